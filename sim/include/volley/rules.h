@@ -1,0 +1,197 @@
+// The interface between Volley and a game: one table of functions, and the values that they take.
+//
+// Volley knows a game only through a `volley_rules`. Given one, it provides the server, prediction
+// and rollback, replays and desync reports. The built-in shooter is such a table.
+//
+// Rules must be deterministic: the same pack, seed and steps give the same saved bytes on every
+// machine. So they read no clock and no file, and keep nothing that changes outside of their game.
+// Different games may be used on different threads; one game is used by one thread at a time.
+#ifndef VOLLEY_RULES_H
+#define VOLLEY_RULES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef __GNUC__
+#define VOLLEY_API __attribute__((visibility("default")))
+#else
+#define VOLLEY_API
+#endif
+
+// The layout of `volley_rules`. Later layouts only append, and this one stays accepted.
+#define VOLLEY_RULES_ABI 1
+
+#define VOLLEY_SEATS 2
+#define VOLLEY_TICK_HZ 60
+#define VOLLEY_INPUT_MAX 8
+
+// Why something failed, as one or more lines of UTF-8 for a person to read.
+typedef struct volley_error {
+    char message[1024];
+} volley_error;
+
+// Formats the message as printf does, and returns false. `error` may be NULL.
+VOLLEY_API bool volley_fail(volley_error *error, const char *format, ...)
+#ifdef __GNUC__
+    __attribute__((format(printf, 2, 3)))
+#endif
+    ;
+
+// ---- Packs ----
+
+// A file of a pack. `name` is relative to the pack, with '/' between folders.
+typedef struct volley_file {
+    const char *name;
+    const uint8_t *bytes;
+    size_t size;
+} volley_file;
+
+// A game's content. The server sends it to each client and stores it in each replay, so its bytes
+// are untrusted.
+typedef struct volley_pack {
+    const char *name;
+    const volley_file *files;
+    size_t file_count;
+} volley_pack;
+
+// ---- Steps ----
+
+typedef enum volley_presence {
+    VOLLEY_SEAT_EMPTY,   // Nobody has the seat, or its player gave it up.
+    VOLLEY_SEAT_PLAYING, // The player is here.
+    VOLLEY_SEAT_AWAY     // Held for a player whose link is down: keep them out of harm's way.
+} volley_presence;
+
+// Something that happened once, for the game to play or show. It is not part of the state.
+typedef struct volley_event {
+    // Two events are the same event when these three are equal, even if a rollback moved it by a
+    // few ticks. `type` and `id` are the game's own; `seat` is -1 where no player is concerned.
+    uint32_t type, id;
+    int32_t seat;
+
+    float x, y, value;
+} volley_event;
+
+// All that one tick depends on, besides the state. A join or a leave is a change of `presence`
+// from one step to the next. While a match is paused its ticks go on, but its game takes no steps.
+typedef struct volley_step {
+    volley_presence presence[VOLLEY_SEATS];
+    uint8_t input[VOLLEY_SEATS][VOLLEY_INPUT_MAX];
+
+    // Call `emit(listener, &event)` for each event of the tick. NULL when nobody listens.
+    void (*emit)(void *listener, const volley_event *event);
+    void *listener;
+} volley_step;
+
+typedef enum volley_outcome {
+    VOLLEY_RUNNING,
+    VOLLEY_VICTORY,
+    VOLLEY_DEFEAT,
+    VOLLEY_ABANDONED // Never from the rules: the players left, or the server ended the match.
+} volley_outcome;
+
+typedef struct volley_result {
+    volley_outcome outcome;
+    uint64_t team_score, score[VOLLEY_SEATS];
+} volley_result;
+
+// ---- Naming the fields of a state ----
+
+typedef enum volley_type {
+    VOLLEY_U8,
+    VOLLEY_U16,
+    VOLLEY_U32,
+    VOLLEY_U64,
+    VOLLEY_I32,
+    VOLLEY_I64,
+    VOLLEY_F32,
+    VOLLEY_F64
+} volley_type;
+
+// `count` little-endian values that lie back to back at `offset` in a saved state. Reports call
+// them `section.name` if `scalar`, else `section[id 881].name` by `ids`, else `section[3].name`,
+// counting from `first_row`.
+typedef struct volley_field {
+    const char *section, *name;
+    volley_type type;
+    size_t offset, count;
+    bool scalar;
+    const uint32_t *ids;
+    uint32_t first_row;
+    const char *text; // Optional, when `count` is 1: the value as a person would write it.
+} volley_field;
+
+// The field and all that it points to are valid during the call only.
+typedef void volley_visit(void *visitor, const volley_field *field);
+
+// ---- The table ----
+
+typedef struct volley_rules {
+    uint32_t abi;     // VOLLEY_RULES_ABI
+    const char *name; // Up to 32 bytes. Peers and replays must agree on it, and on `version`.
+    uint32_t version; // Raise it whenever the same steps would give other bytes.
+
+    // An input is this many bytes; all zero means "nothing held". Bits set in `press_mask` are
+    // one-shot presses: never repeated by prediction, and carried forward if they arrive late.
+    size_t input_size;
+    uint8_t press_mask[VOLLEY_INPUT_MAX];
+
+    // The packs that are built in, the default first, ending in NULL. Optional.
+    const volley_pack *const *packs;
+
+    // Checks and compiles a pack, once for all the matches that play it, or returns NULL. It keeps
+    // no pointer into `pack`. Optional, together with `unload`: without them `content` is NULL.
+    void *(*load)(const volley_pack *pack, volley_error *error);
+    void (*unload)(void *content);
+
+    // A new game, or NULL when out of memory. `content` outlives it.
+    void *(*create)(const void *content, uint64_t seed);
+    void (*destroy)(void *game);
+
+    // Runs one tick. Returns false only when out of memory, which ends this peer's match.
+    bool (*step)(void *game, const volley_step *step);
+
+    // Returns the size of the state, and writes it if `capacity` is enough. Equal states give equal
+    // bytes: Volley's state hash is XXH3 of them.
+    size_t (*save)(void *game, uint8_t *bytes, size_t capacity);
+
+    // Takes bytes that were saved by a game of the same content, after the same reloads as this one
+    // or only the first of them. They are untrusted: on failure, the game is as it was.
+    bool (*restore)(void *game, const uint8_t *bytes, size_t size, volley_error *error);
+
+    // Names every byte that `save` would write now, in order.
+    void (*describe)(void *game, volley_visit *visit, void *visitor);
+
+    // All that follows is optional.
+
+    // How the match stands. The server ends it at the first tick that is not VOLLEY_RUNNING.
+    volley_result (*result)(const void *game);
+
+    // Takes a changed pack, before a step. It is called again if a rollback crosses that step. On
+    // failure, the game is as it was.
+    bool (*reload)(void *game, const volley_pack *pack, volley_error *error);
+
+    // Where a seat's player is, so that a client can smooth corrections. False if it is nowhere.
+    bool (*position)(const void *game, int seat, float *x, float *y);
+
+    // Plays a seat, for `volley bot` and `volley synctest`, and changes no state. `input` holds
+    // the bot's last input and receives the next. Without it, bots press buttons at random.
+    void (*bot)(void *game, int seat, uint64_t seed, uint32_t tick, uint8_t *input);
+
+    // For desync reports. After `trace` the game may spend time and memory to note where things
+    // come from. `explain` then writes what it knows of one row ("fired at boss.bs:41:7"), or
+    // returns false.
+    void (*trace)(void *game);
+    bool (*explain)(void *game, const char *section, uint32_t row_id, char *text, size_t capacity);
+} volley_rules;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,3 @@
+sim_include = include_directories('include')
+
+subdir('rules')

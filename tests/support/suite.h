@@ -1,0 +1,10 @@
+// What every Check program in the project has in common.
+#ifndef TESTS_SUITE_H
+#define TESTS_SUITE_H
+
+#include <check.h>
+
+// Each test program defines this, and adds its tests to `tests`.
+void test_suite(TCase *tests);
+
+#endif
