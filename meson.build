@@ -26,6 +26,17 @@ add_project_arguments(
 )
 
 subdir('sim')
+
+# These come after every library, since a wasm module may link any portable one.
+if host_machine.cpu_family() == 'wasm32'
+  subdir('clients/web/wasm')
+elif not portable_only
+  subdir('cross')
+  if have_wasm
+    subdir('clients/web')
+  endif
+endif
+
 if not portable_only and get_option('tests')
   subdir('tests')
 endif

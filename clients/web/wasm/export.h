@@ -1,0 +1,19 @@
+// Marks the functions that cross between a wasm module and JavaScript.
+#ifndef WASM_EXPORT_H
+#define WASM_EXPORT_H
+
+// Both attributes mean something only to a compiler for wasm; the linters read this natively.
+#ifdef __wasm__
+#define WASM_EXPORT_AS(name) __attribute__((export_name(#name)))
+#define WASM_IMPORT(name) __attribute__((import_module("host"), import_name(#name)))
+#else
+#define WASM_EXPORT_AS(name)
+#define WASM_IMPORT(name)
+#endif
+
+// Opens the definition of an exported function: `WASM_EXPORT(int, add, (int a, int b)) { ... }`.
+#define WASM_EXPORT(result, name, parameters)    \
+    WASM_EXPORT_AS(name) result name parameters; \
+    result name parameters
+
+#endif
