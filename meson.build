@@ -17,6 +17,8 @@ add_project_arguments(
   '-Wstrict-prototypes',
   '-Wmissing-prototypes',
   '-Wvla',
+  # Tables name only the fields that a row needs.
+  '-Wno-missing-field-initializers',
   '-Wformat=2',
   '-fvisibility=hidden',
   # A fused multiply-add rounds once where other targets round twice.
@@ -25,18 +27,40 @@ add_project_arguments(
   language: 'c',
 )
 
+# Internal headers are named from here: "os/file.h".
+root_include = include_directories('.')
+
+# Each folder uses only those above it.
 subdir('sim')
 
-# These come after every library, since a wasm module may link any portable one.
+# subdir('proto')
+
+# subdir('clients/view')
+
+# This comes after every portable library, since a wasm module may link any of them.
 if host_machine.cpu_family() == 'wasm32'
   subdir('clients/web/wasm')
-elif not portable_only
-  subdir('cross')
-  if have_wasm
-    subdir('clients/web')
-  endif
+endif
+if portable_only
+  subdir_done()
 endif
 
-if not portable_only and get_option('tests')
+subdir('os')
+
+# subdir('clients/net')
+
+# subdir('server')
+
+subdir('clients/cli')
+subdir('programs')
+
+# subdir('clients/desktop')
+
+subdir('cross')
+if have_wasm
+  subdir('clients/web')
+endif
+
+if get_option('tests')
   subdir('tests')
 endif

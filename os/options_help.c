@@ -76,8 +76,9 @@ void options_print_help(const options *spec) {
     print_entry("-h, --help", "Print this help");
     print_entry("--version", "Print the version");
     if (spec->variable_prefix)
-        printf("\nAn option such as --some-name is also the variable %sSOME_NAME, and the key\n"
-               "\"some-name\" in the config file. Flags come first, then variables, then the file.\n",
-               spec->variable_prefix);
+        printf(
+            "\nAn option such as --some-name is also the variable %sSOME_NAME, and the key\n"
+            "\"some-name\" in the config file. Flags come first, then variables, then the file.\n",
+            spec->variable_prefix);
     if (spec->details) printf("\n%s\n", spec->details);
 }

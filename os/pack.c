@@ -115,7 +115,8 @@ static void explain_unknown(const volley_rules *rules, const char *name, volley_
     char known[256] = "none";
     size_t used = 0;
     for (size_t i = 0; rules->packs && rules->packs[i] && used < sizeof known; i++)
-        used += snprintf(known + used, sizeof known - used, i ? ", %s" : "%s", rules->packs[i]->name);
+        used +=
+            snprintf(known + used, sizeof known - used, i ? ", %s" : "%s", rules->packs[i]->name);
     volley_fail(error, "%s: neither a folder nor a built-in pack (%s)", name, known);
 }
 

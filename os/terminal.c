@@ -22,8 +22,9 @@ bool terminal_is_live(FILE *stream) {
 
 const char *terminal_style(FILE *stream, terminal_look look) {
     static const char *const codes[] = {
-        [TERMINAL_PLAIN] = "\033[0m",  [TERMINAL_BOLD] = "\033[1m",   [TERMINAL_DIM] = "\033[2m",
-        [TERMINAL_RED] = "\033[1;31m", [TERMINAL_GREEN] = "\033[32m", [TERMINAL_YELLOW] = "\033[33m",
+        [TERMINAL_PLAIN] = "\033[0m",  [TERMINAL_BOLD] = "\033[1m",
+        [TERMINAL_DIM] = "\033[2m",    [TERMINAL_RED] = "\033[1;31m",
+        [TERMINAL_GREEN] = "\033[32m", [TERMINAL_YELLOW] = "\033[33m",
         [TERMINAL_CYAN] = "\033[36m",
     };
     const char *no_color = getenv("NO_COLOR");

@@ -4,3 +4,5 @@ suite_dep = declare_dependency(
   include_directories: include_directories('support'),
   dependencies: dependency('check'),
 )
+
+subdir('fuzz')
