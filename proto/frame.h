@@ -1,0 +1,37 @@
+// A frame is all that one tick of a match depends on: both inputs, and the match's commands.
+#ifndef PROTO_FRAME_H
+#define PROTO_FRAME_H
+
+#include "proto/wire.h"
+#include "volley/rules.h"
+
+// A match ends at this tick, after 414 days, so no tick number ever wraps.
+#define TICK_MAX 0x7fff0000U
+
+// The low four bits of `commands` are the presence of each seat.
+enum {
+    FRAME_PAUSED = 0x10,  // The game takes no step.
+    FRAME_RELOAD = 0x20,  // The pack's next revision is loaded first.
+    FRAME_MADE_UP = 0x40, // Shifted left by the seat: its input came too late, and was replaced.
+};
+
+// Input bytes past the rules' `input_size` are zero.
+struct frame {
+    uint8_t input[VOLLEY_SEATS][VOLLEY_INPUT_MAX];
+    uint8_t commands;
+};
+
+volley_presence frame_presence(const struct frame *frame, int seat);
+void frame_set_presence(struct frame *frame, int seat, volley_presence presence);
+
+// True if either frame would take a game to the same state.
+bool frame_same_effect(const struct frame *a, const struct frame *b);
+
+// Leaves only the held buttons of an input.
+void input_drop_presses(const volley_rules *rules, uint8_t *input);
+
+// `count` frames, as runs: each a byte that holds its length and which parts differ from the frame
+// before it (all zero before the first), then those parts.
+void wire_frames(struct wire *wire, size_t input_size, struct frame *frames, uint32_t count);
+
+#endif

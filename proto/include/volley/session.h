@@ -1,0 +1,192 @@
+// One player's or spectator's side of a match: prediction, rollback, resync and reconnection.
+//
+// A session does no I/O and reads no clock. Its host hands it messages and the time, and it calls
+// back to send. Most games want volley/client.h, which is that host over ENet; use this header to
+// read the match, or to bring a transport of your own.
+//
+// Times are microseconds on any clock that never goes back. Tick 0 is the state of a new game, and
+// tick T is the state after T steps. Use a session from one thread at a time. From inside a
+// callback, call only the functions that take a const session.
+#ifndef VOLLEY_SESSION_H
+#define VOLLEY_SESSION_H
+
+#include "volley/rules.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define VOLLEY_NAME_MAX 64 // Bytes of UTF-8 in the name of a match or a player.
+#define VOLLEY_TOKEN_MAX 512
+#define VOLLEY_TICKET_SIZE 16
+#define VOLLEY_MESSAGE_MAX 1100 // No message is longer, in either direction.
+
+#define VOLLEY_SPECTATOR (-1)
+#define VOLLEY_ANY_SEAT (-2)
+#define VOLLEY_DELAY_AUTO (-1)
+
+typedef struct volley_session volley_session;
+
+// ---- Options ----
+
+// Each event comes once as PREDICTED, which is when to play its sound, and later once more as
+// CONFIRMED or WITHDRAWN. A rollback that produces the same event again does not repeat it.
+typedef enum volley_certainty {
+    VOLLEY_PREDICTED,
+    VOLLEY_CONFIRMED,
+    VOLLEY_WITHDRAWN
+} volley_certainty;
+
+// Start from VOLLEY_SESSION_DEFAULTS. The session copies the strings.
+typedef struct volley_session_options {
+    size_t size; // Of this struct, so that later releases can append to it.
+
+    int seat;                // 0, 1, VOLLEY_ANY_SEAT or VOLLEY_SPECTATOR.
+    uint32_t window_ticks;   // How far to predict past the server's last tick: 1 to 120.
+    int input_delay_ticks;   // 0 to 15, or VOLLEY_DELAY_AUTO.
+    uint32_t history_ticks;  // Confirmed states kept as evidence of a desync: 1 to 600.
+    uint32_t give_up_ms;     // Fail after this long without a server; 0 for never.
+    const char *match;       // Required.
+    const char *player;      // For the server's log.
+    const char *token;       // For a server that has a key.
+
+    // A secret that holds the seat: random, and the same again to take the seat back after a
+    // restart. volley_client draws one if it is all zero.
+    uint8_t ticket[VOLLEY_TICKET_SIZE];
+
+    // Each callback is optional, and gets `user` first.
+    void *user;
+
+    // Asks for this player's input, once a tick. `input` holds the last one, without its presses.
+    // `game` is the newest predicted state, for a bot to look at.
+    void (*input)(void *user, void *game, uint32_t tick, uint8_t *input);
+
+    void (*event)(void *user, const volley_event *event, uint32_t tick, volley_certainty certainty);
+
+    // Follows each step, also those of a rollback. `ticks_left` steps remain in this update, so the
+    // two states to draw between are those with 1 and 0. Changing the game here causes a desync.
+    void (*stepped)(void *user, void *game, uint32_t tick, uint32_t ticks_left);
+
+    // Tick `tick` has run on final inputs. A snapshot can skip ticks, or repeat some.
+    void (*confirmed)(void *user, uint32_t tick, uint64_t hash);
+} volley_session_options;
+
+#define VOLLEY_SESSION_DEFAULTS                                                                    \
+    {                                                                                              \
+        sizeof(volley_session_options), VOLLEY_ANY_SEAT, 40, 0, 180, 60000, NULL, NULL, NULL, {0}, \
+            NULL, NULL, NULL, NULL, NULL                                                           \
+    }
+
+// ---- The transport ----
+
+typedef enum volley_channel {
+    VOLLEY_UNRELIABLE, // May be lost, doubled or reordered; must not wait behind the other.
+    VOLLEY_RELIABLE    // Arrives whole and in order, for as long as the connection lasts.
+} volley_channel;
+
+// These must not call into the session; report what came of them afterwards.
+typedef struct volley_transport {
+    void *context;
+
+    // Abandons the connection, if there is one, and starts another. Nothing from the old one may be
+    // handed to the session any more.
+    void (*dial)(void *context);
+
+    void (*send)(void *context, volley_channel channel, const uint8_t *bytes, size_t size);
+
+    // Delivers what is reliable and queued, then closes. The session will not dial again.
+    void (*hang_up)(void *context);
+} volley_transport;
+
+// ---- Driving a session ----
+
+// Returns NULL, and says why, if an option is wrong. The first update dials.
+VOLLEY_API volley_session *volley_session_create(const volley_rules *rules,
+                                                 const volley_session_options *options,
+                                                 const volley_transport *transport,
+                                                 volley_error *error);
+
+// Sends nothing: without `volley_session_leave`, the server holds the seat for its grace time.
+VOLLEY_API void volley_session_destroy(volley_session *session);
+
+VOLLEY_API void volley_session_connected(volley_session *session, uint64_t now_us);
+VOLLEY_API void volley_session_disconnected(volley_session *session, uint64_t now_us);
+VOLLEY_API void volley_session_receive(volley_session *session, uint64_t now_us,
+                                       volley_channel channel, const uint8_t *bytes, size_t size);
+
+// Runs what is due: at most one rollback, the new ticks, one datagram. Call it each frame, after
+// handing over the messages that have arrived. Returns when it next has work.
+VOLLEY_API uint64_t volley_session_update(volley_session *session, uint64_t now_us);
+
+// Asks for the match to be paused, or to go on. It happens when the server says so.
+VOLLEY_API void volley_session_pause(volley_session *session, bool paused);
+
+// Gives up the seat, and hangs up.
+VOLLEY_API void volley_session_leave(volley_session *session);
+
+// A build without zlib, such as wasm, leaves inflating to its host. After each receive, if the
+// first returns bytes, inflate them (zlib format, to at most `*plain_size` bytes) and give the
+// result to the second, or NULL if they are damaged, before handing over another message.
+VOLLEY_API const uint8_t *volley_session_deflated(const volley_session *session, size_t *size,
+                                                  size_t *plain_size);
+VOLLEY_API void volley_session_inflated(volley_session *session, const uint8_t *bytes, size_t size);
+
+// ---- Reading a session ----
+
+typedef enum volley_phase {
+    VOLLEY_CONNECTING,
+    VOLLEY_WAITING, // In the match, which has not begun.
+    VOLLEY_PLAYING,
+    VOLLEY_RECONNECTING,
+    VOLLEY_OVER,  // The last tick is confirmed, and agrees with the server's: see `result`.
+    VOLLEY_LEFT,  // By `volley_session_leave`.
+    VOLLEY_FAILED // Refused, or the server is gone: see `message`.
+} volley_phase;
+
+// Later releases may append fields.
+typedef struct volley_status {
+    volley_phase phase;
+    int seat; // VOLLEY_ANY_SEAT until the server has given one.
+    bool paused;
+    volley_presence presence[VOLLEY_SEATS];
+    volley_result result;
+
+    // Why the session failed; else the server's notice, such as a script that did not load; else "".
+    const char *message;
+
+    uint32_t tick; // Of the state that `volley_session_game` is in.
+    uint32_t confirmed_tick;
+    uint64_t confirmed_hash;
+    bool desynced; // The server found a mismatch, and its snapshot is on the way.
+
+    // Where each player stood before the last update's rollback, minus where after it. Add it to an
+    // offset that decays, and draw the partner there.
+    float correction_x[VOLLEY_SEATS], correction_y[VOLLEY_SEATS];
+
+    float round_trip_ms;
+    float loss;                 // Of the server's recent datagrams, from 0 to 1.
+    uint32_t input_delay_ticks; // In effect now.
+    uint32_t rollback_ticks;    // The depth of the newest tick's rollback, or 0.
+
+    uint32_t rollbacks, max_rollback;
+    uint32_t stalled_ticks;   // Ticks that were due while the prediction window was full.
+    uint32_t replaced_inputs; // This player's, which came too late.
+    uint32_t desyncs, resyncs, reconnects;
+    uint64_t bytes_up, bytes_down; // Of messages, without the transport's headers.
+} volley_status;
+
+// Lives as long as the session, and changes with it.
+VOLLEY_API const volley_status *volley_session_status(const volley_session *session);
+
+// The newest predicted state, to draw and not to change; NULL until the first snapshot. Ask again
+// after each receive or update.
+VOLLEY_API void *volley_session_game(const volley_session *session);
+
+// How far `now_us` is from the newest tick towards the next, from 0 to 1.
+VOLLEY_API float volley_session_fraction(const volley_session *session, uint64_t now_us);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,174 @@
+// The server's side of one match. Bytes and the time go in; bytes and reports come out.
+//
+// Its host owns the connections. It reads a connection's hello, finds or creates the match, and
+// joins it. Callbacks must not call into the match, but for the functions that take it const.
+#ifndef PROTO_MATCH_H
+#define PROTO_MATCH_H
+
+#include "proto/evidence.h"
+#include "proto/hello.h"
+#include "proto/timeline.h"
+
+struct match;
+struct match_peer;
+
+enum { DEADLINE_TICKS_MAX = 30, SPECTATORS_MAX = 1024 };
+
+struct match_options {
+    uint32_t min_players;    // It starts when this many are ready: 1 or 2.
+    uint32_t deadline_ticks; // How long after its time a tick waits for an input.
+    uint32_t grace_ms;       // How long a seat is held for a player whose link is down.
+    uint32_t empty_ms;       // How long a match that has not begun waits with no player.
+    uint32_t max_spectators;
+};
+
+#define MATCH_DEFAULTS                                                                             \
+    {                                                                                              \
+        .min_players = 2, .deadline_ticks = 6, .grace_ms = 60000, .empty_ms = 10000,               \
+        .max_spectators = 64                                                                       \
+    }
+
+// One for all the matches of a server.
+struct match_shared {
+    // Bytes of packs and snapshots that may be made or sent now. Matches take from it, and may
+    // overdraw; the host tops it up.
+    int64_t bulk_bytes;
+
+    uint64_t ticks, replaced_inputs, dropped_inputs, dropped_messages, desyncs, resyncs;
+};
+
+// X(NAME, "event in the log").
+#define MATCH_EVENTS(X)                                                                            \
+    X(JOINED, "joined")     /* A seat has a new holder, or a spectator came. */                    \
+    X(REJOINED, "rejoined") /* By its ticket. */                                                   \
+    X(DROPPED, "dropped")   /* The link is down; a seat is held. */                                \
+    X(LEFT, "left")         /* A seat is free: given up, or its grace time is over. */             \
+    X(EXPELLED, "expelled") /* With `refusal`; DROPPED follows. */                                 \
+    X(STARTED, "started")                                                                          \
+    X(PAUSED, "paused")                                                                            \
+    X(RESUMED, "resumed")                                                                          \
+    X(RELOADED, "reloaded")                                                                        \
+    X(RELOAD_FAILED, "reload_failed")                                                              \
+    X(DESYNC, "desync") /* `tick` is the one whose report did not match. */                        \
+    X(RESYNC, "resync") /* A snapshot is on its way, for a desync or a peer far behind. */         \
+    X(ENDED, "ended")
+
+enum match_event {
+#define X(name, label) MATCH_##name,
+    MATCH_EVENTS(X)
+#undef X
+};
+
+const char *match_event_label(enum match_event event);
+
+struct match_report {
+    enum match_event event;
+    uint32_t tick;
+    int seat;           // VOLLEY_SPECTATOR, or VOLLEY_ANY_SEAT if it concerns nobody.
+    const char *player; // "" if nobody.
+    const char *detail; // For a person, or "".
+    enum refusal refusal;
+};
+
+// A desync, once the client's evidence has come or no longer can. The first tick that differs is
+// after `agreed_tick` and no later than `reported_tick`.
+struct match_desync {
+    int seat;
+    const char *player;
+    const struct build *build;
+    uint32_t agreed_tick, reported_tick;
+    const struct evidence *evidence; // NULL if none came.
+};
+
+// What the callbacks are given is valid during the call only. The last three are optional.
+struct match_host {
+    void *context;
+    struct match_shared *shared;
+
+    // `link` is what the host gave to `match_join`.
+    void (*send)(void *link, volley_channel channel, const uint8_t *bytes, size_t size);
+
+    // Reliable bytes that the link has taken and not yet delivered.
+    size_t (*backlog)(void *link);
+
+    // The match has freed the link's peer. Deliver what is queued, then close.
+    void (*close)(void *link);
+
+    void (*report)(void *context, const struct match_report *report);
+
+    // A tick has run. With FRAME_RELOAD, it loaded `timeline->packs[timeline->revision]`.
+    void (*ticked)(void *context, struct timeline *timeline, const struct frame *frame,
+                   const struct snapshot *snapshot);
+
+    void (*desync)(void *context, const struct match_desync *desync);
+};
+
+struct match_seat_status {
+    bool held, connected;
+    char player[VOLLEY_NAME_MAX + 1];
+    uint8_t ticket[VOLLEY_TICKET_SIZE]; // Secret.
+    uint32_t round_trip_us;             // With up to a tick of the client's own wait.
+    uint32_t replaced_inputs, desyncs, resyncs;
+};
+
+enum match_phase {
+    MATCH_WAITING,
+    MATCH_RUNNING,
+    MATCH_OVER,    // It has its result, and stays until its peers have had it.
+    MATCH_FINISHED // Nobody is left: destroy it.
+};
+
+struct match_status {
+    enum match_phase phase;
+    uint32_t tick;
+    uint64_t hash;
+    struct frame frame; // The last that ran: who is present, and whether it is paused.
+    volley_result result;
+    uint32_t spectators;
+    struct match_seat_status seats[VOLLEY_SEATS];
+};
+
+// Takes over an open timeline, also on failure, and leaves `*timeline` closed. Its ticks fall due
+// at `now_us` plus whole sixtieths of a second. A timeline that is past tick 0 is a recovered
+// match: it runs at once, with both seats away, so hold those that were held.
+struct match *match_create(struct timeline *timeline, const struct match_options *options,
+                           const struct match_host *host, uint64_t now_us, volley_error *error);
+void match_hold_seat(struct match *match, int seat, const uint8_t *ticket, const char *player,
+                     uint64_t now_us);
+
+// Closes its links without a word, so their clients will try to come back.
+void match_destroy(struct match *match);
+
+// The seat that this ticket holds, or VOLLEY_ANY_SEAT.
+int match_seat_of(const struct match *match, const uint8_t *ticket);
+
+// Returns NULL with the refusal for the host to send. If the host `vouches` that `hello->seat`
+// belongs to this player, as a token does, it is given even without its ticket.
+struct match_peer *match_join(struct match *match, void *link, const struct hello *hello,
+                              bool vouches, uint64_t now_us, enum refusal *refusal);
+
+// May close the link, and so free the peer.
+void match_receive(struct match_peer *peer, uint64_t now_us, volley_channel channel,
+                   const uint8_t *bytes, size_t size);
+
+// The link is gone. Frees the peer, and does not call `close`.
+void match_drop(struct match_peer *peer, uint64_t now_us);
+
+// Runs the ticks that are due and sends each peer its datagram, after the host has handed over
+// what has arrived. Returns when it is next due; until then it does nothing.
+uint64_t match_update(struct match *match, uint64_t now_us);
+
+// Loads a changed pack at the next tick, or tells the players why not. Takes a reference.
+void match_reload(struct match *match, struct pack *pack);
+
+// Shows the players a text, in place of the last; "" clears it.
+void match_notice(struct match *match, const char *text);
+
+// Ends it as abandoned. `why` is the detail of the report.
+void match_end(struct match *match, const char *why, uint64_t now_us);
+
+// Each lives as long as the match.
+const struct match_status *match_status(const struct match *match);
+const struct timeline *match_timeline(const struct match *match);
+
+#endif

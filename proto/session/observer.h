@@ -1,0 +1,19 @@
+// A closer look at a session than games need, for hash logs.
+#ifndef PROTO_SESSION_OBSERVER_H
+#define PROTO_SESSION_OBSERVER_H
+
+#include "proto/timeline.h"
+#include "volley/session.h"
+
+struct session_observer {
+    void *context;
+
+    // A tick is confirmed. `timeline` has the rules, seed and packs, but its game is further on.
+    // `epoch` counts the snapshots that the session has taken, from 1 for its join.
+    void (*confirmed)(void *context, const struct timeline *timeline, uint32_t epoch,
+                      const struct frame *frame, const struct snapshot *snapshot);
+};
+
+void session_observe(volley_session *session, const struct session_observer *observer);
+
+#endif
