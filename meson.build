@@ -23,6 +23,9 @@ add_project_arguments(
   '-fvisibility=hidden',
   # A fused multiply-add rounds once where other targets round twice.
   '-ffp-contract=off',
+  '-fno-math-errno',
+  # The library's own calls to its public functions need no indirection.
+  cc.get_supported_arguments('-fno-semantic-interposition'),
   '-DVOLLEY_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )

@@ -21,4 +21,3 @@ os_lib = static_library(
 )
 os_dep = declare_dependency(link_with: os_lib, dependencies: os_parts)
 
-install_headers('include/volley/main.h', subdir: 'volley')

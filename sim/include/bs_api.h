@@ -28,11 +28,12 @@ typedef struct bs_limits {
     uint32_t max_tasks;
     uint32_t max_call_depth;
     uint32_t max_source_bytes;      // For one load, with all that it imports.
-    uint32_t max_heap_cells;        // A vector, struct or closure takes 4, and 1 for each element.
+    uint32_t max_heap_cells;        // 4 an object, 1 an element or capture, 2 a struct's field.
     uint32_t max_task_instructions; // For one task in one tick. Past it, the task is an error.
     uint32_t max_tick_instructions; // For one tick. Past it, the remaining tasks wait a tick.
     uint32_t max_events;            // Past it, events are dropped and counted.
-    uint32_t reserved[7];           // Zero.
+    uint32_t max_stack_cells;       // The locals and temporaries of all tasks together.
+    uint32_t reserved[6];           // Zero.
 } bs_limits;
 
 BS_API bs_limits bs_default_limits(void);
@@ -65,10 +66,10 @@ typedef struct bs_error {
 
 // Compiles a source and evaluates its `def` and `defvar` forms. A failed load changes nothing.
 // Loading again replaces definitions: a running call keeps its old code, and a `defvar` its value.
-BS_API bs_status bs_load(bs_vm *vm, const char *source, size_t size);
+BS_API bs_status bs_load(bs_vm *vm, const char *text, size_t size);
 
 // The same, with a name for errors and for the resolver. The name changes no hash.
-BS_API bs_status bs_load_named(bs_vm *vm, const char *name, size_t name_size, const char *source,
+BS_API bs_status bs_load_named(bs_vm *vm, const char *name, size_t name_size, const char *text,
                                size_t size);
 
 // What the last load, eval, spawn or restore found, valid until the next of those. Another call
@@ -142,9 +143,9 @@ typedef struct bs_eval_result {
     uint32_t actor;    // BS_EVAL_RUNNING: the emitter that goes on with the next tick.
 } bs_eval_result;
 
-// Loads the definitions in `source`, then runs its other forms at once, as an emitter at (x, y).
+// Loads the definitions in `text`, then runs its other forms at once, as an emitter at (x, y).
 // If those fail, the definitions stay. For snapshots it counts as a load. `result` may be NULL.
-BS_API bs_status bs_eval(bs_vm *vm, const char *source, size_t size, double x, double y,
+BS_API bs_status bs_eval(bs_vm *vm, const char *text, size_t size, double x, double y,
                          bs_eval_result *result);
 
 // ---- What scripts see ----
@@ -323,7 +324,7 @@ typedef enum bs_field_type {
 // `section.name` if `scalar`, else `section[id 881].name` by `ids`, else `section[3].name`,
 // counting from `first_row`. No two values of a state have the same name. The sections are program,
 // world, random, targets, inputs, tags, globals, bullets, lasers, ghosts (dead actors whose
-// `on-death` handlers are running), tasks and heap.
+// `on-death` handlers are running), tasks, heap and names.
 typedef struct bs_field {
     const char *section, *name;
     bs_field_type type;
@@ -357,7 +358,7 @@ typedef struct bs_builtin {
 } bs_builtin;
 
 // Adds builtins for later loads. The table is not copied: it must outlive the VM and its clones.
-BS_API bs_status bs_add_builtins(bs_vm *vm, const bs_builtin *table, size_t count);
+BS_API bs_status bs_add_builtins(bs_vm *vm, const bs_builtin *rows, size_t count);
 
 // The pointer that builtins get from bs_call_user. Give each clone its own.
 BS_API void bs_set_user(bs_vm *vm, void *user);
@@ -399,7 +400,7 @@ typedef struct bs_formatted {
 } bs_formatted;
 
 // Lays a source out in `width` columns (0 for the default), and keeps its comments.
-BS_API bs_status bs_format(const char *source, size_t size, uint32_t width, bs_formatted *result);
+BS_API bs_status bs_format(const char *text, size_t size, uint32_t width, bs_formatted *result);
 BS_API void bs_formatted_free(bs_formatted *result);
 
 #endif

@@ -13,6 +13,11 @@ extern "C" {
 
 VOLLEY_API const volley_rules *volley_shooter_rules(void);
 
+// Adds the builtins that a pack's scripts have, such as `(hp)`, to a VM of your own, so that a tool
+// can load them. With no user pointer set, they see enemies at full health, and count none.
+struct bs_vm;
+VOLLEY_API bool volley_shooter_add_builtins(struct bs_vm *vm);
+
 // ---- Input: one byte ----
 
 enum {
@@ -109,7 +114,6 @@ typedef struct volley_shooter_enemy {
     uint32_t id;
     const volley_shooter_kind *kind;
     float x, y, vx, vy;
-    uint32_t age;
     float health; // From 1 down to 0; always 1 for what cannot be shot.
     float dying;  // 0 while it lives, then up to 1 in the few ticks for which its wreck remains.
     bool hurt;    // It was hit in the last few ticks.
@@ -145,11 +149,11 @@ typedef struct volley_shooter_picture {
 
 // The picture of a game made by `volley_shooter_rules`, or NULL when out of memory. It is valid
 // until that game next changes, and looking changes no state.
-VOLLEY_API const volley_shooter_picture *volley_shooter_look(void *game);
+VOLLEY_API const volley_shooter_picture *volley_shooter_look(void *played);
 
 // How to draw a `kind` of the VM's bullet or laser view. Never NULL, cheap enough to call for each
 // bullet, and valid for as long as the picture.
-VOLLEY_API const volley_shooter_kind *volley_shooter_kind_of(void *game, uint32_t symbol);
+VOLLEY_API const volley_shooter_kind *volley_shooter_kind_of(void *played, uint32_t symbol);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,28 @@
+// The compiler: a source and its imports, to a unit.
+#ifndef BS_COMPILE_H
+#define BS_COMPILE_H
+
+#include "diagnostics.h"
+#include "program.h"
+
+typedef enum compile_mode { COMPILE_LOAD, COMPILE_EVAL, COMPILE_STANDARD } compile_mode;
+
+typedef struct compile_request {
+    compile_mode mode;
+    const char *name, *text;
+    size_t name_size, size, max_bytes;
+    bs_resolver *resolver;
+    void *resolver_context;
+} compile_request;
+
+// Returns the unit, or NULL and at least one error. Either way it has added to the program's
+// tables: follow it with `program_keep`, or with `program_relink` to take that back.
+unit *compile_unit(program *into, const compile_request *request, diagnostics *found);
+
+// Describes special form `index`, or returns false past the last.
+bool compile_form_reference(size_t index, bs_reference *entry);
+
+// Whether this is a parameter list that bs_builtin allows. False too when out of memory.
+bool compile_check_parameters(const char *parameters, const bs_allocator *allocator);
+
+#endif

@@ -1,0 +1,144 @@
+// The birth and death of actors.
+#include "vm.h"
+
+const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
+    world *w = &vm->world;
+    bool lasers = t == &w->lasers;
+    uint32_t limit = lasers ? vm->limits.max_lasers : vm->limits.max_actors;
+    if ((uint64_t)t->count - t->dead + count > limit)
+        return lasers ? "too many lasers" : "too many actors";
+    if (count > UINT32_MAX - w->next_id) return "this VM has used up its actor ids";
+    if (!vm_note_memory(vm, table_reserve(t, &vm->memory, count))) return "out of memory";
+    if (count == 0) return NULL;
+
+    for (uint32_t row = t->count; row < t->count + count; row++) {
+#define X(type, name) t->name[row] = 0;
+        COLUMNS(X)
+#undef X
+        t->id[row] = w->next_id++;
+    }
+    t->count += count;
+    return NULL;
+}
+
+void actor_born(bs_vm *vm, actor a) {
+    if (vm->events.spawns) event_add(vm, BS_EVENT_SPAWNED, a);
+    if (vm->fire_hook && vm->running_task) inspect_fire(vm, a.table->id[a.row]);
+}
+
+record *actor_need_record(bs_vm *vm, world *w, actor a) {
+    uint32_t *index = &a.table->record[a.row];
+    if (*index) return &w->records[*index];
+    if (w->free_record) {
+        *index = w->free_record;
+        w->free_record = w->records[*index].next_free;
+    } else if (bs_memory_reserve(&vm->memory, &w->records, &w->record_capacity, w->record_count + 2,
+                                 sizeof *w->records)) {
+        *index = ++w->record_count;
+    } else {
+        vm_note_memory(vm, false);
+        return NULL;
+    }
+    w->records[*index] = (record){.on_death = VALUE_NIL};
+    return &w->records[*index];
+}
+
+bool actor_find(const bs_vm *vm, uint32_t id, actor *found) {
+    const table *tables[] = {&vm->world.bullets, &vm->world.lasers};
+    for (size_t i = 0; i < 2; i++) {
+        *found = (actor){(table *)tables[i], table_find(tables[i], id)};
+        if (found->row < tables[i]->count) return true;
+    }
+    return false;
+}
+
+void actor_release(bs_vm *vm, actor a) {
+    world *w = &vm->world;
+    record *r = actor_record(w, a);
+    if (!r) return;
+    for (task *t = r->first, *next; t; t = next) {
+        next = t->next;
+        task_free(w, t);
+    }
+    slab_give(&w->slab, r->motion, sizeof *r->motion);
+    if (r->beam) slab_give(&w->slab, r->beam, beam_size(r->beam->point_limit));
+    *r = (record){.on_death = VALUE_NIL, .next_free = w->free_record};
+    w->free_record = a.table->record[a.row];
+    a.table->record[a.row] = 0;
+    a.table->alarm[a.row] = 0;
+}
+
+static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
+    table *ghosts = &vm->world.ghosts;
+    if (!vm_note_memory(vm, table_reserve(ghosts, &vm->memory, 1))) return;
+    actor ghost = {ghosts, ghosts->count++};
+#define X(type, name) ghosts->name[ghost.row] = dead.table->name[dead.row];
+    STORED_COLUMNS(X)
+#undef X
+#define X(type, name) ghosts->name[ghost.row] = 0;
+    DERIVED_COLUMNS(X)
+#undef X
+    ghosts->flags[ghost.row] &= BS_FLAG_HOST;
+    ghosts->delay[ghost.row] = 0;
+
+    bs_call call;
+    call_start(&call, vm, NULL);
+    if (task_start(&call, ghost, handler, NULL, 0, random)) return;
+    bs_event *event = event_add(vm, BS_EVENT_ERROR, ghost);
+    if (event) call_describe_failure(&call, event);
+    actor_despawn(vm, ghost, DESPAWN_QUIETLY);
+}
+
+void actor_despawn(bs_vm *vm, actor a, int reason) {
+    table *t = a.table;
+    if (t->fate[a.row] == FATE_DEAD) return;
+    t->fate[a.row] = FATE_DEAD;
+    t->dead++;
+    t->x[a.row] = clamp_to_float(t->x[a.row]);
+    t->y[a.row] = clamp_to_float(t->y[a.row]);
+
+    if (reason == DESPAWN_CANCELLED) {
+        event_add(vm, BS_EVENT_CANCELLED, a);
+    } else if (reason != DESPAWN_QUIETLY && vm->events.despawns && t != &vm->world.ghosts) {
+        bs_event *event = event_add(vm, BS_EVENT_DESPAWNED, a);
+        if (event) event->reason = (uint8_t)reason;
+    }
+
+    record *r = actor_record(&vm->world, a);
+    if (!r) return;
+    value handler = r->on_death;
+    uint64_t random = r->death_random;
+    r->on_death = VALUE_NIL;
+
+    // The running actor's tasks are still in use; the scheduler releases them.
+    if (vm->running.table != t || vm->running.row != a.row) actor_release(vm, a);
+    if (handler == VALUE_NIL) return;
+    vm->world.task_count--;
+    if (reason != DESPAWN_QUIETLY) raise_ghost(vm, a, handler, random);
+}
+
+// Shots and lasers go in one order of spawning.
+uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all) {
+    actor shot = {&vm->world.bullets, 0}, laser = {&vm->world.lasers, 0};
+    uint32_t cancelled = 0;
+    while (shot.row < shot.table->count || laser.row < laser.table->count) {
+        bool shot_first =
+            laser.row == laser.table->count ||
+            (shot.row < shot.table->count && shot.table->id[shot.row] < laser.table->id[laser.row]);
+        actor *next = shot_first ? &shot : &laser;
+        const table *t = next->table;
+        if (t->flags[next->row] & BS_FLAG_CANCELLABLE && t->fate[next->row] != FATE_DEAD &&
+            (all || t->tags[next->row] & tags)) {
+            actor_despawn(vm, *next, DESPAWN_CANCELLED);
+            cancelled++;
+        }
+        next->row++;
+    }
+    return cancelled;
+}
+
+void actors_compact(world *w) {
+    table_compact(&w->bullets);
+    table_compact(&w->lasers);
+    table_compact(&w->ghosts);
+}

@@ -1,0 +1,316 @@
+// The interpreter. A task's whole state is its frames and registers, so pausing is just returning.
+#include "vm.h"
+
+#include <math.h>
+
+// ---- Calls ----
+
+const routine *call_resolve(bs_call *call, value function) {
+    const program *p = &call->vm->program;
+    const object *closure = heap_object(&call->vm->world, function, OBJECT_CLOSURE);
+    value code = closure ? closure->cells[0] : function;
+    if (value_is(code, TAG_LAMBDA)) return p->routines[value_index(code)];
+    const definition *defined =
+        value_is(code, TAG_FUNCTION) ? p->symbols[value_index(code)].definition : NULL;
+    if (defined && defined->routine) return defined->routine;
+    call_fail_type(call, call->builtin ? call->builtin->name : "call", "a function", function);
+    return NULL;
+}
+
+static bool bind_keywords(bs_call *call, const routine *r, value *slots, const value *pairs,
+                          uint32_t count) {
+    for (uint32_t k = 0; k < r->keyword_count; k++) slots[k] = VALUE_NIL;
+    call->budget -= (int64_t)r->keyword_count * (count + 1);
+    for (const value *pair = pairs; pair < pairs + 2 * count; pair += 2) {
+        uint32_t k = 0;
+        while (k < r->keyword_count && value_make(TAG_SYMBOL, r->keywords[k]) != pair[0]) k++;
+        if (k == r->keyword_count) {
+            call_fail_type(call, r->name, "one of its own keywords", pair[0]);
+            return false;
+        }
+        slots[k] = pair[1];
+    }
+    return true;
+}
+
+bool call_enter(bs_call *call, task *t, value function, const value *arguments, uint32_t positional,
+                uint32_t pairs) {
+    bs_vm *vm = call->vm;
+    const routine *r = call_resolve(call, function);
+    if (!r) return false;
+    uint32_t base = task_top(t), top = base + r->registers;
+    size_t offset = t->depth > 0 ? (size_t)(arguments - t->stack) : 0;
+    if (positional != r->arity) {
+        call_fail(call, "`%s` takes %u argument%s, but got %u", r->name, r->arity,
+                  r->arity == 1 ? "" : "s", positional);
+    } else if (t->depth >= vm->limits.max_call_depth) {
+        call_fail(call, "calls nest more than %u deep", vm->limits.max_call_depth);
+    } else if ((uint64_t)vm->world.stack_cells + r->registers > vm->limits.max_stack_cells) {
+        call_fail(call, "the stacks are full; the limit is %u cells", vm->limits.max_stack_cells);
+    } else if (!vm_note_memory(vm, task_reserve(vm, &vm->world, t, t->depth + 1, top))) {
+        call_fail(call, "out of memory");
+    }
+    if (call->failed) return false;
+
+    if (t->depth > 0) arguments = t->stack + offset;
+    value *slots = t->stack + base;
+    slots[0] = function;
+    for (uint32_t i = 0; i < positional; i++) slots[1 + i] = arguments[i];
+    if (r->keyword_count + pairs > 0 &&
+        !bind_keywords(call, r, slots + 1 + positional, pairs ? arguments + positional : slots,
+                       pairs))
+        return false;
+    t->frames[t->depth++] = (frame){r, 0, base, top};
+    vm->world.stack_cells += r->registers;
+    return true;
+}
+
+// ---- Instructions that are rare, or long ----
+
+static void fail_arithmetic(bs_call *call, instruction in, const value *r, const value *k) {
+    static const char *const SIGNS[] = {"+", "-", "*", "/"};
+    const char *sign = SIGNS[(in.op - OP_ADD) / 2];
+    value left = r[in.b], right = (in.op - OP_ADD) % 2 ? k[in.c] : r[in.c];
+    if (!value_is_number(left) || !value_is_number(right)) {
+        call_fail_type(call, sign, "numbers", value_is_number(left) ? right : left);
+    } else if (*sign == '/' && value_number(right) == 0) {
+        call_fail(call, "division by zero");
+    } else {
+        call_fail(call, "the result of `%s` is not a finite number", sign);
+    }
+}
+
+static value read_field(bs_call *call, value holder, uint32_t field) {
+    const object *found = heap_object(&call->vm->world, holder, OBJECT_STRUCT);
+    for (uint32_t i = 1; found && i + 1 < found->count; i += 2, call->budget--)
+        if (found->cells[i] == value_make(TAG_SYMBOL, field)) return found->cells[i + 1];
+    char name[BS_MAX_NAME_BYTES + 2];
+    line_buffer line = line_start(name, sizeof name);
+    line_add(&line, ":%s", program_symbol_text(&call->vm->program, field));
+    call_fail_type(call, name, "a struct that has this field", holder);
+    return VALUE_NIL;
+}
+
+static value read_capture(bs_call *call, value function, uint32_t index) {
+    const object *closure = heap_object(&call->vm->world, function, OBJECT_CLOSURE);
+    if (closure && index + 1 < closure->count) return closure->cells[index + 1];
+    call_fail(call, "this closure has lost a captured value");
+    return VALUE_NIL;
+}
+
+static value read_global(bs_call *call, uint32_t slot) {
+    const program *p = &call->vm->program;
+    value found = call->vm->world.globals[slot];
+    if (found == VALUE_UNSET)
+        call_fail(call, "`%s` is used before its definition",
+                  program_symbol_text(p, p->globals[slot]));
+    return found;
+}
+
+static void make_object(bs_call *call, instruction in, value *r) {
+    call->vm->running_live = (uint32_t)in.a + in.b;
+    object *made = heap_make(call, (object_kind)(in.op - OP_VECTOR), in.b);
+    if (!made) return;
+    memcpy(made->cells, r + in.a, in.b * sizeof *r);
+    r[in.a] = call->result;
+}
+
+// `loop` is a count or a vector, an index, and room for the item.
+static bool next_of_vector(bs_call *call, value *loop) {
+    const object *vector = heap_object(&call->vm->world, loop[0], OBJECT_VECTOR);
+    double index = value_number(loop[1]);
+    if (!vector) call_fail_type(call, "for", "a count or a vector", loop[0]);
+    if (!vector || !(index >= 0 && index < vector->count)) return false;
+    loop[2] = vector->cells[(uint32_t)index];
+    loop[1] = value_of_number(index + 1);
+    return true;
+}
+
+static bool may_pause(bs_call *call, const guard *testing) {
+    if (testing) call_fail(call, "the test of an `until` cannot wait or fork");
+    if (!call->vm->running.table) call_fail(call, "a `def` cannot wait or fork");
+    return !call->failed;
+}
+
+// Returns whether the task pauses.
+static bool start_wait(bs_call *call, value duration, const guard *testing) {
+    double ticks = value_number(duration);
+    if (!value_is_number(duration)) call_fail_type(call, "wait", "a number", duration);
+    if (!(ticks >= 1) || !may_pause(call, testing)) return false;
+    call->task->wake = call->vm->next_tick - 1 + (ticks < INT32_MAX ? (uint32_t)ticks : INT32_MAX);
+    return true;
+}
+
+static bool fork_tasks(bs_call *call, instruction in, const value *r, const guard *testing) {
+    task *t = call->task;
+    if (!may_pause(call, testing)) return false;
+    for (uint32_t i = 0; i < in.b; i++) {
+        task *child =
+            task_start(call, call->vm->running, r[in.a + i], NULL, 0, random_next(&t->random));
+        if (!child) return false;
+        child->parent = t;
+        child->awaited = in.c != JOIN_NONE;
+        t->forked = true;
+    }
+    t->join = (uint8_t)in.c;
+    t->pending = in.c == JOIN_NONE ? 0 : in.b;
+    return in.c != JOIN_NONE;
+}
+
+// Returns the test's value, and leaves its registers nil.
+static value end_test(instruction in, value *r) {
+    value truth = r[in.a];
+    for (uint32_t i = 0; i < in.c; i++) r[in.a + i] = VALUE_NIL;
+    return truth;
+}
+
+// ---- The loop ----
+
+// The instructions that may change the task's frames. `pc` is up to date for them.
+static outcome execute_slow(bs_call *call, instruction in, const guard *testing,
+                            uint32_t test_depth) {
+    task *t = call->task;
+    frame *f = &t->frames[t->depth - 1];
+    value *r = t->stack + f->base;
+    call->builtin = NULL;
+    switch ((opcode)in.op) {
+    case OP_GLOBAL: r[in.a] = read_global(call, in.b); break;
+    case OP_SET_GLOBAL: call->vm->world.globals[in.b] = r[in.a]; break;
+    case OP_JUMP_DEFINED:
+        if (call->vm->world.globals[in.a] != VALUE_UNSET) f->pc = in.b;
+        break;
+    case OP_CAPTURE: r[in.a] = read_capture(call, r[0], in.b); break;
+    case OP_FIELD: r[in.a] = read_field(call, r[in.b], in.c); break;
+    case OP_EACH:
+        if (call_charge(call, 0) && next_of_vector(call, r + in.a)) f->pc = in.b;
+        break;
+    case OP_LOOP: call_charge(call, 0); break;
+    case OP_CALL:
+        if (call_charge(call, in.b)) call_enter(call, t, r[in.a], r + in.a + 1, in.b, in.c);
+        break;
+    case OP_RETURN:
+        call->result = r[in.a];
+        if (t->depth == 1) return TASK_RETURNED;
+        task_pop(&call->vm->world, t);
+        t->stack[f[-1].base + frame_live(&f[-1])] = call->result;
+        break;
+    case OP_WAIT: return start_wait(call, r[in.a], testing) ? TASK_PAUSED : TASK_RUNNING;
+    case OP_FORK: return fork_tasks(call, in, r, testing) ? TASK_PAUSED : TASK_RUNNING;
+    case OP_UNTIL:
+        call->result = end_test(in, r);
+        if (testing && t->depth == test_depth && f->pc == testing->test + 1) return TASK_TESTED;
+        r[in.a - 1] = value_of_number(call->vm->world.next_task);
+        if (value_is_true(call->result)) f->pc = in.b;
+        t->guards += !value_is_true(call->result);
+        break;
+    case OP_UNTIL_END: t->guards--; break;
+    case OP_VECTOR:
+    case OP_STRUCT:
+    case OP_CLOSURE: make_object(call, in, r); break;
+    default: fail_arithmetic(call, in, r, f->routine->constants);
+    }
+    return TASK_RUNNING;
+}
+
+static inline bool store_finite(value *to, double number) {
+    value result = value_of_number(number);
+    if (!value_is_finite(result)) return false;
+    *to = result;
+    return true;
+}
+
+#define ARITHMETIC(name, sign)                                                           \
+    case OP_##name:                                                                      \
+        done = store_finite(&r[in.a], value_number(r[in.b]) sign value_number(r[in.c])); \
+        break;                                                                           \
+    case OP_##name##_K:                                                                  \
+        done = store_finite(&r[in.a], value_number(r[in.b]) sign value_number(k[in.c])); \
+        break
+
+// Runs the top frame up to an instruction for `execute_slow`, and returns that. With `single`, or
+// when a builtin stops the task, it may return NULL instead.
+__attribute__((always_inline)) static inline const instruction *execute_fast(bs_call *call,
+                                                                             bool single) {
+    frame *f = &call->task->frames[call->task->depth - 1];
+    const instruction *code = f->routine->code, *next = code + f->pc;
+    const value *k = f->routine->constants;
+    value *r = call->task->stack + f->base;
+    int64_t budget = call->budget;
+    bool done = true;
+    do {
+        const instruction in = *next++;
+        budget--;
+        switch ((opcode)in.op) {
+            ARITHMETIC(ADD, +);
+            ARITHMETIC(SUBTRACT, -);
+            ARITHMETIC(MULTIPLY, *);
+            ARITHMETIC(DIVIDE, /);
+        case OP_MOVE: r[in.a] = r[in.b]; break;
+        case OP_CONST: r[in.a] = k[in.b]; break;
+        case OP_FILL: memcpy(r + in.a, k + in.b, in.c * sizeof *r); break;
+        case OP_JUMP: next = code + in.b; break;
+        case OP_JUMP_IF: next = value_is_true(r[in.a]) ? code + in.b : next; break;
+        case OP_JUMP_UNLESS: next = value_is_true(r[in.a]) ? next : code + in.b; break;
+        case OP_JUMP_GIVEN: next = r[in.a] != VALUE_NIL ? code + in.b : next; break;
+        case OP_LOOP:
+            done = budget >= 0;
+            if (done) next = code + in.b;
+            break;
+        case OP_EACH: {
+            double following = value_number(r[in.a + 1]) + 1;
+            if (following <= value_number(r[in.a]) && budget >= 0) {
+                r[in.a + 2] = r[in.a + 1];
+                r[in.a + 1] = value_of_number(following);
+                next = code + in.b;
+            } else {
+                done = following > value_number(r[in.a]);
+            }
+            break;
+        }
+        case OP_BUILTIN:
+            f->pc = (uint32_t)(next - code);
+            call->builtin = call->vm->program.builtins[in.b];
+            call->arguments = r + in.a;
+            call->count = in.c;
+            call->result = VALUE_NIL;
+            call->budget = budget - in.c;
+            call->vm->running_live = (uint32_t)in.a + in.c;
+            call->builtin->function(call);
+            if (call->stopped) return NULL;
+            r[in.a] = call->result;
+            budget = call->budget;
+            break;
+        default: done = false;
+        }
+    } while (done && !single);
+    f->pc = (uint32_t)(next - code);
+    call->budget = budget;
+    return done ? NULL : next - 1;
+}
+
+// A line starts at each change of line, after a jump backwards, and after a pause.
+static const instruction *execute_watched(bs_call *call, frame *last) {
+    task *t = call->task;
+    frame *f = &t->frames[t->depth - 1];
+    const span *spans = f->routine->spans;
+    if (f->routine != last->routine || f->pc <= last->pc ||
+        spans[f->pc].line != spans[last->pc].line) {
+        f->pc++;
+        inspect_line(call->vm, t);
+        f->pc--;
+    }
+    *last = *f;
+    return execute_fast(call, true);
+}
+
+outcome interpret(bs_call *call, const guard *testing) {
+    uint32_t test_depth = call->task->depth;
+    frame last = {0};
+    for (;;) {
+        const instruction *slow =
+            call->vm->line_hook ? execute_watched(call, &last) : execute_fast(call, false);
+        outcome result = slow ? execute_slow(call, *slow, testing, test_depth) : TASK_RUNNING;
+        if (call->stopped) return TASK_STOPPED;
+        if (result != TASK_RUNNING) return result;
+    }
+}

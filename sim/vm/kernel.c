@@ -1,0 +1,35 @@
+// The scalar loop that every vector one must match, and the choice between them.
+#include "kernel.h"
+
+uint32_t kernel_scalar(const table *t, uint32_t start, uint32_t end, box bounds,
+                       uint32_t *outside) {
+    uint32_t count = 0;
+    for (uint32_t row = start; row < end; row++) {
+        float x = t->x[row] += t->vx[row], y = t->y[row] += t->vy[row];
+        t->age[row]++;
+        if (x < bounds.min_x || x > bounds.max_x || y < bounds.min_y || y > bounds.max_y)
+            outside[count++] = row;
+    }
+    return count;
+}
+
+kernel *kernel_for(bs_simd level) {
+    switch (level) {
+    case BS_SIMD_SCALAR: return kernel_scalar;
+#if defined(__x86_64__) || defined(__i386__)
+    case BS_SIMD_SSE2: return kernel_sse2;
+    case BS_SIMD_AVX2: return __builtin_cpu_supports("avx2") ? kernel_avx2 : NULL;
+    case BS_SIMD_AVX512: return __builtin_cpu_supports("avx512f") ? kernel_avx512 : NULL;
+#elif defined(__aarch64__)
+    case BS_SIMD_NEON: return kernel_neon;
+#elif defined(__wasm__)
+    case BS_SIMD_WASM: return kernel_wasm;
+#endif
+    default: return NULL;
+    }
+}
+
+const char *bs_simd_name(bs_simd level) {
+    static const char *const NAMES[] = {"scalar", "sse2", "avx2", "avx512", "neon", "wasm"};
+    return (unsigned)level < BS_SIMD_COUNT ? NAMES[level] : NULL;
+}

@@ -1,0 +1,117 @@
+// Moves actors: first what steers the few, then one vector loop for all, then the cull.
+#include "trig.h"
+#include "vm.h"
+
+enum { ROWS_AT_ONCE = 2048 };
+
+double ease_apply(ease curve, double fraction) {
+    switch (curve) {
+    case EASE_IN: return fraction * fraction;
+    case EASE_OUT: return fraction * (2 - fraction);
+    case EASE_IN_OUT: return fraction * fraction * (3 - 2 * fraction);
+    default: return fraction;
+    }
+}
+
+motion *motion_need(bs_vm *vm, actor a) {
+    record *r = actor_need_record(vm, &vm->world, a);
+    if (!r) return NULL;
+    if (!r->motion) {
+        r->motion = vm_take(vm, sizeof *r->motion);
+        if (!r->motion) return NULL;
+        r->motion->parts = 0;
+    }
+    a.table->fate[a.row] = FATE_STEERED;
+    return r->motion;
+}
+
+void motion_stop(world *w, actor a, uint32_t parts) {
+    if (a.table->fate[a.row] != FATE_STEERED) return;
+    record *r = actor_record(w, a);
+    r->motion->parts &= (uint16_t)~parts;
+    if (r->motion->parts != 0) return;
+    slab_give(&w->slab, r->motion, sizeof *r->motion);
+    r->motion = NULL;
+    a.table->fate[a.row] = FATE_PLAIN;
+}
+
+void motion_aim(actor a) {
+    const table *t = a.table;
+    double x, y, speed = t->delay[a.row] > 0 ? 0 : t->speed[a.row];
+    trig_direction(t->heading[a.row], &x, &y);
+    t->vx[a.row] = (float)(x * speed);
+    t->vy[a.row] = (float)(y * speed);
+}
+
+void motion_place(world *w, actor a, float x, float y) {
+    motion_stop(w, a, PART(TWEEN_X) | PART(TWEEN_Y));
+    a.table->x[a.row] = x;
+    a.table->y[a.row] = y;
+}
+
+static float advance(motion *m, motion_part part) {
+    tween *t = &m->tweens[part];
+    if ((double)++t->elapsed >= t->ticks) {
+        m->parts &= (uint16_t)~PART(part);
+        return t->to;
+    }
+    double fraction = ease_apply(t->ease, t->elapsed / (double)t->ticks);
+    return (float)(t->from + ((double)t->to - t->from) * fraction);
+}
+
+static void steer_velocity(motion *m, actor a) {
+    float *heading = &a.table->heading[a.row], *speed = &a.table->speed[a.row];
+    float old_heading = *heading, old_speed = *speed;
+    if (m->parts & PART(TWEEN_HEADING)) *heading = trig_heading(advance(m, TWEEN_HEADING));
+    if (m->parts & PART(TWEEN_SPEED)) *speed = advance(m, TWEEN_SPEED);
+    if (m->parts & PART(PART_TURN)) *heading = trig_heading((double)*heading + m->turn);
+    if (m->parts & PART(PART_ACCEL)) {
+        *speed += m->accel;
+        *speed = *speed < m->min_speed   ? m->min_speed
+                 : *speed > m->max_speed ? m->max_speed
+                                         : *speed;
+    }
+    if (*heading != old_heading || *speed != old_speed || m->parts & PART(PART_LAUNCH))
+        motion_aim(a);
+    m->parts &= (uint16_t)~PART(PART_LAUNCH);
+}
+
+// Returns false when its life is over.
+static bool steer(world *w, actor a) {
+    const table *t = a.table;
+    motion *m = actor_record(w, a)->motion;
+    if (t->delay[a.row] > 0) {
+        if (--t->delay[a.row] == 0) t->flags[a.row] |= BS_FLAG_CAN_HIT;
+        return true;
+    }
+    steer_velocity(m, a);
+
+    float *position[2] = {&t->x[a.row], &t->y[a.row]};
+    for (int axis = 0; axis < 2; axis++) {
+        if (m->parts & PART(TWEEN_DRIFT_X + axis))
+            m->drift[axis] = advance(m, TWEEN_DRIFT_X + axis);
+        if (m->parts & PART(TWEEN_X + axis)) {
+            *position[axis] = advance(m, TWEEN_X + axis);
+        } else if (m->parts & PART(PART_DRIFT)) {
+            *position[axis] += m->drift[axis];
+        }
+    }
+    if (m->parts & PART(PART_LIFE) && --m->life == 0) return false;
+    if (m->parts == 0) motion_stop(w, a, 0);
+    return true;
+}
+
+// An actor whose life ends stays where it is on that tick.
+void motion_step(bs_vm *vm, table *t, box bounds) {
+    for (actor a = {t, 0}; a.row < t->count; a.row++) {
+        if (t->fate[a.row] != FATE_STEERED) a.row = table_seek(t, t->fate, a.row, FATE_STEERED);
+        if (a.row < t->count && !steer(&vm->world, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
+    }
+    for (uint32_t start = 0; start < t->count; start += ROWS_AT_ONCE) {
+        uint32_t outside[ROWS_AT_ONCE];
+        uint32_t end = t->count - start < ROWS_AT_ONCE ? t->count : start + ROWS_AT_ONCE;
+        uint32_t count = vm->kernel(t, start, end, bounds, outside);
+        for (uint32_t i = 0; i < count; i++)
+            actor_despawn(vm, (actor){t, outside[i]}, BS_DESPAWN_CULLED);
+    }
+}

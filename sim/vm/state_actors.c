@@ -1,0 +1,335 @@
+// The fields of actors and of their tasks.
+#include "walker.h"
+
+#include <stdio.h>
+
+enum { ROW_BYTES = 45, ALL_FLAGS = 15 };
+
+// What a row has besides its columns. Only such rows are listed.
+enum { HAS_MOTION = 1, HAS_HANDLER = 2, HAS_TASKS = 4, HAS_BEAM = 8 };
+
+static void *take(walker *w, size_t size) {
+    void *block = slab_take(&w->world->slab, &w->vm->memory, size);
+    if (!block) walk_refuse(w, "count", "needs more memory than there is");
+    return block ? memset(block, 0, size) : NULL;
+}
+
+// ---- Actors ----
+
+static void walk_motion(walker *w, motion *m) {
+    static const char *const TWEENS[] = {"set-dir",   "set-speed", "move-to-x",
+                                         "move-to-y", "drift-x",   "drift-y"};
+    walk_u16(w, "motion", &m->parts, PART(PART_COUNT) - 1);
+    walk_require(w, m->parts != 0, "motion");
+    if (m->parts & PART(PART_ACCEL)) {
+        walk_f32(w, "accel", &m->accel);
+        walk_f32(w, "min-speed", &m->min_speed);
+        walk_f32(w, "max-speed", &m->max_speed);
+    }
+    if (m->parts & PART(PART_TURN)) walk_f32(w, "turn", &m->turn);
+    if (m->parts & PART(PART_DRIFT)) {
+        walk_f32(w, "drift-x", &m->drift[0]);
+        walk_f32(w, "drift-y", &m->drift[1]);
+    }
+    if (m->parts & PART(PART_LIFE)) walk_u32(w, "life", &m->life, DURATION_MAX);
+    for (int part = 0; m->parts % PART(TWEEN_COUNT) >> part != 0; part++) {
+        if (!(m->parts & PART(part))) continue;
+        tween *t = &m->tweens[part];
+        WALK_PREFIX(w, "%s.", TWEENS[part]);
+        walk_f32(w, "from", &t->from);
+        walk_f32(w, "to", &t->to);
+        walk_f32(w, "ticks", &t->ticks);
+        walk_u32(w, "elapsed", &t->elapsed, DURATION_MAX);
+        walk_u8(w, "ease", &t->ease, EASE_COUNT - 1);
+        walk_require(w, t->ticks <= DURATION_MAX, "ticks");
+    }
+    w->prefix[0] = '\0';
+}
+
+static void walk_beam(walker *w, record *r) {
+    uint32_t limit = r->beam ? r->beam->point_limit : 0;
+    walk_u32(w, "trail", &limit, TRAIL_POINTS_MAX);
+    if (!r->beam) {
+        r->beam = take(w, beam_size(limit));
+        if (!r->beam) return;
+        r->beam->point_limit = limit;
+    }
+    beam *b = r->beam;
+    walk_f32(w, "width", &b->width);
+    if (limit == 0) {
+        walk_f32(w, "length", &b->length);
+        walk_u32(w, "warn", &b->warn, DURATION_MAX);
+        walk_u32(w, "active", &b->active, DURATION_MAX);
+        walk_u32(w, "fade", &b->fade, DURATION_MAX);
+        return;
+    }
+    walk_u32(w, "points", &b->point_count, limit);
+    if (w->mode != WALK_DESCRIBE) {
+        walk_floats(w, "point", b->points, 2 * b->point_count, -FLT_MAX, FLT_MAX);
+        return;
+    }
+    for (uint32_t i = 0; i < 2 * b->point_count; i++) {
+        WALK_PREFIX(w, "point-%u.", i / 2);
+        walk_f32(w, i % 2 ? "y" : "x", &b->points[i]);
+    }
+    w->prefix[0] = '\0';
+}
+
+static uint8_t contents(const record *r) {
+    return (r->motion ? HAS_MOTION : 0) | (r->on_death != VALUE_NIL ? HAS_HANDLER : 0) |
+           (r->first ? HAS_TASKS : 0) | (r->beam ? HAS_BEAM : 0);
+}
+
+static void walk_record(walker *w, actor a, uint8_t has) {
+    bool reading = w->mode == WALK_READ;
+    record *r = reading ? actor_need_record(w->vm, w->world, a) : actor_record(w->world, a);
+    if (!r) {
+        walk_refuse(w, "count", "needs more memory than there is");
+        return;
+    }
+    if (has & HAS_MOTION && reading) {
+        r->motion = take(w, sizeof *r->motion);
+        a.table->fate[a.row] = FATE_STEERED;
+    }
+    if (r->motion) walk_motion(w, r->motion);
+    if (has & HAS_HANDLER) {
+        walk_value(w, "on-death", &r->on_death);
+        walk_u64(w, "on-death-random", &r->death_random, UINT64_MAX);
+        walk_require(w, r->on_death != VALUE_NIL, "on-death");
+        if (reading) w->world->task_count++;
+    }
+    if (has & HAS_BEAM) walk_beam(w, r);
+}
+
+// The next row from `row` that has a record worth listing. Most have none, and are skipped by
+// eights.
+static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
+    for (; row < t->count; row++) {
+        for (; row + 8 < t->count; row += 8) {
+            uint32_t any = 0;
+            for (uint32_t i = 0; i < 8; i++) any |= t->record[row + i];
+            if (any) break;
+        }
+        while (row + 1 < t->count && !t->record[row]) row++;
+        if (t->record[row] && contents(&s->records[t->record[row]])) break;
+    }
+    return row;
+}
+
+// Each listed row gives the distance to the next one; the last gives the distance to the end.
+static void walk_records(walker *w, table *t) {
+    bool reading = w->mode == WALK_READ, lasers = t == &w->world->lasers;
+    const char *link = "first-with-parts";
+    for (uint32_t row = 0; !w->failed; row++, link = "next-with-parts") {
+        uint32_t skipped = reading ? 0 : next_listed(w->world, t, row) - row;
+        walk_u32(w, link, &skipped, lasers ? 0 : t->count - row);
+        row += skipped;
+        if (row == t->count || w->failed) return;
+
+        actor a = {t, row};
+        uint8_t has = reading ? 0 : contents(actor_record(w->world, a));
+        walk_row(w, &t->id[row], 0);
+        walk_u8(w, "parts", &has, HAS_BEAM * 2 - 1);
+        bool scripted = t->flags[row] & BS_FLAG_SCRIPTED;
+        bool fits = has != 0 && lasers == ((has & HAS_BEAM) != 0) &&
+                    scripted == ((has & HAS_TASKS) != 0) &&
+                    (t != &w->world->ghosts || has == HAS_TASKS);
+        if (walk_require(w, fits, "parts")) walk_record(w, a, has);
+    }
+}
+
+static void check_columns(walker *w, const table *t) {
+    uint32_t count = t->count, unordered = 0;
+    uint8_t flags = 0, stray = 0;
+    uint64_t tags = 0;
+    for (uint32_t row = 1; row < count; row++) unordered |= t->id[row] <= t->id[row - 1];
+    for (uint32_t row = 0; row < count; row++) tags |= t->tags[row];
+    for (uint32_t row = 0; row < count; row++) {
+        flags |= t->flags[row];
+        stray |= (t->delay[row] > 0) & (t->fate[row] != FATE_STEERED);
+        stray |= ((t->flags[row] & BS_FLAG_SCRIPTED) != 0) & (t->record[row] == 0);
+    }
+    if (t != &w->world->ghosts)
+        walk_require(w, !unordered && t->id[0] > 0 && t->id[count - 1] < w->world->next_id, "id");
+    walk_require(w, flags <= ALL_FLAGS && !stray, "flags");
+    walk_require(w, w->world->tag_count == TAGS_MAX || tags >> w->world->tag_count == 0, "tags");
+}
+
+void walk_table(walker *w, const char *section, table *t) {
+    bool reading = w->mode == WALK_READ;
+    const bs_limits *limits = &w->vm->limits;
+    uint32_t count = t->count;
+    walk_section(w, section);
+    walk_count(w, "count", &count,
+               t == &w->world->bullets  ? limits->max_actors
+               : t == &w->world->lasers ? limits->max_lasers
+                                        : limits->max_tasks,
+               ROW_BYTES);
+    if (count == 0) return;
+    if (reading) {
+        if (!table_reserve(t, &w->vm->memory, count)) {
+            walk_refuse(w, "count", "needs more memory than there is");
+            return;
+        }
+        t->count = count;
+#define X(type, name) memset(t->name, 0, count * sizeof(type));
+        DERIVED_COLUMNS(X)
+#undef X
+    }
+    walk_row(w, t->id, 0);
+    walk_values(w, "id", BS_FIELD_U32, t->id, count);
+    walk_floats(w, "x", t->x, count, -FLT_MAX, FLT_MAX);
+    walk_floats(w, "y", t->y, count, -FLT_MAX, FLT_MAX);
+    walk_floats(w, "vx", t->vx, count, -FLT_MAX, FLT_MAX);
+    walk_floats(w, "vy", t->vy, count, -FLT_MAX, FLT_MAX);
+    walk_floats(w, "heading", t->heading, count, 0, 0x1.67fffep8F);
+    walk_floats(w, "speed", t->speed, count, -FLT_MAX, FLT_MAX);
+    walk_values(w, "age", BS_FIELD_U32, t->age, count);
+    walk_values(w, "tags", BS_FIELD_U64, t->tags, count);
+    walk_names(w, "kind", t->kind, count);
+    walk_values(w, "delay", BS_FIELD_U16, t->delay, count);
+    walk_values(w, "flags", BS_FIELD_U8, t->flags, count);
+
+    walk_section(w, section);
+    walk_records(w, t);
+    if (reading) check_columns(w, t);
+}
+
+// ---- Tasks ----
+
+// A frame rests only after a call, a wait or a join; or, if it is a task's only one, at its start.
+static bool can_rest(const task *t, const frame *f, bool innermost) {
+    if (f->pc == 0) return innermost && f == t->frames && t->join == JOIN_NONE;
+    instruction last = f->routine->code[f->pc - 1];
+    if (!innermost) return last.op == OP_CALL;
+    if (last.op == OP_FORK) return last.c != JOIN_NONE && (!t->join || t->join == last.c);
+    return last.op == OP_WAIT && t->join == JOIN_NONE;
+}
+
+static void walk_frame(walker *w, task *t, uint32_t level, uint32_t depth) {
+    const program *p = &w->vm->program;
+    bool reading = w->mode == WALK_READ;
+    frame f = reading ? (frame){0} : t->frames[level];
+    uint32_t number = reading ? 0 : f.routine->number;
+    WALK_PREFIX(w, "frame-%u.", level);
+    walk_u32(w, "function", &number, p->routine_count - 1);
+    f.routine = p->routines[number];
+    walk_u32(w, "position", &f.pc, f.routine->code_size - 1);
+    if (reading) {
+        f.base = task_top(t);
+        f.top = f.base + f.routine->registers;
+        w->world->stack_cells += f.routine->registers;
+        if (!walk_require(w, w->world->stack_cells <= w->vm->limits.max_stack_cells, "depth"))
+            return;
+        if (!task_reserve(w->vm, w->world, t, depth, f.top)) {
+            walk_refuse(w, "depth", "needs more memory than there is");
+            return;
+        }
+        t->frames[t->depth++] = f;
+        if (!walk_require(w, can_rest(t, &t->frames[level], level + 1 == depth), "position"))
+            return;
+    }
+    for (uint32_t slot = 0, live = frame_live(&f); slot < live; slot++) {
+        char name[BS_MAX_NAME_BYTES + 16];
+        if (w->mode == WALK_DESCRIBE) {
+            const char *known = frame_variable(&f, slot);
+            snprintf(name, sizeof name, "slot-%u", slot);
+            if (known) snprintf(name, sizeof name, "%s", known);
+        }
+        if (reading) t->stack[f.base + slot] = VALUE_NIL;
+        walk_value(w, w->mode == WALK_DESCRIBE ? name : "local", &t->stack[f.base + slot]);
+    }
+}
+
+static void walk_task(walker *w, task *t, uint32_t *parent) {
+    const world *s = w->world;
+    uint32_t wait = t->wake > s->tick ? (uint32_t)(t->wake - s->tick) : 0, depth = t->depth;
+    walk_row(w, &t->id, 0);
+    walk_u32(w, "id", &t->id, s->next_task - 1);
+    walk_u32(w, "parent", parent, UINT32_MAX);
+    if (*parent) {
+        walk_u32(w, "origin", &t->origin, t->id);
+        walk_bool(w, "awaited", &t->awaited);
+    }
+    walk_u32(w, "wait", &wait, INT32_MAX);
+    walk_u64(w, "random", &t->random, UINT64_MAX);
+    walk_u8(w, "join", &t->join, JOIN_FIRST);
+    walk_bool(w, "forked", &t->forked);
+    walk_count(w, "depth", &depth, w->vm->limits.max_call_depth, 8);
+    walk_require(w, depth > 0, "depth");
+    for (uint32_t level = 0; level < depth && !w->failed; level++) walk_frame(w, t, level, depth);
+    w->prefix[0] = '\0';
+    if (w->mode != WALK_READ) return;
+    t->wake = s->tick + wait;
+    t->guards = task_count_guards(t);
+}
+
+// `family` holds an actor's tasks so far. Their ids ascend.
+static void link_parent(walker *w, task **family, uint32_t count, task *t, uint32_t parent) {
+    uint32_t low = 0, high = count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (family[middle]->id < parent) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    bool found = low < count && family[low]->id == parent && family[low]->forked;
+    if (!walk_require(w, found && (!t->awaited || family[low]->join), "parent")) return;
+    t->parent = family[low];
+    t->parent->pending += t->awaited;
+}
+
+static void read_family(walker *w, actor a, record *r) {
+    bs_vm *vm = w->vm;
+    bool more = true, has_script = r->script == 0;
+    for (uint32_t count = 0; more && !w->failed; count++) {
+        uint32_t parent = 0;
+        task *t = take(w, sizeof *t);
+        if (!t) return;
+        if (!bs_memory_reserve(&vm->memory, &vm->family, &vm->family_capacity, count + 1, sizeof t))
+            walk_refuse(w, "id", "needs more memory than there is");
+        walk_task(w, t, &parent);
+        walk_bool(w, "has-sibling", &more);
+        if (!walk_require(w, t->id > (r->last ? r->last->id : 0), "id")) return;
+        walk_require(w, ++w->world->task_count <= vm->limits.max_tasks, "id");
+        if (parent) link_parent(w, vm->family, count, t, parent);
+        has_script |= t->id == r->script && !parent;
+        *(r->last ? &r->last->next : &r->first) = t;
+        r->last = vm->family[count] = t;
+    }
+    for (const task *t = r->first; t; t = t->next) walk_require(w, !t->join || t->pending, "join");
+    if (walk_require(w, has_script, "script")) tasks_set_alarm(w->world, a, w->world->tick);
+}
+
+static void walk_family(walker *w, actor a) {
+    record *r = actor_record(w->world, a);
+    walk_row(w, r->first ? &r->first->id : NULL, 0);
+    if (a.table->flags[a.row] & BS_FLAG_HOST) walk_u32(w, "script", &r->script, UINT32_MAX);
+    if (w->mode == WALK_READ) {
+        read_family(w, a, r);
+        return;
+    }
+    for (task *t = r->first; t; t = t->next) {
+        uint32_t parent = t->parent ? t->parent->id : 0;
+        bool more = t->next != NULL;
+        walk_task(w, t, &parent);
+        walk_bool(w, "has-sibling", &more);
+    }
+}
+
+void walk_tasks(walker *w) {
+    table *tables[] = {&w->world->bullets, &w->world->lasers, &w->world->ghosts};
+    walk_section(w, "tasks");
+    for (size_t i = 0; i < 3; i++) {
+        const uint8_t *flags = tables[i]->flags;
+        for (uint32_t row = 0, count = tables[i]->count; row < count && !w->failed; row++) {
+            for (uint64_t eight; row + 8 < count; row += 8) {
+                memcpy(&eight, flags + row, sizeof eight);
+                if (eight & 0x0101010101010101U * BS_FLAG_SCRIPTED) break;
+            }
+            if (flags[row] & BS_FLAG_SCRIPTED) walk_family(w, (actor){tables[i], row});
+        }
+    }
+}

@@ -1,0 +1,149 @@
+// Actors as columns, in spawn order.
+#include "table.h"
+
+#include <string.h>
+
+// Columns start a cache line apart modulo the page size, so that they do not evict each other.
+enum { ROWS_MIN = 64, ROWS_MAX = 1 << 24, STAGGER_BYTES = 64, GAPS_AT_ONCE = 256 };
+
+static size_t block_size(uint32_t capacity) {
+    size_t size = 0;
+#define X(type, name) size += capacity * sizeof(type) + STAGGER_BYTES;
+    COLUMNS(X)
+#undef X
+    return size;
+}
+
+// Points the columns at the start of `block`, and brings the rows along.
+static void move_to_block(table *t, uint8_t *block, uint32_t capacity) {
+    uint8_t *at = block;
+#define X(type, name)                                                \
+    if (t->count > 0) memmove(at, t->name, t->count * sizeof(type)); \
+    t->name = (type *)(void *)at;                                    \
+    at += capacity * sizeof(type) + STAGGER_BYTES;
+    COLUMNS(X)
+#undef X
+    t->block = block;
+    t->capacity = capacity;
+    t->offset = 0;
+}
+
+bool table_reserve(table *t, memory *from, uint32_t more) {
+    if (more <= t->capacity - t->offset - t->count) return true;
+    if (more > ROWS_MAX - t->count) return false;
+
+    // With a fifth of the block to spare, sliding back costs at most four moves for each new row.
+    uint32_t needed = t->count + more;
+    if (needed + needed / 4 <= t->capacity) {
+        move_to_block(t, t->block, t->capacity);
+        return true;
+    }
+    uint32_t capacity = (2 * needed + ROWS_MIN - 1) / ROWS_MIN * ROWS_MIN;
+    uint8_t *old = t->block, *block = bs_memory_resize(from, NULL, 0, block_size(capacity));
+    if (!block) return false;
+    size_t old_size = block_size(t->capacity);
+    move_to_block(t, block, capacity);
+    bs_memory_free(from, old, old_size);
+    return true;
+}
+
+uint32_t table_seek(const table *t, const uint8_t *column, uint32_t start, uint8_t wanted) {
+    const uint8_t *found =
+        start < t->count ? memchr(column + start, wanted, t->count - start) : NULL;
+    return found ? (uint32_t)(found - column) : t->count;
+}
+
+uint32_t table_find(const table *t, uint32_t id) {
+    uint32_t low = 0, high = t->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (t->id[middle] < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < t->count && t->id[low] == id && t->fate[low] != FATE_DEAD ? low : t->count;
+}
+
+// ---- Compaction ----
+
+typedef struct run {
+    uint32_t from, to, count;
+} run;
+
+static void move_runs(table *t, const run *runs, uint32_t count) {
+#define X(type, name)                                \
+    for (const run *r = runs; r < runs + count; r++) \
+        memmove(t->name + r->to, t->name + r->from, r->count * sizeof(type));
+    COLUMNS(X)
+#undef X
+}
+
+// The longest run of survivors, which will stay where it is.
+static run find_anchor(const table *t) {
+    run longest = {0};
+    for (uint32_t start = 0; start + longest.count < t->count;) {
+        uint32_t end = table_seek(t, t->fate, start, FATE_DEAD);
+        if (end - start > longest.count) longest = (run){start, start, end - start};
+        start = end + 1;
+    }
+    return longest;
+}
+
+// Moves the survivors after `start` down, and returns where they end.
+static uint32_t close_after(table *t, uint32_t start) {
+    uint32_t kept = start;
+    while (start < t->count) {
+        run runs[GAPS_AT_ONCE];
+        uint32_t count = 0;
+        while (start < t->count && count < GAPS_AT_ONCE) {
+            uint32_t end = table_seek(t, t->fate, start, FATE_DEAD);
+            if (end > start) runs[count++] = (run){start, kept, end - start};
+            kept += end - start;
+            start = end + 1;
+        }
+        move_runs(t, runs, count);
+    }
+    return kept;
+}
+
+// Moves the survivors before `end` up, and returns where they start.
+static uint32_t close_before(table *t, uint32_t end) {
+    uint32_t kept = end;
+    while (end > 0) {
+        run runs[GAPS_AT_ONCE];
+        uint32_t count = 0;
+        while (end > 0 && count < GAPS_AT_ONCE) {
+            uint32_t start = end;
+            while (start > 0 && t->fate[start - 1] != FATE_DEAD) start--;
+            kept -= end - start;
+            if (end > start) runs[count++] = (run){start, kept, end - start};
+            end = start > 0 ? start - 1 : 0;
+        }
+        move_runs(t, runs, count);
+    }
+    return kept;
+}
+
+void table_compact(table *t) {
+    if (t->dead == 0) return;
+    run anchor = find_anchor(t);
+    uint32_t end = close_after(t, anchor.from + anchor.count), start = close_before(t, anchor.from);
+#define X(type, name) t->name += start;
+    COLUMNS(X)
+#undef X
+    t->offset += start;
+    t->count = end - start;
+    t->dead = 0;
+}
+
+void table_clear(table *t) {
+    t->count = t->dead = 0;
+    if (t->block) move_to_block(t, t->block, t->capacity);
+}
+
+void table_free(table *t, memory *from) {
+    bs_memory_free(from, t->block, block_size(t->capacity));
+    *t = (table){0};
+}

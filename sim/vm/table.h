@@ -1,0 +1,64 @@
+// Actors as columns, in spawn order.
+#ifndef BS_TABLE_H
+#define BS_TABLE_H
+
+#include "lang/arena.h"
+
+// X(type, name). These are the state, as a snapshot holds it.
+#define STORED_COLUMNS(X) \
+    X(uint32_t, id)       \
+    X(float, x)           \
+    X(float, y)           \
+    X(float, vx)          \
+    X(float, vy)          \
+    X(float, heading)     \
+    X(float, speed)       \
+    X(uint32_t, age)      \
+    X(uint64_t, tags)     \
+    X(uint16_t, kind)     \
+    X(uint16_t, delay)    \
+    X(uint8_t, flags)
+
+// These say where the work is, so that memchr can skip the rows that have none.
+#define DERIVED_COLUMNS(X)                                                        \
+    X(uint32_t, record) /* An index into the world's records, or 0. */            \
+    X(uint8_t, alarm)   /* `alarm_for` the next tick that a task is due, or 0. */ \
+    X(uint8_t, fate)
+
+#define COLUMNS(X) STORED_COLUMNS(X) DERIVED_COLUMNS(X)
+
+typedef enum fate {
+    FATE_PLAIN,   // It moves by its velocity, and that is all.
+    FATE_STEERED, // It has a delay, or a `motion`.
+    FATE_DEAD     // The next compaction removes it.
+} fate;
+
+// The rows are a window that slides through one block. Shots mostly die oldest first, so closing
+// the gaps towards the young end moves few rows.
+typedef struct table {
+#define X(type, name) type *name;
+    COLUMNS(X)
+#undef X
+    uint32_t count, dead;
+    uint32_t offset, capacity; // Of the window in the block, and of the block, in rows.
+    uint8_t *block;
+} table;
+
+static inline uint8_t alarm_for(uint64_t tick) {
+    return (uint8_t)(tick | 0x80);
+}
+
+// Makes room for `more` rows. Row numbers stay as they are; pointers into the columns do not.
+bool table_reserve(table *t, memory *from, uint32_t more);
+
+// The first row from `start` whose byte in `column` is `wanted`, or `count`.
+uint32_t table_seek(const table *t, const uint8_t *column, uint32_t start, uint8_t wanted);
+
+// The row of a living actor, or `count`. Ids must ascend.
+uint32_t table_find(const table *t, uint32_t id);
+
+void table_compact(table *t);
+void table_clear(table *t);
+void table_free(table *t, memory *from);
+
+#endif

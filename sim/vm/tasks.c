@@ -1,0 +1,274 @@
+// Tasks: their stacks, their families, and the order in which they run.
+#include "vm.h"
+
+enum { STACK_IDLE_MAX = 256, RESUME_INSTRUCTIONS = 4, START_INSTRUCTIONS = 16 };
+
+// ---- Stacks ----
+
+static bool resize(bs_vm *vm, world *w, void *array, uint32_t *capacity, uint32_t wanted,
+                   size_t item_size) {
+    void *old, *items = slab_take(&w->slab, &vm->memory, wanted * item_size);
+    if (!items) return false;
+    memcpy(&old, array, sizeof old);
+    if (old) memcpy(items, old, (*capacity < wanted ? *capacity : wanted) * item_size);
+    slab_give(&w->slab, old, *capacity * item_size);
+    memcpy(array, &items, sizeof items);
+    *capacity = wanted;
+    return true;
+}
+
+bool task_reserve(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells) {
+    return (frames <= t->frame_capacity || resize(vm, w, &t->frames, &t->frame_capacity,
+                                                  frames + t->frame_capacity, sizeof *t->frames)) &&
+           (cells <= t->stack_capacity || resize(vm, w, &t->stack, &t->stack_capacity,
+                                                 cells + t->stack_capacity, sizeof *t->stack));
+}
+
+// A task that once called deep does not keep that memory while it sleeps.
+static void shrink_stack(bs_vm *vm, task *t) {
+    if (t->stack_capacity <= STACK_IDLE_MAX) return;
+    uint32_t needed = task_top(t);
+    if (t->stack_capacity > 8 * needed)
+        resize(vm, &vm->world, &t->stack, &t->stack_capacity, needed, sizeof *t->stack);
+}
+
+void task_pop(world *w, task *t) {
+    w->stack_cells -= t->frames[--t->depth].routine->registers;
+}
+
+void task_free(world *w, task *t) {
+    while (t->depth > 0) task_pop(w, t);
+    slab_give(&w->slab, t->frames, t->frame_capacity * sizeof *t->frames);
+    slab_give(&w->slab, t->stack, t->stack_capacity * sizeof *t->stack);
+    slab_give(&w->slab, t, sizeof *t);
+    w->task_count--;
+}
+
+// ---- Starting and ending ----
+
+task *task_start(bs_call *call, actor a, value function, const value *arguments, uint32_t count,
+                 uint64_t random) {
+    bs_vm *vm = call->vm;
+    world *w = &vm->world;
+    if (w->task_count >= vm->limits.max_tasks || w->next_task == UINT32_MAX) {
+        call_fail(call, "too many tasks; the limit is %u", vm->limits.max_tasks);
+        return NULL;
+    }
+    record *r = actor_need_record(vm, w, a);
+    task *t = r ? vm_take(vm, sizeof *t) : NULL;
+    if (!t) {
+        call_fail(call, "out of memory");
+        return NULL;
+    }
+    *t = (task){.id = w->next_task, .origin = w->next_task, .random = random};
+    w->task_count++;
+    if (!call_enter(call, t, function, arguments, count, 0)) {
+        task_free(w, t);
+        return NULL;
+    }
+    w->next_task++;
+    call->budget -= START_INSTRUCTIONS;
+    *(r->last ? &r->last->next : &r->first) = t;
+    r->last = t;
+    a.table->flags[a.row] |= BS_FLAG_SCRIPTED;
+    a.table->alarm[a.row] = alarm_for(w->tick);
+    return t;
+}
+
+// Marks the children of `parent` that `first_origin` and `awaited_only` pick, and all that descend
+// from them. A child always follows its parent in the list.
+static void drop_children(bs_vm *vm, task *parent, double first_origin, bool awaited_only) {
+    for (task *t = parent->next; t; t = t->next, vm->budget--) {
+        bool picked =
+            t->parent == parent && t->origin >= first_origin && (t->awaited || !awaited_only);
+        t->dropped |= picked || (t->parent && t->parent->dropped);
+        if (t->parent == parent) t->awaited = false;
+    }
+    parent->join = JOIN_NONE;
+    parent->pending = 0;
+}
+
+static void end_task(bs_vm *vm, task *ended) {
+    task *parent = ended->parent;
+    for (task *t = ended->forked ? ended->next : NULL; t; t = t->next, vm->budget--) {
+        if (t->parent != ended) continue;
+        t->parent = parent;
+        t->origin = ended->origin;
+        t->awaited = false;
+    }
+    ended->dropped = true;
+    if (!ended->awaited) return;
+    if (parent->join == JOIN_FIRST) drop_children(vm, parent, 0, true);
+    if (parent->join == JOIN_ALL && --parent->pending == 0) parent->join = JOIN_NONE;
+}
+
+// ---- `until` ----
+
+static bool is_guarded(const frame *f, const guard *g) {
+    return f->pc > g->test && f->pc < g->end;
+}
+
+uint32_t task_count_guards(const task *t) {
+    uint32_t count = 0;
+    for (const frame *f = t->frames; f < t->frames + t->depth; f++)
+        for (uint32_t i = 0; i < f->routine->guard_count; i++)
+            count += is_guarded(f, &f->routine->guards[i]);
+    return count;
+}
+
+// Runs a test in a second frame on the same registers, and leaves its `until` if it is true.
+static bool test_guard(bs_call *call, uint32_t level, const guard *g) {
+    bs_vm *vm = call->vm;
+    task *t = call->task;
+    uint32_t guards = t->guards;
+    if (!vm_note_memory(vm, task_reserve(vm, &vm->world, t, t->depth + 1, 0))) {
+        call_fail(call, "out of memory");
+        return true;
+    }
+    frame tested = t->frames[level];
+    t->frames[t->depth] = (frame){tested.routine, g->start, tested.base, task_top(t)};
+    t->depth++;
+    vm->world.stack_cells += tested.routine->registers;
+    if (interpret(call, g) != TASK_TESTED) return true;
+    task_pop(&vm->world, t);
+    t->guards = guards;
+    if (!value_is_true(call->result)) return false;
+
+    while (t->depth > level + 1) task_pop(&vm->world, t);
+    t->frames[level].pc = g->end;
+    t->guards = task_count_guards(t);
+    t->wake = 0;
+    value first_child = t->stack[tested.base + tested.routine->code[g->test].a - 1];
+    drop_children(vm, t, value_number(first_child), false);
+    return true;
+}
+
+static void test_guards(bs_call *call) {
+    const task *t = call->task;
+    for (uint32_t level = 0; level < t->depth; level++) {
+        const routine *r = t->frames[level].routine;
+        call->budget -= 1 + r->guard_count;
+        for (const guard *g = r->guards; g < r->guards + r->guard_count; g++)
+            if (is_guarded(&t->frames[level], g) && test_guard(call, level, g)) return;
+    }
+}
+
+// ---- Running ----
+
+static bool is_due(const bs_vm *vm, const task *t) {
+    return t->join == JOIN_NONE && t->wake <= vm->world.tick &&
+           (t->wake < vm->next_tick || t->spent_in != vm->pass);
+}
+
+// Returns whether the task ended.
+static bool run_task(bs_vm *vm, task *t) {
+    bool first_turn = t->spent_in != vm->pass;
+    if (first_turn) t->spent = 0;
+    bs_call call;
+    call_start(&call, vm, t);
+    int64_t allowed = call.budget -= t->spent;
+    call.budget -= RESUME_INSTRUCTIONS;
+
+    vm->running_task = t;
+    if (first_turn && t->guards > 0) test_guards(&call);
+    outcome result = call.stopped ? TASK_STOPPED : TASK_PAUSED;
+    if (!call.stopped && is_due(vm, t)) result = interpret(&call, NULL);
+    if (call.failed) call_report(&call);
+    if (result == TASK_RETURNED && t->id == vm->direct_task) call_keep_result(&call);
+    vm->running_task = NULL;
+
+    vm->budget -= allowed - call.budget;
+    t->spent = call.budget < 0 ? vm->limits.max_task_instructions
+                               : t->spent + (uint32_t)(allowed - call.budget);
+    t->spent_in = vm->pass;
+    if (result == TASK_PAUSED) shrink_stack(vm, t);
+    return result != TASK_PAUSED;
+}
+
+static void sweep_dropped(world *w, record *r) {
+    task **link = &r->first;
+    r->last = NULL;
+    while (*link) {
+        task *t = *link;
+        if (t->dropped) {
+            *link = t->next;
+            task_free(w, t);
+        } else {
+            r->last = t;
+            link = &t->next;
+        }
+    }
+}
+
+void tasks_set_alarm(world *w, actor a, uint64_t earliest) {
+    uint64_t wake = UINT64_MAX;
+    for (const task *t = actor_record(w, a)->first; t; t = t->next) {
+        uint64_t due = t->guards > 0 ? 0 : t->join == JOIN_NONE ? t->wake : UINT64_MAX;
+        if (due < wake) wake = due;
+    }
+    a.table->alarm[a.row] = wake == UINT64_MAX ? 0 : alarm_for(wake < earliest ? earliest : wake);
+}
+
+// Gives each task that is due a turn, oldest first. Returns whether any ended, since that can make
+// an older one due.
+static bool run_round(bs_vm *vm, actor a) {
+    world *w = &vm->world;
+    bool ended = false;
+    uint32_t skipped = 0;
+    for (task *t = actor_record(w, a)->first; t && vm->budget > 0; t = t->next) {
+        bool tested = t->guards > 0 && t->spent_in != vm->pass;
+        if (t->dropped || !(tested || is_due(vm, t))) {
+            skipped++;
+            continue;
+        }
+        bool over = run_task(vm, t);
+        if (a.table->fate[a.row] == FATE_DEAD) return false;
+        if (over && t->id == actor_record(w, a)->script) {
+            actor_despawn(vm, a, BS_DESPAWN_FINISHED);
+            return false;
+        }
+        if (over) end_task(vm, t);
+        ended |= over || (tested && t->forked);
+    }
+    if (ended) {
+        vm->budget -= skipped;
+        sweep_dropped(w, actor_record(w, a));
+    }
+    return ended;
+}
+
+void tasks_run_actor(bs_vm *vm, actor a) {
+    world *w = &vm->world;
+    vm->running = a;
+    while (run_round(vm, a)) continue;
+    vm->running.table = NULL;
+
+    if (a.table->fate[a.row] == FATE_DEAD) {
+        actor_release(vm, a);
+        return;
+    }
+    tasks_set_alarm(w, a, vm->next_tick);
+    if (actor_record(w, a)->first) return;
+    a.table->flags[a.row] &= (uint8_t)~BS_FLAG_SCRIPTED;
+    if (a.table == &w->ghosts) actor_despawn(vm, a, DESPAWN_QUIETLY);
+}
+
+static void run_table(bs_vm *vm, actor *next) {
+    const table *t = next->table;
+    uint8_t alarm = alarm_for(vm->world.tick);
+    while ((next->row = table_seek(t, t->alarm, next->row, alarm)) < t->count) {
+        tasks_run_actor(vm, *next);
+        next->row++;
+    }
+}
+
+// A task can add rows to any table, so each is taken up again until none has grown.
+void tasks_run_due(bs_vm *vm) {
+    world *w = &vm->world;
+    actor ghost = {&w->ghosts, 0}, bullet = {&w->bullets, 0}, laser = {&w->lasers, 0};
+    do {
+        run_table(vm, &ghost);
+        run_table(vm, &bullet);
+        run_table(vm, &laser);
+    } while (ghost.row < w->ghosts.count || bullet.row < w->bullets.count);
+}

@@ -1,0 +1,207 @@
+// The inside of a VM, and what its parts call in each other.
+#ifndef BS_VM_H
+#define BS_VM_H
+
+#include "lang/compile.h"
+#include "world.h"
+
+#include <float.h>
+
+typedef struct event_queue {
+    bs_event *events;
+    uint32_t count, capacity;
+    uint64_t dropped;
+    arena strings;
+    bool spawns, despawns;
+} event_queue;
+
+struct bs_vm {
+    world world;
+    program program;
+    bs_limits limits;
+    memory memory;
+    kernel *kernel;
+    bs_simd simd;
+    bool out_of_memory;
+    event_queue events;
+    diagnostics diagnostics;
+
+    // A pass is a tick, a load or an eval.
+    uint64_t pass;
+    int64_t budget;     // Instructions left in this pass.
+    uint64_t next_tick; // On which `(wait 1)` resumes.
+    actor running;      // Its table is NULL between tasks, and during a load.
+    task *running_task;
+    uint32_t running_live; // Registers of the running task's top frame, while it allocates.
+
+    // A task that the host is waiting on: its error is the call's, and its value is kept.
+    uint32_t direct_task;
+    const char *direct_value;
+
+    census census;
+    world spare;   // A restore fills this in, and swaps it with `world` once all is well.
+    task **family; // The tasks of one actor, during a restore.
+    uint8_t *scratch, *laser_view;
+    uint32_t family_capacity, scratch_capacity, laser_view_capacity;
+
+    bs_resolver *resolver;
+    bs_line_hook *line_hook;
+    bs_fire_hook *fire_hook;
+    void *resolver_context, *line_context, *fire_context, *user;
+    uint32_t core_builtins;
+};
+
+struct bs_call {
+    bs_vm *vm;
+    task *task;
+    const bs_builtin *builtin;
+    const value *arguments;
+    uint32_t count;
+    value result;
+    int64_t budget; // Instructions left to the task.
+    bool stopped;   // The task failed, or its actor is gone.
+    bool failed;
+    char message[MESSAGE_BYTES];
+};
+
+static inline float clamp_to_float(double number) {
+    return number > FLT_MAX ? FLT_MAX : number < -FLT_MAX ? -FLT_MAX : (float)number;
+}
+
+static inline bool fits_float(double number) {
+    return number >= -FLT_MAX && number <= FLT_MAX;
+}
+
+// ---- vm.c ----
+
+// These note it in the VM when memory runs out.
+void *vm_take(bs_vm *vm, size_t size);
+bool vm_note_memory(bs_vm *vm, bool enough);
+
+// Replaces the VM's errors with this one, and returns BS_ERROR.
+bs_status vm_fail(bs_vm *vm, const char *format, ...) PRINTF(2, 3);
+void vm_begin_pass(bs_vm *vm, uint64_t next_tick);
+
+// Checks a host's string, and gives it its real size.
+bool vm_check_name(const char *text, size_t *size);
+
+// ---- events.c ----
+
+// Returns the queued event for more to be filled in, or NULL.
+bs_event *event_add(bs_vm *vm, bs_event_type type, actor a);
+
+// ---- actors.c ----
+
+// Adds cleared rows with new ids. Returns why it cannot, or NULL.
+const char *actors_add(bs_vm *vm, table *t, uint32_t count);
+
+// Announces a new actor, once its columns are filled in.
+void actor_born(bs_vm *vm, actor a);
+record *actor_need_record(bs_vm *vm, world *w, actor a);
+bool actor_find(const bs_vm *vm, uint32_t id, actor *found);
+
+enum { DESPAWN_CANCELLED = 100, DESPAWN_QUIETLY };
+void actor_despawn(bs_vm *vm, actor a, int reason);
+void actor_release(bs_vm *vm, actor a);
+uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all);
+void actors_compact(world *w);
+
+// ---- motion.c ----
+
+double ease_apply(ease curve, double fraction);
+motion *motion_need(bs_vm *vm, actor a);
+void motion_stop(world *w, actor a, uint32_t parts);
+void motion_aim(actor a); // Derives the velocity from the heading and the speed.
+void motion_place(world *w, actor a, float x, float y);
+void motion_step(bs_vm *vm, table *t, box bounds);
+
+// ---- lasers.c ----
+
+size_t beam_size(uint32_t point_limit);
+void laser_refresh(const world *w, uint32_t row);
+void lasers_step(bs_vm *vm);
+bs_laser_view lasers_view(bs_vm *vm);
+
+// ---- heap.c ----
+
+// Returns the new object with its cells unwritten, and sets the call's result; or fails the call.
+object *heap_make(bs_call *call, object_kind kind, size_t count);
+object *heap_add(bs_vm *vm, world *w, object_kind kind, uint32_t count, uint32_t *index);
+bool census_reserve(census *c, memory *from, uint32_t objects);
+uint32_t census_number(census *c, uint32_t index);
+void census_clear(census *c);
+void census_free(census *c, memory *from);
+
+// ---- tasks.c ----
+
+// Gives an actor a task that will call `function`. Returns NULL after failing the call.
+task *task_start(bs_call *call, actor a, value function, const value *arguments, uint32_t count,
+                 uint64_t random);
+bool task_reserve(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells);
+void task_pop(world *w, task *t);
+void task_free(world *w, task *t);
+uint32_t task_count_guards(const task *t);
+void tasks_set_alarm(world *w, actor a, uint64_t earliest);
+void tasks_run_actor(bs_vm *vm, actor a);
+void tasks_run_due(bs_vm *vm);
+
+// ---- interpret.c ----
+
+typedef enum outcome {
+    TASK_RUNNING,
+    TASK_PAUSED,
+    TASK_RETURNED,
+    TASK_STOPPED,
+    TASK_TESTED
+} outcome;
+
+// The routine behind a value, or NULL after failing the call.
+const routine *call_resolve(bs_call *call, value function);
+
+// Pushes a frame. Keyword arguments follow the positional ones, as pairs. If `t` has frames, all of
+// them must lie in its stack.
+bool call_enter(bs_call *call, task *t, value function, const value *arguments, uint32_t positional,
+                uint32_t pairs);
+
+// Runs until the task pauses or ends, or its top frame gets to the end of `testing`'s test.
+outcome interpret(bs_call *call, const guard *testing);
+
+// ---- call.c ----
+
+void call_start(bs_call *call, bs_vm *vm, task *t);
+void call_fail(bs_call *call, const char *format, ...) PRINTF(2, 3);
+void call_fail_type(bs_call *call, const char *subject, const char *wanted, value got);
+bool call_charge(bs_call *call, uint64_t instructions);
+
+// Makes the failure an event, or an error of the host's call.
+void call_report(bs_call *call);
+void call_keep_result(bs_call *call);
+void call_describe_failure(bs_call *call, bs_event *event);
+
+// ---- print.c ----
+
+void value_print(const bs_vm *vm, line_buffer *out, value v);
+
+// ---- inspect.c ----
+
+const char *frame_variable(const frame *f, uint32_t slot); // NULL for a temporary.
+void inspect_line(bs_vm *vm, const task *t);
+void inspect_fire(bs_vm *vm, uint32_t id);
+
+// ---- snapshot.c ----
+
+// Writes the state to `vm->scratch`, and returns its size, or 0 when out of memory.
+size_t snapshot_to_scratch(bs_vm *vm);
+
+// ---- load.c ----
+
+bs_status load_library(bs_vm *vm);
+
+// ---- state.c ----
+
+// Writes no byte past `capacity`, and returns the whole size. It changes only the census.
+size_t state_write(const bs_vm *vm, census *objects, uint8_t *bytes, size_t capacity);
+void state_describe(bs_vm *vm, bs_field_visitor *visit, void *context);
+bs_status state_read(bs_vm *vm, const uint8_t *bytes, size_t size);
+
+#endif

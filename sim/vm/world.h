@@ -1,0 +1,199 @@
+// The state of a simulation: everything that a snapshot holds, as it lies in memory.
+#ifndef BS_WORLD_H
+#define BS_WORLD_H
+
+#include "kernel.h"
+#include "lang/code.h"
+#include "slab.h"
+
+enum { TAGS_MAX = 64, TRAIL_POINTS_MAX = 257, DURATION_MAX = 1 << 24, DELAY_MAX = UINT16_MAX };
+
+// ---- Tasks ----
+
+typedef struct frame {
+    const routine *routine;
+    uint32_t pc;   // The next instruction.
+    uint32_t base; // Of its registers in the task's stack.
+    uint32_t top;
+} frame;
+
+typedef struct task {
+    struct task *next;   // Of the same actor, oldest first.
+    struct task *parent; // The nearest living ancestor, or NULL.
+    frame *frames;
+    value *stack;
+    uint64_t wake; // The tick on which it is due.
+    uint64_t random;
+    uint64_t spent_in; // The pass in which it has run `spent` instructions.
+    uint32_t spent, id;
+    uint32_t origin; // The id of the parent's own child from which it descends.
+    uint32_t depth, frame_capacity, stack_capacity;
+    uint32_t guards;  // How many `until` forms it is inside.
+    uint32_t pending; // How many of its children are `awaited`.
+    uint8_t join;     // While it waits for them.
+    bool awaited, forked, dropped;
+} task;
+
+// ---- Actors ----
+
+#define EASES(X) X(LINEAR, "linear") X(IN, "in") X(OUT, "out") X(IN_OUT, "in-out")
+
+typedef enum ease {
+#define X(name, text) EASE_##name,
+    EASES(X)
+#undef X
+        EASE_COUNT
+} ease;
+
+typedef struct tween {
+    float from, to, ticks;
+    uint32_t elapsed;
+    uint8_t ease;
+} tween;
+
+typedef enum motion_part {
+    TWEEN_HEADING,
+    TWEEN_SPEED,
+    TWEEN_X,
+    TWEEN_Y,
+    TWEEN_DRIFT_X,
+    TWEEN_DRIFT_Y,
+    TWEEN_COUNT,
+    PART_ACCEL = TWEEN_COUNT,
+    PART_TURN,
+    PART_DRIFT,
+    PART_LIFE,
+    PART_LAUNCH, // Its delay is over, and it has yet to get its velocity.
+    PART_COUNT
+} motion_part;
+
+#define PART(part) (1U << (part))
+
+// Only the parts that are in use mean anything, and only those are stored.
+typedef struct motion {
+    uint16_t parts;
+    float accel, min_speed, max_speed, turn, drift[2];
+    uint32_t life;
+    tween tweens[TWEEN_COUNT];
+} motion;
+
+typedef struct beam {
+    float width, length;
+    uint32_t warn, active, fade;
+    uint32_t point_limit, point_count; // Of a curvy laser's trail; both 0 for a straight one.
+    float points[];
+} beam;
+
+// What only some actors have.
+typedef struct record {
+    task *first, *last;
+    motion *motion;
+    beam *beam;
+    value on_death; // A function, or nil.
+    uint64_t death_random;
+    uint32_t script; // The id of the task whose end is an enemy's end, or 0.
+    uint32_t next_free;
+} record;
+
+// A row. It stays valid until its table is compacted, which no task ever sees.
+typedef struct actor {
+    table *table;
+    uint32_t row;
+} actor;
+
+// ---- The heap ----
+
+typedef enum object_kind { OBJECT_VECTOR, OBJECT_STRUCT, OBJECT_CLOSURE } object_kind;
+
+// A struct's cells are its name, then each field's name and value. A closure's are its lambda,
+// then its captures.
+typedef struct object {
+    uint32_t count;
+    uint8_t kind;
+    value cells[];
+} object;
+
+// Numbers objects in the order in which they are first visited, for a snapshot or a collection.
+typedef struct census {
+    uint32_t *numbers; // By index: an object's number plus one, or 0.
+    uint32_t *order;   // By number: an object's index.
+    uint32_t count, number_capacity, order_capacity;
+} census;
+
+// Garbage is not stored, so a restored heap has less of it. `cells` counts it all the same, and so
+// every peer collects, and meets the limit, at the same instruction.
+typedef struct heap {
+    object **objects; // NULL where an index is free.
+    uint32_t count, capacity, search_from;
+    uint32_t cells, collect_at;
+} heap;
+
+// ---- The whole ----
+
+typedef struct input {
+    uint16_t name;
+    double value;
+} input;
+
+typedef struct world {
+    uint64_t tick, random;
+    uint32_t next_id, next_task;
+    box bounds; // The whole range of a float when there are none.
+    double beats_per_minute, beat_start;
+
+    bs_target *targets;
+    input *inputs; // Sorted by their text.
+    value *globals;
+    uint32_t target_count, input_count, tag_count;
+    uint32_t tags[TAGS_MAX]; // Symbols.
+
+    // A ghost is a dead actor whose `on-death` handler is running. Ghosts are in order of death.
+    table bullets, lasers, ghosts;
+    record *records;
+    uint32_t record_count, free_record;
+    uint32_t task_count;  // A handler counts from when it is set, so it can always run.
+    uint32_t stack_cells; // The registers of every frame.
+    heap heap;
+    slab slab;
+
+    uint32_t target_capacity, input_capacity, global_capacity, record_capacity;
+} world;
+
+// Leaves no actor, task or object, and keeps the memory.
+void world_empty(world *w);
+void world_free(world *w, memory *from);
+
+// SplitMix64.
+static inline uint64_t random_next(uint64_t *stream) {
+    uint64_t z = *stream += 0x9E3779B97F4A7C15U;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
+    return z ^ z >> 31;
+}
+
+static inline record *actor_record(const world *w, actor a) {
+    uint32_t index = a.table->record[a.row];
+    return index ? &w->records[index] : NULL;
+}
+
+static inline const object *heap_object(const world *w, value v, object_kind kind) {
+    const object *found = value_is(v, TAG_OBJECT) ? w->heap.objects[value_index(v)] : NULL;
+    return found && found->kind == kind ? found : NULL;
+}
+
+// The first cell above every frame. A frame that tests an `until` lies on an older one's registers.
+static inline uint32_t task_top(const task *t) {
+    return t->depth > 0 ? t->frames[t->depth - 1].top : 0;
+}
+
+static inline span frame_span(const frame *f) {
+    return f->routine->spans[f->pc > 0 ? f->pc - 1 : 0];
+}
+
+// How many of a paused frame's registers hold values.
+static inline uint32_t frame_live(const frame *f) {
+    const routine *r = f->routine;
+    return f->pc > 0 ? r->code[f->pc - 1].a : 1 + r->arity + r->keyword_count;
+}
+
+#endif
