@@ -1,0 +1,168 @@
+// Compiles a pack's scripts, and gives them the shooter's own builtins.
+#include "game.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// ---- Builtins ----
+
+static void read_health(bs_call *call) {
+    const game *g = bs_call_user(call);
+    uint32_t id = bs_arg_actor(call, 0), at = g ? enemies_find(g, id) : 0;
+    uint32_t full = g && at < g->enemies.count ? g->config->kinds[g->enemies.kind[at]].health : 0;
+    if (full > 0) {
+        bs_return_number(call, (double)g->enemies.seen_health[at] / full);
+    } else {
+        bs_return_number(call, !g || id >= g->first_unseen || id == bs_call_actor(call));
+    }
+}
+
+static void count_enemies(bs_call *call) {
+    const game *g = bs_call_user(call);
+    uint32_t count = 0;
+    for (uint32_t i = 0; g && i < g->enemies.count; i++) count += g->enemies.seen_health[i] > 0;
+    bs_return_number(call, count);
+}
+
+static const bs_builtin BUILTINS[] = {
+    {"hp", ":actor (self)", "In a pack: the share of an enemy's health that is left, from 1 to 0.",
+     read_health},
+    {"enemies", "", "In a pack: how many enemies that can be shot there were after the last tick.",
+     count_enemies},
+};
+
+bool volley_shooter_add_builtins(bs_vm *vm) {
+    return bs_add_builtins(vm, BUILTINS, sizeof BUILTINS / sizeof *BUILTINS) == BS_OK;
+}
+
+// ---- Scripts ----
+
+static const volley_file *find_file(const volley_pack *pack, const char *name) {
+    for (size_t i = 0; i < pack->file_count; i++)
+        if (strcmp(pack->files[i].name, name) == 0) return &pack->files[i];
+    return NULL;
+}
+
+// A path is relative to the importer's folder, and may climb within the pack.
+static bool resolve(void *context, const char *path, const char *importer, bs_source *source) {
+    char name[BS_MAX_NAME_BYTES + 1];
+    size_t folder = strlen(importer);
+    for (int levels = 1; levels > 0;) {
+        while (folder > 0 && importer[folder - 1] != '/') folder--;
+        while (strncmp(path, "./", 2) == 0) path += 2;
+        levels = folder > 0 && strncmp(path, "../", 3) == 0;
+        path += 3 * levels;
+        folder -= (size_t)levels;
+    }
+    snprintf(name, sizeof name, "%.*s%s", (int)folder, importer, path);
+    const volley_file *file = find_file(context, name);
+    source->problem = "the pack has no such file";
+    if (file)
+        *source = (bs_source){file->name, file->size ? (const char *)file->bytes : "", file->size};
+    return file != NULL;
+}
+
+static bool fail_with_errors(const bs_vm *vm, volley_error *error) {
+    size_t count, size = 0;
+    const bs_error *errors = bs_errors(vm, &count);
+    volley_fail(error, "%s", count > 0 ? errors[0].message : "a script cannot be read");
+    for (size_t i = 0; error && i < count; i++) {
+        size_t length = strlen(errors[i].text);
+        if (size + length >= sizeof error->message) break;
+        memcpy(error->message + size, errors[i].text, length);
+        size += length;
+        error->message[size - 1] = '\0';
+        if (size > length) error->message[size - length - 1] = '\n';
+    }
+    return false;
+}
+
+static bool load_scripts(bs_vm *vm, const game_config *config, const volley_pack *pack,
+                         volley_error *error) {
+    const volley_file *script = find_file(pack, config->script);
+    if (!script) return volley_fail(error, "the pack has no %s", config->script);
+    bs_set_resolver(vm, resolve, (void *)pack);
+    bs_status status = bs_load_named(vm, script->name, BS_NUL_TERMINATED,
+                                     script->size ? (const char *)script->bytes : "", script->size);
+    bs_set_resolver(vm, NULL, NULL);
+    return status == BS_OK || fail_with_errors(vm, error);
+}
+
+static bool check_playlist(const content *c, volley_error *error) {
+    for (uint32_t i = 0; i < c->config.entry_count; i++) {
+        const entry_config *entry = &c->config.playlist[i];
+        bs_function function;
+        if (!bs_find_function(c->vm, entry->run, BS_NUL_TERMINATED, &function))
+            return volley_fail(error,
+                               CONFIG_FILE ":%u: \"playlist[%u].run\": no script defines `%s`",
+                               entry->line, i, entry->run);
+        if (function.arity != entry->argument_count)
+            return volley_fail(error, CONFIG_FILE ":%u: \"playlist[%u].arguments\": `%s` takes %u",
+                               entry->line, i, entry->run, function.arity);
+    }
+    return true;
+}
+
+// ---- Packs ----
+
+static bool read_config(game_config *config, const volley_pack *pack, volley_error *error) {
+    const volley_file *file = find_file(pack, CONFIG_FILE);
+    return file ? config_read(config, file, error)
+                : volley_fail(error, "the pack has no " CONFIG_FILE);
+}
+
+// A server runs hundreds of matches, so each gets far less than a lone VM's defaults.
+static bs_vm *create_vm(const game_config *config) {
+    bs_limits limits = bs_default_limits();
+    limits.max_actors = 20000;
+    limits.max_lasers = 256;
+    limits.max_tasks = 8192;
+    limits.max_heap_cells = 1 << 17;
+    limits.max_stack_cells = 1 << 18;
+    limits.max_task_instructions = 100000;
+    limits.max_tick_instructions = 200000;
+    bs_vm *vm = bs_vm_new(0, &limits);
+    const field_config *field = &config->field;
+    bs_set_despawn_events(vm, false);
+    bs_set_bounds(vm, -field->margin, -field->margin, field->width + field->margin,
+                  field->height + field->margin);
+    bool ready = vm && volley_shooter_add_builtins(vm);
+    for (uint32_t i = 0; i < config->input_count; i++)
+        ready &= bs_set_input(vm, config->inputs[i].name, BS_NUL_TERMINATED,
+                              config->inputs[i].value) == BS_OK;
+    if (ready) return vm;
+    bs_vm_free(vm);
+    return NULL;
+}
+
+static bool compile(content *c, const volley_pack *pack, volley_error *error) {
+    if (!read_config(&c->config, pack, error)) return false;
+    for (uint32_t i = 0; i <= c->config.kind_count; i++) {
+        const kind_config *kind = &c->config.kinds[i];
+        c->kinds[i] =
+            (volley_shooter_kind){kind->name, kind->shape, kind->colour, kind->radius, kind->size};
+        if (kind->health == 0 && kind->radius > c->widest_radius) c->widest_radius = kind->radius;
+    }
+    c->vm = create_vm(&c->config);
+    if (!c->vm) return volley_fail(error, "out of memory");
+    return load_scripts(c->vm, &c->config, pack, error) && check_playlist(c, error);
+}
+
+void *content_load(const volley_pack *pack, volley_error *error) {
+    content *c = calloc(1, sizeof *c);
+    if (c ? compile(c, pack, error) : volley_fail(error, "out of memory")) return c;
+    content_unload(c);
+    return NULL;
+}
+
+void content_unload(void *loaded) {
+    if (loaded) bs_vm_free(((content *)loaded)->vm);
+    free(loaded);
+}
+
+// Only scripts reload: a match keeps the game.json that it began with.
+bool content_reload(void *played, const volley_pack *pack, volley_error *error) {
+    game *g = played;
+    return load_scripts(g->vm, g->config, pack, error);
+}

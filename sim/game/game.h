@@ -1,0 +1,154 @@
+// The shooter's state, and what its parts call in each other.
+//
+// Nothing that a player does reaches the VM until `aim_delay_ticks` later: not where ships are, not
+// damage, not a bomb. So a rollback no deeper than that moves no bullet.
+#ifndef GAME_GAME_H
+#define GAME_GAME_H
+
+#include "bs_inspect.h"
+#include "config.h"
+#include "volley/shooter.h"
+
+enum {
+    SHOTS_MAX = 256,
+    ITEMS_MAX = 256,
+    ENEMIES_MAX = 256,
+    WOUNDS_MAX = 512,
+    TRAIL_TICKS = (AIM_DELAY_MAX_TICKS + 1) * VOLLEY_SEATS,
+    ERROR_SHOWN_TICKS = 600,
+};
+
+#define FAR 1e6F // No position or velocity of the game's own is larger.
+
+// A pack, compiled. Games clone its VM.
+typedef struct content {
+    game_config config;
+    bs_vm *vm;
+    float widest_radius;
+    volley_shooter_kind kinds[KINDS_MAX + 1];
+} content;
+
+typedef struct ship {
+    uint8_t status, held;
+    bool joined; // It has had its lives: taking the seat again does not renew them.
+    float x, y, vx, vy, heading;
+    uint32_t lives, bombs, grazes, items, volleys;
+    uint32_t safe_ticks, reload_ticks, revival_ticks;
+    uint32_t blast_ticks; // Until its bomb clears the field, plus one.
+    uint64_t score;
+} ship;
+
+typedef struct shots {
+    uint32_t count, next_id, id[SHOTS_MAX];
+    float x[SHOTS_MAX], y[SHOTS_MAX], vx[SHOTS_MAX], vy[SHOTS_MAX];
+    uint16_t life[SHOTS_MAX];
+    uint8_t seat[SHOTS_MAX];
+} shots;
+
+typedef struct items {
+    uint32_t count, id[ITEMS_MAX];
+    float x[ITEMS_MAX], y[ITEMS_MAX], vx[ITEMS_MAX], vy[ITEMS_MAX];
+    uint8_t age[ITEMS_MAX];
+} items;
+
+// The VM's host actors of a kind that the pack lists. Their ids ascend.
+typedef struct enemies {
+    uint32_t count, id[ENEMIES_MAX];
+    uint32_t health[ENEMIES_MAX], seen_health[ENEMIES_MAX]; // Now, and as scripts see it.
+    float x[ENEMIES_MAX], y[ENEMIES_MAX], vx[ENEMIES_MAX], vy[ENEMIES_MAX];
+    uint8_t kind[ENEMIES_MAX], since_hit[ENEMIES_MAX];
+} enemies;
+
+// Damage that scripts have yet to see, oldest first.
+typedef struct wounds {
+    uint32_t count, enemy[WOUNDS_MAX], due[WOUNDS_MAX], health[WOUNDS_MAX];
+} wounds;
+
+// Where the ships were on each of the last ticks: a ring of pairs, indexed by the tick.
+typedef struct trail {
+    float x[TRAIL_TICKS], y[TRAIL_TICKS], vx[TRAIL_TICKS], vy[TRAIL_TICKS];
+    uint8_t flying[TRAIL_TICKS];
+} trail;
+
+typedef struct director {
+    uint32_t entry, ticks, rest_ticks;
+    uint32_t actor; // That runs the entry; 0 while it rests.
+} director;
+
+// What is not state: it depends on this peer's history, or is made from the state for a caller.
+typedef struct outlook outlook;
+
+typedef struct game {
+    uint32_t tick;
+    uint32_t first_unseen; // The lowest id that `enemies` has had no chance to list.
+    uint8_t outcome;
+    uint64_t random;
+    director director;
+    ship ships[VOLLEY_SEATS];
+    trail trail;
+    shots shots;
+    items items;
+    enemies enemies;
+    wounds wounds;
+    bs_vm *vm;
+
+    const content *content;
+    const game_config *config;
+    const volley_step *step; // During one.
+    outlook *outlook;
+} game;
+
+// ---- content.c ----
+
+void *content_load(const volley_pack *pack, volley_error *error);
+void content_unload(void *loaded);
+bool content_reload(void *played, const volley_pack *pack, volley_error *error);
+
+// ---- shooter.c ----
+
+void game_emit(const game *g, uint32_t type, uint32_t id, int seat, float x, float y, float value);
+
+// The same offset, or across the edge if that is shorter in a field that wraps.
+float game_offset(const game *g, float offset, float extent);
+float game_wrap(float position, float extent);
+
+// ---- ships.c ----
+
+void ships_fly(game *g);
+void ships_meet_bullets(game *g);
+void ship_hit(game *g, int seat);
+
+// ---- enemies.c ----
+
+void enemies_follow(game *g);
+void enemies_meet_players(game *g);
+void enemies_damage(game *g, uint32_t index, int seat, uint32_t damage);
+void enemies_show_wounds(game *g);
+uint32_t enemies_find(const game *g, uint32_t id); // `count` if there is none.
+uint32_t enemies_boss(const game *g);
+
+// ---- items.c ----
+
+void items_drop(game *g, uint32_t id, float x, float y);
+void items_fly(game *g);
+
+// ---- fields.c ----
+
+size_t game_save(void *played, uint8_t *bytes, size_t capacity);
+bool game_restore(void *played, const uint8_t *bytes, size_t size, volley_error *error);
+void game_describe(void *played, volley_visit *visit, void *visitor);
+
+// ---- outlook.c ----
+
+outlook *outlook_create(void);
+void outlook_destroy(outlook *o);
+uint32_t outlook_kind(game *g, uint32_t symbol); // An index into the pack's kinds.
+void outlook_note_error(game *g, const char *text);
+void outlook_trace(void *played);
+bool outlook_explain(void *played, const char *section, uint32_t id, char *text, size_t capacity);
+
+// ---- bot.c ----
+
+void bot_play(void *played, int seat, uint64_t seed, uint32_t tick, uint8_t *input);
+
+#endif

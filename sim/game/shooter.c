@@ -1,0 +1,211 @@
+// The shooter's table of rules: one tick, and the director that runs the playlist.
+#include "game.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const volley_pack aurora_pack, embers_pack, destroids_pack;
+
+void game_emit(const game *g, uint32_t type, uint32_t id, int seat, float x, float y, float value) {
+    if (g->step->emit)
+        g->step->emit(g->step->listener, &(volley_event){type, id, seat, x, y, value});
+}
+
+float game_offset(const game *g, float offset, float extent) {
+    if (!g->config->field.wrap) return offset;
+    return offset > extent / 2 ? offset - extent : offset < -extent / 2 ? offset + extent : offset;
+}
+
+float game_wrap(float position, float extent) {
+    if (position >= 0 && position < extent) return position;
+    position = fmodf(position, extent);
+    return position < 0 ? position + extent : position;
+}
+
+// ---- The director ----
+
+static void finish(game *g, volley_outcome outcome) {
+    g->outcome = outcome;
+    game_emit(g, outcome == VOLLEY_VICTORY ? VOLLEY_SHOOTER_WON : VOLLEY_SHOOTER_LOST, 0, -1, 0, 0,
+              0);
+}
+
+// An entry that cannot start is passed over, like one whose script fails.
+static void start_entry(game *g) {
+    director *d = &g->director;
+    const entry_config *entry = &g->config->playlist[d->entry];
+    double arguments[ENTRY_ARGUMENTS_MAX];
+    for (uint32_t i = 0; i < entry->argument_count; i++) arguments[i] = entry->arguments[i];
+    d->actor = UINT32_MAX;
+    d->ticks = 0;
+    if (bs_spawn(g->vm, entry->run, BS_NUL_TERMINATED, entry->x, entry->y, arguments,
+                 entry->argument_count, entry->kind[0] ? entry->kind : NULL, BS_NUL_TERMINATED,
+                 &d->actor) != BS_OK)
+        outlook_note_error(g, bs_errors(g->vm, NULL)->text);
+    game_emit(g, VOLLEY_SHOOTER_ENTRY_BEGAN, g->tick, -1, entry->x, entry->y, (float)d->entry);
+}
+
+static void direct(game *g) {
+    director *d = &g->director;
+    d->ticks++;
+    if (d->actor && !bs_alive(g->vm, d->actor)) {
+        d->actor = 0;
+        d->rest_ticks = g->config->playlist[d->entry++].rest_ticks;
+    }
+    if (d->actor) return;
+    if (d->rest_ticks > 0) {
+        d->rest_ticks--;
+    } else if (d->entry < g->config->entry_count || g->config->loop) {
+        d->entry %= g->config->entry_count;
+        start_entry(g);
+    } else {
+        finish(g, VOLLEY_VICTORY);
+    }
+}
+
+// ---- The VM's tick ----
+
+// Notes where the ships are, and shows the VM where they were.
+static void show_ships(game *g) {
+    trail *t = &g->trail;
+    uint32_t length = g->config->aim_delay_ticks + 1;
+    uint32_t now = g->tick % length * VOLLEY_SEATS, then = (g->tick + 1) % length * VOLLEY_SEATS;
+    bs_target targets[VOLLEY_SEATS];
+    size_t count = 0;
+    for (const ship *s = g->ships; s < g->ships + VOLLEY_SEATS; s++, now++, then++) {
+        t->x[now] = s->x;
+        t->y[now] = s->y;
+        t->vx[now] = s->vx;
+        t->vy[now] = s->vy;
+        t->flying[now] = s->status == VOLLEY_SHIP_FLYING;
+        if (t->flying[then])
+            targets[count++] = (bs_target){t->x[then], t->y[then], t->vx[then], t->vy[then]};
+    }
+    bs_set_targets(g->vm, targets, count);
+}
+
+static void show_bombs(game *g) {
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        ship *s = &g->ships[seat];
+        if (s->blast_ticks > 0 && --s->blast_ticks == 0) bs_cancel(g->vm, NULL, NULL, 0);
+    }
+}
+
+static uint32_t emitted_type(const game *g, uint32_t symbol) {
+    const char *name = bs_symbol_name(g->vm, symbol);
+    if (strcmp(name, "flash") == 0) return VOLLEY_SHOOTER_FLASH;
+    if (strcmp(name, "phase") == 0) return VOLLEY_SHOOTER_PHASE;
+    if (strcmp(name, "warning") == 0) return VOLLEY_SHOOTER_WARNING;
+    return VOLLEY_SHOOTER_EMIT + symbol;
+}
+
+static void take_events(game *g) {
+    bs_event_view view = bs_events(g->vm);
+    for (size_t i = 0; i < view.count; i++) {
+        const bs_event *e = &view.events[i];
+        if (e->type == BS_EVENT_CANCELLED) items_drop(g, e->id, e->x, e->y);
+        if (e->type == BS_EVENT_ERROR) outlook_note_error(g, e->text);
+        if (e->type == BS_EVENT_EMIT)
+            game_emit(g, emitted_type(g, e->symbol), e->id, -1, e->x, e->y,
+                      (float)(e->value > FAR    ? FAR
+                              : e->value < -FAR ? -FAR
+                                                : e->value));
+    }
+    bs_clear_events(g->vm);
+}
+
+static bool is_defeated(const game *g) {
+    bool fallen = false, left = false;
+    for (const ship *s = g->ships; s < g->ships + VOLLEY_SEATS; s++) {
+        fallen |= s->status == VOLLEY_SHIP_FALLEN;
+        left |= s->status != VOLLEY_SHIP_ABSENT && s->lives > 0;
+    }
+    return fallen && !left;
+}
+
+static bool step(void *played, const volley_step *given) {
+    game *g = played;
+    if (g->outcome != VOLLEY_RUNNING) return true;
+    g->step = given;
+    g->tick++;
+    ships_fly(g);
+    show_ships(g);
+    show_bombs(g);
+    enemies_show_wounds(g);
+    direct(g);
+
+    if (bs_tick(g->vm) != BS_OK) return false;
+    take_events(g);
+    enemies_follow(g);
+    enemies_meet_players(g);
+    ships_meet_bullets(g);
+    items_fly(g);
+    if (g->outcome == VOLLEY_RUNNING && is_defeated(g)) finish(g, VOLLEY_DEFEAT);
+    return !bs_out_of_memory(g->vm);
+}
+
+// ---- The table ----
+
+static void destroy(void *played) {
+    game *g = played;
+    if (!g) return;
+    bs_vm_free(g->vm);
+    outlook_destroy(g->outlook);
+    free(g);
+}
+
+static void *create(const void *loaded, uint64_t seed) {
+    game *g = calloc(1, sizeof *g);
+    if (!g) return NULL;
+    g->content = loaded;
+    g->config = &g->content->config;
+    g->random = seed;
+    g->vm = bs_clone(g->content->vm);
+    g->outlook = outlook_create();
+    bs_reseed(g->vm, seed);
+    bs_set_user(g->vm, g);
+    if (g->vm && g->outlook) return g;
+    destroy(g);
+    return NULL;
+}
+
+static volley_result result(const void *played) {
+    const game *g = played;
+    uint64_t first = g->ships[0].score, second = g->ships[1].score;
+    return (volley_result){g->outcome, first + second, {first, second}};
+}
+
+static bool position(const void *played, int seat, float *x, float *y) {
+    const ship *s = &((const game *)played)->ships[seat];
+    *x = s->x;
+    *y = s->y;
+    return s->status != VOLLEY_SHIP_ABSENT;
+}
+
+const volley_rules *volley_shooter_rules(void) {
+    static const volley_pack *const PACKS[] = {&aurora_pack, &embers_pack, &destroids_pack, NULL};
+    static const volley_rules RULES = {
+        .abi = VOLLEY_RULES_ABI,
+        .name = "shooter",
+        .version = 1, // Rises with bs_sim_version too.
+        .input_size = 1,
+        .press_mask = {VOLLEY_SHOOTER_BOMB},
+        .packs = PACKS,
+        .load = content_load,
+        .unload = content_unload,
+        .create = create,
+        .destroy = destroy,
+        .step = step,
+        .save = game_save,
+        .restore = game_restore,
+        .describe = game_describe,
+        .result = result,
+        .reload = content_reload,
+        .position = position,
+        .bot = bot_play,
+        .trace = outlook_trace,
+        .explain = outlook_explain,
+    };
+    return &RULES;
+}
