@@ -36,7 +36,7 @@ root_include = include_directories('.')
 # Each folder uses only those above it.
 subdir('sim')
 
-# subdir('proto')
+subdir('proto')
 
 # subdir('clients/view')
 

@@ -6,7 +6,8 @@
 
 enum {
     EVIDENCE_TICKS_MAX = 256,
-    EVIDENCE_BYTES_MAX = 4 << 20, // With a larger state, the rest is sent without it.
+    EVIDENCE_STATE_MAX = 4 << 20, // A larger state is left out.
+    EVIDENCE_BYTES_MAX = EVIDENCE_STATE_MAX + (16 << 10),
 };
 
 struct evidence {

@@ -8,6 +8,15 @@
 // A match ends at this tick, after 414 days, so no tick number ever wraps.
 #define TICK_MAX 0x7fff0000U
 
+// The time of tick `tick` on a clock that starts at tick 0, and the last tick that has come by then.
+static inline int64_t tick_to_us(int64_t tick) {
+    return (tick * 1000000 + (tick > 0 ? VOLLEY_TICK_HZ - 1 : 0)) / VOLLEY_TICK_HZ;
+}
+
+static inline int64_t us_to_tick(int64_t us) {
+    return (us * VOLLEY_TICK_HZ - (us < 0 ? 999999 : 0)) / 1000000;
+}
+
 // The low four bits of `commands` are the presence of each seat.
 enum {
     FRAME_PAUSED = 0x10,  // The game takes no step.

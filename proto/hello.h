@@ -5,7 +5,7 @@
 #include "proto/build.h"
 #include "volley/session.h"
 
-enum { PROTOCOL_VERSION = 1, RULES_NAME_MAX = 32 };
+enum { PROTOCOL_VERSION = 1 };
 
 struct hello {
     char match[VOLLEY_NAME_MAX + 1], player[VOLLEY_NAME_MAX + 1];
@@ -41,6 +41,7 @@ struct hello {
     X(TOKEN_MATCH, "token_match", false, "the token is for another match")                         \
     X(RATE, "rate", true, "too many messages")                                                     \
     X(TIMEOUT, "timeout", true, "nothing was heard for too long")                                  \
+    X(RESTARTING, "restarting", true, "the server is restarting") \
     X(INTERNAL, "internal", true, "the server is out of memory")
 
 enum refusal {
@@ -52,6 +53,7 @@ enum refusal {
 
 const char *refusal_label(enum refusal refusal);
 const char *refusal_text(enum refusal refusal);
+bool refusal_is_final(enum refusal refusal);
 
 // Each writes a message for the reliable channel and returns its size. A refusal has the same
 // layout in every protocol version; a NULL `text` is the table's.

@@ -7,6 +7,7 @@
 #include "proto/pack.h"
 
 enum {
+    RULES_NAME_MAX = 32,
     STATE_BYTES_MAX = 16 << 20,
     REVISIONS_MAX = 256, // Reloads in one match; a late joiner is sent them all.
 };
@@ -24,7 +25,7 @@ struct timeline {
     const volley_rules *rules;
     void *game;
     uint64_t seed;
-    uint32_t tick, revision;
+    uint32_t tick, revision, revisions_seen;
 
     // The match's pack, then its revisions; some may lie ahead of `revision`.
     struct pack **packs;
@@ -67,5 +68,7 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
 
 // Names the seed and the first `pack_count` packs, so that peers can tell if they hold the same.
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count);
+
+volley_result timeline_result(const struct timeline *timeline);
 
 #endif

@@ -1,0 +1,80 @@
+// Makes inputs final: by accepting them, or by making them up.
+#include "proto/match/internal.h"
+
+#include <string.h>
+
+enum { CARRY_TICKS = 30 }; // A press that is later than this would only surprise its player.
+
+// Appends an input, or with NULL, the last one's held buttons. It takes any late presses along.
+static void append(const volley_rules *rules, struct seat *seat, const uint8_t *input) {
+    const uint8_t *last = seat->inputs[seat->final_tick % INPUT_RING].bytes;
+    uint32_t at = ++seat->final_tick % INPUT_RING;
+    uint8_t *bytes = seat->inputs[at].bytes;
+    memcpy(bytes, input ? input : last, VOLLEY_INPUT_MAX);
+    seat->inputs[at].real = input != NULL;
+    if (!input) input_drop_presses(rules, bytes);
+    for (size_t i = 0; i < VOLLEY_INPUT_MAX; i++) bytes[i] |= seat->late_presses[i];
+    memset(seat->late_presses, 0, VOLLEY_INPUT_MAX);
+}
+
+void inputs_accept(struct match *match, int index, const struct datagram_up *datagram,
+                   uint64_t now_us) {
+    const volley_rules *rules = match->timeline.rules;
+    struct seat *seat = &match->seats[index];
+    int64_t limit = match_clock(match, now_us) + AHEAD_TICKS;
+    if (limit > match->timeline.tick + INPUT_RING / 2) limit = match->timeline.tick + INPUT_RING / 2;
+
+    for (uint32_t i = 0; i < datagram->input_count; i++) {
+        uint32_t tick = datagram->first_input + i;
+        const uint8_t *input = datagram->inputs[i].input[0];
+        if (tick > limit || tick + BEHIND_TICKS < match->timeline.tick) {
+            match->host.shared->dropped_inputs++;
+        } else if (tick > seat->final_tick) {
+            while (seat->final_tick + 1 < tick) append(rules, seat, NULL);
+            append(rules, seat, input);
+            seat->heard_tick = tick;
+        } else if (tick > seat->heard_tick) {
+            for (size_t k = 0; tick + CARRY_TICKS >= seat->final_tick && k < VOLLEY_INPUT_MAX; k++)
+                seat->late_presses[k] |= input[k] & rules->press_mask[k];
+            seat->heard_tick = tick;
+        }
+    }
+}
+
+bool inputs_are_awaited(const struct match *match) {
+    for (int i = 0; i < VOLLEY_SEATS; i++)
+        if (match->seats[i].final_tick <= match->timeline.tick && match->seats[i].peer &&
+            frame_presence(&match->status.frame, i) == VOLLEY_SEAT_PLAYING)
+            return true;
+    return false;
+}
+
+static volley_presence next_presence(struct match *match, int index, bool real) {
+    struct seat *seat = &match->seats[index];
+    volley_presence last = frame_presence(&match->status.frame, index);
+    seat->missed_ticks = real ? 0 : seat->missed_ticks + 1;
+    if (!match->status.seats[index].held) return VOLLEY_SEAT_EMPTY;
+    if (real || (match->timeline.tick == 0 && peer_is_ready(seat->peer))) return VOLLEY_SEAT_PLAYING;
+    bool gone = !seat->peer || seat->missed_ticks > AWAY_AFTER_TICKS;
+    return last == VOLLEY_SEAT_PLAYING && gone ? VOLLEY_SEAT_AWAY : last;
+}
+
+struct frame inputs_close_tick(struct match *match) {
+    uint32_t tick = match->timeline.tick + 1;
+    struct frame frame = {0};
+    for (int i = 0; i < VOLLEY_SEATS; i++) {
+        struct seat *seat = &match->seats[i];
+        if (seat->final_tick < tick) append(match->timeline.rules, seat, NULL);
+        bool real = seat->inputs[tick % INPUT_RING].real;
+        volley_presence presence = next_presence(match, i, real);
+        frame_set_presence(&frame, i, presence);
+        if (presence != VOLLEY_SEAT_PLAYING) continue;
+
+        memcpy(frame.input[i], seat->inputs[tick % INPUT_RING].bytes, VOLLEY_INPUT_MAX);
+        if (real || tick == 1) continue;
+        frame.commands |= FRAME_MADE_UP << i;
+        match->status.seats[i].replaced_inputs++;
+        match->host.shared->replaced_inputs++;
+    }
+    return frame;
+}

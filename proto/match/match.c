@@ -1,0 +1,231 @@
+// A match's life, and its ticks.
+#include "proto/hash.h"
+#include "proto/match/internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    COUNTDOWN_TICKS = 36, // Between the start and the first input, for clients to set their clocks.
+    SLIP_TICKS = 60,      // A server that is later than this moves its clock rather than catch up.
+    SILENCE_US = 5000000,
+    EVIDENCE_US = 10000000,
+    LINGER_US = 10000000,
+};
+
+const char *match_event_label(enum match_event event) {
+    static const char *const LABELS[] = {
+#define X(name, label) label,
+        MATCH_EVENTS(X)
+#undef X
+    };
+    return LABELS[event];
+}
+
+void match_tell(const struct match *match, enum match_event event, int seat, const char *player,
+                const char *detail) {
+    const struct match_report report = {event, match->timeline.tick, seat, player, detail};
+    if (match->host.report) match->host.report(match->host.context, &report);
+}
+
+struct match *match_create(struct timeline *timeline, const struct match_options *options,
+                           const struct match_host *host, uint64_t now_us, volley_error *error) {
+    struct match *match = calloc(1, sizeof *match);
+    if (!match) {
+        timeline_close(timeline);
+        volley_fail(error, "out of memory");
+        return NULL;
+    }
+    match->timeline = *timeline;
+    *timeline = (struct timeline){0};
+    match->options = *options;
+    match->host = *host;
+    match->created_us = match->next_us = match->phase_us = now_us;
+    match->paused_by = VOLLEY_ANY_SEAT;
+    if (!timeline_save(&match->timeline, &match->snapshot, error)) {
+        match_destroy(match);
+        return NULL;
+    }
+    uint32_t tick = match->status.tick = match->timeline.tick;
+    match->status.hash = match->running = match->snapshot.hash;
+    if (tick == 0) return match;
+
+    match->status.phase = MATCH_RUNNING;
+    match->shift = -(int64_t)tick;
+    match->status.frame.commands = FRAME_PAUSED;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        match->seats[seat].final_tick = match->seats[seat].heard_tick = tick;
+        frame_set_presence(&match->status.frame, seat, VOLLEY_SEAT_AWAY);
+    }
+    return match;
+}
+
+void match_destroy(struct match *match) {
+    if (!match) return;
+    while (match->peers) {
+        match->host.close(match->peers->link);
+        peer_remove(match->peers, 0);
+    }
+    timeline_close(&match->timeline);
+    buffer_free(&match->snapshot.state);
+    pack_release(match->next_pack);
+    free(match->notice);
+    free(match);
+}
+
+static void finish(struct match *match, volley_outcome outcome, const char *why, uint64_t now_us) {
+    if (match->status.phase >= MATCH_OVER) return;
+    match->status.phase = MATCH_OVER;
+    match->status.result = timeline_result(&match->timeline);
+    match->status.result.outcome = outcome;
+    match->phase_us = now_us;
+    match_tell(match, MATCH_ENDED, VOLLEY_ANY_SEAT, "", why);
+}
+
+void match_end(struct match *match, const char *why, uint64_t now_us) {
+    finish(match, VOLLEY_ABANDONED, why, now_us);
+}
+
+void match_notice(struct match *match, const char *text) {
+    if (!match->notice && !text[0]) return;
+    if (!match->notice) match->notice = malloc(NOTICE_BYTES);
+    if (!match->notice) return;
+    snprintf(match->notice, NOTICE_BYTES, "%s", text);
+    for (struct match_peer *peer = match->peers; peer; peer = peer->next) peer->told_notice = false;
+}
+
+void match_reload(struct match *match, struct pack *pack) {
+    pack_release(match->next_pack);
+    match->next_pack = pack_retain(pack);
+}
+
+const struct match_status *match_status(const struct match *match) {
+    return &match->status;
+}
+
+const struct timeline *match_timeline(const struct match *match) {
+    return &match->timeline;
+}
+
+// ---- One tick ----
+
+static bool try_reload(struct match *match) {
+    volley_error error = {""};
+    bool loaded = timeline_try_revision(&match->timeline, match->next_pack, &error);
+    pack_release(match->next_pack);
+    match->next_pack = NULL;
+    match_notice(match, loaded ? "" : error.message);
+    match_tell(match, loaded ? MATCH_RELOADED : MATCH_RELOAD_FAILED, VOLLEY_ANY_SEAT, "", error.message);
+    return loaded;
+}
+
+// The game also stands still while nobody is there to play it.
+static bool is_paused(struct match *match, const struct frame *frame) {
+    int by = match->paused_by;
+    if (by != VOLLEY_ANY_SEAT && frame_presence(frame, by) != VOLLEY_SEAT_PLAYING) {
+        match->paused_by = VOLLEY_ANY_SEAT;
+        match_tell(match, MATCH_RESUMED, by, match->status.seats[by].player, "its player is gone");
+    }
+    bool played = false;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) played |= frame_presence(frame, seat) == VOLLEY_SEAT_PLAYING;
+    return match->paused_by != VOLLEY_ANY_SEAT || !played;
+}
+
+static void run_tick(struct match *match, uint64_t now_us) {
+    struct timeline *timeline = &match->timeline;
+    struct frame frame = inputs_close_tick(match);
+    if (is_paused(match, &frame)) frame.commands |= FRAME_PAUSED;
+    if (match->next_pack && try_reload(match)) frame.commands |= FRAME_RELOAD;
+
+    volley_error error;
+    if (!timeline_step_reloaded(timeline, &frame, NULL, &error) ||
+        !timeline_save(timeline, &match->snapshot, &error)) {
+        timeline->tick = match->status.tick;
+        match_end(match, error.message, now_us);
+        return;
+    }
+    match->running = hash_chain(match->running, match->snapshot.hash);
+    match->past[timeline->tick % HISTORY_TICKS] =
+        (struct past_tick){frame, (uint32_t)match->snapshot.hash, (uint32_t)match->running, (uint32_t)now_us};
+    match->status.tick = timeline->tick;
+    match->status.hash = match->snapshot.hash;
+    match->status.frame = frame;
+    match->status.result = timeline_result(timeline);
+    match->host.shared->ticks++;
+    if (match->host.ticked) match->host.ticked(match->host.context, timeline, &frame, &match->snapshot);
+
+    if (match->status.result.outcome != VOLLEY_RUNNING) finish(match, match->status.result.outcome, "", now_us);
+    if (timeline->tick + INPUT_RING >= TICK_MAX) match_end(match, "it ran out of ticks", now_us);
+}
+
+// ---- One beat ----
+
+// Tick 1 runs at once, with no input, so that clients predict from a frame that has them in it.
+static void start_if_ready(struct match *match, uint64_t now_us) {
+    uint32_t ready = 0, held = 0;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        ready += peer_is_ready(match->seats[seat].peer);
+        held += match->status.seats[seat].held;
+    }
+    if (held > 0) match->phase_us = now_us;
+    if (now_us - match->phase_us > (uint64_t)match->options.empty_ms * 1000)
+        match_end(match, "nobody came", now_us);
+    if (ready < match->options.min_players) return;
+    match->status.phase = MATCH_RUNNING;
+    match->shift += match_clock(match, now_us) + COUNTDOWN_TICKS - 2;
+    match_tell(match, MATCH_STARTED, VOLLEY_ANY_SEAT, "", "");
+    run_tick(match, now_us);
+}
+
+static void run_due_ticks(struct match *match, uint64_t now_us) {
+    int64_t clock = match_clock(match, now_us), deadline = match->options.deadline_ticks;
+    int64_t late = clock - match->timeline.tick - deadline;
+    if (late > SLIP_TICKS) {
+        match->shift += late;
+        clock -= late;
+    }
+    // A bounded burst, so that one slow match cannot hold the loop.
+    for (int64_t burst = deadline + 2; burst > 0 && match->status.phase == MATCH_RUNNING; burst--) {
+        int64_t waited = clock - (match->timeline.tick + 1);
+        if (waited < 0 || (waited < deadline && inputs_are_awaited(match))) break;
+        run_tick(match, now_us);
+    }
+}
+
+static bool keep_seats(struct match *match, uint64_t now_us) {
+    bool any = false;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        const struct match_seat_status *status = &match->status.seats[seat];
+        if (status->held && !status->connected &&
+            now_us - match->seats[seat].dropped_us >= (uint64_t)match->options.grace_ms * 1000)
+            seat_release(match, seat, "its grace time is over");
+        any |= status->held;
+    }
+    return any;
+}
+
+uint64_t match_update(struct match *match, uint64_t now_us) {
+    if (now_us < match->next_us) return match->next_us;
+    int64_t beat = us_to_tick((int64_t)(now_us - match->created_us));
+    match->next_us = match->created_us + (uint64_t)tick_to_us(beat + 1);
+
+    bool held = keep_seats(match, now_us);
+    if (match->status.phase == MATCH_RUNNING && !held) match_end(match, "the players left", now_us);
+    if (match->status.phase == MATCH_RUNNING) run_due_ticks(match, now_us);
+    if (match->status.phase == MATCH_WAITING) start_if_ready(match, now_us);
+
+    for (struct match_peer *peer = match->peers, *next; peer; peer = next) {
+        next = peer->next;
+        if (peer->suspect && now_us - peer->suspect_us > EVIDENCE_US) peer_close_desync(peer, NULL);
+        if (now_us - peer->heard_us > SILENCE_US) {
+            peer_expel(peer, REFUSAL_TIMEOUT, now_us);
+        } else {
+            peer_speak(peer, now_us);
+        }
+    }
+    if (match->status.phase == MATCH_OVER &&
+        ((!held && !match->peers) || now_us - match->phase_us > LINGER_US))
+        match->status.phase = MATCH_FINISHED;
+    return match->next_us;
+}
