@@ -50,7 +50,9 @@ endif
 
 subdir('os')
 
-# subdir('clients/net')
+subdir('records')
+subdir('net')
+subdir('clients/net')
 
 # subdir('server')
 

@@ -7,6 +7,7 @@ proto_parts = declare_dependency(
 )
 proto_lib = static_library(
   'proto',
+  'bot.c',
   'buffer.c',
   'build.c',
   'datagram.c',
@@ -21,11 +22,15 @@ proto_lib = static_library(
   'timeline.c',
   'transfer.c',
   'wire.c',
+  'desync/anatomy.c',
+  'desync/finding.c',
   'match/inputs.c',
   'match/listen.c',
   'match/match.c',
   'match/seats.c',
   'match/speak.c',
+  'replay/record.c',
+  'replay/replay.c',
   'session/clock.c',
   'session/effects.c',
   'session/line.c',

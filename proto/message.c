@@ -74,3 +74,8 @@ bool message_read(const uint8_t *bytes, size_t size, size_t input_size, struct m
     wire_message(&wire, input_size, message);
     return wire_done(&wire);
 }
+
+const char *outcome_label(volley_outcome outcome) {
+    static const char *const LABELS[] = {"running", "victory", "defeat", "abandoned"};
+    return LABELS[outcome <= VOLLEY_ABANDONED ? outcome : VOLLEY_ABANDONED];
+}

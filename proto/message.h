@@ -77,5 +77,6 @@ size_t message_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], size_t input_size, struc
 bool message_read(const uint8_t *bytes, size_t size, size_t input_size, struct message *message);
 
 void wire_result(struct wire *wire, volley_result *result);
+const char *outcome_label(volley_outcome outcome);
 
 #endif

@@ -58,6 +58,8 @@ struct match *match_create(struct timeline *timeline, const struct match_options
         match->seats[seat].final_tick = match->seats[seat].heard_tick = tick;
         frame_set_presence(&match->status.frame, seat, VOLLEY_SEAT_AWAY);
     }
+    match->status.result = timeline_result(&match->timeline);
+    if (match->status.result.outcome != VOLLEY_RUNNING) match->status.phase = MATCH_OVER;
     return match;
 }
 

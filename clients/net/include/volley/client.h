@@ -1,0 +1,59 @@
+// A session over ENet: what a native game uses to play on a Volley server.
+//
+//     volley_session_options options = VOLLEY_SESSION_DEFAULTS;
+//     options.match = "friday";
+//     options.input = read_buttons;
+//     volley_client *client = volley_client_open(&rules, "localhost:7777", &options, &error);
+//     while (playing) {
+//         volley_client_update(client);
+//         void *game = volley_session_game(volley_client_session(client));
+//         if (game) draw(game);
+//     }
+//     volley_client_close(client);
+//
+// It connects, and connects again after an outage, by itself. Use it from one thread at a time.
+#ifndef VOLLEY_CLIENT_H
+#define VOLLEY_CLIENT_H
+
+#include "volley/session.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct volley_client volley_client;
+
+// `address` is "HOST:PORT". Returns NULL, and says why, if that or an option is wrong. The server
+// need not be up yet. With a token, all that follows the first exchange is sealed.
+VOLLEY_API volley_client *volley_client_open(const volley_rules *rules, const char *address,
+                                             const volley_session_options *options, volley_error *error);
+
+// Gives up the seat, waits up to a second for the server to hear of it, and frees the client.
+VOLLEY_API void volley_client_close(volley_client *client);
+
+// Receives, runs the ticks that are due, and sends. It never waits: call it once a frame.
+VOLLEY_API void volley_client_update(volley_client *client);
+
+// For a loop with no frames: sleeps until the next update has work, or `timeout_ms` at most.
+VOLLEY_API void volley_client_wait(volley_client *client, uint32_t timeout_ms);
+
+// For the status, the game, and pausing. It lives as long as the client.
+VOLLEY_API volley_session *volley_client_session(const volley_client *client);
+
+// How far it is now from the newest tick towards the next, from 0 to 1.
+VOLLEY_API float volley_client_fraction(const volley_client *client);
+
+// VOLLEY_TICKET_SIZE secret bytes. Keep them, and put them in the options after a restart.
+VOLLEY_API const uint8_t *volley_client_ticket(const volley_client *client);
+
+// All that has crossed the network, with IP and UDP headers.
+VOLLEY_API void volley_client_traffic(const volley_client *client, uint64_t *bytes_up, uint64_t *bytes_down);
+
+// Writes a line for each tick that is confirmed from now on, for `volley desync`.
+VOLLEY_API bool volley_client_log_hashes(volley_client *client, const char *path, volley_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

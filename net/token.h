@@ -1,0 +1,38 @@
+// Join tokens: "v1.CLAIMS.SECRET", where the secret is HMAC-SHA256 of all that precedes its dot.
+//
+// Over ENet only the public part travels. Each side gets the secret by itself, the client from its
+// token and the server from its key, and that is what the connection's keys come from.
+#ifndef NET_TOKEN_H
+#define NET_TOKEN_H
+
+#include "records/json.h"
+#include "volley/session.h"
+
+enum { KEY_BYTES = 32, TOKEN_SECRET_BYTES = 32 };
+
+struct claims {
+    char match[VOLLEY_NAME_MAX + 1], player[VOLLEY_NAME_MAX + 1];
+    int seat; // Or VOLLEY_SPECTATOR.
+    uint32_t expires_unix_s;
+};
+
+// The file holds 64 hex digits.
+bool key_read(const char *path, uint8_t key[KEY_BYTES], volley_error *error);
+
+// Reads a file that holds one word, however its editor saved it.
+bool secret_read(const char *path, char *secret, size_t capacity, volley_error *error);
+
+// From {"match", "seat", "player", "expires"}.
+bool claims_read(const cJSON *object, struct claims *claims, volley_error *error);
+
+bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
+                char token[VOLLEY_TOKEN_MAX + 1], volley_error *error);
+
+// Gives the size of the public part, and the secret.
+bool token_split(const char *token, size_t *public_size, uint8_t secret[TOKEN_SECRET_BYTES]);
+
+// Gives what a public part claims, and the secret that a true token with it has.
+bool token_open(const uint8_t key[KEY_BYTES], const char *public_part, size_t size,
+                struct claims *claims, uint8_t secret[TOKEN_SECRET_BYTES]);
+
+#endif

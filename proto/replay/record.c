@@ -1,0 +1,112 @@
+// The layout of a replay: a signature, then records that each carry their size and a checksum.
+#include "proto/replay/record.h"
+
+#include "proto/hash.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void wire_signature(struct wire *wire, uint32_t *format) {
+    char magic[] = "VRP\x1a";
+    wire_bytes(wire, magic, 4);
+    wire_require(wire, strcmp(magic, "VRP\x1a") == 0);
+    wire_u32(wire, format);
+}
+
+void wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size) {
+    wire_u8(wire, type);
+    wire_span(wire, payload, size, 2 * STATE_BYTES_MAX);
+    uint32_t expected = (uint32_t)hash_chain(*type, hash_bytes(*payload, *size)), stored = expected;
+    wire_u32(wire, &stored);
+    wire_require(wire, stored == expected);
+}
+
+void wire_replay_header(struct wire *wire, struct replay_header *header) {
+    wire_name(wire, header->rules, sizeof header->rules);
+    wire_count(wire, &header->rules_version, UINT32_MAX);
+    wire_count(wire, &header->input_size, VOLLEY_INPUT_MAX);
+    wire_u64(wire, &header->seed);
+    wire_name(wire, header->match, sizeof header->match);
+    wire_u64(wire, &header->started_unix_s);
+    wire_build(wire, &header->build);
+}
+
+void wire_tick_batch(struct wire *wire, size_t input_size, struct tick_batch *batch) {
+    wire_count(wire, &batch->first_tick, TICK_MAX);
+    wire_count(wire, &batch->count, RECORD_TICKS_MAX);
+    wire_frames(wire, input_size, batch->frames, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++) wire_u64(wire, &batch->hashes[i]);
+}
+
+void wire_packed(struct wire *wire, struct packed *packed) {
+    wire_count(wire, &packed->tick, TICK_MAX);
+    wire_count(wire, &packed->revision, REVISIONS_MAX);
+    wire_count(wire, &packed->squeeze, SQUEEZE_PLANES);
+    wire_count(wire, &packed->plain_size, STATE_BYTES_MAX);
+    wire_span(wire, &packed->bytes, &packed->size, 2 * STATE_BYTES_MAX);
+}
+
+// Frees the buffer that `payload` was appended to.
+static bool seal(struct buffer *out, uint8_t type, struct wire *payload) {
+    struct wire wire = wire_appender(out);
+    const uint8_t *bytes = payload->buffer->bytes;
+    if (wire_require(&wire, wire_done(payload))) wire_record(&wire, &type, &bytes, &payload->buffer->size);
+    buffer_free(payload->buffer);
+    return wire_done(&wire);
+}
+
+bool record_header(struct buffer *out, const struct replay_header *header) {
+    struct wire wire = wire_appender(out), payload = wire_appender(&(struct buffer){0});
+    struct replay_header copy = *header;
+    wire_signature(&wire, &(uint32_t){REPLAY_FORMAT});
+    wire_replay_header(&payload, &copy);
+    return seal(out, RECORD_HEADER, &payload) && wire_done(&wire);
+}
+
+static bool record_packed(struct buffer *out, uint8_t type, struct packed packed, const struct buffer *plain) {
+    struct wire payload = wire_appender(&(struct buffer){0});
+    struct buffer squeezed = {0};
+    wire_require(&payload, squeeze(packed.squeeze, plain->bytes, plain->size, &squeezed));
+    packed.plain_size = (uint32_t)plain->size;
+    packed.bytes = squeezed.bytes;
+    packed.size = squeezed.size;
+    wire_packed(&payload, &packed);
+    buffer_free(&squeezed);
+    return seal(out, type, &payload);
+}
+
+// Packs are stored as they are, so that a build without zlib can play a replay from its start.
+bool record_pack(struct buffer *out, const struct pack *pack) {
+    return record_packed(out, RECORD_PACK, (struct packed){.squeeze = SQUEEZE_NONE}, &pack->bytes);
+}
+
+bool record_keyframe(struct buffer *out, const struct snapshot *snapshot) {
+    const struct packed packed = {snapshot->tick, snapshot->revision, SQUEEZE_PLANES};
+    return record_packed(out, RECORD_KEYFRAME, packed, &snapshot->state);
+}
+
+bool record_ticks(struct buffer *out, size_t input_size, const struct tick_batch *batch) {
+    struct wire payload = wire_appender(&(struct buffer){0});
+    struct tick_batch copy = *batch;
+    wire_require(&payload, buffer_reserve(payload.buffer, sizeof copy));
+    wire_tick_batch(&payload, input_size, &copy);
+    return seal(out, RECORD_TICKS, &payload);
+}
+
+bool record_end(struct buffer *out, volley_result result) {
+    struct wire payload = wire_appender(&(struct buffer){0});
+    wire_result(&payload, &result);
+    return seal(out, RECORD_END, &payload);
+}
+
+struct replay_header replay_header_for(const struct timeline *timeline, const char *match,
+                                       uint64_t started_unix_s) {
+    struct replay_header header = {.rules_version = timeline->rules->version,
+                                   .input_size = (uint32_t)timeline->rules->input_size,
+                                   .seed = timeline->seed,
+                                   .started_unix_s = started_unix_s,
+                                   .build = build_current()};
+    snprintf(header.rules, sizeof header.rules, "%s", timeline->rules->name);
+    snprintf(header.match, sizeof header.match, "%s", match);
+    return header;
+}

@@ -1,0 +1,50 @@
+// The layout of a replay: a signature, then records that each carry their size and a checksum.
+#ifndef PROTO_REPLAY_RECORD_H
+#define PROTO_REPLAY_RECORD_H
+
+#include "proto/build.h"
+#include "proto/message.h"
+
+enum { REPLAY_FORMAT = 1, RECORD_TICKS_MAX = 30, KEYFRAME_TICKS = 1800 };
+
+// These numbers are stored. A reader skips a type that it does not know.
+enum record_type { RECORD_HEADER = 1, RECORD_PACK, RECORD_TICKS, RECORD_KEYFRAME, RECORD_END };
+
+struct replay_header {
+    char rules[RULES_NAME_MAX + 1], match[VOLLEY_NAME_MAX + 1];
+    uint32_t rules_version, input_size;
+    uint64_t seed, started_unix_s;
+    struct build build;
+};
+
+struct tick_batch {
+    uint32_t first_tick, count;
+    struct frame frames[RECORD_TICKS_MAX];
+    uint64_t hashes[RECORD_TICKS_MAX];
+};
+
+// A pack, or with its place in the timeline, a state.
+struct packed {
+    uint32_t tick, revision, squeeze, plain_size;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+void wire_signature(struct wire *wire, uint32_t *format);
+void wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size);
+void wire_replay_header(struct wire *wire, struct replay_header *header);
+void wire_tick_batch(struct wire *wire, size_t input_size, struct tick_batch *batch);
+void wire_packed(struct wire *wire, struct packed *packed);
+
+// Each appends to `out`, and returns false when out of memory. A revision's pack must come before
+// the tick that loads it, and a keyframe after its tick.
+bool record_header(struct buffer *out, const struct replay_header *header);
+bool record_pack(struct buffer *out, const struct pack *pack);
+bool record_ticks(struct buffer *out, size_t input_size, const struct tick_batch *batch);
+bool record_keyframe(struct buffer *out, const struct snapshot *snapshot);
+bool record_end(struct buffer *out, volley_result result);
+
+struct replay_header replay_header_for(const struct timeline *timeline, const char *match,
+                                       uint64_t started_unix_s);
+
+#endif
