@@ -54,7 +54,7 @@ subdir('records')
 subdir('net')
 subdir('clients/net')
 
-# subdir('server')
+subdir('server')
 
 subdir('clients/cli')
 subdir('programs')

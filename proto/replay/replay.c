@@ -64,6 +64,7 @@ bool replay_open(struct replay *replay, const uint8_t *bytes, size_t size, volle
                                                              : read_record(replay, type, &inner));
         if (!good) break;
         replay->whole_size = wire.at;
+        if (type == RECORD_TICKS || type == RECORD_KEYFRAME) replay->ticks_size = wire.at;
     }
     return replay->whole_size > 0 || volley_fail(error, "this replay ends before its header does");
 }

@@ -17,6 +17,7 @@ struct replay {
     bool ended;
     volley_result result;
     size_t size, whole_size; // Of the bytes, and of those that are whole records in order.
+    size_t ticks_size;       // Up to the last tick or keyframe: where a writer would go on.
 
     struct pack *packs[REVISIONS_MAX + 1];
     struct buffer ticks, keyframes;

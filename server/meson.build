@@ -1,0 +1,30 @@
+server_parts = [
+  net_dep,
+  dependency('libuv'),
+  dependency('libwebsockets', include_type: 'system'),
+  dependency('threads'),
+]
+server_lib = static_library(
+  'server',
+  'admin.c',
+  'agones.c',
+  'api.c',
+  'disk.c',
+  'fetch.c',
+  'gate.c',
+  'journal.c',
+  'links.c',
+  'log.c',
+  'main.c',
+  'metrics.c',
+  'recovery.c',
+  'rooms.c',
+  'settings.c',
+  'spent.c',
+  'store.c',
+  'watch.c',
+  'web.c',
+  'websocket.c',
+  dependencies: server_parts,
+)
+server_dep = declare_dependency(link_with: server_lib, dependencies: server_parts)

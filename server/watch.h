@@ -1,0 +1,16 @@
+// Opens the server's pack, and with --watch, brings changes of it to the matches.
+#ifndef SERVER_WATCH_H
+#define SERVER_WATCH_H
+
+#include "server/server.h"
+
+// All zero has seen nothing.
+struct watch {
+    uint64_t looked_us;
+    uint64_t seen_hash, taken_hash;
+};
+
+bool watch_open_pack(struct server *server, volley_error *error);
+void watch_update(struct watch *watch, struct server *server);
+
+#endif
