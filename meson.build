@@ -57,6 +57,7 @@ subdir('clients/net')
 subdir('server')
 
 subdir('clients/cli')
+subdir('libraries')
 subdir('programs')
 
 # subdir('clients/desktop')

@@ -10,7 +10,11 @@
 
 #define PREFIX "v1."
 
-enum { BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING, SECRET_FILE_MAX = 4096, SECRET_TEXT_BYTES = 44 };
+enum {
+    BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING,
+    SECRET_FILE_MAX = 4096,
+    SECRET_TEXT_BYTES = 44
+};
 
 bool secret_read(const char *path, char *secret, size_t capacity, volley_error *error) {
     size_t size;
@@ -19,18 +23,22 @@ bool secret_read(const char *path, char *secret, size_t capacity, volley_error *
     const char *space = " \t\r\n", *start = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
     start += strspn(start, space);
     size_t length = strcspn(start, space);
-    bool good = length > 0 && length < capacity && start + length + strspn(start + length, space) == text + size;
+    bool good = length > 0 && length < capacity &&
+                start + length + strspn(start + length, space) == text + size;
     if (good) snprintf(secret, capacity, "%.*s", (int)length, start);
     sodium_memzero(text, size);
     free(text);
-    return good || volley_fail(error, "%s: expected one word of UTF-8, of at most %zu bytes", path, capacity - 1);
+    return good || volley_fail(error, "%s: expected one word of UTF-8, of at most %zu bytes", path,
+                               capacity - 1);
 }
 
 bool key_read(const char *path, uint8_t key[KEY_BYTES], volley_error *error) {
     char text[SECRET_FILE_MAX];
     if (!secret_read(path, text, sizeof text, error)) return false;
-    return (strlen(text) == 2 * KEY_BYTES && sodium_hex2bin(key, KEY_BYTES, text, 2 * KEY_BYTES, NULL, NULL, NULL) == 0) ||
-           volley_fail(error, "%s: a key is %d hex digits; make one with `volley token --new-key`", path, 2 * KEY_BYTES);
+    return (strlen(text) == 2 * KEY_BYTES &&
+            sodium_hex2bin(key, KEY_BYTES, text, 2 * KEY_BYTES, NULL, NULL, NULL) == 0) ||
+           volley_fail(error, "%s: a key is %d hex digits; make one with `volley token --new-key`",
+                       path, 2 * KEY_BYTES);
 }
 
 static bool read_name(const cJSON *object, const char *key, char *name, volley_error *error) {
@@ -49,7 +57,8 @@ bool claims_read(const cJSON *object, struct claims *claims, volley_error *error
     claims->seat = watches ? VOLLEY_SPECTATOR : (int)seat;
     if (!json_get_whole(object, "expires", &claims->expires_unix_s))
         return volley_fail(error, "\"expires\" must be whole seconds since 1970");
-    return read_name(object, "match", claims->match, error) && read_name(object, "player", claims->player, error);
+    return read_name(object, "match", claims->match, error) &&
+           read_name(object, "player", claims->player, error);
 }
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
@@ -58,20 +67,25 @@ bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
     randombytes_buf(nonce, sizeof nonce);
     cJSON *object = cJSON_CreateObject();
     cJSON_AddStringToObject(object, "match", claims->match);
-    cJSON_AddItemToObject(object, "seat", claims->seat < 0 ? cJSON_CreateString("spectator") : cJSON_CreateNumber(claims->seat));
+    cJSON_AddItemToObject(object, "seat",
+                          claims->seat < 0 ? cJSON_CreateString("spectator")
+                                           : cJSON_CreateNumber(claims->seat));
     cJSON_AddStringToObject(object, "player", claims->player);
     cJSON_AddNumberToObject(object, "expires", claims->expires_unix_s);
     json_add_hex(object, "nonce", nonce, sizeof nonce);
     char text[VOLLEY_TOKEN_MAX] = "";
     bool good = claims_read(object, &(struct claims){0}, error);
-    if (good && (!cJSON_PrintPreallocated(object, text, sizeof text, false) ||
-                 sizeof PREFIX + sodium_base64_encoded_len(strlen(text), BASE64) + SECRET_TEXT_BYTES > VOLLEY_TOKEN_MAX))
+    if (good &&
+        (!cJSON_PrintPreallocated(object, text, sizeof text, false) ||
+         sizeof PREFIX + sodium_base64_encoded_len(strlen(text), BASE64) + SECRET_TEXT_BYTES >
+             VOLLEY_TOKEN_MAX))
         good = volley_fail(error, "the names are too long for a token");
     cJSON_Delete(object);
     if (!good) return false;
 
     char *end = stpcpy(token, PREFIX);
-    end += strlen(sodium_bin2base64(end, VOLLEY_TOKEN_MAX - sizeof PREFIX, (const uint8_t *)text, strlen(text), BASE64));
+    end += strlen(sodium_bin2base64(end, VOLLEY_TOKEN_MAX - sizeof PREFIX, (const uint8_t *)text,
+                                    strlen(text), BASE64));
     crypto_auth_hmacsha256(secret, (const uint8_t *)token, (size_t)(end - token), key);
     *end++ = '.';
     sodium_bin2base64(end, SECRET_TEXT_BYTES, secret, sizeof secret, BASE64);
@@ -82,7 +96,9 @@ bool token_split(const char *token, size_t *public_size, uint8_t secret[TOKEN_SE
     const char *dot = strrchr(token, '.');
     size_t size = 0;
     *public_size = dot ? (size_t)(dot - token) : 0;
-    return dot && sodium_base642bin(secret, TOKEN_SECRET_BYTES, dot + 1, strlen(dot + 1), NULL, &size, NULL, BASE64) == 0 &&
+    return dot &&
+           sodium_base642bin(secret, TOKEN_SECRET_BYTES, dot + 1, strlen(dot + 1), NULL, &size,
+                             NULL, BASE64) == 0 &&
            size == TOKEN_SECRET_BYTES;
 }
 
@@ -91,7 +107,8 @@ bool token_open(const uint8_t key[KEY_BYTES], const char *public_part, size_t si
     char text[VOLLEY_TOKEN_MAX];
     size_t skipped = strlen(PREFIX), text_size;
     if (size < skipped || memcmp(public_part, PREFIX, skipped) != 0 ||
-        sodium_base642bin((uint8_t *)text, sizeof text, public_part + skipped, size - skipped, NULL, &text_size, NULL, BASE64) != 0)
+        sodium_base642bin((uint8_t *)text, sizeof text, public_part + skipped, size - skipped, NULL,
+                          &text_size, NULL, BASE64) != 0)
         return false;
     crypto_auth_hmacsha256(secret, (const uint8_t *)public_part, size, key);
     cJSON *object = json_parse(text, text_size, NULL);

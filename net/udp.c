@@ -6,7 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WAITING_BYTES_MAX = 128 << 10, READS_MAX = 32, DATAGRAMS_PER_READ = 256, TIMEOUT_MS = 15000 };
+enum {
+    WAITING_BYTES_MAX = 128 << 10,
+    READS_MAX = 32,
+    DATAGRAMS_PER_READ = 256,
+    TIMEOUT_MS = 15000
+};
 
 // ENet's clock is the wall clock, and a step in that would drop every peer.
 static void set_enet_clock(void) {
@@ -21,7 +26,8 @@ bool udp_resolve(const char *text, ENetAddress *address, volley_error *error) {
         return volley_fail(error, "'%s' is not HOST:PORT", text);
     snprintf(host, sizeof host, "%.*s", (int)(colon - text), text);
     address->port = (enet_uint16)port;
-    return enet_address_set_host(address, host) == 0 || volley_fail(error, "'%s' has no IPv4 address", host);
+    return enet_address_set_host(address, host) == 0 ||
+           volley_fail(error, "'%s' has no IPv4 address", host);
 }
 
 ENetHost *udp_open(const ENetAddress *address, size_t peers) {
@@ -55,12 +61,14 @@ bool udp_is_plain(const ENetHost *host, bool *connects) {
     for (size_t at = read_16(bytes) & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME ? 4 : 2; at < size;) {
         uint8_t command = bytes[at] & ENET_PROTOCOL_COMMAND_MASK;
         if (command == ENET_PROTOCOL_COMMAND_NONE || command >= ENET_PROTOCOL_COMMAND_COUNT ||
-            command == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT || command == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE ||
+            command == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT ||
+            command == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE ||
             command == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE_FRAGMENT)
             return false;
         at += enet_protocol_command_size(command);
         if (at > size) return false;
-        if (command == ENET_PROTOCOL_COMMAND_SEND_RELIABLE || command == ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED)
+        if (command == ENET_PROTOCOL_COMMAND_SEND_RELIABLE ||
+            command == ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED)
             at += read_16(bytes + at - 2);
         *connects |= command == ENET_PROTOCOL_COMMAND_CONNECT;
     }
@@ -68,7 +76,8 @@ bool udp_is_plain(const ENetHost *host, bool *connects) {
 }
 
 // A service call that fails has met one bad datagram, or one peer's send error: the next goes on.
-void udp_drain(ENetHost *host, void (*handle)(void *context, const ENetEvent *event), void *context) {
+void udp_drain(ENetHost *host, void (*handle)(void *context, const ENetEvent *event),
+               void *context) {
     set_enet_clock();
     for (int reads = 0; reads < READS_MAX; reads++) {
         enet_uint32 before = host->totalReceivedPackets;
@@ -95,14 +104,16 @@ void udp_send(ENetPeer *peer, struct seal *seal, volley_channel channel, const u
         bytes = sealed;
     }
     bool reliable = channel == VOLLEY_RELIABLE;
-    ENetPacket *packet = enet_packet_create(bytes, size, reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
+    ENetPacket *packet = enet_packet_create(
+        bytes, size, reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
     if (!packet) return;
     if (reliable && backlog) {
         *backlog += size;
         packet->userData = backlog;
         packet->freeCallback = note_delivered;
     }
-    // The throttle drops unreliable packets when the round trip rises, and the other side can set it.
+    // The throttle drops unreliable packets when the round trip rises, and the other side can set
+    // it.
     peer->packetThrottle = peer->packetThrottleLimit = ENET_PEER_PACKET_THROTTLE_SCALE;
     peer->packetThrottleDeceleration = 0;
     if (size == 0 || enet_peer_send(peer, channel, packet) != 0) enet_packet_destroy(packet);

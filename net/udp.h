@@ -22,7 +22,8 @@ void udp_tune(ENetPeer *peer);
 bool udp_is_plain(const ENetHost *host, bool *connects);
 
 // Reads all that has arrived, within a bound, and hands over each event. Packets are freed after.
-void udp_drain(ENetHost *host, void (*handle)(void *context, const ENetEvent *event), void *context);
+void udp_drain(ENetHost *host, void (*handle)(void *context, const ENetEvent *event),
+               void *context);
 
 // Seals the message, if `seal` is on. Counts reliable bytes in `*backlog` until they are delivered
 // or the peer is reset; that may be NULL.

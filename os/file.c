@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -126,4 +127,15 @@ bool file_make_folder(const char *path, volley_error *error) {
         *slash = '/';
     }
     return file_is_folder(path) || volley_fail(error, "%s: not a folder", path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+bool file_remove_tree(const char *path, volley_error *error) {
+    const int open_folders = 4;
+    return nftw(path, remove_entry, open_folders, FTW_PHYS | FTW_DEPTH) == 0 ||
+           file_fail(error, path);
 }

@@ -22,6 +22,9 @@ bool file_write(const char *path, const void *bytes, size_t size, int mode, voll
 // Makes a folder, and those above it, unless they exist.
 bool file_make_folder(const char *path, volley_error *error);
 
+// Deletes a file, or a folder with all that it holds. It follows no link.
+bool file_remove_tree(const char *path, volley_error *error);
+
 bool file_is_folder(const char *path);
 
 // Writes `folder`/`name` to `path`, which has room for PATH_MAX bytes.

@@ -5,8 +5,10 @@ os_parts = declare_dependency(
 )
 os_lib = static_library(
   'os',
+  'child.c',
   'clock.c',
   'file.c',
+  'interrupt.c',
   'json.c',
   'option_value.c',
   'options.c',

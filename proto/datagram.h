@@ -20,8 +20,8 @@ struct datagram_up {
 struct datagram_down {
     uint8_t sequence;
 
-    // The newest datagram from the client, how long ago it came (or HELD_NONE), and when that was on
-    // the match's clock, counted from the time of `first_tick`.
+    // The newest datagram from the client, how long ago it came (or HELD_NONE), and when that was
+    // on the match's clock, counted from the time of `first_tick`.
     uint8_t echo, held_ms;
     int64_t arrival_ms;
 

@@ -62,7 +62,8 @@ static void wire_message(struct wire *wire, size_t input_size, struct message *m
     }
 }
 
-size_t message_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], size_t input_size, struct message *message) {
+size_t message_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], size_t input_size,
+                     struct message *message) {
     struct wire wire = wire_writer(bytes, VOLLEY_MESSAGE_MAX);
     wire_message(&wire, input_size, message);
     return wire.at;

@@ -78,7 +78,8 @@ struct pack *pack_from_files(const volley_pack *files, volley_error *error) {
 
     struct pack *pack = wire_done(&wire) ? pack_from_bytes(bytes.bytes, bytes.size, error) : NULL;
     if (!wire_done(&wire))
-        volley_fail(error, "a pack holds at most %d files and %d bytes, with plain names of %d bytes",
+        volley_fail(error,
+                    "a pack holds at most %d files and %d bytes, with plain names of %d bytes",
                     PACK_FILES_MAX, PACK_CONTENT_MAX, PACK_NAME_MAX);
     buffer_free(&bytes);
     return pack;

@@ -7,8 +7,8 @@
 
 enum {
     PACK_FILES_MAX = 256,
-    PACK_NAME_MAX = 128,                   // Of the pack, and of each file.
-    PACK_CONTENT_MAX = 1 << 20,            // All files together.
+    PACK_NAME_MAX = 128,                           // Of the pack, and of each file.
+    PACK_CONTENT_MAX = 1 << 20,                    // All files together.
     PACK_BYTES_MAX = PACK_CONTENT_MAX + (1 << 16), // With their names.
 };
 

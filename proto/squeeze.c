@@ -8,13 +8,15 @@ static bool shuffle(const uint8_t *bytes, size_t size, bool back, struct buffer 
     if (!buffer_reserve(out, size)) return false;
     size_t at = 0;
     for (size_t plane = 0; plane < PLANES; plane++)
-        for (size_t i = plane; i < size; i += PLANES, at++) out->bytes[back ? i : at] = bytes[back ? at : i];
+        for (size_t i = plane; i < size; i += PLANES, at++)
+            out->bytes[back ? i : at] = bytes[back ? at : i];
     out->size = size;
     return true;
 }
 
 bool unsqueeze_inflated(enum squeeze how, const uint8_t *bytes, size_t size, struct buffer *out) {
-    return how == SQUEEZE_PLANES ? shuffle(bytes, size, true, out) : buffer_assign(out, bytes, size);
+    return how == SQUEEZE_PLANES ? shuffle(bytes, size, true, out)
+                                 : buffer_assign(out, bytes, size);
 }
 
 #ifdef VOLLEY_ZLIB
@@ -28,7 +30,8 @@ bool squeeze(enum squeeze how, const uint8_t *bytes, size_t size, struct buffer 
     uLongf room = compressBound(size);
     bool good = (how != SQUEEZE_PLANES || shuffle(bytes, size, false, &planes)) &&
                 buffer_reserve(out, room) &&
-                compress2(out->bytes, &room, planes.size ? planes.bytes : bytes, size, Z_BEST_SPEED) == Z_OK;
+                compress2(out->bytes, &room, planes.size ? planes.bytes : bytes, size,
+                          Z_BEST_SPEED) == Z_OK;
     out->size = good ? room : 0;
     buffer_free(&planes);
     return good;

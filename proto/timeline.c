@@ -17,7 +17,8 @@ bool rules_check(const volley_rules *rules, volley_error *error) {
         return volley_fail(error, "the rules' `input_size` must be from 1 to %d", VOLLEY_INPUT_MAX);
     if (!rules->create || !rules->destroy || !rules->step || !rules->save || !rules->restore ||
         !rules->describe)
-        return volley_fail(error, "the rules need create, destroy, step, save, restore and describe");
+        return volley_fail(error,
+                           "the rules need create, destroy, step, save, restore and describe");
     if (!rules->load != !rules->unload)
         return volley_fail(error, "the rules need both `load` and `unload`, or neither");
     return true;
@@ -36,7 +37,8 @@ bool timeline_add_revision(struct timeline *timeline, struct pack *pack, volley_
 bool timeline_open(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
                    uint64_t seed, volley_error *error) {
     *timeline = (struct timeline){.rules = rules, .seed = seed};
-    if (!pack_load(pack, rules, error) || !timeline_add_revision(timeline, pack, error)) return false;
+    if (!pack_load(pack, rules, error) || !timeline_add_revision(timeline, pack, error))
+        return false;
     float_mode mode;
     float_mode_enter(&mode);
     timeline->game = rules->create(pack->content, seed);
@@ -59,11 +61,12 @@ static bool reload(struct timeline *timeline, volley_error *error) {
         return volley_fail(error, "a reload names a pack that is missing");
     float_mode mode;
     float_mode_enter(&mode);
-    bool loaded =
-        timeline->rules->reload(timeline->game, &timeline->packs[timeline->revision + 1]->files, error);
+    bool loaded = timeline->rules->reload(timeline->game,
+                                          &timeline->packs[timeline->revision + 1]->files, error);
     float_mode_leave(&mode);
     timeline->revision += loaded;
-    if (timeline->revisions_seen < timeline->revision) timeline->revisions_seen = timeline->revision;
+    if (timeline->revisions_seen < timeline->revision)
+        timeline->revisions_seen = timeline->revision;
     return loaded;
 }
 
@@ -114,12 +117,14 @@ bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_
     return true;
 }
 
-// A game can go back to any revision that it has loaded before, and must load those that it has not.
+// A game can go back to any revision that it has loaded before, and must load those that it has
+// not.
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error) {
     while (timeline->revisions_seen < snapshot->revision)
         if (!reload(timeline, error)) return false;
-    if (!timeline->rules->restore(timeline->game, snapshot->state.bytes, snapshot->state.size, error))
+    if (!timeline->rules->restore(timeline->game, snapshot->state.bytes, snapshot->state.size,
+                                  error))
         return false;
     timeline->tick = snapshot->tick;
     timeline->revision = snapshot->revision;
@@ -128,7 +133,8 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
 
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count) {
     uint64_t identity = timeline->seed;
-    for (uint32_t i = 0; i < pack_count; i++) identity = hash_chain(identity, timeline->packs[i]->hash);
+    for (uint32_t i = 0; i < pack_count; i++)
+        identity = hash_chain(identity, timeline->packs[i]->hash);
     return identity;
 }
 

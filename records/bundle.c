@@ -23,9 +23,11 @@ static bool read_evidence(struct bundle *bundle) {
 
 // ---- Writing ----
 
-static bool put(const char *folder, const char *name, const void *bytes, size_t size, volley_error *error) {
+static bool put(const char *folder, const char *name, const void *bytes, size_t size,
+                volley_error *error) {
     char path[PATH_MAX];
-    return size == 0 || (file_join(path, folder, name, error) && file_write(path, bytes, size, FILE_SHARED, error));
+    return size == 0 || (file_join(path, folder, name, error) &&
+                         file_write(path, bytes, size, FILE_SHARED, error));
 }
 
 static bool put_facts(const char *folder, const struct bundle *bundle, volley_error *error) {
@@ -51,8 +53,9 @@ static void recompute_server_state(struct bundle *bundle, const volley_rules *ru
     uint32_t tick = bundle->evidence.state_tick;
     struct timeline timeline;
     struct snapshot snapshot = {0};
-    if (replay_start(replay, rules, &timeline, NULL) && tick > 0 && replay_seek(replay, &timeline, tick, NULL) &&
-        timeline_save(&timeline, &snapshot, NULL) && snapshot.hash == replay_tick(replay, tick)->hash) {
+    if (replay_start(replay, rules, &timeline, NULL) && tick > 0 &&
+        replay_seek(replay, &timeline, tick, NULL) && timeline_save(&timeline, &snapshot, NULL) &&
+        snapshot.hash == replay_tick(replay, tick)->hash) {
         bundle->server_state = snapshot.state;
     } else {
         buffer_free(&snapshot.state);
@@ -72,7 +75,8 @@ bool bundle_write(const char *folder, const volley_rules *rules, const struct bu
            put(draft, REPLAY, bundle.match.bytes, bundle.match.replay.whole_size, error) &&
            put(draft, EVIDENCE, evidence->bytes, evidence->size, error) &&
            put(draft, SERVER_STATE, bundle.server_state.bytes, bundle.server_state.size, error) &&
-           put_facts(draft, &bundle, error) && (rename(draft, folder) == 0 || file_fail(error, folder));
+           put_facts(draft, &bundle, error) &&
+           (rename(draft, folder) == 0 || file_fail(error, folder));
     bundle.evidence_bytes = (struct buffer){0};
     bundle_close(&bundle);
     return good;
@@ -87,23 +91,27 @@ bool bundle_is_one(const char *folder) {
 
 static bool get_facts(const char *folder, struct bundle_facts *facts, volley_error *error) {
     char path[PATH_MAX];
-    cJSON *tree = file_join(path, folder, FACTS, error) ? json_read_file(path, FACTS_BYTES_MAX, error) : NULL;
+    cJSON *tree =
+        file_join(path, folder, FACTS, error) ? json_read_file(path, FACTS_BYTES_MAX, error) : NULL;
     if (!tree) return false;
     uint32_t version = 0, seat = 0;
     json_get_whole(tree, "version", &version);
     snprintf(facts->player, sizeof facts->player, "%s", json_get_text(tree, "player"));
-    facts->seat = json_get_whole(tree, "seat", &seat) && seat < VOLLEY_SEATS ? (int)seat : VOLLEY_SPECTATOR;
+    facts->seat =
+        json_get_whole(tree, "seat", &seat) && seat < VOLLEY_SEATS ? (int)seat : VOLLEY_SPECTATOR;
     facts->client = json_get_build(tree, "client_build");
     facts->server = json_get_build(tree, "server_build");
     json_get_whole(tree, "agreed_tick", &facts->agreed_tick);
     json_get_whole(tree, "reported_tick", &facts->reported_tick);
     cJSON_Delete(tree);
     return version == BUNDLE_FORMAT ||
-           volley_fail(error, "%s: this bundle has format %u, and this build reads format %d", path, version, BUNDLE_FORMAT);
+           volley_fail(error, "%s: this bundle has format %u, and this build reads format %d", path,
+                       version, BUNDLE_FORMAT);
 }
 
 // A part may be missing.
-static bool get(const char *folder, const char *name, size_t max_bytes, struct buffer *part, volley_error *error) {
+static bool get(const char *folder, const char *name, size_t max_bytes, struct buffer *part,
+                volley_error *error) {
     char path[PATH_MAX];
     if (!file_join(path, folder, name, error)) return false;
     if (access(path, F_OK) != 0) return true;

@@ -9,7 +9,8 @@
 
 // ---- Writing ----
 
-cJSON *hash_log_header(const struct replay_header *header, const struct pack *pack, const char *side) {
+cJSON *hash_log_header(const struct replay_header *header, const struct pack *pack,
+                       const char *side) {
     cJSON *line = cJSON_CreateObject();
     cJSON_AddStringToObject(line, "format", "volley-hashes");
     cJSON_AddNumberToObject(line, "version", HASH_LOG_FORMAT);
@@ -35,7 +36,8 @@ cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct frame *frame, s
     json_add_hex(inputs, "seat1", frame->input[1], input_size);
     cJSON_AddNumberToObject(inputs, "commands", frame->commands);
     cJSON *parts = sections ? cJSON_AddObjectToObject(line, "sections") : NULL;
-    for (uint32_t i = 0; sections && i < sections->count; i++) json_add_hash(parts, sections->names[i], sections->hashes[i]);
+    for (uint32_t i = 0; sections && i < sections->count; i++)
+        json_add_hash(parts, sections->names[i], sections->hashes[i]);
     return line;
 }
 
@@ -52,26 +54,31 @@ static uint64_t read_inputs(const cJSON *line) {
     struct frame frame = {0};
     uint32_t commands = 0;
     bool good = size <= VOLLEY_INPUT_MAX && json_get_hex(inputs, "seat0", frame.input[0], size) &&
-                json_get_hex(inputs, "seat1", frame.input[1], size) && json_get_whole(inputs, "commands", &commands);
+                json_get_hex(inputs, "seat1", frame.input[1], size) &&
+                json_get_whole(inputs, "commands", &commands);
     frame.commands = (uint8_t)commands;
     return good ? hash_frame(frame) : 0;
 }
 
 static bool add_entry(struct hash_log *log, struct log_entry entry, volley_error *error) {
-    if (!buffer_append(&log->entries, &entry, sizeof entry)) return volley_fail(error, "out of memory");
+    if (!buffer_append(&log->entries, &entry, sizeof entry))
+        return volley_fail(error, "out of memory");
     log->count++;
     return true;
 }
 
 // Takes over `line`. A log that was appended to after a restart has further headers.
-static bool read_line(struct hash_log *log, cJSON *line, struct log_entry entry, volley_error *error) {
+static bool read_line(struct hash_log *log, cJSON *line, struct log_entry entry,
+                      volley_error *error) {
     uint32_t version = 0;
     bool good = true;
     if (strcmp(json_get_text(line, "format"), "volley-hashes") == 0) {
         if (!json_get_whole(line, "version", &version) || version != HASH_LOG_FORMAT)
-            good = volley_fail(error, "this log has format %u, and this build reads format %d", version, HASH_LOG_FORMAT);
+            good = volley_fail(error, "this log has format %u, and this build reads format %d",
+                               version, HASH_LOG_FORMAT);
         if (!log->header) log->header = line;
-    } else if (json_get_whole(line, "tick", &entry.tick) && json_get_hash(line, "hash", &entry.hash)) {
+    } else if (json_get_whole(line, "tick", &entry.tick) &&
+               json_get_hash(line, "hash", &entry.hash)) {
         entry.inputs = read_inputs(line);
         good = add_entry(log, entry, error);
     } else {
@@ -83,7 +90,8 @@ static bool read_line(struct hash_log *log, cJSON *line, struct log_entry entry,
 
 static int compare_entries(const void *left, const void *right) {
     const struct log_entry *a = left, *b = right;
-    return a->tick != b->tick ? (a->tick > b->tick) - (a->tick < b->tick) : (a->line > b->line) - (a->line < b->line);
+    return a->tick != b->tick ? (a->tick > b->tick) - (a->tick < b->tick)
+                              : (a->line > b->line) - (a->line < b->line);
 }
 
 static bool is_blank(const char *text, const char *end) {
@@ -108,12 +116,14 @@ static bool parse_lines(struct hash_log *log, const char *text, size_t size, vol
         if (stop == end) break;
         text = stop + 1 + (stop + 1 < end && stop[0] == '\r' && stop[1] == '\n');
     }
-    if (log->count > 0) qsort(log->entries.bytes, log->count, sizeof(struct log_entry), compare_entries);
+    if (log->count > 0)
+        qsort(log->entries.bytes, log->count, sizeof(struct log_entry), compare_entries);
     return true;
 }
 
 bool hash_log_parse(struct hash_log *log, uint8_t *bytes, size_t size, volley_error *error) {
-    *log = (struct hash_log){.file.bytes = bytes, .is_replay = size >= 3 && memcmp(bytes, "VRP", 3) == 0};
+    *log = (struct hash_log){.file.bytes = bytes,
+                             .is_replay = size >= 3 && memcmp(bytes, "VRP", 3) == 0};
     if (!log->is_replay) return parse_lines(log, (const char *)bytes, size, error);
 
     const struct replay *replay = &log->file.replay;
@@ -122,7 +132,8 @@ bool hash_log_parse(struct hash_log *log, uint8_t *bytes, size_t size, volley_er
     log->cut = replay->whole_size < size;
     for (uint32_t tick = 1; tick <= replay->tick_count; tick++) {
         const struct replay_tick *t = replay_tick(replay, tick);
-        if (!add_entry(log, (struct log_entry){tick, t->hash, hash_frame(t->frame)}, error)) return false;
+        if (!add_entry(log, (struct log_entry){tick, t->hash, hash_frame(t->frame)}, error))
+            return false;
     }
     return true;
 }
@@ -132,7 +143,8 @@ bool hash_log_open(struct hash_log *log, const char *path, volley_error *error) 
     volley_error why;
     *log = (struct hash_log){0};
     uint8_t *bytes = file_read(path, REPLAY_BYTES_MAX, &size, error);
-    return bytes && (hash_log_parse(log, bytes, size, &why) || volley_fail(error, "%s: %s", path, why.message));
+    return bytes && (hash_log_parse(log, bytes, size, &why) ||
+                     volley_fail(error, "%s: %s", path, why.message));
 }
 
 void hash_log_close(struct hash_log *log) {
@@ -168,8 +180,10 @@ void hash_log_sections(const struct hash_log *log, const struct log_entry *entry
 // After a resync a log holds some ticks twice, and any of its entries may be the one that differs.
 struct log_comparison hash_log_compare(const struct hash_log logs[2]) {
     struct log_comparison result = {0};
-    const struct log_entry *all[2] = {(const void *)logs[0].entries.bytes, (const void *)logs[1].entries.bytes};
-    for (size_t at[2] = {0, 0}; !result.first[0] && at[0] < logs[0].count && at[1] < logs[1].count;) {
+    const struct log_entry *all[2] = {(const void *)logs[0].entries.bytes,
+                                      (const void *)logs[1].entries.bytes};
+    for (size_t at[2] = {0, 0};
+         !result.first[0] && at[0] < logs[0].count && at[1] < logs[1].count;) {
         const struct log_entry *first[2] = {&all[0][at[0]], &all[1][at[1]]};
         uint32_t tick = first[0]->tick;
         if (tick != first[1]->tick) {
@@ -179,7 +193,8 @@ struct log_comparison hash_log_compare(const struct hash_log logs[2]) {
         for (int side = 0; side < 2; side++) {
             for (; at[side] < logs[side].count && all[side][at[side]].tick == tick; at[side]++) {
                 const struct log_entry *own = &all[side][at[side]], *other = first[!side];
-                if (own->inputs && other->inputs && own->inputs != other->inputs && !result.inputs_tick)
+                if (own->inputs && other->inputs && own->inputs != other->inputs &&
+                    !result.inputs_tick)
                     result.inputs_tick = tick;
                 if (own->hash == other->hash || result.first[0]) continue;
                 result.first[side] = own;

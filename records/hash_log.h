@@ -11,7 +11,8 @@ enum { HASH_LOG_FORMAT = 1 };
 // ---- Writing ----
 
 // `side` says whose log it is: "server", "client" or "replay".
-cJSON *hash_log_header(const struct replay_header *header, const struct pack *pack, const char *side);
+cJSON *hash_log_header(const struct replay_header *header, const struct pack *pack,
+                       const char *side);
 
 // `sections` may be NULL.
 cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct frame *frame, size_t input_size,

@@ -48,7 +48,8 @@ const char *json_get_text(const cJSON *object, const char *key) {
 
 bool json_get_hex(const cJSON *object, const char *key, uint8_t *bytes, size_t size) {
     const char *text = json_get_text(object, key);
-    return strlen(text) == 2 * size && sodium_hex2bin(bytes, size, text, 2 * size, NULL, NULL, NULL) == 0;
+    return strlen(text) == 2 * size &&
+           sodium_hex2bin(bytes, size, text, 2 * size, NULL, NULL, NULL) == 0;
 }
 
 bool json_get_hash(const cJSON *object, const char *key, uint64_t *hash) {
@@ -85,7 +86,8 @@ bool json_print_line(FILE *stream, cJSON *tree) {
 
 bool json_write_file(const char *path, cJSON *tree, int mode, volley_error *error) {
     char *text = cJSON_Print(tree);
-    bool written = text ? file_write(path, text, strlen(text), mode, error) : volley_fail(error, "out of memory");
+    bool written = text ? file_write(path, text, strlen(text), mode, error)
+                        : volley_fail(error, "out of memory");
     cJSON_free(text);
     cJSON_Delete(tree);
     return written;

@@ -4,6 +4,7 @@ records_lib = static_library(
   'bundle.c',
   'hash_log.c',
   'json.c',
+  'pack_file.c',
   'replay_file.c',
   dependencies: records_parts,
 )

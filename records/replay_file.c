@@ -10,7 +10,8 @@ bool replay_file_open(struct replay_file *file, const char *path, volley_error *
     volley_error why;
     *file = (struct replay_file){.bytes = file_read(path, REPLAY_BYTES_MAX, &size, error)};
     if (!file->bytes) return false;
-    return replay_open(&file->replay, file->bytes, size, &why) || volley_fail(error, "%s: %s", path, why.message);
+    return replay_open(&file->replay, file->bytes, size, &why) ||
+           volley_fail(error, "%s: %s", path, why.message);
 }
 
 void replay_file_close(struct replay_file *file) {

@@ -16,7 +16,8 @@ struct call {
 
 static struct response list_matches(const struct call *call) {
     cJSON *list = cJSON_CreateArray();
-    for (const struct room *room = call->server->rooms; room; room = room->next) cJSON_AddItemToArray(list, room_summary(room));
+    for (const struct room *room = call->server->rooms; room; room = room->next)
+        cJSON_AddItemToArray(list, room_summary(room));
     return response_json(200, list);
 }
 
@@ -25,10 +26,12 @@ static struct response create_match(const struct call *call) {
     if (!name[0] || strlen(name) > VOLLEY_NAME_MAX || !text_is_plain(name))
         return response_error(400, "\"name\" must be text of 1 to 64 bytes");
     const struct room *room = room_find(call->server, name);
-    if (room && match_status(room->match)->phase < MATCH_OVER) return response_error(409, "that match exists");
+    if (room && match_status(room->match)->phase < MATCH_OVER)
+        return response_error(409, "that match exists");
     enum refusal refusal;
     room = room_open(call->server, name, CREATED_WAIT_MS, &refusal);
-    return room ? response_json(201, room_summary(room)) : response_error(503, refusal_text(refusal));
+    return room ? response_json(201, room_summary(room))
+                : response_error(503, refusal_text(refusal));
 }
 
 static struct response show_match(const struct call *call) {
@@ -39,7 +42,8 @@ static struct response show_match(const struct call *call) {
     json_add_hash(tree, "hash", status->hash);
     json_add_result(tree, &status->result);
     cJSON_AddBoolToObject(tree, "paused", status->frame.commands & FRAME_PAUSED);
-    for (const struct match_seat_status *seat = status->seats; seat < status->seats + VOLLEY_SEATS; seat++) {
+    for (const struct match_seat_status *seat = status->seats; seat < status->seats + VOLLEY_SEATS;
+         seat++) {
         cJSON *entry = seat->held ? cJSON_CreateObject() : cJSON_CreateNull();
         cJSON_AddItemToArray(seats, entry);
         if (!seat->held) continue;
@@ -66,7 +70,8 @@ static struct response mint_token(const struct call *call) {
     struct claims claims;
     volley_error error;
     char token[VOLLEY_TOKEN_MAX + 1];
-    if (!claims_read(call->body, &claims, &error) || !token_mint(call->server->key, &claims, token, &error))
+    if (!claims_read(call->body, &claims, &error) ||
+        !token_mint(call->server->key, &claims, token, &error))
         return response_error(400, error.message);
     cJSON *tree = cJSON_CreateObject();
     cJSON_AddStringToObject(tree, "token", token);
@@ -108,7 +113,8 @@ static struct response fetch_replay(const struct call *call) {
 }
 
 static struct response fetch_from_bundle(const struct call *call) {
-    bool bundle = strncmp(call->rest, "desync-", strlen("desync-")) == 0 && !strstr(call->rest, "..");
+    bool bundle =
+        strncmp(call->rest, "desync-", strlen("desync-")) == 0 && !strstr(call->rest, "..");
     return response_file(bundle ? call->server->store.folder : NULL, call->rest);
 }
 
@@ -117,10 +123,11 @@ static const struct route {
     const char *method, *path;
     struct response (*answer)(const struct call *call);
 } ROUTES[] = {
-    {"GET", "matches", list_matches},   {"POST", "matches", create_match}, {"GET", "matches/", show_match},
-    {"DELETE", "matches/", end_match},  {"POST", "tokens", mint_token},    {"GET", "results", list_results},
-    {"GET", "replays", list_replays},   {"GET", "replays/", fetch_replay}, {"GET", "bundles", list_bundles},
-    {"GET", "bundles/", fetch_from_bundle},
+    {"GET", "matches", list_matches}, {"POST", "matches", create_match},
+    {"GET", "matches/", show_match},  {"DELETE", "matches/", end_match},
+    {"POST", "tokens", mint_token},   {"GET", "results", list_results},
+    {"GET", "replays", list_replays}, {"GET", "replays/", fetch_replay},
+    {"GET", "bundles", list_bundles}, {"GET", "bundles/", fetch_from_bundle},
 };
 
 static bool is_bearer(const struct server *server, const struct request *request) {
@@ -130,23 +137,31 @@ static bool is_bearer(const struct server *server, const struct request *request
     return sodium_memcmp(expected, given, sizeof expected) == 0;
 }
 
-struct response admin_answer(struct server *server, const struct request *request, const char *path) {
+struct response admin_answer(struct server *server, const struct request *request,
+                             const char *path) {
     if (!server->admin_secret[0]) return response_error(404, "the admin API is off");
-    if (!is_bearer(server, request)) return response_error(401, "this needs the admin secret as a bearer token");
+    if (!is_bearer(server, request))
+        return response_error(401, "this needs the admin secret as a bearer token");
 
     unsigned status = 404;
-    for (const struct route *route = ROUTES; route < ROUTES + sizeof ROUTES / sizeof *ROUTES; route++) {
+    for (const struct route *route = ROUTES; route < ROUTES + sizeof ROUTES / sizeof *ROUTES;
+         route++) {
         size_t size = strlen(route->path);
-        if (strncmp(path, route->path, size) != 0 || (route->path[size - 1] != '/' && path[size])) continue;
+        if (strncmp(path, route->path, size) != 0 || (route->path[size - 1] != '/' && path[size]))
+            continue;
         status = 405;
         if (strcmp(route->method, request->method) != 0) continue;
 
         volley_error error = {"the body must be a JSON object"};
         bool posts = strcmp(route->method, "POST") == 0;
-        struct call call = {server, path + size, posts ? json_parse(request->body, request->body_size, &error) : NULL};
-        struct response response = posts && !cJSON_IsObject(call.body) ? response_error(400, error.message) : route->answer(&call);
+        struct call call = {server, path + size,
+                            posts ? json_parse(request->body, request->body_size, &error) : NULL};
+        struct response response = posts && !cJSON_IsObject(call.body)
+                                       ? response_error(400, error.message)
+                                       : route->answer(&call);
         cJSON_Delete(call.body);
         return response;
     }
-    return response_error(status, status == 404 ? "there is no such route" : "that route takes another method");
+    return response_error(status, status == 404 ? "there is no such route"
+                                                : "that route takes another method");
 }

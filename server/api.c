@@ -23,8 +23,12 @@ struct response response_error(unsigned status, const char *message) {
 
 static const char *type_of(const char *path) {
     static const char *const TYPES[][2] = {
-        {".html", "text/html; charset=utf-8"}, {".js", "text/javascript"},   {".css", "text/css"},
-        {".wasm", "application/wasm"},         {".json", "application/json"}, {".svg", "image/svg+xml"},
+        {".html", "text/html; charset=utf-8"},
+        {".js", "text/javascript"},
+        {".css", "text/css"},
+        {".wasm", "application/wasm"},
+        {".json", "application/json"},
+        {".svg", "image/svg+xml"},
     };
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < sizeof TYPES / sizeof *TYPES; i++)
@@ -64,7 +68,8 @@ static struct response list_open_matches(const struct server *server) {
     cJSON_AddBoolToObject(tree, "open", !server->keyed);
     cJSON *list = cJSON_AddArrayToObject(tree, "matches");
     for (const struct room *room = server->keyed ? NULL : server->rooms; room; room = room->next)
-        if (match_status(room->match)->phase < MATCH_OVER) cJSON_AddItemToArray(list, room_summary(room));
+        if (match_status(room->match)->phase < MATCH_OVER)
+            cJSON_AddItemToArray(list, room_summary(room));
     return response_json(200, tree);
 }
 
@@ -77,14 +82,17 @@ static struct response show_metrics(const struct server *server) {
     return response;
 }
 
-struct response api_answer(struct server *server, const char *web_root, const struct request *request) {
+struct response api_answer(struct server *server, const char *web_root,
+                           const struct request *request) {
     const char *path = request->path;
     enum refusal refusal;
-    if (strncmp(path, "/admin/", strlen("/admin/")) == 0) return admin_answer(server, request, path + strlen("/admin/"));
+    if (strncmp(path, "/admin/", strlen("/admin/")) == 0)
+        return admin_answer(server, request, path + strlen("/admin/"));
     if (strcmp(request->method, "GET") != 0) return response_error(405, "this takes only GET");
     if (strcmp(path, "/healthz") == 0) return response_text(200, "ok\n");
     if (strcmp(path, "/readyz") == 0)
-        return rooms_have_space(server, &refusal) ? response_text(200, "ok\n") : response_error(503, refusal_text(refusal));
+        return rooms_have_space(server, &refusal) ? response_text(200, "ok\n")
+                                                  : response_error(503, refusal_text(refusal));
     if (strcmp(path, "/metrics") == 0) return show_metrics(server);
     if (strcmp(path, "/matches") == 0) return list_open_matches(server);
     return response_file(web_root, path);

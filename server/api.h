@@ -23,7 +23,8 @@ struct response {
     char *file;
 };
 
-struct response api_answer(struct server *server, const char *web_root, const struct request *request);
+struct response api_answer(struct server *server, const char *web_root,
+                           const struct request *request);
 
 // ---- For the routes ----
 
@@ -36,6 +37,7 @@ struct response response_file(const char *folder, const char *name);
 cJSON *room_summary(const struct room *room);
 
 // `path` is what follows "/admin/".
-struct response admin_answer(struct server *server, const struct request *request, const char *path);
+struct response admin_answer(struct server *server, const struct request *request,
+                             const char *path);
 
 #endif

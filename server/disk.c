@@ -35,7 +35,8 @@ struct disk {
 // Call it with the mutex held.
 static void note_failure(struct disk *disk, const char *message) {
     disk->failures++;
-    if (rate_take(&disk->logged, clock_now_us(), LOG_INTERVAL_US, LOG_BURST)) log_message("disk_error", "%s", message);
+    if (rate_take(&disk->logged, clock_now_us(), LOG_INTERVAL_US, LOG_BURST))
+        log_message("disk_error", "%s", message);
 }
 
 static void work(void *context) {
@@ -67,7 +68,8 @@ struct disk *disk_start(void) {
     struct disk *disk = calloc(1, sizeof *disk);
     if (!disk) return NULL;
     disk->last = &disk->first;
-    if (uv_mutex_init(&disk->mutex) == 0 && uv_cond_init(&disk->wake) == 0 && uv_thread_create(&disk->thread, work, disk) == 0)
+    if (uv_mutex_init(&disk->mutex) == 0 && uv_cond_init(&disk->wake) == 0 &&
+        uv_thread_create(&disk->thread, work, disk) == 0)
         return disk;
     free(disk);
     return NULL;
@@ -84,7 +86,8 @@ void disk_stop(struct disk *disk) {
 }
 
 bool disk_submit(struct disk *disk, struct disk_job job) {
-    size_t size = sizeof(struct entry) + job.details_size + strlen(job.path) + 1, cost = size + job.bytes.capacity;
+    size_t size = sizeof(struct entry) + job.details_size + strlen(job.path) + 1,
+           cost = size + job.bytes.capacity;
     uv_mutex_lock(&disk->mutex);
     struct entry *entry = disk->queued_bytes + cost <= DISK_QUEUE_BYTES_MAX ? malloc(size) : NULL;
     if (entry) {
@@ -111,10 +114,12 @@ bool disk_append(const struct disk_job *job, volley_error *error) {
     int file = open(job->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, FILE_SHARED);
     if (file < 0) return file_fail(error, job->path);
     size_t done = 0;
-    for (ssize_t written = 1; done < job->bytes.size && written > 0; done += written > 0 ? (size_t)written : 0)
+    for (ssize_t written = 1; done < job->bytes.size && written > 0;
+         done += written > 0 ? (size_t)written : 0)
         written = write(file, job->bytes.bytes + done, job->bytes.size - done);
     bool whole = done == job->bytes.size || file_fail(error, job->path);
-    if (!whole && done > 0 && ftruncate(file, lseek(file, 0, SEEK_END) - (off_t)done) != 0) file_fail(error, job->path);
+    if (!whole && done > 0 && ftruncate(file, lseek(file, 0, SEEK_END) - (off_t)done) != 0)
+        file_fail(error, job->path);
     close(file);
     return whole;
 }

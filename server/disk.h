@@ -1,4 +1,5 @@
-// The one thread that touches the data folder, so that no match waits for a disk. Jobs run in order.
+// The one thread that touches the data folder, so that no match waits for a disk. Jobs run in
+// order.
 #ifndef SERVER_DISK_H
 #define SERVER_DISK_H
 

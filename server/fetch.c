@@ -9,13 +9,15 @@ static void finish(struct fetch *fetch) {
     fetch->done(fetch, fetch->status);
 }
 
-static int add_headers(struct lws *connection, const struct fetch *fetch, uint8_t **at, size_t room) {
+static int add_headers(struct lws *connection, const struct fetch *fetch, uint8_t **at,
+                       size_t room) {
     static const char TYPE[] = "application/json";
     uint8_t *end = *at + room;
     if (!fetch->body[0]) return 0;
     lws_client_http_body_pending(connection, 1);
     lws_callback_on_writable(connection);
-    return lws_add_http_header_by_token(connection, WSI_TOKEN_HTTP_CONTENT_TYPE, (const uint8_t *)TYPE, sizeof TYPE - 1, at, end) ||
+    return lws_add_http_header_by_token(connection, WSI_TOKEN_HTTP_CONTENT_TYPE,
+                                        (const uint8_t *)TYPE, sizeof TYPE - 1, at, end) ||
            lws_add_http_header_content_length(connection, strlen(fetch->body), at, end);
 }
 
@@ -27,12 +29,16 @@ static int send_body(struct lws *connection, const struct fetch *fetch) {
 }
 
 // Only the status matters, so the connection is closed as soon as that has come.
-static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
+static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
+                 size_t size) {
     struct fetch *fetch = user;
     switch (reason) {
-    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER: return add_headers(connection, fetch, in, size);
+    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
+        return add_headers(connection, fetch, in, size);
     case LWS_CALLBACK_CLIENT_HTTP_WRITEABLE: return send_body(connection, fetch);
-    case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP: fetch->status = lws_http_client_http_response(connection); return -1;
+    case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
+        fetch->status = lws_http_client_http_response(connection);
+        return -1;
     case LWS_CALLBACK_WSI_DESTROY: finish(fetch); return 0;
     default: return 0;
     }
@@ -62,13 +68,20 @@ static void probed(struct fetch *fetch, unsigned status) {
 
 bool web_probe(const char *address, int port, volley_error *error) {
     const struct lws_protocols protocols[] = {FETCH_PROTOCOL, {0}};
-    struct lws_context_creation_info info = {.port = CONTEXT_PORT_NO_LISTEN, .protocols = protocols, .http_proxy_address = "", .timeout_secs = 3, .gid = -1, .uid = -1};
-    struct fetch fetch = {strcmp(address, "0.0.0.0") == 0 ? "127.0.0.1" : address, "GET", "/healthz", port, .done = probed};
+    struct lws_context_creation_info info = {.port = CONTEXT_PORT_NO_LISTEN,
+                                             .protocols = protocols,
+                                             .http_proxy_address = "",
+                                             .timeout_secs = 3,
+                                             .gid = -1,
+                                             .uid = -1};
+    struct fetch fetch = {strcmp(address, "0.0.0.0") == 0 ? "127.0.0.1" : address, "GET",
+                          "/healthz", port, .done = probed};
     lws_set_log_level(0, NULL);
     struct lws_context *context = lws_create_context(&info);
     if (!context) return volley_fail(error, "cannot start HTTP");
     fetch_start(context, &fetch);
     while (fetch.busy && lws_service(context, 0) >= 0) continue;
     lws_context_destroy(context);
-    return fetch.status == 200 || volley_fail(error, "no healthy server answers at %s:%d", fetch.host, port);
+    return fetch.status == 200 ||
+           volley_fail(error, "no healthy server answers at %s:%d", fetch.host, port);
 }

@@ -36,7 +36,8 @@ struct gate {
 
 // ---- A link's methods ----
 
-static void send_message(struct link *link, volley_channel channel, const uint8_t *bytes, size_t size) {
+static void send_message(struct link *link, volley_channel channel, const uint8_t *bytes,
+                         size_t size) {
     struct slot *slot = (struct slot *)link;
     udp_send(slot->peer, link->verified ? &slot->seal : NULL, channel, bytes, size, &slot->backlog);
 }
@@ -56,8 +57,10 @@ static const struct link_methods METHODS = {send_message, backlog, hang_up};
 static void answer_knock(struct slot *slot, const uint8_t *bytes, size_t size) {
     const size_t head = 1 + SEAL_RANDOM_BYTES;
     uint8_t secret[TOKEN_SECRET_BYTES], answer[1 + SEAL_RANDOM_BYTES] = {SEAL_ANSWER};
-    if (size < head || !link_open_token(&slot->link, (const char *)bytes + head, size - head, secret)) {
-        link_refuse(&slot->link, REFUSAL_TOKEN_INVALID, slot->link.server->keyed ? NULL : "this server takes no token");
+    if (size < head ||
+        !link_open_token(&slot->link, (const char *)bytes + head, size - head, secret)) {
+        link_refuse(&slot->link, REFUSAL_TOKEN_INVALID,
+                    slot->link.server->keyed ? NULL : "this server takes no token");
         return;
     }
     randombytes_buf(answer + 1, SEAL_RANDOM_BYTES);
@@ -95,12 +98,15 @@ static void handle(void *context, const ENetEvent *event) {
     struct gate *gate = context;
     struct slot *slot = &gate->slots[event->peer - gate->host->peers];
     if (event->type == ENET_EVENT_TYPE_RECEIVE) {
-        if (slot->open) receive(slot, (volley_channel)event->channelID, event->packet->data, event->packet->dataLength);
+        if (slot->open)
+            receive(slot, (volley_channel)event->channelID, event->packet->data,
+                    event->packet->dataLength);
         return;
     }
     forget(slot);
     if (event->type != ENET_EVENT_TYPE_CONNECT) return;
-    *slot = (struct slot){{gate->server, &METHODS, .opened_us = gate->server->now_us}, event->peer, .open = true};
+    *slot = (struct slot){
+        {gate->server, &METHODS, .opened_us = gate->server->now_us}, event->peer, .open = true};
     udp_tune(event->peer);
     enet_peer_ping_interval(event->peer, PING_INTERVAL_MS);
 }
@@ -126,7 +132,8 @@ static int screen(ENetHost *host, ENetEvent *event) {
     struct gate *gate = screening;
     bool connects;
     bool passes = udp_is_plain(host, &connects) &&
-                  (!connects || (rate_take(&gate->connects, gate->server->now_us, CONNECT_INTERVAL_US, CONNECT_BURST) &&
+                  (!connects || (rate_take(&gate->connects, gate->server->now_us,
+                                           CONNECT_INTERVAL_US, CONNECT_BURST) &&
                                  has_room_for(gate, host->receivedAddress.host)));
     gate->server->metrics.dropped_datagrams += !passes;
     return !passes;
@@ -161,14 +168,17 @@ static void widen_socket(const ENetHost *host) {
     enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, wanted);
     getsockopt(host->socket, SOL_SOCKET, SO_RCVBUF, &given, &(socklen_t){sizeof given});
     if (given < wanted)
-        log_message("warning", "the kernel gave a socket buffer of %d bytes, not %d; for hundreds of matches, raise net.core.rmem_max",
+        log_message("warning",
+                    "the kernel gave a socket buffer of %d bytes, not %d; for hundreds of matches, "
+                    "raise net.core.rmem_max",
                     given, wanted);
 }
 
 bool gate_open(struct server *server, int *port, volley_error *error) {
     const struct settings *s = &server->settings;
     ENetAddress address = {.port = (enet_uint16)s->port};
-    if (inet_pton(AF_INET, s->bind, &address.host) != 1) return volley_fail(error, "--bind: '%s' is not an IPv4 address", s->bind);
+    if (inet_pton(AF_INET, s->bind, &address.host) != 1)
+        return volley_fail(error, "--bind: '%s' is not an IPv4 address", s->bind);
     size_t peers = (size_t)(s->max_matches * VOLLEY_SEATS + s->max_spectators) + UNJOINED_MAX;
     if (peers > ENET_PROTOCOL_MAXIMUM_PEER_ID) peers = ENET_PROTOCOL_MAXIMUM_PEER_ID;
 
@@ -176,7 +186,9 @@ bool gate_open(struct server *server, int *port, volley_error *error) {
     if (!gate || enet_initialize() != 0) return volley_fail(error, "out of memory");
     *gate = (struct gate){server, .slots = calloc(peers, sizeof *gate->slots)};
     gate->host = gate->slots ? udp_open(&address, peers) : NULL;
-    if (!gate->host) return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", s->bind, (int)s->port, strerror(errno));
+    if (!gate->host)
+        return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", s->bind, (int)s->port,
+                           strerror(errno));
     gate->host->intercept = screen;
     *port = gate->host->address.port;
     return true;
@@ -195,7 +207,8 @@ void gate_flush(struct gate *gate) {
 // Each client is told at once, so that it starts to look for the next server.
 void gate_close(struct gate *gate) {
     if (!gate) return;
-    for (size_t i = 0; gate->host && i < gate->host->peerCount; i++) enet_peer_disconnect_now(&gate->host->peers[i], 0);
+    for (size_t i = 0; gate->host && i < gate->host->peerCount; i++)
+        enet_peer_disconnect_now(&gate->host->peers[i], 0);
     enet_host_destroy(gate->host);
     free(gate->slots);
     free(gate);

@@ -17,15 +17,15 @@ struct journal {
 };
 
 // With a `name`, it goes on with that replay.
-void journal_begin(struct journal *journal, struct store *store, const char *name, const char *match,
-                   const struct timeline *timeline, bool logs_hashes);
-void journal_tick(struct journal *journal, const struct timeline *timeline, const struct frame *frame,
-                  const struct snapshot *snapshot);
+void journal_begin(struct journal *journal, struct store *store, const char *name,
+                   const char *match, const struct timeline *timeline, bool logs_hashes);
+void journal_tick(struct journal *journal, const struct timeline *timeline,
+                  const struct frame *frame, const struct snapshot *snapshot);
 void journal_end(struct journal *journal, volley_result result);
 
 // Gives the bundle's name, or "" if none will be written.
-void journal_bundle(struct journal *journal, const volley_rules *rules, const struct match_desync *desync,
-                    char name[STORE_NAME_BYTES]);
+void journal_bundle(struct journal *journal, const volley_rules *rules,
+                    const struct match_desync *desync, char name[STORE_NAME_BYTES]);
 void journal_close(struct journal *journal);
 
 #endif

@@ -33,8 +33,11 @@ void link_refuse(struct link *link, enum refusal refusal, const char *text) {
     log_end(line);
 }
 
-bool link_open_token(struct link *link, const char *public_part, size_t size, uint8_t secret[TOKEN_SECRET_BYTES]) {
-    if (!link->server->keyed || !token_open(link->server->key, public_part, size, &link->claims, secret)) return false;
+bool link_open_token(struct link *link, const char *public_part, size_t size,
+                     uint8_t secret[TOKEN_SECRET_BYTES]) {
+    if (!link->server->keyed ||
+        !token_open(link->server->key, public_part, size, &link->claims, secret))
+        return false;
     crypto_generichash(link->token_id, TOKEN_ID_BYTES, secret, TOKEN_SECRET_BYTES, NULL, 0);
     return true;
 }
@@ -48,7 +51,8 @@ static bool is_true_token(struct link *link, const char *token) {
 
 // The token decides the seat and the player's name. A seat that is held needs only its ticket, so
 // that a match can outlast its tokens.
-static bool check_token(struct link *link, const struct room *room, struct hello *hello, enum refusal *refusal) {
+static bool check_token(struct link *link, const struct room *room, struct hello *hello,
+                        enum refusal *refusal) {
     const struct claims *claims = &link->claims;
     *refusal = hello->token[0] ? REFUSAL_TOKEN_INVALID : REFUSAL_TOKEN_MISSING;
     if (!link->verified && !is_true_token(link, hello->token)) return false;
@@ -62,7 +66,8 @@ static bool check_token(struct link *link, const struct room *room, struct hello
     *refusal = REFUSAL_TOKEN_EXPIRED;
     if (claims->expires_unix_s < time(NULL)) return false;
     *refusal = REFUSAL_TOKEN_REUSED;
-    if (seated && memcmp(room->token_ids[claims->seat], link->token_id, TOKEN_ID_BYTES) == 0) return false;
+    if (seated && memcmp(room->token_ids[claims->seat], link->token_id, TOKEN_ID_BYTES) == 0)
+        return false;
     return spent_claim(link->server, link->token_id, hello->ticket, claims->expires_unix_s);
 }
 
@@ -72,15 +77,20 @@ static bool admit(struct link *link, struct hello *hello, enum refusal *refusal)
     if (server->keyed && !check_token(link, room, hello, refusal)) return false;
 
     bool over = room && match_status(room->match)->phase >= MATCH_OVER;
-    if (over && !hello->rejoin && match_seat_of(room->match, hello->ticket) == VOLLEY_ANY_SEAT) room = NULL;
+    if (over && !hello->rejoin && match_seat_of(room->match, hello->ticket) == VOLLEY_ANY_SEAT)
+        room = NULL;
     *refusal = REFUSAL_NO_MATCH;
-    if (!room && !hello->rejoin) room = room_open(server, hello->match, ((struct match_options)MATCH_DEFAULTS).empty_ms, refusal);
+    if (!room && !hello->rejoin)
+        room = room_open(server, hello->match, ((struct match_options)MATCH_DEFAULTS).empty_ms,
+                         refusal);
     if (!room) return false;
 
     bool keyed_seat = server->keyed && hello->seat >= 0;
-    bool vouches = keyed_seat && strcmp(match_status(room->match)->seats[hello->seat].player, hello->player) == 0;
+    bool vouches = keyed_seat &&
+                   strcmp(match_status(room->match)->seats[hello->seat].player, hello->player) == 0;
     link->peer = match_join(room->match, link, hello, vouches, server->now_us, refusal);
-    if (link->peer && keyed_seat) memcpy(room->token_ids[hello->seat], link->token_id, TOKEN_ID_BYTES);
+    if (link->peer && keyed_seat)
+        memcpy(room->token_ids[hello->seat], link->token_id, TOKEN_ID_BYTES);
     return link->peer != NULL;
 }
 

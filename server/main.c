@@ -31,14 +31,16 @@ static void on_signal(uv_signal_t *handle, int number) {
     (void)number;
     struct process *p = handle->data;
     struct server *server = &p->server;
-    p->stop_us = clock_now_us() + (server->draining ? 0 : (uint64_t)server->settings.drain_s * 1000000);
+    p->stop_us =
+        clock_now_us() + (server->draining ? 0 : (uint64_t)server->settings.drain_s * 1000000);
     if (server->draining) return;
     server->draining = true;
     cJSON *line = log_begin("draining");
     cJSON_AddNumberToObject(line, "matches", server->room_count);
     log_end(line);
     for (struct room *room = server->rooms; room; room = room->next)
-        if (match_status(room->match)->phase == MATCH_WAITING) match_end(room->match, refusal_text(REFUSAL_DRAINING), server->now_us);
+        if (match_status(room->match)->phase == MATCH_WAITING)
+            match_end(room->match, refusal_text(REFUSAL_DRAINING), server->now_us);
 }
 
 // The matches go first, so that their clients hear at once that they should look elsewhere.
@@ -46,7 +48,8 @@ static void leave(struct process *p) {
     struct server *server = &p->server;
     p->leaving_us = server->now_us;
     cJSON *line = log_begin("stopping");
-    cJSON_AddNumberToObject(line, server->store.folder ? "matches_saved" : "matches_lost", server->room_count);
+    cJSON_AddNumberToObject(line, server->store.folder ? "matches_saved" : "matches_lost",
+                            server->room_count);
     log_end(line);
     rooms_close(server);
     gate_close(server->gate);
@@ -93,15 +96,18 @@ static void on_timer(uv_timer_t *timer) {
     struct server *server = &p->server;
     server->now_us = clock_now_us();
     if (server->now_us >= server_pass_us(server, server->pass + 1)) {
-        server->pass = (server->now_us - server->started_us + 1) * VOLLEY_TICK_HZ * PASSES_PER_TICK / 1000000;
+        server->pass =
+            (server->now_us - server->started_us + 1) * VOLLEY_TICK_HZ * PASSES_PER_TICK / 1000000;
         if (!p->leaving_us) serve(p);
         bool told = agones_update(&p->agones, p->leaving_us > 0);
-        if (p->leaving_us && (told || server->now_us - p->leaving_us > FAREWELL_US)) uv_stop(&server->loop);
+        if (p->leaving_us && (told || server->now_us - p->leaving_us > FAREWELL_US))
+            uv_stop(&server->loop);
     }
 
     uint64_t ended_us = clock_now_us(), next_us = server_pass_us(server, server->pass + 1);
     double span_us = (double)(ended_us - p->pass_ended_us);
-    server->busy += ((double)(ended_us - server->now_us) - server->busy * span_us) / (BUSY_SMOOTHING_US + span_us);
+    server->busy += ((double)(ended_us - server->now_us) - server->busy * span_us) /
+                    (BUSY_SMOOTHING_US + span_us);
     p->pass_ended_us = ended_us;
 
     // A timer that is set to 0 would keep the loop from its sockets.
@@ -115,7 +121,8 @@ static bool read_secrets(struct server *server, volley_error *error) {
     const struct settings *s = &server->settings;
     server->keyed = s->key_file != NULL;
     return (!s->key_file || key_read(s->key_file, server->key, error)) &&
-           (!s->admin_secret_file || secret_read(s->admin_secret_file, server->admin_secret, sizeof server->admin_secret, error));
+           (!s->admin_secret_file || secret_read(s->admin_secret_file, server->admin_secret,
+                                                 sizeof server->admin_secret, error));
 }
 
 static void announce(const struct server *server, int port, int http_port) {
@@ -128,15 +135,20 @@ static void announce(const struct server *server, int port, int http_port) {
     cJSON_AddBoolToObject(line, "open", !server->keyed);
     json_add_build(line, "build", &build);
     log_end(line);
-    if (!server->keyed) log_message("warning", "there is no --key-file, so this server is open: anyone who reaches it can join");
+    if (!server->keyed)
+        log_message(
+            "warning",
+            "there is no --key-file, so this server is open: anyone who reaches it can join");
 }
 
 static bool start(struct process *p, volley_error *error) {
     struct server *server = &p->server;
     const struct settings *s = &server->settings;
     int port = 0, http_port = 0;
-    if (!read_secrets(server, error) || !watch_open_pack(server, error) || !agones_start(&p->agones, server, error) ||
-        (s->data && !store_open(&server->store, s->data, (uint64_t)s->data_limit_mb << 20, error)) ||
+    if (!read_secrets(server, error) || !watch_open_pack(server, error) ||
+        !agones_start(&p->agones, server, error) ||
+        (s->data &&
+         !store_open(&server->store, s->data, (uint64_t)s->data_limit_mb << 20, error)) ||
         !gate_open(server, &port, error) || !web_open(server, &http_port, error))
         return false;
     announce(server, port, http_port);
@@ -154,7 +166,8 @@ static int run(struct process *p, const char *program) {
     static const int SIGNALS[] = {SIGTERM, SIGINT};
     struct server *server = &p->server;
     volley_error error = {"cannot start the loop"};
-    bool started = rules_check(server->rules, &error) && sodium_init() >= 0 && uv_loop_init(&server->loop) == 0;
+    bool started = rules_check(server->rules, &error) && sodium_init() >= 0 &&
+                   uv_loop_init(&server->loop) == 0;
     if (started) {
         signal(SIGPIPE, SIG_IGN);
         signal(SIGXFSZ, SIG_IGN);
@@ -180,7 +193,8 @@ int volley_server_main(const volley_rules *rules, int argc, char **argv) {
     volley_error error;
     int status = settings_parse(settings, argc, argv);
     if (status == OPTIONS_PARSED && settings->health_check) {
-        status = web_probe(settings->bind, (int)settings->http_port, &error) ? EXIT_OK : EXIT_FAILED;
+        status =
+            web_probe(settings->bind, (int)settings->http_port, &error) ? EXIT_OK : EXIT_FAILED;
         if (status != EXIT_OK) terminal_error(program, error.message);
     }
     if (status == OPTIONS_PARSED) status = run(&process, program);

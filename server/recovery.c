@@ -29,7 +29,8 @@ void recovery_save_seats(struct room *room) {
     char path[PATH_MAX], *text = cJSON_PrintUnformatted(tree);
     struct disk_job job = {disk_replace_privately, path};
     store_path(room->journal.store, room->journal.name, SEATS_SUFFIX, path);
-    if (text && buffer_assign(&job.bytes, text, strlen(text))) disk_submit(room->journal.store->disk, job);
+    if (text && buffer_assign(&job.bytes, text, strlen(text)))
+        disk_submit(room->journal.store->disk, job);
     cJSON_free(text);
     cJSON_Delete(tree);
 }
@@ -43,16 +44,19 @@ void recovery_forget(struct room *room) {
 
 static void hold_seats(struct room *room, const cJSON *tree) {
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const cJSON *entry = cJSON_GetArrayItem(cJSON_GetObjectItemCaseSensitive(tree, "seats"), seat);
+        const cJSON *entry =
+            cJSON_GetArrayItem(cJSON_GetObjectItemCaseSensitive(tree, "seats"), seat);
         uint8_t ticket[VOLLEY_TICKET_SIZE];
         if (!json_get_hex(entry, "ticket", ticket, sizeof ticket)) continue;
         json_get_hex(entry, "token", room->token_ids[seat], TOKEN_ID_BYTES);
-        match_hold_seat(room->match, seat, ticket, json_get_text(entry, "player"), room->server->now_us);
+        match_hold_seat(room->match, seat, ticket, json_get_text(entry, "player"),
+                        room->server->now_us);
     }
 }
 
 // Matches of the server's own pack share its compiled code.
-static bool run_to_end(struct server *server, struct replay *replay, struct timeline *timeline, volley_error *error) {
+static bool run_to_end(struct server *server, struct replay *replay, struct timeline *timeline,
+                       volley_error *error) {
     if (replay->pack_count > 0 && replay->packs[0]->hash == server->pack->hash) {
         pack_release(replay->packs[0]);
         replay->packs[0] = pack_retain(server->pack);
@@ -60,31 +64,36 @@ static bool run_to_end(struct server *server, struct replay *replay, struct time
     if (!replay_start(replay, server->rules, timeline, error)) return false;
     if (replay->tick_count == 0) return volley_fail(error, "the replay holds no tick");
     struct snapshot last = {0};
-    bool good = replay_seek(replay, timeline, replay->tick_count, error) && timeline_save(timeline, &last, error) &&
+    bool good = replay_seek(replay, timeline, replay->tick_count, error) &&
+                timeline_save(timeline, &last, error) &&
                 (last.hash == replay_tick(replay, last.tick)->hash ||
                  volley_fail(error, "running it again gives another hash at tick %u", last.tick));
     buffer_free(&last.state);
     return good;
 }
 
-static bool resume(struct server *server, const char *name, const cJSON *seats, volley_error *error) {
+static bool resume(struct server *server, const char *name, const cJSON *seats,
+                   volley_error *error) {
     char path[PATH_MAX];
     struct replay_file file;
     struct replay *replay = &file.replay;
     struct timeline timeline = {0};
     store_path(&server->store, name, REPLAY_SUFFIX, path);
-    bool good = replay_file_open(&file, path, error) &&
-                (replay->result.outcome != VOLLEY_ABANDONED || volley_fail(error, "it was abandoned")) &&
-                run_to_end(server, replay, &timeline, error) &&
-                (truncate(path, (off_t)replay->ticks_size) == 0 || file_fail(error, path));
+    bool good =
+        replay_file_open(&file, path, error) &&
+        (replay->result.outcome != VOLLEY_ABANDONED || volley_fail(error, "it was abandoned")) &&
+        run_to_end(server, replay, &timeline, error) &&
+        (truncate(path, (off_t)replay->ticks_size) == 0 || file_fail(error, path));
 
     // A pack whose reload was lost goes too, from the file and from the timeline.
-    while (good && timeline.pack_count > timeline.revision + 1) pack_release(timeline.packs[--timeline.pack_count]);
+    while (good && timeline.pack_count > timeline.revision + 1)
+        pack_release(timeline.packs[--timeline.pack_count]);
     struct room *room = good ? room_adopt(server, replay->header.match, &timeline, 0) : NULL;
     if (room) {
         const struct match_status *status = match_status(room->match);
         hold_seats(room, seats);
-        journal_begin(&room->journal, &server->store, name, room->name, match_timeline(room->match), server->settings.hash_logs);
+        journal_begin(&room->journal, &server->store, name, room->name, match_timeline(room->match),
+                      server->settings.hash_logs);
         if (status->phase == MATCH_OVER) journal_end(&room->journal, status->result);
         cJSON *line = log_begin("recovered");
         cJSON_AddStringToObject(line, "match", room->name);
@@ -118,8 +127,9 @@ static void resume_one(void *context, const char *name) {
     store_path(&server->store, name, SEATS_SUFFIX, path);
     trim_hash_log(server, name);
     cJSON *seats = json_read_file(path, SEATS_BYTES_MAX, &error);
-    bool known = seats && ((json_get_whole(seats, "version", &version) && version == SEATS_FORMAT) ||
-                           volley_fail(&error, "its seats are in format %u", version));
+    bool known =
+        seats && ((json_get_whole(seats, "version", &version) && version == SEATS_FORMAT) ||
+                  volley_fail(&error, "its seats are in format %u", version));
     if (!known || !resume(server, name, seats, &error)) {
         log_message("not_recovered", "%s: %s", name, error.message);
         unlink(path);

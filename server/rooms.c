@@ -47,7 +47,8 @@ static void add_result(struct room *room, cJSON *line) {
 
     server->metrics.results[status->result.outcome]++;
     cJSON_AddItemToArray(server->results, cJSON_Duplicate(line, true));
-    if (cJSON_GetArraySize(server->results) > RESULTS_KEPT) cJSON_DeleteItemFromArray(server->results, 0);
+    if (cJSON_GetArraySize(server->results) > RESULTS_KEPT)
+        cJSON_DeleteItemFromArray(server->results, 0);
 }
 
 static void report(void *context, const struct match_report *r) {
@@ -61,21 +62,25 @@ static void report(void *context, const struct match_report *r) {
         cJSON_AddStringToObject(line, "reason", refusal_label(r->refusal));
     }
     if (r->event == MATCH_STARTED)
-        journal_begin(&room->journal, &server->store, NULL, room->name, match_timeline(room->match), server->settings.hash_logs);
+        journal_begin(&room->journal, &server->store, NULL, room->name, match_timeline(room->match),
+                      server->settings.hash_logs);
     if (r->event == MATCH_ENDED) {
         journal_end(&room->journal, match_status(room->match)->result);
         add_result(room, line);
     }
-    room->seats_changed |= r->event == MATCH_STARTED || (r->seat >= 0 && (r->event == MATCH_JOINED || r->event == MATCH_LEFT));
+    room->seats_changed |= r->event == MATCH_STARTED ||
+                           (r->seat >= 0 && (r->event == MATCH_JOINED || r->event == MATCH_LEFT));
     log_end(line);
 }
 
-static void ticked(void *context, struct timeline *timeline, const struct frame *frame, const struct snapshot *snapshot) {
+static void ticked(void *context, struct timeline *timeline, const struct frame *frame,
+                   const struct snapshot *snapshot) {
     struct room *room = context;
     journal_tick(&room->journal, timeline, frame, snapshot);
     const struct match_seat_status *seats = match_status(room->match)->seats;
     for (int seat = 0; snapshot->tick % ROUND_TRIP_EVERY_TICKS == 0 && seat < VOLLEY_SEATS; seat++)
-        if (seats[seat].connected) histogram_add(&room->server->metrics.round_trip, seats[seat].round_trip_us);
+        if (seats[seat].connected)
+            histogram_add(&room->server->metrics.round_trip, seats[seat].round_trip_us);
 }
 
 static void desync(void *context, const struct match_desync *found) {
@@ -105,16 +110,21 @@ bool rooms_have_space(const struct server *server, enum refusal *refusal) {
            server->busy * 100 <= (double)server->settings.busy_percent;
 }
 
-struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline, uint32_t empty_ms) {
+struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline,
+                        uint32_t empty_ms) {
     const struct settings *s = &server->settings;
     const struct match_options chosen = {(uint32_t)s->min_players, (uint32_t)s->deadline_ticks,
-                                         (uint32_t)s->grace_s * 1000, empty_ms, (uint32_t)s->max_spectators};
+                                         (uint32_t)s->grace_s * 1000, empty_ms,
+                                         (uint32_t)s->max_spectators};
     struct room *room = calloc(1, sizeof *room);
-    const struct match_host host = {room, &server->shared, send_to_link, backlog_of_link, close_link, report, ticked, desync};
+    const struct match_host host = {room,       &server->shared, send_to_link, backlog_of_link,
+                                    close_link, report,          ticked,       desync};
 
     // Matches take turns at the passes of a tick, and fall due just before theirs.
     uint64_t pass = server->pass - (server->pass - server->rooms_opened++) % PASSES_PER_TICK;
-    if (room) room->match = match_create(timeline, &chosen, &host, server_pass_us(server, pass) - EARLY_US, NULL);
+    if (room)
+        room->match =
+            match_create(timeline, &chosen, &host, server_pass_us(server, pass) - EARLY_US, NULL);
     if (!room || !room->match) {
         timeline_close(timeline);
         free(room);
@@ -128,13 +138,16 @@ struct room *room_adopt(struct server *server, const char *name, struct timeline
     return room;
 }
 
-struct room *room_open(struct server *server, const char *name, uint32_t empty_ms, enum refusal *refusal) {
+struct room *room_open(struct server *server, const char *name, uint32_t empty_ms,
+                       enum refusal *refusal) {
     if (!rooms_have_space(server, refusal)) return NULL;
     uint64_t seed = server->settings.seed;
     struct timeline timeline;
     if (!server->settings.seeded) randombytes_buf(&seed, sizeof seed);
     *refusal = REFUSAL_INTERNAL;
-    return timeline_open(&timeline, server->rules, server->pack, seed, NULL) ? room_adopt(server, name, &timeline, empty_ms) : NULL;
+    return timeline_open(&timeline, server->rules, server->pack, seed, NULL)
+               ? room_adopt(server, name, &timeline, empty_ms)
+               : NULL;
 }
 
 static void destroy(struct room **place) {

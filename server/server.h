@@ -102,10 +102,12 @@ struct room *room_find(const struct server *server, const char *name);
 bool rooms_have_space(const struct server *server, enum refusal *refusal);
 
 // A new match, which waits `empty_ms` for its first player.
-struct room *room_open(struct server *server, const char *name, uint32_t empty_ms, enum refusal *refusal);
+struct room *room_open(struct server *server, const char *name, uint32_t empty_ms,
+                       enum refusal *refusal);
 
 // Takes over the timeline.
-struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline, uint32_t empty_ms);
+struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline,
+                        uint32_t empty_ms);
 void rooms_update(struct server *server);
 
 // Frees every room. Unfinished matches stay in the data folder, for the next server.
@@ -125,12 +127,14 @@ void link_close(struct link *link);
 void link_lost(struct link *link);
 
 // Checks a token's public part, notes its claims in the link, and gives its secret.
-bool link_open_token(struct link *link, const char *public_part, size_t size, uint8_t secret[TOKEN_SECRET_BYTES]);
+bool link_open_token(struct link *link, const char *public_part, size_t size,
+                     uint8_t secret[TOKEN_SECRET_BYTES]);
 
 // ---- spent.c ----
 
 // Binds a token to the first ticket that uses it. False if it has another, or there is no room.
-bool spent_claim(struct server *server, const uint8_t *token_id, const uint8_t *ticket, uint32_t expires_unix_s);
+bool spent_claim(struct server *server, const uint8_t *token_id, const uint8_t *ticket,
+                 uint32_t expires_unix_s);
 void spent_free(struct server *server);
 
 // ---- gate.c: ENet ----

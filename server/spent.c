@@ -16,13 +16,16 @@ struct spent_tokens {
     } buckets[BUCKETS][WAYS];
 };
 
-bool spent_claim(struct server *server, const uint8_t *token_id, const uint8_t *ticket, uint32_t expires_unix_s) {
+bool spent_claim(struct server *server, const uint8_t *token_id, const uint8_t *ticket,
+                 uint32_t expires_unix_s) {
     if (!server->spent) server->spent = calloc(1, sizeof *server->spent);
     if (!server->spent) return false;
-    struct spent *bucket = server->spent->buckets[(token_id[0] << 8 | token_id[1]) % BUCKETS], *vacant = NULL;
+    struct spent *bucket = server->spent->buckets[(token_id[0] << 8 | token_id[1]) % BUCKETS],
+                 *vacant = NULL;
     time_t now = time(NULL);
     for (struct spent *entry = bucket; entry < bucket + WAYS; entry++) {
-        if (memcmp(entry->id, token_id, TOKEN_ID_BYTES) == 0) return sodium_memcmp(entry->ticket, ticket, VOLLEY_TICKET_SIZE) == 0;
+        if (memcmp(entry->id, token_id, TOKEN_ID_BYTES) == 0)
+            return sodium_memcmp(entry->ticket, ticket, VOLLEY_TICKET_SIZE) == 0;
         if (!vacant && entry->expires_unix_s < now) vacant = entry;
     }
     if (!vacant) return false;

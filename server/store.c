@@ -15,9 +15,11 @@
 
 enum { OPEN_FOLDERS_MAX = 4, PATH_ROOM = 2 * STORE_NAME_BYTES };
 
-bool store_open(struct store *store, const char *folder, uint64_t limit_bytes, volley_error *error) {
+bool store_open(struct store *store, const char *folder, uint64_t limit_bytes,
+                volley_error *error) {
     char path[PATH_MAX];
-    if (strlen(folder) > PATH_MAX - PATH_ROOM) return volley_fail(error, "--data: the path is too long");
+    if (strlen(folder) > PATH_MAX - PATH_ROOM)
+        return volley_fail(error, "--data: the path is too long");
     if (!file_make_folder(folder, error) || !file_join(path, folder, "lock", error)) return false;
     int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, FILE_PRIVATE);
     if (lock < 0) return file_fail(error, path);
@@ -42,7 +44,8 @@ void store_new_name(const char *prefix, char name[STORE_NAME_BYTES]) {
     snprintf(name, STORE_NAME_BYTES, "%s-%s-%08x", prefix, stamp, randombytes_random());
 }
 
-void store_path(const struct store *store, const char *name, const char *suffix, char path[PATH_MAX]) {
+void store_path(const struct store *store, const char *name, const char *suffix,
+                char path[PATH_MAX]) {
     snprintf(path, PATH_MAX, "%s/%s%s", store->folder, name, suffix);
 }
 
@@ -53,7 +56,8 @@ void store_list(const struct store *store, const char *prefix, const char *suffi
     for (int i = 0; i < count; i++) {
         char *name = entries[i]->d_name;
         size_t stem = strlen(name) - strlen(suffix);
-        if (stem < STORE_NAME_BYTES && strncmp(name, prefix, strlen(prefix)) == 0 && strcmp(name + stem, suffix) == 0) {
+        if (stem < STORE_NAME_BYTES && strncmp(name, prefix, strlen(prefix)) == 0 &&
+            strcmp(name + stem, suffix) == 0) {
             name[stem] = '\0';
             visit(context, name);
         }
@@ -84,11 +88,6 @@ static int measure(const char *path, const struct stat *status, int type, struct
     return 0;
 }
 
-static int erase(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 static void survey_one(void *context, const char *name) {
     struct survey *survey = context;
     char path[PATH_MAX];
@@ -106,8 +105,10 @@ static void survey_one(void *context, const char *name) {
 }
 
 static int oldest_first(const void *left, const void *right) {
-    const struct timespec *a = &((const struct stored *)left)->changed, *b = &((const struct stored *)right)->changed;
-    return a->tv_sec != b->tv_sec ? (a->tv_sec > b->tv_sec) - (a->tv_sec < b->tv_sec) : (int)(a->tv_nsec - b->tv_nsec);
+    const struct timespec *a = &((const struct stored *)left)->changed,
+                          *b = &((const struct stored *)right)->changed;
+    return a->tv_sec != b->tv_sec ? (a->tv_sec > b->tv_sec) - (a->tv_sec < b->tv_sec)
+                                  : (int)(a->tv_nsec - b->tv_nsec);
 }
 
 static bool prune(const struct disk_job *job, volley_error *error) {
@@ -123,7 +124,7 @@ static bool prune(const struct disk_job *job, volley_error *error) {
     for (size_t i = 0; i < count && survey.bytes > survey.store->limit_bytes; i++) {
         char path[PATH_MAX];
         store_path(survey.store, all[i].name, "", path);
-        if (nftw(path, erase, OPEN_FOLDERS_MAX, FTW_PHYS | FTW_DEPTH) != 0) good = file_fail(error, path);
+        good &= file_remove_tree(path, error);
         survey.bytes -= all[i].bytes;
     }
     buffer_free(&survey.finished);
@@ -132,5 +133,6 @@ static bool prune(const struct disk_job *job, volley_error *error) {
 
 void store_prune(struct store *store) {
     if (store->folder)
-        disk_submit(store->disk, (struct disk_job){prune, store->folder, .details = store, .details_size = sizeof *store});
+        disk_submit(store->disk, (struct disk_job){prune, store->folder, .details = store,
+                                                   .details_size = sizeof *store});
 }

@@ -27,7 +27,8 @@ bool store_open(struct store *store, const char *folder, uint64_t limit_bytes, v
 void store_close(struct store *store);
 
 void store_new_name(const char *prefix, char name[STORE_NAME_BYTES]);
-void store_path(const struct store *store, const char *name, const char *suffix, char path[PATH_MAX]);
+void store_path(const struct store *store, const char *name, const char *suffix,
+                char path[PATH_MAX]);
 
 // Visits, in order, the names that have this prefix and suffix. They come without the suffix.
 void store_list(const struct store *store, const char *prefix, const char *suffix,

@@ -6,33 +6,29 @@
 
 #include "os/pack.h"
 #include "proto/hash.h"
+#include "records/pack_file.h"
 
 #include <string.h>
 
 enum { LOOK_US = 250000 };
-
-static struct pack *read_pack(const struct server *server, volley_error *error) {
-    const volley_pack *files = pack_open(server->rules, server->settings.pack, error);
-    struct pack *pack = files ? pack_from_files(files, error) : NULL;
-    pack_close(files);
-    return pack;
-}
 
 bool watch_open_pack(struct server *server, volley_error *error) {
     const struct settings *s = &server->settings;
     if (s->watch && pack_find_built_in(server->rules, s->pack))
         return volley_fail(error, "--watch: '%s' is built in; give a pack's folder", s->pack);
     volley_error why;
-    server->pack = read_pack(server, error);
+    server->pack = pack_read(server->rules, server->settings.pack, error);
     if (!server->pack) return false;
     return pack_load(server->pack, server->rules, &why) ||
-           volley_fail(error, "the pack '%s' does not load:\n%s", server->pack->files.name, why.message);
+           volley_fail(error, "the pack '%s' does not load:\n%s", server->pack->files.name,
+                       why.message);
 }
 
 static void take(struct server *server, struct pack *pack, volley_error *error) {
     bool same = pack && pack->hash == server->pack->hash;
     bool good = same || (pack && pack_load(pack, server->rules, error));
-    log_message(good ? "pack_changed" : "pack_error", "%s", good ? pack->files.name : error->message);
+    log_message(good ? "pack_changed" : "pack_error", "%s",
+                good ? pack->files.name : error->message);
     if (good && !same) {
         pack_release(server->pack);
         server->pack = pack_retain(pack);
@@ -49,7 +45,7 @@ void watch_update(struct watch *watch, struct server *server) {
     watch->looked_us = server->now_us;
 
     volley_error error;
-    struct pack *pack = read_pack(server, &error);
+    struct pack *pack = pack_read(server->rules, server->settings.pack, &error);
     uint64_t hash = pack ? pack->hash : hash_bytes(error.message, strlen(error.message));
     if (hash == watch->seen_hash && hash != watch->taken_hash) {
         watch->taken_hash = hash;

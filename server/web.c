@@ -31,14 +31,18 @@ static int answer(struct lws *connection, struct exchange *exchange) {
     static const char COMMON[] = "x-content-type-options: nosniff\r\ncache-control: no-cache\r\n";
     struct web *web = web_of(connection);
     struct response *response = &exchange->response;
-    if (response->status == 0) *response = api_answer(web->server, web->root[0] ? web->root : NULL, &exchange->request);
+    if (response->status == 0)
+        *response = api_answer(web->server, web->root[0] ? web->root : NULL, &exchange->request);
     exchange->sent = 0;
     if (response->file) {
-        int status = lws_serve_http_file(connection, response->file, response->type, COMMON, sizeof COMMON - 1);
+        int status = lws_serve_http_file(connection, response->file, response->type, COMMON,
+                                         sizeof COMMON - 1);
         return status < 0 ? -1 : status > 0 ? finish(connection, exchange) : 0;
     }
-    uint8_t headers[LWS_PRE + HEADERS_BYTES], *start = headers + LWS_PRE, *at = start, *end = headers + sizeof headers;
-    if (!response->body || lws_add_http_common_headers(connection, response->status, response->type, response->size, &at, end))
+    uint8_t headers[LWS_PRE + HEADERS_BYTES], *start = headers + LWS_PRE, *at = start,
+                                              *end = headers + sizeof headers;
+    if (!response->body || lws_add_http_common_headers(connection, response->status, response->type,
+                                                       response->size, &at, end))
         return -1;
     at = mempcpy(at, COMMON, sizeof COMMON - 1);
     if (lws_finalize_write_http_header(connection, start, &at, end)) return -1;
@@ -48,11 +52,14 @@ static int answer(struct lws *connection, struct exchange *exchange) {
 
 static int send_piece(struct lws *connection, struct exchange *exchange) {
     uint8_t piece[LWS_PRE + PIECE_BYTES];
-    size_t left = exchange->response.size - exchange->sent, size = left < PIECE_BYTES ? left : PIECE_BYTES;
+    size_t left = exchange->response.size - exchange->sent,
+           size = left < PIECE_BYTES ? left : PIECE_BYTES;
     if (!exchange->response.body) return 0;
     memcpy(piece + LWS_PRE, exchange->response.body + exchange->sent, size);
     exchange->sent += size;
-    if (lws_write(connection, piece + LWS_PRE, size, size == left ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) < 0) return -1;
+    if (lws_write(connection, piece + LWS_PRE, size,
+                  size == left ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) < 0)
+        return -1;
     if (size == left) return finish(connection, exchange);
     lws_callback_on_writable(connection);
     return 0;
@@ -63,10 +70,14 @@ static int begin(struct lws *connection, struct exchange *exchange, const char *
     char *uri, length[32] = "";
     int uri_size, method = lws_http_get_uri_and_method(connection, &uri, &uri_size);
     end_exchange(exchange);
-    request->method = method == LWSHUMETH_GET ? "GET" : method == LWSHUMETH_POST ? "POST" : method == LWSHUMETH_DELETE ? "DELETE" : "";
+    request->method = method == LWSHUMETH_GET      ? "GET"
+                      : method == LWSHUMETH_POST   ? "POST"
+                      : method == LWSHUMETH_DELETE ? "DELETE"
+                                                   : "";
     request->body_size = 0;
     snprintf(request->path, sizeof request->path, "%s", path);
-    if (lws_hdr_copy(connection, request->authorization, sizeof request->authorization, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0)
+    if (lws_hdr_copy(connection, request->authorization, sizeof request->authorization,
+                     WSI_TOKEN_HTTP_AUTHORIZATION) <= 0)
         request->authorization[0] = '\0';
 
     lws_hdr_copy(connection, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH);
@@ -78,7 +89,8 @@ static int begin(struct lws *connection, struct exchange *exchange, const char *
     return body_size > 0 ? 0 : answer(connection, exchange);
 }
 
-static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
+static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
+                 size_t size) {
     struct exchange *exchange = user;
     switch (reason) {
     case LWS_CALLBACK_HTTP: return begin(connection, exchange, in);
@@ -87,7 +99,8 @@ static int serve(struct lws *connection, enum lws_callback_reasons reason, void 
         memcpy(exchange->request.body + exchange->request.body_size, in, size);
         exchange->request.body_size += size;
         return 0;
-    case LWS_CALLBACK_HTTP_BODY_COMPLETION: return exchange->request.body_size > 0 ? answer(connection, exchange) : 0;
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+        return exchange->request.body_size > 0 ? answer(connection, exchange) : 0;
     case LWS_CALLBACK_HTTP_WRITEABLE: return exchange ? send_piece(connection, exchange) : 0;
     case LWS_CALLBACK_HTTP_FILE_COMPLETION: return finish(connection, exchange);
     case LWS_CALLBACK_CLOSED_HTTP:
@@ -110,7 +123,8 @@ static bool find_root(struct web *web, volley_error *error) {
     char *slash = uv_exepath(program, &size) == 0 ? strrchr(program, '/') : NULL;
     if (slash) *slash = '\0';
     for (size_t i = 0; slash && i < sizeof PLACES / sizeof *PLACES; i++)
-        if (file_join(web->root, program, PLACES[i], NULL) && file_is_folder(web->root)) return true;
+        if (file_join(web->root, program, PLACES[i], NULL) && file_is_folder(web->root))
+            return true;
     web->root[0] = '\0';
     return true;
 }
@@ -127,8 +141,9 @@ bool web_open(struct server *server, int *port, volley_error *error) {
 
     // With a vhost made for it, the context would hang on a port that is in use.
     struct lws_context_creation_info info = {
-        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_DISABLE_IPV6 |
-                   LWS_SERVER_OPTION_FAIL_UPON_UNABLE_TO_BIND | LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   LWS_SERVER_OPTION_DISABLE_IPV6 | LWS_SERVER_OPTION_FAIL_UPON_UNABLE_TO_BIND |
+                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
         .foreign_loops = (void *[]){&server->loop},
         .pcontext = &web->context,
         .user = web,
@@ -144,10 +159,12 @@ bool web_open(struct server *server, int *port, volley_error *error) {
     };
     lws_set_log_level(0, NULL);
     web->context = lws_create_context(&info);
-    if (!web->context) return volley_fail(error, "cannot start HTTP; is libwebsockets' libuv plug-in installed?");
+    if (!web->context)
+        return volley_fail(error, "cannot start HTTP; is libwebsockets' libuv plug-in installed?");
     web->vhost = lws_create_vhost(web->context, &info);
     *port = web->vhost ? lws_get_vhost_listen_port(web->vhost) : 0;
-    return *port > 0 || volley_fail(error, "--http-port: cannot listen on TCP %s:%d; is it in use?", s->bind, (int)s->http_port);
+    return *port > 0 || volley_fail(error, "--http-port: cannot listen on TCP %s:%d; is it in use?",
+                                    s->bind, (int)s->http_port);
 }
 
 void web_close(struct web *web) {

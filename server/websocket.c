@@ -5,7 +5,12 @@
 #include <string.h>
 
 // Behind this much, a datagram would be stale before it left, so it is dropped as UDP would.
-enum { FRESH_QUEUE_BYTES = 16 << 10, QUEUE_BYTES_MAX = 256 << 10, SIZE_BYTES = sizeof(uint16_t), CLOSING_S = 3 };
+enum {
+    FRESH_QUEUE_BYTES = 16 << 10,
+    QUEUE_BYTES_MAX = 256 << 10,
+    SIZE_BYTES = sizeof(uint16_t),
+    CLOSING_S = 3
+};
 
 struct socket {
     struct link link; // First, so that a link is its socket.
@@ -22,13 +27,16 @@ static size_t backlog(const struct link *link) {
     return socket->queue.size - socket->sent;
 }
 
-static void send_message(struct link *link, volley_channel channel, const uint8_t *bytes, size_t size) {
+static void send_message(struct link *link, volley_channel channel, const uint8_t *bytes,
+                         size_t size) {
     struct socket *socket = (struct socket *)link;
     struct buffer *queue = &socket->queue;
     if (channel == VOLLEY_UNRELIABLE && backlog(link) > FRESH_QUEUE_BYTES) return;
-    if (socket->sent > 0) memmove(queue->bytes, queue->bytes + socket->sent, queue->size -= socket->sent);
+    if (socket->sent > 0)
+        memmove(queue->bytes, queue->bytes + socket->sent, queue->size -= socket->sent);
     socket->sent = 0;
-    if (queue->size > QUEUE_BYTES_MAX || !buffer_reserve(queue, queue->size + SIZE_BYTES + 1 + size)) {
+    if (queue->size > QUEUE_BYTES_MAX ||
+        !buffer_reserve(queue, queue->size + SIZE_BYTES + 1 + size)) {
         lws_set_timeout(socket->connection, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
         return;
     }
@@ -48,7 +56,8 @@ static const struct link_methods METHODS = {send_message, backlog, hang_up};
 
 static int write_next(struct socket *socket) {
     if (backlog(&socket->link) == 0) {
-        if (socket->link.closed) lws_close_reason(socket->connection, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
+        if (socket->link.closed)
+            lws_close_reason(socket->connection, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
         return socket->link.closed ? -1 : 0;
     }
     uint8_t message[LWS_PRE + 1 + VOLLEY_MESSAGE_MAX];
@@ -56,7 +65,8 @@ static int write_next(struct socket *socket) {
     memcpy(&size, socket->queue.bytes + socket->sent, SIZE_BYTES);
     memcpy(message + LWS_PRE, socket->queue.bytes + socket->sent + SIZE_BYTES, size);
     socket->sent += SIZE_BYTES + size;
-    if (backlog(&socket->link) > 0 || socket->link.closed) lws_callback_on_writable(socket->connection);
+    if (backlog(&socket->link) > 0 || socket->link.closed)
+        lws_callback_on_writable(socket->connection);
     return lws_write(socket->connection, message + LWS_PRE, size, LWS_WRITE_BINARY) < 0 ? -1 : 0;
 }
 
@@ -64,13 +74,16 @@ static int receive(struct socket *socket, const void *bytes, size_t size) {
     if (size > sizeof socket->incoming - socket->incoming_size) return -1;
     if (size > 0) memcpy(socket->incoming + socket->incoming_size, bytes, size);
     socket->incoming_size += size;
-    if (!lws_is_final_fragment(socket->connection) || lws_remaining_packet_payload(socket->connection) > 0) return 0;
+    if (!lws_is_final_fragment(socket->connection) ||
+        lws_remaining_packet_payload(socket->connection) > 0)
+        return 0;
 
     size = socket->incoming_size;
     socket->incoming_size = 0;
     if (size == 0 || socket->incoming[0] > VOLLEY_RELIABLE) return -1;
     socket->link.server->now_us = clock_now_us();
-    link_receive(&socket->link, (volley_channel)socket->incoming[0], socket->incoming + 1, size - 1);
+    link_receive(&socket->link, (volley_channel)socket->incoming[0], socket->incoming + 1,
+                 size - 1);
     if (socket->joined || !socket->link.peer) return 0;
     socket->joined = true;
     web_of(socket->connection)->unjoined--;
@@ -78,10 +91,12 @@ static int receive(struct socket *socket, const void *bytes, size_t size) {
     return 0;
 }
 
-static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
+static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
+                 size_t size) {
     struct socket *socket = user;
     switch (reason) {
-    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: return web_of(connection)->unjoined < UNJOINED_MAX ? 0 : -1;
+    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
+        return web_of(connection)->unjoined < UNJOINED_MAX ? 0 : -1;
     case LWS_CALLBACK_ESTABLISHED:
         *socket = (struct socket){{web_of(connection)->server, &METHODS}, connection};
         web_of(connection)->unjoined++;
@@ -99,4 +114,5 @@ static int serve(struct lws *connection, enum lws_callback_reasons reason, void 
     }
 }
 
-const struct lws_protocols WEBSOCKET_PROTOCOL = {"volley", serve, sizeof(struct socket), 2 * VOLLEY_MESSAGE_MAX};
+const struct lws_protocols WEBSOCKET_PROTOCOL = {"volley", serve, sizeof(struct socket),
+                                                 2 * VOLLEY_MESSAGE_MAX};

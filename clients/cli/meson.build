@@ -1,16 +1,22 @@
-cli_sources = files('command.c')
-cli_parts = [os_dep]
-
-# Playing
-
-# Running servers
-
-# Investigating matches
-
-# Making packs
-
-# Writing scripts
-
-# All of them
-cli_lib = static_library('cli', cli_sources, dependencies: cli_parts)
+cli_parts = [client_dep, shooter_dep]
+cli_lib = static_library(
+  'cli',
+  'bot.c',
+  'command.c',
+  'debug.c',
+  'demo.c',
+  'desync.c',
+  'load.c',
+  'relay.c',
+  'replay.c',
+  'report.c',
+  'report_html.c',
+  'run.c',
+  'scripts.c',
+  'stage.c',
+  'synctest.c',
+  'token.c',
+  pack_sources['starter'],
+  dependencies: cli_parts,
+)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_parts)

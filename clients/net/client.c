@@ -36,8 +36,10 @@ static void count_traffic(volley_client *client) {
     ENetHost *host = client->host;
     if (!host) return;
     client->bytes_up += host->totalSentData + (uint64_t)host->totalSentPackets * UDP_HEADER_BYTES;
-    client->bytes_down += host->totalReceivedData + (uint64_t)host->totalReceivedPackets * UDP_HEADER_BYTES;
-    host->totalSentData = host->totalSentPackets = host->totalReceivedData = host->totalReceivedPackets = 0;
+    client->bytes_down +=
+        host->totalReceivedData + (uint64_t)host->totalReceivedPackets * UDP_HEADER_BYTES;
+    host->totalSentData = host->totalSentPackets = host->totalReceivedData =
+        host->totalReceivedPackets = 0;
 }
 
 static int screen(ENetHost *host, ENetEvent *event) {
@@ -53,7 +55,8 @@ static void dial(void *context) {
     enet_host_destroy(client->host);
     client->seal.on = false;
     client->host = udp_open(NULL, 1);
-    client->peer = client->host ? enet_host_connect(client->host, &client->address, UDP_CHANNELS, 0) : NULL;
+    client->peer =
+        client->host ? enet_host_connect(client->host, &client->address, UDP_CHANNELS, 0) : NULL;
     if (!client->peer) return;
     client->host->intercept = screen;
     client->host->randomSeed = randombytes_random();
@@ -78,11 +81,13 @@ static void hang_up(void *context) {
 
 // A server that cannot verify the token refuses in the clear. Once it has sent anything sealed,
 // nothing else is believed.
-static void receive(volley_client *client, volley_channel channel, const uint8_t *bytes, size_t size) {
+static void receive(volley_client *client, volley_channel channel, const uint8_t *bytes,
+                    size_t size) {
     uint8_t opened[VOLLEY_MESSAGE_MAX];
     uint64_t now_us = clock_now_us();
     struct seal *seal = &client->seal;
-    bool early = channel == VOLLEY_RELIABLE && size > 0 && (!seal->on || seal->newest[VOLLEY_RELIABLE] == 0);
+    bool early =
+        channel == VOLLEY_RELIABLE && size > 0 && (!seal->on || seal->newest[VOLLEY_RELIABLE] == 0);
     if (client->knock_size == 0 || (early && bytes[0] == MESSAGE_REFUSAL)) {
         volley_session_receive(client->session, now_us, channel, bytes, size);
     } else if (seal->on) {
@@ -97,7 +102,8 @@ static void receive(volley_client *client, volley_channel channel, const uint8_t
 static void handle(void *context, const ENetEvent *event) {
     volley_client *client = context;
     if (event->type == ENET_EVENT_TYPE_RECEIVE) {
-        receive(client, (volley_channel)event->channelID, event->packet->data, event->packet->dataLength);
+        receive(client, (volley_channel)event->channelID, event->packet->data,
+                event->packet->dataLength);
     } else if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
         client->peer = NULL;
         volley_session_disconnected(client->session, clock_now_us());
@@ -125,17 +131,23 @@ static bool prepare_knock(volley_client *client, const char *token, volley_error
 volley_client *volley_client_open(const volley_rules *rules, const char *address,
                                   const volley_session_options *options, volley_error *error) {
     if (!address || !options || options->size < sizeof *options) {
-        volley_fail(error, "a client needs an address, and options that start from VOLLEY_SESSION_DEFAULTS");
+        volley_fail(
+            error,
+            "a client needs an address, and options that start from VOLLEY_SESSION_DEFAULTS");
         return NULL;
     }
-    volley_client *client = sodium_init() < 0 || enet_initialize() != 0 ? NULL : calloc(1, sizeof *client);
+    volley_client *client =
+        sodium_init() < 0 || enet_initialize() != 0 ? NULL : calloc(1, sizeof *client);
     volley_fail(error, "cannot start the network");
-    if (client && udp_resolve(address, &client->address, error) && prepare_knock(client, options->token, error)) {
+    if (client && udp_resolve(address, &client->address, error) &&
+        prepare_knock(client, options->token, error)) {
         volley_session_options own = *options;
         own.token = NULL;
-        if (sodium_is_zero(own.ticket, sizeof own.ticket)) randombytes_buf(own.ticket, sizeof own.ticket);
+        if (sodium_is_zero(own.ticket, sizeof own.ticket))
+            randombytes_buf(own.ticket, sizeof own.ticket);
         memcpy(client->ticket, own.ticket, sizeof own.ticket);
-        client->session = volley_session_create(rules, &own, &(volley_transport){client, dial, send_message, hang_up}, error);
+        client->session = volley_session_create(
+            rules, &own, &(volley_transport){client, dial, send_message, hang_up}, error);
     }
     if (!client || !client->session) {
         free(client);
@@ -153,7 +165,8 @@ void volley_client_update(volley_client *client) {
 }
 
 void volley_client_wait(volley_client *client, uint32_t timeout_ms) {
-    uint64_t now_us = clock_now_us(), wait_us = client->due_us > now_us ? client->due_us - now_us : 0;
+    uint64_t now_us = clock_now_us(),
+             wait_us = client->due_us > now_us ? client->due_us - now_us : 0;
     if (wait_us > (uint64_t)timeout_ms * 1000) wait_us = (uint64_t)timeout_ms * 1000;
     struct pollfd socket = {client->host ? client->host->socket : -1, POLLIN, 0};
     poll(&socket, 1, (int)((wait_us + 999) / 1000));

@@ -18,11 +18,13 @@ struct logger {
 static bool follow(struct logger *logger, const struct timeline *timeline) {
     struct timeline *twin = &logger->twin;
     if (!twin->game || twin->pack_count > timeline->pack_count ||
-        timeline_identity(twin, twin->pack_count) != timeline_identity(timeline, twin->pack_count)) {
+        timeline_identity(twin, twin->pack_count) !=
+            timeline_identity(timeline, twin->pack_count)) {
         struct replay_header header = replay_header_for(timeline, logger->match, 0);
         json_print_line(logger->file, hash_log_header(&header, timeline->packs[0], "client"));
         timeline_close(twin);
-        if (!timeline_open(twin, timeline->rules, timeline->packs[0], timeline->seed, NULL)) return false;
+        if (!timeline_open(twin, timeline->rules, timeline->packs[0], timeline->seed, NULL))
+            return false;
     }
     while (twin->pack_count < timeline->pack_count)
         if (!timeline_add_revision(twin, timeline->packs[twin->pack_count], NULL)) return false;
@@ -35,11 +37,13 @@ static void log_tick(void *context, const struct timeline *timeline, uint32_t ep
     struct section_hashes sections;
     bool named = follow(logger, timeline) && timeline_restore(&logger->twin, snapshot, NULL);
     if (named) sections_hash(&sections, timeline->rules, logger->twin.game, &snapshot->state);
-    json_print_line(logger->file, hash_log_line(snapshot->tick, epoch, frame, timeline->rules->input_size,
-                                                snapshot->hash, named ? &sections : NULL));
+    json_print_line(logger->file,
+                    hash_log_line(snapshot->tick, epoch, frame, timeline->rules->input_size,
+                                  snapshot->hash, named ? &sections : NULL));
 }
 
-struct logger *logger_open(volley_session *session, const char *match, const char *path, volley_error *error) {
+struct logger *logger_open(volley_session *session, const char *match, const char *path,
+                           volley_error *error) {
     struct logger *logger = calloc(1, sizeof *logger);
     if (logger) logger->file = fopen(path, "we");
     if (!logger || !logger->file) {

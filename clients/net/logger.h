@@ -6,7 +6,8 @@
 
 struct logger;
 
-struct logger *logger_open(volley_session *session, const char *match, const char *path, volley_error *error);
+struct logger *logger_open(volley_session *session, const char *match, const char *path,
+                           volley_error *error);
 void logger_close(struct logger *logger); // NULL is fine.
 
 #endif

@@ -37,7 +37,9 @@ static void add_field(void *context, const volley_field *field) {
                         .name = keep(anatomy, field->name),
                         .text = field->text ? keep(anatomy, field->text) : 0,
                         .type = field->type,
-                        .row_kind = field->scalar ? ROW_NONE : field->ids ? ROW_ID : ROW_INDEX};
+                        .row_kind = field->scalar ? ROW_NONE
+                                    : field->ids  ? ROW_ID
+                                                  : ROW_INDEX};
     for (uint32_t i = 0; i < field->count && !anatomy->failed; i++) {
         cell.row = field->scalar ? 0 : field->ids ? field->ids[i] : field->first_row + i;
         cell.offset = (uint32_t)(field->offset + i * cell_width(&cell));
@@ -45,7 +47,8 @@ static void add_field(void *context, const volley_field *field) {
     }
 }
 
-bool anatomy_take(struct anatomy *anatomy, const volley_rules *rules, void *game, volley_error *error) {
+bool anatomy_take(struct anatomy *anatomy, const volley_rules *rules, void *game,
+                  volley_error *error) {
     struct timeline holder = {.rules = rules, .game = game};
     struct snapshot snapshot = {.state = anatomy->state};
     bool saved = timeline_save(&holder, &snapshot, error);
@@ -55,7 +58,9 @@ bool anatomy_take(struct anatomy *anatomy, const volley_rules *rules, void *game
     if (!saved) return false;
     keep(anatomy, "");
     rules->describe(game, add_field, anatomy);
-    if (anatomy->failed) return volley_fail(error, "the rules describe bytes that they do not save, or memory ran out");
+    if (anatomy->failed)
+        return volley_fail(error,
+                           "the rules describe bytes that they do not save, or memory ran out");
     anatomy->count = anatomy->cells.size / sizeof(struct cell);
     return true;
 }
@@ -75,15 +80,26 @@ size_t cell_width(const struct cell *cell) {
 
 uint64_t cell_bits(const struct cell *cell, const uint8_t *state) {
     uint64_t bits = 0;
-    for (size_t i = 0; i < cell_width(cell); i++) bits |= (uint64_t)state[cell->offset + i] << 8 * i;
+    for (size_t i = 0; i < cell_width(cell); i++)
+        bits |= (uint64_t)state[cell->offset + i] << 8 * i;
     return bits;
 }
 
 double cell_number(const struct cell *cell, const uint8_t *state) {
     uint64_t bits = cell_bits(cell, state);
     switch (cell->type) {
-    case VOLLEY_F32: return (union { uint32_t bits; float number; }){(uint32_t)bits}.number;
-    case VOLLEY_F64: return (union { uint64_t bits; double number; }){bits}.number;
+    case VOLLEY_F32:
+        return (union {
+                   uint32_t bits;
+                   float number;
+               }){(uint32_t)bits}
+            .number;
+    case VOLLEY_F64:
+        return (union {
+                   uint64_t bits;
+                   double number;
+               }){bits}
+            .number;
     case VOLLEY_I32: return (int32_t)bits;
     case VOLLEY_I64: return (double)(int64_t)bits;
     default: return (double)bits;
@@ -96,13 +112,16 @@ void cell_print(const struct cell *cell, const uint8_t *state, char text[CELL_TE
     } else if (cell->type == VOLLEY_I64) {
         snprintf(text, CELL_TEXT_BYTES, "%" PRId64, (int64_t)cell_bits(cell, state));
     } else {
-        snprintf(text, CELL_TEXT_BYTES, "%.*g", cell->type == VOLLEY_F32 ? 9 : 17, cell_number(cell, state));
+        snprintf(text, CELL_TEXT_BYTES, "%.*g", cell->type == VOLLEY_F32 ? 9 : 17,
+                 cell_number(cell, state));
     }
 }
 
-void cell_name(const struct anatomy *anatomy, const struct cell *cell, bool whole, char name[CELL_NAME_BYTES]) {
+void cell_name(const struct anatomy *anatomy, const struct cell *cell, bool whole,
+               char name[CELL_NAME_BYTES]) {
     char row[24] = "";
-    if (cell->row_kind != ROW_NONE) snprintf(row, sizeof row, "[%s%u]", cell->row_kind == ROW_ID ? "id " : "", cell->row);
+    if (cell->row_kind != ROW_NONE)
+        snprintf(row, sizeof row, "[%s%u]", cell->row_kind == ROW_ID ? "id " : "", cell->row);
     snprintf(name, CELL_NAME_BYTES, "%s%s%s%s", anatomy_string(anatomy, cell->section), row,
              whole ? "." : "", whole ? anatomy_string(anatomy, cell->name) : "");
 }
@@ -110,34 +129,38 @@ void cell_name(const struct anatomy *anatomy, const struct cell *cell, bool whol
 // ---- Planting a fault ----
 
 // The rules may refuse the change, or take it as a change to other fields too.
-static bool try_fault(struct anatomy *anatomy, const struct cell *cell, unsigned bit, struct timeline *holder) {
+static bool try_fault(struct anatomy *anatomy, const struct cell *cell, unsigned bit,
+                      struct timeline *holder) {
     struct buffer *state = &anatomy->state;
     struct snapshot after = {0};
     bit %= 8 * (unsigned)cell_width(cell);
     state->bytes[cell->offset + bit / 8] ^= 1U << bit % 8;
     bool taken = holder->rules->restore(holder->game, state->bytes, state->size, NULL);
-    bool alone = taken && timeline_save(holder, &after, NULL) && after.hash == hash_bytes(state->bytes, state->size);
+    bool alone = taken && timeline_save(holder, &after, NULL) &&
+                 after.hash == hash_bytes(state->bytes, state->size);
     state->bytes[cell->offset + bit / 8] ^= 1U << bit % 8;
     if (taken && !alone) holder->rules->restore(holder->game, state->bytes, state->size, NULL);
     buffer_free(&after.state);
     return alone;
 }
 
-bool anatomy_plant_fault(const volley_rules *rules, void *game, const char *section, uint64_t choice,
-                         unsigned bit, char name[CELL_NAME_BYTES]) {
+bool anatomy_plant_fault(const volley_rules *rules, void *game, const char *section,
+                         uint64_t choice, unsigned bit, char name[CELL_NAME_BYTES]) {
     struct anatomy anatomy = {0};
     struct timeline holder = {.rules = rules, .game = game};
     bool planted = false;
     anatomy_take(&anatomy, rules, game, NULL);
     size_t first = 0, count = 0;
     for (size_t i = 0; section && i < anatomy.count; i++) {
-        if (strcmp(anatomy_string(&anatomy, anatomy_cell(&anatomy, i)->section), section) != 0) continue;
+        if (strcmp(anatomy_string(&anatomy, anatomy_cell(&anatomy, i)->section), section) != 0)
+            continue;
         if (count++ == 0) first = i;
     }
     for (int tries = 0; !planted && anatomy.count > 0 && tries < PLANT_TRIES; tries++) {
         choice = hash_chain(choice, 0);
         bool anywhere = count == 0 || tries >= PLANT_TRIES / 8;
-        const struct cell *cell = anatomy_cell(&anatomy, anywhere ? choice % anatomy.count : first + choice % count);
+        const struct cell *cell =
+            anatomy_cell(&anatomy, anywhere ? choice % anatomy.count : first + choice % count);
         planted = try_fault(&anatomy, cell, bit, &holder);
         if (planted) cell_name(&anatomy, cell, true, name);
     }

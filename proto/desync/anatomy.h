@@ -22,7 +22,8 @@ struct anatomy {
 };
 
 // Of the state that the game is in. It replaces what the anatomy held.
-bool anatomy_take(struct anatomy *anatomy, const volley_rules *rules, void *game, volley_error *error);
+bool anatomy_take(struct anatomy *anatomy, const volley_rules *rules, void *game,
+                  volley_error *error);
 void anatomy_free(struct anatomy *anatomy);
 
 static inline const struct cell *anatomy_cell(const struct anatomy *anatomy, size_t index) {
@@ -41,12 +42,13 @@ double cell_number(const struct cell *cell, const uint8_t *state);
 void cell_print(const struct cell *cell, const uint8_t *state, char text[CELL_TEXT_BYTES]);
 
 // "bullets[id 881].x", or without `whole`, "bullets[id 881]".
-void cell_name(const struct anatomy *anatomy, const struct cell *cell, bool whole, char name[CELL_NAME_BYTES]);
+void cell_name(const struct anatomy *anatomy, const struct cell *cell, bool whole,
+               char name[CELL_NAME_BYTES]);
 
-// Changes the lowest bit of one value of the game's state, or a higher one with `bit`, and names it.
-// `choice` picks the value: one of `section`, if that is not NULL and has any that can change.
-bool anatomy_plant_fault(const volley_rules *rules, void *game, const char *section, uint64_t choice,
-                         unsigned bit, char name[CELL_NAME_BYTES]);
+// Changes the lowest bit of one value of the game's state, or a higher one with `bit`, and names
+// it. `choice` picks the value: one of `section`, if that is not NULL and has any that can change.
+bool anatomy_plant_fault(const volley_rules *rules, void *game, const char *section,
+                         uint64_t choice, unsigned bit, char name[CELL_NAME_BYTES]);
 
 struct section_hashes {
     uint32_t count;

@@ -31,7 +31,8 @@ struct specimen {
 
 // Orders the bits of floats as their values are ordered.
 static uint64_t float_rank(const struct specimen *s) {
-    uint64_t bits = cell_bits(s->cell, s->state), sign = (uint64_t)1 << (8 * cell_width(s->cell) - 1);
+    uint64_t bits = cell_bits(s->cell, s->state),
+             sign = (uint64_t)1 << (8 * cell_width(s->cell) - 1);
     return bits & sign ? sign - (bits ^ sign) : sign + bits;
 }
 
@@ -73,7 +74,8 @@ static size_t compare_by_position(struct finding *finding, const uint8_t *other,
         if (cell_bits(cell, a->state.bytes) == cell_bits(cell, other)) continue;
         struct specimen sides[2] = {{a, cell, a->state.bytes}, {a, cell, other}};
         if (finding->sides[1].count == a->count)
-            sides[1] = (struct specimen){&finding->sides[1], anatomy_cell(&finding->sides[1], i), finding->sides[1].state.bytes};
+            sides[1] = (struct specimen){&finding->sides[1], anatomy_cell(&finding->sides[1], i),
+                                         finding->sides[1].state.bytes};
         if (record) add_difference(finding, sides, true);
         count++;
     }
@@ -96,12 +98,14 @@ static int compare_rows(const void *left, const void *right) {
 
 static int compare_keys(const void *left, const void *right) {
     int order = compare_rows(left, right);
-    return order ? order : strcmp(((const struct key *)left)->name, ((const struct key *)right)->name);
+    return order ? order
+                 : strcmp(((const struct key *)left)->name, ((const struct key *)right)->name);
 }
 
 static struct key key_at(const struct anatomy *anatomy, size_t index) {
     const struct cell *cell = anatomy_cell(anatomy, index);
-    return (struct key){anatomy_string(anatomy, cell->section), anatomy_string(anatomy, cell->name), cell};
+    return (struct key){anatomy_string(anatomy, cell->section), anatomy_string(anatomy, cell->name),
+                        cell};
 }
 
 static struct key *sorted_keys(const struct anatomy *anatomy) {
@@ -121,13 +125,16 @@ static void compare_side(struct finding *finding, int side, struct key *const ke
         sides[side] = (struct specimen){own, key.cell, own->state.bytes};
         sides[!side] = (struct specimen){other, twin ? twin->cell : NULL, other->state.bytes};
         if (twin) {
-            if (side == 0 && cell_bits(key.cell, own->state.bytes) != cell_bits(twin->cell, other->state.bytes))
+            if (side == 0 &&
+                cell_bits(key.cell, own->state.bytes) != cell_bits(twin->cell, other->state.bytes))
                 add_difference(finding, sides, true);
         } else if (bsearch(&key, keys[!side], other->count, sizeof key, compare_rows)) {
             add_difference(finding, sides, true);
         } else {
-            const struct key *self = bsearch(&key, keys[side], own->count, sizeof key, compare_keys);
-            if (self == keys[side] || compare_rows(self - 1, self) != 0) add_difference(finding, sides, false);
+            const struct key *self =
+                bsearch(&key, keys[side], own->count, sizeof key, compare_keys);
+            if (self == keys[side] || compare_rows(self - 1, self) != 0)
+                add_difference(finding, sides, false);
         }
     }
 }
@@ -143,14 +150,14 @@ static bool compare_by_name(struct finding *finding, volley_error *error) {
 
 // ---- The whole ----
 
-static bool dissect(struct anatomy *anatomy, const struct timeline *timeline, const struct buffer *state,
-                    volley_error *error) {
+static bool dissect(struct anatomy *anatomy, const struct timeline *timeline,
+                    const struct buffer *state, volley_error *error) {
     return timeline->rules->restore(timeline->game, state->bytes, state->size, error) &&
            anatomy_take(anatomy, timeline->rules, timeline->game, error);
 }
 
-bool finding_compare(struct finding *finding, struct timeline *timeline, const struct buffer states[2],
-                     volley_error *error) {
+bool finding_compare(struct finding *finding, struct timeline *timeline,
+                     const struct buffer states[2], volley_error *error) {
     volley_error refusal = {"the client sent none"};
     bool whole = states[1].size > 0 && dissect(&finding->sides[1], timeline, &states[1], &refusal);
     if (!dissect(&finding->sides[0], timeline, &states[0], error)) return false;
@@ -160,20 +167,26 @@ bool finding_compare(struct finding *finding, struct timeline *timeline, const s
     if (same_size && (!whole || compare_by_position(finding, states[1].bytes, false) == 1)) {
         compare_by_position(finding, states[1].bytes, true);
     } else if (!whole) {
-        snprintf(finding->note, sizeof finding->note, "the second state cannot be read: %s", refusal.message);
+        snprintf(finding->note, sizeof finding->note, "the second state cannot be read: %s",
+                 refusal.message);
     } else if (!compare_by_name(finding, error)) {
         return false;
     }
-    for (struct difference *d = finding->differences; d < finding->differences + finding->count; d++)
+    for (struct difference *d = finding->differences; d < finding->differences + finding->count;
+         d++)
         if (d->row_kind == ROW_ID && timeline->rules->explain)
-            timeline->rules->explain(timeline->game, d->section, d->row, d->origin, sizeof d->origin);
+            timeline->rules->explain(timeline->game, d->section, d->row, d->origin,
+                                     sizeof d->origin);
     return true;
 }
 
 static enum verdict judge(const struct evidence *evidence, uint64_t server, uint64_t here) {
     uint32_t at = evidence->first_tick - evidence->trace_tick;
-    if (here == server) return evidence->has_rerun && evidence->rerun_hash == server ? VERDICT_OUTSIDE : VERDICT_SERVER;
-    return at < evidence->trace_count && here == evidence->hashes[at] ? VERDICT_CLIENT : VERDICT_NEITHER;
+    if (here == server)
+        return evidence->has_rerun && evidence->rerun_hash == server ? VERDICT_OUTSIDE
+                                                                     : VERDICT_SERVER;
+    return at < evidence->trace_count && here == evidence->hashes[at] ? VERDICT_CLIENT
+                                                                      : VERDICT_NEITHER;
 }
 
 static bool run_to(const struct replay *replay, struct timeline *timeline, uint32_t tick,
@@ -183,9 +196,9 @@ static bool run_to(const struct replay *replay, struct timeline *timeline, uint3
     return timeline_save(timeline, reached, error);
 }
 
-bool finding_investigate(struct finding *finding, const volley_rules *rules, const struct replay *replay,
-                         const struct evidence *evidence, const struct buffer *server_state,
-                         volley_error *error) {
+bool finding_investigate(struct finding *finding, const volley_rules *rules,
+                         const struct replay *replay, const struct evidence *evidence,
+                         const struct buffer *server_state, volley_error *error) {
     uint32_t tick = finding->tick = evidence->first_tick;
     finding->state_tick = evidence->state_tick;
     if (tick == 0 || tick > evidence->state_tick || evidence->state_tick > replay->tick_count)

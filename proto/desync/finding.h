@@ -21,15 +21,18 @@ struct difference {
 };
 
 // X(NAME, "label", "what a person reads")
-#define VERDICTS(X)                                                                                          \
-    X(SERVER, "server", "this build agrees with the server: the client's build computes this tick otherwise") \
-    X(CLIENT, "client", "this build agrees with the client: the server computed this tick otherwise")         \
-    X(OUTSIDE, "outside",                                                                                    \
-      "this build agrees with the server, and so did the client when it ran the tick again: its "            \
-      "state was changed from outside the simulation")                                                       \
-    X(NEITHER, "neither", "this build agrees with neither side")                                             \
-    X(ROLLBACK, "rollback",                                                                                  \
-      "the same inputs gave another state after a rollback: something that a step uses is missing "          \
+#define VERDICTS(X)                                                                               \
+    X(SERVER, "server",                                                                           \
+      "this build agrees with the server: the client's build computes this tick otherwise")       \
+    X(CLIENT, "client",                                                                           \
+      "this build agrees with the client: the server computed this tick otherwise")               \
+    X(OUTSIDE, "outside",                                                                         \
+      "this build agrees with the server, and so did the client when it ran the tick again: its " \
+      "state was changed from outside the simulation")                                            \
+    X(NEITHER, "neither", "this build agrees with neither side")                                  \
+    X(ROLLBACK, "rollback",                                                                       \
+      "the same inputs gave another state after a rollback: something that a step uses is "       \
+      "missing "                                                                                  \
       "from the snapshot, or is not deterministic")
 
 enum verdict {
@@ -44,7 +47,8 @@ const char *verdict_text(enum verdict verdict);
 // All zero is empty. It is large, so allocate it.
 struct finding {
     uint32_t tick;
-    uint32_t state_tick; // Of the states that were compared: `tick`, unless the client had lost that.
+    uint32_t
+        state_tick; // Of the states that were compared: `tick`, unless the client had lost that.
     enum verdict verdict;
     char note[sizeof(volley_error) + 64]; // Why no fields could be compared, or "".
 
@@ -55,14 +59,14 @@ struct finding {
 
 // Compares two states of this timeline's game, and leaves the game in one of them. The first must
 // restore.
-bool finding_compare(struct finding *finding, struct timeline *timeline, const struct buffer states[2],
-                     volley_error *error);
+bool finding_compare(struct finding *finding, struct timeline *timeline,
+                     const struct buffer states[2], volley_error *error);
 
 // Runs the replay to the desync, and compares there. `server_state` is that of `state_tick`, or is
 // empty, and then the one that this build computes is used.
-bool finding_investigate(struct finding *finding, const volley_rules *rules, const struct replay *replay,
-                         const struct evidence *evidence, const struct buffer *server_state,
-                         volley_error *error);
+bool finding_investigate(struct finding *finding, const volley_rules *rules,
+                         const struct replay *replay, const struct evidence *evidence,
+                         const struct buffer *server_state, volley_error *error);
 
 void finding_free(struct finding *finding);
 

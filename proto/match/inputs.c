@@ -22,7 +22,8 @@ void inputs_accept(struct match *match, int index, const struct datagram_up *dat
     const volley_rules *rules = match->timeline.rules;
     struct seat *seat = &match->seats[index];
     int64_t limit = match_clock(match, now_us) + AHEAD_TICKS;
-    if (limit > match->timeline.tick + INPUT_RING / 2) limit = match->timeline.tick + INPUT_RING / 2;
+    if (limit > match->timeline.tick + INPUT_RING / 2)
+        limit = match->timeline.tick + INPUT_RING / 2;
 
     for (uint32_t i = 0; i < datagram->input_count; i++) {
         uint32_t tick = datagram->first_input + i;
@@ -54,7 +55,8 @@ static volley_presence next_presence(struct match *match, int index, bool real) 
     volley_presence last = frame_presence(&match->status.frame, index);
     seat->missed_ticks = real ? 0 : seat->missed_ticks + 1;
     if (!match->status.seats[index].held) return VOLLEY_SEAT_EMPTY;
-    if (real || (match->timeline.tick == 0 && peer_is_ready(seat->peer))) return VOLLEY_SEAT_PLAYING;
+    if (real || (match->timeline.tick == 0 && peer_is_ready(seat->peer)))
+        return VOLLEY_SEAT_PLAYING;
     bool gone = !seat->peer || seat->missed_ticks > AWAY_AFTER_TICKS;
     return last == VOLLEY_SEAT_PLAYING && gone ? VOLLEY_SEAT_AWAY : last;
 }

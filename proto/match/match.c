@@ -118,7 +118,8 @@ static bool try_reload(struct match *match) {
     pack_release(match->next_pack);
     match->next_pack = NULL;
     match_notice(match, loaded ? "" : error.message);
-    match_tell(match, loaded ? MATCH_RELOADED : MATCH_RELOAD_FAILED, VOLLEY_ANY_SEAT, "", error.message);
+    match_tell(match, loaded ? MATCH_RELOADED : MATCH_RELOAD_FAILED, VOLLEY_ANY_SEAT, "",
+               error.message);
     return loaded;
 }
 
@@ -130,7 +131,8 @@ static bool is_paused(struct match *match, const struct frame *frame) {
         match_tell(match, MATCH_RESUMED, by, match->status.seats[by].player, "its player is gone");
     }
     bool played = false;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) played |= frame_presence(frame, seat) == VOLLEY_SEAT_PLAYING;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        played |= frame_presence(frame, seat) == VOLLEY_SEAT_PLAYING;
     return match->paused_by != VOLLEY_ANY_SEAT || !played;
 }
 
@@ -148,16 +150,18 @@ static void run_tick(struct match *match, uint64_t now_us) {
         return;
     }
     match->running = hash_chain(match->running, match->snapshot.hash);
-    match->past[timeline->tick % HISTORY_TICKS] =
-        (struct past_tick){frame, (uint32_t)match->snapshot.hash, (uint32_t)match->running, (uint32_t)now_us};
+    match->past[timeline->tick % HISTORY_TICKS] = (struct past_tick){
+        frame, (uint32_t)match->snapshot.hash, (uint32_t)match->running, (uint32_t)now_us};
     match->status.tick = timeline->tick;
     match->status.hash = match->snapshot.hash;
     match->status.frame = frame;
     match->status.result = timeline_result(timeline);
     match->host.shared->ticks++;
-    if (match->host.ticked) match->host.ticked(match->host.context, timeline, &frame, &match->snapshot);
+    if (match->host.ticked)
+        match->host.ticked(match->host.context, timeline, &frame, &match->snapshot);
 
-    if (match->status.result.outcome != VOLLEY_RUNNING) finish(match, match->status.result.outcome, "", now_us);
+    if (match->status.result.outcome != VOLLEY_RUNNING)
+        finish(match, match->status.result.outcome, "", now_us);
     if (timeline->tick + INPUT_RING >= TICK_MAX) match_end(match, "it ran out of ticks", now_us);
 }
 

@@ -22,10 +22,10 @@ struct match_options {
     uint32_t max_spectators;
 };
 
-#define MATCH_DEFAULTS                                                                             \
-    {                                                                                              \
-        .min_players = 2, .deadline_ticks = 6, .grace_ms = 60000, .empty_ms = 10000,               \
-        .max_spectators = 64                                                                       \
+#define MATCH_DEFAULTS                                                               \
+    {                                                                                \
+        .min_players = 2, .deadline_ticks = 6, .grace_ms = 60000, .empty_ms = 10000, \
+        .max_spectators = 64                                                         \
     }
 
 // One for all the matches of a server.
@@ -38,19 +38,19 @@ struct match_shared {
 };
 
 // X(NAME, "event in the log").
-#define MATCH_EVENTS(X)                                                                            \
-    X(JOINED, "joined")     /* A seat has a new holder, or a spectator came. */                    \
-    X(REJOINED, "rejoined") /* By its ticket. */                                                   \
-    X(DROPPED, "dropped")   /* The link is down; a seat is held. */                                \
-    X(LEFT, "left")         /* A seat is free: given up, or its grace time is over. */             \
-    X(EXPELLED, "expelled") /* With `refusal`; DROPPED follows. */                                 \
-    X(STARTED, "started")                                                                          \
-    X(PAUSED, "paused")                                                                            \
-    X(RESUMED, "resumed")                                                                          \
-    X(RELOADED, "reloaded")                                                                        \
-    X(RELOAD_FAILED, "reload_failed")                                                              \
-    X(DESYNC, "desync") /* `tick` is the one whose report did not match. */                        \
-    X(RESYNC, "resync") /* A snapshot is on its way, for a desync or a peer far behind. */         \
+#define MATCH_EVENTS(X)                                                                    \
+    X(JOINED, "joined")     /* A seat has a new holder, or a spectator came. */            \
+    X(REJOINED, "rejoined") /* By its ticket. */                                           \
+    X(DROPPED, "dropped")   /* The link is down; a seat is held. */                        \
+    X(LEFT, "left")         /* A seat is free: given up, or its grace time is over. */     \
+    X(EXPELLED, "expelled") /* With `refusal`; DROPPED follows. */                         \
+    X(STARTED, "started")                                                                  \
+    X(PAUSED, "paused")                                                                    \
+    X(RESUMED, "resumed")                                                                  \
+    X(RELOADED, "reloaded")                                                                \
+    X(RELOAD_FAILED, "reload_failed")                                                      \
+    X(DESYNC, "desync") /* `tick` is the one whose report did not match. */                \
+    X(RESYNC, "resync") /* A snapshot is on its way, for a desync or a peer far behind. */ \
     X(ENDED, "ended")
 
 enum match_event {

@@ -84,14 +84,16 @@ void peer_expel(struct match_peer *peer, enum refusal refusal, uint64_t now_us) 
 static int choose_seat(const struct match *match, const struct hello *hello, bool vouches,
                        enum refusal *refusal) {
     const struct match_status *status = &match->status;
-    int seat = hello->seat == VOLLEY_SPECTATOR ? VOLLEY_ANY_SEAT : match_seat_of(match, hello->ticket);
+    int seat =
+        hello->seat == VOLLEY_SPECTATOR ? VOLLEY_ANY_SEAT : match_seat_of(match, hello->ticket);
     *refusal = REFUSAL_OVER;
     if (status->phase == MATCH_FINISHED) return VOLLEY_ANY_SEAT;
     if (seat != VOLLEY_ANY_SEAT || (status->phase == MATCH_OVER && !hello->rejoin)) return seat;
 
     if (hello->seat == VOLLEY_SPECTATOR) {
         *refusal = REFUSAL_SPECTATORS;
-        return status->spectators < match->options.max_spectators ? VOLLEY_SPECTATOR : VOLLEY_ANY_SEAT;
+        return status->spectators < match->options.max_spectators ? VOLLEY_SPECTATOR
+                                                                  : VOLLEY_ANY_SEAT;
     }
     if (status->phase == MATCH_OVER) return VOLLEY_ANY_SEAT;
     if (hello->seat != VOLLEY_ANY_SEAT) {

@@ -21,7 +21,8 @@ void peer_send(const struct match_peer *peer, struct message *message) {
 
 static void add_frames(const struct match_peer *peer, struct datagram_down *d) {
     const struct match *match = peer->match;
-    uint32_t newest = match->timeline.tick, room = datagram_frames_max(match->timeline.rules->input_size);
+    uint32_t newest = match->timeline.tick,
+             room = datagram_frames_max(match->timeline.rules->input_size);
     if (peer->epoch == 0 || newest - peer->frames_ack >= HISTORY_TICKS) return;
 
     uint32_t tick = d->first_tick = peer->frames_ack + 1;
@@ -33,7 +34,8 @@ static void add_frames(const struct match_peer *peer, struct datagram_down *d) {
     const struct seat *partner = &match->seats[other];
     for (uint32_t at = d->final_count; tick <= partner->final_tick && at < room; tick++, at++) {
         d->frames[at] = at > 0 ? d->frames[at - 1] : (struct frame){0};
-        memcpy(d->frames[at].input[other], partner->inputs[tick % INPUT_RING].bytes, VOLLEY_INPUT_MAX);
+        memcpy(d->frames[at].input[other], partner->inputs[tick % INPUT_RING].bytes,
+               VOLLEY_INPUT_MAX);
         d->ahead_count++;
     }
 }
@@ -48,10 +50,12 @@ static void send_datagram(struct match_peer *peer, uint64_t now_us) {
     add_frames(peer, &d);
 
     // A player's late inputs are still wanted, for their presses.
-    d.inputs_ack = peer->seat == VOLLEY_SPECTATOR ? d.first_tick : match->seats[peer->seat].heard_tick;
+    d.inputs_ack =
+        peer->seat == VOLLEY_SPECTATOR ? d.first_tick : match->seats[peer->seat].heard_tick;
     uint64_t held_ms = (now_us - peer->echo_us) / 1000;
     bool timed = match->status.phase != MATCH_WAITING && peer->echo_us > 0 && held_ms < HELD_NONE;
-    int64_t arrival_us = (int64_t)(peer->echo_us - match->created_us) - tick_to_us(d.first_tick + match->shift);
+    int64_t arrival_us =
+        (int64_t)(peer->echo_us - match->created_us) - tick_to_us(d.first_tick + match->shift);
     d.held_ms = timed ? (uint8_t)held_ms : HELD_NONE;
     d.arrival_ms = timed ? arrival_us / 1000 : 0;
 
@@ -66,7 +70,8 @@ static void send_datagram(struct match_peer *peer, uint64_t now_us) {
 // Compressing takes time, so it is charged to the budget as sending is.
 static bool announce(struct match_peer *peer, struct message *message, enum squeeze how,
                      const struct buffer *bytes) {
-    if (!outflow_start(&peer->outflow, how, bytes->bytes, bytes->size, &message->bulk)) return false;
+    if (!outflow_start(&peer->outflow, how, bytes->bytes, bytes->size, &message->bulk))
+        return false;
     peer->match->host.shared->bulk_bytes -= (int64_t)bytes->size;
     peer_send(peer, message);
     return true;
@@ -99,7 +104,8 @@ static void start_transfer(struct match_peer *peer, uint64_t now_us) {
         peer->packs_sent += announce(peer, &(struct message){.type = MESSAGE_PACK}, SQUEEZE_DEFLATE,
                                      &timeline->packs[peer->packs_sent]->bytes);
     } else if (peer->wants_snapshot && now_us - peer->heard_us < LISTENING_US &&
-               rate_take(&peer->allowance->snapshots, now_us, SNAPSHOT_INTERVAL_US, SNAPSHOT_BURST)) {
+               rate_take(&peer->allowance->snapshots, now_us, SNAPSHOT_INTERVAL_US,
+                         SNAPSHOT_BURST)) {
         start_snapshot(peer);
     }
 }
@@ -114,8 +120,9 @@ static void send_reliably(struct match_peer *peer, uint64_t now_us) {
         peer->told_notice = true;
     }
     if (match->status.phase == MATCH_OVER && !peer->told_end) {
-        message = (struct message){.type = MESSAGE_END,
-                                   .end = {match->timeline.tick, match->running, match->status.result}};
+        message =
+            (struct message){.type = MESSAGE_END,
+                             .end = {match->timeline.tick, match->running, match->status.result}};
         peer_send(peer, &message);
         peer->told_end = true;
     }

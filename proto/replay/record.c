@@ -50,7 +50,8 @@ void wire_packed(struct wire *wire, struct packed *packed) {
 static bool seal(struct buffer *out, uint8_t type, struct wire *payload) {
     struct wire wire = wire_appender(out);
     const uint8_t *bytes = payload->buffer->bytes;
-    if (wire_require(&wire, wire_done(payload))) wire_record(&wire, &type, &bytes, &payload->buffer->size);
+    if (wire_require(&wire, wire_done(payload)))
+        wire_record(&wire, &type, &bytes, &payload->buffer->size);
     buffer_free(payload->buffer);
     return wire_done(&wire);
 }
@@ -63,7 +64,8 @@ bool record_header(struct buffer *out, const struct replay_header *header) {
     return seal(out, RECORD_HEADER, &payload) && wire_done(&wire);
 }
 
-static bool record_packed(struct buffer *out, uint8_t type, struct packed packed, const struct buffer *plain) {
+static bool record_packed(struct buffer *out, uint8_t type, struct packed packed,
+                          const struct buffer *plain) {
     struct wire payload = wire_appender(&(struct buffer){0});
     struct buffer squeezed = {0};
     wire_require(&payload, squeeze(packed.squeeze, plain->bytes, plain->size, &squeezed));

@@ -9,7 +9,8 @@ static bool read_ticks(struct replay *replay, struct wire *wire) {
     struct tick_batch batch = {0};
     wire_tick_batch(wire, replay->header.input_size, &batch);
     if (!wire_done(wire) || batch.first_tick != replay->tick_count + 1 || replay->ended ||
-        !buffer_reserve(&replay->ticks, replay->ticks.size + batch.count * sizeof(struct replay_tick)))
+        !buffer_reserve(&replay->ticks,
+                        replay->ticks.size + batch.count * sizeof(struct replay_tick)))
         return false;
     for (uint32_t i = 0; i < batch.count; i++)
         buffer_append(&replay->ticks, &(struct replay_tick){batch.frames[i], batch.hashes[i]},
@@ -37,9 +38,7 @@ static bool read_record(struct replay *replay, uint8_t type, struct wire *wire) 
             return false;
         replay->keyframe_count++;
         return true;
-    case RECORD_END:
-        wire_result(wire, &replay->result);
-        return replay->ended = wire_done(wire);
+    case RECORD_END: wire_result(wire, &replay->result); return replay->ended = wire_done(wire);
     default: return type != RECORD_HEADER;
     }
 }
@@ -60,8 +59,9 @@ bool replay_open(struct replay *replay, const uint8_t *bytes, size_t size, volle
         wire_record(&wire, &type, &payload, &payload_size);
         struct wire inner = wire_reader(payload, payload_size);
         if (replay->whole_size == 0) wire_replay_header(&inner, &replay->header);
-        bool good = !wire.failed && (replay->whole_size == 0 ? type == RECORD_HEADER && wire_done(&inner)
-                                                             : read_record(replay, type, &inner));
+        bool good =
+            !wire.failed && (replay->whole_size == 0 ? type == RECORD_HEADER && wire_done(&inner)
+                                                     : read_record(replay, type, &inner));
         if (!good) break;
         replay->whole_size = wire.at;
         if (type == RECORD_TICKS || type == RECORD_KEYFRAME) replay->ticks_size = wire.at;
@@ -80,12 +80,14 @@ bool replay_start(const struct replay *replay, const volley_rules *rules, struct
     const struct replay_header *header = &replay->header;
     *timeline = (struct timeline){0};
     if (strcmp(header->rules, rules->name) != 0)
-        return volley_fail(error, "this replay is of the game '%s', not '%s'", header->rules, rules->name);
+        return volley_fail(error, "this replay is of the game '%s', not '%s'", header->rules,
+                           rules->name);
     if (header->rules_version != rules->version || header->input_size != rules->input_size)
-        return volley_fail(error,
-                           "this replay is from simulation version %u, and this build has version %u; "
-                           "run it with Volley %s",
-                           header->rules_version, rules->version, header->build.version);
+        return volley_fail(
+            error,
+            "this replay is from simulation version %u, and this build has version %u; "
+            "run it with Volley %s",
+            header->rules_version, rules->version, header->build.version);
     if (replay->pack_count == 0) return volley_fail(error, "this replay ends before its pack does");
 
     bool good = timeline_open(timeline, rules, replay->packs[0], header->seed, error);
@@ -95,25 +97,31 @@ bool replay_start(const struct replay *replay, const volley_rules *rules, struct
     return good;
 }
 
-bool replay_step(const struct replay *replay, struct timeline *timeline, const struct listener *listener,
-                 volley_error *error) {
-    if (timeline->tick >= replay->tick_count) return volley_fail(error, "the replay ends at tick %u", replay->tick_count);
-    return timeline_step(timeline, &replay_tick(replay, timeline->tick + 1)->frame, listener, error);
+bool replay_step(const struct replay *replay, struct timeline *timeline,
+                 const struct listener *listener, volley_error *error) {
+    if (timeline->tick >= replay->tick_count)
+        return volley_fail(error, "the replay ends at tick %u", replay->tick_count);
+    return timeline_step(timeline, &replay_tick(replay, timeline->tick + 1)->frame, listener,
+                         error);
 }
 
 static bool restore_keyframe(const struct replay *replay, const struct packed *keyframe,
                              struct timeline *timeline, volley_error *error) {
     struct snapshot snapshot = {keyframe->tick, keyframe->revision};
-    bool good = unsqueeze(keyframe->squeeze, keyframe->bytes, keyframe->size, keyframe->plain_size, &snapshot.state) &&
-                hash_bytes(snapshot.state.bytes, snapshot.state.size) == replay_tick(replay, snapshot.tick)->hash;
+    bool good = unsqueeze(keyframe->squeeze, keyframe->bytes, keyframe->size, keyframe->plain_size,
+                          &snapshot.state) &&
+                hash_bytes(snapshot.state.bytes, snapshot.state.size) ==
+                    replay_tick(replay, snapshot.tick)->hash;
     good = good ? timeline_restore(timeline, &snapshot, error)
                 : volley_fail(error, "the keyframe of tick %u is damaged", snapshot.tick);
     buffer_free(&snapshot.state);
     return good;
 }
 
-bool replay_seek(const struct replay *replay, struct timeline *timeline, uint32_t tick, volley_error *error) {
-    if (tick > replay->tick_count) return volley_fail(error, "the replay ends at tick %u", replay->tick_count);
+bool replay_seek(const struct replay *replay, struct timeline *timeline, uint32_t tick,
+                 volley_error *error) {
+    if (tick > replay->tick_count)
+        return volley_fail(error, "the replay ends at tick %u", replay->tick_count);
     const struct packed *keyframes = (const void *)replay->keyframes.bytes, *best = NULL;
     for (uint32_t i = 0; squeeze_available && i < replay->keyframe_count; i++)
         if (keyframes[i].tick <= tick) best = &keyframes[i];

@@ -37,10 +37,11 @@ bool replay_start(const struct replay *replay, const volley_rules *rules, struct
                   volley_error *error);
 
 // Goes to a tick by the shortest way: onwards, from a keyframe, or from the start.
-bool replay_seek(const struct replay *replay, struct timeline *timeline, uint32_t tick, volley_error *error);
+bool replay_seek(const struct replay *replay, struct timeline *timeline, uint32_t tick,
+                 volley_error *error);
 
 // Runs the next tick.
-bool replay_step(const struct replay *replay, struct timeline *timeline, const struct listener *listener,
-                 volley_error *error);
+bool replay_step(const struct replay *replay, struct timeline *timeline,
+                 const struct listener *listener, volley_error *error);
 
 #endif

@@ -43,9 +43,12 @@ void clock_hear(struct tick_clock *clock, const struct datagram_down *d, uint64_
         clock->round_trip_us = round_trip_us;
     }
     // One datagram that sat in a queue, or in a suspended process, must not throw the clock.
-    int64_t surprise_us = lead_us - clock->lead_us, longer_us = round_trip_us - clock->round_trip_us;
-    int64_t doubt_us = magnitude(surprise_us) < SMALL_ERROR_US ? magnitude(surprise_us) : SMALL_ERROR_US;
-    if (magnitude(surprise_us) > JUMP_ERROR_US) surprise_us = surprise_us < 0 ? -JUMP_ERROR_US : JUMP_ERROR_US;
+    int64_t surprise_us = lead_us - clock->lead_us,
+            longer_us = round_trip_us - clock->round_trip_us;
+    int64_t doubt_us =
+        magnitude(surprise_us) < SMALL_ERROR_US ? magnitude(surprise_us) : SMALL_ERROR_US;
+    if (magnitude(surprise_us) > JUMP_ERROR_US)
+        surprise_us = surprise_us < 0 ? -JUMP_ERROR_US : JUMP_ERROR_US;
     clock->lead_us += surprise_us / SMOOTHING;
     clock->jitter_us += (doubt_us - clock->jitter_us) / SMOOTHING;
     clock->round_trip_us += (longer_us < JUMP_ERROR_US ? longer_us : JUMP_ERROR_US) / SMOOTHING;
@@ -54,7 +57,8 @@ void clock_hear(struct tick_clock *clock, const struct datagram_down *d, uint64_
 void clock_steer(struct tick_clock *clock, int64_t behind_us, uint64_t now_us) {
     if (!clock->measured) return;
     int64_t wanted_us = behind_us - clock->lead_us - 2 * clock->jitter_us - MARGIN_US;
-    int64_t error_us = wanted_us - clock->origin_us, elapsed_us = (int64_t)(now_us - clock->steered_us);
+    int64_t error_us = wanted_us - clock->origin_us,
+            elapsed_us = (int64_t)(now_us - clock->steered_us);
     clock->steered_us = now_us;
     if (!clock->running || magnitude(error_us) > JUMP_ERROR_US) {
         clock->running = true;
@@ -62,6 +66,7 @@ void clock_steer(struct tick_clock *clock, int64_t behind_us, uint64_t now_us) {
         return;
     }
     int64_t step_us = elapsed_us < SETTLE_US ? error_us * elapsed_us / SETTLE_US : error_us;
-    int64_t most_us = elapsed_us * (magnitude(error_us) < SMALL_ERROR_US ? NUDGE_PERCENT : HURRY_PERCENT) / 100;
+    int64_t most_us =
+        elapsed_us * (magnitude(error_us) < SMALL_ERROR_US ? NUDGE_PERCENT : HURRY_PERCENT) / 100;
     clock->origin_us += step_us > most_us ? most_us : step_us < -most_us ? -most_us : step_us;
 }

@@ -20,7 +20,8 @@ static size_t count(const struct effects *effects) {
     return effects->pending.size / sizeof(struct pending);
 }
 
-static void tell(const struct effects *effects, const struct pending *p, volley_certainty certainty) {
+static void tell(const struct effects *effects, const struct pending *p,
+                 volley_certainty certainty) {
     effects->options->event(effects->options->user, &p->event, p->tick, certainty);
 }
 
@@ -42,7 +43,8 @@ void effects_emit(void *context, const volley_event *event) {
 }
 
 void effects_rewind(struct effects *effects, uint32_t tick) {
-    for (size_t i = 0; i < count(effects); i++) first(effects)[i].standing &= first(effects)[i].tick <= tick;
+    for (size_t i = 0; i < count(effects); i++)
+        first(effects)[i].standing &= first(effects)[i].tick <= tick;
 }
 
 void effects_settle(struct effects *effects, uint32_t confirmed_tick, bool last) {

@@ -13,7 +13,8 @@ enum {
 
 // ---- Sending ----
 
-static void send_bytes(volley_session *s, volley_channel channel, const uint8_t *bytes, size_t size) {
+static void send_bytes(volley_session *s, volley_channel channel, const uint8_t *bytes,
+                       size_t size) {
     s->status.bytes_up += size;
     s->transport.send(s->transport.context, channel, bytes, size);
 }
@@ -50,7 +51,8 @@ void line_send_datagram(volley_session *s) {
 
     // At a quarter of the server's pace, since an uplink is the narrower.
     struct message chunk;
-    for (int i = 0; i < CHUNKS_PER_TICK / 4 && outflow_next(&s->outflow, &chunk); i++) line_send(s, &chunk);
+    for (int i = 0; i < CHUNKS_PER_TICK / 4 && outflow_next(&s->outflow, &chunk); i++)
+        line_send(s, &chunk);
 }
 
 // ---- The connection's states ----
@@ -102,7 +104,8 @@ void line_keep(volley_session *s) {
 
     // Time counts from the first dial, so a process that was suspended gets its full chance.
     if (s->line == LINE_OPEN || s->alive_us == 0) s->alive_us = s->now_us;
-    if (s->options.give_up_ms && s->now_us - s->alive_us >= (uint64_t)s->options.give_up_ms * 1000) {
+    if (s->options.give_up_ms &&
+        s->now_us - s->alive_us >= (uint64_t)s->options.give_up_ms * 1000) {
         session_fail(s, "the server does not answer");
         return;
     }
@@ -154,8 +157,9 @@ static void take_transfer(volley_session *s, bool intact, struct buffer *plain) 
         good = predict_take_snapshot(s, plain, &error);
     } else if (intact) {
         struct pack *pack = pack_from_bytes(plain->bytes, plain->size, &error);
-        good = pack && (s->timeline.game ? timeline_add_revision(&s->timeline, pack, &error)
-                                         : timeline_open(&s->timeline, s->rules, pack, s->seed, &error));
+        good = pack &&
+               (s->timeline.game ? timeline_add_revision(&s->timeline, pack, &error)
+                                 : timeline_open(&s->timeline, s->rules, pack, s->seed, &error));
         pack_release(pack);
     }
     buffer_free(plain);
@@ -172,8 +176,9 @@ const uint8_t *volley_session_deflated(const volley_session *s, size_t *size, si
 void volley_session_inflated(volley_session *s, const uint8_t *bytes, size_t size) {
     struct buffer plain = {0};
     if (!inflow_is_whole(&s->inflow)) return;
-    take_transfer(s, bytes && size == s->inflow.bulk.plain_size &&
-                         unsqueeze_inflated(s->inflow.bulk.squeeze, bytes, size, &plain),
+    take_transfer(s,
+                  bytes && size == s->inflow.bulk.plain_size &&
+                      unsqueeze_inflated(s->inflow.bulk.squeeze, bytes, size, &plain),
                   &plain);
 }
 
@@ -181,9 +186,12 @@ static bool hear_transfer(volley_session *s, const struct message *m) {
     const struct inflow *flow = &s->inflow;
     if (!inflow_take(&s->inflow, m)) return false;
     if (m->type == MESSAGE_SNAPSHOT) s->incoming = m->snapshot;
-    if (!inflow_is_whole(flow) || (!squeeze_available && flow->bulk.squeeze != SQUEEZE_NONE)) return true;
+    if (!inflow_is_whole(flow) || (!squeeze_available && flow->bulk.squeeze != SQUEEZE_NONE))
+        return true;
     struct buffer plain = {0};
-    take_transfer(s, unsqueeze(flow->bulk.squeeze, flow->bytes.bytes, flow->bytes.size, flow->bulk.plain_size, &plain),
+    take_transfer(s,
+                  unsqueeze(flow->bulk.squeeze, flow->bytes.bytes, flow->bytes.size,
+                            flow->bulk.plain_size, &plain),
                   &plain);
     return true;
 }
@@ -230,6 +238,7 @@ void volley_session_receive(volley_session *s, uint64_t now_us, volley_channel c
     }
     struct message message;
     volley_error error = {"the server sent a malformed message"};
-    if (!message_read(bytes, size, s->rules->input_size, &message) || !hear_message(s, &message, &error))
+    if (!message_read(bytes, size, s->rules->input_size, &message) ||
+        !hear_message(s, &message, &error))
         session_fail(s, error.message);
 }

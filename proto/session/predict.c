@@ -16,7 +16,8 @@ void predict_take_frames(volley_session *s, const struct datagram_down *d) {
         if (tick > s->status.confirmed_tick + UNRUN_FRAMES_MAX || tick > TICK_MAX) return;
         if (i < d->final_count && tick == s->known_tick + 1) {
             // A reload is not acknowledged until its pack is here.
-            if (frame->commands & FRAME_RELOAD && s->known_revision + 1 >= s->timeline.pack_count) return;
+            if (frame->commands & FRAME_RELOAD && s->known_revision + 1 >= s->timeline.pack_count)
+                return;
             s->known_revision += (frame->commands & FRAME_RELOAD) != 0;
             moment_at(s, ++s->known_tick)->final = *frame;
             if (s->partner_tick < tick) s->partner_tick = tick;
@@ -35,7 +36,8 @@ static struct frame frame_for(volley_session *s, uint32_t tick) {
     guess.commands &= (uint8_t) ~(FRAME_RELOAD | FRAME_MADE_UP | FRAME_MADE_UP << 1);
 
     uint32_t latest = tick < s->partner_tick ? tick : s->partner_tick;
-    if (latest > s->known_tick) memcpy(guess.input[other], moment_at(s, latest)->partner, VOLLEY_INPUT_MAX);
+    if (latest > s->known_tick)
+        memcpy(guess.input[other], moment_at(s, latest)->partner, VOLLEY_INPUT_MAX);
     if (tick > latest) input_drop_presses(s->rules, guess.input[other]);
 
     input_drop_presses(s->rules, guess.input[own]);
@@ -48,7 +50,8 @@ static struct frame frame_for(volley_session *s, uint32_t tick) {
 
 static void show_frame(volley_session *s, const struct frame *frame) {
     s->status.paused = frame->commands & FRAME_PAUSED;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) s->status.presence[seat] = frame_presence(frame, seat);
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        s->status.presence[seat] = frame_presence(frame, seat);
 }
 
 static void confirm_through(volley_session *s, uint32_t last) {
@@ -64,8 +67,8 @@ static void confirm_through(volley_session *s, uint32_t last) {
         show_frame(s, &moment->final);
         effects_settle(&s->effects, tick, false);
         if (s->observer.confirmed)
-            s->observer.confirmed(s->observer.context, &s->timeline, s->snapshots_taken, &moment->final,
-                                  state_at(s, tick));
+            s->observer.confirmed(s->observer.context, &s->timeline, s->snapshots_taken,
+                                  &moment->final, state_at(s, tick));
         if (s->options.confirmed) s->options.confirmed(s->options.user, tick, moment->hash);
     }
 }
@@ -75,8 +78,10 @@ static bool run_tick(volley_session *s, uint32_t last, volley_error *error) {
     struct moment *moment = moment_at(s, tick);
     const struct listener listener = {effects_emit, &s->effects};
     moment->used = frame_for(s, tick);
-    if (!timeline_step(&s->timeline, &moment->used, s->options.event ? &listener : NULL, error)) return false;
-    if (s->options.stepped) s->options.stepped(s->options.user, s->timeline.game, tick, last - tick);
+    if (!timeline_step(&s->timeline, &moment->used, s->options.event ? &listener : NULL, error))
+        return false;
+    if (s->options.stepped)
+        s->options.stepped(s->options.user, s->timeline.game, tick, last - tick);
     if (!timeline_save(&s->timeline, state_at(s, tick), error)) return false;
     if (tick - s->oldest_tick >= s->state_count) s->oldest_tick++;
     confirm_through(s, tick);
@@ -114,11 +119,13 @@ static bool roll_back(volley_session *s, uint32_t good, uint32_t last, volley_er
 static void ask_for_inputs(volley_session *s, uint32_t through) {
     uint8_t input[VOLLEY_INPUT_MAX];
     memcpy(input, moment_at(s, s->own_tick)->own, sizeof input);
-    if (s->own_tick < s->known_tick && s->known_tick < through) s->own_from = s->own_tick = s->known_tick;
+    if (s->own_tick < s->known_tick && s->known_tick < through)
+        s->own_from = s->own_tick = s->known_tick;
     memcpy(moment_at(s, s->own_tick)->own, input, sizeof input);
     while (s->own_tick < through && s->known_tick < through) {
         input_drop_presses(s->rules, input);
-        if (s->options.input) s->options.input(s->options.user, s->timeline.game, s->own_tick + 1, input);
+        if (s->options.input)
+            s->options.input(s->options.user, s->timeline.game, s->own_tick + 1, input);
         memset(input + s->rules->input_size, 0, sizeof input - s->rules->input_size);
         memcpy(moment_at(s, ++s->own_tick)->own, input, sizeof input);
     }
@@ -129,7 +136,8 @@ static uint32_t choose_last_tick(volley_session *s, int64_t due_tick) {
     int64_t limit = s->known_tick + (int64_t)(session_is_player(s) ? s->options.window_ticks : 0);
     int64_t counted = s->due_tick > limit ? s->due_tick : limit;
     if (due_tick > counted && session_is_player(s) && !s->has_ending)
-        s->status.stalled_ticks += (uint32_t)(due_tick - counted < TICK_RING ? due_tick - counted : TICK_RING);
+        s->status.stalled_ticks +=
+            (uint32_t)(due_tick - counted < TICK_RING ? due_tick - counted : TICK_RING);
     s->due_tick = due_tick;
 
     int64_t last = due_tick < limit ? due_tick : limit;
@@ -163,9 +171,11 @@ bool predict_advance(volley_session *s, int64_t due_tick, volley_error *error) {
 
 bool predict_take_snapshot(volley_session *s, struct buffer *state, volley_error *error) {
     const struct snapshot_header *header = &s->incoming;
-    struct snapshot taken = {header->tick, header->revision, hash_bytes(state->bytes, state->size), *state};
+    struct snapshot taken = {header->tick, header->revision, hash_bytes(state->bytes, state->size),
+                             *state};
     uint32_t tick = header->tick, newest = s->timeline.tick;
-    if (header->epoch == 0 || !s->timeline.game) return volley_fail(error, "a snapshot came out of turn");
+    if (header->epoch == 0 || !s->timeline.game)
+        return volley_fail(error, "a snapshot came out of turn");
     if (!timeline_restore(&s->timeline, &taken, error)) return false;
     *state = state_at(s, tick)->state;
     *state_at(s, tick) = taken;

@@ -12,25 +12,31 @@ enum {
     SPECTATOR_BUFFER_US = 50000,
 };
 
-static bool copy_name(char *to, size_t capacity, const char *from, const char *what, volley_error *error) {
+static bool copy_name(char *to, size_t capacity, const char *from, const char *what,
+                      volley_error *error) {
     if (!from) return true;
     if (strlen(from) >= capacity || !text_is_plain(from))
-        return volley_fail(error, "the %s must be at most %zu bytes of UTF-8, with no control character",
+        return volley_fail(error,
+                           "the %s must be at most %zu bytes of UTF-8, with no control character",
                            what, capacity - 1);
     strcpy(to, from);
     return true;
 }
 
-static bool take_options(volley_session *s, const volley_session_options *given, volley_error *error) {
+static bool take_options(volley_session *s, const volley_session_options *given,
+                         volley_error *error) {
     volley_session_options *o = &s->options;
     *o = (volley_session_options)VOLLEY_SESSION_DEFAULTS;
-    if (!given || given->size < sizeof *o) return volley_fail(error, "start from VOLLEY_SESSION_DEFAULTS");
+    if (!given || given->size < sizeof *o)
+        return volley_fail(error, "start from VOLLEY_SESSION_DEFAULTS");
     *o = *given;
-    if (o->seat < VOLLEY_ANY_SEAT || o->seat >= VOLLEY_SEATS) return volley_fail(error, "there is no seat %d", o->seat);
+    if (o->seat < VOLLEY_ANY_SEAT || o->seat >= VOLLEY_SEATS)
+        return volley_fail(error, "there is no seat %d", o->seat);
     if (o->window_ticks < 1 || o->window_ticks > WINDOW_TICKS_MAX)
         return volley_fail(error, "the window must be from 1 to %d ticks", WINDOW_TICKS_MAX);
     if (o->input_delay_ticks < VOLLEY_DELAY_AUTO || o->input_delay_ticks > DELAY_TICKS_MAX)
-        return volley_fail(error, "the input delay must be automatic, or from 0 to %d ticks", DELAY_TICKS_MAX);
+        return volley_fail(error, "the input delay must be automatic, or from 0 to %d ticks",
+                           DELAY_TICKS_MAX);
     if (o->history_ticks < 1 || o->history_ticks > HISTORY_TICKS_MAX)
         return volley_fail(error, "the history must be from 1 to %d ticks", HISTORY_TICKS_MAX);
     if (!o->match || !o->match[0]) return volley_fail(error, "the match needs a name");
@@ -43,7 +49,8 @@ static bool take_options(volley_session *s, const volley_session_options *given,
            copy_name(hello->token, sizeof hello->token, o->token, "token", error);
 }
 
-volley_session *volley_session_create(const volley_rules *rules, const volley_session_options *options,
+volley_session *volley_session_create(const volley_rules *rules,
+                                      const volley_session_options *options,
                                       const volley_transport *transport, volley_error *error) {
     if (!rules_check(rules, error)) return NULL;
     if (!transport || !transport->dial || !transport->send || !transport->hang_up) {
@@ -65,7 +72,8 @@ volley_session *volley_session_create(const volley_rules *rules, const volley_se
     s->effects.options = &s->options;
     s->status.seat = VOLLEY_ANY_SEAT;
     s->status.message = s->message;
-    if (s->options.input_delay_ticks > 0) s->status.input_delay_ticks = (uint32_t)s->options.input_delay_ticks;
+    if (s->options.input_delay_ticks > 0)
+        s->status.input_delay_ticks = (uint32_t)s->options.input_delay_ticks;
     return s;
 }
 
@@ -97,8 +105,9 @@ static void choose_delay(volley_session *s) {
 static void steer(volley_session *s) {
     const struct tick_clock *clock = &s->clock;
     if (s->options.input_delay_ticks == VOLLEY_DELAY_AUTO) choose_delay(s);
-    int64_t behind_us = session_is_player(s) ? tick_to_us(s->status.input_delay_ticks)
-                                             : clock->round_trip_us + 4 * clock->jitter_us + SPECTATOR_BUFFER_US;
+    int64_t behind_us = session_is_player(s)
+                            ? tick_to_us(s->status.input_delay_ticks)
+                            : clock->round_trip_us + 4 * clock->jitter_us + SPECTATOR_BUFFER_US;
     clock_steer(&s->clock, behind_us, s->now_us);
     s->status.round_trip_ms = (float)clock->round_trip_us / 1000;
     s->status.loss = clock->loss;
@@ -106,7 +115,8 @@ static void steer(volley_session *s) {
 
 // Returns whether a tick fell due.
 static bool play(volley_session *s) {
-    int64_t due_tick = s->clock.running ? us_to_tick((int64_t)s->now_us - s->clock.origin_us) : s->due_tick;
+    int64_t due_tick =
+        s->clock.running ? us_to_tick((int64_t)s->now_us - s->clock.origin_us) : s->due_tick;
     if (s->has_ending && s->epoch != 0 && !s->clock.running) due_tick = s->ending.tick;
     bool due = due_tick != s->due_tick;
     volley_error error;
@@ -117,7 +127,8 @@ static bool play(volley_session *s) {
     s->status.phase = s->known_tick > 0 ? VOLLEY_PLAYING : VOLLEY_WAITING;
     s->status.result = timeline_result(&s->timeline);
     s->status.result.outcome = VOLLEY_RUNNING;
-    if (s->has_ending && s->status.confirmed_tick == s->ending.tick && s->running == s->ending.running) {
+    if (s->has_ending && s->status.confirmed_tick == s->ending.tick &&
+        s->running == s->ending.running) {
         s->status.result = s->ending.result;
         line_close(s, VOLLEY_OVER);
     }
@@ -135,9 +146,11 @@ uint64_t volley_session_update(volley_session *s, uint64_t now_us) {
     bool due = play(s) && s->has_state;
     if (s->line == LINE_OPEN && (due || now_us - s->sent_us >= IDLE_BEAT_US)) line_send_datagram(s);
 
-    int64_t wait_us = s->line == LINE_OPEN ? (int64_t)(s->sent_us + IDLE_BEAT_US - now_us) : IDLE_BEAT_US;
+    int64_t wait_us =
+        s->line == LINE_OPEN ? (int64_t)(s->sent_us + IDLE_BEAT_US - now_us) : IDLE_BEAT_US;
     int64_t next_us = s->clock.origin_us + tick_to_us(s->due_tick + 1) - (int64_t)now_us;
-    return now_us + (uint64_t)(s->clock.running && next_us > 0 && next_us < wait_us ? next_us : wait_us);
+    return now_us +
+           (uint64_t)(s->clock.running && next_us > 0 && next_us < wait_us ? next_us : wait_us);
 }
 
 void volley_session_pause(volley_session *s, bool paused) {
@@ -161,5 +174,7 @@ void *volley_session_game(const volley_session *s) {
 float volley_session_fraction(const volley_session *s, uint64_t now_us) {
     if (!s->clock.running || s->status.paused || s->line == LINE_CLOSED) return 1;
     int64_t since_us = (int64_t)now_us - s->clock.origin_us - tick_to_us(s->timeline.tick);
-    return since_us <= 0 ? 0 : since_us >= tick_to_us(1) ? 1 : (float)since_us / (float)tick_to_us(1);
+    return since_us <= 0               ? 0
+           : since_us >= tick_to_us(1) ? 1
+                                       : (float)since_us / (float)tick_to_us(1);
 }

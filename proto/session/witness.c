@@ -31,7 +31,8 @@ static bool rerun(volley_session *s, struct evidence *evidence, volley_error *er
 
 static void gather(volley_session *s, struct evidence *evidence) {
     uint32_t first = evidence->first_tick;
-    evidence->trace_tick = first - s->epoch_tick > TRACE_BEFORE_TICKS ? first - TRACE_BEFORE_TICKS : s->epoch_tick + 1;
+    evidence->trace_tick =
+        first - s->epoch_tick > TRACE_BEFORE_TICKS ? first - TRACE_BEFORE_TICKS : s->epoch_tick + 1;
     for (uint32_t tick = evidence->trace_tick;
          tick <= s->status.confirmed_tick && evidence->trace_count < EVIDENCE_TICKS_MAX; tick++) {
         const struct moment *moment = moment_at(s, tick);
@@ -50,7 +51,8 @@ bool witness_desync(volley_session *s, const struct desync_notice *notice, volle
     s->status.desyncs++;
     s->status.desynced = true;
     uint32_t first = s->epoch ? find_first_tick(s, notice) : 0;
-    struct evidence *evidence = first && !outflow_is_busy(&s->outflow) ? calloc(1, sizeof *evidence) : NULL;
+    struct evidence *evidence =
+        first && !outflow_is_busy(&s->outflow) ? calloc(1, sizeof *evidence) : NULL;
     if (!evidence) return true;
     evidence->first_tick = first;
     bool back = rerun(s, evidence, error);
@@ -60,7 +62,8 @@ bool witness_desync(volley_session *s, const struct desync_notice *notice, volle
     struct wire wire = wire_appender(&bytes);
     struct message message = {.type = MESSAGE_EVIDENCE};
     wire_evidence(&wire, s->rules->input_size, evidence);
-    if (wire_done(&wire) && outflow_start(&s->outflow, SQUEEZE_PLANES, bytes.bytes, bytes.size, &message.bulk))
+    if (wire_done(&wire) &&
+        outflow_start(&s->outflow, SQUEEZE_PLANES, bytes.bytes, bytes.size, &message.bulk))
         line_send(s, &message);
     buffer_free(&bytes);
     free(evidence);

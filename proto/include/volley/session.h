@@ -41,14 +41,14 @@ typedef enum volley_certainty {
 typedef struct volley_session_options {
     size_t size; // Of this struct, so that later releases can append to it.
 
-    int seat;                // 0, 1, VOLLEY_ANY_SEAT or VOLLEY_SPECTATOR.
-    uint32_t window_ticks;   // How far to predict past the server's last tick: 1 to 120.
-    int input_delay_ticks;   // 0 to 15, or VOLLEY_DELAY_AUTO.
-    uint32_t history_ticks;  // Confirmed states kept as evidence of a desync: 1 to 600.
-    uint32_t give_up_ms;     // Fail after this long without a server; 0 for never.
-    const char *match;       // Required.
-    const char *player;      // For the server's log.
-    const char *token;       // For a server that has a key.
+    int seat;               // 0, 1, VOLLEY_ANY_SEAT or VOLLEY_SPECTATOR.
+    uint32_t window_ticks;  // How far to predict past the server's last tick: 1 to 120.
+    int input_delay_ticks;  // 0 to 15, or VOLLEY_DELAY_AUTO.
+    uint32_t history_ticks; // Confirmed states kept as evidence of a desync: 1 to 600.
+    uint32_t give_up_ms;    // Fail after this long without a server; 0 for never.
+    const char *match;      // Required.
+    const char *player;     // For the server's log.
+    const char *token;      // For a server that has a key.
 
     // A secret that holds the seat: random, and the same again to take the seat back after a
     // restart. volley_client draws one if it is all zero.
@@ -151,7 +151,8 @@ typedef struct volley_status {
     volley_presence presence[VOLLEY_SEATS];
     volley_result result;
 
-    // Why the session failed; else the server's notice, such as a script that did not load; else "".
+    // Why the session failed; else the server's notice, such as a script that did not load; else
+    // "".
     const char *message;
 
     uint32_t tick; // Of the state that `volley_session_game` is in.

@@ -26,7 +26,8 @@ typedef struct volley_client volley_client;
 // `address` is "HOST:PORT". Returns NULL, and says why, if that or an option is wrong. The server
 // need not be up yet. With a token, all that follows the first exchange is sealed.
 VOLLEY_API volley_client *volley_client_open(const volley_rules *rules, const char *address,
-                                             const volley_session_options *options, volley_error *error);
+                                             const volley_session_options *options,
+                                             volley_error *error);
 
 // Gives up the seat, waits up to a second for the server to hear of it, and frees the client.
 VOLLEY_API void volley_client_close(volley_client *client);
@@ -47,10 +48,12 @@ VOLLEY_API float volley_client_fraction(const volley_client *client);
 VOLLEY_API const uint8_t *volley_client_ticket(const volley_client *client);
 
 // All that has crossed the network, with IP and UDP headers.
-VOLLEY_API void volley_client_traffic(const volley_client *client, uint64_t *bytes_up, uint64_t *bytes_down);
+VOLLEY_API void volley_client_traffic(const volley_client *client, uint64_t *bytes_up,
+                                      uint64_t *bytes_down);
 
 // Writes a line for each tick that is confirmed from now on, for `volley desync`.
-VOLLEY_API bool volley_client_log_hashes(volley_client *client, const char *path, volley_error *error);
+VOLLEY_API bool volley_client_log_hashes(volley_client *client, const char *path,
+                                         volley_error *error);
 
 #ifdef __cplusplus
 }
