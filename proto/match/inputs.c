@@ -5,6 +5,8 @@
 
 enum { CARRY_TICKS = 30 }; // A press that is later than this would only surprise its player.
 
+static const uint8_t NOTHING[VOLLEY_INPUT_MAX];
+
 // Appends an input, or with NULL, the last one's held buttons. It takes any late presses along.
 static void append(const volley_rules *rules, struct seat *seat, const uint8_t *input) {
     const uint8_t *last = seat->inputs[seat->final_tick % INPUT_RING].bytes;
@@ -28,7 +30,8 @@ void inputs_accept(struct match *match, int index, const struct datagram_up *dat
     for (uint32_t i = 0; i < datagram->input_count; i++) {
         uint32_t tick = datagram->first_input + i;
         const uint8_t *input = datagram->inputs[i].input[0];
-        if (tick > limit || tick + BEHIND_TICKS < match->timeline.tick) {
+        bool foreign = memcmp(datagram->inputs[i].input[1], NOTHING, VOLLEY_INPUT_MAX) != 0;
+        if (foreign || tick > limit || tick + BEHIND_TICKS < match->timeline.tick) {
             match->host.shared->dropped_inputs++;
         } else if (tick > seat->final_tick) {
             while (seat->final_tick + 1 < tick) append(rules, seat, NULL);

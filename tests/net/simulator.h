@@ -1,0 +1,99 @@
+// One match and its clients in one process, joined by links that are as bad as a test wants. Time
+// is simulated, and all chance comes from the seed.
+#ifndef TESTS_SIMULATOR_H
+#define TESTS_SIMULATOR_H
+
+#include "proto/desync/finding.h"
+#include "proto/match/match.h"
+
+enum { CLIENTS_MAX = 4, SECOND_MS = 1000, PACKET_OVERHEAD_BYTES = 38 };
+
+struct weather {
+    uint32_t round_trip_ms, jitter_ms; // Jitter is each way, up or down.
+    uint32_t loss_percent, burst_packets, duplicate_percent;
+    bool cut;
+};
+
+struct lane {
+    struct packet *first;
+    uint32_t losing; // Packets left in a burst.
+    size_t backlog;
+};
+
+struct connection {
+    struct connection *next;
+    struct client *client;
+    struct match_peer *peer;
+    struct lane up, down;
+    bool dead; // Nothing crosses it any more.
+};
+
+struct client {
+    struct simulator *sim;
+    volley_session *session;
+    const volley_status *status;
+    volley_session_options options;
+    struct connection *connection;
+    struct weather weather;
+    double clock_rate;
+    uint64_t due_us, bytes_up, bytes_down;
+    bool suspended, still, uses_bot;
+    uint32_t press_tick; // Sets the rules' press bits at this tick.
+
+    uint32_t fault_tick, fault_bit;
+    const char *fault_section;
+    char fault[CELL_NAME_BYTES];
+
+    uint32_t wrong_hashes; // Confirmed ticks that differ from the server's.
+    uint32_t events[3];
+    void (*watch)(struct client *client, void *game, uint32_t tick);
+    void *notes;
+};
+
+struct simulator {
+    const volley_rules *rules;
+    struct pack *pack;
+    struct match_options options;
+    uint64_t seed, random, now_us;
+    bool server_down;
+
+    struct match *match;
+    struct match_shared shared;
+    uint64_t due_us;
+    uint32_t reports[MATCH_ENDED + 1];
+    struct buffer hashes, frames, journal, evidence;
+
+    struct client clients[CLIENTS_MAX];
+    int client_count;
+    struct connection *connections;
+};
+
+// A pack of the shooter whose only script is `script`, with `settings` added to its game.json.
+struct pack *sim_pack(const char *script, const char *settings);
+
+// With a NULL pack, one in which every section of the state has something.
+struct simulator *sim_create(const volley_rules *rules, struct pack *pack, uint64_t seed);
+void sim_destroy(struct simulator *sim);
+
+// The client starts with the next `sim_run`, so its options can be changed until then.
+struct client *sim_add(struct simulator *sim, int seat, struct weather weather);
+void sim_restart_client(struct client *client);
+void sim_run(struct simulator *sim, uint32_t ms);
+
+// Loses the last ticks, as a crash does, and starts the match again from its frames.
+void sim_crash(struct simulator *sim, uint32_t lost_ticks);
+
+uint32_t sim_draw(struct simulator *sim, uint32_t below);
+uint32_t sim_tick(const struct simulator *sim);
+const struct frame *sim_frame(const struct simulator *sim, uint32_t tick);
+
+// It plays, is within a window of the server, and has the server's hash for its confirmed tick.
+bool sim_in_step(const struct client *client);
+
+// What `volley desync` would say of the last evidence, or NULL.
+struct finding *sim_investigate(struct simulator *sim);
+
+// A random mix of every fault, and then a good link. Returns what went wrong, or NULL.
+const char *sim_soak(uint64_t seed);
+
+#endif

@@ -1,0 +1,68 @@
+// A random mix of every fault, and then a good link.
+#include "simulator.h"
+
+#include <malloc.h>
+#include <stdio.h>
+
+enum { ROUNDS = 10, MEMORY_BYTES_MAX = 24 << 20 };
+
+static struct weather draw_weather(struct simulator *sim) {
+    struct weather weather = {sim_draw(sim, 320)};
+    weather.jitter_ms = sim_draw(sim, 40);
+    weather.loss_percent = sim_draw(sim, 30);
+    weather.burst_packets = sim_draw(sim, 6);
+    weather.duplicate_percent = sim_draw(sim, 10);
+    return weather;
+}
+
+static void reload(struct simulator *sim) {
+    char script[100];
+    snprintf(script, sizeof script, "(defn foe [] (ring %u :speed 6) (wait 30)) (defn main [])", sim_draw(sim, 9));
+    struct pack *pack = sim_pack(script, NULL);
+    match_reload(sim->match, pack);
+    pack_release(pack);
+}
+
+static void strike(struct simulator *sim) {
+    struct client *c = &sim->clients[sim_draw(sim, 3)];
+    switch (sim_draw(sim, 10)) {
+    case 0: c->weather.cut = !c->weather.cut; break;
+    case 1: c->suspended = !c->suspended; break;
+    case 2: c->connection->dead = true; break;
+    case 3: sim_restart_client(c); break;
+    case 4: volley_session_pause(c->session, sim_draw(sim, 2)); break;
+    case 5: reload(sim); break;
+    case 6:
+        if (sim_tick(sim) > 0) sim_crash(sim, sim_draw(sim, 40));
+        break;
+    default: c->weather = draw_weather(sim);
+    }
+}
+
+const char *sim_soak(uint64_t seed) {
+    size_t before = mallinfo2().uordblks;
+    struct simulator *sim = sim_create(NULL, NULL, seed);
+    sim->options.min_players = 1 + sim_draw(sim, 2);
+    sim->options.empty_ms = 60 * SECOND_MS;
+    for (int i = 0; i < 3; i++) {
+        struct client *c = sim_add(sim, i < 2 ? i : VOLLEY_SPECTATOR, draw_weather(sim));
+        c->clock_rate = 0.99 + sim_draw(sim, 21) / 1000.0;
+        c->options.input_delay_ticks = (int)sim_draw(sim, 5) - 1;
+    }
+    for (int round = 0; round < ROUNDS; round++) {
+        sim_run(sim, 1 + sim_draw(sim, round == 5 ? 7000 : 1500));
+        strike(sim);
+    }
+    for (struct client *c = sim->clients; c < sim->clients + 3; c++) {
+        c->weather = (struct weather){.round_trip_ms = 40};
+        c->suspended = false;
+    }
+    sim_run(sim, 8 * SECOND_MS);
+
+    const char *fault = sim->shared.desyncs > 0 ? "a false alarm" : NULL;
+    for (struct client *c = sim->clients; c < sim->clients + 3; c++)
+        if (!sim_in_step(c)) fault = c->status->phase == VOLLEY_FAILED ? "a client failed" : "a client is not in step";
+    if (mallinfo2().uordblks > before + MEMORY_BYTES_MAX) fault = "memory is not bounded";
+    sim_destroy(sim);
+    return fault;
+}
