@@ -94,9 +94,10 @@ void function_closure(compiler *c, const node *at, const node *parameters, const
     if (function.capture_count == 0) return;
     uint32_t top = scope_claim(c, at);
     for (uint32_t i = 0; i < function.capture_count; i++) {
-        node captured = *function.captures[i];
-        captured.span = at->span;
-        compile_push(c, &captured);
+        node *captured = bs_arena_copy(&c->scratch, function.captures[i], sizeof *captured);
+        if (!captured) break;
+        captured->span = at->span;
+        compile_push(c, captured);
     }
     emit(c, at, OP_CLOSURE, top, function.capture_count + 1, 0);
     scope_close(c, top);

@@ -259,7 +259,7 @@ static void walk_task(walker *w, task *t, uint32_t *parent) {
     walk_require(w, depth > 0, "depth");
     for (uint32_t level = 0; level < depth && !w->failed; level++) walk_frame(w, t, level, depth);
     w->prefix[0] = '\0';
-    if (w->mode != WALK_READ) return;
+    if (w->mode != WALK_READ || w->failed) return;
     t->wake = s->tick + wait;
     t->guards = task_count_guards(t);
 }

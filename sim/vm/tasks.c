@@ -148,8 +148,8 @@ static void test_guards(bs_call *call) {
     for (uint32_t level = 0; level < t->depth; level++) {
         const routine *r = t->frames[level].routine;
         call->budget -= 1 + r->guard_count;
-        for (const guard *g = r->guards; g < r->guards + r->guard_count; g++)
-            if (is_guarded(&t->frames[level], g) && test_guard(call, level, g)) return;
+        for (uint32_t i = 0; i < r->guard_count; i++)
+            if (is_guarded(&t->frames[level], &r->guards[i]) && test_guard(call, level, &r->guards[i])) return;
     }
 }
 

@@ -17,7 +17,7 @@ static struct weather draw_weather(struct simulator *sim) {
 
 static void reload(struct simulator *sim) {
     char script[100];
-    snprintf(script, sizeof script, "(defn foe [] (ring %u :speed 6) (wait 30)) (defn main [])", sim_draw(sim, 9));
+    snprintf(script, sizeof script, "(defn foe [] (ring %u :speed 6) (wait 30))", sim_draw(sim, 9));
     struct pack *pack = sim_pack(script, NULL);
     match_reload(sim->match, pack);
     pack_release(pack);
@@ -37,6 +37,13 @@ static void strike(struct simulator *sim) {
         break;
     default: c->weather = draw_weather(sim);
     }
+}
+
+static const char *describe(const struct client *c) {
+    static char text[1200];
+    const volley_status *s = c->status;
+    snprintf(text, sizeof text, "seat %d is in phase %d, at tick %u, and has confirmed %u of %u. %s", s->seat, s->phase, s->tick, s->confirmed_tick, sim_tick(c->sim), s->message);
+    return text;
 }
 
 const char *sim_soak(uint64_t seed) {
@@ -61,7 +68,7 @@ const char *sim_soak(uint64_t seed) {
 
     const char *fault = sim->shared.desyncs > 0 ? "a false alarm" : NULL;
     for (struct client *c = sim->clients; c < sim->clients + 3; c++)
-        if (!sim_in_step(c)) fault = c->status->phase == VOLLEY_FAILED ? "a client failed" : "a client is not in step";
+        if (!sim_in_step(c)) fault = describe(c);
     if (mallinfo2().uordblks > before + MEMORY_BYTES_MAX) fault = "memory is not bounded";
     sim_destroy(sim);
     return fault;

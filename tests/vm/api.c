@@ -227,7 +227,7 @@ START_TEST(oversized_sources_are_refused) {
         {"", "a", "", "", 256, "at most 255 bytes"},
         {"", "(fire :tags 't%d)", "", "", 65, "too many tags"},
         {"", "'s%d ", "", "", 33000, "too many names"},
-        {"(defn f [n] [", "1 ", "", "(if (> n 0) (f (- n 1)) (wait 9))]) (repeat 9 (fork (f 200))) (par (f 200))", 4000, "stacks are full"},
+        {"(defn f [n] [", "1 ", "", "(if (> n 0) (f (- n 1)) (wait 9))]) (repeat 9 (fork (f 200))) (wait 9)", 4000, "stacks are full"},
     };
     char *text = calloc(2, 1 << 20), *at = stpcpy(text, ROWS[_i].head);
     for (int i = 0; i < ROWS[_i].count; i++) {
@@ -237,7 +237,10 @@ START_TEST(oversized_sources_are_refused) {
     for (int i = 0; i < ROWS[_i].count; i++) at = stpcpy(at, ROWS[_i].tail);
     stpcpy(at, ROWS[_i].end);
     bs_vm *vm = vm_loaded("", NULL);
-    const char *message = bs_eval(vm, TEXT(text), 0, 0, NULL) == BS_OK ? bs_events(vm).events[0].message : first_error(vm);
+    bool loaded = bs_eval(vm, TEXT(text), 0, 0, NULL) == BS_OK;
+    vm_run(vm, 3);
+    ck_assert(!loaded || bs_events(vm).count > 0);
+    const char *message = loaded ? bs_events(vm).events[0].message : first_error(vm);
     ASSERT_HAS(message, ROWS[_i].message);
     free(text);
     bs_vm_free(vm);
