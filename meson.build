@@ -38,7 +38,7 @@ subdir('sim')
 
 subdir('proto')
 
-# subdir('clients/view')
+subdir('clients/view')
 
 # This comes after every portable library, since a wasm module may link any of them.
 if host_machine.cpu_family() == 'wasm32'
@@ -60,7 +60,7 @@ subdir('clients/cli')
 subdir('libraries')
 subdir('programs')
 
-# subdir('clients/desktop')
+subdir('clients/desktop')
 
 subdir('cross')
 if have_wasm

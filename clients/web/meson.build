@@ -4,3 +4,33 @@ web_install_dir = get_option('datadir') / 'volley/web'
 copy = [find_program('cp'), '@INPUT@', '@OUTPUT@']
 
 subdir('pkg')
+
+web_page = [
+  custom_target(
+    input: wasm_modules,
+    output: 'game.wasm',
+    command: ['cp', wasm_modules_dir / 'game.wasm', '@OUTPUT@'],
+    install: true,
+    install_dir: web_install_dir,
+    install_mode: 'rw-r--r--',
+  ),
+]
+foreach name : [
+  'buttons.js',
+  'core.js',
+  'index.html',
+  'line.js',
+  'lobby.js',
+  'main.js',
+  'screen.js',
+  'speaker.js',
+  'style.css',
+]
+  web_page += custom_target(
+    input: 'game' / name,
+    output: name,
+    command: copy,
+    install: true,
+    install_dir: web_install_dir,
+  )
+endforeach

@@ -15,3 +15,13 @@ configure_file(
   configuration: {'VERSION': meson.project_version()},
   install_dir: web_install_dir / 'pkg',
 )
+
+foreach source : ['bs.js', 'types/bs.d.ts']
+  web_pkg += custom_target(
+    input: source,
+    output: '@PLAINNAME@',
+    command: copy,
+    install: true,
+    install_dir: web_install_dir / 'pkg',
+  )
+endforeach

@@ -1,0 +1,22 @@
+// The desktop's window, speaker and buttons, by SDL.
+#ifndef DESKTOP_DESKTOP_H
+#define DESKTOP_DESKTOP_H
+
+#include "clients/view/cabinet.h"
+
+struct screen;
+struct speaker;
+
+struct screen *screen_open(volley_error *error);
+void screen_show(struct screen *screen, const struct canvas *canvas);
+void screen_close(struct screen *screen);
+
+// NULL, which is silent, if there is no device.
+struct speaker *speaker_open(void);
+void speaker_play(struct speaker *speaker, uint32_t sounds);
+void speaker_close(struct speaker *speaker);
+
+// Hands the cabinet what has been pressed. Returns false when the player wants to quit.
+bool buttons_poll(struct cabinet *cabinet);
+
+#endif

@@ -1,0 +1,13 @@
+view_parts = [shooter_dep, proto_dep]
+view_lib = static_library(
+  'view',
+  'atlas.c',
+  'cabinet.c',
+  'canvas.c',
+  'field.c',
+  'sound.c',
+  'sparks.c',
+  'view.c',
+  dependencies: view_parts,
+)
+view_dep = declare_dependency(link_with: view_lib, dependencies: view_parts)

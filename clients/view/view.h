@@ -1,0 +1,54 @@
+// Turns a game of the shooter into a draw list, for any client. It does no I/O.
+#ifndef VIEW_VIEW_H
+#define VIEW_VIEW_H
+
+#include "clients/view/canvas.h"
+#include "volley/session.h"
+
+enum { PANEL_WIDTH = 150, SPARKS_MAX = 768, GRAPH_TICKS = 120 };
+
+#define SEAT_COLOUR(seat) ((seat) == 0 ? 0x6FD3FFU : 0xFFC46BU)
+
+// What one frame shows.
+struct scene {
+    void *game;     // NULL before there is one.
+    float fraction; // Of the way from the tick before to the game's own.
+    float elapsed_s;
+    int own_seat;                // Or below 0.
+    const volley_status *status; // NULL offline.
+    const char *headline, *hint; // Over the field; NULL for none.
+    const char *footer;          // In the panel; NULL for none.
+    uint64_t best_score;
+    bool shows_figures;
+};
+
+struct spark {
+    float x, y, vx, vy, age_s, life_s, size;
+    uint32_t rgb;
+    bool ring;
+};
+
+// All zero is ready. It holds only what lingers from frame to frame.
+struct view {
+    struct canvas canvas;
+    float time_s, frames_per_s, warning_s;
+    float offset_x[VOLLEY_SEATS], offset_y[VOLLEY_SEATS]; // Hide the corrections of rollbacks.
+    struct spark sparks[SPARKS_MAX];
+    uint32_t next_spark, random, noted_tick;
+    uint8_t depths[GRAPH_TICKS];
+};
+
+// Call it for each event once.
+void view_event(struct view *view, const volley_event *event);
+
+// Call it after each update of the session.
+void view_note_update(struct view *view, const volley_status *status);
+
+void view_draw(struct view *view, const struct scene *scene);
+
+// ---- For the view's own parts ----
+
+void field_draw(struct view *view, const struct scene *scene, const volley_shooter_picture *picture);
+void sparks_draw(struct view *view, float elapsed_s, float height);
+
+#endif
