@@ -44,6 +44,9 @@ subdir('clients/view')
 if host_machine.cpu_family() == 'wasm32'
   subdir('clients/web/wasm')
 endif
+if get_option('tests')
+  subdir('tests/targets')
+endif
 if portable_only
   subdir_done()
 endif

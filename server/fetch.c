@@ -39,7 +39,8 @@ static int serve(struct lws *connection, enum lws_callback_reasons reason, void 
     case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
         fetch->status = lws_http_client_http_response(connection);
         return -1;
-    case LWS_CALLBACK_WSI_DESTROY: finish(fetch); return 0;
+    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
+    case LWS_CALLBACK_CLOSED_CLIENT_HTTP: finish(fetch); return 0;
     default: return 0;
     }
 }

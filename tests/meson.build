@@ -28,6 +28,8 @@ suites = {
   'vm/scripts': [bs_dep],
   'vm/api': [bs_dep],
   'vm/determinism': [bs_dep, dependency('threads')],
+  'game/shooter': [simulator_dep],
+  'records/formats': [simulator_dep, net_dep],
   'net/netcode': [simulator_dep],
   'net/faults': [simulator_dep],
 }
@@ -44,3 +46,27 @@ foreach name, uses : suites
 endforeach
 
 subdir('fuzz')
+
+# Each of these is tests/e2e/NAME.test.js. They mostly wait on real time, so several run at once.
+executable('stranger', 'e2e/stranger.c', dependencies: net_dep)
+node = find_program('node', required: false, disabler: true)
+end_to_end = {'server': 'sockets', 'match': 'sockets', 'tools': 'sockets'}
+if have_wasm and sdl.found()
+  end_to_end += {'clients': 'clients', 'package': 'installed', 'install': 'installed'}
+endif
+foreach name, suite : end_to_end
+  test(
+    'e2e/' + name,
+    node,
+    args: files('e2e' / name + '.test.js'),
+    env: {'BUILD_DIR': meson.project_build_root()},
+    workdir: meson.project_source_root(),
+    is_parallel: suite != 'clients',
+    suite: suite,
+    timeout: 600,
+  )
+endforeach
+
+executable('bench-vm', 'bench/vm.c', dependencies: [simulator_dep, view_dep])
+executable('bench-net', 'bench/net.c', dependencies: simulator_dep)
+executable('bench-echo', 'bench/echo.c', dependencies: [dependency('libenet'), dependency('libuv'), os_dep])

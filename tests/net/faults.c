@@ -40,5 +40,5 @@ START_TEST(each_fault_is_named_and_healed) {
 END_TEST
 
 void test_suite(TCase *tests) {
-    tcase_add_loop_test(tests, each_fault_is_named_and_healed, 0, 10);
+    tcase_add_loop_test(tests, each_fault_is_named_and_healed, 0, seed_share(10));
 }

@@ -40,7 +40,7 @@ static bool converges(const volley_rules *rules, uint64_t seed) {
 }
 
 START_TEST(two_hundred_matches_converge) {
-    for (uint64_t seed = 0; seed < 200; seed++) ck_assert_msg(converges(NULL, seed), "seed %u", (unsigned)seed);
+    for (uint64_t seed = 0; seed < (uint64_t)seed_share(200); seed++) ck_assert_msg(converges(NULL, seed), "seed %u", (unsigned)seed);
 }
 END_TEST
 
@@ -407,7 +407,7 @@ END_TEST
 void test_suite(TCase *tests) {
     tcase_add_test(tests, two_hundred_matches_converge);
     tcase_add_test(tests, the_same_test_fails_when_a_field_is_not_restored);
-    tcase_add_loop_test(tests, random_mixes_of_faults_heal, 0, 5);
+    tcase_add_loop_test(tests, random_mixes_of_faults_heal, 0, seed_share(6));
     tcase_add_test(tests, players_who_hold_still_never_roll_back);
     tcase_add_test(tests, no_input_is_late_on_a_perfect_link);
     tcase_add_test(tests, a_wrong_first_guess_at_300_ms_is_no_desync);

@@ -1,10 +1,16 @@
 // The entry point of every Check program.
 #include "suite.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // Only a guard against a hang: sanitizer builds on a busy machine are many times slower.
 enum { TIMEOUT_S = 300 };
+
+int seed_share(int count) {
+    const char *percent = getenv("SEED_SHARE");
+    return percent ? (int)((count * strtol(percent, NULL, 10) + 99) / 100) : count;
+}
 
 int main(int argc, char **argv) {
     (void)argc;

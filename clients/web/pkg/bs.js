@@ -452,8 +452,13 @@ export class Vm {
     const events = dropped > 0 ? [{ type: 'dropped', count: dropped }] : [];
     const nameOf = (/** @type {number} */ symbol) => this.kindName(symbol);
     for (let i = 0; i < count; i++) events.push(readEvent(first + i * EVENT_BYTES, nameOf));
-    c.bs_clear_events(this.#vm);
+    this.clearEvents();
     return events;
+  }
+
+  /** Empties the queue without reading it. */
+  clearEvents() {
+    c.bs_clear_events(this.#vm);
   }
 
   /** @returns {Vm} A copy that shares the compiled code. */

@@ -125,6 +125,8 @@ export class Vm {
     setSpawnEvents(on: boolean): void;
     /** @returns {VmEvent[]} Oldest first. It empties the queue. */
     events(): VmEvent[];
+    /** Empties the queue without reading it. */
+    clearEvents(): void;
     /** @returns {Vm} A copy that shares the compiled code. */
     snapshot(): Vm;
     /** @returns {Uint8Array} */

@@ -1,0 +1,22 @@
+# Build it from the top of the tree: docker build -f docker/Dockerfile -t volley .
+ARG BASE=debian:12-slim
+
+FROM ${BASE} AS build
+RUN apt-get update && apt-get install -y --no-install-recommends \
+    gcc libc6-dev meson ninja-build pkg-config libuv1-dev libenet-dev libcjson-dev libxxhash-dev \
+    zlib1g-dev libsodium-dev libwebsockets-dev libwebsockets-evlib-uv libexpat1-dev \
+    clang lld llvm wasi-libc libclang-rt-dev-wasm32
+COPY . /source
+RUN meson setup /build /source --prefix=/usr --strip -Dtests=false -Ddesktop=disabled -Dweb=enabled \
+    && meson install -C /build --destdir /staged \
+    && /source/docker/gather /staged /image
+
+FROM scratch
+COPY --from=build /image /
+COPY --from=build --chown=65532:65532 /staged/data /data
+USER 65532:65532
+ENV VOLLEY_BIND=0.0.0.0 VOLLEY_DATA=/data
+VOLUME /data
+EXPOSE 7777/udp 7780/tcp
+HEALTHCHECK --interval=10s --timeout=5s CMD ["/usr/bin/volleyd", "--health-check"]
+ENTRYPOINT ["/usr/bin/volleyd"]

@@ -1,0 +1,14 @@
+# Keeps room for 400 more matches than are running.
+apiVersion: autoscaling.agones.dev/v1
+kind: FleetAutoscaler
+metadata:
+  name: volley
+spec:
+  fleetName: volley
+  policy:
+    type: Counter
+    counter:
+      key: matches
+      bufferSize: 400
+      minCapacity: 400
+      maxCapacity: 60000
