@@ -30,6 +30,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize-coverage=inline-8bit-counters,pc-table', language: 'c')
+endif
+
 # Internal headers are named from here: "os/file.h".
 root_include = include_directories('.')
 

@@ -32,7 +32,8 @@ static bool start(struct play *p, volley_error *error) {
     timeline_close(&c->timeline);
     if (p->replay_path) {
         c->replay = &p->file.replay;
-        return replay_file_open(&p->file, p->replay_path, error) && replay_start(c->replay, rules, &c->timeline, error);
+        return replay_file_open(&p->file, p->replay_path, error) &&
+               replay_start(c->replay, rules, &c->timeline, error);
     }
     if (!p->joining.match) {
         c->humans = p->two_players ? 2 : 1;
@@ -72,7 +73,8 @@ static bool run(struct play *p, struct screen *screen, volley_error *error) {
             view_note_update(&c->view, volley_session_status(c->session));
         }
         uint64_t now_us = clock_now_us();
-        screen_show(screen, cabinet_frame(c, (float)(now_us - last_us) / 1e6F, p->client ? volley_client_fraction(p->client) : 1));
+        screen_show(screen, cabinet_frame(c, (float)(now_us - last_us) / 1e6F,
+                                          p->client ? volley_client_fraction(p->client) : 1));
         speaker_play(speaker, c->sounds);
         c->sounds = 0;
         last_us = now_us;
@@ -88,17 +90,20 @@ int main(int argc, char **argv) {
     const option table[] = {
         JOINING_OPTIONS(p.joining),
         {"pack", "NAME|DIR", "Offline: the pack to play", .text = &p.pack},
-        {"two-players", NULL, "Offline: a second player at this machine, and no bot", .flag = &p.two_players},
+        {"two-players", NULL, "Offline: a second player at this machine, and no bot",
+         .flag = &p.two_players},
         {"replay", "FILE", "Watch a replay", .text = &p.replay_path},
         {0},
     };
-    options spec = {PROGRAM, "Play the shooter: with --match on a server, else offline",
-                    "Arrows or WASD move, Space fires, Shift focuses, X bombs, P pauses, F3 shows figures.\n"
-                    "In a replay, Space pauses, up and down change speed, and left and right seek or step.",
-                    table};
+    options spec = {
+        PROGRAM, "Play the shooter: with --match on a server, else offline",
+        "Arrows or WASD move, Space fires, Shift focuses, X bombs, P pauses, F3 shows figures.\n"
+        "In a replay, Space pauses, up and down change speed, and left and right seek or step.",
+        table};
     int status = options_parse(&spec, argc, argv);
     if (status != OPTIONS_PARSED) return status;
-    if (p.joining.spectate && !p.joining.match) return options_usage_error(PROGRAM, "--spectate needs --match");
+    if (p.joining.spectate && !p.joining.match)
+        return options_usage_error(PROGRAM, "--spectate needs --match");
 
     volley_error error;
     bool watches = p.replay_path || p.joining.spectate;

@@ -15,10 +15,14 @@ struct screen *screen_open(volley_error *error) {
     static struct screen screen;
     SDL_SetHint(SDL_HINT_RENDER_SCALE_QUALITY, "linear");
     if (SDL_Init(SDL_INIT_VIDEO) == 0)
-        screen.window = SDL_CreateWindow("Volley", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, 1068, 896,
-                                         SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
-    if (screen.window) screen.renderer = SDL_CreateRenderer(screen.window, -1, SDL_RENDERER_PRESENTVSYNC);
-    if (screen.renderer) screen.atlas = SDL_CreateTexture(screen.renderer, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STATIC, ATLAS_SIZE, ATLAS_SIZE);
+        screen.window =
+            SDL_CreateWindow("Volley", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, 1068, 896,
+                             SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
+    if (screen.window)
+        screen.renderer = SDL_CreateRenderer(screen.window, -1, SDL_RENDERER_PRESENTVSYNC);
+    if (screen.renderer)
+        screen.atlas = SDL_CreateTexture(screen.renderer, SDL_PIXELFORMAT_RGBA32,
+                                         SDL_TEXTUREACCESS_STATIC, ATLAS_SIZE, ATLAS_SIZE);
     if (!screen.atlas) {
         volley_fail(error, "cannot open a window: %s", SDL_GetError());
         return NULL;
@@ -30,8 +34,12 @@ struct screen *screen_open(volley_error *error) {
 }
 
 static bool have_indices(struct buffer *indices, uint32_t quads) {
-    for (int first = (int)(indices->size / (6 * sizeof(int))) * 4; first < (int)quads * 4; first += 4)
-        if (!buffer_append(indices, (int[]){first, first + 1, first + 2, first, first + 2, first + 3}, 6 * sizeof(int))) return false;
+    for (int first = (int)(indices->size / (6 * sizeof(int))) * 4; first < (int)quads * 4;
+         first += 4)
+        if (!buffer_append(indices,
+                           (int[]){first, first + 1, first + 2, first, first + 2, first + 3},
+                           6 * sizeof(int)))
+            return false;
     return true;
 }
 
@@ -42,9 +50,12 @@ void screen_show(struct screen *screen, const struct canvas *canvas) {
         const struct batch *batch = &canvas->batches[layer];
         const struct vertex *v = batch->vertices;
         if (batch->quads == 0 || !have_indices(&screen->indices, batch->quads)) continue;
-        SDL_SetTextureBlendMode(screen->atlas, layer == LAYER_LIGHT ? SDL_BLENDMODE_ADD : SDL_BLENDMODE_BLEND);
-        SDL_RenderGeometryRaw(screen->renderer, screen->atlas, &v->x, sizeof *v, (const SDL_Color *)v->colour, sizeof *v, &v->u, sizeof *v,
-                              (int)batch->quads * 4, screen->indices.bytes, (int)batch->quads * 6, sizeof(int));
+        SDL_SetTextureBlendMode(screen->atlas,
+                                layer == LAYER_LIGHT ? SDL_BLENDMODE_ADD : SDL_BLENDMODE_BLEND);
+        SDL_RenderGeometryRaw(screen->renderer, screen->atlas, &v->x, sizeof *v,
+                              (const SDL_Color *)v->colour, sizeof *v, &v->u, sizeof *v,
+                              (int)batch->quads * 4, screen->indices.bytes, (int)batch->quads * 6,
+                              sizeof(int));
     }
     SDL_RenderPresent(screen->renderer);
 }

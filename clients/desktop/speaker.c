@@ -26,8 +26,10 @@ static void mix(void *context, Uint8 *stream, int size) {
 struct speaker *speaker_open(void) {
     struct speaker *s = SDL_InitSubSystem(SDL_INIT_AUDIO) == 0 ? calloc(1, sizeof *s) : NULL;
     if (!s) return NULL;
-    for (int sound = 0; sound < SOUND_COUNT; sound++) s->at[sound] = s->length[sound] = sound_synthesise(sound, s->samples[sound]);
-    const SDL_AudioSpec wanted = {SOUND_HZ, AUDIO_F32SYS, 1, .samples = BUFFER_SAMPLES, .callback = mix, .userdata = s};
+    for (int sound = 0; sound < SOUND_COUNT; sound++)
+        s->at[sound] = s->length[sound] = sound_synthesise(sound, s->samples[sound]);
+    const SDL_AudioSpec wanted = {SOUND_HZ,        AUDIO_F32SYS, 1, .samples = BUFFER_SAMPLES,
+                                  .callback = mix, .userdata = s};
     s->device = SDL_OpenAudioDevice(NULL, 0, &wanted, NULL, 0);
     SDL_PauseAudioDevice(s->device, 0);
     if (s->device) return s;

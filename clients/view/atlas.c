@@ -19,25 +19,83 @@ static const char *const OUTLINES[SPRITE_COUNT] = {
     [SPRITE_DART] = "8417241184",
 };
 
-// From the space to the underscore, on a grid 4 wide and 6 high. Small letters are drawn as capitals.
+// From the space to the underscore, on a grid 4 wide and 6 high. Small letters are drawn as
+// capitals.
 static const char *const GLYPHS[] = {
-    "", "2622 2020", "1615 3635", "1016 3036 0242 0444", "450504434101 2026", "0046 0505 4141", "401526350201102042", "2625",
-    "36141230", "16343210", "1135 1531 0343", "2125 0343", "2110", "0343", "2020", "0046",
-    "100105163645413010", "152620 1030", "05163645440040", "05163645443313 334241301001", "30360242", "4606043443413000",
-    "36160501103041423303", "064610", "13040516364544331302011030414233", "10304145361605041343", "2424 2121", "2424 2110",
-    "450341", "0242 0444", "054301", "051636454422 2020", "3010010516364542222434",
-    "0004264440 0242", "00063645443303 3342413000", "4536160501103041", "00062644422000", "46060040 0333", "460600 0333",
-    "45361605011030414323", "0006 4046 0343", "1030 2026 1636", "4641301001", "0006 460340", "060040", "0006234640", "00064046",
-    "100105163645413010", "00063645443303", "100105163645413010 2240", "00063645443303 2340", "453616050413334241301001", "0646 2620",
-    "060110304146", "062046", "0610233046", "0046 0640", "062346 2320", "06460040", "36161030", "0640", "16363010", "042644", "0040",
+    "",
+    "2622 2020",
+    "1615 3635",
+    "1016 3036 0242 0444",
+    "450504434101 2026",
+    "0046 0505 4141",
+    "401526350201102042",
+    "2625",
+    "36141230",
+    "16343210",
+    "1135 1531 0343",
+    "2125 0343",
+    "2110",
+    "0343",
+    "2020",
+    "0046",
+    "100105163645413010",
+    "152620 1030",
+    "05163645440040",
+    "05163645443313 334241301001",
+    "30360242",
+    "4606043443413000",
+    "36160501103041423303",
+    "064610",
+    "13040516364544331302011030414233",
+    "10304145361605041343",
+    "2424 2121",
+    "2424 2110",
+    "450341",
+    "0242 0444",
+    "054301",
+    "051636454422 2020",
+    "3010010516364542222434",
+    "0004264440 0242",
+    "00063645443303 3342413000",
+    "4536160501103041",
+    "00062644422000",
+    "46060040 0333",
+    "460600 0333",
+    "45361605011030414323",
+    "0006 4046 0343",
+    "1030 2026 1636",
+    "4641301001",
+    "0006 460340",
+    "060040",
+    "0006234640",
+    "00064046",
+    "100105163645413010",
+    "00063645443303",
+    "100105163645413010 2240",
+    "00063645443303 2340",
+    "453616050413334241301001",
+    "0646 2620",
+    "060110304146",
+    "062046",
+    "0610233046",
+    "0046 0640",
+    "062346 2320",
+    "06460040",
+    "36161030",
+    "0640",
+    "16363010",
+    "042644",
+    "0040",
 };
 
 static float distance_to(const char *outline, float x, float y, bool *inside) {
     float least = 99;
     for (const char *p = outline; p[0] && p[1]; p += p[0] == ' ' ? 1 : 2) {
         if (p[0] == ' ' || !p[2] || p[2] == ' ') continue;
-        float ax = (float)(p[0] - '0'), ay = (float)(p[1] - '0'), vx = (float)(p[2] - p[0]), vy = (float)(p[3] - p[1]);
-        float length = vx * vx + vy * vy, t = length > 0 ? fmaxf(0, fminf(1, ((x - ax) * vx + (y - ay) * vy) / length)) : 0;
+        float ax = (float)(p[0] - '0'), ay = (float)(p[1] - '0'), vx = (float)(p[2] - p[0]),
+              vy = (float)(p[3] - p[1]);
+        float length = vx * vx + vy * vy,
+              t = length > 0 ? fmaxf(0, fminf(1, ((x - ax) * vx + (y - ay) * vy) / length)) : 0;
         least = fminf(least, hypotf(ax + vx * t - x, ay + vy * t - y));
         if ((ay > y) != (ay + vy > y) && x < ax + vx * (y - ay) / vy) *inside = !*inside;
     }
@@ -52,9 +110,13 @@ static float edge(float depth, float softness) {
 static float shade(int sprite, float x, float y) {
     float radius = hypotf(x, y), rim = fmaxf(0, 1 - radius * SPRITE_BODY), gap;
     bool inside = false;
+    // A margin keeps each sprite out of its neighbours when the atlas is scaled down.
+    if (fabsf(x) * SPRITE_BODY > 0.95F ||
+        (sprite >= SPRITE_SOLID && sprite != SPRITE_GLOW && fabsf(x) * SPRITE_BODY > 0.8F))
+        return 0;
     switch (sprite) {
     case VOLLEY_SHAPE_NONE: return 0;
-    case SPRITE_SOLID: return 1;
+    case SPRITE_SOLID: return fabsf(y) * SPRITE_BODY < 0.8F;
     case SPRITE_GLOW: return rim * rim;
     case SPRITE_BEAM: return fmaxf(0, 1 - fabsf(y) * SPRITE_BODY * 1.05F);
     case SPRITE_HALO: return edge(0.025F - fabsf(radius - 1), 0.06F);
@@ -66,7 +128,8 @@ static float shade(int sprite, float x, float y) {
         gap = distance_to(OUTLINES[sprite], 4 + 4 * x, 4 + 4 * y, &inside) / 4;
         if (sprite > VOLLEY_SHAPE_RING) {
             float fill = inside && sprite != VOLLEY_SHAPE_ROCK && sprite != SPRITE_DART ? 0.3F : 0;
-            return fmaxf(fmaxf(edge(0.045F - gap, 0.06F), fill), 0.5F * expf(-7 * gap) * fminf(1, 3 * rim));
+            return fmaxf(fmaxf(edge(0.045F - gap, 0.06F), fill),
+                         0.5F * expf(-7 * gap) * fminf(1, 3 * rim));
         }
         gap = inside ? -gap : gap - 0.1F;
     }
@@ -77,11 +140,15 @@ void atlas_paint(uint8_t *pixels) {
     memset(pixels, UINT8_MAX, (size_t)ATLAS_SIZE * ATLAS_SIZE * 4);
     for (int y = 0; y < ATLAS_SIZE; y++) {
         for (int x = 0; x < ATLAS_SIZE; x++) {
-            int size = y < GLYPH_TOP ? SPRITE_SIZE : GLYPH_SIZE, cell = y % GLYPH_TOP / size * (ATLAS_SIZE / size) + x / size;
-            float u = ((float)(x % size) + 0.5F) / (float)size * 2 - 1, v = 1 - ((float)(y % size) + 0.5F) / (float)size * 2, alpha = 0;
-            if (y < GLYPH_TOP && cell < SPRITE_COUNT) alpha = shade(cell, u / SPRITE_BODY, v / SPRITE_BODY);
+            int size = y < GLYPH_TOP ? SPRITE_SIZE : GLYPH_SIZE,
+                cell = y % GLYPH_TOP / size * (ATLAS_SIZE / size) + x / size;
+            float u = ((float)(x % size) + 0.5F) / (float)size * 2 - 1,
+                  v = 1 - ((float)(y % size) + 0.5F) / (float)size * 2, alpha = 0;
+            if (y < GLYPH_TOP && cell < SPRITE_COUNT)
+                alpha = shade(cell, u / SPRITE_BODY, v / SPRITE_BODY);
             if (y >= GLYPH_TOP && cell < (int)(sizeof GLYPHS / sizeof *GLYPHS))
-                alpha = edge(0.42F - distance_to(GLYPHS[cell], 2 + 4 * u, 3 + 4 * v, &(bool){false}), 0.3F);
+                alpha = edge(
+                    0.42F - distance_to(GLYPHS[cell], 2 + 4 * u, 3 + 4 * v, &(bool){false}), 0.3F);
             pixels[(y * ATLAS_SIZE + x) * 4 + 3] = (uint8_t)(fminf(1, alpha) * UINT8_MAX);
         }
     }

@@ -10,7 +10,15 @@ enum { ATLAS_SIZE = 512, SPRITE_SIZE = 64, GLYPH_SIZE = 32, GLYPH_TOP = 256 };
 #define SPRITE_BODY 0.62F
 
 // The first are the `volley_shooter_shape` values. All point along +x.
-enum sprite { SPRITE_SOLID = VOLLEY_SHAPE_ROCK + 1, SPRITE_GLOW, SPRITE_BEAM, SPRITE_HALO, SPRITE_SHIP, SPRITE_DART, SPRITE_COUNT };
+enum sprite {
+    SPRITE_SOLID = VOLLEY_SHAPE_ROCK + 1,
+    SPRITE_GLOW,
+    SPRITE_BEAM,
+    SPRITE_HALO,
+    SPRITE_SHIP,
+    SPRITE_DART,
+    SPRITE_COUNT
+};
 
 // Fills ATLAS_SIZE squared pixels of RGBA.
 void atlas_paint(uint8_t *pixels);

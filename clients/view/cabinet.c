@@ -24,7 +24,11 @@ static uint8_t take_input(struct cabinet *c, int player) {
 
 static void seek(struct cabinet *c, int64_t ticks) {
     int64_t tick = c->timeline.tick + ticks, last = c->replay->tick_count;
-    replay_seek(c->replay, &c->timeline, (uint32_t)(tick < 0 ? 0 : tick > last ? last : tick), &c->error);
+    replay_seek(c->replay, &c->timeline,
+                (uint32_t)(tick < 0      ? 0
+                           : tick > last ? last
+                                         : tick),
+                &c->error);
 }
 
 static void control_replay(struct cabinet *c, uint32_t pressed) {
@@ -32,14 +36,17 @@ static void control_replay(struct cabinet *c, uint32_t pressed) {
     if (pressed & VOLLEY_SHOOTER_FIRE) c->paused = !c->paused;
     if (pressed & VOLLEY_SHOOTER_LEFT) seek(c, -stride);
     if (pressed & VOLLEY_SHOOTER_RIGHT) seek(c, stride);
-    if (pressed & VOLLEY_SHOOTER_UP && c->speed_doublings < SPEED_DOUBLINGS_MAX) c->speed_doublings++;
-    if (pressed & VOLLEY_SHOOTER_DOWN && c->speed_doublings > -SPEED_DOUBLINGS_MAX) c->speed_doublings--;
+    if (pressed & VOLLEY_SHOOTER_UP && c->speed_doublings < SPEED_DOUBLINGS_MAX)
+        c->speed_doublings++;
+    if (pressed & VOLLEY_SHOOTER_DOWN && c->speed_doublings > -SPEED_DOUBLINGS_MAX)
+        c->speed_doublings--;
     if (pressed & BUTTON_START) seek(c, -(int64_t)c->timeline.tick);
 }
 
 static bool is_under_way(const struct cabinet *c) {
     if (c->session) return volley_session_status(c->session)->phase < VOLLEY_OVER;
-    return c->timeline.game && (c->replay || timeline_result(&c->timeline).outcome == VOLLEY_RUNNING);
+    return c->timeline.game &&
+           (c->replay || timeline_result(&c->timeline).outcome == VOLLEY_RUNNING);
 }
 
 void cabinet_hold(struct cabinet *c, int source, uint32_t buttons) {
@@ -63,7 +70,8 @@ static void show_event(void *context, const volley_event *event) {
     if (event->type < SOUND_COUNT) c->sounds |= 1U << event->type;
 }
 
-static void on_event(void *user, const volley_event *event, uint32_t tick, volley_certainty certainty) {
+static void on_event(void *user, const volley_event *event, uint32_t tick,
+                     volley_certainty certainty) {
     (void)tick;
     if (certainty == VOLLEY_PREDICTED) show_event(user, event);
 }
@@ -85,7 +93,8 @@ static void run_offline(struct cabinet *c, float elapsed_s) {
     c->behind_ticks += ldexpf(fminf(elapsed_s, BACKLOG_MAX_S) * VOLLEY_TICK_HZ, c->speed_doublings);
     while (c->behind_ticks >= 1) {
         c->behind_ticks--;
-        if (c->replay && c->timeline.tick < c->replay->tick_count) replay_step(c->replay, &c->timeline, &listener, &c->error);
+        if (c->replay && c->timeline.tick < c->replay->tick_count)
+            replay_step(c->replay, &c->timeline, &listener, &c->error);
         if (c->replay) continue;
         bots_fill_frame(&c->timeline, c->timeline.seed, &c->frame);
         for (int seat = 0; seat < c->humans; seat++) c->frame.input[seat][0] = take_input(c, seat);
@@ -97,7 +106,9 @@ static void run_offline(struct cabinet *c, float elapsed_s) {
 
 static void choose_screen(const struct cabinet *c, struct scene *scene, volley_outcome outcome) {
     static const char *const ENDINGS[] = {NULL, "victory", "defeat", "match ended"};
-    volley_phase phase = scene->status ? scene->status->phase : scene->game ? VOLLEY_PLAYING : VOLLEY_LEFT;
+    volley_phase phase = scene->status ? scene->status->phase
+                         : scene->game ? VOLLEY_PLAYING
+                                       : VOLLEY_LEFT;
     const char *const screens[][2] = {
         [VOLLEY_CONNECTING] = {"connecting"},
         [VOLLEY_WAITING] = {"waiting", "for a partner"},
@@ -113,22 +124,29 @@ static void choose_screen(const struct cabinet *c, struct scene *scene, volley_o
     } else if (!scene->headline && outcome != VOLLEY_RUNNING) {
         scene->headline = ENDINGS[outcome];
         scene->hint = "press enter to play again";
-    } else if (!scene->headline && !c->replay && (scene->status ? scene->status->paused : c->paused)) {
+    } else if (!scene->headline && !c->replay &&
+               (scene->status ? scene->status->paused : c->paused)) {
         scene->headline = "paused";
         scene->hint = "press p to go on";
     }
 }
 
 static void hum(struct cabinet *c, const struct scene *scene) {
-    const volley_shooter_picture *picture = scene->game && !scene->headline && !c->paused ? volley_shooter_look(scene->game) : NULL;
+    const volley_shooter_picture *picture =
+        scene->game && !scene->headline && !c->paused ? volley_shooter_look(scene->game) : NULL;
     c->engine_s -= scene->elapsed_s;
-    if (c->engine_s > 0 || !picture || !(picture->ships[0].thrusting || picture->ships[1].thrusting)) return;
+    if (c->engine_s > 0 || !picture ||
+        !(picture->ships[0].thrusting || picture->ships[1].thrusting))
+        return;
     c->engine_s = ENGINE_EVERY_S;
     c->sounds |= 1U << SOUND_ENGINE;
 }
 
 const struct canvas *cabinet_frame(struct cabinet *c, float elapsed_s, float fraction) {
-    struct scene scene = {.fraction = fraction, .elapsed_s = fminf(elapsed_s, BACKLOG_MAX_S), .own_seat = -1, .shows_figures = c->shows_figures};
+    struct scene scene = {.fraction = fraction,
+                          .elapsed_s = fminf(elapsed_s, BACKLOG_MAX_S),
+                          .own_seat = -1,
+                          .shows_figures = c->shows_figures};
     volley_result result = {0};
     char footer[48];
     if (c->session) {
@@ -141,11 +159,13 @@ const struct canvas *cabinet_frame(struct cabinet *c, float elapsed_s, float fra
         result = timeline_result(&c->timeline);
         scene.game = c->timeline.game;
         scene.own_seat = c->humans == 1 ? 0 : -1;
-        bool still = c->paused || result.outcome != VOLLEY_RUNNING || (c->replay && c->timeline.tick == c->replay->tick_count);
+        bool still = c->paused || result.outcome != VOLLEY_RUNNING ||
+                     (c->replay && c->timeline.tick == c->replay->tick_count);
         scene.fraction = still ? 1 : c->behind_ticks;
     }
     if (c->replay) {
-        snprintf(footer, sizeof footer, "%u/%u x%g", c->timeline.tick, c->replay->tick_count, c->paused ? 0 : ldexp(1, c->speed_doublings));
+        snprintf(footer, sizeof footer, "%u/%u x%g", c->timeline.tick, c->replay->tick_count,
+                 c->paused ? 0 : ldexp(1, c->speed_doublings));
         scene.footer = footer;
     }
     bool plays = c->session ? scene.own_seat >= 0 : !c->replay;

@@ -21,7 +21,8 @@ void canvas_free(struct canvas *canvas) {
 
 static bool grow(struct batch *batch) {
     uint32_t capacity = batch->capacity ? 2 * batch->capacity : QUADS_MIN;
-    struct vertex *vertices = capacity <= QUADS_MAX ? realloc(batch->vertices, 4 * capacity * sizeof *vertices) : NULL;
+    struct vertex *vertices =
+        capacity <= QUADS_MAX ? realloc(batch->vertices, 4 * capacity * sizeof *vertices) : NULL;
     if (!vertices) return false;
     batch->vertices = vertices;
     batch->capacity = capacity;
@@ -37,10 +38,12 @@ struct square {
     int left, top, size, inset;
 };
 
-static inline void add_quad(struct canvas *canvas, struct ink ink, struct shape s, struct square from) {
+static inline void add_quad(struct canvas *canvas, struct ink ink, struct shape s,
+                            struct square from) {
     struct batch *batch = &canvas->batches[ink.layer];
     if (batch->quads == batch->capacity && !grow(batch)) return;
-    float u0 = (float)(from.left + from.inset) / ATLAS_SIZE, u1 = (float)(from.left + from.size - from.inset) / ATLAS_SIZE;
+    float u0 = (float)(from.left + from.inset) / ATLAS_SIZE,
+          u1 = (float)(from.left + from.size - from.inset) / ATLAS_SIZE;
     float v0 = (float)from.top / ATLAS_SIZE, v1 = (float)(from.top + from.size) / ATLAS_SIZE;
     uint8_t r = ink.rgb >> 16, g = ink.rgb >> 8, b = ink.rgb;
     uint8_t a = ink.alpha >= 1 ? UINT8_MAX : ink.alpha > 0 ? (uint8_t)(ink.alpha * UINT8_MAX) : 0;
@@ -53,25 +56,32 @@ static inline void add_quad(struct canvas *canvas, struct ink ink, struct shape 
 
 static struct square sprite_square(int sprite, int inset) {
     const int across = ATLAS_SIZE / SPRITE_SIZE;
-    return (struct square){sprite % across * SPRITE_SIZE, sprite / across * SPRITE_SIZE, SPRITE_SIZE, inset};
+    return (struct square){sprite % across * SPRITE_SIZE, sprite / across * SPRITE_SIZE,
+                           SPRITE_SIZE, inset};
 }
 
-void canvas_sprite(struct canvas *canvas, struct ink ink, int sprite, float x, float y, float dx, float dy) {
+void canvas_sprite(struct canvas *canvas, struct ink ink, int sprite, float x, float y, float dx,
+                   float dy) {
     dx *= 1 / SPRITE_BODY;
     dy *= 1 / SPRITE_BODY;
     add_quad(canvas, ink, (struct shape){x, y, dx, dy, -dy, dx}, sprite_square(sprite, 0));
 }
 
-void canvas_box(struct canvas *canvas, struct ink ink, float x, float y, float width, float height) {
+void canvas_box(struct canvas *canvas, struct ink ink, float x, float y, float width,
+                float height) {
     struct square solid = sprite_square(SPRITE_SOLID, 0);
-    solid = (struct square){solid.left + SPRITE_SIZE / 4, solid.top + SPRITE_SIZE / 4, SPRITE_SIZE / 2, 0};
-    add_quad(canvas, ink, (struct shape){x + width / 2, y + height / 2, width / 2, 0, 0, height / 2}, solid);
+    solid = (struct square){solid.left + SPRITE_SIZE / 4, solid.top + SPRITE_SIZE / 4,
+                            SPRITE_SIZE / 2, 0};
+    add_quad(canvas, ink,
+             (struct shape){x + width / 2, y + height / 2, width / 2, 0, 0, height / 2}, solid);
 }
 
-void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, float x1, float y1, float width) {
+void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, float x1, float y1,
+                 float width) {
     float ax = (x1 - x0) / 2, ay = (y1 - y0) / 2, length = sqrtf(ax * ax + ay * ay);
     if (!(length > 0)) return;
-    add_quad(canvas, ink, (struct shape){x0 + ax, y0 + ay, ax, ay, -ay / length * width, ax / length * width},
+    add_quad(canvas, ink,
+             (struct shape){x0 + ax, y0 + ay, ax, ay, -ay / length * width, ax / length * width},
              sprite_square(SPRITE_BEAM, SPRITE_SIZE / 4));
 }
 
@@ -82,7 +92,8 @@ static int glyph_of(unsigned char c) {
     return c < ' ' ? 0 : c <= '_' ? c - ' ' : '?' - ' ';
 }
 
-void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor, const char *format, ...) {
+void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor,
+                 const char *format, ...) {
     const int across = ATLAS_SIZE / GLYPH_SIZE;
     char text[TEXT_BYTES];
     va_list arguments;
@@ -93,7 +104,8 @@ void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float 
     x += size * GLYPH_ADVANCE * (0.5F - anchor * (float)strlen(text));
     for (const char *c = text; *c; c++) {
         int glyph = glyph_of((unsigned char)*c);
-        const struct square from = {glyph % across * GLYPH_SIZE, GLYPH_TOP + glyph / across * GLYPH_SIZE, GLYPH_SIZE, 0};
+        const struct square from = {glyph % across * GLYPH_SIZE,
+                                    GLYPH_TOP + glyph / across * GLYPH_SIZE, GLYPH_SIZE, 0};
         if (glyph > 0) add_quad(canvas, ink, (struct shape){x, y, size / 2, 0, 0, size / 2}, from);
         x += size * GLYPH_ADVANCE;
     }

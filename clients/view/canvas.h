@@ -34,13 +34,15 @@ void canvas_clear(struct canvas *canvas, float width, float height);
 void canvas_free(struct canvas *canvas);
 
 // (`dx`, `dy`) points along the sprite, and its length is the radius of the body.
-void canvas_sprite(struct canvas *canvas, struct ink ink, int sprite, float x, float y, float dx, float dy);
+void canvas_sprite(struct canvas *canvas, struct ink ink, int sprite, float x, float y, float dx,
+                   float dy);
 void canvas_box(struct canvas *canvas, struct ink ink, float x, float y, float width, float height);
-void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, float x1, float y1, float width);
+void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, float x1, float y1,
+                 float width);
 
 // `anchor` is 0 to start at `x`, 0.5 to centre on it, and 1 to end at it. `y` is the middle.
-void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor, const char *format, ...)
-    __attribute__((format(printf, 7, 8)));
+void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor,
+                 const char *format, ...) __attribute__((format(printf, 7, 8)));
 
 #define GLYPH_ADVANCE 0.72F // Of the size.
 

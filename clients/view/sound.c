@@ -30,7 +30,8 @@ uint32_t sound_synthesise(int sound, float samples[SOUND_SAMPLES_MAX]) {
     uint32_t count = (uint32_t)(v->seconds * SOUND_HZ), random = 1;
     float phase = 0, rumble = 0;
     for (uint32_t i = 0; i < count; i++) {
-        float t = (float)i / (float)count, way = v->steps ? floorf(t * (float)v->steps) / (float)(v->steps - 1) : t;
+        float t = (float)i / (float)count,
+              way = v->steps ? floorf(t * (float)v->steps) / (float)(v->steps - 1) : t;
         float hz = v->from_hz * powf(v->to_hz / v->from_hz, way);
         phase = fmodf(phase + hz / SOUND_HZ, 1);
         random = random * 1664525U + 1013904223U;

@@ -29,9 +29,11 @@ void view_event(struct view *view, const volley_event *event) {
     if (event->type == VOLLEY_SHOOTER_WARNING) view->warning_s = 3;
     if (event->type >= sizeof EFFECTS / sizeof *EFFECTS) return;
     const struct effect *e = &EFFECTS[event->type];
-    struct spark spark = {event->x, event->y, .life_s = e->life_s, .rgb = e->rgb ? e->rgb : SEAT_COLOUR(event->seat)};
+    struct spark spark = {event->x, event->y, .life_s = e->life_s,
+                          .rgb = e->rgb ? e->rgb : SEAT_COLOUR(event->seat)};
     for (uint32_t i = 0; i < e->sparks; i++) {
-        float angle = 6.2832F * draw_fraction(view), speed = e->speed * (0.3F + 0.7F * draw_fraction(view));
+        float angle = 6.2832F * draw_fraction(view),
+              speed = e->speed * (0.3F + 0.7F * draw_fraction(view));
         spark.vx = speed * cosf(angle);
         spark.vy = speed * sinf(angle);
         view->sparks[view->next_spark++ % SPARKS_MAX] = spark;
@@ -45,10 +47,15 @@ void sparks_draw(struct view *view, float elapsed_s, float height) {
     for (struct spark *s = view->sparks; s < view->sparks + SPARKS_MAX; s++) {
         if (s->age_s >= s->life_s) continue;
         s->age_s += elapsed_s;
-        float left = fmaxf(0, 1 - s->age_s / s->life_s), spread = 1 - left * left, far = spread * s->life_s / 2;
+        float left = fmaxf(0, 1 - s->age_s / s->life_s), spread = 1 - left * left,
+              far = spread * s->life_s / 2;
         const struct ink ink = {LAYER_LIGHT, s->rgb, left};
         float x = s->x + s->vx * far, y = height - s->y - s->vy * far;
-        if (s->ring) canvas_sprite(&view->canvas, ink, SPRITE_HALO, s->x, height - s->y, s->size * spread, 0);
-        if (!s->ring) canvas_line(&view->canvas, ink, x, y, x + s->vx * left * 0.05F, y - s->vy * left * 0.05F, 1.5F);
+        if (s->ring)
+            canvas_sprite(&view->canvas, ink, SPRITE_HALO, s->x, height - s->y, s->size * spread,
+                          0);
+        if (!s->ring)
+            canvas_line(&view->canvas, ink, x, y, x + s->vx * left * 0.05F,
+                        y - s->vy * left * 0.05F, 1.5F);
     }
 }

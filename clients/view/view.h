@@ -48,7 +48,8 @@ void view_draw(struct view *view, const struct scene *scene);
 
 // ---- For the view's own parts ----
 
-void field_draw(struct view *view, const struct scene *scene, const volley_shooter_picture *picture);
+void field_draw(struct view *view, const struct scene *scene,
+                const volley_shooter_picture *picture);
 void sparks_draw(struct view *view, float elapsed_s, float height);
 
 #endif

@@ -10,5 +10,5 @@ spec:
     counter:
       key: matches
       bufferSize: 400
-      minCapacity: 400
+      minCapacity: 600
       maxCapacity: 60000

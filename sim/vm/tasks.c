@@ -149,7 +149,9 @@ static void test_guards(bs_call *call) {
         const routine *r = t->frames[level].routine;
         call->budget -= 1 + r->guard_count;
         for (uint32_t i = 0; i < r->guard_count; i++)
-            if (is_guarded(&t->frames[level], &r->guards[i]) && test_guard(call, level, &r->guards[i])) return;
+            if (is_guarded(&t->frames[level], &r->guards[i]) &&
+                test_guard(call, level, &r->guards[i]))
+                return;
     }
 }
 

@@ -22,15 +22,18 @@ static void say(ENetPeer *peer) {
 static void pass(uv_timer_t *timer) {
     (void)timer;
     ENetEvent event;
-    for (enet_uint32 before = host->totalReceivedPackets - 256; host->totalReceivedPackets - before >= 256;) {
+    for (enet_uint32 before = host->totalReceivedPackets - 256;
+         host->totalReceivedPackets - before >= 256;) {
         before = host->totalReceivedPackets;
-        for (int got = enet_host_service(host, &event, 0); got > 0; got = enet_host_check_events(host, &event)) {
+        for (int got = enet_host_service(host, &event, 0); got > 0;
+             got = enet_host_check_events(host, &event)) {
             if (serves && event.type == ENET_EVENT_TYPE_RECEIVE) say(event.peer);
             enet_packet_destroy(event.packet);
         }
     }
     uint64_t due = uv_hrtime() / (1000000000 / PASSES_PER_SECOND);
-    for (next_pass = due > next_pass + 4 ? due : next_pass; !serves && next_pass <= due; next_pass++)
+    for (next_pass = due > next_pass + 4 ? due : next_pass; !serves && next_pass <= due;
+         next_pass++)
         for (size_t i = next_pass % 4; i < host->peerCount; i += 4) say(&host->peers[i]);
     enet_host_flush(host);
 }
@@ -38,7 +41,8 @@ static void pass(uv_timer_t *timer) {
 int main(int argc, char **argv) {
     if (argc < 2) return 2;
     size_t peers = strtoul(argv[1], NULL, 10);
-    ENetAddress address = {htonl(INADDR_LOOPBACK), argc > 2 ? (enet_uint16)strtoul(argv[2], NULL, 10) : 0};
+    ENetAddress address = {htonl(INADDR_LOOPBACK),
+                           argc > 2 ? (enet_uint16)strtoul(argv[2], NULL, 10) : 0};
     serves = argc == 2;
     host = enet_host_create(serves ? &address : NULL, peers, 1, 0, 0);
     if (!host) return 1;

@@ -24,10 +24,12 @@ static void measure_link(const char *title, struct weather weather) {
         stalled += sim->clients[0].status->stalled_ticks + sim->clients[1].status->stalled_ticks;
         replaced += (double)sim->shared.replaced_inputs;
         desyncs += sim->shared.desyncs;
-        in_step += sim->clients[0].wrong_hashes + sim->clients[1].wrong_hashes == 0 && sim->clients[0].status->confirmed_tick > SECONDS * 59;
+        in_step += sim->clients[0].wrong_hashes + sim->clients[1].wrong_hashes == 0 &&
+                   sim->clients[0].status->confirmed_tick > SECONDS * 59;
         sim_destroy(sim);
     }
-    printf("| %s | %" PRIu64 " desyncs; %d of %d matches on one hash; %.2f%% of ticks stalled; %.2f%% of inputs replaced |\n",
+    printf("| %s | %" PRIu64 " desyncs; %d of %d matches on one hash; %.2f%% of ticks stalled; "
+                             "%.2f%% of inputs replaced |\n",
            title, desyncs, in_step, SEEDS, 100 * stalled / ticks, 100 * replaced / ticks);
 }
 
@@ -36,19 +38,22 @@ static void measure_traffic_and_outage(void) {
     struct client *c = &sim->clients[0];
     c->bytes_up = c->bytes_down = 0;
     sim_run(sim, SECONDS * SECOND_MS);
-    printf("| 100 ms, every tick checked | %.2f kB/s up and %.2f down, with headers |\n", (double)c->bytes_up / SECONDS / 1000,
-           (double)c->bytes_down / SECONDS / 1000);
+    printf("| 100 ms, every tick checked | %.2f kB/s up and %.2f down, with headers |\n",
+           (double)c->bytes_up / SECONDS / 1000, (double)c->bytes_down / SECONDS / 1000);
     sim->clients[1].weather.cut = true;
     sim_run(sim, 30 * SECOND_MS);
     sim->clients[1].weather.cut = false;
     sim_run(sim, 3 * SECOND_MS);
-    printf("| partner cut off for 30 s | %u stalled ticks for the other player |\n", c->status->stalled_ticks);
+    printf("| partner cut off for 30 s | %u stalled ticks for the other player |\n",
+           c->status->stalled_ticks);
     sim_destroy(sim);
 }
 
 static void measure_resync(void) {
-    struct simulator *sim = start(sim_pack("(defn main [] (forever (repeat 17 (fire :dir (rand 360) :speed (rand 0.5 1) :life 120)) (wait 1)))", NULL), 1,
-                                  (struct weather){100, 5});
+    struct simulator *sim = start(sim_pack("(defn main [] (forever (repeat 17 (fire :dir (rand "
+                                           "360) :speed (rand 0.5 1) :life 120)) (wait 1)))",
+                                           NULL),
+                                  1, (struct weather){100, 5});
     struct client *c = &sim->clients[0];
     c->fault_tick = c->status->tick + 1;
     int ms = 0;
@@ -65,7 +70,9 @@ int main(void) {
     measure_resync();
     uint32_t depth;
     uint64_t without = jumps_count(0, 240, &depth), with = jumps_count(12, 240, &depth);
-    printf("| 100 ms, four minutes of the default pack | %" PRIu64 " shots displaced by rollbacks (%u deep at most); %" PRIu64
-           " with `aim_delay_ticks` at 0 |\n", with, depth, without);
+    printf("| 100 ms, four minutes of the default pack | %" PRIu64
+           " shots displaced by rollbacks (%u deep at most); %" PRIu64
+           " with `aim_delay_ticks` at 0 |\n",
+           with, depth, without);
     return 0;
 }

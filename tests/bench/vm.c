@@ -35,11 +35,14 @@ static void roll_back(bs_vm *vm) {
 static int time_drawing(const char *script) {
     static struct view view;
     struct timeline timeline;
-    if (!timeline_open(&timeline, volley_shooter_rules(), sim_pack(script, "\"field\": {\"margin\": 32}"), 1, NULL)) return 1;
+    if (!timeline_open(&timeline, volley_shooter_rules(),
+                       sim_pack(script, "\"field\": {\"margin\": 32}"), 1, NULL))
+        return 1;
     while (timeline.tick < WARM_TICKS) timeline_step(&timeline, &(struct frame){0}, NULL, NULL);
     uint64_t start_us = clock_cpu_us();
     for (int i = 0; i < ROUNDS; i++) view_draw(&view, &(struct scene){timeline.game, 0.5F, 0.016F});
-    printf("%zu %.2f 0\n", bs_bullets(volley_shooter_look(timeline.game)->vm).count, (double)(clock_cpu_us() - start_us) / ROUNDS);
+    printf("%zu %.2f 0\n", bs_bullets(volley_shooter_look(timeline.game)->vm).count,
+           (double)(clock_cpu_us() - start_us) / ROUNDS);
     return 0;
 }
 
@@ -53,13 +56,15 @@ int main(int argc, char **argv) {
     long scale = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
     bs_set_bounds(vm, -32, -32, 416, 480);
     if (bs_load(vm, script, BS_NUL_TERMINATED) != BS_OK) return 1;
-    for (long i = 0; i < scale; i++) bs_spawn(vm, "main", BS_NUL_TERMINATED, 192, 224, NULL, 0, NULL, 0, NULL);
+    for (long i = 0; i < scale; i++)
+        bs_spawn(vm, "main", BS_NUL_TERMINATED, 192, 224, NULL, 0, NULL, 0, NULL);
     for (int i = 0; i < WARM_TICKS; i++) tick(vm);
 
     bool rolls = strcmp(argv[1], "rollback") == 0;
     long rounds = ROUNDS / (rolls ? DEPTH : scale);
     uint64_t start_us = clock_cpu_us();
     for (long i = 0; i < rounds; i++) (rolls ? roll_back : tick)(vm);
-    printf("%zu %.2f %zu\n", bs_bullets(vm).count, (double)(clock_cpu_us() - start_us) / (double)rounds, bs_get_usage(vm).bytes);
+    printf("%zu %.2f %zu\n", bs_bullets(vm).count,
+           (double)(clock_cpu_us() - start_us) / (double)rounds, bs_get_usage(vm).bytes);
     return 0;
 }

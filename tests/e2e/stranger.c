@@ -14,7 +14,12 @@ static void talk(ENetPeer *peer, size_t index) {
     const volley_rules other = {.name = "chess"};
     size_t size = hello_write(bytes, &other, &(struct hello){.match = "m"});
     bytes[1] += index == 1;
-    enet_peer_send(peer, VOLLEY_RELIABLE, enet_packet_create(bytes, index == 0 ? size - 9 : index == 3 ? sizeof bytes : size, ENET_PACKET_FLAG_RELIABLE));
+    enet_peer_send(peer, VOLLEY_RELIABLE,
+                   enet_packet_create(bytes,
+                                      index == 0   ? size - 9
+                                      : index == 3 ? sizeof bytes
+                                                   : size,
+                                      ENET_PACKET_FLAG_RELIABLE));
 }
 
 int main(int argc, char **argv) {
@@ -29,19 +34,23 @@ int main(int argc, char **argv) {
     for (int step = 0; step < STEPS; step++) {
         for (int i = 0; i < JUNK / STEPS; i++) {
             for (size_t k = 0; k < 40; k++) junk[k] = hash_chain(junk[k], k);
-            enet_socket_send(raw, &server, &(ENetBuffer){junk, i == 0 ? sizeof junk : junk[0] % 300}, 1);
+            enet_socket_send(raw, &server,
+                             &(ENetBuffer){junk, i == 0 ? sizeof junk : junk[0] % 300}, 1);
         }
-        for (ENetEvent event; enet_host_service(host, &event, STEP_MS) > 0; enet_packet_destroy(event.packet)) {
+        for (ENetEvent event; enet_host_service(host, &event, STEP_MS) > 0;
+             enet_packet_destroy(event.packet)) {
             size_t index = (size_t)(event.peer - host->peers);
             struct message message;
             if (event.type == ENET_EVENT_TYPE_CONNECT && index < TALKERS) talk(event.peer, index);
             idle += event.type == ENET_EVENT_TYPE_CONNECT && index >= TALKERS;
-            if (event.packet && index < TALKERS && message_read(event.packet->data, event.packet->dataLength, 1, &message))
+            if (event.packet && index < TALKERS &&
+                message_read(event.packet->data, event.packet->dataLength, 1, &message))
                 refusals[index] = (int)message.refusal;
         }
     }
-    printf("{\"refusals\":[%d,%d,%d],\"idle_connected\":%d,\"sent\":%u,\"received\":%u}\n", refusals[0], refusals[1], refusals[2], idle,
-           host->totalSentData, host->totalReceivedData);
+    printf("{\"refusals\":[%d,%d,%d],\"idle_connected\":%d,\"sent\":%u,\"received\":%u}\n",
+           refusals[0], refusals[1], refusals[2], idle, host->totalSentData,
+           host->totalReceivedData);
     enet_host_destroy(host);
     return 0;
 }

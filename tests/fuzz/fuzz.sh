@@ -16,7 +16,7 @@ fuzz() {
     for seed in tests/fuzz/seeds/"$name"/* $*; do
         cp "$seed" "$corpus/seed-$((++count))"
     done
-    if "$built/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-10}" -timeout=30 \
+    if "$built/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-10}" -timeout=60 \
         -artifact_prefix="$built/$name-" "$corpus" >"$log" 2>&1; then
         echo "ok      fuzz $name: $count seeds; $(tail -n 1 "$log")"
     else

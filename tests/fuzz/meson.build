@@ -2,6 +2,13 @@
 # root. Whatever is in seeds/NAME/ seeds it too. `./run fuzz` builds and runs them.
 fuzz_targets = [
   ['config', [os_dep], []],
+  ['source', [bs_dep], ['tests/targets/*.bs', 'tests/vm/scripts/*.bs', 'sim/packs/*/*.bs']],
+  ['snapshot', [bs_dep], ['tests/fixtures/snapshot-1.bin']],
+  ['pack', [simulator_dep], ['sim/packs/*/game.json']],
+  ['messages', [simulator_dep], []],
+  ['replay', [records_dep, shooter_dep], ['tests/fixtures/*/match.vrp', 'tests/fixtures/*.jsonl']],
+  ['bundle', [records_dep, shooter_dep], ['tests/fixtures/*/client.evidence']],
+  ['token', [net_dep], []],
 ]
 
 fuzz_list = []

@@ -25,9 +25,11 @@ static const volley_shooter_picture *step(int ticks, uint8_t first, uint8_t seco
 
 static void start(struct pack *pack) {
     volley_error error;
-    ck_assert_msg(timeline_open(&game, volley_shooter_rules(), pack, 1, &error), "%s", error.message);
+    ck_assert_msg(timeline_open(&game, volley_shooter_rules(), pack, 1, &error), "%s",
+                  error.message);
     pack_release(pack);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) frame_set_presence(&frame, seat, VOLLEY_SEAT_PLAYING);
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        frame_set_presence(&frame, seat, VOLLEY_SEAT_PLAYING);
 }
 
 static void start_built_in(int index) {
@@ -37,29 +39,35 @@ static void start_built_in(int index) {
 // Ships start at (153.6, 67.2) and (230.4, 67.2).
 START_TEST(ships_move_focus_and_stay_inside) {
     start(sim_pack("(defn main [] (wait 999))", NULL));
-    const volley_shooter_picture *p = step(10, VOLLEY_SHOOTER_LEFT, VOLLEY_SHOOTER_UP | VOLLEY_SHOOTER_FOCUS);
+    const volley_shooter_picture *p =
+        step(10, VOLLEY_SHOOTER_LEFT, VOLLEY_SHOOTER_UP | VOLLEY_SHOOTER_FOCUS);
     ck_assert_float_eq_tol(p->ships[0].x, 113.6F, 1e-3);
     ck_assert_float_eq_tol(p->ships[1].y, 84.7F, 1e-3);
-    ck_assert(p->ships[1].focused && step(200, VOLLEY_SHOOTER_LEFT | VOLLEY_SHOOTER_DOWN, 0)->ships[0].x == 8);
+    ck_assert(p->ships[1].focused &&
+              step(200, VOLLEY_SHOOTER_LEFT | VOLLEY_SHOOTER_DOWN, 0)->ships[0].x == 8);
 }
 END_TEST
 
 START_TEST(hits_safety_falling_reviving_and_defeat) {
-    start(sim_pack("(defn main [] (wait 20) (repeat 100 (fire :x 153.6 :y 67.2 :speed 0 :life 2) (wait 1))"
-                   "  (wait 200) (laser :x 0 :y 67.2 :dir 0 :warn 30 :active 999) (wait 999))",
-                   "\"ship\": {\"lives\": 2, \"safe_ticks\": 10, \"revive_ticks\": 30}"));
+    start(sim_pack(
+        "(defn main [] (wait 20) (repeat 100 (fire :x 153.6 :y 67.2 :speed 0 :life 2) (wait 1))"
+        "  (wait 200) (laser :x 0 :y 67.2 :dir 0 :warn 30 :active 999) (wait 999))",
+        "\"ship\": {\"lives\": 2, \"safe_ticks\": 10, \"revive_ticks\": 30}"));
     ck_assert_uint_eq(step(29, 0, 0)->ships[0].lives, 1);
     ck_assert_int_eq(step(100, 0, 0)->ships[0].status, VOLLEY_SHIP_FALLEN);
     step(15, 0, VOLLEY_SHOOTER_LEFT);
     const volley_shooter_picture *p = step(40, 0, 0);
-    ck_assert(p->ships[0].status == VOLLEY_SHIP_FLYING && p->ships[0].lives == 1 && p->ships[1].score == 5000);
+    ck_assert(p->ships[0].status == VOLLEY_SHIP_FLYING && p->ships[0].lives == 1 &&
+              p->ships[1].score == 5000);
     ck_assert_uint_eq(step(160, 0, 0)->ships[1].lives, 2);
     ck_assert_int_eq(step(60, 0, 0)->outcome, VOLLEY_DEFEAT);
 }
 END_TEST
 
 START_TEST(a_ship_that_is_away_is_neither_hit_nor_aimed_at) {
-    start(sim_pack("(defn main [] (wait 30) (fire :x 153.6 :y 67.2 :speed 0) (fire :x 100 :y 67.2 :speed 0) (wait 99))", "\"ship\": {\"safe_ticks\": 1}"));
+    start(sim_pack("(defn main [] (wait 30) (fire :x 153.6 :y 67.2 :speed 0) (fire :x 100 :y 67.2 "
+                   ":speed 0) (wait 99))",
+                   "\"ship\": {\"safe_ticks\": 1}"));
     step(1, 0, 0);
     frame_set_presence(&frame, 0, VOLLEY_SEAT_AWAY);
     const volley_shooter_picture *p = step(60, 0, 0);
@@ -71,7 +79,9 @@ START_TEST(a_ship_that_is_away_is_neither_hit_nor_aimed_at) {
 END_TEST
 
 START_TEST(a_bullet_grazes_once_and_a_bomb_turns_bullets_into_points) {
-    start(sim_pack("(defn main [] (fire :x 163 :y 200 :dir 270 :speed 2) (wait 100) (ring 20 :speed 0.1) (wait 999))", "\"ship\": {\"safe_ticks\": 1}"));
+    start(sim_pack("(defn main [] (fire :x 163 :y 200 :dir 270 :speed 2) (wait 100) (ring 20 "
+                   ":speed 0.1) (wait 999))",
+                   "\"ship\": {\"safe_ticks\": 1}"));
     const volley_shooter_picture *p = step(110, 0, 0);
     ck_assert(p->ships[0].grazes == 1 && p->ships[1].grazes == 0 && p->team_score == 50);
     step(1, 0, VOLLEY_SHOOTER_BOMB);
@@ -83,17 +93,22 @@ START_TEST(a_bullet_grazes_once_and_a_bomb_turns_bullets_into_points) {
 END_TEST
 
 START_TEST(both_ships_wear_down_one_boss_whose_health_scripts_see) {
-    const char *config = "{\"kinds\": {\"boss\": {\"radius\": 60, \"health\": 100, \"boss\": true, \"score\": 7}}, \"score\": {\"hit\": 1},"
-                         "\"playlist\": [{\"run\": \"broken\", \"rest_ticks\": 0}, {\"run\": \"boss\", \"kind\": \"boss\"}]}";
+    const char *config = "{\"kinds\": {\"boss\": {\"radius\": 60, \"health\": 100, \"boss\": true, "
+                         "\"score\": 7}}, \"score\": {\"hit\": 1},"
+                         "\"playlist\": [{\"run\": \"broken\", \"rest_ticks\": 0}, {\"run\": "
+                         "\"boss\", \"kind\": \"boss\"}]}";
     const char *script = "(defn broken [] (/ 1 0))"
-                         "(defn boss [] (wait-until (and (< (input 'boss-hp) 0.5) (= (hp) (input 'boss-hp)))) (emit 'phase (enemies)) (wait 999))";
-    const volley_file files[] = {{"game.json", (const uint8_t *)config, strlen(config)}, {"main.bs", (const uint8_t *)script, strlen(script)}};
+                         "(defn boss [] (wait-until (and (< (input 'boss-hp) 0.5) (= (hp) (input "
+                         "'boss-hp)))) (emit 'phase (enemies)) (wait 999))";
+    const volley_file files[] = {{"game.json", (const uint8_t *)config, strlen(config)},
+                                 {"main.bs", (const uint8_t *)script, strlen(script)}};
     start(pack_from_files(&(volley_pack){"test", files, 2}, NULL));
     const volley_shooter_picture *p = step(50, VOLLEY_SHOOTER_FIRE, VOLLEY_SHOOTER_FIRE);
     ASSERT_HAS(p->error, "division by zero");
     ck_assert(p->boss_name && p->boss_health < 1 && p->ships[0].score > 0 && p->ships[1].score > 0);
     p = step(300, VOLLEY_SHOOTER_FIRE, VOLLEY_SHOOTER_FIRE);
-    ck_assert(p->outcome == VOLLEY_VICTORY && p->team_score == 107 && events[VOLLEY_SHOOTER_PHASE] == 1);
+    ck_assert(p->outcome == VOLLEY_VICTORY && p->team_score == 107 &&
+              events[VOLLEY_SHOOTER_PHASE] == 1);
 }
 END_TEST
 
@@ -107,10 +122,12 @@ START_TEST(bots_win_the_default_stage_which_is_long_and_dense) {
         const volley_shooter_picture *p = volley_shooter_look(game.game);
         if (bs_bullets(p->vm).count > peak) peak = bs_bullets(p->vm).count;
         if (p->error) ck_abort_msg("%s", p->error);
-        if (game.tick % 500 == 0) ck_assert(timeline_save(&game, &after, NULL) && after.hash == before.hash);
+        if (game.tick % 500 == 0)
+            ck_assert(timeline_save(&game, &after, NULL) && after.hash == before.hash);
         step(1, frame.input[0][0], frame.input[1][0]);
     }
-    ck_assert(timeline_result(&game).outcome == VOLLEY_VICTORY && game.tick > 3 * 3600 && peak > 1000 && events[VOLLEY_SHOOTER_PHASE] == 7);
+    ck_assert(timeline_result(&game).outcome == VOLLEY_VICTORY && game.tick > 3 * 3600 &&
+              peak > 1000 && events[VOLLEY_SHOOTER_PHASE] == 7);
     buffer_free(&before.state);
     buffer_free(&after.state);
 }
@@ -157,7 +174,8 @@ static const char *const BAD_SETTINGS[][2] = {
     {"\"title\": 5", "title"},
     {"\"title\": \"\\ud800\"", "game.json:1"},
     {"\"title\": \"\xFF\"", "UTF-8"},
-    {"\"title\": \"0123456789012345678901234567890123456789012345678901234567890123456789\"", "title"},
+    {"\"title\": \"0123456789012345678901234567890123456789012345678901234567890123456789\"",
+     "title"},
     {"\"script\": \"other.bs\"", "no other.bs"},
     {"\"format\": 2", "format"},
     {"\"loop\": true,", "game.json:1"},
@@ -175,11 +193,15 @@ END_TEST
 
 START_TEST(a_pack_has_escapes_inputs_folders_and_limits) {
     static uint8_t large[PACK_CONTENT_MAX + 1];
-    const char *texts[] = {"\xEF\xBB\xBF{\"title\": \"\\u00e9\\ud83d\\ude00\\t\",\r\n\"inputs\": {\"rank\": 1e-1}, \"playlist\": [{\"run\": \"f\", \"arguments\": [-2]}]}",
-                           "(import \"./lib/a.bs\")", "(import \"../b.bs\")", "(defn f [n] (fire :x (* n (input 'rank))) (wait 9))"};
+    const char *texts[] = {
+        "\xEF\xBB\xBF{\"title\": \"\\u00e9\\ud83d\\ude00\\/\",\r\n\"inputs\": {\"rank\": 1e-1}, "
+        "\"playlist\": [{\"run\": \"f\", \"arguments\": [-2]}]}",
+        "(import \"./lib/a.bs\")", "(import \"../b.bs\")",
+        "(defn f [n] (fire :x (* n (input 'rank))) (wait 9))"};
     const char *names[] = {"game.json", "main.bs", "lib/a.bs", "b.bs"};
     volley_file files[4];
-    for (size_t i = 0; i < 4; i++) files[i] = (volley_file){names[i], (const uint8_t *)texts[i], strlen(texts[i])};
+    for (size_t i = 0; i < 4; i++)
+        files[i] = (volley_file){names[i], (const uint8_t *)texts[i], strlen(texts[i])};
     start(pack_from_files(&(volley_pack){"test", files, 4}, NULL));
     ASSERT_HAS(step(1, 0, 0)->title, "\xC3\xA9\xF0\x9F\x98\x80");
     ck_assert_float_eq_tol(bs_bullets(step(0, 0, 0)->vm).x[1], -0.2F, 1);

@@ -4,8 +4,10 @@
 
 #include <string.h>
 
-static const char *const SECTIONS[] = {"game", "director", "ships", "trail", "shots", "items", "enemies", "wounds", "world", "random",
-                                       "targets", "inputs", "tags", "globals", "bullets", "lasers", "ghosts", "tasks", "heap"};
+static const char *const SECTIONS[] = {"game",    "director", "ships",  "trail",   "shots",
+                                       "items",   "enemies",  "wounds", "world",   "random",
+                                       "targets", "inputs",   "tags",   "globals", "bullets",
+                                       "lasers",  "ghosts",   "tasks",  "heap"};
 enum { SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS, BATCH = 100 };
 
 // Targets are set anew on each tick, so a fault in them heals by itself.
@@ -19,14 +21,22 @@ START_TEST(each_fault_is_named_and_healed) {
         c->fault_tick = 2 + sim_draw(sim, 200);
         c->fault_section = SECTIONS[seed % SECTION_COUNT];
         c->fault_bit = seed % 3 ? 0 : sim_draw(sim, 64);
-        for (int ms = 0; ms < 15 * SECOND_MS && !(sim->evidence.size > 0 && c->status->resyncs > 0 && sim_in_step(c)); ms += 100) sim_run(sim, 100);
+        for (int ms = 0; ms < 15 * SECOND_MS &&
+                         !(sim->evidence.size > 0 && c->status->resyncs > 0 && sim_in_step(c));
+             ms += 100)
+            sim_run(sim, 100);
         sim_run(sim, 300);
 
         struct finding *f = sim_investigate(sim);
-        ck_assert_msg(f && f->total == 1 && f->tick == c->fault_tick && strcmp(f->differences[0].name, c->fault) == 0,
-                      "seed %u: planted %s at %u, found %s at %u", seed, c->fault, c->fault_tick, f ? f->differences[0].name : "nothing", f ? f->tick : 0);
-        ck_assert_msg(f->verdict == VERDICT_OUTSIDE && sim_in_step(c) && c->status->resyncs == 1 && sim->shared.desyncs == 1, "seed %u", seed);
-        if (strncmp(c->fault, "tasks", 5) == 0) ck_assert_ptr_nonnull(strstr(f->differences[0].origin, "stands at main.bs:1:"));
+        ck_assert_msg(f && f->total == 1 && f->tick == c->fault_tick &&
+                          strcmp(f->differences[0].name, c->fault) == 0,
+                      "seed %u: planted %s at %u, found %s at %u", seed, c->fault, c->fault_tick,
+                      f ? f->differences[0].name : "nothing", f ? f->tick : 0);
+        ck_assert_msg(f->verdict == VERDICT_OUTSIDE && sim_in_step(c) && c->status->resyncs == 1 &&
+                          sim->shared.desyncs == 1,
+                      "seed %u", seed);
+        if (strncmp(c->fault, "tasks", 5) == 0)
+            ck_assert_ptr_nonnull(strstr(f->differences[0].origin, "stands at main.bs:1:"));
         hit[seed % SECTION_COUNT] |= strcmp(f->differences[0].section, c->fault_section) == 0;
         self_healed += c->wrong_hashes == 1;
         finding_free(f);

@@ -23,9 +23,11 @@ static void watch(struct client *client, void *game, uint32_t tick) {
     struct notes *notes = client->notes;
     struct seen *seen = &notes->ticks[tick % RING];
     bs_bullet_view b = bs_bullets(volley_shooter_look(game)->vm);
-    for (size_t i = 0, now = 0; seen->tick == tick && tick == client->status->tick && i < seen->count; i++) {
+    for (size_t i = 0, now = 0;
+         seen->tick == tick && tick == client->status->tick && i < seen->count; i++) {
         while (now < b.count && b.ids[now] < seen->ids[i]) now++;
-        notes->displaced += now == b.count || b.ids[now] != seen->ids[i] || b.x[now] != seen->x[i] || b.y[now] != seen->y[i];
+        notes->displaced += now == b.count || b.ids[now] != seen->ids[i] ||
+                            b.x[now] != seen->x[i] || b.y[now] != seen->y[i];
     }
     seen->tick = tick;
     for (seen->count = 0; seen->count < b.count && seen->count < SHOTS_MAX; seen->count++) {

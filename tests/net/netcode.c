@@ -23,24 +23,29 @@ static void play(struct weather weather, uint32_t seconds) {
 
 static void assert_well_and_end(void) {
     for (struct client *c = sim->clients; c < sim->clients + sim->client_count; c++)
-        ck_assert_msg(c->suspended || c->status->phase >= VOLLEY_OVER || (sim_in_step(c) && c->wrong_hashes == 0),
-                      "client %d: phase %d, tick %u of %u", (int)(c - sim->clients), c->status->phase, c->status->confirmed_tick, sim_tick(sim));
+        ck_assert_msg(c->suspended || c->status->phase >= VOLLEY_OVER ||
+                          (sim_in_step(c) && c->wrong_hashes == 0),
+                      "client %d: phase %d, tick %u of %u", (int)(c - sim->clients),
+                      c->status->phase, c->status->confirmed_tick, sim_tick(sim));
     ck_assert_uint_eq(sim->shared.desyncs, 0);
     sim_destroy(sim);
 }
 
 static bool converges(const volley_rules *rules, uint64_t seed) {
     sim = sim_create(rules, NULL, seed);
-    for (int seat = 0; seat < 2; seat++) sim_add(sim, seat, (struct weather){20 + sim_draw(sim, 200), 25, 10, 0, 5});
+    for (int seat = 0; seat < 2; seat++)
+        sim_add(sim, seat, (struct weather){20 + sim_draw(sim, 200), 25, 10, 0, 5});
     sim_run(sim, 8 * SECOND_MS);
     bool good = sim->shared.desyncs == 0 && sim_tick(sim) > 200;
-    for (int seat = 0; seat < 2; seat++) good &= sim_in_step(&sim->clients[seat]) && sim->clients[seat].status->rollbacks > 0;
+    for (int seat = 0; seat < 2; seat++)
+        good &= sim_in_step(&sim->clients[seat]) && sim->clients[seat].status->rollbacks > 0;
     sim_destroy(sim);
     return good;
 }
 
 START_TEST(two_hundred_matches_converge) {
-    for (uint64_t seed = 0; seed < (uint64_t)seed_share(200); seed++) ck_assert_msg(converges(NULL, seed), "seed %u", (unsigned)seed);
+    for (uint64_t seed = 0; seed < (uint64_t)seed_share(200); seed++)
+        ck_assert_msg(converges(NULL, seed), "seed %u", (unsigned)seed);
 }
 END_TEST
 
@@ -48,7 +53,8 @@ static void find_score(void *offset, const volley_field *field) {
     if (strcmp(field->name, "score") == 0) *(size_t *)offset = field->offset;
 }
 
-static bool restore_all_but_a_score(void *game, const uint8_t *bytes, size_t size, volley_error *error) {
+static bool restore_all_but_a_score(void *game, const uint8_t *bytes, size_t size,
+                                    volley_error *error) {
     static uint8_t current[1 << 16], mixed[1 << 16];
     const volley_rules *rules = volley_shooter_rules();
     size_t offset = 0;
@@ -105,8 +111,11 @@ START_TEST(a_wrong_first_guess_at_300_ms_is_no_desync) {
 END_TEST
 
 START_TEST(mispredictions_with_the_actor_pool_nearly_full) {
-    set_up(1, sim_pack("(defn main [] (ring 19990 :speed 0 :x 0 :y 440 :cancellable false)"
-                       "  (forever (fork (fan (mod (target-x) 9) :speed 60)) (wait 1)))", "\"aim_delay_ticks\": 0"), (struct weather){100, 10});
+    set_up(1,
+           sim_pack("(defn main [] (ring 19990 :speed 0 :x 0 :y 440 :cancellable false)"
+                    "  (forever (fork (fan (mod (target-x) 9) :speed 60)) (wait 1)))",
+                    "\"aim_delay_ticks\": 0"),
+           (struct weather){100, 10});
     a->options.history_ticks = b->options.history_ticks = 1;
     sim_run(sim, 3 * SECOND_MS);
     ck_assert_uint_gt(a->status->rollbacks, 3);
@@ -120,7 +129,8 @@ START_TEST(steps_in_the_round_trip_leave_no_gap_in_inputs) {
         a->weather.round_trip_ms = *ms;
         sim_run(sim, 3 * SECOND_MS);
     }
-    ck_assert_uint_eq(sim->shared.replaced_inputs + a->status->stalled_ticks + b->status->stalled_ticks, 0);
+    ck_assert_uint_eq(
+        sim->shared.replaced_inputs + a->status->stalled_ticks + b->status->stalled_ticks, 0);
     assert_well_and_end();
 }
 END_TEST
@@ -165,7 +175,8 @@ START_TEST(a_client_that_stalls_after_its_join_snapshot_gets_control) {
     sim_run(sim, _i ? 4600 : 3000);
     a->suspended = false;
     sim_run(sim, 2 * SECOND_MS);
-    ck_assert(a->status->seat == 1 && a->status->resyncs == (uint32_t)_i && b->status->stalled_ticks == 0);
+    ck_assert(a->status->seat == 1 && a->status->resyncs == (uint32_t)_i &&
+              b->status->stalled_ticks == 0);
     assert_well_and_end();
 }
 END_TEST
@@ -189,7 +200,8 @@ START_TEST(old_early_and_foreign_inputs_are_dropped_and_counted) {
     sim_run(sim, SECOND_MS);
     ck_assert_uint_eq(sim->shared.dropped_inputs, 6);
     for (uint32_t tick = 1; tick <= sim_tick(sim); tick++)
-        if (sim_frame(sim, tick)->input[0][0] | sim_frame(sim, tick)->input[1][0]) ck_abort_msg("tick %u", tick);
+        if (sim_frame(sim, tick)->input[0][0] | sim_frame(sim, tick)->input[1][0])
+            ck_abort_msg("tick %u", tick);
     assert_well_and_end();
 }
 END_TEST
@@ -204,7 +216,8 @@ START_TEST(a_late_press_is_carried_once) {
     a->weather.loss_percent = 0;
     sim_run(sim, SECOND_MS);
     int presses = 0;
-    for (uint32_t tick = 1; tick <= sim_tick(sim); tick++) presses += sim_frame(sim, tick)->input[0][0] == VOLLEY_SHOOTER_BOMB;
+    for (uint32_t tick = 1; tick <= sim_tick(sim); tick++)
+        presses += sim_frame(sim, tick)->input[0][0] == VOLLEY_SHOOTER_BOMB;
     ck_assert(presses == 1 && sim_frame(sim, a->press_tick)->input[0][0] == 0);
     ck_assert_uint_eq(a->status->replaced_inputs, sim->shared.replaced_inputs);
     assert_well_and_end();
@@ -212,13 +225,15 @@ START_TEST(a_late_press_is_carried_once) {
 END_TEST
 
 START_TEST(nothing_changes_past_tick_65536_and_the_wrap_of_clocks) {
-    set_up(1, sim_pack("(defn main [] (forever (fire :speed 50) (wait 9)))", NULL), (struct weather){60, 5, 2});
+    set_up(1, sim_pack("(defn main [] (forever (fire :speed 50) (wait 9)))", NULL),
+           (struct weather){60, 5, 2});
     sim->now_us = ((uint64_t)1 << 32) * 1000 - 500000000;
     sim_run(sim, 1100 * SECOND_MS);
     sim_add(sim, VOLLEY_SPECTATOR, (struct weather){60});
     sim_restart_client(a);
     sim_run(sim, 3 * SECOND_MS);
-    ck_assert(sim_tick(sim) > 65536 && b->status->stalled_ticks == 0 && b->status->replaced_inputs == 0);
+    ck_assert(sim_tick(sim) > 65536 && b->status->stalled_ticks == 0 &&
+              b->status->replaced_inputs == 0);
     assert_well_and_end();
 }
 END_TEST
@@ -246,9 +261,11 @@ START_TEST(seats_and_matches_are_freed_after_the_grace_time) {
     sim_run(sim, 2 * SECOND_MS);
     a->suspended = b->suspended = true;
     sim_run(sim, 6 * SECOND_MS);
-    ck_assert(match_status(sim->match)->phase == MATCH_RUNNING && match_status(sim->match)->frame.commands & FRAME_PAUSED);
+    ck_assert(match_status(sim->match)->phase == MATCH_RUNNING &&
+              match_status(sim->match)->frame.commands & FRAME_PAUSED);
     sim_run(sim, 2 * SECOND_MS);
-    ck_assert(match_status(sim->match)->phase == MATCH_FINISHED && match_status(sim->match)->result.outcome == VOLLEY_ABANDONED);
+    ck_assert(match_status(sim->match)->phase == MATCH_FINISHED &&
+              match_status(sim->match)->result.outcome == VOLLEY_ABANDONED);
     assert_well_and_end();
 }
 END_TEST
@@ -257,10 +274,13 @@ START_TEST(a_spectator_that_stops_reading_is_dropped_and_costs_nothing) {
     play((struct weather){100, 5}, 2);
     struct client *watcher = sim_add(sim, VOLLEY_SPECTATOR, (struct weather){80, 20, 5});
     sim_run(sim, 3 * SECOND_MS);
-    ck_assert(sim_in_step(watcher) && watcher->status->rollbacks == 0 && watcher->status->tick == watcher->status->confirmed_tick);
+    ck_assert(sim_in_step(watcher) && watcher->status->rollbacks == 0 &&
+              watcher->status->tick == watcher->status->confirmed_tick);
     watcher->suspended = true;
     sim_run(sim, 6 * SECOND_MS);
-    ck_assert_uint_eq(match_status(sim->match)->spectators + sim->shared.replaced_inputs + a->status->stalled_ticks, 0);
+    ck_assert_uint_eq(match_status(sim->match)->spectators + sim->shared.replaced_inputs +
+                          a->status->stalled_ticks,
+                      0);
     assert_well_and_end();
 }
 END_TEST
@@ -327,10 +347,13 @@ START_TEST(each_event_is_predicted_once_and_settled_once) {
     uint32_t real = 0;
     timeline_open(&timeline, sim->rules, sim->pack, sim->seed, NULL);
     while (timeline.tick < b->status->confirmed_tick)
-        timeline_step(&timeline, sim_frame(sim, timeline.tick + 1), &(struct listener){count_event, &real}, NULL);
-    ck_assert(real > 200 && b->events[VOLLEY_CONFIRMED] == real && b->events[VOLLEY_WITHDRAWN] < real / 3);
+        timeline_step(&timeline, sim_frame(sim, timeline.tick + 1),
+                      &(struct listener){count_event, &real}, NULL);
+    ck_assert(real > 200 && b->events[VOLLEY_CONFIRMED] == real &&
+              b->events[VOLLEY_WITHDRAWN] < real / 3);
     for (struct client *c = a; c <= b; c++)
-        ck_assert_uint_eq(c->events[VOLLEY_PREDICTED], c->events[VOLLEY_CONFIRMED] + c->events[VOLLEY_WITHDRAWN]);
+        ck_assert_uint_eq(c->events[VOLLEY_PREDICTED],
+                          c->events[VOLLEY_CONFIRMED] + c->events[VOLLEY_WITHDRAWN]);
     timeline_close(&timeline);
     sim_destroy(sim);
 }
@@ -362,7 +385,8 @@ END_TEST
 
 START_TEST(a_reload_reaches_everyone_and_a_bad_one_only_its_error) {
     play((struct weather){100, 10, 10}, 3);
-    struct pack *bad = sim_pack("(defn foe [] (nope))", NULL), *good = sim_pack("(defn foe [] (ring 40))", NULL);
+    struct pack *bad = sim_pack("(defn foe [] (nope))", NULL),
+                *good = sim_pack("(defn foe [] (ring 40))", NULL);
     match_reload(sim->match, bad);
     sim_run(sim, SECOND_MS);
     ck_assert_ptr_nonnull(strstr(a->status->message, "main.bs:1:15"));
@@ -370,7 +394,8 @@ START_TEST(a_reload_reaches_everyone_and_a_bad_one_only_its_error) {
     sim_run(sim, SECOND_MS);
     sim_add(sim, VOLLEY_SPECTATOR, a->weather);
     sim_run(sim, 3 * SECOND_MS);
-    ck_assert(!a->status->message[0] && sim->reports[MATCH_RELOADED] == 1 && sim->shared.resyncs == 0);
+    ck_assert(!a->status->message[0] && sim->reports[MATCH_RELOADED] == 1 &&
+              sim->shared.resyncs == 0);
     pack_release(bad);
     pack_release(good);
     assert_well_and_end();
@@ -395,7 +420,8 @@ START_TEST(a_misbehaving_peer_is_expelled_and_harms_nobody) {
     struct message message = {.type = _i == 1 ? MESSAGE_PAUSE : MESSAGE_EVIDENCE};
     size_t size = _i == 0 ? 1 : message_write(bytes, 1, &message);
     int taken = 0;
-    for (; a->connection->peer && taken < 100; taken++) match_receive(a->connection->peer, sim->now_us, VOLLEY_RELIABLE, bytes, size);
+    for (; a->connection->peer && taken < 100; taken++)
+        match_receive(a->connection->peer, sim->now_us, VOLLEY_RELIABLE, bytes, size);
     ck_assert_int_eq(taken, _i == 1 ? 31 : 1);
     sim_run(sim, 2 * SECOND_MS);
     ck_assert_int_eq(a->status->phase, _i == 1 ? VOLLEY_PLAYING : VOLLEY_FAILED);

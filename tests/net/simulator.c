@@ -27,24 +27,29 @@ uint32_t sim_draw(struct simulator *sim, uint32_t below) {
 // ---- Links ----
 
 static uint64_t flight_us(struct client *c) {
-    int64_t jitter_us = (int64_t)sim_draw(c->sim, 2000 * c->weather.jitter_ms + 1) - 1000 * (int64_t)c->weather.jitter_ms;
+    int64_t jitter_us = (int64_t)sim_draw(c->sim, 2000 * c->weather.jitter_ms + 1) -
+                        1000 * (int64_t)c->weather.jitter_ms;
     int64_t total_us = 500 * (int64_t)c->weather.round_trip_ms + jitter_us;
     return total_us > 0 ? (uint64_t)total_us : 0;
 }
 
 static bool is_lost(struct client *c, struct lane *lane) {
-    uint32_t burst = c->weather.burst_packets ? c->weather.burst_packets : 1, loss = c->weather.loss_percent;
-    if (lane->losing == 0 && sim_draw(c->sim, burst * (100 - loss) + loss) < loss) lane->losing = burst;
+    uint32_t burst = c->weather.burst_packets ? c->weather.burst_packets : 1,
+             loss = c->weather.loss_percent;
+    if (lane->losing == 0 && sim_draw(c->sim, burst * (100 - loss) + loss) < loss)
+        lane->losing = burst;
     return lane->losing > 0 && lane->losing-- > 0;
 }
 
 // What is reliable and lost comes a round trip later, and keeps its place in the order.
-static void post(struct connection *link, struct lane *lane, enum kind kind, const uint8_t *bytes, size_t size) {
+static void post(struct connection *link, struct lane *lane, enum kind kind, const uint8_t *bytes,
+                 size_t size) {
     struct client *c = link->client;
     uint64_t due_us = c->sim->now_us + flight_us(c);
     *(lane == &link->up ? &c->bytes_up : &c->bytes_down) += size + PACKET_OVERHEAD_BYTES;
     if (kind == DATAGRAM && (c->weather.cut || link->dead || is_lost(c, lane))) return;
-    while (kind != DATAGRAM && sim_draw(c->sim, 100) < c->weather.loss_percent) due_us += 1000 * (c->weather.round_trip_ms + 30);
+    while (kind != DATAGRAM && sim_draw(c->sim, 100) < c->weather.loss_percent)
+        due_us += 1000 * (c->weather.round_trip_ms + 30);
     for (const struct packet *p = lane->first; kind != DATAGRAM && p; p = p->next)
         if (p->kind != DATAGRAM && p->due_us > due_us) due_us = p->due_us;
 
@@ -54,12 +59,15 @@ static void post(struct connection *link, struct lane *lane, enum kind kind, con
     if (size > 0) memcpy(packet->bytes, bytes, size);
     *at = packet;
     lane->backlog += kind == MESSAGE ? size : 0;
-    if (kind == DATAGRAM && sim_draw(c->sim, 100) < c->weather.duplicate_percent) post(link, lane, kind, bytes, size);
+    if (kind == DATAGRAM && sim_draw(c->sim, 100) < c->weather.duplicate_percent)
+        post(link, lane, kind, bytes, size);
 }
 
 static struct packet *take(struct connection *link, struct lane *lane) {
     struct packet *packet = lane->first;
-    if (!packet || packet->due_us > link->client->sim->now_us || link->dead || link->client->weather.cut) return NULL;
+    if (!packet || packet->due_us > link->client->sim->now_us || link->dead ||
+        link->client->weather.cut)
+        return NULL;
     lane->first = packet->next;
     lane->backlog -= packet->kind == MESSAGE ? packet->size : 0;
     return packet;
@@ -93,22 +101,27 @@ static void server_report(void *context, const struct match_report *report) {
     ((struct simulator *)context)->reports[report->event]++;
 }
 
-static void server_ticked(void *context, struct timeline *timeline, const struct frame *frame, const struct snapshot *snapshot) {
+static void server_ticked(void *context, struct timeline *timeline, const struct frame *frame,
+                          const struct snapshot *snapshot) {
     struct simulator *sim = context;
     buffer_append(&sim->hashes, &snapshot->hash, sizeof snapshot->hash);
     buffer_append(&sim->frames, frame, sizeof *frame);
-    if (frame->commands & FRAME_RELOAD) record_pack(&sim->journal, timeline->packs[timeline->revision]);
-    record_ticks(&sim->journal, sim->rules->input_size, &(struct tick_batch){snapshot->tick, 1, {*frame}, {snapshot->hash}});
+    if (frame->commands & FRAME_RELOAD)
+        record_pack(&sim->journal, timeline->packs[timeline->revision]);
+    record_ticks(&sim->journal, sim->rules->input_size,
+                 &(struct tick_batch){snapshot->tick, 1, {*frame}, {snapshot->hash}});
 }
 
 static void server_desync(void *context, const struct match_desync *desync) {
     struct simulator *sim = context;
     struct wire wire = wire_appender(&sim->evidence);
-    if (desync->evidence && sim->evidence.size == 0) wire_evidence(&wire, sim->rules->input_size, (struct evidence[]){*desync->evidence});
+    if (desync->evidence && sim->evidence.size == 0)
+        wire_evidence(&wire, sim->rules->input_size, (struct evidence[]){*desync->evidence});
 }
 
 static void start_match(struct simulator *sim, struct timeline *timeline) {
-    const struct match_host host = {sim, &sim->shared, server_send, server_backlog, server_close, server_report, server_ticked, server_desync};
+    const struct match_host host = {sim,          &sim->shared,  server_send,   server_backlog,
+                                    server_close, server_report, server_ticked, server_desync};
     sim->match = match_create(timeline, &sim->options, &host, sim->now_us, NULL);
     sim->due_us = 0;
 }
@@ -124,10 +137,13 @@ static void server_hear(struct simulator *sim, struct connection *link, const st
         match_drop(link->peer, sim->now_us);
         link->peer = NULL;
     } else if (link->peer) {
-        match_receive(link->peer, sim->now_us, p->kind == MESSAGE ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE, p->bytes, p->size);
-    } else if (p->kind == MESSAGE && hello_read(p->bytes, p->size, sim->rules, &hello, &refusal, &error)) {
+        match_receive(link->peer, sim->now_us,
+                      p->kind == MESSAGE ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE, p->bytes, p->size);
+    } else if (p->kind == MESSAGE &&
+               hello_read(p->bytes, p->size, sim->rules, &hello, &refusal, &error)) {
         link->peer = match_join(sim->match, link, &hello, false, sim->now_us, &refusal);
-        if (!link->peer) post(link, &link->down, MESSAGE, bytes, refusal_write(bytes, refusal, NULL));
+        if (!link->peer)
+            post(link, &link->down, MESSAGE, bytes, refusal_write(bytes, refusal, NULL));
     }
 }
 
@@ -137,13 +153,15 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     struct timeline timeline;
     uint32_t kept = old.tick > lost_ticks ? old.tick - lost_ticks : 1;
     replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL);
-    for (size_t size = sim->journal.size; replay.tick_count > kept; replay_open(&replay, sim->journal.bytes, size, NULL)) {
+    for (size_t size = sim->journal.size; replay.tick_count > kept;
+         replay_open(&replay, sim->journal.bytes, size, NULL)) {
         size = replay.whole_size - 1 - (replay.tick_count - kept - 1) * 16;
         replay_close(&replay);
     }
     replay_start(&replay, sim->rules, &timeline, NULL);
     replay_seek(&replay, &timeline, replay.tick_count, NULL);
-    while (timeline.pack_count > timeline.revision + 1) pack_release(timeline.packs[--timeline.pack_count]);
+    while (timeline.pack_count > timeline.revision + 1)
+        pack_release(timeline.packs[--timeline.pack_count]);
     sim->journal.size = replay.ticks_size;
     sim->hashes.size = replay.tick_count * sizeof(uint64_t);
     sim->frames.size = replay.tick_count * sizeof(struct frame);
@@ -153,7 +171,8 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     for (struct connection *link = sim->connections; link; link = link->next) link->dead = true;
     start_match(sim, &timeline);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        if (old.seats[seat].held) match_hold_seat(sim->match, seat, old.seats[seat].ticket, "", sim->now_us);
+        if (old.seats[seat].held)
+            match_hold_seat(sim->match, seat, old.seats[seat].ticket, "", sim->now_us);
 }
 
 // ---- Clients ----
@@ -185,7 +204,8 @@ static void client_input(void *user, void *game, uint32_t tick, uint8_t *input) 
     if (tick == c->press_tick) input[0] |= rules->press_mask[0];
 }
 
-static void client_event(void *user, const volley_event *event, uint32_t tick, volley_certainty certainty) {
+static void client_event(void *user, const volley_event *event, uint32_t tick,
+                         volley_certainty certainty) {
     (void)event, (void)tick;
     ((struct client *)user)->events[certainty]++;
 }
@@ -193,12 +213,16 @@ static void client_event(void *user, const volley_event *event, uint32_t tick, v
 static void client_stepped(void *user, void *game, uint32_t tick, uint32_t ticks_left) {
     (void)ticks_left;
     struct client *c = user;
-    if (tick == c->fault_tick) anatomy_plant_fault(c->sim->rules, game, c->fault_section, c->sim->seed, c->fault_bit, c->fault);
+    if (tick == c->fault_tick)
+        anatomy_plant_fault(c->sim->rules, game, c->fault_section, c->sim->seed, c->fault_bit,
+                            c->fault);
     if (c->watch) c->watch(c, game, tick);
 }
 
 static bool is_servers_hash(const struct simulator *sim, uint32_t tick, uint64_t hash) {
-    return tick == 0 || (tick <= sim_tick(sim) && memcmp(sim->hashes.bytes + (tick - 1) * sizeof hash, &hash, sizeof hash) == 0);
+    return tick == 0 ||
+           (tick <= sim_tick(sim) &&
+            memcmp(sim->hashes.bytes + (tick - 1) * sizeof hash, &hash, sizeof hash) == 0);
 }
 
 static void client_confirmed(void *user, uint32_t tick, uint64_t hash) {
@@ -208,7 +232,8 @@ static void client_confirmed(void *user, uint32_t tick, uint64_t hash) {
 
 struct client *sim_add(struct simulator *sim, int seat, struct weather weather) {
     struct client *c = &sim->clients[sim->client_count++];
-    *c = (struct client){sim, .options = VOLLEY_SESSION_DEFAULTS, .weather = weather, .clock_rate = 1};
+    *c = (struct client){sim, .options = VOLLEY_SESSION_DEFAULTS, .weather = weather,
+                         .clock_rate = 1};
     c->options.seat = seat;
     c->options.match = "simulated";
     c->options.ticket[0] = (uint8_t)sim->client_count;
@@ -222,7 +247,9 @@ struct client *sim_add(struct simulator *sim, int seat, struct weather weather) 
 
 void sim_restart_client(struct client *c) {
     volley_session_destroy(c->session);
-    c->session = volley_session_create(c->sim->rules, &c->options, &(volley_transport){c, client_dial, client_send, client_hang_up}, NULL);
+    c->session = volley_session_create(
+        c->sim->rules, &c->options,
+        &(volley_transport){c, client_dial, client_send, client_hang_up}, NULL);
     c->status = volley_session_status(c->session);
     c->due_us = 0;
     if (c->connection) c->connection->dead = true;
@@ -231,11 +258,14 @@ void sim_restart_client(struct client *c) {
 static void run_client(struct client *c) {
     uint64_t now_us = (uint64_t)((double)c->sim->now_us * c->clock_rate);
     if (!c->session) sim_restart_client(c);
-    for (struct packet *p; c->connection && (p = take(c->connection, &c->connection->down)); free(p)) {
+    for (struct packet *p; c->connection && (p = take(c->connection, &c->connection->down));
+         free(p)) {
         if (p->kind == OPEN) volley_session_connected(c->session, now_us);
         if (p->kind == CLOSE) volley_session_disconnected(c->session, now_us);
         if (p->kind <= MESSAGE)
-            volley_session_receive(c->session, now_us, p->kind == MESSAGE ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE, p->bytes, p->size);
+            volley_session_receive(c->session, now_us,
+                                   p->kind == MESSAGE ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE,
+                                   p->bytes, p->size);
     }
     if (now_us >= c->due_us) c->due_us = volley_session_update(c->session, now_us);
 }
@@ -245,9 +275,11 @@ static void run_client(struct client *c) {
 struct pack *sim_pack(const char *script, const char *settings) {
     char config[1024];
     snprintf(config, sizeof config,
-             "{\"playlist\": [{\"run\": \"main\"}], \"kinds\": {\"foe\": {\"radius\": 30, \"health\": 9}}, %s}",
+             "{\"playlist\": [{\"run\": \"main\"}], \"kinds\": {\"foe\": {\"radius\": 30, "
+             "\"health\": 9}}, %s}",
              settings ? settings : "\"ship\": {\"lives\": 99, \"safe_ticks\": 36000}");
-    const volley_file files[] = {{"game.json", (const uint8_t *)config, strlen(config)}, {"main.bs", (const uint8_t *)script, strlen(script)}};
+    const volley_file files[] = {{"game.json", (const uint8_t *)config, strlen(config)},
+                                 {"main.bs", (const uint8_t *)script, strlen(script)}};
     return pack_from_files(&(volley_pack){"test", files, 2}, NULL);
 }
 
@@ -256,11 +288,16 @@ struct simulator *sim_create(const volley_rules *rules, struct pack *pack, uint6
         "(defvar seen [1 2])"
         "(defn foe [] (on-death (fn [] (wait 40))) (move-to (rand 384) 300 :over 50)"
         "  (for [i 4] (fan 3 :speed 4 :tags 'aimed :accel 0.01) (set! seen [i (x)]) (wait 20)))"
-        "(defn main [] (fork (forever (laser :turn 1) (curvy-laser :length 4 :speed 5) (wait 60) (cancel :tags 'aimed)))"
+        "(defn main [] (fork (forever (laser :turn 1) (curvy-laser :length 4 :speed 5) (wait 60) "
+        "(cancel :tags 'aimed)))"
         "  (forever (spawn 'foe (rand 384) 400 :do foe) (ring 5 :speed 5) (wait 30)))";
     struct simulator *sim = calloc(1, sizeof *sim);
-    *sim = (struct simulator){rules ? rules : volley_shooter_rules(), pack ? pack : sim_pack(LIVELY, NULL), MATCH_DEFAULTS,
-                              seed, seed, 1000000};
+    *sim = (struct simulator){rules ? rules : volley_shooter_rules(),
+                              pack ? pack : sim_pack(LIVELY, NULL),
+                              MATCH_DEFAULTS,
+                              seed,
+                              seed,
+                              1000000};
     return sim;
 }
 
@@ -268,7 +305,8 @@ void sim_run(struct simulator *sim, uint32_t ms) {
     if (!sim->match) {
         struct timeline timeline;
         volley_error error;
-        if (!timeline_open(&timeline, sim->rules, sim->pack, sim->seed, &error)) exit(puts(error.message));
+        if (!timeline_open(&timeline, sim->rules, sim->pack, sim->seed, &error))
+            exit(puts(error.message));
         struct replay_header header = replay_header_for(&timeline, "simulated", 0);
         record_header(&sim->journal, &header);
         record_pack(&sim->journal, sim->pack);
@@ -309,8 +347,9 @@ const struct frame *sim_frame(const struct simulator *sim, uint32_t tick) {
 
 bool sim_in_step(const struct client *c) {
     const volley_status *s = c->status;
-    return s->phase == VOLLEY_PLAYING && s->confirmed_tick + 40 > sim_tick(c->sim) && !s->desynced &&
-           is_servers_hash(c->sim, s->confirmed_tick, s->confirmed_hash) && (s->seat < 0 || s->presence[s->seat] == VOLLEY_SEAT_PLAYING);
+    return s->phase == VOLLEY_PLAYING && s->confirmed_tick + 40 > sim_tick(c->sim) &&
+           !s->desynced && is_servers_hash(c->sim, s->confirmed_tick, s->confirmed_hash) &&
+           (s->seat < 0 || s->presence[s->seat] == VOLLEY_SEAT_PLAYING);
 }
 
 struct finding *sim_investigate(struct simulator *sim) {
@@ -319,8 +358,9 @@ struct finding *sim_investigate(struct simulator *sim) {
     struct finding *finding = calloc(1, sizeof *finding);
     struct wire wire = wire_reader(sim->evidence.bytes, sim->evidence.size);
     wire_evidence(&wire, sim->rules->input_size, &evidence);
-    bool good = replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL) && wire_done(&wire) &&
-                finding_investigate(finding, sim->rules, &replay, &evidence, &(struct buffer){0}, NULL);
+    bool good =
+        replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL) && wire_done(&wire) &&
+        finding_investigate(finding, sim->rules, &replay, &evidence, &(struct buffer){0}, NULL);
     replay_close(&replay);
     if (!good) finding_free(finding);
     return good ? finding : NULL;

@@ -42,7 +42,9 @@ static void strike(struct simulator *sim) {
 static const char *describe(const struct client *c) {
     static char text[1200];
     const volley_status *s = c->status;
-    snprintf(text, sizeof text, "seat %d is in phase %d, at tick %u, and has confirmed %u of %u. %s", s->seat, s->phase, s->tick, s->confirmed_tick, sim_tick(c->sim), s->message);
+    snprintf(text, sizeof text,
+             "seat %d is in phase %d, at tick %u, and has confirmed %u of %u. %s", s->seat,
+             s->phase, s->tick, s->confirmed_tick, sim_tick(c->sim), s->message);
     return text;
 }
 

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
-    unsigned long count = argc > 1 ? strtoul(argv[1], NULL, 10) : 10000, first = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
+    unsigned long count = argc > 1 ? strtoul(argv[1], NULL, 10) : 10000,
+                  first = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
     unsigned long failed = 0;
     progress bar = {0};
     for (unsigned long seed = first; seed < first + count; seed++) {

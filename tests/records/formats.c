@@ -15,7 +15,8 @@ START_TEST(a_replay_cut_at_any_byte_opens_up_to_its_last_whole_record) {
     for (size_t size = 0; size <= whole.replay.size; size++) {
         struct replay cut;
         bool opens = replay_open(&cut, whole.bytes, size, NULL);
-        if (opens < opened || cut.tick_count < ticks || cut.whole_size > size) ck_abort_msg("at %zu bytes", size);
+        if (opens < opened || cut.tick_count < ticks || cut.whole_size > size)
+            ck_abort_msg("at %zu bytes", size);
         opened = opens;
         ticks = cut.tick_count;
         replay_close(&cut);
@@ -31,10 +32,12 @@ START_TEST(seeking_uses_keyframes_and_another_version_is_not_a_desync) {
     struct snapshot state = {0};
     volley_error error;
     volley_rules rules = *volley_shooter_rules();
-    ck_assert(replay_file_open(&file, "tests/fixtures/aurora-1.vrp", NULL) && file.replay.keyframe_count > 1);
+    ck_assert(replay_file_open(&file, "tests/fixtures/aurora-1.vrp", NULL) &&
+              file.replay.keyframe_count > 1);
     ck_assert(replay_start(&file.replay, &rules, &timeline, NULL));
     for (const uint32_t *tick = (uint32_t[]){3700, 1900, 5, 0}; *tick; tick++) {
-        ck_assert(replay_seek(&file.replay, &timeline, *tick, NULL) && timeline_save(&timeline, &state, NULL));
+        ck_assert(replay_seek(&file.replay, &timeline, *tick, NULL) &&
+                  timeline_save(&timeline, &state, NULL));
         ck_assert_uint_eq(state.hash, replay_tick(&file.replay, *tick)->hash);
     }
     ck_assert(!replay_seek(&file.replay, &timeline, 999999, NULL));
@@ -48,10 +51,14 @@ START_TEST(seeking_uses_keyframes_and_another_version_is_not_a_desync) {
 END_TEST
 
 // Each word is a line: a tick, a hash and an input, as one digit each.
-static void parse_log(struct hash_log *log, const char *words, const char *ending, const char *tail) {
+static void parse_log(struct hash_log *log, const char *words, const char *ending,
+                      const char *tail) {
     char *text = calloc(1, 4096), *at = stpcpy(text, "\xEF\xBB\xBF");
     for (; *words; words += 3 + (words[3] == ' '))
-        at += sprintf(at, "{\"tick\":%c,\"hash\":\"000000000000000%c\",\"inputs\":{\"seat0\":\"0%c\",\"seat1\":\"00\",\"commands\":5}}%s", words[0], words[1], words[2], ending);
+        at += sprintf(at,
+                      "{\"tick\":%c,\"hash\":\"000000000000000%c\",\"inputs\":{\"seat0\":\"0%c\","
+                      "\"seat1\":\"00\",\"commands\":5}}%s",
+                      words[0], words[1], words[2], ending);
     stpcpy(at, tail);
     ck_assert(hash_log_parse(log, (uint8_t *)text, strlen(text), NULL));
 }
@@ -71,7 +78,8 @@ START_TEST(logs_are_compared_across_gaps_epochs_and_cut_lines) {
     parse_log(&logs[1], ROWS[_i].second, "\n", "{\"tick\":9,\"ha");
     struct log_comparison c = hash_log_compare(logs);
     ck_assert_uint_eq(c.first[0] ? c.first[0]->tick : 0, ROWS[_i].tick);
-    ck_assert(c.agreed_tick == ROWS[_i].agreed && c.inputs_tick == ROWS[_i].inputs && logs[1].cut && !logs[0].cut);
+    ck_assert(c.agreed_tick == ROWS[_i].agreed && c.inputs_tick == ROWS[_i].inputs && logs[1].cut &&
+              !logs[0].cut);
     for (int i = 0; i < 2; i++) hash_log_close(&logs[i]);
 }
 END_TEST
@@ -89,10 +97,12 @@ START_TEST(states_with_other_rows_are_compared_by_name) {
     timeline_save(&timeline, &states[1], NULL);
 
     struct finding *f = calloc(1, sizeof *f);
-    ck_assert(finding_compare(f, &timeline, (struct buffer[]){states[0].state, states[1].state}, NULL));
+    ck_assert(
+        finding_compare(f, &timeline, (struct buffer[]){states[0].state, states[1].state}, NULL));
     char found[1024] = "", name[CELL_NAME_BYTES];
     for (size_t i = 0; i < f->count; i++)
-        snprintf(found + strlen(found), sizeof found - strlen(found), "%s=%s;", f->differences[i].name, f->differences[i].values[1]);
+        snprintf(found + strlen(found), sizeof found - strlen(found), "%s=%s;",
+                 f->differences[i].name, f->differences[i].values[1]);
     ASSERT_HAS(found, "bullets.count=3;bullets[id 2]=absent;");
     ASSERT_HAS(found, "bullets[id 4].y=1;");
     bool named = false;
@@ -117,12 +127,16 @@ START_TEST(a_sealed_message_opens_once_and_only_in_its_own_connection) {
     seal_start(&client, false, secret, ours, theirs);
     seal_start(&server, true, secret, ours, theirs);
     seal_start(&restarted, true, secret, ours, ours);
-    for (int i = 0; i < 70; i++) size = seal_close(&client, VOLLEY_UNRELIABLE, (const uint8_t *)"hello", 5, sealed[i]);
+    for (int i = 0; i < 70; i++)
+        size = seal_close(&client, VOLLEY_UNRELIABLE, (const uint8_t *)"hello", 5, sealed[i]);
 
-    ck_assert(!seal_open(&restarted, VOLLEY_UNRELIABLE, sealed[0], size, out) && !seal_open(&client, VOLLEY_UNRELIABLE, sealed[0], size, out));
+    ck_assert(!seal_open(&restarted, VOLLEY_UNRELIABLE, sealed[0], size, out) &&
+              !seal_open(&client, VOLLEY_UNRELIABLE, sealed[0], size, out));
     sealed[20][6] ^= 1;
     const int order[][2] = {{69, 5}, {30, 5}, {30, 0}, {69, 0}, {2, 0}, {20, 0}, {68, 5}};
-    for (size_t i = 0; i < 7; i++) ck_assert_int_eq(seal_open(&server, VOLLEY_UNRELIABLE, sealed[order[i][0]], size, out), order[i][1]);
+    for (size_t i = 0; i < 7; i++)
+        ck_assert_int_eq(seal_open(&server, VOLLEY_UNRELIABLE, sealed[order[i][0]], size, out),
+                         order[i][1]);
     ck_assert_mem_eq(out, "hello", 5);
 }
 END_TEST

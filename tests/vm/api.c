@@ -4,7 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-static const char FIELD[] = "(defn main [] (forever (ring 9 :dir (age) :speed 4 :tags 'a) (wait 1)))";
+static const char FIELD[] =
+    "(defn main [] (forever (ring 9 :dir (age) :speed 4 :tags 'a) (wait 1)))";
 
 static double last_emit(bs_vm *vm) {
     bs_event_view view = bs_events(vm);
@@ -18,31 +19,49 @@ START_TEST(null_and_bad_text_are_invalid) {
     bs_vm *vm = vm_loaded(FIELD, NULL);
     uint64_t before = bs_state_hash(vm);
     const bs_status results[] = {
-        bs_load(NULL, TEXT("")), bs_load(vm, NULL, 0), bs_load(vm, TEXT("; \xFF")), bs_tick(NULL),
-        bs_set_input(vm, TEXT("\xC0\x80"), 1), bs_set_input(vm, TEXT("a"), NAN), bs_clear_input(vm, NULL, 0),
-        bs_spawn(vm, TEXT("main"), 0, 0, NULL, 1, NULL, 0, NULL), bs_spawn(vm, TEXT("main"), INFINITY, 0, NULL, 0, NULL, 0, NULL),
-        bs_spawn(vm, TEXT("main"), 0, 0, NULL, 0, TEXT("\xED\xA0\x80"), NULL), bs_restore(vm, NULL, 0),
-        bs_set_targets(vm, NULL, 1), bs_set_targets(vm, &(bs_target){NAN}, 1), bs_set_bounds(vm, 1, 0, 0, 0),
-        bs_set_beat(vm, 0, 0), bs_eval(vm, NULL, 0, 0, 0, NULL), bs_add_builtins(vm, &(bs_builtin){0}, 1)};
-    for (size_t i = 0; i < sizeof results / sizeof *results; i++) ck_assert_msg(results[i] == BS_INVALID, "call %zu", i);
+        bs_load(NULL, TEXT("")),
+        bs_load(vm, NULL, 0),
+        bs_load(vm, TEXT("; \xFF")),
+        bs_tick(NULL),
+        bs_set_input(vm, TEXT("\xC0\x80"), 1),
+        bs_set_input(vm, TEXT("a"), NAN),
+        bs_clear_input(vm, NULL, 0),
+        bs_spawn(vm, TEXT("main"), 0, 0, NULL, 1, NULL, 0, NULL),
+        bs_spawn(vm, TEXT("main"), INFINITY, 0, NULL, 0, NULL, 0, NULL),
+        bs_spawn(vm, TEXT("main"), 0, 0, NULL, 0, TEXT("\xED\xA0\x80"), NULL),
+        bs_restore(vm, NULL, 0),
+        bs_set_targets(vm, NULL, 1),
+        bs_set_targets(vm, &(bs_target){NAN}, 1),
+        bs_set_bounds(vm, 1, 0, 0, 0),
+        bs_set_beat(vm, 0, 0),
+        bs_eval(vm, NULL, 0, 0, 0, NULL),
+        bs_add_builtins(vm, &(bs_builtin){0}, 1)};
+    for (size_t i = 0; i < sizeof results / sizeof *results; i++)
+        ck_assert_msg(results[i] == BS_INVALID, "call %zu", i);
     ck_assert_uint_eq(bs_state_hash(vm), before);
-    ck_assert(!bs_kill(NULL, 1) && !bs_bullets(NULL).count && !bs_lasers(NULL).count && !bs_events(NULL).count &&
-              !bs_state_hash(NULL) && !bs_clone(NULL) && !bs_symbol_name(vm, 60000) && !bs_snapshot_size(NULL));
+    ck_assert(!bs_kill(NULL, 1) && !bs_bullets(NULL).count && !bs_lasers(NULL).count &&
+              !bs_events(NULL).count && !bs_state_hash(NULL) && !bs_clone(NULL) &&
+              !bs_symbol_name(vm, 60000) && !bs_snapshot_size(NULL));
     bs_vm_free(NULL);
     bs_vm_free(vm);
 }
 END_TEST
 
 START_TEST(a_failed_load_spawn_or_restore_changes_nothing) {
-    bs_vm *vm = vm_running("(defvar v 1) (defn main [] (forever (emit 'v v) (fire) (wait 1)))", NULL), *other = vm_running(FIELD, NULL);
+    bs_vm *vm =
+              vm_running("(defvar v 1) (defn main [] (forever (emit 'v v) (fire) (wait 1)))", NULL),
+          *other = vm_running(FIELD, NULL);
     vm_run(vm, 3);
     uint64_t before = bs_state_hash(vm);
     ck_assert_int_eq(bs_load(vm, TEXT("(defn main [] (nope))")), BS_ERROR);
-    ck_assert_str_eq(first_error(vm), "1:16: error: unknown name `nope`\n    1 | (defn main [] (nope))\n      |                ^~~~\n");
-    ck_assert_int_eq(bs_load(vm, TEXT("(defn main []) (def a (set! v [(rand)])) (def b (/ 1 0))")), BS_ERROR);
+    ck_assert_str_eq(first_error(vm), "1:16: error: unknown name `nope`\n    1 | (defn main [] "
+                                      "(nope))\n      |                ^~~~\n");
+    ck_assert_int_eq(bs_load(vm, TEXT("(defn main []) (def a (set! v [(rand)])) (def b (/ 1 0))")),
+                     BS_ERROR);
     ck_assert_int_eq(bs_spawn(vm, TEXT("mian"), 0, 0, NULL, 0, NULL, 0, NULL), BS_ERROR);
     ASSERT_HAS(first_error(vm), "did you mean `main`?");
-    ck_assert_int_eq(bs_spawn(vm, TEXT("main"), 0, 0, &(double){1}, 1, TEXT("new"), NULL), BS_ERROR);
+    ck_assert_int_eq(bs_spawn(vm, TEXT("main"), 0, 0, &(double){1}, 1, TEXT("new"), NULL),
+                     BS_ERROR);
 
     size_t size;
     uint8_t *bytes = vm_snapshot(other, &size);
@@ -69,8 +88,11 @@ START_TEST(a_failed_load_spawn_or_restore_changes_nothing) {
 END_TEST
 
 START_TEST(a_reload_keeps_running_calls_and_variables_and_a_rollback_crosses_it) {
-    const char *next = "(defvar n 100) (defn step [] (emit 'n (- n)))  (defn main [] (emit 'n 0.5))";
-    bs_vm *vm = vm_running("(defvar n 0) (defn step [] (emit 'n n)) (defn main [] (forever (set! n (+ n 1)) (step) (wait 1)))", NULL);
+    const char *next =
+        "(defvar n 100) (defn step [] (emit 'n (- n)))  (defn main [] (emit 'n 0.5))";
+    bs_vm *vm = vm_running("(defvar n 0) (defn step [] (emit 'n n)) (defn main [] (forever (set! n "
+                           "(+ n 1)) (step) (wait 1)))",
+                           NULL);
     vm_run(vm, 2);
     bs_vm *before = bs_clone(vm);
     ASSERT_OK(vm, bs_load(vm, TEXT(next)));
@@ -96,7 +118,9 @@ END_TEST
 
 static bool resolve(void *context, const char *path, const char *importer, bs_source *source) {
     (void)importer;
-    source->text = strcmp(path, "a.bs") == 0 ? "(import \"b.bs\") (def a (+ b 1))" : strcmp(path, "b.bs") == 0 ? context : NULL;
+    source->text = strcmp(path, "a.bs") == 0   ? "(import \"b.bs\") (def a (+ b 1))"
+                   : strcmp(path, "b.bs") == 0 ? context
+                                               : NULL;
     source->size = source->text ? strlen(source->text) : 0;
     return source->text != NULL;
 }
@@ -144,8 +168,11 @@ START_TEST(a_host_adds_builtins) {
 END_TEST
 
 START_TEST(lasers_go_through_their_phases) {
-    bs_vm *vm = vm_running("(defn main [] (laser :dir 0 :length 50 :warn 2 :active 2 :fade 2) (curvy-laser :dir 90 :length 3 :speed 60))", NULL);
-    const int phases[] = {BS_LASER_WARN, BS_LASER_ACTIVE, BS_LASER_ACTIVE, BS_LASER_FADE, BS_LASER_FADE};
+    bs_vm *vm = vm_running("(defn main [] (laser :dir 0 :length 50 :warn 2 :active 2 :fade 2) "
+                           "(curvy-laser :dir 90 :length 3 :speed 60))",
+                           NULL);
+    const int phases[] = {BS_LASER_WARN, BS_LASER_ACTIVE, BS_LASER_ACTIVE, BS_LASER_FADE,
+                          BS_LASER_FADE};
     for (uint32_t tick = 0; tick < 5; tick++) {
         vm_run(vm, 1);
         bs_laser_view l = bs_lasers(vm);
@@ -170,18 +197,21 @@ START_TEST(kills_cancels_and_events) {
     bs_set_spawn_events(vm, true);
     for (bs_vm **each = (bs_vm *[]){vm, roomy, NULL}; *each; each++) {
         vm_run(*each, 1);
-        ck_assert(bs_kill(*each, 5) && !bs_kill(*each, 5) && bs_kill(*each, 2) && !bs_set_position(*each, 2, 0, 0));
+        ck_assert(bs_kill(*each, 5) && !bs_kill(*each, 5) && bs_kill(*each, 2) &&
+                  !bs_set_position(*each, 2, 0, 0));
         ck_assert_uint_eq(bs_bullets(*each).ids[3], 6);
         ck_assert_uint_eq(bs_cancel(*each, (const char *[]){"b"}, NULL, 1), 0);
         ck_assert_uint_eq(bs_cancel(*each, (const char *[]){"ab"}, (size_t[]){1}, 1), 7);
     }
     bs_event_view view = bs_events(vm);
     ck_assert(view.count == 12 && view.dropped == 6 && view.events[0].type == BS_EVENT_SPAWNED);
-    ck_assert(view.events[9].reason == BS_DESPAWN_KILLED && view.events[11].type == BS_EVENT_CANCELLED);
+    ck_assert(view.events[9].reason == BS_DESPAWN_KILLED &&
+              view.events[11].type == BS_EVENT_CANCELLED);
     ck_assert_str_eq(bs_tag_name(vm, 0), "a");
     ck_assert_uint_eq(bs_state_hash(vm), bs_state_hash(roomy));
     bs_clear(vm);
-    ck_assert(bs_bullets(vm).count == 0 && bs_get_usage(vm).tasks == 0 && bs_events(vm).dropped == 6);
+    ck_assert(bs_bullets(vm).count == 0 && bs_get_usage(vm).tasks == 0 &&
+              bs_events(vm).dropped == 6);
     bs_vm_free(vm);
     bs_vm_free(roomy);
 }
@@ -194,15 +224,19 @@ START_TEST(each_limit_holds_exactly) {
         const char *body, *message;
     } ROWS[] = {
         {offsetof(bs_limits, max_actors), "(ring 19) (wait 1) (fire)", "too many actors"},
-        {offsetof(bs_limits, max_lasers), "(repeat 20 (laser)) (wait 1) (laser)", "too many lasers"},
-        {offsetof(bs_limits, max_tasks), "(repeat 19 (fork (wait 9))) (wait 1) (on-death main)", "too many tasks"},
+        {offsetof(bs_limits, max_lasers), "(repeat 20 (laser)) (wait 1) (laser)",
+         "too many lasers"},
+        {offsetof(bs_limits, max_tasks), "(repeat 19 (fork (wait 9))) (wait 1) (on-death main)",
+         "too many tasks"},
         {offsetof(bs_limits, max_call_depth), "(f 18) (wait 1) (f 19)", "calls nest"},
-        {offsetof(bs_limits, max_heap_cells), "(repeat 9 (range 16)) (wait 1) (range 17)", "heap is full"},
+        {offsetof(bs_limits, max_heap_cells), "(repeat 9 (range 16)) (wait 1) (range 17)",
+         "heap is full"},
     };
     char text[200];
     bs_limits limits = bs_default_limits();
     memcpy((char *)&limits + ROWS[_i].field, &(uint32_t){20}, sizeof(uint32_t));
-    snprintf(text, sizeof text, "(defn f [n] (when (> n 0) (f (- n 1)))) (defn main [] %s)", ROWS[_i].body);
+    snprintf(text, sizeof text, "(defn f [n] (when (> n 0) (f (- n 1)))) (defn main [] %s)",
+             ROWS[_i].body);
     bs_vm *vm = vm_running(text, &limits);
     vm_run(vm, 1);
     ck_assert_uint_eq(bs_events(vm).count, 0);
@@ -227,12 +261,16 @@ START_TEST(oversized_sources_are_refused) {
         {"", "a", "", "", 256, "at most 255 bytes"},
         {"", "(fire :tags 't%d)", "", "", 65, "too many tags"},
         {"", "'s%d ", "", "", 33000, "too many names"},
-        {"(defn f [n] [", "1 ", "", "(if (> n 0) (f (- n 1)) (wait 9))]) (repeat 9 (fork (f 200))) (wait 9)", 4000, "stacks are full"},
+        {"(defn f [n] [", "1 ", "",
+         "(if (> n 0) (f (- n 1)) (wait 9))]) (repeat 9 (fork (f 200))) (wait 9)", 4000,
+         "stacks are full"},
     };
     char *text = calloc(2, 1 << 20), *at = stpcpy(text, ROWS[_i].head);
     for (int i = 0; i < ROWS[_i].count; i++) {
         const char *number = strstr(ROWS[_i].middle, "%d");
-        at += number ? sprintf(at, "%.*s%d%s", (int)(number - ROWS[_i].middle), ROWS[_i].middle, i, number + 2) : sprintf(at, "%s", ROWS[_i].middle);
+        at += number ? sprintf(at, "%.*s%d%s", (int)(number - ROWS[_i].middle), ROWS[_i].middle, i,
+                               number + 2)
+                     : sprintf(at, "%s", ROWS[_i].middle);
     }
     for (int i = 0; i < ROWS[_i].count; i++) at = stpcpy(at, ROWS[_i].tail);
     stpcpy(at, ROWS[_i].end);
@@ -262,7 +300,8 @@ END_TEST
 
 START_TEST(warnings_and_saved_forms_of_a_file) {
     bs_vm *clean = vm_running("(defn main [] (let [a 1] (ring 3)))\n", NULL);
-    bs_vm *saved = vm_running("\xEF\xBB\xBF; caf\xC3\xA9\r\n\r\n(defn main []\r\n\t(let [a 1] (ring 3)))", NULL);
+    bs_vm *saved = vm_running(
+        "\xEF\xBB\xBF; caf\xC3\xA9\r\n\r\n(defn main []\r\n\t(let [a 1] (ring 3)))", NULL);
     ck_assert_uint_eq(bs_state_hash(clean), bs_state_hash(saved));
     size_t count;
     ASSERT_OK(clean, bs_load(clean, TEXT("(defn f [] (let [a 1 _b 2] 3))\n(defn f [] 1)")));
@@ -280,9 +319,11 @@ START_TEST(our_mathematics_is_close_to_libms) {
     double worst = 0;
     for (int i = 0; i < 100000; i++) {
         double a = draw(&state, 2000000) / 1000.0 - 1000, b = draw(&state, 2000000) / 1000.0 - 1000;
-        worst = fmax(worst, fabs(bs_sin(a) - sin(a * M_PI / 180)) + fabs(bs_cos(a) - cos(a * M_PI / 180)));
+        worst = fmax(worst,
+                     fabs(bs_sin(a) - sin(a * M_PI / 180)) + fabs(bs_cos(a) - cos(a * M_PI / 180)));
         worst = fmax(worst, fabs(bs_atan2(a, b) - atan2(a, b) * 180 / M_PI) / 180);
-        worst = fmax(worst, fabs(bs_pow(fabs(a) + 1, b / 100) / pow(fabs(a) + 1, b / 100) - 1) / 10);
+        worst =
+            fmax(worst, fabs(bs_pow(fabs(a) + 1, b / 100) / pow(fabs(a) + 1, b / 100) - 1) / 10);
     }
     ck_assert_double_lt(worst, 1e-14);
 }

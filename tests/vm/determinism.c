@@ -31,7 +31,9 @@ START_TEST(the_pinned_script_uses_every_form_and_builtin) {
         snprintf(closed, sizeof closed, "(%s)", entry.name);
         snprintf(ended, sizeof ended, "(%s\n", entry.name);
         bool indirect = strcmp(entry.name, "import") == 0 || strcmp(entry.name, "gather") == 0;
-        ck_assert_msg(indirect || strstr(everything, spaced) || strstr(everything, closed) || strstr(everything, ended), "%s", entry.name);
+        ck_assert_msg(indirect || strstr(everything, spaced) || strstr(everything, closed) ||
+                          strstr(everything, ended),
+                      "%s", entry.name);
     }
     bs_vm_free(vm);
 }
@@ -39,7 +41,8 @@ END_TEST
 
 START_TEST(every_simd_level_gives_the_same_bytes) {
     char text[120];
-    snprintf(text, sizeof text, "(defn main [] (ring %d :dir (rand 360) :speed 7.3) (wait 20) (ring 3 :speed 9))", _i);
+    snprintf(text, sizeof text,
+             "(defn main [] (ring %d :dir (rand 360) :speed 7.3) (wait 20) (ring 3 :speed 9))", _i);
     bs_vm *scalar = vm_running(text, NULL);
     bs_set_simd(scalar, BS_SIMD_SCALAR);
     for (int level = 1; level < BS_SIMD_COUNT; level++) {
@@ -47,7 +50,8 @@ START_TEST(every_simd_level_gives_the_same_bytes) {
         for (int tick = 0; bs_set_simd(vector, (bs_simd)level) && tick < 60; tick++) {
             bs_tick(plain);
             bs_tick(vector);
-            if (bs_state_hash(plain) != bs_state_hash(vector)) ck_abort_msg("%s differs", bs_simd_name((bs_simd)level));
+            if (bs_state_hash(plain) != bs_state_hash(vector))
+                ck_abort_msg("%s differs", bs_simd_name((bs_simd)level));
         }
         bs_vm_free(plain);
         bs_vm_free(vector);
@@ -57,9 +61,11 @@ START_TEST(every_simd_level_gives_the_same_bytes) {
 END_TEST
 
 START_TEST(rounding_mode_flushing_and_locale_change_nothing) {
-    const char *tiny = "(defvar v (* 1e-300 1e-20)) (defn main [] (fire :x 0 :y 0 :dir 1.5 :speed 1e-40))";
+    const char *tiny =
+        "(defvar v (* 1e-300 1e-20)) (defn main [] (fire :x 0 :y 0 :dir 1.5 :speed 1e-40))";
     uint64_t wanted = hash_after(everything, 200), wanted_tiny = hash_after(tiny, 5);
-    ck_assert_msg(setlocale(LC_ALL, "de_DE.UTF-8"), "the build makes this locale, and LOCPATH names it");
+    ck_assert_msg(setlocale(LC_ALL, "de_DE.UTF-8"),
+                  "the build makes this locale, and LOCPATH names it");
     fesetround(_i == 0 ? FE_UPWARD : _i == 1 ? FE_TOWARDZERO : FE_TONEAREST);
 #ifdef __SSE__
     if (_i == 2) _mm_setcsr(_mm_getcsr() | 0x8040);
@@ -76,7 +82,8 @@ START_TEST(rounding_mode_flushing_and_locale_change_nothing) {
 END_TEST
 
 START_TEST(a_speed_past_the_largest_float_removes_its_shot) {
-    bs_vm *vm = vm_running("(defn main [] (fire :dir 0 :accel 2e38 :do (fn [] (on-death (fn [] (wait 9))))))", NULL);
+    bs_vm *vm = vm_running(
+        "(defn main [] (fire :dir 0 :accel 2e38 :do (fn [] (on-death (fn [] (wait 9))))))", NULL);
     bs_clear_bounds(vm);
     vm_run(vm, 2);
     ck_assert_uint_eq(bs_bullets(vm).count, 0);
@@ -136,7 +143,9 @@ END_TEST
 
 START_TEST(a_million_allocating_ticks_take_no_new_memory) {
     static uint8_t bytes[1 << 16];
-    bs_vm *vm = vm_running("(defn main [] (forever (let [v [(tick) [1]]] (fire :speed 90 :turn 1 :do (fn [] (wait (len v))))) (wait 1)))", NULL);
+    bs_vm *vm = vm_running("(defn main [] (forever (let [v [(tick) [1]]] (fire :speed 90 :turn 1 "
+                           ":do (fn [] (wait (len v))))) (wait 1)))",
+                           NULL);
     bs_set_despawn_events(vm, false);
     vm_run(vm, 5000);
     bs_usage before = bs_get_usage(vm);
@@ -163,7 +172,8 @@ START_TEST(running_out_of_memory_is_never_quiet) {
     for (int failing = 0, countdown = 0; countdown <= 0; failing++) {
         countdown = failing;
         bs_vm *vm = bs_vm_new_with(1, NULL, &(bs_allocator){fail_once, &countdown});
-        bool good = vm && bs_load(vm, TEXT(everything)) == BS_OK && bs_set_input(vm, TEXT("mine"), 1) == BS_OK &&
+        bool good = vm && bs_load(vm, TEXT(everything)) == BS_OK &&
+                    bs_set_input(vm, TEXT("mine"), 1) == BS_OK &&
                     bs_spawn(vm, TEXT("main"), 9, 9, NULL, 0, TEXT("own"), NULL) == BS_OK;
         for (int tick = 0; good && tick < 90; tick++) {
             bs_vm *next = tick == 60 ? bs_clone(vm) : vm;
@@ -174,7 +184,8 @@ START_TEST(running_out_of_memory_is_never_quiet) {
         }
         uint64_t hash = good ? bs_state_hash(vm) : 0;
         if (failing == 0) wanted = hash;
-        ck_assert_msg(wanted != 0 && (hash == wanted || !good || bs_out_of_memory(vm)), "allocation %d", failing);
+        ck_assert_msg(wanted != 0 && (hash == wanted || !good || bs_out_of_memory(vm)),
+                      "allocation %d", failing);
         bs_vm_free(vm);
     }
 }
@@ -184,15 +195,56 @@ END_TEST
 
 // In a rule, S is a statement and N a number.
 static void generate(char **out, uint64_t *random, char kind, int depth) {
-    static const char *const NUMBERS[] = {"a", "3", "0.5", "(rand 9)", "(age)", "g", "(x)", "(input 'i 1)", "(+ N N)", "(* N N)",
-        "(/ N N)", "(sin N)", "(if (< N N) N N)", "(len (conj h N))", "(do S N)", "((fn [a] N) N)", "(nth [N N] 1)", "(aim :lead N)"};
-    static const char *const STATEMENTS[] = {"(wait 1)", "(wait 3)", "(fire)", "(f 2)", "(set! h [h])", "(set! g (rand))", "(laser :warn 2 :active 3)", "(cancel :tags 't)",
-        "(wait N)", "(do S S S)", "(repeat N S S)", "(let [a N] S S)", "(fork S S)", "(par S S)", "(race S S)", "(until (> N N) S S)",
-        "(until (> (rand) 0.8) (forever S (wait 1)))", "(ring N :speed N :tags 't :do (fn [] S S))", "(on-death (fn [] S))", "(spawn 'e N N :do (fn [] S S))",
-        "(move-to N N :over N)", "(fire :delay N :accel N :life N)", "(set-dir N :over N :actor N)", "(drift N N :over N)", "(vanish :actor N)",
-        "(curvy-laser :length N :do (fn [] S))", "(for [v [N h]] S (set! h [v]))", "(set! h [N (fn [] a)])"};
-    uint32_t count = kind == 'N' ? sizeof NUMBERS / sizeof *NUMBERS : sizeof STATEMENTS / sizeof *STATEMENTS;
-    for (const char *c = (kind == 'N' ? NUMBERS : STATEMENTS)[draw(random, depth > 0 ? count : 8)]; *c; c++) {
+    static const char *const NUMBERS[] = {"a",
+                                          "3",
+                                          "0.5",
+                                          "(rand 9)",
+                                          "(age)",
+                                          "g",
+                                          "(x)",
+                                          "(input 'i 1)",
+                                          "(+ N N)",
+                                          "(* N N)",
+                                          "(/ N N)",
+                                          "(sin N)",
+                                          "(if (< N N) N N)",
+                                          "(len (conj h N))",
+                                          "(do S N)",
+                                          "((fn [a] N) N)",
+                                          "(nth [N N] 1)",
+                                          "(aim :lead N)"};
+    static const char *const STATEMENTS[] = {"(wait 1)",
+                                             "(wait 3)",
+                                             "(fire)",
+                                             "(f 2)",
+                                             "(set! h [h])",
+                                             "(set! g (rand))",
+                                             "(laser :warn 2 :active 3)",
+                                             "(cancel :tags 't)",
+                                             "(wait N)",
+                                             "(do S S S)",
+                                             "(repeat N S S)",
+                                             "(let [a N] S S)",
+                                             "(fork S S)",
+                                             "(par S S)",
+                                             "(race S S)",
+                                             "(until (> N N) S S)",
+                                             "(until (> (rand) 0.8) (forever S (wait 1)))",
+                                             "(ring N :speed N :tags 't :do (fn [] S S))",
+                                             "(on-death (fn [] S))",
+                                             "(spawn 'e N N :do (fn [] S S))",
+                                             "(move-to N N :over N)",
+                                             "(fire :delay N :accel N :life N)",
+                                             "(set-dir N :over N :actor N)",
+                                             "(drift N N :over N)",
+                                             "(vanish :actor N)",
+                                             "(curvy-laser :length N :do (fn [] S))",
+                                             "(for [v [N h]] S (set! h [v]))",
+                                             "(set! h [N (fn [] a)])"};
+    uint32_t count =
+        kind == 'N' ? sizeof NUMBERS / sizeof *NUMBERS : sizeof STATEMENTS / sizeof *STATEMENTS;
+    for (const char *c = (kind == 'N' ? NUMBERS : STATEMENTS)[draw(random, depth > 0 ? count : 8)];
+         *c; c++) {
         if (*c == 'N' || *c == 'S') {
             generate(out, random, *c, depth - 1);
         } else {
@@ -202,10 +254,13 @@ static void generate(char **out, uint64_t *random, char kind, int depth) {
 }
 
 static void act(bs_vm *vm, uint32_t choice, uint32_t number) {
-    if (choice < 3) bs_spawn(vm, TEXT("f"), number, 50, &(double){number % 5}, 1, TEXT(number % 2 ? "odd" : "even"), NULL);
+    if (choice < 3)
+        bs_spawn(vm, TEXT("f"), number, 50, &(double){number % 5}, 1,
+                 TEXT(number % 2 ? "odd" : "even"), NULL);
     if (choice == 3) bs_kill(vm, number);
     if (choice == 4) bs_set_input(vm, TEXT(number % 2 ? "i" : "unread"), number);
-    if (choice == 5) bs_set_targets(vm, (bs_target[]){{number, 1, 1, 0}, {9, number, 0, 1}}, number % 3);
+    if (choice == 5)
+        bs_set_targets(vm, (bs_target[]){{number, 1, 1, 0}, {9, number, 0, 1}}, number % 3);
     if (choice == 6) bs_set_position(vm, number, 1, 2);
     if (choice == 7 && number % 8 == 0) bs_cancel(vm, NULL, NULL, 0);
     if (choice == 8 && number % 16 == 0) bs_clear(vm);
@@ -219,14 +274,23 @@ START_TEST(a_vm_that_moves_through_snapshots_matches_one_that_does_not) {
     char *at = stpcpy(text, "(defvar g 1) (defvar h []) (defn f [a] (wait 1)");
     for (int i = 0; i < 6; i++) generate(&at, &random, 'S', 4);
     stpcpy(at, ")");
-    bs_limits limits = {.max_actors = 200, .max_lasers = 9, .max_tasks = 150, .max_call_depth = 12, .max_source_bytes = sizeof text,
-                        .max_heap_cells = 600, .max_task_instructions = 900, .max_tick_instructions = 4000, .max_events = 50, .max_stack_cells = 3000};
+    bs_limits limits = {.max_actors = 200,
+                        .max_lasers = 9,
+                        .max_tasks = 150,
+                        .max_call_depth = 12,
+                        .max_source_bytes = sizeof text,
+                        .max_heap_cells = 600,
+                        .max_task_instructions = 900,
+                        .max_tick_instructions = 4000,
+                        .max_events = 50,
+                        .max_stack_cells = 3000};
     bs_vm *stayed = vm_loaded(text, &limits), *moved = vm_loaded(text, &limits);
     for (int tick = 0; tick < 150; tick++) {
         uint32_t choice = draw(&random, 20), number = draw(&random, 120);
         act(stayed, choice, number);
         act(moved, choice, number);
-        if (bs_state_hash(stayed) != bs_state_hash(moved)) ck_abort_msg("seed %d, tick %d: %s", _i, tick, text);
+        if (bs_state_hash(stayed) != bs_state_hash(moved))
+            ck_abort_msg("seed %d, tick %d: %s", _i, tick, text);
         if (draw(&random, 6) > 0) continue;
         bs_vm *fresh = vm_loaded(text, &limits);
         vm_copy_state(fresh, moved);

@@ -12,12 +12,14 @@ enum { CASES_MAX = 400, TICKS_MAX = 400 };
 
 static char *cases[CASES_MAX];
 
-static void expect(const char **rest, const char *title, const char *head, const char *text, bool part) {
+static void expect(const char **rest, const char *title, const char *head, const char *text,
+                   bool part) {
     char wanted[256] = "nothing more";
     const char *line = strstr(*rest, "\n;= ");
     if (line) snprintf(wanted, sizeof wanted, "%.*s", (int)strcspn(line + 4, "\n"), line + 4);
     size_t size = strlen(head);
-    bool same = strncmp(wanted, head, size) == 0 && (part ? strstr(text, wanted + size) != NULL : strcmp(text, wanted + size) == 0);
+    bool same = strncmp(wanted, head, size) == 0 &&
+                (part ? strstr(text, wanted + size) != NULL : strcmp(text, wanted + size) == 0);
     ck_assert_msg(line && same, "%s: expected '%s', got '%s%s'", title, wanted, head, text);
     *rest = line + 1;
 }
@@ -27,8 +29,10 @@ static void expect_events(bs_vm *vm, const char **rest, const char *title) {
     for (size_t i = 0; i < view.count; i++) {
         const bs_event *e = &view.events[i];
         char head[32], text[300];
-        snprintf(head, sizeof head, "%u %s", (unsigned)bs_tick_count(vm), e->type == BS_EVENT_ERROR ? "error " : "");
-        snprintf(text, sizeof text, e->has_value ? "%s %.6g" : "%s", bs_symbol_name(vm, e->symbol), e->value);
+        snprintf(head, sizeof head, "%u %s", (unsigned)bs_tick_count(vm),
+                 e->type == BS_EVENT_ERROR ? "error " : "");
+        snprintf(text, sizeof text, e->has_value ? "%s %.6g" : "%s", bs_symbol_name(vm, e->symbol),
+                 e->value);
         if (e->type == BS_EVENT_EMIT) expect(rest, title, head, text, false);
         if (e->type == BS_EVENT_ERROR) expect(rest, title, head, e->text, true);
     }
@@ -53,7 +57,8 @@ START_TEST(each_case) {
         snprintf(head, sizeof head, "load %u:%u ", errors[i].line, errors[i].col);
         expect(&rest, title, head, errors[i].message, true);
     }
-    if (result.kind == BS_EVAL_VALUE && strstr(cases[_i], "\n;= value")) expect(&rest, title, "value ", result.value, false);
+    if (result.kind == BS_EVAL_VALUE && strstr(cases[_i], "\n;= value"))
+        expect(&rest, title, "value ", result.value, false);
 
     bs_vm *twin = bs_clone(vm);
     while (bs_get_usage(vm).tasks > 0 && bs_tick_count(vm) < TICKS_MAX) {

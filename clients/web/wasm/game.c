@@ -11,7 +11,8 @@
 enum { HASHES_KEPT = 4096 };
 
 WASM_IMPORT(dial) void host_dial(void *context);
-WASM_IMPORT(send) void host_send(void *context, volley_channel channel, const uint8_t *bytes, size_t size);
+WASM_IMPORT(send)
+void host_send(void *context, volley_channel channel, const uint8_t *bytes, size_t size);
 WASM_IMPORT(hang_up) void host_hang_up(void *context);
 
 static struct cabinet cabinet;
@@ -31,12 +32,16 @@ WASM_EXPORT(void, game_stop, (void)) {
     volley_session_destroy(cabinet.session);
     timeline_close(&cabinet.timeline);
     replay_close(&replay);
-    cabinet = (struct cabinet){.view.canvas = cabinet.view.canvas, .best_score = cabinet.best_score, .shows_figures = cabinet.shows_figures};
+    cabinet = (struct cabinet){.view.canvas = cabinet.view.canvas,
+                               .best_score = cabinet.best_score,
+                               .shows_figures = cabinet.shows_figures};
 }
 
 static void corrupt(void *user, void *game, uint32_t tick, uint32_t ticks_left) {
     (void)user, (void)ticks_left;
-    if (tick == corrupt_tick) anatomy_plant_fault(volley_shooter_rules(), game, "ships", 1, 0, (char[CELL_NAME_BYTES]){0});
+    if (tick == corrupt_tick)
+        anatomy_plant_fault(volley_shooter_rules(), game, "ships", 1, 0,
+                            (char[CELL_NAME_BYTES]){0});
 }
 
 static void keep_hash(void *user, uint32_t tick, uint64_t hash) {
@@ -44,7 +49,9 @@ static void keep_hash(void *user, uint32_t tick, uint64_t hash) {
     hashes[tick % HASHES_KEPT] = hash;
 }
 
-WASM_EXPORT(const char *, game_join, (const char *match, const char *token, const uint8_t *ticket, bool spectate, uint32_t corrupt_at)) {
+WASM_EXPORT(const char *, game_join,
+            (const char *match, const char *token, const uint8_t *ticket, bool spectate,
+             uint32_t corrupt_at)) {
     static volley_error error;
     volley_session_options options = VOLLEY_SESSION_DEFAULTS;
     game_stop();
@@ -57,7 +64,9 @@ WASM_EXPORT(const char *, game_join, (const char *match, const char *token, cons
     options.confirmed = keep_hash;
     memcpy(options.ticket, ticket, sizeof options.ticket);
     corrupt_tick = corrupt_at;
-    cabinet.session = volley_session_create(volley_shooter_rules(), &options, &(volley_transport){NULL, host_dial, host_send, host_hang_up}, &error);
+    cabinet.session = volley_session_create(
+        volley_shooter_rules(), &options,
+        &(volley_transport){NULL, host_dial, host_send, host_hang_up}, &error);
     return cabinet.session ? NULL : error.message;
 }
 
@@ -79,7 +88,8 @@ WASM_EXPORT(const char *, game_play_offline, (uint32_t index, uint32_t seed)) {
 // With no zlib here, keyframes go unused: so the bytes are not needed once they are read.
 WASM_EXPORT(const char *, game_play_replay, (const uint8_t *bytes, size_t size)) {
     game_stop();
-    if (!replay_open(&replay, bytes, size, &cabinet.error) || !replay_start(&replay, volley_shooter_rules(), &cabinet.timeline, &cabinet.error))
+    if (!replay_open(&replay, bytes, size, &cabinet.error) ||
+        !replay_start(&replay, volley_shooter_rules(), &cabinet.timeline, &cabinet.error))
         return cabinet.error.message;
     cabinet.replay = &replay;
     return NULL;
@@ -88,13 +98,17 @@ WASM_EXPORT(const char *, game_play_replay, (const uint8_t *bytes, size_t size))
 // ---- The connection ----
 
 WASM_EXPORT(void, game_connection, (bool up, double now_ms)) {
-    if (cabinet.session) (up ? volley_session_connected : volley_session_disconnected)(cabinet.session, to_us(now_ms));
+    if (cabinet.session)
+        (up ? volley_session_connected : volley_session_disconnected)(cabinet.session,
+                                                                      to_us(now_ms));
 }
 
 // Returns bytes for the page to inflate, with their size and the plain size in `sizes`; or NULL.
-WASM_EXPORT(const uint8_t *, game_receive, (const uint8_t *bytes, size_t size, double now_ms, size_t *sizes)) {
+WASM_EXPORT(const uint8_t *, game_receive,
+            (const uint8_t *bytes, size_t size, double now_ms, size_t *sizes)) {
     if (!cabinet.session || size == 0) return NULL;
-    volley_session_receive(cabinet.session, to_us(now_ms), bytes[0] ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE, bytes + 1, size - 1);
+    volley_session_receive(cabinet.session, to_us(now_ms),
+                           bytes[0] ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE, bytes + 1, size - 1);
     return volley_session_deflated(cabinet.session, &sizes[0], &sizes[1]);
 }
 
@@ -115,7 +129,9 @@ WASM_EXPORT(void, game_hold, (int source, uint32_t buttons)) {
 }
 
 WASM_EXPORT(const struct canvas *, game_frame, (double now_ms, float elapsed_s)) {
-    return cabinet_frame(&cabinet, elapsed_s, cabinet.session ? volley_session_fraction(cabinet.session, to_us(now_ms)) : 1);
+    return cabinet_frame(&cabinet, elapsed_s,
+                         cabinet.session ? volley_session_fraction(cabinet.session, to_us(now_ms))
+                                         : 1);
 }
 
 WASM_EXPORT(uint32_t, game_take_sounds, (void)) {
@@ -137,9 +153,13 @@ WASM_EXPORT(double, game_best_score, (double known)) {
 // As JSON, with the hash of a recent confirmed tick.
 WASM_EXPORT(const char *, game_status, (uint32_t tick)) {
     static char text[256];
-    const volley_status *s = cabinet.session ? volley_session_status(cabinet.session) : &(volley_status){.tick = cabinet.timeline.tick};
-    snprintf(text, sizeof text, "{\"phase\":%d,\"seat\":%d,\"tick\":%u,\"confirmed_tick\":%u,\"desyncs\":%u,\"resyncs\":%u,\"hash\":\"%016" PRIx64 "\"}",
-             s->phase, s->seat, s->tick, s->confirmed_tick, s->desyncs, s->resyncs, hashes[tick % HASHES_KEPT]);
+    const volley_status *s = cabinet.session ? volley_session_status(cabinet.session)
+                                             : &(volley_status){.tick = cabinet.timeline.tick};
+    snprintf(text, sizeof text,
+             "{\"phase\":%d,\"seat\":%d,\"tick\":%u,\"confirmed_tick\":%u,\"desyncs\":%u,"
+             "\"resyncs\":%u,\"hash\":\"%016" PRIx64 "\"}",
+             s->phase, s->seat, s->tick, s->confirmed_tick, s->desyncs, s->resyncs,
+             hashes[tick % HASHES_KEPT]);
     return text;
 }
 

@@ -24,7 +24,8 @@ static float radius_of(void *radius, uint32_t kind, uint8_t flags) {
 // `in` has the ship's x, y, radius and speed, the field's size, the goal, and the bullets' radius.
 // `out` gets the velocity.
 WASM_EXPORT(void, vm_dodge, (bs_vm * vm, const float *in, float *out)) {
-    const dodger d = {in[0], in[1], in[2], in[3], in[3] / 2, in[4], in[5], in[6], in[7], {0}, radius_of, (void *)&in[8]};
+    const dodger d = {in[0], in[1], in[2], in[3], in[3] / 2, in[4],
+                      in[5], in[6], in[7], {0},   radius_of, (void *)&in[8]};
     dodge_move move = dodge_choose(vm, &d, &(bool){false});
     float speed = (move.slow ? d.slow_speed : d.speed) * (move.dx && move.dy ? DIAGONAL : 1);
     out[0] = (float)move.dx * speed;

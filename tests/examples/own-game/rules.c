@@ -6,13 +6,21 @@
 #include <string.h>
 #include <volley/state.h>
 
-enum { WIDTH = 320, BASKET_Y = 20, REACH = 24, DASH_TICKS = 10, MATCH_TICKS = 360, CAUGHT_EVENT = 1 };
+enum {
+    WIDTH = 320,
+    BASKET_Y = 20,
+    REACH = 24,
+    DASH_TICKS = 10,
+    MATCH_TICKS = 360,
+    CAUGHT_EVENT = 1
+};
 
 // The better the players do, the faster the stars fall.
-static const char SCRIPT[] = "(defn sky []\n"
-                             "  (forever\n"
-                             "    (fire :x (rand 320) :dir 270 :speed (+ 4 (/ (caught) 9)) :kind 'star)\n"
-                             "    (wait 6)))\n";
+static const char SCRIPT[] =
+    "(defn sky []\n"
+    "  (forever\n"
+    "    (fire :x (rand 320) :dir 270 :speed (+ 4 (/ (caught) 9)) :kind 'star)\n"
+    "    (wait 6)))\n";
 
 typedef struct basket {
     float x;
@@ -59,7 +67,8 @@ static void *create(const void *content, uint64_t seed) {
     g->vm = bs_vm_new(seed, NULL);
     bs_set_user(g->vm, g);
     bs_set_bounds(g->vm, 0, 0, WIDTH, 240);
-    if (bs_add_builtins(g->vm, &BUILTIN, 1) == BS_OK && bs_load(g->vm, SCRIPT, sizeof SCRIPT - 1) == BS_OK &&
+    if (bs_add_builtins(g->vm, &BUILTIN, 1) == BS_OK &&
+        bs_load(g->vm, SCRIPT, sizeof SCRIPT - 1) == BS_OK &&
         bs_spawn(g->vm, "sky", BS_NUL_TERMINATED, 0, 240, NULL, 0, NULL, 0, NULL) == BS_OK)
         return g;
     destroy(g);
@@ -79,7 +88,8 @@ static void catch_star(game *g, int seat, const volley_step *tick) {
     basket *b = &g->baskets[seat];
     bs_bullet_view stars = bs_bullets(g->vm);
     for (size_t i = 0; i < stars.count; i++) {
-        if (stars.y[i] > BASKET_Y || stars.x[i] < b->x - REACH || stars.x[i] > b->x + REACH) continue;
+        if (stars.y[i] > BASKET_Y || stars.x[i] < b->x - REACH || stars.x[i] > b->x + REACH)
+            continue;
         const volley_event event = {CAUGHT_EVENT, stars.ids[i], seat, stars.x[i], stars.y[i], 0};
         if (tick->emit) tick->emit(tick->listener, &event);
         bs_kill(g->vm, stars.ids[i]);
@@ -102,7 +112,9 @@ static bool step(void *played, const volley_step *tick) {
 static volley_result result(const void *played) {
     const game *g = played;
     uint64_t first = g->baskets[0].caught, second = g->baskets[1].caught;
-    return (volley_result){bs_tick_count(g->vm) < MATCH_TICKS ? VOLLEY_RUNNING : VOLLEY_VICTORY, first + second, {first, second}};
+    return (volley_result){bs_tick_count(g->vm) < MATCH_TICKS ? VOLLEY_RUNNING : VOLLEY_VICTORY,
+                           first + second,
+                           {first, second}};
 }
 
 const volley_rules starcatch_rules = {

@@ -1,0 +1,32 @@
+// A token; its claims; a sealed message; and a datagram as ENet would get it.
+#include "net/udp.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    static const uint8_t KEY[KEY_BYTES];
+    uint8_t secret[TOKEN_SECRET_BYTES], opened[VOLLEY_MESSAGE_MAX];
+    char *text = memcpy(calloc(1, size + 1), bytes, size), token[VOLLEY_TOKEN_MAX + 1];
+    struct claims claims;
+    size_t public_size;
+    if (token_split(text, &public_size, secret))
+        token_open(KEY, text, public_size, &claims, secret);
+
+    cJSON *object = json_parse(text, size, NULL);
+    if (claims_read(object, &claims, NULL) && token_mint(KEY, &claims, token, NULL) &&
+        !(token_split(token, &public_size, secret) &&
+          token_open(KEY, token, public_size, &claims, secret)))
+        abort();
+    cJSON_Delete(object);
+    free(text);
+
+    struct seal seal;
+    seal_start(&seal, true, KEY, KEY, KEY);
+    if (seal_open(&seal, size % 2, bytes, size, opened) > 0) abort();
+    udp_is_plain(&(ENetHost){.receivedAddress.port = 1,
+                             .receivedData = (uint8_t *)bytes,
+                             .receivedDataLength = size},
+                 &(bool){false});
+    return 0;
+}
