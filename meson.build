@@ -57,6 +57,7 @@ endif
 
 subdir('os')
 
+subdir('bulletml')
 subdir('records')
 subdir('net')
 subdir('clients/net')

@@ -2,14 +2,15 @@
 libraries = {
   'bs': {
     'description': 'A deterministic virtual machine for bullet patterns',
-    'parts': [vm_lib, lang_lib],
-    'uses': xxhash_libraries + [m_dep],
+    'parts': [vm_lib, lang_lib, hash_lib],
+    'uses': [m_dep],
     'includes': [sim_include],
   },
   'volley': {
     'description': 'A rollback match server, its client and its tools',
     'parts': [
       cli_lib,
+      bulletml_lib,
       server_lib,
       client_lib,
       net_lib,
@@ -22,10 +23,12 @@ libraries = {
       rules_lib,
       vm_lib,
       lang_lib,
+      hash_lib,
     ],
-    'uses': xxhash_libraries + [
+    'uses': [
       m_dep,
       zlib_dep,
+      dependency('expat'),
       dependency('libcjson'),
       dependency('libenet'),
       dependency('libsodium'),

@@ -1,17 +1,11 @@
 // The hashes that peers compare.
 #include "proto/hash.h"
 
-#include <xxhash.h>
-
-uint64_t hash_bytes(const void *bytes, size_t size) {
-    return XXH3_64bits(bytes, size);
-}
-
 uint64_t hash_chain(uint64_t running, uint64_t next) {
     uint8_t bytes[2 * sizeof next];
     for (size_t i = 0; i < sizeof next; i++) {
         bytes[i] = (uint8_t)(running >> 8 * i);
         bytes[sizeof next + i] = (uint8_t)(next >> 8 * i);
     }
-    return XXH3_64bits(bytes, sizeof bytes);
+    return hash_bytes(bytes, sizeof bytes);
 }

@@ -3,7 +3,7 @@ zlib_dep = portable_only ? declare_dependency() : dependency('zlib')
 
 proto_parts = declare_dependency(
   include_directories: [root_include, include_directories('include')],
-  dependencies: [rules_dep, xxhash_dep, zlib_dep, m_dep],
+  dependencies: [rules_dep, hash_dep, zlib_dep, m_dep],
 )
 proto_lib = static_library(
   'proto',

@@ -33,6 +33,13 @@ suites = {
   'net/netcode': [simulator_dep],
   'net/faults': [simulator_dep],
 }
+if add_languages('cpp', native: false, required: false)
+  libbulletml = meson.get_compiler('cpp').find_library('bulletml', required: false)
+  if libbulletml.found()
+    oracle_dep = declare_dependency(sources: 'bulletml/oracle.cpp', dependencies: libbulletml)
+    suites += {'bulletml/import': [bulletml_dep, oracle_dep]}
+  endif
+endif
 foreach name, uses : suites
   test(
     name,

@@ -57,8 +57,8 @@ static bool record(struct load *l, uint32_t ticks, volley_error *error) {
     struct snapshot snapshot = {0};
     struct frame frame = {0};
     l->script = calloc(ticks + 1, sizeof *l->script);
-    bool good = l->script ? timeline_save(&l->timeline, &snapshot, error)
-                          : volley_fail(error, "out of memory");
+    if (!l->script) return volley_fail(error, "out of memory");
+    bool good = timeline_save(&l->timeline, &snapshot, error);
     for (uint64_t running = snapshot.hash; good; running = hash_chain(running, snapshot.hash)) {
         l->script[l->script_ticks = l->timeline.tick] = (struct recorded){frame, running};
         if (l->timeline.tick == ticks || timeline_result(&l->timeline).outcome != VOLLEY_RUNNING)

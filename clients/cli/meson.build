@@ -1,4 +1,4 @@
-cli_parts = [client_dep, shooter_dep]
+cli_parts = [client_dep, shooter_dep, bulletml_dep]
 cli_lib = static_library(
   'cli',
   'bot.c',
@@ -6,6 +6,7 @@ cli_lib = static_library(
   'debug.c',
   'demo.c',
   'desync.c',
+  'import.c',
   'load.c',
   'relay.c',
   'replay.c',

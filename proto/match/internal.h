@@ -103,7 +103,7 @@ void match_tell(const struct match *match, enum match_event event, int seat, con
 
 // ---- inputs.c ----
 
-void inputs_accept(struct match *match, int seat, const struct datagram_up *datagram,
+void inputs_accept(struct match *match, int index, const struct datagram_up *datagram,
                    uint64_t now_us);
 bool inputs_are_awaited(const struct match *match);
 

@@ -14,7 +14,7 @@ struct effects {
 };
 
 // For `struct listener`.
-void effects_emit(void *effects, const volley_event *event);
+void effects_emit(void *context, const volley_event *event);
 
 // The ticks after this one will run again.
 void effects_rewind(struct effects *effects, uint32_t tick);

@@ -1,7 +1,6 @@
 // Compiles the top level of each file: declares every name, and then defines it.
 #include "compiler.h"
-
-#include <xxhash.h>
+#include "hash/hash.h"
 
 static const char *const DEFINERS[] = {
     [DEFINED_FUNCTION] = "defn",    [DEFINED_CONSTANT] = "def", [DEFINED_VARIABLE] = "defvar",
@@ -167,7 +166,7 @@ static void compile_files(compiler *c, const parsed_file *files, uint32_t count,
     definition **next = c->unit->definitions;
     for (uint32_t i = 0; i < count; i++) {
         c->source = files[i].source;
-        c->unit->hash = XXH3_64bits_withSeed("", 0, c->unit->hash ^ c->source->hash);
+        c->unit->hash = hash_seeded("", 0, c->unit->hash ^ c->source->hash);
         for (const node *form = files[i].forms->first; form; form = form->next) {
             definition_kind kind;
             if (compile_is_stopped(c)) return;

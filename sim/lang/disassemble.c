@@ -45,7 +45,7 @@ void disassemble(const listing *out, const routine *r) {
         const char *kinds = OPCODES[in.op].operands;
         line = line_start(text, sizeof text);
         line_add(&line, "%5u  line %-4u %-12s", pc, r->spans[pc].line, OPCODES[in.op].name);
-        for (size_t i = 0; kinds[i]; i++)
+        for (size_t i = 0; i < 3 && kinds[i]; i++)
             add_operand(out, &line, r, kinds[i], operands[i], in.op == OP_FILL ? in.c : 1);
         write_line(out, &line);
     }

@@ -1,7 +1,6 @@
 // Reads a source and all that it imports, and decides which of them need compiling.
 #include "compiler.h"
-
-#include <xxhash.h>
+#include "hash/hash.h"
 
 enum { IMPORTS_MAX = 256, IMPORT_DEPTH_MAX = 32 };
 
@@ -20,8 +19,8 @@ bool node_is_form(const node *form, const char *head) {
 }
 
 static uint64_t hash_tree(const node *form, uint64_t hash) {
-    hash = XXH3_64bits_withSeed(form->text, strlen(form->text),
-                                hash + form->kind + ((uint64_t)form->count << 8));
+    hash = hash_seeded(form->text, strlen(form->text),
+                       hash + form->kind + ((uint64_t)form->count << 8));
     for (const node *child = form->first; child; child = child->next) hash = hash_tree(child, hash);
     return hash;
 }

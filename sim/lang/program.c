@@ -1,8 +1,8 @@
 // A VM's list of units, and the tables that link them.
 #include "program.h"
+#include "hash/hash.h"
 
 #include <assert.h>
-#include <xxhash.h>
 
 #define RESERVE(p, array, capacity, needed) \
     bs_memory_reserve((p)->memory, &(p)->array, &(p)->capacity, needed, sizeof *(p)->array)
@@ -12,7 +12,7 @@
 // ---- Names ----
 
 static uint16_t *find_bucket(const program *p, const char *text, size_t size) {
-    for (uint32_t at = (uint32_t)XXH3_64bits(text, size);; at++) {
+    for (uint32_t at = (uint32_t)hash_bytes(text, size);; at++) {
         uint16_t *bucket = &p->buckets[at & (p->bucket_count - 1)];
         if (*bucket == 0) return bucket;
         const char *known = p->names[*bucket - 1].text;

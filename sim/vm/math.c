@@ -41,8 +41,10 @@ double bs_atan2(double y, double x) {
 
 static double whole_power(double base, uint32_t exponent) {
     double power = 1;
-    for (; exponent > 0; exponent /= 2, base *= base)
+    for (; exponent > 0; exponent /= 2) {
         if (exponent & 1) power *= base;
+        base *= base;
+    }
     return power;
 }
 

@@ -1,8 +1,5 @@
-x86_levels = {'sse2': ['-msse2'], 'avx2': ['-mavx2'], 'avx512': ['-mavx512f']}
-levels = {'x86_64': x86_levels, 'x86': x86_levels, 'aarch64': {'neon': []}, 'wasm32': {'wasm': []}}
-
 kernels = []
-foreach level, flags : levels.get(host_machine.cpu_family(), {})
+foreach level, flags : simd_levels
   kernels += static_library(
     'kernel-' + level,
     'kernel_vector.c',
@@ -47,10 +44,9 @@ vm_lib = static_library(
   ),
   objects: kernels,
   include_directories: [sim_include, sim_root],
-  dependencies: xxhash_dep,
 )
 bs_dep = declare_dependency(
   link_with: [vm_lib, lang_lib],
   include_directories: sim_include,
-  dependencies: [xxhash_dep, m_dep],
+  dependencies: [hash_dep, m_dep],
 )

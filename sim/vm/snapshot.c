@@ -1,8 +1,7 @@
 // A state's bytes for the host: bare, hashed, or in a frame with a version and a checksum.
+#include "hash/hash.h"
 #include "rules/float_mode.h"
 #include "vm.h"
-
-#include <xxhash.h>
 
 // The magic, then the format as four bytes, then XXH3 of the state as eight.
 static const uint8_t HEADER[] = {'b', 's', 's', 'n', 1, 0, 0, 0};
@@ -45,11 +44,11 @@ size_t snapshot_to_scratch(bs_vm *vm) {
 uint64_t bs_state_hash(bs_vm *vm) {
     size_t size = vm ? snapshot_to_scratch(vm) : 0;
     if (vm) vm_note_memory(vm, size > 0);
-    return size > 0 ? XXH3_64bits(vm->scratch, size) : 0;
+    return size > 0 ? hash_bytes(vm->scratch, size) : 0;
 }
 
 static void write_checksum(uint8_t *checksum, const uint8_t *snapshot, size_t size) {
-    uint64_t hash = XXH3_64bits(snapshot + FRAME_BYTES, size - FRAME_BYTES);
+    uint64_t hash = hash_bytes(snapshot + FRAME_BYTES, size - FRAME_BYTES);
     for (int i = 0; i < CHECKSUM_BYTES; i++) checksum[i] = (uint8_t)(hash >> 8 * i);
 }
 

@@ -23,7 +23,9 @@ function benchVm() {
     floor]);
   const own = (work, name, scale = '1') =>
     [`${BUILD}/tests/bench-vm`, work, `${HERE}/${name}.bs`, scale];
-  const commands = { floor: [floor], rollback: own('rollback', 'field'), draw: own('draw', 'field') };
+  const commands = {
+    floor: [floor], rollback: own('rollback', 'field'), draw: own('draw', 'field'),
+  };
   for (const name of ['field', 'swarm']) {
     commands[name] = own('tick', name);
     commands[`${name} lua`] = ['luajit', `${HERE}/peer.lua`, name];
@@ -53,7 +55,8 @@ function benchVm() {
     row(`${median(`${name} x10`, 0)} bullets`, us(large), 'a tenth as many',
       `${times(large, time)} times the time, ${memory} the memory`);
   }
-  const least = median('floor', 2) + 8 * (median('floor') + median('floor', 2) + median('floor', 3));
+  const least =
+    median('floor', 2) + 8 * (median('floor') + median('floor', 2) + median('floor', 3));
   row('restore, then 8 ticks and snapshots, of `field.bs`', us(median('rollback')),
     `\`floor.c\`, ${us(least)}`, `${times(median('rollback'), least)} times its time`);
   row(`the draw list for ${median('draw', 0)} bullets`, us(median('draw')), 'a frame at 60 Hz',
@@ -96,7 +99,8 @@ async function benchServer() {
   const verified = await volley('replay', 'verify', replay).output();
   row(`${MATCHES} matches of the default pack, journal on`, 'measured');
   row('---', '---');
-  row('CPU for each match and tick', `${us(cost)}: ${times(cost, echo)} times a bare echo's ${us(echo)}`);
+  row('CPU for each match and tick',
+    `${us(cost)}: ${times(cost, echo)} times a bare echo's ${us(echo)}`);
   row('memory for each match, at the peak', `${((peak - idle) / MATCHES / 1e6).toFixed(2)} MB`);
   row('lateness: median, 99th percentile, worst', ['median', '99', 'worst']
     .map((name) => `${figures[`lateness_${name}_ms`].toFixed(1)} ms`).join(', '));

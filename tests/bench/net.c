@@ -28,9 +28,10 @@ static void measure_link(const char *title, struct weather weather) {
                    sim->clients[0].status->confirmed_tick > SECONDS * 59;
         sim_destroy(sim);
     }
-    printf("| %s | %" PRIu64 " desyncs; %d of %d matches on one hash; %.2f%% of ticks stalled; "
-                             "%.2f%% of inputs replaced |\n",
-           title, desyncs, in_step, SEEDS, 100 * stalled / ticks, 100 * replaced / ticks);
+    printf("| %s | %" PRIu64 " desyncs; %d of %d matches on one hash; ", title, desyncs, in_step,
+           SEEDS);
+    printf("%.2f%% of ticks stalled; %.2f%% of inputs replaced |\n", 100 * stalled / ticks,
+           100 * replaced / ticks);
 }
 
 static void measure_traffic_and_outage(void) {

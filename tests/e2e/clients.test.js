@@ -120,7 +120,8 @@ test('volley-play takes real key events, and keeps the best score', async () => 
   const play = new Process(`${BUILD}/clients/desktop/volley-play`,
     ['--connect', server.address, '--match', 'm', '--seat', 1], { env });
 
-  keys('search', '--sync', '--onlyvisible', '--name', 'Volley', 'windowsize', '--sync', '356', '299',
+  keys('search', '--sync', '--onlyvisible', '--name', 'Volley',
+    'windowsize', '--sync', '356', '299',
     'windowfocus', '--sync');
   await until(() => (keys('key', 'Return'), server.lines.some((line) => line.seat === 1)));
   await until(() => bot.lines.length > 2);

@@ -62,6 +62,7 @@ test('a clone makes an archive that serves as a subproject', async () => {
   await sh(`git clone -q "file://$SOURCE" clone
     meson setup ${QUICK} clone/build clone && meson dist --no-tests -C clone/build
     tar -xf clone/build/meson-dist/*.tar.xz --strip-components 1 -C super/subprojects/volley
-    meson setup --force-fallback-for volley ${QUICK.replaceAll(/-D(?!opt)/g, '-Dvolley:')} super/b super
+    meson setup --force-fallback-for volley super/b super \
+      ${QUICK.replaceAll(/-D(?!opt)/g, '-Dvolley:')}
     meson test --print-errorlogs -C super/b`, { SOURCE: process.cwd() });
 });

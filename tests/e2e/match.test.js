@@ -68,7 +68,8 @@ describe('a match', { concurrency: true }, () => {
     }
     assert.match(await volley('desync', `${logs}/good`, replay).output(), /agree on all/);
     assert.match(await volley('replay', 'verify', replay).output(), /ticks agree/);
-    assert.equal((await volley('replay', 'state', replay, '--tick', 400).result()).hash, faulty.hash);
+    const state = await volley('replay', 'state', replay, '--tick', 400).result();
+    assert.equal(state.hash, faulty.hash);
     assert.ok(readdirSync(data).every((entry) => /^(lock$|match-|desync-)/.test(entry)));
   });
 

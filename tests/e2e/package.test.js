@@ -27,7 +27,8 @@ test('it is small, and gives the native hash', async () => {
   assert.ok(statSync(`${PACKAGE}/bs_bg.wasm`).size < 280_000);
   const vm = running(readFileSync('tests/targets/everything.bs', 'utf8'));
   for (let i = 0; i < 600; i++) vm.tick();
-  const native = await new Process(VOLLEY, ['run', 'tests/targets/everything.bs', '--hash']).output();
+  const native =
+    await new Process(VOLLEY, ['run', 'tests/targets/everything.bs', '--hash']).output();
   assert.ok(native.endsWith(`hash ${vm.stateHash()}\n`));
   assert.deepEqual([vm.tickCount(), simVersion()], [600, 1]);
 });
@@ -35,7 +36,8 @@ test('it is small, and gives the native hash', async () => {
 test('results have their shapes', () => {
   const vm = new Vm(1);
   const { ok, errors: [error] } = vm.load('(defn é [] (rign 1))', { name: 'a.bs' });
-  assert.deepEqual([ok, error.file, error.line, error.col, error.length], [false, 'a.bs', 1, 13, 4]);
+  assert.deepEqual([ok, error.file, error.line, error.col, error.length],
+    [false, 'a.bs', 1, 13, 4]);
   const loaded = vm.load('(import "b") (defn f [a] (let [c 1] b))', { resolve: () => '(def b 2)' });
   assert.deepEqual([loaded.names, loaded.warnings.length], [['b', 'f'], 1]);
   assert.throws(() => vm.load('(import "c")', { resolve: () => assert.fail('mine') }), /mine/);

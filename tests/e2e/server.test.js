@@ -4,7 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { existsSync, readFileSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync, readFileSync, readdirSync, statSync, symlinkSync, writeFileSync,
+} from 'node:fs';
 import { createServer, get } from 'node:http';
 import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -58,7 +60,8 @@ describe('volleyd', { concurrency: true }, () => {
     await volley('token', '--new-key', '--key-file', keyFile).output();
     const key = readFileSync(keyFile, 'utf8').trim();
     const server = await serve('--key-file', keyFile);
-    const claims = { match: 'm', seat: 1, player: 'two', expires: Math.round(Date.now() / 1e3) + 600 };
+    const expires = Math.round(Date.now() / 1e3) + 600;
+    const claims = { match: 'm', seat: 1, player: 'two', expires };
     const second = mintToken(key, claims);
     const first = (await volley('token', '--key-file', keyFile, '--match', 'm', '--seat', 0,
       '--player', 'one').output()).trim();
@@ -94,7 +97,8 @@ describe('volleyd', { concurrency: true }, () => {
   });
 
   test('serves health, metrics, its own files only, and the admin API', async () => {
-    const [data, secrets] = [folder(), folder({ admin: '\uFEFFhunter2\r\n', key: 'ab'.repeat(32) })];
+    const data = folder();
+    const secrets = folder({ admin: '\uFEFFhunter2\r\n', key: 'ab'.repeat(32) });
     const root = folder({ 'index.html': 'hello' });
     symlinkSync(`${secrets}/key`, `${root}/link`);
     const server = await serve('--data', data, '--web-root', root, '--admin-secret-file',
@@ -120,7 +124,8 @@ describe('volleyd', { concurrency: true }, () => {
     assert.equal(await status('/readyz'), 503);
 
     const bots = await Promise.all([0, 1].map(async (seat) => server.bot('a b', '--corrupt-at',
-      30 * seat, '--token', (await json('tokens', 'POST', { match: 'a b', seat, player: 'p' })).token)));
+      30 * seat, '--token',
+      (await json('tokens', 'POST', { match: 'a b', seat, player: 'p' })).token)));
     await server.event('bundle');
     await server.event('resync');
     assert.equal((await json('matches'))[0].players, 2);

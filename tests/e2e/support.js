@@ -93,7 +93,8 @@ export function folder(files = {}) {
 /** A pack that is won after about this many ticks, by ships that cannot be hit. */
 export const shortPack = (ticks) => folder({
   'game.json': '{"playlist": [{"run": "main", "rest_ticks": 0}], "ship": {"safe_ticks": 36000}}',
-  'main.bs': `(defn shoot [] (fan 9 :speed 2))\n(defn main [] (repeat ${ticks / 10} (shoot) (wait 10)))`,
+  'main.bs': `(defn shoot [] (fan 9 :speed 2))
+    (defn main [] (repeat ${ticks / 10} (shoot) (wait 10)))`,
 });
 
 export const volley = (...args) => new Process(VOLLEY, args);
@@ -105,7 +106,8 @@ export async function listening(server) {
   const address = `127.0.0.1:${port}`;
   return Object.assign(server, {
     port, httpPort, url, address,
-    bot: (match, ...args) => volley('bot', '--connect', address, '--match', match, '--json', ...args),
+    bot: (match, ...args) =>
+      volley('bot', '--connect', address, '--match', match, '--json', ...args),
     async metric(name) {
       const lines = (await (await fetch(`${url}metrics`)).text()).split('\n');
       return Number(lines.find((line) => line.startsWith(`volley_${name} `)).split(' ')[1]);

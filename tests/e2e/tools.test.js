@@ -34,13 +34,15 @@ test('check, run, disasm and fmt', async () => {
     'saved.bs': `\uFEFF${SCRIPT.replaceAll('\n', '\r\n').replaceAll('  ', '\t').trim()}`,
     'bad.bs': '(import "a.bs")\n(defn f [] (brust 1))',
   });
-  await volley('check', `${at}/a.bs`, `${at}/bad.bs`).fails(1, /bad\.bs:2:13: .*`burst`\?\n.*\n.*\^~/);
+  await volley('check', `${at}/a.bs`, `${at}/bad.bs`)
+    .fails(1, /bad\.bs:2:13: .*`burst`\?\n.*\n.*\^~/);
   const run = await volley('run', `${at}/a.bs`, '--ticks', 9, '--hash').output();
   assert.match(run, /tick 7: round 2\n9 ticks: 6 bullets.*\nhash [0-9a-f]{16}/);
   assert.equal(await volley('run', `${at}/saved.bs`, '--ticks', 9, '--hash').output(), run);
   await typed('(defn main [] (/ 1 0))', 'run', '-').fails(1, /division by zero[^]*in main/);
   assert.match(await volley('disasm', `${at}/a.bs`, 'burst').output(), /BUILTIN +r2 ring/);
-  await volley('fmt', '--check', `${at}/a.bs`, `${at}/saved.bs`).fails(1, /^[^\n]*saved\.bs is not/);
+  await volley('fmt', '--check', `${at}/a.bs`, `${at}/saved.bs`)
+    .fails(1, /^[^\n]*saved\.bs is not/);
   await volley('fmt', `${at}/saved.bs`).output();
   assert.equal(readFileSync(`${at}/saved.bs`, 'utf8'), SCRIPT);
 });
@@ -55,23 +57,26 @@ test('run --watch runs again when an import is saved', async () => {
 
 test('the repl keeps definitions, and reads forms over several lines', async () => {
   const input = '(defn f [n]\n  (* n 2))\n(f 4)\n(do (wait 1) (ring 3))\n:tick 2\n:doc fan\n';
-  assert.match(await typed(input, 'repl').output(), /defined f\n8\nrunning.*\n2 ticks: 3 bullets.*\n\(fan n/);
+  assert.match(await typed(input, 'repl').output(),
+    /defined f\n8\nrunning.*\n2 ticks: 3 bullets.*\n\(fan n/);
 });
 
 test('the debugger breaks, shows locals, and steps both ways', async () => {
   const script = `${folder({ 'a.bs': SCRIPT })}/a.bs`;
-  const input = 'break a.bs:2\nc\nc\nlocals\nwhere\nstep\nback\nlocals\ndelete\ntick 2\ntasks\nback-tick 3\n';
+  const input =
+    'break a.bs:2\nc\nc\nlocals\nwhere\nstep\nback\nlocals\ndelete\ntick 2\ntasks\nback-tick 3\n';
   const said = await typed(input, 'debug', script).output();
   assert.match(said, /tick 3, task 1, .*:2 in burst\n.*\nn = 2\n.*in burst\n.*:7 in main\n/);
   assert.match(said, /:3 in burst\n.*\ntick 3, task 1, .*:2 in burst\n.*\nn = 2\n/);
-  assert.match(said, /after tick 4: 4 bullets.*\ntask 1 of actor 1, ready.*\nafter tick 1: 2 bullets/);
+  assert.match(said,
+    /after tick 4: 4 bullets.*\ntask 1 of actor 1, ready.*\nafter tick 1: 2 bullets/);
 });
 
 test('a new pack, and each built-in one, is checked, formatted and deterministic', async () => {
   const made = `${folder()}/pack`;
   await volley('new', made).output();
   await volley('new', made).fails(1, /not empty/);
-  for (const pack of [made, ...['aurora', 'embers', 'destroids'].map((name) => `sim/packs/${name}`)]) {
+  for (const pack of [made, 'sim/packs/aurora', 'sim/packs/embers', 'sim/packs/destroids']) {
     const scripts = readdirSync(pack).filter((name) => name.endsWith('.bs'));
     await volley('check', pack).output();
     await volley('fmt', '--check', ...scripts.map((name) => `${pack}/${name}`)).output();
@@ -79,9 +84,24 @@ test('a new pack, and each built-in one, is checked, formatted and deterministic
   }
 });
 
+test('BulletML is imported as formatted scripts that survive rollbacks', async () => {
+  const games = ['noiz2sa', 'parsec47', 'rrootage', 'tumiki-fighters'];
+  const files = games.flatMap((game) => readdirSync(`/usr/share/games/${game}`, { recursive: true })
+    .filter((name) => name.endsWith('.xml')).map((name) => `/usr/share/games/${game}/${name}`));
+  assert.equal(files.length, 295);
+  const pack = folder({ 'game.json': '{"playlist": [{"run": "main"}], "loop": true}' });
+  for (const file of files) {
+    writeFileSync(`${pack}/main.bs`, await volley('import-bulletml', file).output());
+    await volley('synctest', pack, '--ticks', 300, '--depth', 2).output();
+  }
+  await volley('fmt', '--check', `${pack}/main.bs`).output();
+  await volley('import-bulletml', `${pack}/game.json`).fails(1, /game\.json:1: malformed XML/);
+});
+
 test('the reference is current, and the examples of the manual run', async () => {
   assert.equal(await volley('builtins').output(), readFileSync('docs/builtins.md', 'utf8'));
-  const examples = [...readFileSync('docs/patterns.md', 'utf8').matchAll(/```clojure\n([^]*?)```/g)];
+  const examples =
+    [...readFileSync('docs/patterns.md', 'utf8').matchAll(/```clojure\n([^]*?)```/g)];
   assert.ok(examples.length >= 4);
   for (const [, source] of examples) {
     assert.match(await typed(source, 'run', '-', '--ticks', 120).output(), / [1-9]\d* bullets/);
@@ -92,8 +112,8 @@ test('stored files of each format still open', async () => {
   const bundle = 'tests/fixtures/desync-1';
   assert.match(await volley('replay', 'verify', `${bundle}/match.vrp`).output(), /ticks agree/);
   const report = await volley('desync', bundle, '--json').result(1);
-  const logs = await volley('desync', 'tests/fixtures/hashes-1.jsonl', `${bundle}/match.vrp`, '--json')
-    .result(1);
+  const logs = await volley('desync', 'tests/fixtures/hashes-1.jsonl', `${bundle}/match.vrp`,
+    '--json').result(1);
   assert.deepEqual([report.tick, report.field_count, logs.tick], [40, 1, 40]);
   await volley('check', 'tests/fixtures/pack-1').output();
 });

@@ -9,6 +9,7 @@ fuzz_targets = [
   ['replay', [records_dep, shooter_dep], ['tests/fixtures/*/match.vrp', 'tests/fixtures/*.jsonl']],
   ['bundle', [records_dep, shooter_dep], ['tests/fixtures/*/client.evidence']],
   ['token', [net_dep], []],
+  ['bulletml', [bulletml_dep], ['tests/bulletml/*.xml']],
 ]
 
 fuzz_list = []

@@ -194,8 +194,8 @@ END_TEST
 START_TEST(a_pack_has_escapes_inputs_folders_and_limits) {
     static uint8_t large[PACK_CONTENT_MAX + 1];
     const char *texts[] = {
-        "\xEF\xBB\xBF{\"title\": \"\\u00e9\\ud83d\\ude00\\/\",\r\n\"inputs\": {\"rank\": 1e-1}, "
-        "\"playlist\": [{\"run\": \"f\", \"arguments\": [-2]}]}",
+        ("\xEF\xBB\xBF{\"title\": \"\\u00e9\\ud83d\\ude00\\/\",\r\n\"inputs\": {\"rank\": 1e-1}, "
+         "\"playlist\": [{\"run\": \"f\", \"arguments\": [-2]}]}"),
         "(import \"./lib/a.bs\")", "(import \"../b.bs\")",
         "(defn f [n] (fire :x (* n (input 'rank))) (wait 9))"};
     const char *names[] = {"game.json", "main.bs", "lib/a.bs", "b.bs"};

@@ -153,10 +153,10 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     struct timeline timeline;
     uint32_t kept = old.tick > lost_ticks ? old.tick - lost_ticks : 1;
     replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL);
-    for (size_t size = sim->journal.size; replay.tick_count > kept;
-         replay_open(&replay, sim->journal.bytes, size, NULL)) {
-        size = replay.whole_size - 1 - (replay.tick_count - kept - 1) * 16;
+    while (replay.tick_count > kept) {
+        size_t size = replay.whole_size - 1 - (replay.tick_count - kept - 1) * 16;
         replay_close(&replay);
+        replay_open(&replay, sim->journal.bytes, size, NULL);
     }
     replay_start(&replay, sim->rules, &timeline, NULL);
     replay_seek(&replay, &timeline, replay.tick_count, NULL);

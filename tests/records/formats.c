@@ -103,7 +103,8 @@ START_TEST(states_with_other_rows_are_compared_by_name) {
     for (size_t i = 0; i < f->count; i++)
         snprintf(found + strlen(found), sizeof found - strlen(found), "%s=%s;",
                  f->differences[i].name, f->differences[i].values[1]);
-    ASSERT_HAS(found, "bullets.count=3;bullets[id 2]=absent;");
+    ASSERT_HAS(found, "bullets.count=3;");
+    ASSERT_HAS(found, "bullets[id 2]=absent;");
     ASSERT_HAS(found, "bullets[id 4].y=1;");
     bool named = false;
     for (size_t i = 0; i < f->sides[0].count; i++) {

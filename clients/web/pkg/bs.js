@@ -132,7 +132,8 @@ async function start(input) {
     if (!from.ok) throw new Error(`cannot fetch ${from.url}: status ${from.status}`);
     from = await from.arrayBuffer();
   }
-  const module = from instanceof WebAssembly.Module ? from : await WebAssembly.compile(from);
+  const module = from instanceof WebAssembly.Module ? from
+    : await WebAssembly.compile(/** @type {BufferSource} */ (from));
   const { exports } = await WebAssembly.instantiate(module, { host: { resolve } });
   memory = /** @type {WebAssembly.Memory} */ (exports.memory);
   c = /** @type {Record<string, Function>} */ (exports);

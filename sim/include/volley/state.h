@@ -121,19 +121,19 @@ VOLLEY_API void volley_state_describe(volley_state_fields *fields, void *game, v
 
 // Defines static TYPE_save, TYPE_restore and TYPE_describe from
 // `void FIELDS(volley_state *, TYPE *)`.
-#define VOLLEY_STATE_FUNCTIONS(TYPE, FIELDS)                                                    \
-    static void TYPE##_each_field(volley_state *state, void *game) {                            \
-        FIELDS(state, (TYPE *)game);                                                            \
-    }                                                                                           \
-    static size_t TYPE##_save(void *game, uint8_t *bytes, size_t capacity) {                    \
-        return volley_state_save(TYPE##_each_field, game, bytes, capacity);                     \
-    }                                                                                           \
-    static bool TYPE##_restore(void *game, const uint8_t *bytes, size_t size,                   \
-                               volley_error *error) {                                           \
-        return volley_state_restore(TYPE##_each_field, game, sizeof(TYPE), bytes, size, error); \
-    }                                                                                           \
-    static void TYPE##_describe(void *game, volley_visit *visit, void *visitor) {               \
-        volley_state_describe(TYPE##_each_field, game, visit, visitor);                         \
+#define VOLLEY_STATE_FUNCTIONS(TYPE, FIELDS)                                                       \
+    static void TYPE##_each_field(volley_state *state_, void *played_) {                           \
+        FIELDS(state_, (TYPE *)played_);                                                           \
+    }                                                                                              \
+    static size_t TYPE##_save(void *played_, uint8_t *bytes, size_t capacity) {                    \
+        return volley_state_save(TYPE##_each_field, played_, bytes, capacity);                     \
+    }                                                                                              \
+    static bool TYPE##_restore(void *played_, const uint8_t *bytes, size_t size,                   \
+                               volley_error *error) {                                              \
+        return volley_state_restore(TYPE##_each_field, played_, sizeof(TYPE), bytes, size, error); \
+    }                                                                                              \
+    static void TYPE##_describe(void *played_, volley_visit *visit, void *visitor) {               \
+        volley_state_describe(TYPE##_each_field, played_, visit, visitor);                         \
     }
 
 #ifdef __cplusplus
