@@ -61,6 +61,9 @@ end_to_end = {'server': 'sockets', 'match': 'sockets', 'tools': 'sockets'}
 if have_wasm and sdl.found()
   end_to_end += {'clients': 'clients', 'package': 'installed', 'install': 'installed'}
 endif
+if have_wasm and esbuild.found()
+  end_to_end += {'testbed': 'clients'}
+endif
 foreach name, suite : end_to_end
   test(
     'e2e/' + name,

@@ -5,6 +5,13 @@ copy = [find_program('cp'), '@INPUT@', '@OUTPUT@']
 
 subdir('pkg')
 
+# `npm ci` puts the editor and its bundler here.
+node_modules = meson.project_source_root() / 'node_modules'
+esbuild = find_program(node_modules / '.bin/esbuild', required: get_option('testbed'))
+if esbuild.found()
+  subdir('testbed')
+endif
+
 web_page = [
   custom_target(
     input: wasm_modules,
