@@ -6,8 +6,10 @@
 
 enum { BULLETML_BYTES_MAX = 256 * 1024 };
 
-// Returns formatted source that loads and has a `main`, for the caller to free; or NULL. `name` is
-// what messages call the document.
-char *bulletml_import(const char *name, const char *xml, size_t size, volley_error *error);
+// Returns formatted source that loads, for the caller to free; or NULL. `name` is what messages
+// call the document. The pattern starts at `main`, or if `entry` is not NULL, at a function of that
+// name, which then begins the names of the others.
+char *bulletml_import(const char *name, const char *xml, size_t size, const char *entry,
+                      volley_error *error);
 
 #endif

@@ -38,6 +38,18 @@ void script_add_formula(struct script *s, const struct formula *f, bool negate) 
     if (negate) script_add(s, ")");
 }
 
+bool script_uses_name(const char *name) {
+    bs_vm *vm = bs_vm_new(0, NULL);
+    bool used = bs_load(vm, (const char *)helpers_bs, BS_NUL_TERMINATED) != BS_OK;
+    bs_reference entry;
+    for (size_t i = 0; !used && bs_reference_at(vm, i, &entry); i++)
+        used = strcmp(entry.name, name) == 0;
+    for (size_t i = 0; !used && bs_defined_name(vm, i); i++)
+        used = strcmp(bs_defined_name(vm, i), name) == 0;
+    bs_vm_free(vm);
+    return used;
+}
+
 static bool calls(const struct script *s, const char *name, size_t size) {
     for (const char *at = s->text; !s->failed && (at = strchr(at, '(')) != NULL;)
         if (strncmp(++at, name, size) == 0 && strchr(" )", at[size])) return true;

@@ -18,6 +18,7 @@ struct translator {
     struct document document;
     struct script script;
     bool horizontal;
+    char prefix[NAME_BYTES + 2];
 };
 
 #define ADD(...) script_add(&t->script, __VA_ARGS__)
@@ -126,7 +127,7 @@ static void add_parameters(struct translator *t, const struct element *e) {
 
 // Leaves the call open. A parameter that a reference does not give is 1.
 static void open_call(struct translator *t, const struct element *e) {
-    ADD("\n(%s", callee(e)->function);
+    ADD("\n(%s%s", t->prefix, callee(e)->function);
     if (!e->target) add_parameters(t, e);
     const struct element *given = e->first;
     for (uint32_t i = 0; e->target && i < e->target->arity; i++) {
@@ -259,16 +260,16 @@ static void add_bullet(struct translator *t, const struct element *bullet) {
         return;
     }
     const char *name = strchr(bullet->function, '-') + 1;
-    ADD(bullet->arity ? " :do (fn [] (fly-%s" : " :do fly-%s", name);
+    ADD(bullet->arity ? " :do (fn [] (%sfly-%s" : " :do %sfly-%s", t->prefix, name);
     add_parameters(t, bullet);
-    ADD("%s))\n\n(defn fly-%s [", bullet->arity ? "))" : "", name);
+    ADD("%s))\n\n(defn %sfly-%s [", bullet->arity ? "))" : "", t->prefix, name);
     add_parameters(t, bullet);
     ADD("]");
     add_actions(t, bullet);
 }
 
 static void add_function(struct translator *t, const struct element *e) {
-    ADD("(defn %s [", e->function);
+    ADD("(defn %s%s [", t->prefix, e->function);
     add_parameters(t, e);
     if (e->tag == TAG_BULLET) {
         add_bullet(t, e);
@@ -279,16 +280,16 @@ static void add_function(struct translator *t, const struct element *e) {
     ADD(")\n\n");
 }
 
-static void add_main(struct translator *t) {
+static void add_main(struct translator *t, const char *entry) {
     const struct document *d = &t->document;
     size_t tops = 0;
     for (size_t i = 0; i < d->label_count; i++) tops += element_is_top(d->labelled[i]);
     if (tops == 0) ADD("; No action's label starts with \"top\", so nothing is fired.\n");
-    ADD("(defn main []\n(set-dir 270)%s", tops > 1 ? "\n(par" : "");
+    ADD("(defn %s []\n(set-dir 270)%s", entry ? entry : "main", tops > 1 ? "\n(par" : "");
     for (size_t i = 0; i < d->label_count; i++) {
         const struct element *top = d->labelled[i];
         if (!element_is_top(top)) continue;
-        ADD(top->arity ? "\n(act (fn [] (%s" : "\n(act %s", top->function);
+        ADD(top->arity ? "\n(act (fn [] (%s%s" : "\n(act %s%s", t->prefix, top->function);
         for (uint32_t n = 0; n < top->arity; n++) ADD(" 1");
         ADD(top->arity ? ")))" : ")");
     }
@@ -316,25 +317,37 @@ static bool name_function(struct document *d, size_t index) {
     return e->function != NULL;
 }
 
-static char *translate(struct translator *t, const char *name, volley_error *error) {
+static char *translate(struct translator *t, const char *name, const char *entry,
+                       volley_error *error) {
     struct document *d = &t->document;
     t->horizontal = d->root->type == TYPE_HORIZONTAL;
     for (size_t i = 0; i < d->label_count; i++)
         if (!name_function(d, i)) return volley_fail(error, "out of memory"), NULL;
     ADD("; Imported from BulletML.\n\n");
-    add_main(t);
+    if (entry) snprintf(t->prefix, sizeof t->prefix, "%s-", entry);
+    add_main(t, entry);
     for (size_t i = 0; i < d->label_count; i++)
         if (d->labelled[i]->called || d->labelled[i]->parent == d->root)
             add_function(t, d->labelled[i]);
     return script_finish(&t->script, name, error);
 }
 
-char *bulletml_import(const char *name, const char *xml, size_t size, volley_error *error) {
+static bool is_free_name(const char *name) {
+    size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    return islower((unsigned char)name[0]) && !name[size] && size <= NAME_BYTES &&
+           !script_uses_name(name);
+}
+
+char *bulletml_import(const char *name, const char *xml, size_t size, const char *entry,
+                      volley_error *error) {
     struct translator t = {0};
+    if (entry && !is_free_name(entry))
+        return volley_fail(error, "\"%s\" is taken, or is not a name such as pattern-2", entry),
+               NULL;
     bool read = size <= BULLETML_BYTES_MAX
                     ? document_read(&t.document, name, xml, size, error)
                     : volley_fail(error, "%s is larger than %d bytes", name, BULLETML_BYTES_MAX);
-    char *text = read ? translate(&t, name, error) : NULL;
+    char *text = read ? translate(&t, name, entry, error) : NULL;
     bs_arena_free(&t.document.arena);
     return text;
 }

@@ -36,7 +36,7 @@ static bs_vm *start(const char *path, double rank) {
     volley_error error;
     size_t size;
     char *xml = file_read(path, BULLETML_BYTES_MAX, &size, &error);
-    char *script = xml ? bulletml_import(path, xml, size, &error) : NULL;
+    char *script = xml ? bulletml_import(path, xml, size, NULL, &error) : NULL;
     ck_assert_msg(script, "%s", error.message);
 
     bs_vm *vm = bs_vm_new(1, NULL);
@@ -129,18 +129,19 @@ static const char *const REFUSED[][2] = {
 
 START_TEST(a_bad_document_is_refused_with_its_line) {
     volley_error error;
-    ck_assert_ptr_null(bulletml_import("a.xml", REFUSED[_i][0], strlen(REFUSED[_i][0]), &error));
+    ck_assert_ptr_null(
+        bulletml_import("a.xml", REFUSED[_i][0], strlen(REFUSED[_i][0]), NULL, &error));
     ASSERT_HAS(error.message, REFUSED[_i][1]);
 }
 
 START_TEST(size_and_labels_have_limits) {
     static char xml[BULLETML_BYTES_MAX + 1] = "<bulletml>";
     volley_error error;
-    ck_assert_ptr_null(bulletml_import("a.xml", xml, sizeof xml, &error));
+    ck_assert_ptr_null(bulletml_import("a.xml", xml, sizeof xml, NULL, &error));
     ASSERT_HAS(error.message, "larger than");
     char *end = xml + strlen(xml);
     for (int i = 0; i <= 1024; i++) end += sprintf(end, "<action label='a'/>");
-    ck_assert_ptr_null(bulletml_import("a.xml", xml, strlen(xml), &error));
+    ck_assert_ptr_null(bulletml_import("a.xml", xml, strlen(xml), NULL, &error));
     ASSERT_HAS(error.message, "more than 1024 labels");
 }
 
@@ -149,7 +150,7 @@ START_TEST(a_script_reads_as_one_written_by_hand) {
                                   "<direction>-20</direction><bulletRef label='bigSeed'/></fire>"
                                   "<wait>5</wait></action></repeat></action>"
                                   "<bullet label='bigSeed'><speed>2</speed></bullet><action>");
-    char *script = bulletml_import("a.xml", XML, strlen(XML), NULL);
+    char *script = bulletml_import("a.xml", XML, strlen(XML), NULL, NULL);
     ASSERT_HAS(script, "(defn do-top []\n"
                        "  (repeat (max 1 (+ 3 (* (rank) 4)))\n"
                        "    (shoot-big-seed :dir (+ (aim) 20))\n"
@@ -158,6 +159,26 @@ START_TEST(a_script_reads_as_one_written_by_hand) {
                        "  (shoot :speed 2 :dir dir))\n");
     ck_assert_ptr_null(strstr(script, "turn-to"));
     free(script);
+}
+
+START_TEST(patterns_with_names_of_their_own_share_a_program) {
+    static const char *const XML[] = {TOP("<fire><bulletRef label='b'/></fire></action><bullet "
+                                          "label='b'><action/></bullet><action>"),
+                                      TOP("<wait>9</wait>")};
+    bs_vm *vm = bs_vm_new(1, NULL);
+    for (int i = 0; i < 2; i++) {
+        char *script = bulletml_import("a.xml", XML[i], strlen(XML[i]), i ? "two" : "one", NULL);
+        ASSERT_OK(vm, bs_load(vm, TEXT(script)));
+        free(script);
+    }
+    vm_spawn(vm, "one");
+    vm_run(vm, 3);
+    ck_assert_uint_eq(bs_bullets(vm).count, 1);
+    ck_assert_uint_eq(bs_bullets(vm).ids[0], 2);
+    bs_vm_free(vm);
+    for (const char *const *name = (const char *[]){"fire", "pause", "a b", "2", NULL}; *name;
+         name++)
+        ck_assert_ptr_null(bulletml_import("a.xml", XML[1], strlen(XML[1]), *name, NULL));
 }
 
 void test_suite(TCase *tests) {
@@ -169,6 +190,7 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, each_shot_is_as_libbulletml_has_it, 0, (int)corpus.gl_pathc);
     tcase_add_loop_test(tests, a_bad_document_is_refused_with_its_line, 0,
                         sizeof REFUSED / sizeof *REFUSED);
+    tcase_add_test(tests, patterns_with_names_of_their_own_share_a_program);
     tcase_add_test(tests, size_and_labels_have_limits);
     tcase_add_test(tests, a_script_reads_as_one_written_by_hand);
 }

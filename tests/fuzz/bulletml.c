@@ -8,7 +8,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     volley_error error;
-    char *script = bulletml_import("fuzz", (const char *)bytes, size, &error);
+    char *script = bulletml_import("fuzz", (const char *)bytes, size, NULL, &error);
     // A short document cannot be too large: the script must have been wrong.
     if (!script && size < 4096 && strncmp(error.message, "fuzz: too large", 15) == 0) abort();
     if (!script) return 0;
