@@ -126,6 +126,20 @@ static const signature *builtin_signature(compiler *c, uint32_t builtin) {
     return c->signatures[builtin];
 }
 
+static opcode builtin_opcode(const bs_builtin *row, uint32_t count) {
+    static const struct {
+        const char *name;
+        uint32_t count;
+        opcode op;
+    } SHORT_CUTS[] = {{"x", 0, OP_X},         {"y", 0, OP_Y},     {"dir", 0, OP_DIR},
+                      {"speed", 0, OP_SPEED}, {"age", 0, OP_AGE}, {"sin", 1, OP_SIN},
+                      {"cos", 1, OP_COS},     {"<", 2, OP_LESS},  {">", 2, OP_GREATER}};
+    for (size_t i = 0; i < sizeof SHORT_CUTS / sizeof *SHORT_CUTS; i++)
+        if (SHORT_CUTS[i].count == count && strcmp(SHORT_CUTS[i].name, row->name) == 0)
+            return SHORT_CUTS[i].op;
+    return OP_BUILTIN;
+}
+
 static void compile_builtin(compiler *c, const arguments *given, uint32_t builtin) {
     const signature *s = builtin_signature(c, builtin);
     if (!s || compile_arithmetic(c, given, c->program->builtins[builtin])) return;
@@ -156,7 +170,7 @@ static void compile_builtin(compiler *c, const arguments *given, uint32_t builti
             if (index != NOT_FOUND) lay_out(c, slots, index, at->next);
         }
     }
-    emit(c, given->form, OP_BUILTIN, top, builtin, count);
+    emit(c, given->form, builtin_opcode(c->program->builtins[builtin], count), top, builtin, count);
     scope_close(c, top);
 }
 

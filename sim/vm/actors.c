@@ -71,6 +71,7 @@ void actor_release(bs_vm *vm, actor a) {
 static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
     table *ghosts = &vm->world.ghosts;
     if (!vm_note_memory(vm, table_reserve(ghosts, &vm->memory, 1))) return;
+    motion_settle(vm);
     actor ghost = {ghosts, ghosts->count++};
 #define X(type, name) ghosts->name[ghost.row] = dead.table->name[dead.row];
     STORED_COLUMNS(X)

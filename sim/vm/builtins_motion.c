@@ -44,6 +44,7 @@ static void move_to(bs_call *call) {
     }
     motion_stop(&call->vm->world, a, COURSE);
     if (dx != 0 || dy != 0) t->heading[a.row] = trig_heading(bs_atan2(dy, dx));
+    motion_settle(call->vm);
     t->speed[a.row] = t->vx[a.row] = t->vy[a.row] = 0;
     start_tween(call, a, TWEEN_X, (tween){t->x[a.row], x, ticks, 0, curve});
     start_tween(call, a, TWEEN_Y, (tween){t->y[a.row], y, ticks, 0, curve});
@@ -71,6 +72,7 @@ static void velocity(bs_call *call) {
     if (x != 0 || y != 0) t->heading[a.row] = trig_heading(bs_atan2(y, x));
     t->speed[a.row] = clamp_to_float(sqrt(x * x + y * y));
     if (t->delay[a.row] > 0) return;
+    motion_settle(call->vm);
     t->vx[a.row] = (float)x;
     t->vy[a.row] = (float)y;
 }
@@ -90,7 +92,7 @@ static void set_dir(bs_call *call) {
     }
     motion_stop(&call->vm->world, a, PART(TWEEN_HEADING));
     *heading = goal;
-    motion_aim(a);
+    motion_aim(call->vm, a);
 }
 
 static void set_speed(bs_call *call) {
@@ -104,7 +106,7 @@ static void set_speed(bs_call *call) {
         return;
     }
     a.table->speed[a.row] = goal;
-    motion_aim(a);
+    motion_aim(call->vm, a);
 }
 
 static void set_turn(bs_call *call) {

@@ -137,7 +137,7 @@ static actor add_shots(bs_call *call, table *t, const shot *s, uint32_t count, d
         t->tags[a.row] = s->tags;
         t->delay[a.row] = s->delay;
         t->flags[a.row] = s->flags;
-        motion_aim(a);
+        motion_aim(vm, a);
         motion *m = s->motion.parts ? motion_need(vm, a) : NULL;
         if (m) memcpy(m, &s->motion, offsetof(motion, tweens));
     }

@@ -5,14 +5,6 @@
 
 enum { TRACE_FRAMES_MAX = 12, PRINTED_BYTES = 80, ERROR_INSTRUCTIONS = 500 };
 
-void call_start(bs_call *call, bs_vm *vm, task *t) {
-    call->vm = vm;
-    call->task = t;
-    call->builtin = NULL;
-    call->budget = vm->limits.max_task_instructions;
-    call->stopped = call->failed = false;
-}
-
 void call_fail(bs_call *call, const char *format, ...) {
     if (call->failed) return;
     call->stopped = call->failed = true;

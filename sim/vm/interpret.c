@@ -1,4 +1,5 @@
 // The interpreter. A task's whole state is its frames and registers, so pausing is just returning.
+#include "trig.h"
 #include "vm.h"
 
 #include <math.h>
@@ -166,14 +167,29 @@ static value end_test(instruction in, value *r) {
 
 // ---- The loop ----
 
+// Returns false if it stopped the task.
+static inline bool call_builtin(bs_call *call, const instruction *in, value *r) {
+    call->builtin = call->vm->program.builtins[in->b];
+    call->arguments = r + in->a;
+    call->count = in->c;
+    call->result = VALUE_NIL;
+    call->budget -= in->c;
+    call->vm->running_live = (uint32_t)in->a + in->c;
+    call->builtin->function(call);
+    if (call->stopped) return false;
+    r[in->a] = call->result;
+    return true;
+}
+
 // The instructions that may change the task's frames. `pc` is up to date for them.
-static outcome execute_slow(bs_call *call, instruction in, const guard *testing,
-                            uint32_t test_depth) {
+__attribute__((noinline)) static outcome execute_slow(bs_call *call, instruction in,
+                                                      const guard *testing, uint32_t test_depth) {
     task *t = call->task;
     frame *f = &t->frames[t->depth - 1];
     value *r = t->stack + f->base;
     call->builtin = NULL;
     switch ((opcode)in.op) {
+    case OP_X ... OP_GREATER: call_builtin(call, &in, r); break;
     case OP_GLOBAL: r[in.a] = read_global(call, in.b); break;
     case OP_SET_GLOBAL: call->vm->world.globals[in.b] = r[in.a]; break;
     case OP_JUMP_DEFINED:
@@ -219,77 +235,102 @@ static inline bool store_finite(value *to, double number) {
     return true;
 }
 
-#define ARITHMETIC(name, sign)                                                           \
-    case OP_##name:                                                                      \
-        done = store_finite(&r[in.a], value_number(r[in.b]) sign value_number(r[in.c])); \
-        break;                                                                           \
-    case OP_##name##_K:                                                                  \
-        done = store_finite(&r[in.a], value_number(r[in.b]) sign value_number(k[in.c])); \
+// A case that does its instruction continues, and one that cannot breaks.
+#define ARITHMETIC(name, sign)                                                              \
+    case OP_##name:                                                                         \
+        if (store_finite(to, value_number(r[in->b]) sign value_number(r[in->c]))) continue; \
+        break;                                                                              \
+    case OP_##name##_K:                                                                     \
+        if (store_finite(to, value_number(r[in->b]) sign value_number(k[in->c]))) continue; \
         break
+
+#define SHORT_CUT(name, usual, result) \
+    case OP_##name:                    \
+        if (!(usual)) break;           \
+        *to = result;                  \
+        budget -= in->c;               \
+        continue
+
+#define READER(name, column) \
+    SHORT_CUT(name, self->table, value_of_number(self->table->column[self->row]))
+#define WAVE(name, ahead) \
+    SHORT_CUT(name, value_is_number(*to), value_of_number(trig_wave(value_number(*to), ahead)))
+#define COMPARISON(name, sign)                                        \
+    SHORT_CUT(name, value_is_number(to[0]) && value_is_number(to[1]), \
+              value_of_bool(value_number(to[0]) sign value_number(to[1])))
 
 // Runs the top frame up to an instruction for `execute_slow`, and returns that. With `single`, or
 // when a builtin stops the task, it may return NULL instead.
 __attribute__((always_inline)) static inline const instruction *execute_fast(bs_call *call,
                                                                              bool single) {
     frame *f = &call->task->frames[call->task->depth - 1];
-    const instruction *code = f->routine->code, *next = code + f->pc;
+    const instruction *next = f->routine->code + f->pc, *slow = NULL;
     const value *k = f->routine->constants;
+    const actor *self = &call->vm->running;
     value *r = call->task->stack + f->base;
     int64_t budget = call->budget;
-    bool done = true;
     do {
-        const instruction in = *next++;
+        const instruction *in = next++;
+        value *to = r + in->a;
         budget--;
-        switch ((opcode)in.op) {
+        switch ((opcode)in->op) {
             ARITHMETIC(ADD, +);
             ARITHMETIC(SUBTRACT, -);
             ARITHMETIC(MULTIPLY, *);
             ARITHMETIC(DIVIDE, /);
-        case OP_MOVE: r[in.a] = r[in.b]; break;
-        case OP_CONST: r[in.a] = k[in.b]; break;
-        case OP_FILL: memcpy(r + in.a, k + in.b, in.c * sizeof *r); break;
-        case OP_JUMP: next = code + in.b; break;
-        case OP_JUMP_IF: next = value_is_true(r[in.a]) ? code + in.b : next; break;
-        case OP_JUMP_UNLESS: next = value_is_true(r[in.a]) ? next : code + in.b; break;
-        case OP_JUMP_GIVEN: next = r[in.a] != VALUE_NIL ? code + in.b : next; break;
+            READER(X, x);
+            READER(Y, y);
+            READER(DIR, heading);
+            READER(SPEED, speed);
+            READER(AGE, age);
+            WAVE(SIN, 0);
+            WAVE(COS, 1);
+            COMPARISON(LESS, <);
+            COMPARISON(GREATER, >);
+        case OP_MOVE: *to = r[in->b]; continue;
+        case OP_CONST: *to = k[in->b]; continue;
+        case OP_FILL: memcpy(to, k + in->b, in->c * sizeof *r); continue;
+        case OP_JUMP: next = f->routine->code + in->b; continue;
+        case OP_JUMP_IF:
+            if (value_is_true(*to)) next = f->routine->code + in->b;
+            continue;
+        case OP_JUMP_UNLESS:
+            if (!value_is_true(*to)) next = f->routine->code + in->b;
+            continue;
+        case OP_JUMP_GIVEN:
+            if (*to != VALUE_NIL) next = f->routine->code + in->b;
+            continue;
         case OP_LOOP:
-            done = budget >= 0;
-            if (done) next = code + in.b;
-            break;
+            if (budget < 0) break;
+            next = f->routine->code + in->b;
+            continue;
         case OP_EACH: {
-            double following = value_number(r[in.a + 1]) + 1;
-            if (following <= value_number(r[in.a]) && budget >= 0) {
-                r[in.a + 2] = r[in.a + 1];
-                r[in.a + 1] = value_of_number(following);
-                next = code + in.b;
-            } else {
-                done = following > value_number(r[in.a]);
-            }
-            break;
+            double following = value_number(to[1]) + 1;
+            if (following > value_number(*to)) continue;
+            if (!value_is_number(*to) || budget < 0 || isnan(following)) break;
+            to[2] = to[1];
+            to[1] = value_of_number(following);
+            next = f->routine->code + in->b;
+            continue;
         }
         case OP_BUILTIN:
-            f->pc = (uint32_t)(next - code);
-            call->builtin = call->vm->program.builtins[in.b];
-            call->arguments = r + in.a;
-            call->count = in.c;
-            call->result = VALUE_NIL;
-            call->budget = budget - in.c;
-            call->vm->running_live = (uint32_t)in.a + in.c;
-            call->builtin->function(call);
-            if (call->stopped) return NULL;
-            r[in.a] = call->result;
+            f->pc = (uint32_t)(next - f->routine->code);
+            call->budget = budget;
+            if (!call_builtin(call, in, r)) return NULL;
             budget = call->budget;
-            break;
-        default: done = false;
+            continue;
+        default: break;
         }
-    } while (done && !single);
-    f->pc = (uint32_t)(next - code);
+        slow = in;
+        break;
+    } while (!single);
+    f->pc = (uint32_t)(next - f->routine->code);
     call->budget = budget;
-    return done ? NULL : next - 1;
+    return slow;
 }
 
 // A line starts at each change of line, after a jump backwards, and after a pause.
-static const instruction *execute_watched(bs_call *call, frame *last) {
+__attribute__((noinline)) static const instruction *execute_watched(bs_call *call, frame *last) {
     task *t = call->task;
     frame *f = &t->frames[t->depth - 1];
     const span *spans = f->routine->spans;
@@ -303,12 +344,22 @@ static const instruction *execute_watched(bs_call *call, frame *last) {
     return execute_fast(call, true);
 }
 
+// Most turns of most tasks end so.
+static inline bool sleep_plainly(bs_call *call, const instruction *wait, const guard *testing) {
+    task *t = call->task;
+    double ticks = value_number(t->stack[t->frames[t->depth - 1].base + wait->a]);
+    if (!(ticks >= 1 && ticks < INT32_MAX) || testing || !call->vm->running.table) return false;
+    t->wake = call->vm->next_tick - 1 + (uint32_t)ticks;
+    return true;
+}
+
 outcome interpret(bs_call *call, const guard *testing) {
     uint32_t test_depth = call->task->depth;
     frame last = {0};
     for (;;) {
         const instruction *slow =
             call->vm->line_hook ? execute_watched(call, &last) : execute_fast(call, false);
+        if (slow && slow->op == OP_WAIT && sleep_plainly(call, slow, testing)) return TASK_PAUSED;
         outcome result = slow ? execute_slow(call, *slow, testing, test_depth) : TASK_RUNNING;
         if (call->stopped) return TASK_STOPPED;
         if (result != TASK_RUNNING) return result;

@@ -1,8 +1,9 @@
-// The scalar loop that every vector one must match, and the choice between them.
+// The scalar loops that every vector one must match, and the choice between them.
 #include "kernel.h"
+#include "trig.h"
 
-uint32_t kernel_scalar(const table *t, uint32_t start, uint32_t end, box bounds,
-                       uint32_t *outside) {
+uint32_t kernel_move_scalar(const table *t, uint32_t start, uint32_t end, box bounds,
+                            uint32_t *outside) {
     uint32_t count = 0;
     for (uint32_t row = start; row < end; row++) {
         float x = t->x[row] += t->vx[row], y = t->y[row] += t->vy[row];
@@ -13,17 +14,31 @@ uint32_t kernel_scalar(const table *t, uint32_t start, uint32_t end, box bounds,
     return count;
 }
 
-kernel *kernel_for(bs_simd level) {
+void kernel_aim_one(const table *t, uint32_t row, float heading, float speed) {
+    double x, y;
+    trig_direction(heading, &x, &y);
+    t->vx[row] = (float)(x * speed);
+    t->vy[row] = (float)(y * speed);
+}
+
+static void aim_scalar(const table *t, const aims *pending) {
+    for (uint32_t i = 0; i < pending->count; i++)
+        kernel_aim_one(t, pending->row[i], pending->heading[i], pending->speed[i]);
+}
+
+const kernel kernel_scalar = {kernel_move_scalar, aim_scalar};
+
+const kernel *kernel_for(bs_simd level) {
     switch (level) {
-    case BS_SIMD_SCALAR: return kernel_scalar;
+    case BS_SIMD_SCALAR: return &kernel_scalar;
 #if defined(__x86_64__) || defined(__i386__)
-    case BS_SIMD_SSE2: return kernel_sse2;
-    case BS_SIMD_AVX2: return __builtin_cpu_supports("avx2") ? kernel_avx2 : NULL;
-    case BS_SIMD_AVX512: return __builtin_cpu_supports("avx512f") ? kernel_avx512 : NULL;
+    case BS_SIMD_SSE2: return &kernel_sse2;
+    case BS_SIMD_AVX2: return __builtin_cpu_supports("avx2") ? &kernel_avx2 : NULL;
+    case BS_SIMD_AVX512: return __builtin_cpu_supports("avx512f") ? &kernel_avx512 : NULL;
 #elif defined(__aarch64__)
-    case BS_SIMD_NEON: return kernel_neon;
+    case BS_SIMD_NEON: return &kernel_neon;
 #elif defined(__wasm__)
-    case BS_SIMD_WASM: return kernel_wasm;
+    case BS_SIMD_WASM: return &kernel_wasm;
 #endif
     default: return NULL;
     }

@@ -1,5 +1,6 @@
-// The vector loop. It is compiled once for each level, with that level's flags, as KERNEL.
+// The vector loops. They are compiled once for each level, with that level's flags, as KERNEL.
 #include "kernel.h"
+#include "trig.h"
 
 #include <string.h>
 
@@ -13,6 +14,9 @@
 
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef uint32_t wholes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef float halves __attribute__((vector_size(2 * LANES), aligned(4), may_alias));
+typedef double doubles __attribute__((vector_size(4 * LANES)));
+typedef uint64_t bits64 __attribute__((vector_size(4 * LANES)));
 
 // One bit for each lane whose comparison held.
 #if defined(__SSE2__)
@@ -32,7 +36,7 @@ typedef uint32_t wholes __attribute__((vector_size(4 * LANES), aligned(4), may_a
 #define LANE_BITS(mask) wasm_i32x4_bitmask((v128_t)(mask))
 #endif
 
-uint32_t KERNEL(const table *t, uint32_t start, uint32_t end, box bounds, uint32_t *outside) {
+static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, uint32_t *outside) {
     float *xs = t->x, *ys = t->y;
     const float *vxs = t->vx, *vys = t->vy;
     uint32_t *ages = t->age;
@@ -40,7 +44,7 @@ uint32_t KERNEL(const table *t, uint32_t start, uint32_t end, box bounds, uint32
     // A store that straddles two cache lines costs double, and all these columns align together.
     uint32_t row = start + (uint32_t)(-(uintptr_t)(xs + start) % sizeof(floats) / sizeof(float));
     if (row > end) row = end;
-    uint32_t count = kernel_scalar(t, start, row, bounds, outside);
+    uint32_t count = kernel_move_scalar(t, start, row, bounds, outside);
 
     for (; row + LANES <= end; row += LANES) {
         floats x = *(floats *)(xs + row) += *(const floats *)(vxs + row);
@@ -51,5 +55,34 @@ uint32_t KERNEL(const table *t, uint32_t start, uint32_t end, box bounds, uint32
         for (uint32_t bits = (uint32_t)LANE_BITS(out); bits != 0; bits &= bits - 1)
             outside[count++] = row + (uint32_t)__builtin_ctz(bits);
     }
-    return count + kernel_scalar(t, row, end, bounds, outside + count);
+    return count + kernel_move_scalar(t, row, end, bounds, outside + count);
 }
+
+// The sine, this many quarter turns further on than the angle whose sine and cosine are given.
+static inline doubles wave(bits64 quarters, doubles sine, doubles cosine) {
+    bits64 odd = -(quarters & 1), back = -(quarters >> 1 & 1);
+    doubles picked = (doubles)(((bits64)cosine & odd) | ((bits64)sine & ~odd));
+    return (doubles)((bits64)picked ^ back << 63) + 0;
+}
+
+// The lanes past `count` hold older headings, which do no harm.
+static void aim(const table *t, const aims *pending) {
+    float vx[AIMS_MAX], vy[AIMS_MAX];
+    for (uint32_t i = 0; i < pending->count; i += LANES / 2) {
+        doubles degrees = __builtin_convertvector(*(const halves *)(pending->heading + i), doubles);
+        doubles speed = __builtin_convertvector(*(const halves *)(pending->speed + i), doubles);
+        doubles rounded = degrees * (1.0 / 90) + ROUNDER; // Its lowest bits are the quarter turns.
+        doubles x = (degrees - (rounded - ROUNDER) * 90) * RADIANS_PER_DEGREE, a = x * x, b = a * a;
+        doubles sine = TRIG_SINE(x, a, b), cosine = TRIG_COSINE(a, b);
+        *(halves *)(vx + i) =
+            __builtin_convertvector(wave((bits64)rounded + 1, sine, cosine) * speed, halves);
+        *(halves *)(vy + i) =
+            __builtin_convertvector(wave((bits64)rounded, sine, cosine) * speed, halves);
+    }
+    for (uint32_t i = 0; i < pending->count; i++) {
+        t->vx[pending->row[i]] = vx[i];
+        t->vy[pending->row[i]] = vy[i];
+    }
+}
+
+const kernel KERNEL = {move, aim};

@@ -224,6 +224,7 @@ static void run_at_once(bs_vm *vm, actor a) {
     vm->direct_task = actor_record(&vm->world, a)->script;
     tasks_run_actor(vm, a);
     vm->direct_task = 0;
+    motion_settle(vm);
     float_mode_leave(&mode);
 }
 

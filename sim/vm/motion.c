@@ -35,12 +35,9 @@ void motion_stop(world *w, actor a, uint32_t parts) {
     a.table->fate[a.row] = FATE_PLAIN;
 }
 
-void motion_aim(actor a) {
-    const table *t = a.table;
-    double x, y, speed = t->delay[a.row] > 0 ? 0 : t->speed[a.row];
-    trig_direction(t->heading[a.row], &x, &y);
-    t->vx[a.row] = (float)(x * speed);
-    t->vy[a.row] = (float)(y * speed);
+void motion_settle(bs_vm *vm) {
+    if (vm->aims.count > 0) vm->kernel->aim(&vm->world.bullets, &vm->aims);
+    vm->aims.count = 0;
 }
 
 void motion_place(world *w, actor a, float x, float y) {
@@ -59,7 +56,7 @@ static float advance(motion *m, motion_part part) {
     return (float)(t->from + ((double)t->to - t->from) * fraction);
 }
 
-static void steer_velocity(motion *m, actor a) {
+static void steer_velocity(bs_vm *vm, motion *m, actor a) {
     float *heading = &a.table->heading[a.row], *speed = &a.table->speed[a.row];
     float old_heading = *heading, old_speed = *speed;
     if (m->parts & PART(TWEEN_HEADING)) *heading = trig_heading(advance(m, TWEEN_HEADING));
@@ -72,19 +69,20 @@ static void steer_velocity(motion *m, actor a) {
                                          : *speed;
     }
     if (*heading != old_heading || *speed != old_speed || m->parts & PART(PART_LAUNCH))
-        motion_aim(a);
+        motion_aim(vm, a);
     m->parts &= (uint16_t)~PART(PART_LAUNCH);
 }
 
 // Returns false when its life is over.
-static bool steer(world *w, actor a) {
+static bool steer(bs_vm *vm, actor a) {
+    world *w = &vm->world;
     const table *t = a.table;
     motion *m = actor_record(w, a)->motion;
     if (t->delay[a.row] > 0) {
         if (--t->delay[a.row] == 0) t->flags[a.row] |= BS_FLAG_CAN_HIT;
         return true;
     }
-    steer_velocity(m, a);
+    steer_velocity(vm, m, a);
 
     float *position[2] = {&t->x[a.row], &t->y[a.row]};
     for (int axis = 0; axis < 2; axis++) {
@@ -104,13 +102,14 @@ static bool steer(world *w, actor a) {
 // An actor whose life ends stays where it is on that tick.
 void motion_step(bs_vm *vm, table *t, box bounds) {
     for (actor a = {t, 0}; a.row < t->count; a.row++) {
-        if (t->fate[a.row] != FATE_STEERED) a.row = table_seek(t, t->fate, a.row, FATE_STEERED);
-        if (a.row < t->count && !steer(&vm->world, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
+        a.row = table_seek(t, t->fate, a.row, FATE_STEERED);
+        if (a.row < t->count && !steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
     }
+    motion_settle(vm);
     for (uint32_t start = 0; start < t->count; start += ROWS_AT_ONCE) {
         uint32_t outside[ROWS_AT_ONCE];
         uint32_t end = t->count - start < ROWS_AT_ONCE ? t->count : start + ROWS_AT_ONCE;
-        uint32_t count = vm->kernel(t, start, end, bounds, outside);
+        uint32_t count = vm->kernel->move(t, start, end, bounds, outside);
         for (uint32_t i = 0; i < count; i++)
             actor_despawn(vm, (actor){t, outside[i]}, BS_DESPAWN_CULLED);
     }

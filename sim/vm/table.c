@@ -1,8 +1,6 @@
 // Actors as columns, in spawn order.
 #include "table.h"
 
-#include <string.h>
-
 // Columns start a cache line apart modulo the page size, so that they do not evict each other.
 enum { ROWS_MIN = 64, ROWS_MAX = 1 << 24, STAGGER_BYTES = 64, GAPS_AT_ONCE = 256 };
 
@@ -45,12 +43,6 @@ bool table_reserve(table *t, memory *from, uint32_t more) {
     move_to_block(t, block, capacity);
     bs_memory_free(from, old, old_size);
     return true;
-}
-
-uint32_t table_seek(const table *t, const uint8_t *column, uint32_t start, uint8_t wanted) {
-    const uint8_t *found =
-        start < t->count ? memchr(column + start, wanted, t->count - start) : NULL;
-    return found ? (uint32_t)(found - column) : t->count;
 }
 
 uint32_t table_find(const table *t, uint32_t id) {

@@ -4,6 +4,8 @@
 
 #include "lang/arena.h"
 
+#include <string.h>
+
 // X(type, name). These are the state, as a snapshot holds it.
 #define STORED_COLUMNS(X) \
     X(uint32_t, id)       \
@@ -52,7 +54,13 @@ static inline uint8_t alarm_for(uint64_t tick) {
 bool table_reserve(table *t, memory *from, uint32_t more);
 
 // The first row from `start` whose byte in `column` is `wanted`, or `count`.
-uint32_t table_seek(const table *t, const uint8_t *column, uint32_t start, uint8_t wanted);
+static inline uint32_t table_seek(const table *t, const uint8_t *column, uint32_t start,
+                                  uint8_t wanted) {
+    if (start >= t->count) return t->count;
+    if (column[start] == wanted) return start;
+    const uint8_t *found = memchr(column + start, wanted, t->count - start);
+    return found ? (uint32_t)(found - column) : t->count;
+}
 
 // The row of a living actor, or `count`. Ids must ascend.
 uint32_t table_find(const table *t, uint32_t id);

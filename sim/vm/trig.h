@@ -19,35 +19,31 @@ static inline double trig_reduce(double degrees, uint32_t *quarters) {
 }
 
 // Taylor's series, for an eighth of a turn either way, grouped so that few steps wait on others.
-static inline double trig_sine(double x) {
-    double a = x * x, b = a * a;
-    double low = (-1.0 / 6 + a * (1.0 / 120)) + b * (-1.0 / 5040 + a * (1.0 / 362880));
-    double high = (-1.0 / 39916800 + a * (1.0 / 6227020800)) + b * (-1.0 / 1307674368000);
-    return x + x * a * (low + b * b * high);
-}
-
-static inline double trig_cosine(double x) {
-    double a = x * x, b = a * a;
-    double low = (-1.0 / 2 + a * (1.0 / 24)) + b * (-1.0 / 720 + a * (1.0 / 40320));
-    double high = (-1.0 / 3628800 + a * (1.0 / 479001600)) +
-                  b * (-1.0 / 87178291200 + a * (1.0 / 20922789888000));
-    return 1 + a * (low + b * b * high);
-}
+// `a` is x squared, and `b` is a squared. They are macros, to serve vectors too.
+#define TRIG_SINE(x, a, b)                                                            \
+    (x + x * a *                                                                      \
+             ((-1.0 / 6 + a * (1.0 / 120)) + b * (-1.0 / 5040 + a * (1.0 / 362880)) + \
+              b * b * ((-1.0 / 39916800 + a * (1.0 / 6227020800)) + b * (-1.0 / 1307674368000))))
+#define TRIG_COSINE(a, b)                                                          \
+    (1 + a * ((-1.0 / 2 + a * (1.0 / 24)) + b * (-1.0 / 720 + a * (1.0 / 40320)) + \
+              b * b *                                                              \
+                  ((-1.0 / 3628800 + a * (1.0 / 479001600)) +                      \
+                   b * (-1.0 / 87178291200 + a * (1.0 / 20922789888000)))))
 
 // The sine, `ahead` quarter turns further on. It is never -0.
 static inline double trig_wave(double degrees, uint32_t ahead) {
     uint32_t quarters;
-    double x = trig_reduce(degrees, &quarters);
+    double x = trig_reduce(degrees, &quarters), a = x * x, b = a * a;
     quarters += ahead;
-    double wave = quarters & 1 ? trig_cosine(x) : trig_sine(x);
+    double wave = quarters & 1 ? TRIG_COSINE(a, b) : TRIG_SINE(x, a, b);
     return quarters & 2 ? 0 - wave : wave + 0;
 }
 
 // Without branches: the quadrants of a ring's shots, or of a swarm's, are hard to predict.
 static inline void trig_direction(double degrees, double *x, double *y) {
     uint32_t quarters;
-    double angle = trig_reduce(degrees, &quarters);
-    double sine = trig_sine(angle), cosine = trig_cosine(angle);
+    double angle = trig_reduce(degrees, &quarters), a = angle * angle, b = a * a;
+    double sine = TRIG_SINE(angle, a, b), cosine = TRIG_COSINE(a, b);
     const double wave[4] = {sine + 0, cosine, 0 - sine, -cosine};
     *y = wave[quarters & 3];
     *x = wave[(quarters + 1) & 3];

@@ -167,6 +167,7 @@ bs_status bs_tick(bs_vm *vm) {
         actors_compact(w);
         vm_begin_pass(vm, w->tick + 1);
         tasks_run_due(vm);
+        motion_settle(vm);
         w->tick++;
         if (!vm->out_of_memory) motion_step(vm, &w->bullets, w->bounds);
         if (!vm->out_of_memory) lasers_step(vm);

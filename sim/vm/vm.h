@@ -20,7 +20,7 @@ struct bs_vm {
     program program;
     bs_limits limits;
     memory memory;
-    kernel *kernel;
+    const kernel *kernel;
     bs_simd simd;
     bool out_of_memory;
     event_queue events;
@@ -33,6 +33,8 @@ struct bs_vm {
     actor running;      // Its table is NULL between tasks, and during a load.
     task *running_task;
     uint32_t running_live; // Registers of the running task's top frame, while it allocates.
+
+    aims aims; // Empty between passes.
 
     // A task that the host is waiting on: its error is the call's, and its value is kept.
     uint32_t direct_task;
@@ -111,9 +113,26 @@ void actors_compact(world *w);
 double ease_apply(ease curve, double fraction);
 motion *motion_need(bs_vm *vm, actor a);
 void motion_stop(world *w, actor a, uint32_t parts);
-void motion_aim(actor a); // Derives the velocity from the heading and the speed.
 void motion_place(world *w, actor a, float x, float y);
 void motion_step(bs_vm *vm, table *t, box bounds);
+
+// Brings `vx` and `vy` up to date. Whatever reads or writes those calls it first.
+void motion_settle(bs_vm *vm);
+
+// Has the velocity derived from the heading and the speed, by the next `motion_settle`.
+static inline void motion_aim(bs_vm *vm, actor a) {
+    aims *pending = &vm->aims;
+    float heading = a.table->heading[a.row];
+    float speed = a.table->delay[a.row] > 0 ? 0 : a.table->speed[a.row];
+    if (a.table != &vm->world.bullets) {
+        kernel_aim_one(a.table, a.row, heading, speed);
+        return;
+    }
+    pending->heading[pending->count] = heading;
+    pending->speed[pending->count] = speed;
+    pending->row[pending->count] = a.row;
+    if (++pending->count == AIMS_MAX) motion_settle(vm);
+}
 
 // ---- lasers.c ----
 
@@ -168,7 +187,14 @@ outcome interpret(bs_call *call, const guard *testing);
 
 // ---- call.c ----
 
-void call_start(bs_call *call, bs_vm *vm, task *t);
+static inline void call_start(bs_call *call, bs_vm *vm, task *t) {
+    call->vm = vm;
+    call->task = t;
+    call->builtin = NULL;
+    call->budget = vm->limits.max_task_instructions;
+    call->stopped = call->failed = false;
+}
+
 void call_fail(bs_call *call, const char *format, ...) PRINTF(2, 3);
 void call_fail_type(bs_call *call, const char *subject, const char *wanted, value got);
 bool call_charge(bs_call *call, uint64_t instructions);
