@@ -138,8 +138,8 @@ uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all) {
     return cancelled;
 }
 
-void actors_compact(world *w) {
-    table_compact(&w->bullets);
-    table_compact(&w->lasers);
-    table_compact(&w->ghosts);
+void actors_compact(bs_vm *vm) {
+    table_compact(&vm->world.bullets, vm->kernel->shift);
+    table_compact(&vm->world.lasers, vm->kernel->shift);
+    table_compact(&vm->world.ghosts, vm->kernel->shift);
 }

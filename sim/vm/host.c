@@ -139,7 +139,7 @@ void bs_clear_beat(bs_vm *vm) {
 
 bs_bullet_view bs_bullets(bs_vm *vm) {
     if (!vm) return (bs_bullet_view){0};
-    actors_compact(&vm->world);
+    actors_compact(vm);
     const table *t = &vm->world.bullets;
     return (bs_bullet_view){t->count, t->id,    t->x,     t->y,    t->heading, t->speed, t->age,
                             t->kind,  t->flags, t->delay, t->tags, t->vx,      t->vy};
@@ -149,7 +149,7 @@ bs_laser_view bs_lasers(bs_vm *vm) {
     if (!vm) return (bs_laser_view){0};
     float_mode mode;
     float_mode_enter(&mode);
-    actors_compact(&vm->world);
+    actors_compact(vm);
     bs_laser_view view = lasers_view(vm);
     float_mode_leave(&mode);
     return view;

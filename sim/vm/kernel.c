@@ -26,7 +26,15 @@ static void aim_scalar(const table *t, const aims *pending) {
         kernel_aim_one(t, pending->row[i], pending->heading[i], pending->speed[i]);
 }
 
-const kernel kernel_scalar = {kernel_move_scalar, aim_scalar};
+static void shift_scalar(const table *t, const run *runs, uint32_t count) {
+#define X(type, name)                                \
+    for (const run *r = runs; r < runs + count; r++) \
+        memmove(t->name + r->to, t->name + r->from, r->count * sizeof(type));
+    COLUMNS(X)
+#undef X
+}
+
+const kernel kernel_scalar = {kernel_move_scalar, aim_scalar, shift_scalar};
 
 const kernel *kernel_for(bs_simd level) {
     switch (level) {

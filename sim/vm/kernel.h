@@ -27,6 +27,7 @@ typedef void aim_kernel(const table *t, const aims *pending);
 typedef struct kernel {
     move_kernel *move;
     aim_kernel *aim;
+    run_mover *shift;
 } kernel;
 
 extern const kernel kernel_scalar, kernel_sse2, kernel_avx2, kernel_avx512, kernel_neon,

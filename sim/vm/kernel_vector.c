@@ -85,4 +85,32 @@ static void aim(const table *t, const aims *pending) {
     }
 }
 
-const kernel KERNEL = {move, aim};
+// Moves as many whole blocks of ROWS as the run has, from the end that cannot be overwritten.
+#define SHIFT_COLUMN(type, name)                                                      \
+    {                                                                                 \
+        typedef type block                                                            \
+            __attribute__((vector_size(ROWS * sizeof(type)), aligned(1), may_alias)); \
+        block held = *(const block *)(t.name + r.from + at);                          \
+        *(block *)(t.name + r.to + at) = held;                                        \
+    }
+#define SHIFT_BLOCKS(rows)                                                   \
+    for (; r.count >= (rows); r.count -= (rows), first += up ? 0 : (rows)) { \
+        enum { ROWS = (rows) };                                              \
+        size_t at = up ? r.count - ROWS : first;                             \
+        COLUMNS(SHIFT_COLUMN)                                                \
+    }
+
+// Runs are short, so one loop for all columns beats a memmove for each.
+static void shift(const table *columns, const run *runs, uint32_t count) {
+    const table t = *columns;
+    for (uint32_t i = 0; i < count; i++) {
+        run r = runs[i];
+        bool up = r.to > r.from;
+        size_t first = 0;
+        SHIFT_BLOCKS(16)
+        SHIFT_BLOCKS(4)
+        SHIFT_BLOCKS(1)
+    }
+}
+
+const kernel KERNEL = {move, aim, shift};

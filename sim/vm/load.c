@@ -165,7 +165,7 @@ static bs_status start_script(bs_vm *vm, const script_call *script, double x, do
                          random_next(&random));
     if (!t) {
         actor_despawn(vm, *a, DESPAWN_QUIETLY);
-        actors_compact(w);
+        actors_compact(vm);
         w->next_id--;
         return vm_fail(vm, "%s", call.message);
     }

@@ -13,7 +13,7 @@ uint32_t bs_sim_version(void) {
 
 size_t bs_write_state(bs_vm *vm, uint8_t *bytes, size_t capacity) {
     if (!vm || vm->out_of_memory) return 0;
-    actors_compact(&vm->world);
+    actors_compact(vm);
     return state_write(vm, &vm->census, bytes, capacity);
 }
 
@@ -30,7 +30,7 @@ bs_status bs_read_state(bs_vm *vm, const uint8_t *bytes, size_t size) {
 
 void bs_describe_state(bs_vm *vm, bs_field_visitor *visit, void *context) {
     if (!vm || !visit || vm->out_of_memory) return;
-    actors_compact(&vm->world);
+    actors_compact(vm);
     state_describe(vm, visit, context);
 }
 

@@ -60,18 +60,6 @@ uint32_t table_find(const table *t, uint32_t id) {
 
 // ---- Compaction ----
 
-typedef struct run {
-    uint32_t from, to, count;
-} run;
-
-static void move_runs(table *t, const run *runs, uint32_t count) {
-#define X(type, name)                                \
-    for (const run *r = runs; r < runs + count; r++) \
-        memmove(t->name + r->to, t->name + r->from, r->count * sizeof(type));
-    COLUMNS(X)
-#undef X
-}
-
 // The longest run of survivors, which will stay where it is.
 static run find_anchor(const table *t) {
     run longest = {0};
@@ -84,7 +72,7 @@ static run find_anchor(const table *t) {
 }
 
 // Moves the survivors after `start` down, and returns where they end.
-static uint32_t close_after(table *t, uint32_t start) {
+static uint32_t close_after(table *t, uint32_t start, run_mover *move_runs) {
     uint32_t kept = start;
     while (start < t->count) {
         run runs[GAPS_AT_ONCE];
@@ -100,15 +88,24 @@ static uint32_t close_after(table *t, uint32_t start) {
     return kept;
 }
 
+// The first row of the run of survivors that ends at `end`. It looks at eight at a time.
+static uint32_t after_last_dead(const table *t, uint32_t end) {
+    for (uint64_t eight; end >= 8; end -= 8) {
+        memcpy(&eight, t->fate + end - 8, sizeof eight);
+        if (eight & 0x0101010101010101U * FATE_DEAD) break;
+    }
+    while (end > 0 && t->fate[end - 1] != FATE_DEAD) end--;
+    return end;
+}
+
 // Moves the survivors before `end` up, and returns where they start.
-static uint32_t close_before(table *t, uint32_t end) {
+static uint32_t close_before(table *t, uint32_t end, run_mover *move_runs) {
     uint32_t kept = end;
     while (end > 0) {
         run runs[GAPS_AT_ONCE];
         uint32_t count = 0;
         while (end > 0 && count < GAPS_AT_ONCE) {
-            uint32_t start = end;
-            while (start > 0 && t->fate[start - 1] != FATE_DEAD) start--;
+            uint32_t start = after_last_dead(t, end);
             kept -= end - start;
             if (end > start) runs[count++] = (run){start, kept, end - start};
             end = start > 0 ? start - 1 : 0;
@@ -118,10 +115,11 @@ static uint32_t close_before(table *t, uint32_t end) {
     return kept;
 }
 
-void table_compact(table *t) {
+void table_compact(table *t, run_mover *move_runs) {
     if (t->dead == 0) return;
     run anchor = find_anchor(t);
-    uint32_t end = close_after(t, anchor.from + anchor.count), start = close_before(t, anchor.from);
+    uint32_t end = close_after(t, anchor.from + anchor.count, move_runs);
+    uint32_t start = close_before(t, anchor.from, move_runs);
 #define X(type, name) t->name += start;
     COLUMNS(X)
 #undef X

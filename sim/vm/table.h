@@ -5,6 +5,9 @@
 #include "lang/arena.h"
 
 #include <string.h>
+#ifdef __wasm__
+#include <wasm_simd128.h>
+#endif
 
 // X(type, name). These are the state, as a snapshot holds it.
 #define STORED_COLUMNS(X) \
@@ -32,7 +35,7 @@
 typedef enum fate {
     FATE_PLAIN,   // It moves by its velocity, and that is all.
     FATE_STEERED, // It has a delay, or a `motion`.
-    FATE_DEAD     // The next compaction removes it.
+    FATE_DEAD     // The next compaction removes it. No other fate has its bit.
 } fate;
 
 // The rows are a window that slides through one block. Shots mostly die oldest first, so closing
@@ -58,6 +61,13 @@ static inline uint32_t table_seek(const table *t, const uint8_t *column, uint32_
                                   uint8_t wanted) {
     if (start >= t->count) return t->count;
     if (column[start] == wanted) return start;
+#ifdef __wasm__ // Its memchr has no SIMD.
+    for (; start + 16 <= t->count; start += 16) {
+        uint32_t equal = wasm_i8x16_bitmask(
+            wasm_i8x16_eq(wasm_v128_load(column + start), wasm_u8x16_splat(wanted)));
+        if (equal) return start + (uint32_t)__builtin_ctz(equal);
+    }
+#endif
     const uint8_t *found = memchr(column + start, wanted, t->count - start);
     return found ? (uint32_t)(found - column) : t->count;
 }
@@ -65,7 +75,15 @@ static inline uint32_t table_seek(const table *t, const uint8_t *column, uint32_
 // The row of a living actor, or `count`. Ids must ascend.
 uint32_t table_find(const table *t, uint32_t id);
 
-void table_compact(table *t);
+// Rows to move. Where they go may overlap where they are.
+typedef struct run {
+    uint32_t from, to, count;
+} run;
+
+typedef void run_mover(const table *t, const run *runs, uint32_t count);
+
+// Removes the dead rows, and keeps the order of the others.
+void table_compact(table *t, run_mover *move_runs);
 void table_clear(table *t);
 void table_free(table *t, memory *from);
 

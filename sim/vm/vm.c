@@ -128,7 +128,7 @@ static bool copy_state(bs_vm *to, const bs_vm *from) {
 bs_vm *bs_clone(bs_vm *vm) {
     bs_vm *copy = vm && !vm->out_of_memory ? allocate(&vm->limits, &vm->memory.allocator) : NULL;
     if (!copy) return NULL;
-    actors_compact(&vm->world);
+    actors_compact(vm);
     bs_set_simd(copy, vm->simd);
     bs_set_resolver(copy, vm->resolver, vm->resolver_context);
     copy->user = vm->user;
@@ -164,14 +164,14 @@ bs_status bs_tick(bs_vm *vm) {
         float_mode mode;
         float_mode_enter(&mode);
         // Rows that the host killed count towards what a `cancel` costs, unless they are gone.
-        actors_compact(w);
+        actors_compact(vm);
         vm_begin_pass(vm, w->tick + 1);
         tasks_run_due(vm);
         motion_settle(vm);
         w->tick++;
         if (!vm->out_of_memory) motion_step(vm, &w->bullets, w->bounds);
         if (!vm->out_of_memory) lasers_step(vm);
-        actors_compact(w);
+        actors_compact(vm);
         float_mode_leave(&mode);
     }
     return vm->out_of_memory ? vm_fail(vm, "out of memory") : BS_OK;

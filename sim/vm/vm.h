@@ -106,7 +106,7 @@ enum { DESPAWN_CANCELLED = 100, DESPAWN_QUIETLY };
 void actor_despawn(bs_vm *vm, actor a, int reason);
 void actor_release(bs_vm *vm, actor a);
 uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all);
-void actors_compact(world *w);
+void actors_compact(bs_vm *vm);
 
 // ---- motion.c ----
 
