@@ -112,8 +112,7 @@ void udp_send(ENetPeer *peer, struct seal *seal, volley_channel channel, const u
         packet->userData = backlog;
         packet->freeCallback = note_delivered;
     }
-    // The throttle drops unreliable packets when the round trip rises, and the other side can set
-    // it.
+    // The throttle, which the other side can set, drops datagrams when the round trip rises.
     peer->packetThrottle = peer->packetThrottleLimit = ENET_PEER_PACKET_THROTTLE_SCALE;
     peer->packetThrottleDeceleration = 0;
     if (size == 0 || enet_peer_send(peer, channel, packet) != 0) enet_packet_destroy(packet);

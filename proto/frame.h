@@ -8,8 +8,7 @@
 // A match ends at this tick, after 414 days, so no tick number ever wraps.
 #define TICK_MAX 0x7fff0000U
 
-// The time of tick `tick` on a clock that starts at tick 0, and the last tick that has come by
-// then.
+// Between ticks and time, on a clock that starts at tick 0. A time gives the last tick begun.
 static inline int64_t tick_to_us(int64_t tick) {
     return (tick * 1000000 + (tick > 0 ? VOLLEY_TICK_HZ - 1 : 0)) / VOLLEY_TICK_HZ;
 }

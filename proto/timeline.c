@@ -117,8 +117,7 @@ bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_
     return true;
 }
 
-// A game can go back to any revision that it has loaded before, and must load those that it has
-// not.
+// A game can go back to any revision that it has seen, and must first load the others.
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error) {
     while (timeline->revisions_seen < snapshot->revision)

@@ -45,8 +45,7 @@ void wire_near(struct wire *wire, uint32_t *value, uint32_t base, uint32_t max);
 // A count and that many bytes. A reader points into its source rather than copy.
 void wire_span(struct wire *wire, const uint8_t **bytes, size_t *size, uint32_t max);
 
-// A string that fits `capacity` with its NUL. Reading mends text, and refuses a name that is not
-// plain.
+// A string that fits `capacity` with its NUL. Reading mends text, and refuses an odd name.
 void wire_text(struct wire *wire, char *text, size_t capacity);
 void wire_name(struct wire *wire, char *name, size_t capacity);
 

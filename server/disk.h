@@ -1,5 +1,4 @@
-// The one thread that touches the data folder, so that no match waits for a disk. Jobs run in
-// order.
+// One thread does all jobs in the data folder, in order, so that no match waits for a disk.
 #ifndef SERVER_DISK_H
 #define SERVER_DISK_H
 

@@ -30,8 +30,7 @@ struct joining {
     {"hash-log", "FILE", "Log each confirmed tick here", .text = &(j).hash_log}
 // clang-format on
 
-// `callbacks` has the defaults and the caller's callbacks. Sets `*wrong_call` if an option is at
-// fault.
+// `callbacks` has the defaults and the caller's callbacks. A bad option sets `*wrong_call`.
 volley_client *joining_open(const struct joining *j, const volley_rules *rules,
                             volley_session_options callbacks, bool *wrong_call,
                             volley_error *error);

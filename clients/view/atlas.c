@@ -19,8 +19,7 @@ static const char *const OUTLINES[SPRITE_COUNT] = {
     [SPRITE_DART] = "8417241184",
 };
 
-// From the space to the underscore, on a grid 4 wide and 6 high. Small letters are drawn as
-// capitals.
+// From the space to the underscore, on a grid 4 wide and 6 high. There are no small letters.
 static const char *const GLYPHS[] = {
     "",
     "2622 2020",

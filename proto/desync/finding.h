@@ -32,8 +32,7 @@ struct difference {
     X(NEITHER, "neither", "this build agrees with neither side")                                  \
     X(ROLLBACK, "rollback",                                                                       \
       "the same inputs gave another state after a rollback: something that a step uses is "       \
-      "missing "                                                                                  \
-      "from the snapshot, or is not deterministic")
+      "missing from the snapshot, or is not deterministic")
 
 enum verdict {
 #define X(name, label, text) VERDICT_##name,
@@ -47,8 +46,7 @@ const char *verdict_text(enum verdict verdict);
 // All zero is empty. It is large, so allocate it.
 struct finding {
     uint32_t tick;
-    uint32_t
-        state_tick; // Of the states that were compared: `tick`, unless the client had lost that.
+    uint32_t state_tick; // Of the compared states: `tick`, unless the client had lost that one.
     enum verdict verdict;
     char note[sizeof(volley_error) + 64]; // Why no fields could be compared, or "".
 
@@ -57,8 +55,7 @@ struct finding {
     struct anatomy sides[2];
 };
 
-// Compares two states of this timeline's game, and leaves the game in one of them. The first must
-// restore.
+// Compares two states, and leaves the timeline's game in one of them. The first must restore.
 bool finding_compare(struct finding *finding, struct timeline *timeline,
                      const struct buffer states[2], volley_error *error);
 

@@ -3,6 +3,7 @@
 
 #include "volley/shooter.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { FORMAT = 1, SCORE_MAX = 100000000, LENGTH_MAX = 4096, SPEED_MAX = 64 };
@@ -178,7 +179,13 @@ static void set_defaults(game_config *config) {
     config->score = (score_config){.hit = 10, .graze = 50, .item = 20, .revive = 5000};
 }
 
+static int compare_kinds(const void *a, const void *b) {
+    return strcmp(((const kind_config *)a)->name, ((const kind_config *)b)->name);
+}
+
+// A state holds kinds by number, and the order of a file's keys must not change that.
 static bool finish_kinds(game_config *config, volley_error *error) {
+    qsort(config->kinds, config->kind_count, sizeof *config->kinds, compare_kinds);
     config->kinds[config->kind_count] = BLANK_KIND;
     for (uint32_t i = 0; i <= config->kind_count; i++) {
         kind_config *kind = &config->kinds[i];

@@ -68,6 +68,11 @@ void actor_release(bs_vm *vm, actor a) {
     a.table->alarm[a.row] = 0;
 }
 
+void actor_release_if_plain(bs_vm *vm, actor a) {
+    const record *r = actor_record(&vm->world, a);
+    if (r && !r->first && !r->motion && !r->beam && r->on_death == VALUE_NIL) actor_release(vm, a);
+}
+
 static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
     table *ghosts = &vm->world.ghosts;
     if (!vm_note_memory(vm, table_reserve(ghosts, &vm->memory, 1))) return;

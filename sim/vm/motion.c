@@ -95,7 +95,9 @@ static bool steer(bs_vm *vm, actor a) {
         }
     }
     if (m->parts & PART(PART_LIFE) && --m->life == 0) return false;
-    if (m->parts == 0) motion_stop(w, a, 0);
+    if (m->parts != 0) return true;
+    motion_stop(w, a, 0);
+    actor_release_if_plain(vm, a);
     return true;
 }
 

@@ -101,8 +101,7 @@ static void walk_record(walker *w, actor a, uint8_t has) {
     if (has & HAS_BEAM) walk_beam(w, r);
 }
 
-// The next row from `row` that has a record worth listing. Most have none, and are skipped by
-// eights.
+// The next row from `row` that has a record worth listing. Those with none go by in eights.
 static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
     for (; row < t->count; row++) {
         for (; row + 8 < t->count; row += 8) {

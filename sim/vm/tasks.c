@@ -253,6 +253,7 @@ void tasks_run_actor(bs_vm *vm, actor a) {
     if (actor_record(w, a)->first) return;
     a.table->flags[a.row] &= (uint8_t)~BS_FLAG_SCRIPTED;
     if (a.table == &w->ghosts) actor_despawn(vm, a, DESPAWN_QUIETLY);
+    actor_release_if_plain(vm, a);
 }
 
 static void run_table(bs_vm *vm, actor *next) {

@@ -105,6 +105,7 @@ bool actor_find(const bs_vm *vm, uint32_t id, actor *found);
 enum { DESPAWN_CANCELLED = 100, DESPAWN_QUIETLY };
 void actor_despawn(bs_vm *vm, actor a, int reason);
 void actor_release(bs_vm *vm, actor a);
+void actor_release_if_plain(bs_vm *vm, actor a); // So that a snapshot need not look at its record.
 uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all);
 void actors_compact(bs_vm *vm);
 

@@ -75,8 +75,9 @@ static void compare(const char *path, double rank) {
         bs_set_targets(vm, &target, 1);
         bs_tick(vm);
         bs_event_view happened = bs_events(vm);
-        for (const bs_event *e = happened.events; e < happened.events + happened.count; e++)
-            if (e->type == BS_EVENT_ERROR) ck_abort_msg("%s: %s", path, e->text);
+        for (size_t i = 0; i < happened.count; i++)
+            if (happened.events[i].type == BS_EVENT_ERROR)
+                ck_abort_msg("%s: %s", path, happened.events[i].text);
         bs_clear_events(vm);
 
         volley_error error;

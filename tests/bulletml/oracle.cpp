@@ -10,6 +10,11 @@
 // This one needs the others first.
 #include <bulletml/bulletmlparser-tinyxml.h>
 
+// It leaks a `repeat` that has not ended.
+extern "C" const char *__lsan_default_suppressions() { // NOLINT: the sanitizer chose the name.
+    return "leak:libbulletml.so";
+}
+
 static const double DEGREE = M_PI / 180;
 
 struct body : oracle_body {

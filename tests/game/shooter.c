@@ -6,6 +6,7 @@
 #include "vm.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static struct timeline game;
 static struct frame frame;
@@ -191,6 +192,25 @@ START_TEST(a_wrong_key_is_named) {
 }
 END_TEST
 
+START_TEST(the_order_of_keys_changes_no_hash) {
+    const char *const kinds[] = {"\"a\": {\"health\": 1}, \"b\": {}",
+                                 "\"b\": {}, \"a\": {\"health\": 1}"};
+    struct snapshot states[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        char settings[128];
+        snprintf(settings, sizeof settings,
+                 "{\"kinds\": {%s}, \"playlist\": [{\"run\": \"main\", \"kind\": \"a\"}]}",
+                 kinds[i]);
+        start(sim_pack("(defn main [] (wait 9))", settings));
+        step(2, 0, 0);
+        ck_assert(timeline_save(&game, &states[i], NULL));
+        buffer_free(&states[i].state);
+        timeline_close(&game);
+    }
+    ck_assert_uint_eq(states[0].hash, states[1].hash);
+}
+END_TEST
+
 START_TEST(a_pack_has_escapes_inputs_folders_and_limits) {
     static uint8_t large[PACK_CONTENT_MAX + 1];
     const char *texts[] = {
@@ -223,5 +243,6 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, embers_loops_and_flashes_on_each_sweep);
     tcase_add_test(tests, destroids_flies_by_thrust_wraps_and_splits_rocks);
     tcase_add_loop_test(tests, a_wrong_key_is_named, 0, sizeof BAD_SETTINGS / sizeof *BAD_SETTINGS);
+    tcase_add_test(tests, the_order_of_keys_changes_no_hash);
     tcase_add_test(tests, a_pack_has_escapes_inputs_folders_and_limits);
 }
