@@ -60,7 +60,7 @@ void actor_release(bs_vm *vm, actor a) {
         next = t->next;
         task_free(w, t);
     }
-    slab_give(&w->slab, r->motion, sizeof *r->motion);
+    slab_give(&w->slab, r->tweens, TWEENS_BYTES);
     if (r->beam) slab_give(&w->slab, r->beam, beam_size(r->beam->point_limit));
     *r = (record){.on_death = VALUE_NIL, .next_free = w->free_record};
     w->free_record = a.table->record[a.row];
@@ -70,7 +70,8 @@ void actor_release(bs_vm *vm, actor a) {
 
 void actor_release_if_plain(bs_vm *vm, actor a) {
     const record *r = actor_record(&vm->world, a);
-    if (r && !r->first && !r->motion && !r->beam && r->on_death == VALUE_NIL) actor_release(vm, a);
+    if (r && !r->first && !r->motion.parts && !r->beam && r->on_death == VALUE_NIL)
+        actor_release(vm, a);
 }
 
 static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {

@@ -19,10 +19,12 @@ static ease arg_curve(bs_call *call, uint32_t index) {
 }
 
 static void start_tween(bs_call *call, actor a, motion_part part, tween change) {
-    motion *m = motion_need(call->vm, a);
-    if (!m) return;
-    m->tweens[part] = change;
-    m->parts |= PART(part);
+    bs_vm *vm = call->vm;
+    record *r = actor_need_record(vm, &vm->world, a);
+    if (r && !r->tweens) r->tweens = vm_take(vm, TWEENS_BYTES);
+    if (!r || !r->tweens) return;
+    r->tweens[part] = change;
+    motion_need(vm, a)->parts |= PART(part);
 }
 
 static void move_to(bs_call *call) {

@@ -2,7 +2,7 @@
 #include "trig.h"
 #include "vm.h"
 
-enum { ROWS_AT_ONCE = 2048 };
+enum { ROWS_AT_ONCE = 2048, STEERED_AT_ONCE = 128 };
 
 double ease_apply(ease curve, double fraction) {
     switch (curve) {
@@ -16,23 +16,15 @@ double ease_apply(ease curve, double fraction) {
 motion *motion_need(bs_vm *vm, actor a) {
     record *r = actor_need_record(vm, &vm->world, a);
     if (!r) return NULL;
-    if (!r->motion) {
-        r->motion = vm_take(vm, sizeof *r->motion);
-        if (!r->motion) return NULL;
-        r->motion->parts = 0;
-    }
     a.table->fate[a.row] = FATE_STEERED;
-    return r->motion;
+    return &r->motion;
 }
 
 void motion_stop(world *w, actor a, uint32_t parts) {
     if (a.table->fate[a.row] != FATE_STEERED) return;
-    record *r = actor_record(w, a);
-    r->motion->parts &= (uint16_t)~parts;
-    if (r->motion->parts != 0) return;
-    slab_give(&w->slab, r->motion, sizeof *r->motion);
-    r->motion = NULL;
-    a.table->fate[a.row] = FATE_PLAIN;
+    motion *m = &actor_record(w, a)->motion;
+    m->parts &= (uint16_t)~parts;
+    if (m->parts == 0) a.table->fate[a.row] = FATE_PLAIN;
 }
 
 void motion_settle(bs_vm *vm) {
@@ -46,21 +38,22 @@ void motion_place(world *w, actor a, float x, float y) {
     a.table->y[a.row] = y;
 }
 
-static float advance(motion *m, motion_part part) {
-    tween *t = &m->tweens[part];
+static float advance(record *r, motion_part part) {
+    tween *t = &r->tweens[part];
     if ((double)++t->elapsed >= t->ticks) {
-        m->parts &= (uint16_t)~PART(part);
+        r->motion.parts &= (uint16_t)~PART(part);
         return t->to;
     }
     double fraction = ease_apply(t->ease, t->elapsed / (double)t->ticks);
     return (float)(t->from + ((double)t->to - t->from) * fraction);
 }
 
-static void steer_velocity(bs_vm *vm, motion *m, actor a) {
+static void steer_velocity(bs_vm *vm, record *r, actor a) {
+    motion *m = &r->motion;
     float *heading = &a.table->heading[a.row], *speed = &a.table->speed[a.row];
     float old_heading = *heading, old_speed = *speed;
-    if (m->parts & PART(TWEEN_HEADING)) *heading = trig_heading(advance(m, TWEEN_HEADING));
-    if (m->parts & PART(TWEEN_SPEED)) *speed = advance(m, TWEEN_SPEED);
+    if (m->parts & PART(TWEEN_HEADING)) *heading = trig_heading(advance(r, TWEEN_HEADING));
+    if (m->parts & PART(TWEEN_SPEED)) *speed = advance(r, TWEEN_SPEED);
     if (m->parts & PART(PART_TURN)) *heading = trig_heading((double)*heading + m->turn);
     if (m->parts & PART(PART_ACCEL)) {
         *speed += m->accel;
@@ -77,19 +70,20 @@ static void steer_velocity(bs_vm *vm, motion *m, actor a) {
 static bool steer(bs_vm *vm, actor a) {
     world *w = &vm->world;
     const table *t = a.table;
-    motion *m = actor_record(w, a)->motion;
+    record *r = actor_record(w, a);
+    motion *m = &r->motion;
     if (t->delay[a.row] > 0) {
         if (--t->delay[a.row] == 0) t->flags[a.row] |= BS_FLAG_CAN_HIT;
         return true;
     }
-    steer_velocity(vm, m, a);
+    steer_velocity(vm, r, a);
 
     float *position[2] = {&t->x[a.row], &t->y[a.row]};
     for (int axis = 0; axis < 2; axis++) {
         if (m->parts & PART(TWEEN_DRIFT_X + axis))
-            m->drift[axis] = advance(m, TWEEN_DRIFT_X + axis);
+            m->drift[axis] = advance(r, TWEEN_DRIFT_X + axis);
         if (m->parts & PART(TWEEN_X + axis)) {
-            *position[axis] = advance(m, TWEEN_X + axis);
+            *position[axis] = advance(r, TWEEN_X + axis);
         } else if (m->parts & PART(PART_DRIFT)) {
             *position[axis] += m->drift[axis];
         }
@@ -101,12 +95,27 @@ static bool steer(bs_vm *vm, actor a) {
     return true;
 }
 
+// A server's many VMs push each other out of the cache, so records are asked for in batches, and
+// arrive together. Returns the row to go on from.
+static uint32_t steer_some(bs_vm *vm, table *t, uint32_t row) {
+    uint32_t rows[STEERED_AT_ONCE], count = 0;
+    while (count < STEERED_AT_ONCE &&
+           (row = table_seek(t, t->fate, row, FATE_STEERED)) < t->count) {
+        const record *r = &vm->world.records[t->record[row]];
+        __builtin_prefetch(r);
+        __builtin_prefetch(&r->first);
+        rows[count++] = row++;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        actor a = {t, rows[i]};
+        if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
+    }
+    return row;
+}
+
 // An actor whose life ends stays where it is on that tick.
 void motion_step(bs_vm *vm, table *t, box bounds) {
-    for (actor a = {t, 0}; a.row < t->count; a.row++) {
-        a.row = table_seek(t, t->fate, a.row, FATE_STEERED);
-        if (a.row < t->count && !steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
-    }
+    for (uint32_t row = 0; row < t->count;) row = steer_some(vm, t, row);
     motion_settle(vm);
     for (uint32_t start = 0; start < t->count; start += ROWS_AT_ONCE) {
         uint32_t outside[ROWS_AT_ONCE];

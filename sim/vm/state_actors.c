@@ -16,9 +16,26 @@ static void *take(walker *w, size_t size) {
 
 // ---- Actors ----
 
-static void walk_motion(walker *w, motion *m) {
+static void walk_tweens(walker *w, record *r) {
     static const char *const TWEENS[] = {"set-dir",   "set-speed", "move-to-x",
                                          "move-to-y", "drift-x",   "drift-y"};
+    if (!r->tweens) r->tweens = take(w, TWEENS_BYTES);
+    for (int part = 0; r->tweens && part < TWEEN_COUNT; part++) {
+        if (!(r->motion.parts & PART(part))) continue;
+        tween *t = &r->tweens[part];
+        WALK_PREFIX(w, "%s.", TWEENS[part]);
+        walk_f32(w, "from", &t->from);
+        walk_f32(w, "to", &t->to);
+        walk_f32(w, "ticks", &t->ticks);
+        walk_u32(w, "elapsed", &t->elapsed, DURATION_MAX);
+        walk_u8(w, "ease", &t->ease, EASE_COUNT - 1);
+        walk_require(w, t->ticks <= DURATION_MAX, "ticks");
+    }
+    w->prefix[0] = '\0';
+}
+
+static void walk_motion(walker *w, record *r) {
+    motion *m = &r->motion;
     walk_u16(w, "motion", &m->parts, PART(PART_COUNT) - 1);
     walk_require(w, m->parts != 0, "motion");
     if (m->parts & PART(PART_ACCEL)) {
@@ -32,18 +49,7 @@ static void walk_motion(walker *w, motion *m) {
         walk_f32(w, "drift-y", &m->drift[1]);
     }
     if (m->parts & PART(PART_LIFE)) walk_u32(w, "life", &m->life, DURATION_MAX);
-    for (int part = 0; m->parts % PART(TWEEN_COUNT) >> part != 0; part++) {
-        if (!(m->parts & PART(part))) continue;
-        tween *t = &m->tweens[part];
-        WALK_PREFIX(w, "%s.", TWEENS[part]);
-        walk_f32(w, "from", &t->from);
-        walk_f32(w, "to", &t->to);
-        walk_f32(w, "ticks", &t->ticks);
-        walk_u32(w, "elapsed", &t->elapsed, DURATION_MAX);
-        walk_u8(w, "ease", &t->ease, EASE_COUNT - 1);
-        walk_require(w, t->ticks <= DURATION_MAX, "ticks");
-    }
-    w->prefix[0] = '\0';
+    if (m->parts % PART(TWEEN_COUNT) != 0) walk_tweens(w, r);
 }
 
 static void walk_beam(walker *w, record *r) {
@@ -76,7 +82,7 @@ static void walk_beam(walker *w, record *r) {
 }
 
 static uint8_t contents(const record *r) {
-    return (r->motion ? HAS_MOTION : 0) | (r->on_death != VALUE_NIL ? HAS_HANDLER : 0) |
+    return (r->motion.parts ? HAS_MOTION : 0) | (r->on_death != VALUE_NIL ? HAS_HANDLER : 0) |
            (r->first ? HAS_TASKS : 0) | (r->beam ? HAS_BEAM : 0);
 }
 
@@ -87,11 +93,8 @@ static void walk_record(walker *w, actor a, uint8_t has) {
         walk_refuse(w, "count", "needs more memory than there is");
         return;
     }
-    if (has & HAS_MOTION && reading) {
-        r->motion = take(w, sizeof *r->motion);
-        a.table->fate[a.row] = FATE_STEERED;
-    }
-    if (r->motion) walk_motion(w, r->motion);
+    if (has & HAS_MOTION && reading) a.table->fate[a.row] = FATE_STEERED;
+    if (has & HAS_MOTION) walk_motion(w, r);
     if (has & HAS_HANDLER) {
         walk_value(w, "on-death", &r->on_death);
         walk_u64(w, "on-death-random", &r->death_random, UINT64_MAX);
@@ -116,7 +119,7 @@ static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
 }
 
 // Each listed row gives the distance to the next one; the last gives the distance to the end.
-static void walk_records(walker *w, table *t) {
+static void walk_records(walker *restrict w, table *t) {
     bool reading = w->mode == WALK_READ, lasers = t == &w->world->lasers;
     const char *link = "first-with-parts";
     for (uint32_t row = 0; !w->failed; row++, link = "next-with-parts") {

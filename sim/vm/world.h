@@ -74,8 +74,9 @@ typedef struct motion {
     uint16_t parts;
     float accel, min_speed, max_speed, turn, drift[2];
     uint32_t life;
-    tween tweens[TWEEN_COUNT];
 } motion;
+
+enum { TWEENS_BYTES = TWEEN_COUNT * sizeof(tween) };
 
 typedef struct beam {
     float width, length;
@@ -84,12 +85,13 @@ typedef struct beam {
     float points[];
 } beam;
 
-// What only some actors have.
+// What only some actors have. A steered shot reads nothing from `last` on.
 typedef struct record {
-    task *first, *last;
-    motion *motion;
+    motion motion;
     beam *beam;
     value on_death; // A function, or nil.
+    task *first, *last;
+    tween *tweens; // By part, or NULL until one is needed.
     uint64_t death_random;
     uint32_t script; // The id of the task whose end is an enemy's end, or 0.
     uint32_t next_free;

@@ -197,11 +197,14 @@ START_TEST(the_order_of_keys_changes_no_hash) {
                                  "\"b\": {}, \"a\": {\"health\": 1}"};
     struct snapshot states[2] = {0};
     for (size_t i = 0; i < 2; i++) {
-        char settings[128];
-        snprintf(settings, sizeof settings,
+        char config[128];
+        const char *script = "(defn main [] (wait 9))";
+        snprintf(config, sizeof config,
                  "{\"kinds\": {%s}, \"playlist\": [{\"run\": \"main\", \"kind\": \"a\"}]}",
                  kinds[i]);
-        start(sim_pack("(defn main [] (wait 9))", settings));
+        const volley_file files[] = {{"game.json", (const uint8_t *)config, strlen(config)},
+                                     {"main.bs", (const uint8_t *)script, strlen(script)}};
+        start(pack_from_files(&(volley_pack){"test", files, 2}, NULL));
         step(2, 0, 0);
         ck_assert(timeline_save(&game, &states[i], NULL));
         buffer_free(&states[i].state);
