@@ -30,6 +30,7 @@ struct gate {
     struct server *server;
     ENetHost *host;
     struct slot *slots; // One for each of ENet's peers.
+    size_t slot_count;
     uint64_t swept_us;
     struct rate connects;
 };
@@ -127,6 +128,14 @@ static bool has_room_for(const struct gate *gate, enet_uint32 address) {
     return all < UNJOINED_MAX && same < UNJOINED_PER_ADDRESS_MAX;
 }
 
+// ENet looks at each of its peers on every call, so it is shown no more than have been needed.
+static void make_room(const struct gate *gate) {
+    ENetHost *host = gate->host;
+    if (host->peerCount < gate->slot_count &&
+        host->peers[host->peerCount - 1].state != ENET_PEER_STATE_DISCONNECTED)
+        host->peerCount++;
+}
+
 static int screen(ENetHost *host, ENetEvent *event) {
     (void)event;
     struct gate *gate = screening;
@@ -135,6 +144,7 @@ static int screen(ENetHost *host, ENetEvent *event) {
                   (!connects || (rate_take(&gate->connects, gate->server->now_us,
                                            CONNECT_INTERVAL_US, CONNECT_BURST) &&
                                  has_room_for(gate, host->receivedAddress.host)));
+    if (passes && connects) make_room(gate);
     gate->server->metrics.dropped_datagrams += !passes;
     return !passes;
 }
@@ -162,8 +172,9 @@ static void sweep(struct gate *gate) {
 
 // ---- The gate ----
 
-static void widen_socket(const ENetHost *host) {
-    int wanted = (int)host->peerCount * SOCKET_BYTES_PER_PEER, given = 0;
+static void widen_socket(const struct gate *gate) {
+    const ENetHost *host = gate->host;
+    int wanted = (int)gate->slot_count * SOCKET_BYTES_PER_PEER, given = 0;
     enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, wanted);
     enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, wanted);
     getsockopt(host->socket, SOL_SOCKET, SO_RCVBUF, &given, &(socklen_t){sizeof given});
@@ -184,18 +195,19 @@ bool gate_open(struct server *server, int *port, volley_error *error) {
 
     struct gate *gate = server->gate = screening = calloc(1, sizeof *gate);
     if (!gate || enet_initialize() != 0) return volley_fail(error, "out of memory");
-    *gate = (struct gate){server, .slots = calloc(peers, sizeof *gate->slots)};
+    *gate = (struct gate){server, .slots = calloc(peers, sizeof *gate->slots), peers};
     gate->host = gate->slots ? udp_open(&address, peers) : NULL;
     if (!gate->host)
         return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", s->bind, (int)s->port,
                            strerror(errno));
     gate->host->intercept = screen;
+    gate->host->peerCount = 1;
     *port = gate->host->address.port;
     return true;
 }
 
 void gate_receive(struct gate *gate) {
-    if (gate->swept_us == 0) widen_socket(gate->host);
+    if (gate->swept_us == 0) widen_socket(gate);
     udp_drain(gate->host, handle, gate);
     if (gate->server->now_us - gate->swept_us >= SWEEP_US) sweep(gate);
 }

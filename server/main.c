@@ -69,6 +69,7 @@ static void shut(struct process *p) {
     uv_loop_close(&server->loop);
     free(server->web);
     spent_free(server);
+    buffer_free(&server->shared.scratch.state);
     pack_release(server->pack);
     cJSON_Delete(server->results);
 }

@@ -54,11 +54,11 @@ struct link_methods {
 // A match, and what the server keeps beside it.
 struct room {
     struct room *next;
+    uint64_t due_us;
     struct server *server;
     struct match *match;
-    char name[VOLLEY_NAME_MAX + 1];
-    uint64_t due_us;
     bool seats_changed;
+    char name[VOLLEY_NAME_MAX + 1];
     uint8_t token_ids[VOLLEY_SEATS][TOKEN_ID_BYTES];
     struct journal journal;
 };

@@ -72,7 +72,6 @@ struct past_tick {
 
 struct match {
     struct timeline timeline;
-    struct snapshot snapshot;
     uint64_t running;
     struct match_options options;
     struct match_host host;

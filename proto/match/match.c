@@ -43,12 +43,12 @@ struct match *match_create(struct timeline *timeline, const struct match_options
     match->host = *host;
     match->created_us = match->next_us = match->phase_us = now_us;
     match->paused_by = VOLLEY_ANY_SEAT;
-    if (!timeline_save(&match->timeline, &match->snapshot, error)) {
+    if (!timeline_save(&match->timeline, &host->shared->scratch, error)) {
         match_destroy(match);
         return NULL;
     }
     uint32_t tick = match->status.tick = match->timeline.tick;
-    match->status.hash = match->running = match->snapshot.hash;
+    match->status.hash = match->running = host->shared->scratch.hash;
     if (tick == 0) return match;
 
     match->status.phase = MATCH_RUNNING;
@@ -70,7 +70,6 @@ void match_destroy(struct match *match) {
         peer_remove(match->peers, 0);
     }
     timeline_close(&match->timeline);
-    buffer_free(&match->snapshot.state);
     pack_release(match->next_pack);
     free(match->notice);
     free(match);
@@ -138,27 +137,27 @@ static bool is_paused(struct match *match, const struct frame *frame) {
 
 static void run_tick(struct match *match, uint64_t now_us) {
     struct timeline *timeline = &match->timeline;
+    struct snapshot *snapshot = &match->host.shared->scratch;
     struct frame frame = inputs_close_tick(match);
     if (is_paused(match, &frame)) frame.commands |= FRAME_PAUSED;
     if (match->next_pack && try_reload(match)) frame.commands |= FRAME_RELOAD;
 
     volley_error error;
     if (!timeline_step_reloaded(timeline, &frame, NULL, &error) ||
-        !timeline_save(timeline, &match->snapshot, &error)) {
+        !timeline_save(timeline, snapshot, &error)) {
         timeline->tick = match->status.tick;
         match_end(match, error.message, now_us);
         return;
     }
-    match->running = hash_chain(match->running, match->snapshot.hash);
+    match->running = hash_chain(match->running, snapshot->hash);
     match->past[timeline->tick % HISTORY_TICKS] = (struct past_tick){
-        frame, (uint32_t)match->snapshot.hash, (uint32_t)match->running, (uint32_t)now_us};
+        frame, (uint32_t)snapshot->hash, (uint32_t)match->running, (uint32_t)now_us};
     match->status.tick = timeline->tick;
-    match->status.hash = match->snapshot.hash;
+    match->status.hash = snapshot->hash;
     match->status.frame = frame;
     match->status.result = timeline_result(timeline);
     match->host.shared->ticks++;
-    if (match->host.ticked)
-        match->host.ticked(match->host.context, timeline, &frame, &match->snapshot);
+    if (match->host.ticked) match->host.ticked(match->host.context, timeline, &frame, snapshot);
 
     if (match->status.result.outcome != VOLLEY_RUNNING)
         finish(match, match->status.result.outcome, "", now_us);

@@ -34,6 +34,10 @@ struct match_shared {
     // overdraw; the host tops it up.
     int64_t bulk_bytes;
 
+    // Every match saves its state here to hash it, so these bytes stay in the cache. The host
+    // frees them.
+    struct snapshot scratch;
+
     uint64_t ticks, replaced_inputs, dropped_inputs, dropped_messages, desyncs, resyncs;
 };
 

@@ -84,7 +84,10 @@ static void start_snapshot(struct match_peer *peer) {
     struct message message = {.type = MESSAGE_SNAPSHOT,
                               .snapshot = {peer->reason, tick, match->timeline.revision, epoch,
                                            match->running, match->status.frame}};
-    if (!announce(peer, &message, SQUEEZE_PLANES, &match->snapshot.state)) return;
+    struct snapshot *snapshot = &match->host.shared->scratch;
+    if (!timeline_save(&match->timeline, snapshot, NULL) ||
+        !announce(peer, &message, SQUEEZE_PLANES, &snapshot->state))
+        return;
     peer->epoch = epoch;
     peer->wants_snapshot = false;
     peer->agreed_tick = tick;

@@ -331,8 +331,9 @@ void sim_destroy(struct simulator *sim) {
         empty(&sim->connections->down);
         free(sim->connections);
     }
-    struct buffer *buffers[] = {&sim->hashes, &sim->frames, &sim->journal, &sim->evidence};
-    for (size_t i = 0; i < 4; i++) buffer_free(buffers[i]);
+    struct buffer *buffers[] = {&sim->hashes, &sim->frames, &sim->journal, &sim->evidence,
+                                &sim->shared.scratch.state};
+    for (size_t i = 0; i < 5; i++) buffer_free(buffers[i]);
     pack_release(sim->pack);
     free(sim);
 }
