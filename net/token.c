@@ -2,7 +2,6 @@
 #include "net/token.h"
 
 #include "os/file.h"
-#include "proto/text.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -41,14 +40,6 @@ bool key_read(const char *path, uint8_t key[KEY_BYTES], volley_error *error) {
                        path, 2 * KEY_BYTES);
 }
 
-static bool read_name(const cJSON *object, const char *key, char *name, volley_error *error) {
-    const char *text = json_get_text(object, key);
-    if (!text[0] || strlen(text) > VOLLEY_NAME_MAX || !text_is_plain(text))
-        return volley_fail(error, "\"%s\" must be text of 1 to %d bytes", key, VOLLEY_NAME_MAX);
-    strcpy(name, text);
-    return true;
-}
-
 bool claims_read(const cJSON *object, struct claims *claims, volley_error *error) {
     uint32_t seat = 0;
     bool watches = strcmp(json_get_text(object, "seat"), "spectator") == 0;
@@ -57,8 +48,8 @@ bool claims_read(const cJSON *object, struct claims *claims, volley_error *error
     claims->seat = watches ? VOLLEY_SPECTATOR : (int)seat;
     if (!json_get_whole(object, "expires", &claims->expires_unix_s))
         return volley_fail(error, "\"expires\" must be whole seconds since 1970");
-    return read_name(object, "match", claims->match, error) &&
-           read_name(object, "player", claims->player, error);
+    return json_get_name(object, "match", claims->match, error) &&
+           json_get_name(object, "player", claims->player, error);
 }
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,

@@ -17,8 +17,8 @@ enum { FOLDERS_MAX = 256 };
 typedef struct open_pack {
     volley_pack pack; // First, so that `pack_close` finds the rest.
     char name[NAME_MAX + 1];
-    volley_file files[PACK_FOLDER_MAX_FILES];
-    char file_names[PACK_FOLDER_MAX_FILES][PACK_FOLDER_MAX_NAME_BYTES + 1];
+    volley_file files[VOLLEY_PACK_FILES_MAX];
+    char file_names[VOLLEY_PACK_FILES_MAX][VOLLEY_PACK_NAME_MAX + 1];
     size_t owned_count, total_bytes, folder_count;
 } open_pack;
 
@@ -33,22 +33,22 @@ bool pack_ignores(const char *name) {
 
 static bool add_file(open_pack *open, const char *path, const char *name, volley_error *error) {
     size_t length = strlen(name), size;
-    if (length > PACK_FOLDER_MAX_NAME_BYTES)
+    if (length > VOLLEY_PACK_NAME_MAX)
         return volley_fail(error, "%s: a name in a pack may have at most %d bytes", path,
-                           PACK_FOLDER_MAX_NAME_BYTES);
+                           VOLLEY_PACK_NAME_MAX);
     if (utf8_valid_length(name, length) < length)
         return volley_fail(error, "%s: the name is not UTF-8", path);
-    if (open->owned_count == PACK_FOLDER_MAX_FILES)
+    if (open->owned_count == VOLLEY_PACK_FILES_MAX)
         return volley_fail(error, "%s: a pack may have at most %d files", path,
-                           PACK_FOLDER_MAX_FILES);
-    uint8_t *bytes = file_read(path, PACK_FOLDER_MAX_BYTES, &size, error);
+                           VOLLEY_PACK_FILES_MAX);
+    uint8_t *bytes = file_read(path, VOLLEY_PACK_BYTES_MAX, &size, error);
     if (!bytes) return false;
     const char *copy = memcpy(open->file_names[open->owned_count], name, length + 1);
     open->files[open->owned_count++] = (volley_file){copy, bytes, size};
     open->total_bytes += size;
-    return open->total_bytes <= PACK_FOLDER_MAX_BYTES ||
+    return open->total_bytes <= VOLLEY_PACK_BYTES_MAX ||
            volley_fail(error, "%s: a pack may have at most %d bytes in all", path,
-                       PACK_FOLDER_MAX_BYTES);
+                       VOLLEY_PACK_BYTES_MAX);
 }
 
 // `prefix` is the name of `folder` within the pack.
@@ -123,8 +123,11 @@ static void explain_unknown(const volley_rules *rules, const char *name, volley_
 const volley_pack *pack_open(const volley_rules *rules, const char *name, volley_error *error) {
     const volley_pack *built_in = pack_find_built_in(rules, name);
     if (name && !built_in) {
-        if (file_is_folder(name)) return pack_open_folder(name, error);
-        explain_unknown(rules, name, error);
+        if (rules->load && file_is_folder(name)) return pack_open_folder(name, error);
+        if (rules->load)
+            explain_unknown(rules, name, error);
+        else
+            volley_fail(error, "%s takes no pack", rules->name);
         return NULL;
     }
     open_pack *open = allocate(error);

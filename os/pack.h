@@ -4,12 +4,6 @@
 
 #include "volley/rules.h"
 
-enum {
-    PACK_FOLDER_MAX_FILES = 256,
-    PACK_FOLDER_MAX_BYTES = 1024 * 1024,
-    PACK_FOLDER_MAX_NAME_BYTES = 128
-};
-
 // `name` is a built-in pack, else a folder; write "./embers" for a folder that a built-in pack
 // hides. NULL is the default pack, or an empty one if the rules have none. Returns NULL on failure.
 const volley_pack *pack_open(const volley_rules *rules, const char *name, volley_error *error);

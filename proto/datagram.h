@@ -25,7 +25,7 @@ struct datagram_down {
     uint8_t echo, held_ms;
     int64_t arrival_ms;
 
-    uint32_t inputs_ack; // The client's inputs are final up to this tick.
+    uint32_t inputs_ack; // The newest tick whose input the server has heard.
 
     // Frames that have run. Then frames that have not, in which only the partner's input is final.
     uint32_t first_tick, final_count, ahead_count;

@@ -22,26 +22,25 @@ struct hello {
 
 // X(NAME, "label in logs and metrics", whether a client tries again, what a person reads).
 // The order is part of the protocol.
-#define REFUSALS(X)                                                                  \
-    X(MALFORMED, "malformed", false, "a message was malformed")                      \
-    X(PROTOCOL, "protocol", false, "the server speaks another protocol version")     \
-    X(RULES, "rules", false, "the server runs another game or version")              \
-    X(FULL, "match_full", false, "the match is full")                                \
-    X(SEAT_TAKEN, "seat_taken", false, "that seat is taken")                         \
-    X(SPECTATORS, "spectators_full", false, "the match has no room for a spectator") \
-    X(NO_MATCH, "no_match", false, "there is no such match")                         \
-    X(OVER, "match_over", false, "the match is over")                                \
-    X(REPLACED, "replaced", false, "another connection took this seat")              \
-    X(BUSY, "busy", false, "the server has no room for another match")               \
-    X(DRAINING, "draining", false, "the server is shutting down")                    \
-    X(TOKEN_MISSING, "token_missing", false, "the server needs a token")             \
-    X(TOKEN_INVALID, "token_invalid", false, "the token is not valid")               \
-    X(TOKEN_EXPIRED, "token_expired", false, "the token has expired")                \
-    X(TOKEN_REUSED, "token_reused", false, "the token was already used")             \
-    X(TOKEN_MATCH, "token_match", false, "the token is for another match")           \
-    X(RATE, "rate", true, "too many messages")                                       \
-    X(TIMEOUT, "timeout", true, "nothing was heard for too long")                    \
-    X(RESTARTING, "restarting", true, "the server is restarting")                    \
+#define REFUSALS(X)                                                                   \
+    X(MALFORMED, "malformed", false, "a message was malformed")                       \
+    X(PROTOCOL, "protocol", false, "the server speaks another protocol version")      \
+    X(RULES, "rules", false, "the server runs another game or version")               \
+    X(FULL, "match_full", false, "the match is full")                                 \
+    X(SEAT_TAKEN, "seat_taken", false, "that seat is taken")                          \
+    X(SPECTATORS, "spectators_full", false, "there is no room for another spectator") \
+    X(NO_MATCH, "no_match", false, "there is no such match")                          \
+    X(OVER, "match_over", false, "the match is over")                                 \
+    X(REPLACED, "replaced", false, "another connection took this seat")               \
+    X(BUSY, "busy", false, "the server has no room for another match")                \
+    X(DRAINING, "draining", false, "the server is shutting down")                     \
+    X(TOKEN_MISSING, "token_missing", false, "the server needs a token")              \
+    X(TOKEN_INVALID, "token_invalid", false, "the token is not valid")                \
+    X(TOKEN_EXPIRED, "token_expired", false, "the token has expired")                 \
+    X(TOKEN_REUSED, "token_reused", false, "the token was already used")              \
+    X(TOKEN_MATCH, "token_match", false, "the token is for another match")            \
+    X(RATE, "rate", true, "too many messages")                                        \
+    X(TIMEOUT, "timeout", true, "nothing was heard for too long")                     \
     X(INTERNAL, "internal", true, "the server is out of memory")
 
 enum refusal {

@@ -11,25 +11,25 @@
 enum { PACK_FORMAT = 1 };
 
 // `names` has the pack's name, then each file's.
-static void wire_pack(struct wire *wire, char (*names)[PACK_NAME_MAX + 1], volley_file *files,
-                      uint32_t *count) {
+static void wire_pack(struct wire *wire, char (*names)[VOLLEY_PACK_NAME_MAX + 1],
+                      volley_file *files, uint32_t *count) {
     uint32_t format = PACK_FORMAT;
     size_t total = 0;
     wire_count(wire, &format, PACK_FORMAT);
     wire_name(wire, names[0], sizeof names[0]);
-    wire_count(wire, count, PACK_FILES_MAX);
+    wire_count(wire, count, VOLLEY_PACK_FILES_MAX);
     for (uint32_t i = 0; i < *count; i++) {
         files[i].name = names[1 + i];
         wire_name(wire, names[1 + i], sizeof names[0]);
-        wire_span(wire, &files[i].bytes, &files[i].size, PACK_CONTENT_MAX);
+        wire_span(wire, &files[i].bytes, &files[i].size, VOLLEY_PACK_BYTES_MAX);
         total += files[i].size;
     }
-    wire_require(wire, format == PACK_FORMAT && total <= PACK_CONTENT_MAX);
+    wire_require(wire, format == PACK_FORMAT && total <= VOLLEY_PACK_BYTES_MAX);
 }
 
 struct listing {
-    char names[1 + PACK_FILES_MAX][PACK_NAME_MAX + 1];
-    volley_file files[PACK_FILES_MAX];
+    char names[1 + VOLLEY_PACK_FILES_MAX][VOLLEY_PACK_NAME_MAX + 1];
+    volley_file files[VOLLEY_PACK_FILES_MAX];
     uint32_t count;
 };
 
@@ -65,10 +65,10 @@ struct pack *pack_from_bytes(const uint8_t *bytes, size_t size, volley_error *er
 
 struct pack *pack_from_files(const volley_pack *files, volley_error *error) {
     struct listing given = {.count = (uint32_t)files->file_count};
-    bool fits = files->file_count <= PACK_FILES_MAX;
+    bool fits = files->file_count <= VOLLEY_PACK_FILES_MAX;
     for (size_t i = 0; fits && i <= files->file_count; i++) {
         const char *name = i == 0 ? files->name : files->files[i - 1].name;
-        fits = name && strlen(name) <= PACK_NAME_MAX;
+        fits = name && strlen(name) <= VOLLEY_PACK_NAME_MAX;
         if (fits) strcpy(given.names[i], name);
         if (i > 0) given.files[i - 1] = files->files[i - 1];
     }
@@ -80,7 +80,7 @@ struct pack *pack_from_files(const volley_pack *files, volley_error *error) {
     if (!wire_done(&wire))
         volley_fail(error,
                     "a pack holds at most %d files and %d bytes, with plain names of %d bytes",
-                    PACK_FILES_MAX, PACK_CONTENT_MAX, PACK_NAME_MAX);
+                    VOLLEY_PACK_FILES_MAX, VOLLEY_PACK_BYTES_MAX, VOLLEY_PACK_NAME_MAX);
     buffer_free(&bytes);
     return pack;
 }

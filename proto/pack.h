@@ -5,12 +5,8 @@
 #include "proto/buffer.h"
 #include "volley/rules.h"
 
-enum {
-    PACK_FILES_MAX = 256,
-    PACK_NAME_MAX = 128,                           // Of the pack, and of each file.
-    PACK_CONTENT_MAX = 1 << 20,                    // All files together.
-    PACK_BYTES_MAX = PACK_CONTENT_MAX + (1 << 16), // With their names.
-};
+// With the names of its files.
+enum { PACK_BYTES_MAX = VOLLEY_PACK_BYTES_MAX + (1 << 16) };
 
 // Read-only once it is loaded.
 struct pack {
@@ -22,7 +18,7 @@ struct pack {
     void *content;
 
     _Atomic uint32_t references;
-    char (*names)[PACK_NAME_MAX + 1];
+    char (*names)[VOLLEY_PACK_NAME_MAX + 1];
 };
 
 // Each returns a pack with one reference, or NULL and why. Neither keeps a pointer to its argument.

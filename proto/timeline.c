@@ -55,14 +55,14 @@ void timeline_close(struct timeline *timeline) {
     *timeline = (struct timeline){0};
 }
 
-static bool reload(struct timeline *timeline, volley_error *error) {
+static bool reload(struct timeline *timeline, bool restoring, volley_error *error) {
     if (!timeline->rules->reload) return volley_fail(error, "these rules cannot reload a pack");
     if (timeline->revision + 1 >= timeline->pack_count)
         return volley_fail(error, "a reload names a pack that is missing");
     float_mode mode;
     float_mode_enter(&mode);
-    bool loaded = timeline->rules->reload(timeline->game,
-                                          &timeline->packs[timeline->revision + 1]->files, error);
+    bool loaded = timeline->rules->reload(
+        timeline->game, &timeline->packs[timeline->revision + 1]->files, restoring, error);
     float_mode_leave(&mode);
     timeline->revision += loaded;
     if (timeline->revisions_seen < timeline->revision)
@@ -72,7 +72,7 @@ static bool reload(struct timeline *timeline, volley_error *error) {
 
 bool timeline_try_revision(struct timeline *timeline, struct pack *pack, volley_error *error) {
     if (!timeline_add_revision(timeline, pack, error)) return false;
-    if (reload(timeline, error)) return true;
+    if (reload(timeline, false, error)) return true;
     pack_release(timeline->packs[--timeline->pack_count]);
     return false;
 }
@@ -82,7 +82,8 @@ bool timeline_step_reloaded(struct timeline *timeline, const struct frame *frame
     timeline->tick++;
     if (frame->commands & FRAME_PAUSED) return true;
     volley_step step = {.emit = listener ? listener->emit : NULL,
-                        .listener = listener ? listener->context : NULL};
+                        .listener = listener ? listener->context : NULL,
+                        .warn = listener ? listener->warn : NULL};
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         step.presence[seat] = frame_presence(frame, seat);
         if (step.presence[seat] == VOLLEY_SEAT_PLAYING)
@@ -97,7 +98,7 @@ bool timeline_step_reloaded(struct timeline *timeline, const struct frame *frame
 
 bool timeline_step(struct timeline *timeline, const struct frame *frame,
                    const struct listener *listener, volley_error *error) {
-    if (frame->commands & FRAME_RELOAD && !reload(timeline, error)) return false;
+    if (frame->commands & FRAME_RELOAD && !reload(timeline, false, error)) return false;
     return timeline_step_reloaded(timeline, frame, listener, error);
 }
 
@@ -121,7 +122,7 @@ bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error) {
     while (timeline->revisions_seen < snapshot->revision)
-        if (!reload(timeline, error)) return false;
+        if (!reload(timeline, true, error)) return false;
     if (!timeline->rules->restore(timeline->game, snapshot->state.bytes, snapshot->state.size,
                                   error))
         return false;

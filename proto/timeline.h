@@ -36,6 +36,7 @@ struct timeline {
 struct listener {
     void (*emit)(void *context, const volley_event *event);
     void *context;
+    void (*warn)(void *context, const char *text);
 };
 
 // Says what is wrong with a table that a studio wrote, if anything is.

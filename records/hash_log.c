@@ -43,12 +43,15 @@ cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct frame *frame, s
 
 // ---- Reading ----
 
-static uint64_t hash_frame(struct frame frame) {
+static void note_frame(struct log_entry *entry, struct frame frame) {
     frame.commands &= (uint8_t) ~(FRAME_MADE_UP | FRAME_MADE_UP << 1);
-    return hash_bytes(&frame, sizeof frame);
+    entry->inputs = hash_bytes(&frame, sizeof frame);
+    entry->deserted = frame.commands & FRAME_PAUSED;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        entry->deserted &= frame_presence(&frame, seat) != VOLLEY_SEAT_PLAYING;
 }
 
-static uint64_t read_inputs(const cJSON *line) {
+static void read_inputs(struct log_entry *entry, const cJSON *line) {
     const cJSON *inputs = cJSON_GetObjectItemCaseSensitive(line, "inputs");
     size_t size = strlen(json_get_text(inputs, "seat0")) / 2;
     struct frame frame = {0};
@@ -57,10 +60,13 @@ static uint64_t read_inputs(const cJSON *line) {
                 json_get_hex(inputs, "seat1", frame.input[1], size) &&
                 json_get_whole(inputs, "commands", &commands);
     frame.commands = (uint8_t)commands;
-    return good ? hash_frame(frame) : 0;
+    if (good) note_frame(entry, frame);
 }
 
 static bool add_entry(struct hash_log *log, struct log_entry entry, volley_error *error) {
+    const struct log_entry *all = (const void *)log->entries.bytes,
+                           *last = log->count > 0 ? &all[log->count - 1] : NULL;
+    entry.run = last ? last->run + (entry.tick != last->tick + 1) : 1;
     if (!buffer_append(&log->entries, &entry, sizeof entry))
         return volley_fail(error, "out of memory");
     log->count++;
@@ -79,7 +85,7 @@ static bool read_line(struct hash_log *log, cJSON *line, struct log_entry entry,
         if (!log->header) log->header = line;
     } else if (json_get_whole(line, "tick", &entry.tick) &&
                json_get_hash(line, "hash", &entry.hash)) {
-        entry.inputs = read_inputs(line);
+        read_inputs(&entry, line);
         good = add_entry(log, entry, error);
     } else {
         good = volley_fail(error, "expected a `tick` and a `hash` of 16 hex digits");
@@ -132,8 +138,9 @@ bool hash_log_parse(struct hash_log *log, uint8_t *bytes, size_t size, volley_er
     log->cut = replay->whole_size < size;
     for (uint32_t tick = 1; tick <= replay->tick_count; tick++) {
         const struct replay_tick *t = replay_tick(replay, tick);
-        if (!add_entry(log, (struct log_entry){tick, t->hash, hash_frame(t->frame)}, error))
-            return false;
+        struct log_entry entry = {.tick = tick, .hash = t->hash};
+        note_frame(&entry, t->frame);
+        if (!add_entry(log, entry, error)) return false;
     }
     return true;
 }
@@ -177,30 +184,53 @@ void hash_log_sections(const struct hash_log *log, const struct log_entry *entry
     cJSON_Delete(line);
 }
 
+// A server that has crashed goes on from its journal, with nobody playing. What a client had
+// confirmed beyond that never happened, to the end of its run.
+static bool was_lost(const struct log_entry *own, const struct log_entry *other,
+                     uint32_t *lost_run) {
+    if (own->inputs && !own->deserted && other->deserted) *lost_run = own->run;
+    if (own->run == *lost_run && own->hash == other->hash) *lost_run = 0;
+    return own->run == *lost_run;
+}
+
 // After a resync a log holds some ticks twice, and any of its entries may be the one that differs.
+static void compare_tick(struct log_comparison *result, const struct log_entry *from[2],
+                         const struct log_entry *last[2], uint32_t lost_runs[2]) {
+    for (int side = 0; side < 2; side++) {
+        for (const struct log_entry *own = from[side]; own <= last[side]; own++) {
+            const struct log_entry *other = last[!side];
+            if (was_lost(own, other, &lost_runs[side])) {
+                result->lost_ticks++;
+            } else if (!was_lost(other, own, &lost_runs[!side])) {
+                if (own->inputs && other->inputs && own->inputs != other->inputs &&
+                    !result->inputs_tick)
+                    result->inputs_tick = own->tick;
+                if (own->hash == other->hash || result->first[0]) continue;
+                result->first[side] = own;
+                result->first[!side] = other;
+            }
+        }
+    }
+}
+
 struct log_comparison hash_log_compare(const struct hash_log logs[2]) {
     struct log_comparison result = {0};
     const struct log_entry *all[2] = {(const void *)logs[0].entries.bytes,
                                       (const void *)logs[1].entries.bytes};
+    uint32_t lost_runs[2] = {0};
     for (size_t at[2] = {0, 0};
          !result.first[0] && at[0] < logs[0].count && at[1] < logs[1].count;) {
-        const struct log_entry *first[2] = {&all[0][at[0]], &all[1][at[1]]};
-        uint32_t tick = first[0]->tick;
-        if (tick != first[1]->tick) {
-            at[tick > first[1]->tick]++;
+        const struct log_entry *from[2] = {&all[0][at[0]], &all[1][at[1]]}, *last[2];
+        uint32_t tick = from[0]->tick;
+        if (tick != from[1]->tick) {
+            at[tick > from[1]->tick]++;
             continue;
         }
         for (int side = 0; side < 2; side++) {
-            for (; at[side] < logs[side].count && all[side][at[side]].tick == tick; at[side]++) {
-                const struct log_entry *own = &all[side][at[side]], *other = first[!side];
-                if (own->inputs && other->inputs && own->inputs != other->inputs &&
-                    !result.inputs_tick)
-                    result.inputs_tick = tick;
-                if (own->hash == other->hash || result.first[0]) continue;
-                result.first[side] = own;
-                result.first[!side] = other;
-            }
+            while (at[side] < logs[side].count && all[side][at[side]].tick == tick) at[side]++;
+            last[side] = &all[side][at[side] - 1];
         }
+        compare_tick(&result, from, last, lost_runs);
         result.shared_ticks++;
         if (!result.first[0]) result.agreed_tick = tick;
     }

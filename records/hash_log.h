@@ -22,6 +22,8 @@ cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct frame *frame, s
 
 struct log_entry {
     uint32_t tick;
+    uint32_t run;          // From 1: lines of one run have ticks that follow on from each other.
+    bool deserted;         // Nobody plays in it, as in the first ticks after a crash.
     uint64_t hash, inputs; // `inputs` is a hash of what the tick depends on, or 0 if not logged.
     const char *line;      // NULL in a replay.
     size_t line_size;
@@ -49,6 +51,7 @@ struct log_comparison {
     uint32_t shared_ticks;
     uint32_t agreed_tick; // The last before the difference, or 0.
     uint32_t inputs_tick; // The first whose inputs differ, no later than the difference; or 0.
+    uint32_t lost_ticks;  // That one side had confirmed, and a crash of the server took back.
     const struct log_entry *first[2]; // NULL if no hash differs.
 };
 

@@ -102,3 +102,20 @@ cJSON *json_read_file(const char *path, size_t max_bytes, volley_error *error) {
     free(text);
     return tree;
 }
+
+bool json_get_name(const cJSON *object, const char *key, char *name, volley_error *error) {
+    const char *text = json_get_text(object, key);
+    if (!text[0] || strlen(text) > VOLLEY_NAME_MAX || !text_is_plain(text))
+        return volley_fail(error, "\"%s\" must be text of 1 to %d bytes", key, VOLLEY_NAME_MAX);
+    strcpy(name, text);
+    return true;
+}
+
+void json_append_line(struct buffer *lines, const cJSON *tree) {
+    char *text = cJSON_PrintUnformatted(tree);
+    if (text && buffer_reserve(lines, lines->size + strlen(text) + 1)) {
+        buffer_append(lines, text, strlen(text));
+        buffer_append(lines, "\n", 1);
+    }
+    cJSON_free(text);
+}

@@ -3,6 +3,7 @@
 #define RECORDS_JSON_H
 
 #include "os/json.h"
+#include "proto/buffer.h"
 #include "proto/build.h"
 #include "proto/frame.h"
 
@@ -27,5 +28,11 @@ bool json_print_line(FILE *stream, cJSON *tree);
 bool json_write_file(const char *path, cJSON *tree, int mode, volley_error *error);
 
 cJSON *json_read_file(const char *path, size_t max_bytes, volley_error *error);
+
+// The name of a match or a player. `name` has room for VOLLEY_NAME_MAX bytes and a NUL.
+bool json_get_name(const cJSON *object, const char *key, char *name, volley_error *error);
+
+// A whole line, or when out of memory, nothing.
+void json_append_line(struct buffer *lines, const cJSON *tree);
 
 #endif

@@ -1,5 +1,4 @@
 // The admin API, for a studio's backend: matches, tokens, results, replays and bundles.
-#include "proto/text.h"
 #include "server/api.h"
 
 #include <sodium.h>
@@ -22,9 +21,9 @@ static struct response list_matches(const struct call *call) {
 }
 
 static struct response create_match(const struct call *call) {
-    const char *name = json_get_text(call->body, "name");
-    if (!name[0] || strlen(name) > VOLLEY_NAME_MAX || !text_is_plain(name))
-        return response_error(400, "\"name\" must be text of 1 to 64 bytes");
+    char name[VOLLEY_NAME_MAX + 1];
+    volley_error error;
+    if (!json_get_name(call->body, "name", name, &error)) return response_error(400, error.message);
     const struct room *room = room_find(call->server, name);
     if (room && match_status(room->match)->phase < MATCH_OVER)
         return response_error(409, "that match exists");
@@ -71,6 +70,8 @@ static struct response mint_token(const struct call *call) {
     volley_error error;
     char token[VOLLEY_TOKEN_MAX + 1];
     if (!claims_read(call->body, &claims, &error) ||
+        (claims.expires_unix_s < time(NULL) &&
+         !volley_fail(&error, "\"expires\" is in the past; it counts seconds since 1970")) ||
         !token_mint(call->server->key, &claims, token, &error))
         return response_error(400, error.message);
     cJSON *tree = cJSON_CreateObject();
@@ -122,13 +123,32 @@ static struct response fetch_from_bundle(const struct call *call) {
 static const struct route {
     const char *method, *path;
     struct response (*answer)(const struct call *call);
+    const char *keys[5]; // That its body may have.
 } ROUTES[] = {
-    {"GET", "matches", list_matches}, {"POST", "matches", create_match},
-    {"GET", "matches/", show_match},  {"DELETE", "matches/", end_match},
-    {"POST", "tokens", mint_token},   {"GET", "results", list_results},
-    {"GET", "replays", list_replays}, {"GET", "replays/", fetch_replay},
-    {"GET", "bundles", list_bundles}, {"GET", "bundles/", fetch_from_bundle},
+    {"GET", "matches", list_matches},
+    {"POST", "matches", create_match, {"name"}},
+    {"GET", "matches/", show_match},
+    {"DELETE", "matches/", end_match},
+    {"POST", "tokens", mint_token, {"match", "seat", "player", "expires"}},
+    {"GET", "results", list_results},
+    {"GET", "replays", list_replays},
+    {"GET", "replays/", fetch_replay},
+    {"GET", "bundles", list_bundles},
+    {"GET", "bundles/", fetch_from_bundle},
 };
+
+static bool read_body(const struct route *route, const struct request *request, cJSON **body,
+                      volley_error *error) {
+    *body = json_parse(request->body, request->body_size, error);
+    if (!*body) return false;
+    if (!cJSON_IsObject(*body)) return volley_fail(error, "the body must be a JSON object");
+    for (const cJSON *item = (*body)->child; item; item = item->next) {
+        const char *const *key = route->keys;
+        while (*key && strcmp(*key, item->string) != 0) key++;
+        if (!*key) return volley_fail(error, "unknown key \"%.64s\"", item->string);
+    }
+    return true;
+}
 
 static bool is_bearer(const struct server *server, const struct request *request) {
     char expected[sizeof request->authorization] = "", given[sizeof expected] = "";
@@ -152,13 +172,11 @@ struct response admin_answer(struct server *server, const struct request *reques
         status = 405;
         if (strcmp(route->method, request->method) != 0) continue;
 
-        volley_error error = {"the body must be a JSON object"};
-        bool posts = strcmp(route->method, "POST") == 0;
-        struct call call = {server, path + size,
-                            posts ? json_parse(request->body, request->body_size, &error) : NULL};
-        struct response response = posts && !cJSON_IsObject(call.body)
-                                       ? response_error(400, error.message)
-                                       : route->answer(&call);
+        volley_error error;
+        struct call call = {server, path + size};
+        struct response response = !route->keys[0] || read_body(route, request, &call.body, &error)
+                                       ? route->answer(&call)
+                                       : response_error(400, error.message);
         cJSON_Delete(call.body);
         return response;
     }

@@ -84,6 +84,7 @@ static struct response show_metrics(const struct server *server) {
 
 struct response api_answer(struct server *server, const char *web_root,
                            const struct request *request) {
+    static const char TO_TESTBED[] = "<meta http-equiv=refresh content='0; url=testbed/'>";
     const char *path = request->path;
     enum refusal refusal;
     if (strncmp(path, "/admin/", strlen("/admin/")) == 0)
@@ -95,5 +96,8 @@ struct response api_answer(struct server *server, const char *web_root,
                                                   : response_error(503, refusal_text(refusal));
     if (strcmp(path, "/metrics") == 0) return show_metrics(server);
     if (strcmp(path, "/matches") == 0) return list_open_matches(server);
+    // By a relative address, which holds under a proxy's prefix too.
+    if (strcmp(path, "/testbed") == 0)
+        return (struct response){200, "text/html", strdup(TO_TESTBED), strlen(TO_TESTBED)};
     return response_file(web_root, path);
 }

@@ -6,7 +6,6 @@
 #include "proto/rate.h"
 #include "server/log.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,6 +28,7 @@ struct disk {
     size_t queued_bytes;
     bool stopping;
     struct rate logged;
+    struct appends appends;
     _Atomic uint64_t failures;
 };
 
@@ -82,6 +82,7 @@ void disk_stop(struct disk *disk) {
     uv_cond_signal(&disk->wake);
     uv_mutex_unlock(&disk->mutex);
     uv_thread_join(&disk->thread);
+    appends_close(&disk->appends);
     free(disk);
 }
 
@@ -93,6 +94,7 @@ bool disk_submit(struct disk *disk, struct disk_job job) {
     if (entry) {
         if (job.details) job.details = memcpy(entry->copies, job.details, job.details_size);
         job.path = strcpy((char *)entry->copies + job.details_size, job.path);
+        job.appends = &disk->appends;
         *entry = (struct entry){.job = job, .cost = cost};
         *disk->last = entry;
         disk->last = &entry->next;
@@ -111,17 +113,11 @@ uint64_t disk_failures(const struct disk *disk) {
 }
 
 bool disk_append(const struct disk_job *job, volley_error *error) {
-    int file = open(job->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, FILE_SHARED);
-    if (file < 0) return file_fail(error, job->path);
-    size_t done = 0;
-    for (ssize_t written = 1; done < job->bytes.size && written > 0;
-         done += written > 0 ? (size_t)written : 0)
-        written = write(file, job->bytes.bytes + done, job->bytes.size - done);
-    bool whole = done == job->bytes.size || file_fail(error, job->path);
-    if (!whole && done > 0 && ftruncate(file, lseek(file, 0, SEEK_END) - (off_t)done) != 0)
-        file_fail(error, job->path);
-    close(file);
-    return whole;
+    return appends_add(job->appends, job->path, &job->bytes, error);
+}
+
+bool disk_retry_appends(const struct disk_job *job, volley_error *error) {
+    return appends_retry(job->appends, error);
 }
 
 bool disk_replace_privately(const struct disk_job *job, volley_error *error) {

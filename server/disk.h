@@ -2,8 +2,7 @@
 #ifndef SERVER_DISK_H
 #define SERVER_DISK_H
 
-#include "proto/buffer.h"
-#include "volley/rules.h"
+#include "server/appends.h"
 
 enum { DISK_QUEUE_BYTES_MAX = 64 << 20 };
 
@@ -15,6 +14,7 @@ struct disk_job {
     struct buffer bytes;
     const void *details;
     size_t details_size;
+    struct appends *appends; // The disk sets it.
 };
 
 struct disk *disk_start(void);
@@ -28,8 +28,9 @@ bool disk_submit(struct disk *disk, struct disk_job job);
 // Jobs that failed, or that found the queue full.
 uint64_t disk_failures(const struct disk *disk);
 
-// Jobs for `run`. An append that fails leaves the file as it was.
+// Jobs for `run`.
 bool disk_append(const struct disk_job *job, volley_error *error);
+bool disk_retry_appends(const struct disk_job *job, volley_error *error);
 bool disk_replace_privately(const struct disk_job *job, volley_error *error);
 bool disk_remove(const struct disk_job *job, volley_error *error);
 

@@ -30,7 +30,6 @@ struct gate {
     struct server *server;
     ENetHost *host;
     struct slot *slots; // One for each of ENet's peers.
-    size_t slot_count;
     uint64_t swept_us;
     struct rate connects;
 };
@@ -131,7 +130,7 @@ static bool has_room_for(const struct gate *gate, enet_uint32 address) {
 // ENet looks at each of its peers on every call, so it is shown no more than have been needed.
 static void make_room(const struct gate *gate) {
     ENetHost *host = gate->host;
-    if (host->peerCount < gate->slot_count &&
+    if (host->peerCount < PEERS_MAX &&
         host->peers[host->peerCount - 1].state != ENET_PEER_STATE_DISCONNECTED)
         host->peerCount++;
 }
@@ -174,7 +173,9 @@ static void sweep(struct gate *gate) {
 
 static void widen_socket(const struct gate *gate) {
     const ENetHost *host = gate->host;
-    int wanted = (int)gate->slot_count * SOCKET_BYTES_PER_PEER, given = 0;
+    int wanted = (int)(gate->server->settings.max_matches * VOLLEY_SEATS + UNJOINED_MAX) *
+                 SOCKET_BYTES_PER_PEER,
+        given = 0;
     enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, wanted);
     enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, wanted);
     getsockopt(host->socket, SOL_SOCKET, SO_RCVBUF, &given, &(socklen_t){sizeof given});
@@ -190,13 +191,11 @@ bool gate_open(struct server *server, int *port, volley_error *error) {
     ENetAddress address = {.port = (enet_uint16)s->port};
     if (inet_pton(AF_INET, s->bind, &address.host) != 1)
         return volley_fail(error, "--bind: '%s' is not an IPv4 address", s->bind);
-    size_t peers = (size_t)(s->max_matches * VOLLEY_SEATS + s->max_spectators) + UNJOINED_MAX;
-    if (peers > ENET_PROTOCOL_MAXIMUM_PEER_ID) peers = ENET_PROTOCOL_MAXIMUM_PEER_ID;
 
     struct gate *gate = server->gate = screening = calloc(1, sizeof *gate);
     if (!gate || enet_initialize() != 0) return volley_fail(error, "out of memory");
-    *gate = (struct gate){server, .slots = calloc(peers, sizeof *gate->slots), peers};
-    gate->host = gate->slots ? udp_open(&address, peers) : NULL;
+    *gate = (struct gate){server, .slots = calloc(PEERS_MAX, sizeof *gate->slots)};
+    gate->host = gate->slots ? udp_open(&address, PEERS_MAX) : NULL;
     if (!gate->host)
         return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", s->bind, (int)s->port,
                            strerror(errno));

@@ -9,12 +9,7 @@
 #include <time.h>
 
 static void add_line(struct journal *journal, cJSON *line) {
-    char *text = cJSON_PrintUnformatted(line);
-    if (text && buffer_reserve(&journal->lines, journal->lines.size + strlen(text) + 1)) {
-        buffer_append(&journal->lines, text, strlen(text));
-        buffer_append(&journal->lines, "\n", 1);
-    }
-    cJSON_free(text);
+    json_append_line(&journal->lines, line);
     cJSON_Delete(line);
 }
 
@@ -53,7 +48,7 @@ void journal_begin(struct journal *journal, struct store *store, const char *nam
 // Compressing is left to the disk's thread too.
 static bool append_keyframe(const struct disk_job *job, volley_error *error) {
     struct snapshot snapshot = *(const struct snapshot *)job->details;
-    struct disk_job append = {.path = job->path};
+    struct disk_job append = {.path = job->path, .appends = job->appends};
     snapshot.state = job->bytes;
     bool done = record_keyframe(&append.bytes, &snapshot) ? disk_append(&append, error)
                                                           : volley_fail(error, "out of memory");

@@ -49,8 +49,8 @@ static bool is_true_token(struct link *link, const char *token) {
            sodium_memcmp(given, real, sizeof real) == 0;
 }
 
-// The token decides the seat and the player's name. A seat that is held needs only its ticket, so
-// that a match can outlast its tokens.
+// The token decides the seat and the player's name. Whoever has been let in comes back by their
+// ticket, so that a match can outlast its tokens.
 static bool check_token(struct link *link, const struct room *room, struct hello *hello,
                         enum refusal *refusal) {
     const struct claims *claims = &link->claims;
@@ -63,18 +63,23 @@ static bool check_token(struct link *link, const struct room *room, struct hello
 
     bool seated = room && claims->seat >= 0 && match_status(room->match)->seats[claims->seat].held;
     if (seated && match_seat_of(room->match, hello->ticket) == claims->seat) return true;
+    enum token_use use = spent_check(link->server, link->token_id, hello->ticket);
+    if (use == TOKEN_HELD && room && match_status(room->match)->phase < MATCH_OVER) return true;
     *refusal = REFUSAL_TOKEN_EXPIRED;
     if (claims->expires_unix_s < time(NULL)) return false;
     *refusal = REFUSAL_TOKEN_REUSED;
     if (seated && memcmp(room->token_ids[claims->seat], link->token_id, TOKEN_ID_BYTES) == 0)
         return false;
-    return spent_claim(link->server, link->token_id, hello->ticket, claims->expires_unix_s);
+    return use != TOKEN_SPENT;
 }
 
 static bool admit(struct link *link, struct hello *hello, enum refusal *refusal) {
     struct server *server = link->server;
     struct room *room = room_find(server, hello->match);
     if (server->keyed && !check_token(link, room, hello, refusal)) return false;
+
+    *refusal = REFUSAL_SPECTATORS;
+    if (hello->seat == VOLLEY_SPECTATOR && !rooms_take_spectator(server)) return false;
 
     bool over = room && match_status(room->match)->phase >= MATCH_OVER;
     if (over && !hello->rejoin && match_seat_of(room->match, hello->ticket) == VOLLEY_ANY_SEAT)
@@ -89,9 +94,11 @@ static bool admit(struct link *link, struct hello *hello, enum refusal *refusal)
     bool vouches = keyed_seat &&
                    strcmp(match_status(room->match)->seats[hello->seat].player, hello->player) == 0;
     link->peer = match_join(room->match, link, hello, vouches, server->now_us, refusal);
-    if (link->peer && keyed_seat)
-        memcpy(room->token_ids[hello->seat], link->token_id, TOKEN_ID_BYTES);
-    return link->peer != NULL;
+    if (!link->peer) return false;
+    if (server->keyed)
+        spent_note(server, link->token_id, hello->ticket, link->claims.expires_unix_s);
+    if (keyed_seat) memcpy(room->token_ids[hello->seat], link->token_id, TOKEN_ID_BYTES);
+    return true;
 }
 
 void link_receive(struct link *link, volley_channel channel, const uint8_t *bytes, size_t size) {

@@ -4,6 +4,11 @@
 
 #include "records/json.h"
 
+// A thread of its own writes the lines, so that a reader that stalls holds up no match. Those that
+// find no room are dropped, and a later line says how many.
+bool log_start(void);
+void log_stop(void);
+
 cJSON *log_begin(const char *event);
 void log_end(cJSON *line);
 

@@ -2,7 +2,9 @@
 #include "volley/main.h"
 
 #include "os/clock.h"
+#include "os/pack.h"
 #include "os/terminal.h"
+#include "records/pack_file.h"
 #include "server/agones.h"
 #include "server/watch.h"
 
@@ -11,7 +13,7 @@
 
 enum {
     BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
-    PRUNE_US = 10000000,
+    TEND_US = 10000000,
     FAREWELL_US = 3000000, // For the sidecar to take the shutdown.
     BUSY_SMOOTHING_US = 1000000,
 };
@@ -22,7 +24,7 @@ struct process {
     struct agones agones;
     uv_timer_t timer;
     uv_signal_t signals[2];
-    uint64_t pruned_us, stop_us, leaving_us, pass_ended_us;
+    uint64_t tended_us, stop_us, leaving_us, pass_ended_us, disk_failures;
 };
 
 // ---- Stopping ----
@@ -76,6 +78,17 @@ static void shut(struct process *p) {
 
 // ---- One pass ----
 
+// After any failure of the disk, a file of seats may be missing or old.
+static void tend_store(struct process *p) {
+    struct server *server = &p->server;
+    uint64_t failures = disk_failures(server->store.disk);
+    store_prune(&server->store);
+    for (struct room *room = server->rooms; room && failures > p->disk_failures; room = room->next)
+        room->seats_changed = true;
+    p->disk_failures = failures;
+    p->tended_us = server->now_us;
+}
+
 static void serve(struct process *p) {
     struct server *server = &p->server;
     int64_t *bulk = &server->shared.bulk_bytes;
@@ -84,10 +97,7 @@ static void serve(struct process *p) {
     rooms_update(server);
     gate_flush(server->gate);
     watch_update(&p->watch, server);
-    if (server->now_us - p->pruned_us >= PRUNE_US) {
-        p->pruned_us = server->now_us;
-        store_prune(&server->store);
-    }
+    if (server->now_us - p->tended_us >= TEND_US) tend_store(p);
     if (server->draining && (server->room_count == 0 || server->now_us >= p->stop_us)) leave(p);
 }
 
@@ -126,6 +136,18 @@ static bool read_secrets(struct server *server, volley_error *error) {
                                                  sizeof server->admin_secret, error));
 }
 
+static bool open_pack(struct server *server, volley_error *error) {
+    const struct settings *s = &server->settings;
+    if (s->watch && pack_find_built_in(server->rules, s->pack))
+        return volley_fail(error, "--watch: '%s' is built in; give a pack's folder", s->pack);
+    volley_error why;
+    server->pack = pack_read(server->rules, server->settings.pack, error);
+    if (!server->pack) return false;
+    return pack_load(server->pack, server->rules, &why) ||
+           volley_fail(error, "the pack '%s' does not load:\n%s", server->pack->files.name,
+                       why.message);
+}
+
 static void announce(const struct server *server, int port, int http_port) {
     const struct build build = build_current();
     cJSON *line = log_begin("listening");
@@ -146,7 +168,7 @@ static bool start(struct process *p, volley_error *error) {
     struct server *server = &p->server;
     const struct settings *s = &server->settings;
     int port = 0, http_port = 0;
-    if (!read_secrets(server, error) || !watch_open_pack(server, error) ||
+    if (!read_secrets(server, error) || !open_pack(server, error) ||
         !agones_start(&p->agones, server, error) ||
         (s->data &&
          !store_open(&server->store, s->data, (uint64_t)s->data_limit_mb << 20, error)) ||
@@ -168,7 +190,7 @@ static int run(struct process *p, const char *program) {
     struct server *server = &p->server;
     volley_error error = {"cannot start the loop"};
     bool started = rules_check(server->rules, &error) && sodium_init() >= 0 &&
-                   uv_loop_init(&server->loop) == 0;
+                   uv_loop_init(&server->loop) == 0 && log_start();
     if (started) {
         signal(SIGPIPE, SIG_IGN);
         signal(SIGXFSZ, SIG_IGN);
@@ -182,6 +204,7 @@ static int run(struct process *p, const char *program) {
         started = start(p, &error);
         if (started) uv_run(&server->loop, UV_RUN_DEFAULT);
         shut(p);
+        log_stop();
     }
     if (!started) terminal_error(program, error.message);
     return started ? EXIT_OK : EXIT_FAILED;

@@ -9,6 +9,7 @@ server_lib = static_library(
   'admin.c',
   'agones.c',
   'api.c',
+  'appends.c',
   'disk.c',
   'fetch.c',
   'gate.c',

@@ -75,6 +75,8 @@ void metrics_write(const struct server *server, FILE *out) {
          shared->dropped_inputs},
         {"dropped_datagrams_total", "Datagrams that were junk, forged or too many.",
          shared->dropped_messages + m->dropped_datagrams},
+        {"game_warnings_total", "Faults that a game played through, such as script errors.",
+         shared->warnings},
         {"desyncs_total", "Hash reports that did not match.", shared->desyncs},
         {"resyncs_total", "Snapshots sent for a desync, or to a client far behind.",
          shared->resyncs},

@@ -7,9 +7,11 @@
 #include "server/server.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { SEATS_FORMAT = 1, SEATS_BYTES_MAX = 16 << 10 };
+enum { SEATS_FORMAT = 1, SEATS_BYTES_MAX = 16 << 10, RETRY_S = 3600 };
 
 void recovery_save_seats(struct room *room) {
     room->seats_changed = false;
@@ -132,7 +134,9 @@ static void resume_one(void *context, const char *name) {
                   volley_fail(&error, "its seats are in format %u", version));
     if (!known || !resume(server, name, seats, &error)) {
         log_message("not_recovered", "%s: %s", name, error.message);
-        unlink(path);
+        // Another start soon after, by the right version say, may still save it.
+        struct stat status;
+        if (stat(path, &status) == 0 && time(NULL) - status.st_mtime > RETRY_S) unlink(path);
     }
     cJSON_Delete(seats);
 }

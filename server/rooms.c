@@ -6,7 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUND_TRIP_EVERY_TICKS = 60, EARLY_US = 20 };
+enum {
+    ROUND_TRIP_EVERY_TICKS = 60,
+    EARLY_US = 20,
+    TURN_US = 8000, // After this long, a match that is catching up lets the others go on.
+
+    // While the loop is this busy, no match gets more than one part in SHARES of its time.
+    CROWDED_PERCENT = 80,
+    SHARES = 20,
+    REST_MAX_US = 400000,
+};
 
 // ---- What a match calls ----
 
@@ -76,11 +85,13 @@ static void report(void *context, const struct match_report *r) {
 static void ticked(void *context, struct timeline *timeline, const struct frame *frame,
                    const struct snapshot *snapshot) {
     struct room *room = context;
+    struct server *server = room->server;
     journal_tick(&room->journal, timeline, frame, snapshot);
+    server->shared.time_is_up = clock_now_us() - server->turn_us >= TURN_US;
     const struct match_seat_status *seats = match_status(room->match)->seats;
     for (int seat = 0; snapshot->tick % ROUND_TRIP_EVERY_TICKS == 0 && seat < VOLLEY_SEATS; seat++)
         if (seats[seat].connected)
-            histogram_add(&room->server->metrics.round_trip, seats[seat].round_trip_us);
+            histogram_add(&server->metrics.round_trip, seats[seat].round_trip_us);
 }
 
 static void desync(void *context, const struct match_desync *found) {
@@ -108,6 +119,14 @@ bool rooms_have_space(const struct server *server, enum refusal *refusal) {
     *refusal = server->draining ? REFUSAL_DRAINING : REFUSAL_BUSY;
     return !server->draining && server->room_count < server->settings.max_matches &&
            server->busy * 100 <= (double)server->settings.busy_percent;
+}
+
+// ENet has only so many peers, and spectators may not take those that players will need.
+bool rooms_take_spectator(const struct server *server) {
+    int64_t left = PEERS_MAX - UNJOINED_MAX - server->settings.max_matches * VOLLEY_SEATS;
+    for (const struct room *room = server->rooms; room; room = room->next)
+        left -= match_status(room->match)->spectators;
+    return left > 0;
 }
 
 struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline,
@@ -159,17 +178,27 @@ static void destroy(struct room **place) {
     free(room);
 }
 
+// Returns the time at which the turn has ended.
+static uint64_t take_turn(struct room *room, uint64_t began_us) {
+    struct server *server = room->server;
+    server->turn_us = began_us;
+    if (room->due_us) histogram_add(&server->metrics.lateness, began_us - room->due_us);
+    room->due_us = match_update(room->match, server->now_us);
+    if (room->seats_changed) recovery_save_seats(room);
+
+    uint64_t ended_us = clock_now_us(), rest_us = (ended_us - began_us) * SHARES;
+    histogram_add(&server->metrics.tick, ended_us - began_us);
+    uint64_t rested_us = server->now_us + (rest_us < REST_MAX_US ? rest_us : REST_MAX_US);
+    if (server->busy * 100 > CROWDED_PERCENT && room->due_us < rested_us) room->due_us = rested_us;
+    return ended_us;
+}
+
 void rooms_update(struct server *server) {
-    uint64_t pass_us = server->now_us, now_us = clock_now_us();
+    uint64_t now_us = clock_now_us();
     for (struct room **place = &server->rooms; *place;) {
         struct room *room = *place;
-        if (room->due_us <= pass_us) {
-            uint64_t began_us = now_us;
-            if (room->due_us) histogram_add(&server->metrics.lateness, began_us - room->due_us);
-            room->due_us = match_update(room->match, pass_us);
-            if (room->seats_changed) recovery_save_seats(room);
-            now_us = clock_now_us();
-            histogram_add(&server->metrics.tick, now_us - began_us);
+        if (room->due_us <= server->now_us) {
+            now_us = take_turn(room, now_us);
             if (match_status(room->match)->phase == MATCH_FINISHED) {
                 recovery_forget(room);
                 destroy(place);

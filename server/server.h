@@ -14,6 +14,7 @@ enum {
     // The loop reads its socket four times a tick, and runs a quarter of the matches each time.
     PASSES_PER_TICK = 4,
 
+    PEERS_MAX = 4095,   // ENet's own limit.
     UNJOINED_MAX = 256, // Connections that have not joined, on each transport.
     JOIN_DEADLINE_US = 5000000,
     RESULTS_KEPT = 1000,
@@ -75,6 +76,7 @@ struct server {
     struct room *rooms;
     uint32_t room_count, rooms_opened;
     struct match_shared shared;
+    uint64_t turn_us; // When the match that is running began its turn.
     struct store store;
     struct metrics metrics;
     struct rate refusals_logged;
@@ -106,6 +108,7 @@ struct room *room_open(struct server *server, const char *name, uint32_t empty_m
                        enum refusal *refusal);
 
 // Takes over the timeline.
+bool rooms_take_spectator(const struct server *server);
 struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline,
                         uint32_t empty_ms);
 void rooms_update(struct server *server);
@@ -132,9 +135,15 @@ bool link_open_token(struct link *link, const char *public_part, size_t size,
 
 // ---- spent.c ----
 
-// Binds a token to the first ticket that uses it. False if it has another, or there is no room.
-bool spent_claim(struct server *server, const uint8_t *token_id, const uint8_t *ticket,
-                 uint32_t expires_unix_s);
+enum token_use {
+    TOKEN_UNUSED,
+    TOKEN_HELD,  // By this ticket.
+    TOKEN_SPENT, // By another, or there is no room to remember it.
+};
+
+enum token_use spent_check(struct server *server, const uint8_t *token_id, const uint8_t *ticket);
+void spent_note(struct server *server, const uint8_t *token_id, const uint8_t *ticket,
+                uint32_t expires_unix_s);
 void spent_free(struct server *server);
 
 // ---- gate.c: ENet ----

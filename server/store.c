@@ -132,7 +132,8 @@ static bool prune(const struct disk_job *job, volley_error *error) {
 }
 
 void store_prune(struct store *store) {
-    if (store->folder)
-        disk_submit(store->disk, (struct disk_job){prune, store->folder, .details = store,
-                                                   .details_size = sizeof *store});
+    if (!store->folder) return;
+    disk_submit(store->disk, (struct disk_job){prune, store->folder, .details = store,
+                                               .details_size = sizeof *store});
+    disk_submit(store->disk, (struct disk_job){disk_retry_appends, store->folder});
 }

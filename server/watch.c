@@ -1,28 +1,15 @@
-// Opens the server's pack, and with --watch, brings changes of it to the matches.
+// With --watch, brings changes of the server's pack to the matches.
 //
 // It compares content, and waits for two looks to agree. So it does not matter how an editor saves,
 // and it works on mounts that send no events.
 #include "server/watch.h"
 
-#include "os/pack.h"
 #include "proto/hash.h"
 #include "records/pack_file.h"
 
 #include <string.h>
 
 enum { LOOK_US = 250000 };
-
-bool watch_open_pack(struct server *server, volley_error *error) {
-    const struct settings *s = &server->settings;
-    if (s->watch && pack_find_built_in(server->rules, s->pack))
-        return volley_fail(error, "--watch: '%s' is built in; give a pack's folder", s->pack);
-    volley_error why;
-    server->pack = pack_read(server->rules, server->settings.pack, error);
-    if (!server->pack) return false;
-    return pack_load(server->pack, server->rules, &why) ||
-           volley_fail(error, "the pack '%s' does not load:\n%s", server->pack->files.name,
-                       why.message);
-}
 
 static void take(struct server *server, struct pack *pack, volley_error *error) {
     bool same = pack && pack->hash == server->pack->hash;

@@ -1,4 +1,4 @@
-// Opens the server's pack, and with --watch, brings changes of it to the matches.
+// With --watch, brings changes of the server's pack to the matches.
 #ifndef SERVER_WATCH_H
 #define SERVER_WATCH_H
 
@@ -10,7 +10,6 @@ struct watch {
     uint64_t seen_hash, taken_hash;
 };
 
-bool watch_open_pack(struct server *server, volley_error *error);
 void watch_update(struct watch *watch, struct server *server);
 
 #endif

@@ -1,6 +1,13 @@
+sanitized = get_option('b_sanitize') != 'none'
+
 # A Check program is one or more files that define `test_suite`, linked with this.
 suite_dep = declare_dependency(
-  link_with: static_library('suite', 'support/main.c', dependencies: dependency('check')),
+  link_with: static_library(
+    'suite',
+    'support/main.c',
+    c_args: '-DSANITIZED=@0@'.format(sanitized.to_int()),
+    dependencies: dependency('check'),
+  ),
   include_directories: include_directories('support'),
   dependencies: [dependency('check'), os_dep],
 )
@@ -32,6 +39,8 @@ suites = {
   'records/formats': [simulator_dep, net_dep],
   'net/netcode': [simulator_dep],
   'net/faults': [simulator_dep],
+  'limits/vm': [bs_dep],
+  'limits/match': [simulator_dep],
 }
 if add_languages('cpp', native: false, required: false)
   libbulletml = meson.get_compiler('cpp').find_library('bulletml', required: false)
@@ -58,6 +67,9 @@ subdir('fuzz')
 executable('stranger', 'e2e/stranger.c', dependencies: net_dep)
 node = find_program('node', required: false, disabler: true)
 end_to_end = {'server': 'sockets', 'match': 'sockets', 'tools': 'sockets'}
+if not sanitized
+  end_to_end += {'limits': 'sockets'}
+endif
 if have_wasm and sdl.found()
   end_to_end += {'clients': 'clients', 'package': 'installed', 'install': 'installed'}
 endif

@@ -3,6 +3,7 @@
 
 #include "clients/cli/command.h"
 #include "clients/net/joining.h"
+#include "os/clock.h"
 #include "os/interrupt.h"
 #include "os/terminal.h"
 #include "proto/desync/anatomy.h"
@@ -11,7 +12,7 @@
 
 #include <inttypes.h>
 
-enum { WAIT_MS = 50, PROGRESS_TICKS = 30, SETTLE_TICKS = 300 };
+enum { COMPLAIN_US = 3000000, WAIT_MS = 50, PROGRESS_TICKS = 30, SETTLE_TICKS = 300 };
 
 struct bot {
     const volley_rules *rules;
@@ -85,14 +86,20 @@ static bool is_done(const struct bot *bot) {
     return !unhealed || s->confirmed_tick > bot->last_tick + SETTLE_TICKS;
 }
 
-static void play(struct bot *bot, volley_client *client) {
+static void play(struct bot *bot, volley_client *client, const char *address) {
     const volley_status *s = bot->status;
     progress line = {0};
+    uint64_t complain_us = clock_now_us() + COMPLAIN_US;
     for (uint32_t shown = 0; volley_client_update(client), !is_done(bot);
          volley_client_wait(client, WAIT_MS)) {
         if (bot->shows_progress && bot->reached_tick / PROGRESS_TICKS != shown)
             print_json(bot, client);
         shown = bot->reached_tick / PROGRESS_TICKS;
+        if (s->phase == VOLLEY_CONNECTING && clock_now_us() > complain_us) {
+            complain_us = UINT64_MAX;
+            progress_clear(&line);
+            fprintf(stderr, "No answer yet from UDP %s. Trying for a minute.\n", address);
+        }
         progress_update(&line, s->confirmed_tick, (uint64_t)bot->last_tick,
                         "%s, tick %u, %u rollbacks",
                         s->phase == VOLLEY_PLAYING   ? "playing"
@@ -134,10 +141,10 @@ int command_bot(const command_call *call) {
 
     const volley_status *s = bot.status = volley_session_status(volley_client_session(client));
     interrupt_catch();
-    play(&bot, client);
+    play(&bot, client, joining.address);
     if (bot.json) {
         print_json(&bot, client);
-    } else if (s->phase != VOLLEY_FAILED) {
+    } else if (s->phase != VOLLEY_FAILED && s->phase != VOLLEY_CONNECTING) {
         printf("tick %u, hash %016" PRIx64
                ", %s: %u rollbacks (%u deep at most), %u desyncs, %u resyncs\n",
                bot.reached_tick, bot.hash, outcome_label(s->result.outcome), s->rollbacks,

@@ -10,7 +10,8 @@
 enum { BREAKPOINTS_MAX = 64, FILE_BYTES = 256 };
 
 static const char HELP[] =
-    "break [FILE:]LINE, delete [N]   set a breakpoint; remove one, or all\n"
+    "break [FILE:]LINE|FUNCTION      set a breakpoint\n"
+    "delete [N]                      remove one, or all\n"
     "continue                        run to a breakpoint or an error\n"
     "step, next                      to the next line: of any task; of this frame\n"
     "tick [N]                        to the end of this tick, or of N ticks\n"
@@ -61,16 +62,26 @@ static void print_variable(void *context, const char *name, const char *value) {
 // ---- Commands ----
 
 static void set_breakpoint(struct debugger *d, const char *where) {
-    const char *colon = strrchr(where, ':');
-    long line = strtol(colon ? colon + 1 : where, NULL, 10);
-    if (line < 1 || d->breakpoint_count == BREAKPOINTS_MAX) {
-        printf("expected [FILE:]LINE, and at most %d breakpoints\n", BREAKPOINTS_MAX);
+    if (d->breakpoint_count == BREAKPOINTS_MAX) {
+        printf("there can be at most %d breakpoints\n", BREAKPOINTS_MAX);
         return;
     }
-    snprintf(d->breakpoints[d->breakpoint_count].file, FILE_BYTES, "%.*s",
-             colon ? (int)(colon - where) : 0, where);
-    d->breakpoints[d->breakpoint_count++].line = (uint32_t)line;
-    printf("breakpoint %d at line %ld\n", d->breakpoint_count, line);
+    char *file = d->breakpoints[d->breakpoint_count].file;
+    const char *colon = strrchr(where, ':');
+    uint32_t line = (uint32_t)strtoul(colon ? colon + 1 : where, NULL, 10);
+    snprintf(file, FILE_BYTES, "%.*s", colon ? (int)(colon - where) : 0, where);
+    bs_function function;
+    if (bs_find_function(d->stage.vm, where, BS_NUL_TERMINATED, &function)) {
+        snprintf(file, FILE_BYTES, "%s", function.file);
+        line = function.line;
+    }
+    line = line ? bs_line_with_code(d->stage.vm, file, line) : 0;
+    if (line == 0) {
+        puts("there is no code there; give a function, or [FILE:]LINE");
+        return;
+    }
+    d->breakpoints[d->breakpoint_count++].line = line;
+    printf("breakpoint %d at line %u\n", d->breakpoint_count, line);
 }
 
 static bool is(const char *typed, const char *command) {

@@ -134,6 +134,9 @@ static void list_sections(cJSON *fields, const struct section_hashes sections[2]
 }
 
 static void print_comparison(const struct log_comparison *c, const cJSON *fields) {
+    if (c->lost_ticks > 0)
+        printf("A crash of the server took back %u confirmed ticks, which is not a desync.\n",
+               c->lost_ticks);
     if (!c->first[0]) {
         printf("The logs agree on all %u ticks that both have.\n", c->shared_ticks);
         if (c->inputs_tick)
@@ -188,6 +191,7 @@ static int compare_logs(const command_call *call, char *const paths[2], bool jso
         list_sections(fields, sections);
         cJSON_AddNumberToObject(tree, "agreed_tick", c.agreed_tick);
         cJSON_AddNumberToObject(tree, "shared_ticks", c.shared_ticks);
+        cJSON_AddNumberToObject(tree, "lost_ticks", c.lost_ticks);
         cJSON_AddItemToObject(tree, "inputs_tick",
                               c.inputs_tick ? cJSON_CreateNumber(c.inputs_tick)
                                             : cJSON_CreateNull());

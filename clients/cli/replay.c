@@ -49,6 +49,15 @@ static bool show_info(struct job *job, volley_error *error) {
     return true;
 }
 
+static bool check_result(const struct replay *r, volley_result own, volley_error *error) {
+    const volley_result *stored = &r->result;
+    bool same = (stored->outcome == own.outcome || stored->outcome == VOLLEY_ABANDONED) &&
+                stored->team_score == own.team_score &&
+                memcmp(stored->score, own.score, sizeof own.score) == 0;
+    return !r->ended || same ||
+           volley_fail(error, "its ticks do not lead to the result that it holds");
+}
+
 static bool verify(struct job *job, volley_error *error) {
     const struct replay *r = job->replay;
     struct timeline *timeline = &job->timeline;
@@ -68,6 +77,10 @@ static bool verify(struct job *job, volley_error *error) {
         progress_update(&bar, timeline->tick, r->tick_count, "tick %u", timeline->tick);
     }
     progress_clear(&bar);
+    good = good && check_result(r, timeline_result(timeline), error) &&
+           replay_check_keyframes(r, timeline, error) &&
+           (!r->damaged ||
+            volley_fail(error, "only its first %u ticks can be checked", r->tick_count));
     if (good)
         printf("all %u ticks agree, at %.0f times real time\n", r->tick_count,
                (double)tick_to_us(r->tick_count) / (double)(clock_cpu_us() - began_us + 1));
@@ -152,9 +165,8 @@ int command_replay(const command_call *call) {
         status =
             RUN[index](&job, &error) ? EXIT_OK : command_fail(call, "%s: %s", path, error.message);
         if (file.replay.whole_size < file.replay.size)
-            command_fail(call,
-                         "%s: it is cut short or damaged after tick %u, and was read up to there",
-                         path, file.replay.tick_count);
+            command_fail(call, "%s: it is %s after tick %u, and was read up to there", path,
+                         file.replay.damaged ? "damaged" : "cut short", file.replay.tick_count);
     }
     buffer_free(&job.snapshot.state);
     timeline_close(&job.timeline);

@@ -1,14 +1,9 @@
-// The commands that read scripts and run nothing: check, fmt, disasm, builtins and new.
+// The commands that read scripts and run nothing: check, disasm and builtins.
 #include "clients/cli/stage.h"
 #include "os/file.h"
-#include "os/terminal.h"
 #include "records/pack_file.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
-
-extern const volley_pack starter_pack;
 
 static bool check_pack(const command_call *call, const char *folder) {
     char path[PATH_MAX];
@@ -43,50 +38,6 @@ int command_check(const command_call *call) {
         stage_close(&stage);
     }
     return good ? EXIT_OK : EXIT_FAILED;
-}
-
-static bool format_file(const char *path, uint32_t width, bool check, volley_error *error) {
-    size_t size;
-    bool piped = strcmp(path, "-") == 0;
-    char *text = piped ? file_read_stream(stdin, "standard input", SCRIPT_BYTES_MAX, &size, error)
-                       : file_read(path, SCRIPT_BYTES_MAX, &size, error);
-    if (!text) return false;
-    bs_formatted out;
-    bool good = bs_format(text, size, width, &out) == BS_OK ||
-                volley_fail(error, "%s:%u:%u: %s", path, out.line, out.col, out.message);
-    bool same = good && out.size == size && memcmp(out.text, text, size) == 0;
-    if (good && check) {
-        good = same || volley_fail(error, "%s is not formatted", path);
-    } else if (good && piped) {
-        fputs(out.text, stdout);
-    } else if (good && !same) {
-        good = file_write(path, out.text, out.size, FILE_SHARED, error);
-    }
-    bs_formatted_free(&out);
-    free(text);
-    return good;
-}
-
-int command_fmt(const command_call *call) {
-    option_list paths = {0};
-    int64_t width = 100;
-    bool check = false;
-    const option table[] = {
-        {NULL, "FILE", "A script to rewrite; - is standard input and output", .list = &paths,
-         .required = true},
-        {"check", NULL, "Change nothing, and fail if a file would change", .flag = &check},
-        {"width", "N", "Columns", .integer = &width, .min = 20, .max = 1000},
-        {0},
-    };
-    int status = command_parse(call, table, NULL);
-    if (status != OPTIONS_PARSED) return status;
-    status = EXIT_OK;
-    for (int i = 0; i < paths.count; i++) {
-        volley_error error;
-        if (!format_file(paths.items[i], (uint32_t)width, check, &error))
-            status = command_fail(call, "%s", error.message);
-    }
-    return status;
 }
 
 static void write_listing(void *context, const char *text, size_t size) {
@@ -130,34 +81,5 @@ int command_builtins(const command_call *call) {
                entry.parameters, entry.help);
     }
     stage_close(&stage);
-    return EXIT_OK;
-}
-
-static bool is_empty(const char *folder) {
-    DIR *listing = opendir(folder);
-    int entries = 0;
-    while (listing && readdir(listing)) entries++;
-    if (listing) closedir(listing);
-    return entries <= 2;
-}
-
-int command_new(const command_call *call) {
-    const char *folder = NULL;
-    const option table[] = {
-        {NULL, "DIR", "A folder that is new or empty", .text = &folder, .required = true}, {0}};
-    int status = command_parse(call, table, NULL);
-    if (status != OPTIONS_PARSED) return status;
-    if (!is_empty(folder)) return command_fail(call, "%s is not empty", folder);
-
-    volley_error error;
-    bool good = file_make_folder(folder, &error);
-    for (size_t i = 0; good && i < starter_pack.file_count; i++) {
-        const volley_file *file = &starter_pack.files[i];
-        char path[PATH_MAX];
-        good = file_join(path, folder, file->name, &error) &&
-               file_write(path, file->bytes, file->size, FILE_SHARED, &error);
-    }
-    if (!good) return command_fail(call, "%s", error.message);
-    printf("Wrote a pack. Edit its main.bs while `volleyd --watch --pack DIR` serves it.\n");
     return EXIT_OK;
 }

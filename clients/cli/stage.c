@@ -4,19 +4,30 @@
 #include "os/file.h"
 #include "os/terminal.h"
 #include "proto/hash.h"
-#include "volley/shooter.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_number(const char *text) {
+    char *end;
+    return isfinite(strtod(text, &end)) && !*end && end != text;
+}
+
+bool stage_add_argument(void *context, const char *text, volley_error *error) {
+    struct stage *stage = context;
+    if (!is_number(text)) return volley_fail(error, "expected a number");
+    if (stage->argument_count == STAGE_ARGUMENTS_MAX)
+        return volley_fail(error, "at most %d arguments", STAGE_ARGUMENTS_MAX);
+    stage->arguments[stage->argument_count++] = strtod(text, NULL);
+    return true;
+}
+
 bool stage_add_input(void *context, const char *text, volley_error *error) {
     struct stage *stage = context;
     const char *equals = strchr(text, '=');
-    char *end = NULL;
-    if (!equals || !isfinite(strtod(equals + 1, &end)) || *end || end == equals + 1)
-        return volley_fail(error, "expected NAME=NUMBER");
+    if (!equals || !is_number(equals + 1)) return volley_fail(error, "expected NAME=NUMBER");
     if (stage->input_count == STAGE_INPUTS_MAX)
         return volley_fail(error, "at most %d inputs", STAGE_INPUTS_MAX);
     stage->inputs[stage->input_count++] = text;
@@ -59,7 +70,7 @@ static bool resolve(void *context, const char *path, const char *importer, bs_so
 
 bool stage_open(struct stage *stage, const command_call *call) {
     bs_vm *vm = stage->vm = bs_vm_new(stage->seed, NULL);
-    bool good = vm && volley_shooter_add_builtins(vm) &&
+    bool good = vm && (!call->rules->add_builtins || call->rules->add_builtins(vm)) &&
                 bs_set_targets(vm, &(bs_target){STAGE_X, 64, 0, 0}, 1) == BS_OK;
     bs_set_bounds(vm, -32, -32, 416, 480);
     bs_set_resolver(vm, resolve, stage);
@@ -96,7 +107,11 @@ bool stage_load(struct stage *stage, const command_call *call, const char *path)
     size_t size = 0;
     stage->sources = 0;
     if (!read_source(stage, path, &size)) {
-        if (!stage->quiet) command_fail(call, "%s", stage->problem.message);
+        if (!stage->quiet)
+            command_fail(call, "%s%s", stage->problem.message,
+                         file_is_folder(path)
+                             ? "; name a script in it, or run a whole pack with `synctest`"
+                             : "");
         return false;
     }
     char *text = stage->text;
@@ -113,9 +128,10 @@ bool stage_load(struct stage *stage, const command_call *call, const char *path)
 }
 
 bool stage_spawn(struct stage *stage) {
-    bs_status status = bs_spawn(stage->vm, stage->entry, BS_NUL_TERMINATED, STAGE_X, STAGE_Y, NULL,
-                                0, NULL, 0, NULL);
+    bs_status status = bs_spawn(stage->vm, stage->entry, BS_NUL_TERMINATED, STAGE_X, STAGE_Y,
+                                stage->arguments, (size_t)stage->argument_count, NULL, 0, NULL);
     stage_print_errors(stage);
+    if (status != BS_OK) fputs("Say what to run with --entry and --argument.\n", stderr);
     return status == BS_OK;
 }
 

@@ -7,13 +7,20 @@
 
 #include <limits.h>
 
-enum { STAGE_INPUTS_MAX = 32, STAGE_X = 192, STAGE_Y = 224, SCRIPT_BYTES_MAX = 16 << 20 };
+enum {
+    STAGE_INPUTS_MAX = 32,
+    STAGE_ARGUMENTS_MAX = 32,
+    STAGE_X = 192,
+    STAGE_Y = 224,
+    SCRIPT_BYTES_MAX = 16 << 20
+};
 
 struct stage {
     const char *entry;
     uint64_t seed;
     const char *inputs[STAGE_INPUTS_MAX];
-    int input_count;
+    double arguments[STAGE_ARGUMENTS_MAX];
+    int input_count, argument_count;
 
     bs_vm *vm;
     uint64_t sources; // A hash of all that the last load read.
@@ -30,14 +37,17 @@ struct stage {
 // clang-format off
 #define STAGE_OPTIONS(s)                                                                           \
     {"entry", "NAME", "The function to spawn", .text = &(s).entry},                                \
+    {"argument", "NUMBER", "For that function; may be repeated", .each = stage_add_argument,       \
+     .context = &(s)},                                                                             \
     {"seed", "S", "For random numbers", .u64 = &(s).seed},                                         \
     {"input", "NAME=NUMBER", "Set an input; may be repeated", .each = stage_add_input,             \
      .context = &(s)}
 // clang-format on
 
 bool stage_add_input(void *stage, const char *text, volley_error *error);
+bool stage_add_argument(void *stage, const char *text, volley_error *error);
 
-// A field of 384 by 448 with one target near its bottom, and the shooter's builtins. Each of these
+// A field of 384 by 448 with one target near its bottom, and the game's builtins. Each of these
 // prints its errors to standard error, and returns false.
 bool stage_open(struct stage *stage, const command_call *call);
 bool stage_load(struct stage *stage, const command_call *call, const char *path); // "-" is stdin.

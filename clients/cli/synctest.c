@@ -7,10 +7,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { DEPTH_MAX = 120, RING = DEPTH_MAX + 1 };
+enum { WARNINGS_SHOWN = 16, DEPTH_MAX = 120, RING = DEPTH_MAX + 1 };
 
 struct synctest {
+    progress bar;
+    uint32_t warnings;
     struct timeline straight, rolled;
     struct frame frames[RING];
     struct snapshot states[RING], again;
@@ -40,22 +43,30 @@ static bool roll_back(struct synctest *t, volley_error *error) {
     return true;
 }
 
+static void warn(void *context, const char *text) {
+    struct synctest *t = context;
+    if (++t->warnings > WARNINGS_SHOWN) return;
+    progress_clear(&t->bar);
+    terminal_write(stderr, text);
+    fprintf(stderr, "%s  on tick %u\n", strchr(text, '\n') ? "" : "\n", t->straight.tick);
+}
+
 static bool play(struct synctest *t, uint32_t ticks, volley_error *error) {
     struct timeline *straight = &t->straight;
     struct frame frame = {0};
-    progress bar = {0};
+    const struct listener listener = {.context = t, .warn = warn};
     if (straight->rules->trace) straight->rules->trace(straight->game);
     bool good = timeline_save(straight, &t->states[0], error);
     while (good && t->again.tick == 0 && straight->tick < ticks &&
            timeline_result(straight).outcome == VOLLEY_RUNNING) {
         bots_fill_frame(straight, t->seed, &frame);
         t->frames[(straight->tick + 1) % RING] = frame;
-        good = timeline_step(straight, &frame, NULL, error) &&
+        good = timeline_step(straight, &frame, &listener, error) &&
                timeline_save(straight, &t->states[straight->tick % RING], error) &&
                roll_back(t, error);
-        progress_update(&bar, straight->tick, ticks, "tick %u", straight->tick);
+        progress_update(&t->bar, straight->tick, ticks, "tick %u", straight->tick);
     }
-    progress_clear(&bar);
+    progress_clear(&t->bar);
     return good;
 }
 
@@ -91,7 +102,8 @@ int command_synctest(const command_call *call) {
         {"html", "FILE", "Also write a page, if it finds a desync", .text = &html},
         {0},
     };
-    int status = command_parse(call, table, "The exit status is 1 when it finds a desync.");
+    int status = command_parse(call, table,
+                               "The exit status is 1 when it finds a desync, or a script fails.");
     if (status != OPTIONS_PARSED) return status;
 
     volley_error error;
@@ -109,6 +121,7 @@ int command_synctest(const command_call *call) {
     }
     status = !good              ? command_fail(call, "%s", error.message)
              : t.again.tick > 0 ? EXIT_FAILED
+             : t.warnings > 0   ? command_fail(call, "the game warned of %u faults", t.warnings)
                                 : EXIT_OK;
     for (size_t i = 0; i < RING; i++) buffer_free(&t.states[i].state);
     buffer_free(&t.again.state);

@@ -102,8 +102,8 @@ int main(int argc, char **argv) {
         table};
     int status = options_parse(&spec, argc, argv);
     if (status != OPTIONS_PARSED) return status;
-    if (p.joining.spectate && !p.joining.match)
-        return options_usage_error(PROGRAM, "--spectate needs --match");
+    if ((p.joining.spectate || p.joining.address_given || p.joining.token) && !p.joining.match)
+        return options_usage_error(PROGRAM, "--connect, --spectate and --token need --match");
 
     volley_error error;
     bool watches = p.replay_path || p.joining.spectate;

@@ -8,7 +8,7 @@
 struct joining {
     const char *address, *match, *player, *token, *delay, *ticket_file, *hash_log;
     int64_t window_ticks, seat;
-    bool spectate, seat_given;
+    bool spectate, seat_given, address_given;
 };
 
 #define JOINING_DEFAULTS \
@@ -17,7 +17,7 @@ struct joining {
 // Rows for a table of options.
 // clang-format off
 #define JOINING_OPTIONS(j)                                                                         \
-    {"connect", "HOST:PORT", "The server", .text = &(j).address},                                  \
+    {"connect", "HOST:PORT", "The server", .text = &(j).address, .given = &(j).address_given},     \
     {"match", "NAME", "The match to join or create", .text = &(j).match},                          \
     {"player", "NAME", "A name for the server's log", .text = &(j).player},                        \
     {"seat", "N", "Ask for this seat", .integer = &(j).seat, .max = 1, .given = &(j).seat_given},  \

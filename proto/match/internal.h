@@ -84,6 +84,8 @@ struct match {
     int paused_by; // A seat, or VOLLEY_ANY_SEAT.
     struct pack *next_pack;
     char *notice;
+    uint32_t warnings;
+    struct rate spectators_evidence; // They share it, or each new connection would start afresh.
 
     struct seat seats[VOLLEY_SEATS];
     struct match_peer *peers;

@@ -26,8 +26,10 @@ void peer_close_desync(struct match_peer *peer, const struct evidence *evidence)
 static void open_desync(struct match_peer *peer, uint32_t tick, uint64_t now_us) {
     struct match *match = peer->match;
     struct message notice = {.type = MESSAGE_DESYNC, .desync.first_tick = peer->agreed_tick + 1};
+    struct rate *allowed =
+        peer->seat == VOLLEY_SPECTATOR ? &match->spectators_evidence : &peer->allowance->evidence;
     if (!peer->suspect && !peer->inflow.type &&
-        rate_take(&peer->allowance->evidence, now_us, EVIDENCE_INTERVAL_US, EVIDENCE_BURST)) {
+        rate_take(allowed, now_us, EVIDENCE_INTERVAL_US, EVIDENCE_BURST)) {
         struct desync_notice *asked = &notice.desync;
         if (asked->first_tick + HISTORY_TICKS <= match->timeline.tick)
             asked->first_tick = match->timeline.tick - HISTORY_TICKS + 1;

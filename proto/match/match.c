@@ -12,6 +12,7 @@ enum {
     SILENCE_US = 5000000,
     EVIDENCE_US = 10000000,
     LINGER_US = 10000000,
+    WARNINGS_MAX = 16,
 };
 
 const char *match_event_label(enum match_event event) {
@@ -135,6 +136,14 @@ static bool is_paused(struct match *match, const struct frame *frame) {
     return match->paused_by != VOLLEY_ANY_SEAT || !played;
 }
 
+static void warn(void *context, const char *text) {
+    struct match *match = context;
+    match->host.shared->warnings++;
+    if (match->warnings == WARNINGS_MAX) return;
+    match->warnings++;
+    match_tell(match, MATCH_WARNING, VOLLEY_ANY_SEAT, "", text);
+}
+
 static void run_tick(struct match *match, uint64_t now_us) {
     struct timeline *timeline = &match->timeline;
     struct snapshot *snapshot = &match->host.shared->scratch;
@@ -143,7 +152,8 @@ static void run_tick(struct match *match, uint64_t now_us) {
     if (match->next_pack && try_reload(match)) frame.commands |= FRAME_RELOAD;
 
     volley_error error;
-    if (!timeline_step_reloaded(timeline, &frame, NULL, &error) ||
+    const struct listener listener = {.context = match, .warn = warn};
+    if (!timeline_step_reloaded(timeline, &frame, &listener, &error) ||
         !timeline_save(timeline, snapshot, &error)) {
         timeline->tick = match->status.tick;
         match_end(match, error.message, now_us);
@@ -190,11 +200,11 @@ static void run_due_ticks(struct match *match, uint64_t now_us) {
         match->shift += late;
         clock -= late;
     }
-    // A bounded burst, so that one slow match cannot hold the loop.
     for (int64_t burst = deadline + 2; burst > 0 && match->status.phase == MATCH_RUNNING; burst--) {
         int64_t waited = clock - (match->timeline.tick + 1);
         if (waited < 0 || (waited < deadline && inputs_are_awaited(match))) break;
         run_tick(match, now_us);
+        if (match->host.shared->time_is_up) break;
     }
 }
 

@@ -38,23 +38,28 @@ struct match_shared {
     // frees them.
     struct snapshot scratch;
 
-    uint64_t ticks, replaced_inputs, dropped_inputs, dropped_messages, desyncs, resyncs;
+    // The host sets this in `ticked` when a match has had its share of time. The match then runs no
+    // further tick in this update.
+    bool time_is_up;
+
+    uint64_t ticks, warnings, replaced_inputs, dropped_inputs, dropped_messages, desyncs, resyncs;
 };
 
 // X(NAME, "event in the log").
-#define MATCH_EVENTS(X)                                                                    \
-    X(JOINED, "joined")     /* A seat has a new holder, or a spectator came. */            \
-    X(REJOINED, "rejoined") /* By its ticket. */                                           \
-    X(DROPPED, "dropped")   /* The link is down; a seat is held. */                        \
-    X(LEFT, "left")         /* A seat is free: given up, or its grace time is over. */     \
-    X(EXPELLED, "expelled") /* With `refusal`; DROPPED follows. */                         \
-    X(STARTED, "started")                                                                  \
-    X(PAUSED, "paused")                                                                    \
-    X(RESUMED, "resumed")                                                                  \
-    X(RELOADED, "reloaded")                                                                \
-    X(RELOAD_FAILED, "reload_failed")                                                      \
-    X(DESYNC, "desync") /* `tick` is the one whose report did not match. */                \
-    X(RESYNC, "resync") /* A snapshot is on its way, for a desync or a peer far behind. */ \
+#define MATCH_EVENTS(X)                                                                           \
+    X(JOINED, "joined")     /* A seat has a new holder, or a spectator came. */                   \
+    X(REJOINED, "rejoined") /* By its ticket. */                                                  \
+    X(DROPPED, "dropped")   /* The link is down; a seat is held. */                               \
+    X(LEFT, "left")         /* A seat is free: given up, or its grace time is over. */            \
+    X(EXPELLED, "expelled") /* With `refusal`; DROPPED follows. */                                \
+    X(STARTED, "started")                                                                         \
+    X(PAUSED, "paused")                                                                           \
+    X(RESUMED, "resumed")                                                                         \
+    X(RELOADED, "reloaded")                                                                       \
+    X(RELOAD_FAILED, "reload_failed")                                                             \
+    X(WARNING, "game_warning") /* From the rules. Only a match's first few are told. */           \
+    X(DESYNC, "desync")        /* `tick` is the one whose report did not match. */                \
+    X(RESYNC, "resync")        /* A snapshot is on its way, for a desync or a peer far behind. */ \
     X(ENDED, "ended")
 
 enum match_event {

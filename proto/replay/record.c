@@ -13,12 +13,14 @@ void wire_signature(struct wire *wire, uint32_t *format) {
     wire_u32(wire, format);
 }
 
-void wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size) {
+bool wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size) {
     wire_u8(wire, type);
     wire_span(wire, payload, size, 2 * STATE_BYTES_MAX);
     uint32_t expected = (uint32_t)hash_chain(*type, hash_bytes(*payload, *size)), stored = expected;
     wire_u32(wire, &stored);
+    bool complete = !wire->failed;
     wire_require(wire, stored == expected);
+    return complete;
 }
 
 void wire_replay_header(struct wire *wire, struct replay_header *header) {

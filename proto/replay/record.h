@@ -31,7 +31,10 @@ struct packed {
 };
 
 void wire_signature(struct wire *wire, uint32_t *format);
-void wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size);
+
+// Returns whether all of its bytes are there. If they are wrong, the wire fails all the same.
+bool wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size);
+
 void wire_replay_header(struct wire *wire, struct replay_header *header);
 void wire_tick_batch(struct wire *wire, size_t input_size, struct tick_batch *batch);
 void wire_packed(struct wire *wire, struct packed *packed);

@@ -56,12 +56,13 @@ bool replay_open(struct replay *replay, const uint8_t *bytes, size_t size, volle
         uint8_t type = 0;
         const uint8_t *payload = NULL;
         size_t payload_size = 0;
-        wire_record(&wire, &type, &payload, &payload_size);
+        bool complete = wire_record(&wire, &type, &payload, &payload_size);
         struct wire inner = wire_reader(payload, payload_size);
         if (replay->whole_size == 0) wire_replay_header(&inner, &replay->header);
         bool good =
             !wire.failed && (replay->whole_size == 0 ? type == RECORD_HEADER && wire_done(&inner)
                                                      : read_record(replay, type, &inner));
+        replay->damaged = complete && !good;
         if (!good) break;
         replay->whole_size = wire.at;
         if (type == RECORD_TICKS || type == RECORD_KEYFRAME) replay->ticks_size = wire.at;
@@ -116,6 +117,14 @@ static bool restore_keyframe(const struct replay *replay, const struct packed *k
                 : volley_fail(error, "the keyframe of tick %u is damaged", snapshot.tick);
     buffer_free(&snapshot.state);
     return good;
+}
+
+bool replay_check_keyframes(const struct replay *replay, struct timeline *timeline,
+                            volley_error *error) {
+    const struct packed *keyframes = (const void *)replay->keyframes.bytes;
+    for (uint32_t i = 0; i < replay->keyframe_count; i++)
+        if (!restore_keyframe(replay, &keyframes[i], timeline, error)) return false;
+    return true;
 }
 
 bool replay_seek(const struct replay *replay, struct timeline *timeline, uint32_t tick,

@@ -15,6 +15,7 @@ struct replay {
     struct replay_header header;
     uint32_t format, tick_count, pack_count, keyframe_count;
     bool ended;
+    bool damaged; // What follows `whole_size` is not just cut short.
     volley_result result;
     size_t size, whole_size; // Of the bytes, and of those that are whole records in order.
     size_t ticks_size;       // Up to the last tick or keyframe: where a writer would go on.
@@ -43,5 +44,9 @@ bool replay_seek(const struct replay *replay, struct timeline *timeline, uint32_
 // Runs the next tick.
 bool replay_step(const struct replay *replay, struct timeline *timeline,
                  const struct listener *listener, volley_error *error);
+
+// Restores each in turn.
+bool replay_check_keyframes(const struct replay *replay, struct timeline *timeline,
+                            volley_error *error);
 
 #endif

@@ -14,7 +14,7 @@ static void read_health(bs_call *call) {
     if (full > 0) {
         bs_return_number(call, (double)g->enemies.seen_health[at] / full);
     } else {
-        bs_return_number(call, !g || id >= g->first_unseen || id == bs_call_actor(call));
+        bs_return_number(call, !g || bs_alive(g->vm, id) || id == bs_call_actor(call));
     }
 }
 
@@ -32,7 +32,7 @@ static const bs_builtin BUILTINS[] = {
      count_enemies},
 };
 
-bool volley_shooter_add_builtins(bs_vm *vm) {
+bool content_add_builtins(bs_vm *vm) {
     return bs_add_builtins(vm, BUILTINS, sizeof BUILTINS / sizeof *BUILTINS) == BS_OK;
 }
 
@@ -79,12 +79,13 @@ static bool fail_with_errors(const bs_vm *vm, volley_error *error) {
 }
 
 static bool load_scripts(bs_vm *vm, const game_config *config, const volley_pack *pack,
-                         volley_error *error) {
+                         bool restoring, volley_error *error) {
     const volley_file *script = find_file(pack, config->script);
     if (!script) return volley_fail(error, "the pack has no %s", config->script);
     bs_set_resolver(vm, resolve, (void *)pack);
-    bs_status status = bs_load_named(vm, script->name, BS_NUL_TERMINATED,
-                                     script->size ? (const char *)script->bytes : "", script->size);
+    bs_status status = (restoring ? bs_link_named : bs_load_named)(
+        vm, script->name, BS_NUL_TERMINATED, script->size ? (const char *)script->bytes : "",
+        script->size);
     bs_set_resolver(vm, NULL, NULL);
     return status == BS_OK || fail_with_errors(vm, error);
 }
@@ -127,7 +128,7 @@ static bs_vm *create_vm(const game_config *config) {
     bs_set_despawn_events(vm, false);
     bs_set_bounds(vm, -field->margin, -field->margin, field->width + field->margin,
                   field->height + field->margin);
-    bool ready = vm && volley_shooter_add_builtins(vm);
+    bool ready = vm && content_add_builtins(vm);
     for (uint32_t i = 0; i < config->input_count; i++)
         ready &= bs_set_input(vm, config->inputs[i].name, BS_NUL_TERMINATED,
                               config->inputs[i].value) == BS_OK;
@@ -146,7 +147,7 @@ static bool compile(content *c, const volley_pack *pack, volley_error *error) {
     }
     c->vm = create_vm(&c->config);
     if (!c->vm) return volley_fail(error, "out of memory");
-    return load_scripts(c->vm, &c->config, pack, error) && check_playlist(c, error);
+    return load_scripts(c->vm, &c->config, pack, false, error) && check_playlist(c, error);
 }
 
 void *content_load(const volley_pack *pack, volley_error *error) {
@@ -162,7 +163,7 @@ void content_unload(void *loaded) {
 }
 
 // Only scripts reload: a match keeps the game.json that it began with.
-bool content_reload(void *played, const volley_pack *pack, volley_error *error) {
+bool content_reload(void *played, const volley_pack *pack, bool restoring, volley_error *error) {
     game *g = played;
-    return load_scripts(g->vm, g->config, pack, error);
+    return load_scripts(g->vm, g->config, pack, restoring, error);
 }

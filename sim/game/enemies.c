@@ -10,9 +10,11 @@
 enum { SHOT_EDGE = 16 };
 
 uint32_t enemies_find(const game *g, uint32_t id) {
+    const enemies *e = &g->enemies;
     uint32_t at = 0;
-    while (at < g->enemies.count && g->enemies.id[at] != id) at++;
-    return at;
+    for (uint32_t step = ENEMIES_MAX / 2; step > 0; step /= 2)
+        if (at + step < e->count && e->id[at + step] <= id) at += step;
+    return at < e->count && e->id[at] == id ? at : e->count;
 }
 
 uint32_t enemies_boss(const game *g) {
@@ -55,7 +57,7 @@ void enemies_follow(game *g) {
     uint32_t kept = 0, old = 0;
     for (size_t row = next_host(&b, 0); row < b.count; row = next_host(&b, row + 1)) {
         while (old < e->count && e->id[old] < b.ids[row]) old++;
-        uint32_t kind = outlook_kind(g, b.kind[row]);
+        uint32_t kind = outlook_enemy_kind(g, b.kind[row]);
         if (old < e->count && e->id[old] == b.ids[row]) {
 #define X(column) e->column[kept] = e->column[old];
             ENEMY_COLUMNS(X)
@@ -74,7 +76,6 @@ void enemies_follow(game *g) {
         follow_position(g, kept++, b.x[row], b.y[row]);
     }
     e->count = kept;
-    if (b.count > 0) g->first_unseen = b.ids[b.count - 1] + 1;
 }
 
 // ---- Damage ----

@@ -34,7 +34,6 @@ static void ship_fields(volley_state *state, ship *s) {
 static void enemy_fields(volley_state *state, game *g) {
     enemies *e = &g->enemies;
     volley_state_section(state, "enemies");
-    volley_state_u32(state, "first_unseen", &g->first_unseen, UINT32_MAX);
     volley_state_u32(state, "count", &e->count, ENEMIES_MAX);
     volley_state_ids(state, e->id, e->count);
     motion_fields(state, e->count, e->x, e->y, e->vx, e->vy);

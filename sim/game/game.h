@@ -80,7 +80,6 @@ typedef struct outlook outlook;
 
 typedef struct game {
     uint32_t tick;
-    uint32_t first_unseen; // The lowest id that `enemies` has had no chance to list.
     uint8_t outcome;
     uint64_t random;
     director director;
@@ -102,7 +101,8 @@ typedef struct game {
 
 void *content_load(const volley_pack *pack, volley_error *error);
 void content_unload(void *loaded);
-bool content_reload(void *played, const volley_pack *pack, volley_error *error);
+bool content_add_builtins(bs_vm *vm);
+bool content_reload(void *played, const volley_pack *pack, bool restoring, volley_error *error);
 
 // ---- shooter.c ----
 
@@ -143,6 +143,10 @@ void game_describe(void *played, volley_visit *visit, void *visitor);
 outlook *outlook_create(void);
 void outlook_destroy(outlook *o);
 uint32_t outlook_kind(game *g, uint32_t symbol); // An index into the pack's kinds.
+
+// The same, for what a script spawned. It warns once of a kind that is not listed.
+uint32_t outlook_enemy_kind(game *g, uint32_t symbol);
+
 void outlook_note_error(game *g, const char *text);
 void outlook_trace(void *played);
 bool outlook_explain(void *played, const char *section, uint32_t id, char *text, size_t capacity);

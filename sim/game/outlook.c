@@ -47,9 +47,24 @@ uint32_t outlook_kind(game *g, uint32_t symbol) {
     return kind;
 }
 
+uint32_t outlook_enemy_kind(game *g, uint32_t symbol) {
+    bool first = symbol < KINDS_CACHED && !g->outlook->kinds[symbol];
+    uint32_t kind = outlook_kind(g, symbol);
+    if (!first || kind < g->config->kind_count || !g->step->warn) return kind;
+    const char *name = bs_symbol_name(g->vm, symbol);
+    char text[2 * BS_MAX_NAME_BYTES];
+    snprintf(text, sizeof text,
+             "a script spawned the kind `%s`, which " CONFIG_FILE
+             " does not list: nobody can see or hit it",
+             name);
+    if (strcmp(name, "emitter") != 0) g->step->warn(g->step->listener, text);
+    return kind;
+}
+
 void outlook_note_error(game *g, const char *text) {
     snprintf(g->outlook->error, sizeof g->outlook->error, "%s", text);
     g->outlook->error_tick = g->tick;
+    if (g->step->warn) g->step->warn(g->step->listener, text);
 }
 
 // ---- The picture ----

@@ -206,6 +206,7 @@ const volley_rules *volley_shooter_rules(void) {
         .bot = bot_play,
         .trace = outlook_trace,
         .explain = outlook_explain,
+        .add_builtins = content_add_builtins,
     };
     return &RULES;
 }

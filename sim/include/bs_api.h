@@ -72,6 +72,11 @@ BS_API bs_status bs_load(bs_vm *vm, const char *text, size_t size);
 BS_API bs_status bs_load_named(bs_vm *vm, const char *name, size_t name_size, const char *text,
                                size_t size);
 
+// The same, but it evaluates no `def` or `defvar`, which might fail in a state other than the one
+// that they first met. Use it to give a VM the code that a snapshot needs, and then restore that.
+BS_API bs_status bs_link_named(bs_vm *vm, const char *name, size_t name_size, const char *text,
+                               size_t size);
+
 // What the last load, eval, spawn or restore found, valid until the next of those. Another call
 // that returns BS_ERROR replaces them too.
 BS_API const bs_error *bs_errors(const bs_vm *vm, size_t *count);

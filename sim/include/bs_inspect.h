@@ -32,6 +32,9 @@ typedef void bs_writer(void *context, const char *text, size_t size);
 // the host has loaded. Returns false if there is no such function.
 BS_API bool bs_disassemble(const bs_vm *vm, const char *name, bs_writer *write, void *context);
 
+// The first line, from `line` on, that has code in a loaded file whose name ends in `file`; or 0.
+BS_API uint32_t bs_line_with_code(const bs_vm *vm, const char *file, uint32_t line);
+
 // A place in the source. Its strings are valid until the next load, eval or restore.
 typedef struct bs_place {
     const char *file, *function;

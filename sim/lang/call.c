@@ -109,6 +109,11 @@ static void lay_out(compiler *c, layout slots, uint32_t index, const node *form)
     emit(c, form, OP_MOVE, slots.base + index, c->function->top, 0);
 }
 
+static bool takes_symbol(const node *keyword) {
+    return strcmp(keyword->text, "kind") == 0 || strcmp(keyword->text, "tags") == 0 ||
+           strcmp(keyword->text, "ease") == 0;
+}
+
 static layout start_layout(compiler *c, const node *at, const value *template, uint32_t count) {
     layout slots = {c->function->top, c->function->routine->constant_count};
     for (uint32_t i = 0; i < count; i++) {
@@ -167,6 +172,7 @@ static void compile_builtin(compiler *c, const arguments *given, uint32_t builti
         for (uint32_t i = 0; at != given->keywords; at = at->next) lay_out(c, slots, i++, at);
         for (; at; at = at->next->next) {
             uint32_t index = find_keyword(c, given, s, at);
+            if (takes_symbol(at)) c->wanted_symbol = at->next;
             if (index != NOT_FOUND) lay_out(c, slots, index, at->next);
         }
     }

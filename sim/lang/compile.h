@@ -5,7 +5,12 @@
 #include "diagnostics.h"
 #include "program.h"
 
-typedef enum compile_mode { COMPILE_LOAD, COMPILE_EVAL, COMPILE_STANDARD } compile_mode;
+typedef enum compile_mode {
+    COMPILE_LOAD,
+    COMPILE_LINK,
+    COMPILE_EVAL,
+    COMPILE_STANDARD
+} compile_mode;
 
 typedef struct compile_request {
     compile_mode mode;

@@ -51,7 +51,8 @@ typedef struct compiler {
     builder *function;
     diagnostics *diagnostics;
     arena scratch;
-    signature **signatures; // Of the builtins, parsed when first called.
+    signature **signatures;    // Of the builtins, parsed when first called.
+    const node *wanted_symbol; // The value of the latest `:kind`, `:tags` or `:ease`.
     bool out_of_memory;
     struct {
         uint32_t symbols, routines, definitions, imports;

@@ -42,6 +42,10 @@ void compile_unknown_name(compiler *c, const node *name) {
     for (size_t i = 0; compile_form_reference(i, &form); i++) speller_offer(&spelling, form.name);
     for (uint32_t i = 0; i < p->symbol_count; i++)
         if (p->symbols[i].definition) speller_offer(&spelling, program_symbol_text(p, i));
+
+    char quoted[BS_MAX_NAME_BYTES + 2] = "'";
+    if (name == c->wanted_symbol) spelling.best = strcat(quoted, name->text);
+    if (strcmp(name->text, "print") == 0) spelling.best = "emit";
     compile_misspelt(c, name, spelling.best, "unknown name `%s`", name->text);
 }
 

@@ -46,6 +46,8 @@ static double divide_by(bs_call *call, double x, double y) {
 
 static double remainder_of(bs_call *call, double x, double y) {
     if (y == 0) return divide_by(call, x, y);
+    // fmod takes a step for each bit of the quotient.
+    if (fabs(x) / 0x1p16 > fabs(y)) call_charge(call, (uint64_t)(ilogb(x) - ilogb(y)) / 2);
     double rest = fmod(x, y);
     if (rest != 0 && (rest < 0) != (y < 0)) rest += y;
     return rest == y ? 0 : rest + 0;

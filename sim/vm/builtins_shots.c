@@ -104,7 +104,7 @@ static bool read_shot(bs_call *call, uint32_t first, bool flies, shot *s) {
     s->y = arg_float_or(call, first + AT_Y, self.table->y[self.row]);
     s->dir = arg(call, first + DIR) == VALUE_NIL ? aim_from(&call->vm->world, s->x, s->y)
                                                  : arg_number(call, first + DIR);
-    if (fabs(s->dir) > 1e6) s->dir = fmod(s->dir, 360);
+    if (fabs(s->dir) > 1e6) s->dir = trig_unwind(s->dir);
     s->speed = flies ? arg_float(call, first + SPEED) : 0;
     s->kind = arg_kind(call, first + KIND);
     s->script = arg_script(call, first + SCRIPT);

@@ -42,6 +42,20 @@ const char *bs_defined_name(const bs_vm *vm, size_t index) {
     return program_symbol_text(&vm->program, last_unit(vm)->definitions[index]->symbol);
 }
 
+uint32_t bs_line_with_code(const bs_vm *vm, const char *file, uint32_t line) {
+    uint32_t found = 0;
+    for (uint32_t i = 0; vm && file && i < vm->program.routine_count; i++) {
+        const routine *r = vm->program.routines[i];
+        size_t size = strlen(r->source->name);
+        if (r->source->standard || strlen(file) > size ||
+            strcmp(r->source->name + size - strlen(file), file) != 0)
+            continue;
+        for (const span *at = r->spans; at < r->spans + r->code_size; at++)
+            if (at->line >= line && (!found || at->line < found)) found = at->line;
+    }
+    return found;
+}
+
 bool bs_reference_at(const bs_vm *vm, size_t index, bs_reference *entry) {
     if (!vm || !entry) return false;
     for (size_t form = 0; compile_form_reference(form, entry); form++)

@@ -30,13 +30,17 @@ static bool run_setup(bs_vm *vm, const routine *setup) {
     return !call.failed && !vm->out_of_memory;
 }
 
-static bool set_up_globals(bs_vm *vm, const unit *compiled, uint32_t known) {
+static bool add_globals(bs_vm *vm, uint32_t known) {
     world *w = &vm->world;
     if (!bs_memory_reserve(&vm->memory, &w->globals, &w->global_capacity, vm->program.global_count,
                            sizeof *w->globals))
         return false;
     for (; known < vm->program.global_count; known++) w->globals[known] = VALUE_UNSET;
-    vm_begin_pass(vm, w->tick);
+    return true;
+}
+
+static bool set_up_globals(bs_vm *vm, const unit *compiled) {
+    vm_begin_pass(vm, vm->world.tick);
     for (uint32_t i = 0; i < compiled->definition_count; i++) {
         const routine *setup = compiled->definitions[i]->setup;
         if (setup && !run_setup(vm, setup)) return false;
@@ -64,7 +68,8 @@ static bs_status load(bs_vm *vm, compile_request *request) {
     request->resolver = vm->resolver;
     request->resolver_context = vm->resolver_context;
     unit *compiled = compile_unit(p, request, &vm->diagnostics);
-    if (compiled && set_up_globals(vm, compiled, globals)) {
+    if (compiled && add_globals(vm, globals) &&
+        (request->mode == COMPILE_LINK || set_up_globals(vm, compiled))) {
         program_keep(p, compiled);
         return BS_OK;
     }
@@ -100,6 +105,11 @@ bs_status load_library(bs_vm *vm) {
 bs_status bs_load_named(bs_vm *vm, const char *name, size_t name_size, const char *text,
                         size_t size) {
     return load_source(vm, (compile_request){COMPILE_LOAD, name, text, name_size, size});
+}
+
+bs_status bs_link_named(bs_vm *vm, const char *name, size_t name_size, const char *text,
+                        size_t size) {
+    return load_source(vm, (compile_request){COMPILE_LINK, name, text, name_size, size});
 }
 
 bs_status bs_load(bs_vm *vm, const char *text, size_t size) {

@@ -6,6 +6,16 @@
 
 enum { SERIES_TERMS = 22, WHOLE_POWER_MAX = 64, EXPONENT_MAX = 2000 };
 
+// From 8 on, the powers of two repeat modulo 360, with a period of 12.
+double trig_unwind(double degrees) {
+    if (!isfinite(degrees)) return 0;
+    if (fabs(degrees) < 0x1p62)
+        return (double)((int64_t)degrees % 360) + (degrees - trunc(degrees));
+    int exponent;
+    int64_t digits = (int64_t)(frexp(degrees, &exponent) * 0x1p53);
+    return (double)(digits % 360 * (8 << (exponent - 53 - 3) % 12) % 360);
+}
+
 double bs_sin(double degrees) {
     return trig_wave(degrees, 0);
 }
@@ -77,5 +87,5 @@ double bs_pow(double base, double exponent) {
     if (base < 0 && !whole) return NAN;
     if (exponent == 0.5) return sqrt(base);
     double power = exp_2(exponent * log_2(fabs(base)));
-    return base < 0 && fmod(exponent, 2) != 0 ? -power : power;
+    return base < 0 && floor(exponent / 2) != exponent / 2 ? -power : power;
 }

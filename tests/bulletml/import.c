@@ -183,6 +183,7 @@ START_TEST(patterns_with_names_of_their_own_share_a_program) {
 }
 
 void test_suite(TCase *tests) {
+    cap_memory_and_time(tests);
     glob("/usr/share/games/{noiz2sa,parsec47,rrootage,tumiki-fighters}/{*,*/*}/*.xml", GLOB_BRACE,
          NULL, &corpus);
     glob("/usr/share/doc/libbulletml-dev/doc/sample/*.xml", GLOB_APPEND, NULL, &corpus);

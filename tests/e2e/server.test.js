@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import {
-  existsSync, readFileSync, readdirSync, statSync, symlinkSync, writeFileSync,
+  existsSync, readFileSync, readdirSync, renameSync, statSync, symlinkSync, writeFileSync,
 } from 'node:fs';
 import { createServer, get } from 'node:http';
 import { after, describe, test } from 'node:test';
@@ -96,6 +96,20 @@ describe('volleyd', { concurrency: true }, () => {
     assert.equal(await server.metric('refusals_total{reason="token_invalid"}'), 2);
   });
 
+  test('spends a token only on a join that succeeds', async () => {
+    const key = 'ab'.repeat(32);
+    const server = await serve('--key-file', `${folder({ key })}/key`, '--max-matches', 1,
+      '--pack', shortPack(120), '--min-players', 1);
+    const [first, second] = ['a', 'b'].map((match) => mintToken(key,
+      { match, seat: 0, player: 'p', expires: Math.round(Date.now() / 1e3) + 600 }));
+    const player = server.bot('a', '--token', first);
+    await server.event('started');
+    await server.bot('b', '--token', second).fails(1, /no room/);
+    await player.output();
+    await until(async () => (await fetch(`${server.url}readyz`)).ok);
+    await server.bot('b', '--token', second).output();
+  });
+
   test('serves health, metrics, its own files only, and the admin API', async () => {
     const data = folder();
     const secrets = folder({ admin: '\uFEFFhunter2\r\n', key: 'ab'.repeat(32) });
@@ -118,6 +132,9 @@ describe('volleyd', { concurrency: true }, () => {
     assert.equal((await fetch(`${(await serve()).url}admin/matches`)).status, 404);
     assert.equal((await admin('matches', 'GET', undefined, 'wrong')).status, 401);
     assert.equal((await admin('matches', 'POST', { name: 5 })).status, 400);
+    assert.match((await json('matches', 'POST', { name: 'm', pack: 'embers' })).error, /"pack"/);
+    const past = { match: 'm', seat: 0, player: 'p', expires: 600 };
+    assert.match((await json('tokens', 'POST', past)).error, /in the past/);
     assert.equal((await admin('matches', 'POST', { name: 'x'.repeat(5000) })).status, 413);
     assert.equal((await admin('matches', 'POST', { name: 'a b' })).status, 201);
     assert.equal((await admin('matches', 'POST', { name: 'c' })).status, 503);
@@ -195,6 +212,51 @@ describe('volleyd', { concurrency: true }, () => {
       [false, true]);
     assert.ok(statSync(`${data}/${replays(data)[0]}`).size <= 1000);
     await volley('replay', 'verify', `${data}/${replays(data)[0]}`).output();
+  });
+
+  test('leaves no gap in a replay when the disk is full for a while', async () => {
+    const data = folder();
+    const server = await serve('--data', data, '--pack', shortPack(300));
+    const limit = (size) => execFileSync('prlimit', [`--pid=${server.child.pid}`, `--fsize=${size}:`]);
+    const bots = pair(server, 'm');
+    await reached(bots[0], 30);
+    limit(1);
+    await until(async () => await server.metric('disk_errors_total') > 1);
+    limit('unlimited');
+    const [{ confirmed_tick: ticks }] = await agree(...bots);
+    await server.stop('SIGTERM');
+    assert.match(await volley('replay', 'verify', `${data}/${replays(data)[0]}`).output(),
+      new RegExp(`all ${ticks} ticks agree`));
+  });
+
+  test('keeps a match that it cannot resume, for a later start', async () => {
+    const data = folder();
+    const first = await serve('--data', data);
+    await reached(pair(first, 'm', '--ticks', 600)[0], 60);
+    await first.stop();
+    const replay = `${data}/${replays(data)[0]}`;
+    renameSync(replay, `${data}/aside`);
+    const second = await serve('--data', data);
+    await second.event('not_recovered');
+    await second.stop();
+    renameSync(`${data}/aside`, replay);
+    await (await serve('--data', data)).event('recovered');
+  });
+
+  test('goes on while nobody reads its log', async () => {
+    const server = await serve('--admin-secret-file', `${folder({ secret: 'hunter2' })}/secret`,
+      '--max-matches', 1900, '--busy-percent', 100);
+    const admin = async (method, path, body) => (await fetch(`${server.url}admin/${path}`, {
+      method, body, headers: { authorization: 'Bearer hunter2' }, signal: AbortSignal.timeout(30e3),
+    })).text();
+    server.child.stdout.pause();
+    const names = Array.from({ length: 1500 }, (_, i) => `${i}`.padEnd(64, '-'));
+    for (const name of names) {
+      await admin('POST', 'matches', JSON.stringify({ name }));
+      await admin('DELETE', `matches/${name}`);
+    }
+    server.child.stdout.resume();
+    await server.event('ended', (line) => line.match === names.at(-1));
   });
 
   test('refuses new matches when busy, and finishes those with runaway scripts', async () => {

@@ -70,6 +70,8 @@ test('the debugger breaks, shows locals, and steps both ways', async () => {
   assert.match(said, /:3 in burst\n.*\ntick 3, task 1, .*:2 in burst\n.*\nn = 2\n/);
   assert.match(said,
     /after tick 4: 4 bullets.*\ntask 1 of actor 1, ready.*\nafter tick 1: 2 bullets/);
+  assert.match(await typed('break 99\nbreak b.bs:2\nbreak 4\nbreak burst\n', 'debug', script).output(),
+    /no code there.*\n.*no code there.*\nbreakpoint 1 at line 5\nbreakpoint 2 at line 1\n/);
 });
 
 test('a new pack, and each built-in one, is checked, formatted and deterministic', async () => {
@@ -77,11 +79,31 @@ test('a new pack, and each built-in one, is checked, formatted and deterministic
   await volley('new', made).output();
   await volley('new', made).fails(1, /not empty/);
   for (const pack of [made, 'sim/packs/aurora', 'sim/packs/embers', 'sim/packs/destroids']) {
-    const scripts = readdirSync(pack).filter((name) => name.endsWith('.bs'));
     await volley('check', pack).output();
-    await volley('fmt', '--check', ...scripts.map((name) => `${pack}/${name}`)).output();
+    await volley('fmt', '--check', pack).output();
     assert.match(await volley('synctest', pack, '--ticks', 1500).output(), /No desync/);
   }
+  await volley('run', `${made}/main.bs`).output();
+  assert.match(await volley('run', `${made}/main.bs`, '--entry', 'scouts', '--argument', 5,
+    '--ticks', 45).output(), / 2 bullets/);
+  writeFileSync(`${made}/more.bs`, '(defn  f [])');
+  await volley('fmt', '--check', made).fails(1, /more\.bs is not formatted/);
+});
+
+test('synctest fails a pack whose script fails, or spawns a kind that is not listed', async () => {
+  const synctest = (body) => volley('synctest', '--ticks', 9, folder({
+    'game.json': '{"playlist": [{"run": "main"}]}', 'main.bs': `(defn main [] ${body} (wait 9))`,
+  }));
+  await synctest('(/ 1 0)').fails(1, /main\.bs:1:15.*division by zero/);
+  await synctest("(spawn 'scuot 9 9 :do (fn [] (wait 9)))").fails(1, /`scuot`.*does not list/);
+});
+
+test('verify passes a replay that is cut short, and fails one that is damaged', async () => {
+  const bytes = readFileSync('tests/fixtures/aurora-1.vrp');
+  const verify = (replay) => volley('replay', 'verify', `${folder({ replay })}/replay`);
+  await verify(bytes.subarray(0, 30_000)).fails(0, /cut short/);
+  bytes[30_000] ^= 1;
+  await verify(bytes).fails(1, /damaged/);
 });
 
 test('BulletML is imported as formatted scripts that survive rollbacks', async () => {

@@ -215,7 +215,7 @@ START_TEST(the_order_of_keys_changes_no_hash) {
 END_TEST
 
 START_TEST(a_pack_has_escapes_inputs_folders_and_limits) {
-    static uint8_t large[PACK_CONTENT_MAX + 1];
+    static uint8_t large[VOLLEY_PACK_BYTES_MAX + 1];
     const char *texts[] = {
         ("\xEF\xBB\xBF{\"title\": \"\\u00e9\\ud83d\\ude00\\/\",\r\n\"inputs\": {\"rank\": 1e-1}, "
          "\"playlist\": [{\"run\": \"f\", \"arguments\": [-2]}]}"),
@@ -236,6 +236,18 @@ START_TEST(a_pack_has_escapes_inputs_folders_and_limits) {
 }
 END_TEST
 
+START_TEST(an_enemy_has_full_health_at_once_and_none_when_it_is_gone) {
+    start(sim_pack("(defn idle [] (wait 99))"
+                   "(defn main [] (let [e (spawn 'foe 9 400 :do idle)]"
+                   "  (when (= (hp :actor e) 1) (emit 'phase))"
+                   "  (wait 2) (vanish :actor e) (wait 5)"
+                   "  (when (= (hp :actor e) 0) (emit 'phase))))",
+                   NULL));
+    step(20, 0, 0);
+    ck_assert_uint_eq(events[VOLLEY_SHOOTER_PHASE], 2);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_test(tests, ships_move_focus_and_stay_inside);
     tcase_add_test(tests, hits_safety_falling_reviving_and_defeat);
@@ -248,4 +260,5 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, a_wrong_key_is_named, 0, sizeof BAD_SETTINGS / sizeof *BAD_SETTINGS);
     tcase_add_test(tests, the_order_of_keys_changes_no_hash);
     tcase_add_test(tests, a_pack_has_escapes_inputs_folders_and_limits);
+    tcase_add_test(tests, an_enemy_has_full_health_at_once_and_none_when_it_is_gone);
 }

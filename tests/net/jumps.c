@@ -39,7 +39,7 @@ static void watch(struct client *client, void *game, uint32_t tick) {
 
 static struct pack *default_pack_with(uint32_t aim_delay_ticks) {
     const volley_pack *original = volley_shooter_rules()->packs[0];
-    volley_file files[PACK_FILES_MAX];
+    volley_file files[VOLLEY_PACK_FILES_MAX];
     char config[8192], digits[16];
     for (size_t i = 0; i < original->file_count; i++) {
         files[i] = original->files[i];

@@ -430,6 +430,21 @@ START_TEST(a_misbehaving_peer_is_expelled_and_harms_nobody) {
 }
 END_TEST
 
+START_TEST(a_late_joiner_takes_a_reload_that_loads_only_in_mid_match) {
+    set_up(1, sim_pack("(defvar waves []) (defn main [] (set! waves [1]) (wait 9999))", NULL),
+           (struct weather){50});
+    sim_run(sim, 2 * SECOND_MS);
+    struct pack *next = sim_pack("(defvar waves [3]) (def first-wave (nth waves 0))", NULL);
+    match_reload(sim->match, next);
+    pack_release(next);
+    sim_run(sim, SECOND_MS);
+    const struct client *late = sim_add(sim, VOLLEY_SPECTATOR, a->weather);
+    sim_run(sim, 2 * SECOND_MS);
+    ck_assert(sim->reports[MATCH_RELOADED] == 1 && late->status->phase == VOLLEY_PLAYING);
+    assert_well_and_end();
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_test(tests, two_hundred_matches_converge);
     tcase_add_test(tests, the_same_test_fails_when_a_field_is_not_restored);
@@ -457,4 +472,5 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_reload_reaches_everyone_and_a_bad_one_only_its_error);
     tcase_add_test(tests, ticks_that_a_crash_lost_are_a_resync_and_no_desync);
     tcase_add_loop_test(tests, a_misbehaving_peer_is_expelled_and_harms_nobody, 0, 3);
+    tcase_add_test(tests, a_late_joiner_takes_a_reload_that_loads_only_in_mid_match);
 }

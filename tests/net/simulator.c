@@ -115,6 +115,7 @@ static void server_ticked(void *context, struct timeline *timeline, const struct
 static void server_desync(void *context, const struct match_desync *desync) {
     struct simulator *sim = context;
     struct wire wire = wire_appender(&sim->evidence);
+    sim->evidence_count++;
     if (desync->evidence && sim->evidence.size == 0)
         wire_evidence(&wire, sim->rules->input_size, (struct evidence[]){*desync->evidence});
 }

@@ -60,7 +60,7 @@ struct simulator {
     struct match *match;
     struct match_shared shared;
     uint64_t due_us;
-    uint32_t reports[MATCH_ENDED + 1];
+    uint32_t reports[MATCH_ENDED + 1], evidence_count;
     struct buffer hashes, frames, journal, evidence;
 
     struct client clients[CLIENTS_MAX];

@@ -17,6 +17,7 @@ START_TEST(a_replay_cut_at_any_byte_opens_up_to_its_last_whole_record) {
         bool opens = replay_open(&cut, whole.bytes, size, NULL);
         if (opens < opened || cut.tick_count < ticks || cut.whole_size > size)
             ck_abort_msg("at %zu bytes", size);
+        ck_assert(!cut.damaged);
         opened = opens;
         ticks = cut.tick_count;
         replay_close(&cut);
@@ -50,15 +51,15 @@ START_TEST(seeking_uses_keyframes_and_another_version_is_not_a_desync) {
 }
 END_TEST
 
-// Each word is a line: a tick, a hash and an input, as one digit each.
+// Each word is a line: a tick, a hash and an input, as one digit each. In input 8, nobody plays.
 static void parse_log(struct hash_log *log, const char *words, const char *ending,
                       const char *tail) {
     char *text = calloc(1, 4096), *at = stpcpy(text, "\xEF\xBB\xBF");
     for (; *words; words += 3 + (words[3] == ' '))
         at += sprintf(at,
                       "{\"tick\":%c,\"hash\":\"000000000000000%c\",\"inputs\":{\"seat0\":\"0%c\","
-                      "\"seat1\":\"00\",\"commands\":5}}%s",
-                      words[0], words[1], words[2], ending);
+                      "\"seat1\":\"00\",\"commands\":%d}}%s",
+                      words[0], words[1], words[2], words[2] == '8' ? FRAME_PAUSED : 5, ending);
     stpcpy(at, tail);
     ck_assert(hash_log_parse(log, (uint8_t *)text, strlen(text), NULL));
 }
@@ -72,6 +73,8 @@ START_TEST(logs_are_compared_across_gaps_epochs_and_cut_lines) {
         {"110 220 550 660", "110 330 440 590 690", 5, 1, 0},
         {"110 290 390 220 330", "110 220 330", 2, 1, 0},
         {"110 221 390", "110 220 330", 3, 2, 2},
+        {"110 220 330 440 398 498 550", "110 298 398 498 550", 0, 5, 0},
+        {"110 220 330 550 660", "110 298 390 490 550 690", 6, 5, 0},
     };
     struct hash_log logs[2];
     parse_log(&logs[0], ROWS[_i].first, "\r\n\r\n", "");
@@ -145,7 +148,7 @@ END_TEST
 void test_suite(TCase *tests) {
     tcase_add_test(tests, a_replay_cut_at_any_byte_opens_up_to_its_last_whole_record);
     tcase_add_test(tests, seeking_uses_keyframes_and_another_version_is_not_a_desync);
-    tcase_add_loop_test(tests, logs_are_compared_across_gaps_epochs_and_cut_lines, 0, 4);
+    tcase_add_loop_test(tests, logs_are_compared_across_gaps_epochs_and_cut_lines, 0, 6);
     tcase_add_test(tests, states_with_other_rows_are_compared_by_name);
     tcase_add_test(tests, a_sealed_message_opens_once_and_only_in_its_own_connection);
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 // Only a guard against a hang: sanitizer builds on a busy machine are many times slower.
 enum { TIMEOUT_S = 300 };
@@ -10,6 +11,15 @@ enum { TIMEOUT_S = 300 };
 int seed_share(int count) {
     const char *percent = getenv("SEED_SHARE");
     return percent ? (int)((count * strtol(percent, NULL, 10) + 99) / 100) : count;
+}
+
+static void cap(void) {
+    ck_assert(setrlimit(RLIMIT_AS, &(struct rlimit){1 << 30, 1 << 30}) == 0 &&
+              setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10}) == 0);
+}
+
+void cap_memory_and_time(TCase *tests) {
+    if (!SANITIZED) tcase_add_checked_fixture(tests, cap, NULL);
 }
 
 int main(int argc, char **argv) {

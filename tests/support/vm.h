@@ -5,6 +5,7 @@
 #include "bs_inspect.h"
 #include "suite.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,6 +61,14 @@ static inline void vm_copy_state(bs_vm *to, bs_vm *from) {
 static inline uint32_t draw(uint64_t *state, uint32_t below) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((*state >> 32) % below);
+}
+
+static inline double last_emit(bs_vm *vm) {
+    bs_event_view view = bs_events(vm);
+    double value = NAN;
+    for (size_t i = 0; i < view.count; i++)
+        if (view.events[i].type == BS_EVENT_EMIT) value = view.events[i].value;
+    return value;
 }
 
 #endif

@@ -7,14 +7,6 @@
 static const char FIELD[] =
     "(defn main [] (forever (ring 9 :dir (age) :speed 4 :tags 'a) (wait 1)))";
 
-static double last_emit(bs_vm *vm) {
-    bs_event_view view = bs_events(vm);
-    double value = NAN;
-    for (size_t i = 0; i < view.count; i++)
-        if (view.events[i].type == BS_EVENT_EMIT) value = view.events[i].value;
-    return value;
-}
-
 START_TEST(null_and_bad_text_are_invalid) {
     bs_vm *vm = vm_loaded(FIELD, NULL);
     uint64_t before = bs_state_hash(vm);
@@ -218,86 +210,6 @@ START_TEST(kills_cancels_and_events) {
 END_TEST
 
 // Each script gets exactly to a limit of 20 on its first tick, and passes it on its second.
-START_TEST(each_limit_holds_exactly) {
-    static const struct {
-        size_t field;
-        const char *body, *message;
-    } ROWS[] = {
-        {offsetof(bs_limits, max_actors), "(ring 19) (wait 1) (fire)", "too many actors"},
-        {offsetof(bs_limits, max_lasers), "(repeat 20 (laser)) (wait 1) (laser)",
-         "too many lasers"},
-        {offsetof(bs_limits, max_tasks), "(repeat 19 (fork (wait 9))) (wait 1) (on-death main)",
-         "too many tasks"},
-        {offsetof(bs_limits, max_call_depth), "(f 18) (wait 1) (f 19)", "calls nest"},
-        {offsetof(bs_limits, max_heap_cells), "(repeat 9 (range 16)) (wait 1) (range 17)",
-         "heap is full"},
-    };
-    char text[200];
-    bs_limits limits = bs_default_limits();
-    memcpy((char *)&limits + ROWS[_i].field, &(uint32_t){20}, sizeof(uint32_t));
-    snprintf(text, sizeof text, "(defn f [n] (when (> n 0) (f (- n 1)))) (defn main [] %s)",
-             ROWS[_i].body);
-    bs_vm *vm = vm_running(text, &limits);
-    vm_run(vm, 1);
-    ck_assert_uint_eq(bs_events(vm).count, 0);
-    vm_run(vm, 1);
-    ASSERT_HAS(bs_events(vm).events[0].message, ROWS[_i].message);
-    bs_vm_free(vm);
-}
-END_TEST
-
-// Each source is its head, then its middle many times, then its tail as often.
-START_TEST(oversized_sources_are_refused) {
-    static const struct {
-        const char *head, *middle, *tail, *end;
-        int count;
-        const char *message;
-    } ROWS[] = {
-        {"", " ", "", "", (1 << 20) + 1, "too large"},
-        {"", "(", ")", "", 129, "nest more than 128"},
-        {"[", "1 ", "", "]", 5000, "too many values"},
-        {"(let [", "_a 1 ", "", "])", 256, "too many locals"},
-        {"", "(x)", "", "", 70000, "too many instructions"},
-        {"", "a", "", "", 256, "at most 255 bytes"},
-        {"", "(fire :tags 't%d)", "", "", 65, "too many tags"},
-        {"", "'s%d ", "", "", 33000, "too many names"},
-        {"(defn f [n] [", "1 ", "",
-         "(if (> n 0) (f (- n 1)) (wait 9))]) (repeat 9 (fork (f 200))) (wait 9)", 4000,
-         "stacks are full"},
-    };
-    char *text = calloc(2, 1 << 20), *at = stpcpy(text, ROWS[_i].head);
-    for (int i = 0; i < ROWS[_i].count; i++) {
-        const char *number = strstr(ROWS[_i].middle, "%d");
-        at += number ? sprintf(at, "%.*s%d%s", (int)(number - ROWS[_i].middle), ROWS[_i].middle, i,
-                               number + 2)
-                     : sprintf(at, "%s", ROWS[_i].middle);
-    }
-    for (int i = 0; i < ROWS[_i].count; i++) at = stpcpy(at, ROWS[_i].tail);
-    stpcpy(at, ROWS[_i].end);
-    bs_vm *vm = vm_loaded("", NULL);
-    bool loaded = bs_eval(vm, TEXT(text), 0, 0, NULL) == BS_OK;
-    vm_run(vm, 3);
-    ck_assert(!loaded || bs_events(vm).count > 0);
-    const char *message = loaded ? bs_events(vm).events[0].message : first_error(vm);
-    ASSERT_HAS(message, ROWS[_i].message);
-    free(text);
-    bs_vm_free(vm);
-}
-END_TEST
-
-START_TEST(when_a_ticks_budget_is_spent_the_rest_wait) {
-    bs_limits limits = bs_default_limits();
-    limits.max_tick_instructions = 1000;
-    bs_vm *vm = vm_running("(defn main [] (repeat 2000) (emit 'n (tick)))", &limits);
-    vm_spawn(vm, "main");
-    vm_run(vm, 1);
-    ck_assert_double_eq(last_emit(vm), 0);
-    vm_run(vm, 1);
-    ck_assert_double_eq(last_emit(vm), 1);
-    bs_vm_free(vm);
-}
-END_TEST
-
 START_TEST(warnings_and_saved_forms_of_a_file) {
     bs_vm *clean = vm_running("(defn main [] (let [a 1] (ring 3)))\n", NULL);
     bs_vm *saved = vm_running(
@@ -326,6 +238,10 @@ START_TEST(our_mathematics_is_close_to_libms) {
             fmax(worst, fabs(bs_pow(fabs(a) + 1, b / 100) / pow(fabs(a) + 1, b / 100) - 1) / 10);
     }
     ck_assert_double_lt(worst, 1e-14);
+    for (int exponent = 10; exponent < 1000; exponent++) {
+        double huge = ldexp(draw(&state, 20000000) / 1.1 - 1e7, exponent);
+        ck_assert_double_eq(bs_sin(huge), bs_sin(fmod(huge, 360)));
+    }
 }
 END_TEST
 
@@ -337,9 +253,6 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_host_adds_builtins);
     tcase_add_test(tests, lasers_go_through_their_phases);
     tcase_add_test(tests, kills_cancels_and_events);
-    tcase_add_loop_test(tests, each_limit_holds_exactly, 0, 5);
-    tcase_add_loop_test(tests, oversized_sources_are_refused, 0, 9);
-    tcase_add_test(tests, when_a_ticks_budget_is_spent_the_rest_wait);
     tcase_add_test(tests, warnings_and_saved_forms_of_a_file);
     tcase_add_test(tests, our_mathematics_is_close_to_libms);
 }

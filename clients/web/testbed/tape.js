@@ -17,6 +17,9 @@ const KEYFRAME_BYTES_MAX = 64 << 20;
 // A heavy script must not freeze the page: a seek stops where it has got to.
 const SEEK_MS = 500;
 
+/** Stand-ins, so that a pack's script runs here. */
+export const PACK_BUILTINS = '(defn hp [:actor nil] 1) (defn enemies [] 0)';
+
 export class Tape {
   vm = new Vm(1);
   /** @type {Frame[]} */
@@ -37,6 +40,7 @@ export class Tape {
   load(source) {
     const vm = new Vm(1);
     vm.setBounds(-MARGIN, -MARGIN, WIDTH + MARGIN, HEIGHT + MARGIN);
+    vm.load(PACK_BUILTINS);
     const loaded = vm.load(source);
     const spawned = loaded.ok ? vm.spawn('main', WIDTH / 2, HEIGHT * 0.75) : loaded;
     (spawned.ok ? this.vm : vm).free();

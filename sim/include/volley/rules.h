@@ -51,6 +51,12 @@ typedef struct volley_file {
     size_t size;
 } volley_file;
 
+enum {
+    VOLLEY_PACK_FILES_MAX = 256,
+    VOLLEY_PACK_NAME_MAX = 128,      // Of the pack, and of each file.
+    VOLLEY_PACK_BYTES_MAX = 1 << 20, // All files together.
+};
+
 // A game's content. The server sends it to each client and stores it in each replay, so its bytes
 // are untrusted.
 typedef struct volley_pack {
@@ -86,6 +92,10 @@ typedef struct volley_step {
     // Call `emit(listener, &event)` for each event of the tick. NULL when nobody listens.
     void (*emit)(void *listener, const volley_event *event);
     void *listener;
+
+    // Call `warn(listener, text)` for a fault that the game plays through, such as a script's
+    // error. The server logs it. NULL when nobody reads.
+    void (*warn)(void *listener, const char *text);
 } volley_step;
 
 typedef enum volley_outcome {
@@ -131,6 +141,8 @@ typedef void volley_visit(void *visitor, const volley_field *field);
 
 // ---- The table ----
 
+struct bs_vm;
+
 typedef struct volley_rules {
     uint32_t abi;     // VOLLEY_RULES_ABI
     const char *name; // Up to 32 bytes. Peers and replays must agree on it, and on `version`.
@@ -173,8 +185,9 @@ typedef struct volley_rules {
     volley_result (*result)(const void *game);
 
     // Takes a changed pack, before a step. It is called again if a rollback crosses that step. On
-    // failure, the game is as it was.
-    bool (*reload)(void *game, const volley_pack *pack, volley_error *error);
+    // failure, the game is as it was. With `restoring`, the game is not at that step, and is about
+    // to restore a later state: take the pack's code, and run none of it.
+    bool (*reload)(void *game, const volley_pack *pack, bool restoring, volley_error *error);
 
     // Where a seat's player is, so that a client can smooth corrections. False if it is nowhere.
     bool (*position)(const void *game, int seat, float *x, float *y);
@@ -188,6 +201,10 @@ typedef struct volley_rules {
     // returns false.
     void (*trace)(void *game);
     bool (*explain)(void *game, const char *section, uint32_t row_id, char *text, size_t capacity);
+
+    // Gives a VM the game's own builtins, so that `check`, `run` and the other tools for scripts
+    // know them. Those play no game, so there `bs_call_user` gives NULL.
+    bool (*add_builtins)(struct bs_vm *vm);
 } volley_rules;
 
 #ifdef __cplusplus

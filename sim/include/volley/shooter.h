@@ -13,11 +13,6 @@ extern "C" {
 
 VOLLEY_API const volley_rules *volley_shooter_rules(void);
 
-// Adds the builtins that a pack's scripts have, such as `(hp)`, to a VM of your own, so that a tool
-// can load them. With no user pointer set, they see enemies at full health, and count none.
-struct bs_vm;
-VOLLEY_API bool volley_shooter_add_builtins(struct bs_vm *vm);
-
 // ---- Input: one byte ----
 
 enum {

@@ -51,7 +51,12 @@ VOLLEY_STATE_FUNCTIONS(game, fields)
 
 static void caught(bs_call *call) {
     const game *g = bs_call_user(call);
-    bs_return_number(call, g->baskets[0].caught + g->baskets[1].caught);
+    bs_return_number(call, g ? g->baskets[0].caught + g->baskets[1].caught : 0);
+}
+
+static bool add_builtins(bs_vm *vm) {
+    static const bs_builtin BUILTIN = {"caught", "", "How many stars the team has.", caught};
+    return bs_add_builtins(vm, &BUILTIN, 1) == BS_OK;
 }
 
 static void destroy(void *played) {
@@ -60,15 +65,13 @@ static void destroy(void *played) {
 }
 
 static void *create(const void *content, uint64_t seed) {
-    static const bs_builtin BUILTIN = {"caught", "", "How many stars the team has.", caught};
     game *g = calloc(1, sizeof *g);
     (void)content;
     if (!g) return NULL;
     g->vm = bs_vm_new(seed, NULL);
     bs_set_user(g->vm, g);
     bs_set_bounds(g->vm, 0, 0, WIDTH, 240);
-    if (bs_add_builtins(g->vm, &BUILTIN, 1) == BS_OK &&
-        bs_load(g->vm, SCRIPT, sizeof SCRIPT - 1) == BS_OK &&
+    if (add_builtins(g->vm) && bs_load(g->vm, SCRIPT, sizeof SCRIPT - 1) == BS_OK &&
         bs_spawn(g->vm, "sky", BS_NUL_TERMINATED, 0, 240, NULL, 0, NULL, 0, NULL) == BS_OK)
         return g;
     destroy(g);
@@ -130,4 +133,5 @@ const volley_rules starcatch_rules = {
     .restore = game_restore,
     .describe = game_describe,
     .result = result,
+    .add_builtins = add_builtins,
 };
