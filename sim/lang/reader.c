@@ -70,24 +70,23 @@ static bool is_digit(int c) {
     return c >= '0' && c <= '9';
 }
 
-// Text pasted from a web page brings no-break spaces, which nobody can see.
-static bool at_no_break_space(const reader *r) {
-    return peek(r) == 0xC2 && peek_at(r, 1) == 0xA0;
+// The size of a no-break space, as pasted from a web page, or of a byte-order mark, as left by
+// joining two files; else 0. Nobody can see either.
+static int unseen_space(const reader *r) {
+    if (peek(r) == 0xC2 && peek_at(r, 1) == 0xA0) return 2;
+    return peek(r) == 0xEF && peek_at(r, 1) == 0xBB && peek_at(r, 2) == 0xBF ? 3 : 0;
 }
 
 static bool at_word(const reader *r) {
     int c = peek(r);
-    return c > ' ' && c != 0x7F && !strchr("()[]{}\";,'`", c) && !at_no_break_space(r);
+    return c > ' ' && c != 0x7F && !strchr("()[]{}\";,'`", c) && !unseen_space(r);
 }
 
 static void skip_space(reader *r) {
     for (;;) {
-        if (at_no_break_space(r)) {
-            advance(r);
-        } else if (peek(r) <= 0 || !strchr(" \t\r\n\f,", peek(r))) {
-            return;
-        }
-        advance(r);
+        int size = peek(r) > 0 && strchr(" \t\r\n\f,", peek(r)) ? 1 : unseen_space(r);
+        if (size == 0) return;
+        while (size-- > 0) advance(r);
     }
 }
 

@@ -69,7 +69,7 @@ test('scripts in a pack', async () => {
   const rows = [
     [/too many actors/, '(ring 20000)'],
     [/too many lasers/, '(repeat 257 (laser))'],
-    [/too many tasks; the limit is 8192/, '(repeat 8192 (fork (wait 9)))'],
+    [/too many tasks; the limit is 8192/, '(forever (repeat 1000 (fork (wait 99))) (wait 1))'],
     [/limit is 131072 cells/, '(let [a []] (forever (set! a [a (range 9000)]) (wait 1)))'],
     [/100000 instructions/, '(forever (x))'],
   ];

@@ -71,7 +71,7 @@ test('the debugger breaks, shows locals, and steps both ways', async () => {
   assert.match(said,
     /after tick 4: 4 bullets.*\ntask 1 of actor 1, ready.*\nafter tick 1: 2 bullets/);
   assert.match(await typed('break 99\nbreak b.bs:2\nbreak 4\nbreak burst\n', 'debug', script).output(),
-    /no code there.*\n.*no code there.*\nbreakpoint 1 at line 5\nbreakpoint 2 at line 1\n/);
+    /no code there.*\n.*no code there.*\nbreakpoint 1 at line 6\nbreakpoint 2 at line 2\n/);
 });
 
 test('a new pack, and each built-in one, is checked, formatted and deterministic', async () => {
@@ -85,7 +85,7 @@ test('a new pack, and each built-in one, is checked, formatted and deterministic
   }
   await volley('run', `${made}/main.bs`).output();
   assert.match(await volley('run', `${made}/main.bs`, '--entry', 'scouts', '--argument', 5,
-    '--ticks', 45).output(), / 2 bullets/);
+    '--ticks', 45).output(), / 3 tasks/);
   writeFileSync(`${made}/more.bs`, '(defn  f [])');
   await volley('fmt', '--check', made).fails(1, /more\.bs is not formatted/);
 });

@@ -112,7 +112,7 @@ START_TEST(a_host_meets_its_limits) {
         {set_targets, 64, "too many targets"},
         {set_input, 256, "another input"},
         {spawn_kind, 1024, "another name"},
-        {load, 65535, "too many loads"},
+        {load, 65536 - 2, "too many loads"}, // The library and `main` come first.
     };
     bs_vm *vm = vm_loaded("(defn main [])", NULL);
     char name[32];
