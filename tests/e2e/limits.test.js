@@ -30,13 +30,16 @@ async function refused(process, pattern) {
 test('scripts', async () => {
   const imports = (count, make) => table(count, (i) => [`${i}.bs`, make(i)]);
   const rows = [
-    [/nested 32 deep/,
-      { ...imports(34, (i) => (i < 33 ? `(import "${i + 1}.bs")` : '')), 'main.bs': '(import "0.bs")' }],
-    [/limit is 256/, { ...imports(257, () => ''), 'main.bs': words(257, (i) => `(import "${i}.bs")`) }],
+    [/nested 32 deep/, {
+      ...imports(34, (i) => (i < 33 ? `(import "${i + 1}.bs")` : '')), 'main.bs': '(import "0.bs")',
+    }],
+    [/limit is 256/,
+      { ...imports(257, () => ''), 'main.bs': words(257, (i) => `(import "${i}.bs")`) }],
     [/too many parameters/, { 'main.bs': `(defn main [${words(256, (i) => `_p${i}`)}])` }],
     [/at most 255/, { 'main.bs': `(defstruct s [${words(256, (i) => `f${i}`)}])` }],
     [/at most 255/, { 'main.bs': `(defenum e [${words(256, (i) => `m${i}`)}])` }],
-    [/nest more than 256/, main('(let [a [] b []] (repeat 300 (set! a [a]) (set! b [b])) (= a b))')],
+    [/nest more than 256/,
+      main('(let [a [] b []] (repeat 300 (set! a [a]) (set! b [b])) (= a b))')],
     [/65535/, main('(fire :delay 65536)')],
     [/16777216/, main('(fire :life 16777217)')],
     [/1000000 instructions/, main('(forever (x))')],
@@ -128,11 +131,12 @@ test('a server', async () => {
     const reply = await Promise.race([once(socket, 'data').catch(() => ''), closed]);
     return { socket, closed, accepted: /^HTTP\/1.1 101/.test(reply) };
   }
-  const talker = await openWebSocket();
-  const frame = Buffer.concat([Buffer.from([0x82, 0xFE, 1102 >> 8, 1102 & 255]), Buffer.alloc(4 + 1102)]);
-  talker.socket.write(frame);
+  const [waiter, talker] = [await openWebSocket(), await openWebSocket()];
+  talker.socket.write(Buffer.from([0x82, 0xFE, 1102 >> 8, 1102 & 255]));
+  talker.socket.write(Buffer.alloc(4 + 1102));
   await talker.closed;
-  assert.equal(await server.metric('refusals_total{reason="timeout"}'), 0);
+  assert.ok(!waiter.socket.destroyed, 'an oversized message ends it before the time to join does');
+  await waiter.closed;
 
   const idlers = [];
   for (let i = 0; i < 260; i++) idlers.push(await openWebSocket());

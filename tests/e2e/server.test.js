@@ -217,7 +217,8 @@ describe('volleyd', { concurrency: true }, () => {
   test('leaves no gap in a replay when the disk is full for a while', async () => {
     const data = folder();
     const server = await serve('--data', data, '--pack', shortPack(300));
-    const limit = (size) => execFileSync('prlimit', [`--pid=${server.child.pid}`, `--fsize=${size}:`]);
+    const limit = (size) =>
+      execFileSync('prlimit', [`--pid=${server.child.pid}`, `--fsize=${size}:`]);
     const bots = pair(server, 'm');
     await reached(bots[0], 30);
     limit(1);

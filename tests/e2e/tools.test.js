@@ -70,7 +70,8 @@ test('the debugger breaks, shows locals, and steps both ways', async () => {
   assert.match(said, /:3 in burst\n.*\ntick 3, task 1, .*:2 in burst\n.*\nn = 2\n/);
   assert.match(said,
     /after tick 4: 4 bullets.*\ntask 1 of actor 1, ready.*\nafter tick 1: 2 bullets/);
-  assert.match(await typed('break 99\nbreak b.bs:2\nbreak 4\nbreak burst\n', 'debug', script).output(),
+  const breaks = 'break 99\nbreak b.bs:2\nbreak 4\nbreak burst\n';
+  assert.match(await typed(breaks, 'debug', script).output(),
     /no code there.*\n.*no code there.*\nbreakpoint 1 at line 6\nbreakpoint 2 at line 2\n/);
 });
 

@@ -213,7 +213,8 @@ END_TEST
 START_TEST(warnings_and_saved_forms_of_a_file) {
     bs_vm *clean = vm_running("(defn main [] (let [a 1] (ring 3)))\n", NULL);
     bs_vm *saved = vm_running(
-        "\xEF\xBB\xBF; caf\xC3\xA9\r\n\r\n\xEF\xBB\xBF(defn main []\r\n\t(let [a 1] (ring 3)))", NULL);
+        "\xEF\xBB\xBF; caf\xC3\xA9\r\n\r\n\xEF\xBB\xBF(defn main []\r\n\t(let [a 1] (ring 3)))",
+        NULL);
     ck_assert_uint_eq(bs_state_hash(clean), bs_state_hash(saved));
     size_t count;
     ASSERT_OK(clean, bs_load(clean, TEXT("(defn f [] (let [a 1 _b 2] 3))\n(defn f [] 1)")));
