@@ -16,7 +16,8 @@ static const char STYLE[] =
     "flex:1 1 24rem}"
     "svg{background:#060a14;border-radius:6px;width:100%;max-height:36rem}svg "
     "text{fill:#8b98a8;font-size:11px}"
-    "table{border-collapse:collapse;width:100%}td,th{text-align:left;padding:.3rem "
+    "table{border-collapse:collapse;width:100%}td,th{text-align:left;vertical-align:top;padding:."
+    "3rem "
     ".6rem;border-bottom:1px solid #242c38}"
     "td{font-family:ui-monospace,monospace;font-size:13px}small{color:#8b98a8}"
     ".a{color:#58c4ff;fill:#58c4ff}.b{color:#ffb454;fill:none;stroke:#ffb454;stroke-width:.7}"
@@ -142,7 +143,7 @@ static void put_facts(FILE *out, const struct bundle *b) {
 
 static void put_differences(FILE *out, const struct desync_report *report) {
     const struct finding *f = report->finding;
-    fprintf(out, "<h2>%zu of the fields at tick %u differ</h2>", f->total, f->state_tick);
+    fprintf(out, "<h2>Fields that differ at tick %u: %zu</h2>", f->state_tick, f->total);
     put_text(out, f->note);
     fprintf(out, "<table><tr><th>field<th class=a>%s<th class=b>%s", report->sides[0],
             report->sides[1]);
