@@ -146,8 +146,19 @@ static bool touches(const game *g, uint32_t at, float x, float y, float radius) 
     return dx * dx + dy * dy < reach * reach;
 }
 
+// No shot below this touches an enemy. Most are there, on their way up.
+static float lowest_reach(const game *g) {
+    const enemies *e = &g->enemies;
+    float lowest = FAR;
+    for (uint32_t at = 0; at < e->count; at++) {
+        float edge = e->y[at] - g->config->kinds[e->kind[at]].radius;
+        lowest = edge < lowest ? edge : lowest;
+    }
+    return g->config->field.wrap ? -FAR : lowest - g->config->gun.radius - 1;
+}
+
 // Returns whether the shot flies on.
-static bool fly_shot(game *g, uint32_t i) {
+static bool fly_shot(game *g, uint32_t i, float lowest) {
     const field_config *field = &g->config->field;
     shots *s = &g->shots;
     float x = s->x[i] + s->vx[i], y = s->y[i] + s->vy[i];
@@ -156,7 +167,7 @@ static bool fly_shot(game *g, uint32_t i) {
     if (s->x[i] < -SHOT_EDGE || s->x[i] > field->width + SHOT_EDGE || s->y[i] < -SHOT_EDGE ||
         s->y[i] > field->height)
         return false;
-    for (uint32_t at = 0; at < g->enemies.count; at++) {
+    for (uint32_t at = 0; s->y[i] >= lowest && at < g->enemies.count; at++) {
         if (g->enemies.health[at] == 0 || !touches(g, at, s->x[i], s->y[i], g->config->gun.radius))
             continue;
         enemies_damage(g, at, s->seat[i], g->config->gun.damage);
@@ -168,8 +179,9 @@ static bool fly_shot(game *g, uint32_t i) {
 void enemies_meet_players(game *g) {
     shots *s = &g->shots;
     uint32_t kept = 0;
+    float lowest = lowest_reach(g);
     for (uint32_t i = 0; i < s->count; i++) {
-        if (!fly_shot(g, i)) continue;
+        if (!fly_shot(g, i, lowest)) continue;
 #define X(column) s->column[kept] = s->column[i];
         SHOT_COLUMNS(X)
 #undef X

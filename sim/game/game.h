@@ -109,7 +109,11 @@ bool content_reload(void *played, const volley_pack *pack, bool restoring, volle
 void game_emit(const game *g, uint32_t type, uint32_t id, int seat, float x, float y, float value);
 
 // The same offset, or across the edge if that is shorter in a field that wraps.
-float game_offset(const game *g, float offset, float extent);
+static inline float game_offset(const game *g, float offset, float extent) {
+    if (!g->config->field.wrap) return offset;
+    return offset > extent / 2 ? offset - extent : offset < -extent / 2 ? offset + extent : offset;
+}
+
 float game_wrap(float position, float extent);
 
 // ---- ships.c ----

@@ -12,11 +12,6 @@ void game_emit(const game *g, uint32_t type, uint32_t id, int seat, float x, flo
         g->step->emit(g->step->listener, &(volley_event){type, id, seat, x, y, value});
 }
 
-float game_offset(const game *g, float offset, float extent) {
-    if (!g->config->field.wrap) return offset;
-    return offset > extent / 2 ? offset - extent : offset < -extent / 2 ? offset + extent : offset;
-}
-
 float game_wrap(float position, float extent) {
     if (position >= 0 && position < extent) return position;
     position = fmodf(position, extent);
