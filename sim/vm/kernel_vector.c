@@ -12,6 +12,8 @@
 #define LANES 4
 #endif
 
+enum { BLOCK = 16 };
+
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef uint32_t wholes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef float halves __attribute__((vector_size(2 * LANES), aligned(4), may_alias));
@@ -46,14 +48,20 @@ static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, u
     if (row > end) row = end;
     uint32_t count = kernel_move_scalar(t, start, row, bounds, outside);
 
-    for (; row + LANES <= end; row += LANES) {
-        floats x = *(floats *)(xs + row) += *(const floats *)(vxs + row);
-        floats y = *(floats *)(ys + row) += *(const floats *)(vys + row);
-        *(wholes *)(ages + row) += 1;
-        wholes out = (wholes)((x < bounds.min_x) | (x > bounds.max_x) | (y < bounds.min_y) |
-                              (y > bounds.max_y));
-        for (uint32_t bits = (uint32_t)LANE_BITS(out); bits != 0; bits &= bits - 1)
-            outside[count++] = row + (uint32_t)__builtin_ctz(bits);
+    // Few rows leave, so one test serves a block of vectors.
+    for (; row + BLOCK <= end; row += BLOCK) {
+        wholes out[BLOCK / LANES], any = {0};
+        for (uint32_t i = 0, at = row; i < BLOCK / LANES; i++, at += LANES) {
+            floats x = *(floats *)(xs + at) += *(const floats *)(vxs + at);
+            floats y = *(floats *)(ys + at) += *(const floats *)(vys + at);
+            *(wholes *)(ages + at) += 1;
+            any |= out[i] = (wholes)((x < bounds.min_x) | (x > bounds.max_x) | (y < bounds.min_y) |
+                                     (y > bounds.max_y));
+        }
+        if (!LANE_BITS(any)) continue;
+        uint32_t bits = 0;
+        for (uint32_t i = 0; i < BLOCK / LANES; i++) bits |= (uint32_t)LANE_BITS(out[i]) << i * LANES;
+        for (; bits != 0; bits &= bits - 1) outside[count++] = row + (uint32_t)__builtin_ctz(bits);
     }
     return count + kernel_move_scalar(t, row, end, bounds, outside + count);
 }
