@@ -1,7 +1,7 @@
 // Wraps cJSON's parser in the checks that it lacks.
 #include "os/json.h"
 
-#include "os/utf8.h"
+#include "sim/rules/utf8.h"
 
 #include <math.h>
 #include <string.h>

@@ -18,7 +18,6 @@ os_lib = static_library(
   'pack.c',
   'suggest.c',
   'terminal.c',
-  'utf8.c',
   dependencies: os_parts,
 )
 os_dep = declare_dependency(link_with: os_lib, dependencies: os_parts)

@@ -2,7 +2,7 @@
 #include "os/pack.h"
 
 #include "os/file.h"
-#include "os/utf8.h"
+#include "sim/rules/utf8.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #include "os/terminal.h"
 
 #include "os/clock.h"
-#include "os/utf8.h"
+#include "sim/rules/utf8.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,6 +1,8 @@
 // The reader: source text to a syntax tree, for the compiler and the formatter.
 #include "reader.h"
 
+#include "rules/utf8.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,29 +23,9 @@ typedef struct reader {
 
 // ---- Characters ----
 
-static size_t utf8_length(const uint8_t *bytes, size_t size) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (bytes[0] < 0x80) return bytes[0] != 0;
-    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > size) return 0;
-
-    uint32_t code = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
-}
-
 size_t bs_utf8_prefix(const char *text, size_t size) {
-    size_t valid = 0;
-    while (valid < size) {
-        size_t length = utf8_length((const uint8_t *)text + valid, size - valid);
-        if (length == 0) break;
-        valid += length;
-    }
-    return valid;
+    const char *nul = size > 0 ? memchr(text, '\0', size) : NULL;
+    return utf8_valid_length(text, nul ? (size_t)(nul - text) : size);
 }
 
 static int peek_at(const reader *r, size_t ahead) {

@@ -1,6 +1,8 @@
 // Saves, restores and describes a state by walking the game's one list of its fields.
 #include "volley/state.h"
 
+#include "byte_order.h"
+
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,18 +42,6 @@ static const uint8_t WIDTH[] = {
     [VOLLEY_U8] = 1,  [VOLLEY_U16] = 2, [VOLLEY_U32] = 4, [VOLLEY_U64] = 8,
     [VOLLEY_I32] = 4, [VOLLEY_I64] = 8, [VOLLEY_F32] = 4, [VOLLEY_F64] = 8,
 };
-
-// Copies between this machine's byte order and little-endian, in either direction.
-static inline void copy_little(void *to, const void *from, size_t count, size_t width) {
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    for (size_t at = 0; at < count * width; at += width) {
-        for (size_t i = 0; i < width; i++)
-            ((uint8_t *)to)[at + i] = ((const uint8_t *)from)[at + width - 1 - i];
-    }
-#else
-    memcpy(to, from, count * width);
-#endif
-}
 
 static inline double read_number(const uint8_t *bytes, volley_type type) {
     union {

@@ -60,7 +60,8 @@ static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, u
         }
         if (!LANE_BITS(any)) continue;
         uint32_t bits = 0;
-        for (uint32_t i = 0; i < BLOCK / LANES; i++) bits |= (uint32_t)LANE_BITS(out[i]) << i * LANES;
+        for (uint32_t i = 0; i < BLOCK / LANES; i++)
+            bits |= (uint32_t)LANE_BITS(out[i]) << i * LANES;
         for (; bits != 0; bits &= bits - 1) outside[count++] = row + (uint32_t)__builtin_ctz(bits);
     }
     return count + kernel_move_scalar(t, row, end, bounds, outside + count);

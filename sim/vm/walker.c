@@ -1,6 +1,8 @@
 // One pass over a state, field by field, that writes it, reads it back, or names its bytes.
 #include "walker.h"
 
+#include "rules/byte_order.h"
+
 enum { NAMES_AT_ONCE = 256, PRINTED_BYTES = 120 };
 
 static const uint8_t WIDTH[] = {
@@ -28,17 +30,6 @@ void walk_refuse(walker *w, const char *name, const char *complaint) {
     line_add(&line, "%s.%s %s", w->section, name, complaint);
     w->failed = true;
     w->offset = w->size = 0;
-}
-
-// Copies between this machine's byte order and little-endian, in either direction.
-static void copy_little(void *to, const void *from, size_t count, size_t width) {
-    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
-        memcpy(to, from, count * width);
-        return;
-    }
-    for (size_t at = 0; at < count * width; at += width)
-        for (size_t i = 0; i < width; i++)
-            ((uint8_t *)to)[at + i] = ((const uint8_t *)from)[at + width - 1 - i];
 }
 
 static void describe(walker *w, const char *name, bs_field_type type, size_t count,
