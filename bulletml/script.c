@@ -52,7 +52,7 @@ bool script_uses_name(const char *name) {
 
 static bool calls(const struct script *s, const char *name, size_t size) {
     for (const char *at = s->text; !s->failed && (at = strchr(at, '(')) != NULL;)
-        if (strncmp(++at, name, size) == 0 && strchr(" )", at[size])) return true;
+        if (strncmp(++at, name, size) == 0 && strchr(" )\n", at[size])) return true;
     return false;
 }
 

@@ -162,6 +162,13 @@ START_TEST(a_script_reads_as_one_written_by_hand) {
     free(script);
 }
 
+START_TEST(a_helper_is_found_where_its_name_ends_a_line) {
+    static const char XML[] = TOP("<fire><bullet><action/></bullet></fire>");
+    char *script = bulletml_import("a.xml", XML, strlen(XML), NULL, NULL);
+    ck_assert(script && strstr(script, "(defn shoot "));
+    free(script);
+}
+
 START_TEST(patterns_with_names_of_their_own_share_a_program) {
     static const char *const XML[] = {TOP("<fire><bulletRef label='b'/></fire></action><bullet "
                                           "label='b'><action/></bullet><action>"),
@@ -192,6 +199,7 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, each_shot_is_as_libbulletml_has_it, 0, (int)corpus.gl_pathc);
     tcase_add_loop_test(tests, a_bad_document_is_refused_with_its_line, 0,
                         sizeof REFUSED / sizeof *REFUSED);
+    tcase_add_test(tests, a_helper_is_found_where_its_name_ends_a_line);
     tcase_add_test(tests, patterns_with_names_of_their_own_share_a_program);
     tcase_add_test(tests, size_and_labels_have_limits);
     tcase_add_test(tests, a_script_reads_as_one_written_by_hand);

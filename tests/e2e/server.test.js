@@ -298,7 +298,7 @@ describe('volleyd', { concurrency: true }, () => {
     }).unref();
     await once(sidecar.listen(0, '127.0.0.1'), 'listening');
     const { port } = sidecar.address();
-    await once(sidecar.close(), 'close');
+    await new Promise((resolve) => sidecar.close(resolve));
 
     const server = await listening(volleyd(['--max-matches', 5], { AGONES_SDK_HTTP_PORT: port }));
     await server.event('agones_error');
