@@ -34,8 +34,11 @@ locale = custom_target(
 suites = {
   'vm/scripts': [bs_dep],
   'vm/api': [bs_dep],
+  'vm/inspect': [bs_dep],
   'vm/determinism': [bs_dep, dependency('threads')],
   'game/shooter': [simulator_dep],
+  'game/config': [simulator_dep],
+  'game/state': [simulator_dep],
   'records/formats': [simulator_dep, net_dep],
   'net/netcode': [simulator_dep],
   'net/faults': [simulator_dep],

@@ -16,6 +16,7 @@ export const VOLLEYD = `${BUILD}/programs/volleyd`;
 const PATIENCE_MS = 90_000;
 
 const running = new Set();
+const started = [];
 const folders = [];
 
 export async function until(test, what = test) {
@@ -23,7 +24,9 @@ export async function until(test, what = test) {
     const found = await test();
     if (found) return found;
   }
-  assert.fail(`gave up waiting for ${what}`);
+  const lastWords = started.slice(-8).map(({ child, stdout, stderr }) =>
+    `$ ${child.spawnargs.join(' ')}\n${stdout.slice(-600)}${stderr.slice(-600)}`);
+  assert.fail(`gave up waiting for ${what}\n${lastWords.join('')}`);
 }
 
 export class Process {
@@ -42,6 +45,7 @@ export class Process {
       if (/^\{.*\}$/.test(line)) this.lines.push(JSON.parse(line));
     });
     running.add(this);
+    started.push(this);
     this.status = once(this.child, 'close').then(([status]) => {
       running.delete(this);
       return status;

@@ -161,37 +161,6 @@ START_TEST(destroids_flies_by_thrust_wraps_and_splits_rocks) {
 }
 END_TEST
 
-static const char *const BAD_SETTINGS[][2] = {
-    {"\"feild\": {}", "feild"},
-    {"\"field\": {\"width\": \"wide\"}", "field.width"},
-    {"\"field\": {\"background\": \"red\"}", "field.background"},
-    {"\"field\": []", "field"},
-    {"\"ship\": {\"lives\": 1.5}", "ship.lives"},
-    {"\"ship\": {\"flight\": \"thurst\"}", "thrust"},
-    {"\"aim_delay_ticks\": 61", "aim_delay_ticks"},
-    {"\"aim_delay_ticks\": 1e999", "aim_delay_ticks"},
-    {"\"loop\": 1", "loop"},
-    {"\"loop\": true, \"loop\": false", "loop"},
-    {"\"title\": 5", "title"},
-    {"\"title\": \"\\ud800\"", "game.json:1"},
-    {"\"title\": \"\xFF\"", "UTF-8"},
-    {"\"title\": \"0123456789012345678901234567890123456789012345678901234567890123456789\"",
-     "title"},
-    {"\"script\": \"other.bs\"", "no other.bs"},
-    {"\"format\": 2", "format"},
-    {"\"loop\": true,", "game.json:1"},
-    {"\"loop\": true} {", "game.json:1"},
-};
-
-START_TEST(a_wrong_key_is_named) {
-    volley_error error;
-    struct pack *pack = sim_pack("(defn main [])", BAD_SETTINGS[_i][0]);
-    ck_assert(!pack_load(pack, volley_shooter_rules(), &error));
-    ASSERT_HAS(error.message, BAD_SETTINGS[_i][1]);
-    pack_release(pack);
-}
-END_TEST
-
 START_TEST(the_order_of_keys_changes_no_hash) {
     const char *const kinds[] = {"\"a\": {\"health\": 1}, \"b\": {}",
                                  "\"b\": {}, \"a\": {\"health\": 1}"};
@@ -257,7 +226,6 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, bots_win_the_default_stage_which_is_long_and_dense);
     tcase_add_test(tests, embers_loops_and_flashes_on_each_sweep);
     tcase_add_test(tests, destroids_flies_by_thrust_wraps_and_splits_rocks);
-    tcase_add_loop_test(tests, a_wrong_key_is_named, 0, sizeof BAD_SETTINGS / sizeof *BAD_SETTINGS);
     tcase_add_test(tests, the_order_of_keys_changes_no_hash);
     tcase_add_test(tests, a_pack_has_escapes_inputs_folders_and_limits);
     tcase_add_test(tests, an_enemy_has_full_health_at_once_and_none_when_it_is_gone);

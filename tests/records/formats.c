@@ -1,5 +1,6 @@
 // Replays, hash logs, comparisons of states, and sealed messages.
 #include "net/seal.h"
+#include "records/bundle.h"
 #include "records/hash_log.h"
 #include "tests/net/simulator.h"
 #include "vm.h"
@@ -122,6 +123,50 @@ START_TEST(states_with_other_rows_are_compared_by_name) {
 }
 END_TEST
 
+static enum verdict verdict_on(const struct bundle *bundle) {
+    struct finding *finding = calloc(1, sizeof *finding);
+    ck_assert(finding_investigate(finding, volley_shooter_rules(), &bundle->match.replay,
+                                  &bundle->evidence, &bundle->server_state, NULL));
+    enum verdict verdict = finding->verdict;
+    finding_free(finding);
+    return verdict;
+}
+
+START_TEST(the_verdict_follows_who_agrees_with_this_build) {
+    struct bundle bundle = {0};
+    ck_assert(bundle_open(&bundle, "tests/fixtures/desync-1", NULL));
+    struct evidence *client = &bundle.evidence;
+    uint64_t *server = (uint64_t *)&replay_tick(&bundle.match.replay, client->first_tick)->hash,
+             truth = *server;
+    ck_assert_int_eq(verdict_on(&bundle), VERDICT_OUTSIDE);
+    client->rerun_hash++;
+    ck_assert_int_eq(verdict_on(&bundle), VERDICT_SERVER);
+    ++*server;
+    ck_assert_int_eq(verdict_on(&bundle), VERDICT_NEITHER);
+    client->hashes[client->first_tick - client->trace_tick] = truth;
+    ck_assert_int_eq(verdict_on(&bundle), VERDICT_CLIENT);
+    bundle_close(&bundle);
+}
+END_TEST
+
+START_TEST(evidence_that_is_of_no_use_says_why) {
+    struct bundle bundle = {0};
+    struct finding *finding = calloc(1, sizeof *finding);
+    volley_error error;
+    ck_assert(bundle_open(&bundle, "tests/fixtures/desync-1", NULL));
+    bundle.evidence.state_size = 9;
+    ck_assert(finding_investigate(finding, volley_shooter_rules(), &bundle.match.replay,
+                                  &bundle.evidence, &(struct buffer){0}, NULL));
+    ASSERT_HAS(finding->note, "the second state cannot be read: the state ends before");
+    bundle.evidence.state_tick = 9999;
+    ck_assert(!finding_investigate(finding, volley_shooter_rules(), &bundle.match.replay,
+                                   &bundle.evidence, &bundle.server_state, &error));
+    ASSERT_HAS(error.message, "does not hold tick 9999");
+    finding_free(finding);
+    bundle_close(&bundle);
+}
+END_TEST
+
 START_TEST(a_sealed_message_opens_once_and_only_in_its_own_connection) {
     const uint8_t secret[32] = {1}, ours[32] = {2}, theirs[32] = {3};
     struct seal client, server, restarted;
@@ -150,5 +195,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, seeking_uses_keyframes_and_another_version_is_not_a_desync);
     tcase_add_loop_test(tests, logs_are_compared_across_gaps_epochs_and_cut_lines, 0, 6);
     tcase_add_test(tests, states_with_other_rows_are_compared_by_name);
+    tcase_add_test(tests, the_verdict_follows_who_agrees_with_this_build);
+    tcase_add_test(tests, evidence_that_is_of_no_use_says_why);
     tcase_add_test(tests, a_sealed_message_opens_once_and_only_in_its_own_connection);
 }

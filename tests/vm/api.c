@@ -27,6 +27,20 @@ START_TEST(null_and_bad_text_are_invalid) {
         bs_set_bounds(vm, 1, 0, 0, 0),
         bs_set_beat(vm, 0, 0),
         bs_eval(vm, NULL, 0, 0, 0, NULL),
+        bs_eval(vm, TEXT("1"), 0, NAN, NULL),
+        bs_spawn(NULL, TEXT("main"), 0, 0, NULL, 0, NULL, 0, NULL),
+        bs_spawn(vm, TEXT("main"), 0, 0, &(double){NAN}, 1, NULL, 0, NULL),
+        bs_set_targets(vm, &(bs_target){.y = 1e39}, 1),
+        bs_set_targets(vm, &(bs_target){.vx = NAN}, 1),
+        bs_set_targets(vm, &(bs_target){.vy = INFINITY}, 1),
+        bs_set_bounds(vm, 0, 0, 1, NAN),
+        bs_set_beat(vm, INFINITY, 0),
+        bs_set_beat(vm, 120, NAN),
+        bs_format(NULL, 0, 0, &(bs_formatted){0}),
+        bs_format(TEXT("\xFF"), 0, &(bs_formatted){0}),
+        bs_format(TEXT(""), 0, NULL),
+        bs_add_builtins(vm, NULL, 1),
+        bs_add_builtins(vm, &(bs_builtin){"unfinished", "", ""}, 1),
         bs_add_builtins(vm, &(bs_builtin){0}, 1)};
     for (size_t i = 0; i < sizeof results / sizeof *results; i++)
         ck_assert_msg(results[i] == BS_INVALID, "call %zu", i);
@@ -209,7 +223,6 @@ START_TEST(kills_cancels_and_events) {
 }
 END_TEST
 
-// Each script gets exactly to a limit of 20 on its first tick, and passes it on its second.
 START_TEST(warnings_and_saved_forms_of_a_file) {
     bs_vm *clean = vm_running("(defn main [] (let [a 1] (ring 3)))\n", NULL);
     bs_vm *saved = vm_running(
@@ -224,6 +237,41 @@ START_TEST(warnings_and_saved_forms_of_a_file) {
     ASSERT_HAS(warnings[1].message, "`a` is never used");
     bs_vm_free(clean);
     bs_vm_free(saved);
+}
+END_TEST
+
+START_TEST(a_file_that_is_not_a_script_is_refused_with_its_cause) {
+    static const struct {
+        const char *text;
+        size_t size;
+        const char *complaint;
+    } ROWS[] = {
+        {"\xFF\xFE(\0", 4, "UTF-16"},
+        {"\xFE\xFF\0(", 4, "UTF-16"},
+        {"(\0d\0", 4, "NUL byte"},
+        {"; one\r; caf\xE9", 12, "2:6: error: byte 0xE9"},
+        {"\x1A", 1, "control character 0x1A"},
+        {"(defun f [])", 12, "did you mean `defn`?"},
+        {"7", 1, "only definitions and imports"},
+    };
+    bs_vm *vm = vm_loaded("", NULL);
+    for (size_t i = 0; i < sizeof ROWS / sizeof *ROWS; i++) {
+        ck_assert_int_ne(bs_load(vm, ROWS[i].text, ROWS[i].size), BS_OK);
+        ASSERT_HAS(first_error(vm), ROWS[i].complaint);
+    }
+    bs_vm_free(vm);
+}
+END_TEST
+
+START_TEST(formatting_gives_one_kind_of_line_ending) {
+    const char *const rows[][2] = {
+        {"\xEF\xBB\xBF; a\r\n(f\xC2\xA0\"b\r\nc\rd\")", "; a\n(f \"b\nc\nd\")\n"}, {"\r\n", ""}};
+    for (size_t i = 0; i < 2; i++) {
+        bs_formatted result;
+        ck_assert_int_eq(bs_format(TEXT(rows[i][0]), 0, &result), BS_OK);
+        ck_assert_str_eq(result.text, rows[i][1]);
+        bs_formatted_free(&result);
+    }
 }
 END_TEST
 
@@ -255,5 +303,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, lasers_go_through_their_phases);
     tcase_add_test(tests, kills_cancels_and_events);
     tcase_add_test(tests, warnings_and_saved_forms_of_a_file);
+    tcase_add_test(tests, a_file_that_is_not_a_script_is_refused_with_its_cause);
+    tcase_add_test(tests, formatting_gives_one_kind_of_line_ending);
     tcase_add_test(tests, our_mathematics_is_close_to_libms);
 }

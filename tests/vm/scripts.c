@@ -39,17 +39,25 @@ static void expect_events(bs_vm *vm, const char **rest, const char *title) {
     bs_clear_events(vm);
 }
 
-START_TEST(each_case) {
-    const char *rest = cases[_i];
+static void ignore_line(void *context, const bs_vm *vm, const bs_task *task) {
+    (void)context;
+    (void)vm;
+    (void)task;
+}
+
+// Under a line hook, the interpreter takes one instruction at a time.
+START_TEST(each_case_plain_and_under_a_line_hook) {
+    const char *script = cases[_i / 2], *rest = script;
     char title[100], head[48];
     snprintf(title, sizeof title, "%.*s", (int)strcspn(rest, "\n"), rest);
     ck_assert_msg(strstr(rest, "\n;= "), "%s: expects nothing", title);
     bs_vm *vm = vm_loaded("", NULL);
     bs_set_targets(vm, (bs_target[]){{100, 0, 1, 0}, {300, 100, 0, 0}}, 2);
     bs_set_input(vm, TEXT("difficulty"), 1);
+    if (_i % 2) bs_set_line_hook(vm, ignore_line, NULL);
 
     bs_eval_result result;
-    bs_eval(vm, TEXT(cases[_i]), 100, 100, &result);
+    bs_eval(vm, TEXT(script), 100, 100, &result);
     expect_events(vm, &rest, title);
     size_t count;
     const bs_error *errors = bs_errors(vm, &count);
@@ -57,7 +65,7 @@ START_TEST(each_case) {
         snprintf(head, sizeof head, "load %u:%u ", errors[i].line, errors[i].col);
         expect(&rest, title, head, errors[i].message, true);
     }
-    if (result.kind == BS_EVAL_VALUE && strstr(cases[_i], "\n;= value"))
+    if (result.kind == BS_EVAL_VALUE && strstr(script, "\n;= value"))
         expect(&rest, title, "value ", result.value, false);
 
     bs_vm *twin = bs_clone(vm);
@@ -102,6 +110,6 @@ void test_suite(TCase *tests) {
         }
     }
     globfree(&files);
-    tcase_add_loop_test(tests, each_case, 0, count);
+    tcase_add_loop_test(tests, each_case_plain_and_under_a_line_hook, 0, 2 * count);
     tcase_add_loop_test(tests, formatting_is_idempotent_and_keeps_forms_and_comments, 0, count);
 }
