@@ -55,12 +55,14 @@ static void dial(void *context) {
     enet_host_destroy(client->host);
     client->seal.on = false;
     client->host = udp_open(NULL, 1);
-    client->peer =
-        client->host ? enet_host_connect(client->host, &client->address, UDP_CHANNELS, 0) : NULL;
-    if (!client->peer) return;
+    client->peer = NULL;
+    if (!client->host) return;
     client->host->intercept = screen;
+    // ENet's own seed is the time in seconds. A server ignores a second connection with the same
+    // id from one address, which is what a quick redial through a relay would be.
     client->host->randomSeed = randombytes_random();
-    udp_tune(client->peer);
+    client->peer = enet_host_connect(client->host, &client->address, UDP_CHANNELS, 0);
+    if (client->peer) udp_tune(client->peer);
 }
 
 static void send_message(void *context, volley_channel channel, const uint8_t *bytes, size_t size) {
