@@ -110,7 +110,7 @@ START_TEST(a_breakpoint_moves_to_the_next_line_with_code) {
     ck_assert_uint_eq(bs_line_with_code(vm, "longer/pack/main.bs", 1), 0);
     ck_assert(bs_disassemble(vm, "rest", note_text, NULL) &&
               !bs_disassemble(vm, "nope", note_text, NULL));
-    ASSERT_HAS(seen, "wait");
+    ASSERT_HAS(seen, "line 4    WAIT");
     bs_vm_free(vm);
 }
 END_TEST
