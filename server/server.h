@@ -102,13 +102,13 @@ struct room *room_find(const struct server *server, const char *name);
 
 // Whether a new match would be taken now, and if not, why.
 bool rooms_have_space(const struct server *server, enum refusal *refusal);
+bool rooms_take_spectator(const struct server *server);
 
 // A new match, which waits `empty_ms` for its first player.
 struct room *room_open(struct server *server, const char *name, uint32_t empty_ms,
                        enum refusal *refusal);
 
 // Takes over the timeline.
-bool rooms_take_spectator(const struct server *server);
 struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline,
                         uint32_t empty_ms);
 void rooms_update(struct server *server);

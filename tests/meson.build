@@ -44,6 +44,7 @@ suites = {
   'net/faults': [simulator_dep],
   'limits/vm': [bs_dep],
   'limits/match': [simulator_dep],
+  'limits/server': [server_dep],
 }
 if add_languages('cpp', native: false, required: false)
   libbulletml = meson.get_compiler('cpp').find_library('bulletml', required: false)

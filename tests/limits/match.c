@@ -60,6 +60,27 @@ START_TEST(a_silent_peer_is_dropped_and_its_seat_held) {
 }
 END_TEST
 
+START_TEST(a_match_that_nobody_joins_is_freed) {
+    sim = sim_create(NULL, NULL, 1);
+    sim_run(sim, sim->options.empty_ms - 100);
+    ck_assert_uint_eq(sim->reports[MATCH_ENDED], 0);
+    sim_run(sim, 200);
+    ck_assert(sim->reports[MATCH_ENDED] == 1 && sim->reports[MATCH_STARTED] == 0);
+    sim_destroy(sim);
+}
+END_TEST
+
+START_TEST(a_server_that_stood_still_does_not_race_to_catch_up) {
+    play(NULL, NULL);
+    uint32_t before = sim_tick(sim);
+    sim->due_us = sim->now_us + 4000000;
+    sim_run(sim, 6 * SECOND_MS);
+    ck_assert_uint_lt(sim_tick(sim) - before, 3 * VOLLEY_TICK_HZ);
+    ck_assert(sim_in_step(a) && sim_in_step(b) && a->wrong_hashes + b->wrong_hashes == 0);
+    sim_destroy(sim);
+}
+END_TEST
+
 START_TEST(reloads_past_the_limit_are_refused_and_the_match_goes_on) {
     play(NULL, NULL);
     for (int i = 0; i < 257; i++) {
@@ -131,6 +152,8 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, datagrams_past_the_rate_are_dropped);
     tcase_add_test(tests, a_client_that_keeps_desyncing_draws_few_snapshots_and_little_evidence);
     tcase_add_test(tests, a_silent_peer_is_dropped_and_its_seat_held);
+    tcase_add_test(tests, a_match_that_nobody_joins_is_freed);
+    tcase_add_test(tests, a_server_that_stood_still_does_not_race_to_catch_up);
     tcase_add_test(tests, reloads_past_the_limit_are_refused_and_the_match_goes_on);
     tcase_add_test(tests, only_a_matchs_first_script_errors_are_told);
     tcase_add_loop_test(tests, a_match_whose_time_is_up_runs_one_tick_at_a_time, 0, 2);
