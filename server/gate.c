@@ -68,18 +68,31 @@ static void answer_knock(struct slot *slot, const uint8_t *bytes, size_t size) {
     seal_start(&slot->seal, true, secret, bytes + 1, answer + 1);
 }
 
-// The first message that opens proves that the client has the token's secret.
-static void receive(struct slot *slot, volley_channel channel, const uint8_t *bytes, size_t size) {
+// The first message that opens proves that the client has the token's secret. A later reliable one
+// that does not open leaves a gap for good, so the client has to connect again.
+static void receive_sealed(struct slot *slot, volley_channel channel, const uint8_t *bytes,
+                           size_t size) {
     struct link *link = &slot->link;
     uint8_t opened[VOLLEY_MESSAGE_MAX];
+    size = seal_open(&slot->seal, channel, bytes, size, opened);
+    link->server->metrics.dropped_datagrams += size == 0;
+    if (size > 0) {
+        link->verified = true;
+        link_receive(link, channel, opened, size);
+    } else if (channel == VOLLEY_RELIABLE && !link->peer) {
+        link_refuse(link, REFUSAL_TOKEN_INVALID, NULL);
+    } else if (channel == VOLLEY_RELIABLE) {
+        link_lost(link);
+        link_close(link);
+    }
+}
+
+static void receive(struct slot *slot, volley_channel channel, const uint8_t *bytes, size_t size) {
+    struct link *link = &slot->link;
     bool first = !link->peer && channel == VOLLEY_RELIABLE;
     if (link->closed) return;
     if (slot->seal.on) {
-        size = seal_open(&slot->seal, channel, bytes, size, opened);
-        link->verified |= size > 0;
-        if (size > 0) link_receive(link, channel, opened, size);
-        if (size == 0 && first) link_refuse(link, REFUSAL_TOKEN_INVALID, NULL);
-        link->server->metrics.dropped_datagrams += size == 0;
+        receive_sealed(slot, channel, bytes, size);
     } else if (first && size > 0 && bytes[0] == SEAL_KNOCK) {
         answer_knock(slot, bytes, size);
     } else if (first && link->server->keyed) {

@@ -48,20 +48,28 @@ static int screen(ENetHost *host, ENetEvent *event) {
     return !udp_is_plain(host, &connects) || connects;
 }
 
+// A NAT or a relay may give a new socket the address of the old one. ENet then tells their
+// connections apart by an id, which it would seed from the time in seconds, and by a session
+// number, which it counts on only within one host.
+static ENetHost *open_host_after(const ENetHost *old) {
+    ENetHost *host = udp_open(NULL, 1);
+    if (!host) return NULL;
+    host->intercept = screen;
+    host->randomSeed = randombytes_random();
+    if (old) host->peers->incomingSessionID = old->peers->incomingSessionID;
+    return host;
+}
+
 // Each connection gets a new socket: the old one may be bound to an address that is gone.
 static void dial(void *context) {
     volley_client *client = context;
+    ENetHost *old = client->host;
     count_traffic(client);
-    enet_host_destroy(client->host);
+    client->host = open_host_after(old);
+    enet_host_destroy(old);
     client->seal.on = false;
-    client->host = udp_open(NULL, 1);
-    client->peer = NULL;
-    if (!client->host) return;
-    client->host->intercept = screen;
-    // ENet's own seed is the time in seconds. A server ignores a second connection with the same
-    // id from one address, which is what a quick redial through a relay would be.
-    client->host->randomSeed = randombytes_random();
-    client->peer = enet_host_connect(client->host, &client->address, UDP_CHANNELS, 0);
+    client->peer =
+        client->host ? enet_host_connect(client->host, &client->address, UDP_CHANNELS, 0) : NULL;
     if (client->peer) udp_tune(client->peer);
 }
 
@@ -94,7 +102,11 @@ static void receive(volley_client *client, volley_channel channel, const uint8_t
         volley_session_receive(client->session, now_us, channel, bytes, size);
     } else if (seal->on) {
         size = seal_open(seal, channel, bytes, size, opened);
-        if (size > 0) volley_session_receive(client->session, now_us, channel, opened, size);
+        if (size > 0) {
+            volley_session_receive(client->session, now_us, channel, opened, size);
+        } else if (channel == VOLLEY_RELIABLE) { // ENet will not deliver it again.
+            volley_session_disconnected(client->session, now_us);
+        }
     } else if (early && bytes[0] == SEAL_ANSWER && size == 1 + SEAL_RANDOM_BYTES) {
         seal_start(seal, false, client->secret, client->knock + 1, bytes + 1);
         volley_session_connected(client->session, now_us);

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
+import { mintToken } from './mint-token.js';
 import { agree, folder, reached, serve, shortPack, stopAll, until, volley } from './support.js';
 
 after(stopAll);
@@ -16,26 +17,60 @@ async function relay(server, ...args) {
     volley('bot', '--connect', `127.0.0.1:${port}`, '--match', match, '--json', ...rest);
 }
 
-/** One client's way to the server, whose delay and source port can be changed. */
+/** A server that takes tokens, and a way to start a lone player with one. */
+async function keyed() {
+  const key = 'ab'.repeat(32);
+  return {
+    server: await serve('--key-file', `${folder({ key })}/key`, '--min-players', 1),
+    bot: (address, match, ...args) => volley('bot', '--connect', address, '--match', match,
+      '--token', mintToken(key, { match, seat: 0, player: 'p', expires: 4e9 }), ...args),
+  };
+}
+
+/** One client's way to the server, whose delay, source port and bytes can be changed. */
 async function path(server) {
   const front = createSocket('udp4').unref();
   let back, client;
   const link = {
     delayMs: 0,
+    alter: () => {},
     changePort() {
       back?.removeAllListeners('message');
       back = createSocket('udp4').unref().bind(0, '127.0.0.1');
-      back.on('message', (bytes) => later(() => front.send(bytes, client.port, '127.0.0.1')));
+      back.on('message', (bytes) => pass(front, bytes, client.port));
     },
   };
-  const later = (send) => setTimeout(send, link.delayMs).unref();
+  function pass(socket, bytes, port) {
+    link.alter(bytes, port === server.port ? 'up' : 'down');
+    setTimeout(() => socket.send(bytes, port, '127.0.0.1'), link.delayMs).unref();
+  }
   front.on('message', (bytes, from) => {
     client = from;
-    later(() => back.send(bytes, server.port, '127.0.0.1'));
+    pass(back, bytes, server.port);
   });
   link.changePort();
   await once(front.bind(0, '127.0.0.1'), 'listening');
   return Object.assign(link, { address: `127.0.0.1:${front.address().port}` });
+}
+
+/** A NAT with one outer port. It passes this many replies, and the rest to the next connection. */
+async function muddler(server, passed) {
+  const [socket, late] = [createSocket('udp4').unref(), []];
+  let first, client;
+  socket.on('message', (bytes, { port }) => {
+    if (port !== server.port) {
+      first ??= port;
+      client = port;
+      socket.send(bytes, server.port, '127.0.0.1');
+    } else if (client === first && passed-- <= 0) {
+      late.push(bytes);
+    } else {
+      const connects = (bytes[bytes[0] & 0x80 ? 4 : 2] & 15) === 3;
+      for (const each of [bytes, ...(connects ? late : [])]) socket.send(each, client, '127.0.0.1');
+    }
+  });
+  await once(socket.bind(0, '127.0.0.1'), 'listening');
+  return `127.0.0.1:${socket.address().port}`;
 }
 
 describe('a match', { concurrency: true }, () => {
@@ -96,6 +131,27 @@ describe('a match', { concurrency: true }, () => {
     link.changePort();
     const [first, second] = await agree(moved, partner);
     assert.deepEqual([first.reconnects, second.stalled_ticks], [1, 0]);
+  });
+
+  test("does not take an old connection's datagrams for the new one's", async () => {
+    const { server, bot } = await keyed();
+    await Promise.all([1, 2, 3, 4, 5].map(async (passed) =>
+      bot(await muddler(server, passed), `m${passed}`, '--ticks', 30).output()));
+  });
+
+  test('connects again when a sealed message is damaged on its way', async () => {
+    const { server, bot } = await keyed();
+    await Promise.all(['up', 'down'].map(async (direction) => {
+      const link = await path(server);
+      link.alter = (bytes, way) => {
+        if (way !== direction || bytes.length < 500) return;
+        bytes[400] ^= 1;
+        link.alter = () => {};
+      };
+      const player = bot(link.address, direction, '--ticks', 240, '--corrupt-at', 30);
+      await server.event('rejoined', (line) => line.match === direction);
+      await player.output();
+    }));
   });
 
   test('gives a seat back after a suspension, and to a restarted client', async () => {
