@@ -15,7 +15,6 @@ enum {
     BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
     TEND_US = 10000000,
     FAREWELL_US = 3000000, // For the sidecar to take the shutdown.
-    BUSY_SMOOTHING_US = 1000000,
 };
 
 struct process {
@@ -116,9 +115,7 @@ static void on_timer(uv_timer_t *timer) {
     }
 
     uint64_t ended_us = clock_now_us(), next_us = server_pass_us(server, server->pass + 1);
-    double span_us = (double)(ended_us - p->pass_ended_us);
-    server->busy += ((double)(ended_us - server->now_us) - server->busy * span_us) /
-                    (BUSY_SMOOTHING_US + span_us);
+    metrics_note_pass(server, ended_us - server->now_us, ended_us - p->pass_ended_us);
     p->pass_ended_us = ended_us;
 
     // A timer that is set to 0 would keep the loop from its sockets.

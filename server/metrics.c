@@ -3,6 +3,11 @@
 
 #include <inttypes.h>
 
+enum {
+    BUSY_SMOOTHING_US = 1000000,
+    PASS_WEIGHT_MAX_US = 250000, // A process that its host paused in mid-pass is not busy.
+};
+
 static const uint32_t BOUNDS_US[HISTOGRAM_BUCKETS - 1] = {
     10, 30, 100, 300, 1000, 2000, 4000, 8000, 16000, 50000, 100000, 200000, 500000};
 
@@ -11,6 +16,13 @@ void histogram_add(struct histogram *histogram, uint64_t duration_us) {
     while (bucket < HISTOGRAM_BUCKETS - 1 && duration_us > BOUNDS_US[bucket]) bucket++;
     histogram->counts[bucket]++;
     histogram->sum_us += duration_us;
+}
+
+void metrics_note_pass(struct server *server, uint64_t work_us, uint64_t span_us) {
+    if (span_us == 0) return;
+    double weight = span_us < PASS_WEIGHT_MAX_US ? (double)span_us : PASS_WEIGHT_MAX_US;
+    server->busy +=
+        ((double)work_us / (double)span_us - server->busy) * weight / (BUSY_SMOOTHING_US + weight);
 }
 
 static void introduce(FILE *out, const char *name, const char *type, const char *help) {

@@ -156,6 +156,9 @@ void gate_close(struct gate *gate);
 // ---- metrics.c ----
 
 void histogram_add(struct histogram *histogram, uint64_t duration_us);
+
+// Updates `busy`: the loop has worked for `work_us` of the last `span_us`.
+void metrics_note_pass(struct server *server, uint64_t work_us, uint64_t span_us);
 void metrics_write(const struct server *server, FILE *out);
 
 #endif

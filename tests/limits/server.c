@@ -38,6 +38,16 @@ START_TEST(a_full_table_refuses_new_tokens_and_forgets_none_that_is_valid) {
 }
 END_TEST
 
+START_TEST(one_long_pause_does_not_make_a_server_busy_but_lasting_work_does) {
+    struct server server = {.settings = {.max_matches = 1, .busy_percent = 80}};
+    enum refusal refusal;
+    metrics_note_pass(&server, 60000000, 60000000);
+    ck_assert(rooms_have_space(&server, &refusal));
+    for (int i = 0; i < 600; i++) metrics_note_pass(&server, 3600, 4000);
+    ck_assert(!rooms_have_space(&server, &refusal) && refusal == REFUSAL_BUSY);
+}
+END_TEST
+
 static uv_sem_t disk_turns;
 
 static bool wait_for_a_turn(const struct disk_job *job, volley_error *error) {
@@ -95,6 +105,7 @@ void test_suite(TCase *tests) {
     cap_memory_and_time(tests);
     tcase_add_loop_test(tests, a_full_table_refuses_new_tokens_and_forgets_none_that_is_valid, 0,
                         2);
+    tcase_add_test(tests, one_long_pause_does_not_make_a_server_busy_but_lasting_work_does);
     tcase_add_test(tests, jobs_past_the_queue_of_a_stalled_disk_are_dropped_and_counted);
     tcase_add_test(tests, what_a_full_disk_refuses_is_kept_up_to_a_limit);
     tcase_add_test(tests, lines_past_the_queue_of_an_unread_log_are_dropped_and_counted);
