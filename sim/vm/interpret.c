@@ -228,140 +228,127 @@ __attribute__((noinline)) static outcome execute_slow(bs_call *call, instruction
     return TASK_RUNNING;
 }
 
-static inline bool store_finite(value *to, double number) {
-    value result = value_of_number(number);
-    if (!value_is_finite(result)) return false;
-    *to = result;
-    return true;
+// A line starts at each change of line, after a jump backwards, and after a pause. The top frame is
+// about to run the instruction before its `pc`.
+__attribute__((noinline)) static void watch(bs_call *call, frame *last) {
+    const frame *f = &call->task->frames[call->task->depth - 1];
+    if (f->routine != last->routine || f->pc <= last->pc ||
+        frame_span(f).line != frame_span(last).line)
+        inspect_line(call->vm, call->task);
+    *last = *f;
 }
 
-// A case that does its instruction continues, and one that cannot breaks.
-#define ARITHMETIC(name, sign)                                                              \
-    case OP_##name:                                                                         \
-        if (store_finite(to, value_number(r[in->b]) sign value_number(r[in->c]))) continue; \
-        break;                                                                              \
-    case OP_##name##_K:                                                                     \
-        if (store_finite(to, value_number(r[in->b]) sign value_number(k[in->c]))) continue; \
-        break
+// Each instruction ends in its own jump to the next, which the CPU then predicts apart.
+#define GO(place)            \
+    do {                     \
+        in = place;          \
+        to = r + in->a;      \
+        budget--;            \
+        goto *steps[in->op]; \
+    } while (0)
+#define NEXT GO(in + 1)
+#define BRANCH GO(f->routine->code + in->b)
+#define SAVE                                       \
+    f->pc = (uint32_t)(in + 1 - f->routine->code); \
+    call->budget = budget
 
-#define SHORT_CUT(name, usual, result) \
-    case OP_##name:                    \
-        if (!(usual)) break;           \
-        *to = result;                  \
-        budget -= in->c;               \
-        continue
-
-#define READER(name, column) \
-    SHORT_CUT(name, self->table, value_of_number(self->table->column[self->row]))
-#define WAVE(name, ahead) \
-    SHORT_CUT(name, value_is_number(*to), value_of_number(trig_wave(value_number(*to), ahead)))
-#define COMPARISON(name, sign)                                        \
-    SHORT_CUT(name, value_is_number(to[0]) && value_is_number(to[1]), \
+#define ARITHMETIC(sign, right)                                      \
+    number = value_number(r[in->b]) sign value_number(right[in->c]); \
+    if (!isfinite(number)) goto slow;                                \
+    *to = value_of_number(number);                                   \
+    NEXT
+#define SHORT_CUT(usual, result) \
+    if (!(usual)) goto slow;     \
+    *to = result;                \
+    budget -= in->c;             \
+    NEXT
+#define READER(column) SHORT_CUT(self->table, value_of_number(self->table->column[self->row]))
+#define WAVE(ahead) \
+    SHORT_CUT(value_is_number(*to), value_of_number(trig_wave(value_number(*to), ahead)))
+#define COMPARISON(sign)                                        \
+    SHORT_CUT(value_is_number(to[0]) && value_is_number(to[1]), \
               value_of_bool(value_number(to[0]) sign value_number(to[1])))
 
-// Runs the top frame up to an instruction for `execute_slow`, and returns that. With `single`, or
-// when a builtin stops the task, it may return NULL instead.
-__attribute__((always_inline)) static inline const instruction *execute_fast(bs_call *call,
-                                                                             bool single) {
-    frame *f = &call->task->frames[call->task->depth - 1];
-    const instruction *next = f->routine->code + f->pc, *slow = NULL;
-    const value *k = f->routine->constants;
-    const actor *self = &call->vm->running;
-    value *r = call->task->stack + f->base;
-    int64_t budget = call->budget;
-    do {
-        const instruction *in = next++;
-        value *to = r + in->a;
-        budget--;
-        switch ((opcode)in->op) {
-            ARITHMETIC(ADD, +);
-            ARITHMETIC(SUBTRACT, -);
-            ARITHMETIC(MULTIPLY, *);
-            ARITHMETIC(DIVIDE, /);
-            READER(X, x);
-            READER(Y, y);
-            READER(DIR, heading);
-            READER(SPEED, speed);
-            READER(AGE, age);
-            WAVE(SIN, 0);
-            WAVE(COS, 1);
-            COMPARISON(LESS, <);
-            COMPARISON(GREATER, >);
-        case OP_MOVE: *to = r[in->b]; continue;
-        case OP_CONST: *to = k[in->b]; continue;
-        case OP_FILL: memcpy(to, k + in->b, in->c * sizeof *r); continue;
-        case OP_JUMP: next = f->routine->code + in->b; continue;
-        case OP_JUMP_IF:
-            if (value_is_true(*to)) next = f->routine->code + in->b;
-            continue;
-        case OP_JUMP_UNLESS:
-            if (!value_is_true(*to)) next = f->routine->code + in->b;
-            continue;
-        case OP_JUMP_GIVEN:
-            if (*to != VALUE_NIL) next = f->routine->code + in->b;
-            continue;
-        case OP_LOOP:
-            if (budget < 0) break;
-            next = f->routine->code + in->b;
-            continue;
-        case OP_EACH: {
-            double following = value_number(to[1]) + 1;
-            if (following > value_number(*to)) continue;
-            if (!value_is_number(*to) || budget < 0 || isnan(following)) break;
-            to[2] = to[1];
-            to[1] = value_of_number(following);
-            next = f->routine->code + in->b;
-            continue;
-        }
-        case OP_BUILTIN:
-            f->pc = (uint32_t)(next - f->routine->code);
-            call->budget = budget;
-            if (!call_builtin(call, in, r)) return NULL;
-            budget = call->budget;
-            continue;
-        default: break;
-        }
-        slow = in;
-        break;
-    } while (!single);
-    f->pc = (uint32_t)(next - f->routine->code);
-    call->budget = budget;
-    return slow;
-}
-
-// A line starts at each change of line, after a jump backwards, and after a pause.
-__attribute__((noinline)) static const instruction *execute_watched(bs_call *call, frame *last) {
-    task *t = call->task;
-    frame *f = &t->frames[t->depth - 1];
-    const span *spans = f->routine->spans;
-    if (f->routine != last->routine || f->pc <= last->pc ||
-        spans[f->pc].line != spans[last->pc].line) {
-        f->pc++;
-        inspect_line(call->vm, t);
-        f->pc--;
-    }
-    *last = *f;
-    return execute_fast(call, true);
-}
-
-// Most turns of most tasks end so.
-static inline bool sleep_plainly(bs_call *call, const instruction *wait, const guard *testing) {
-    task *t = call->task;
-    double ticks = value_number(t->stack[t->frames[t->depth - 1].base + wait->a]);
-    if (!(ticks >= 1 && ticks < INT32_MAX) || testing || !call->vm->running.table) return false;
-    t->wake = call->vm->next_tick - 1 + (uint32_t)ticks;
-    return true;
-}
-
+// Does the usual case of the usual instructions, and leaves all else to `execute_slow`.
 outcome interpret(bs_call *call, const guard *testing) {
+    static const void *const PLAIN[] = {
+#define OP(name, operands) &&name,
+#include "lang/opcodes.def"
+#undef OP
+    };
+    static const void *const WATCHED[] = {[0 ... sizeof PLAIN / sizeof *PLAIN - 1] = &&watched};
+    const void *const *steps = call->vm->line_hook ? WATCHED : PLAIN;
+    const actor *self = &call->vm->running;
     uint32_t test_depth = call->task->depth;
     frame last = {0};
-    for (;;) {
-        const instruction *slow =
-            call->vm->line_hook ? execute_watched(call, &last) : execute_fast(call, false);
-        if (slow && slow->op == OP_WAIT && sleep_plainly(call, slow, testing)) return TASK_PAUSED;
-        outcome result = slow ? execute_slow(call, *slow, testing, test_depth) : TASK_RUNNING;
-        if (call->stopped) return TASK_STOPPED;
-        if (result != TASK_RUNNING) return result;
-    }
+    const instruction *in;
+    value *to;
+    double number;
+
+resume:;
+    frame *f = &call->task->frames[call->task->depth - 1];
+    const value *k = f->routine->constants;
+    value *r = call->task->stack + f->base;
+    int64_t budget = call->budget;
+    GO(f->routine->code + f->pc);
+
+    // clang-format off
+ADD:         ARITHMETIC(+, r);
+ADD_K:       ARITHMETIC(+, k);
+SUBTRACT:    ARITHMETIC(-, r);
+SUBTRACT_K:  ARITHMETIC(-, k);
+MULTIPLY:    ARITHMETIC(*, r);
+MULTIPLY_K:  ARITHMETIC(*, k);
+DIVIDE:      ARITHMETIC(/, r);
+DIVIDE_K:    ARITHMETIC(/, k);
+X:           READER(x);
+Y:           READER(y);
+DIR:         READER(heading);
+SPEED:       READER(speed);
+AGE:         READER(age);
+SIN:         WAVE(0);
+COS:         WAVE(1);
+LESS:        COMPARISON(<);
+GREATER:     COMPARISON(>);
+MOVE:        *to = r[in->b]; NEXT;
+CONST:       *to = k[in->b]; NEXT;
+FILL:        memcpy(to, k + in->b, in->c * sizeof *r); NEXT;
+JUMP:        BRANCH;
+JUMP_IF:     if (value_is_true(*to)) BRANCH; NEXT;
+JUMP_UNLESS: if (!value_is_true(*to)) BRANCH; NEXT;
+JUMP_GIVEN:  if (*to != VALUE_NIL) BRANCH; NEXT;
+LOOP:        if (budget >= 0) BRANCH; goto slow;
+
+GLOBAL: SET_GLOBAL: CAPTURE: FIELD: JUMP_DEFINED: CALL: RETURN: FORK: UNTIL: UNTIL_END:
+VECTOR: STRUCT: CLOSURE: goto slow;
+    // clang-format on
+
+EACH:
+    number = value_number(to[1]) + 1;
+    if (number > value_number(*to)) NEXT;
+    if (!value_is_number(*to) || budget < 0 || isnan(number)) goto slow;
+    to[2] = to[1];
+    to[1] = value_of_number(number);
+    BRANCH;
+BUILTIN:
+    SAVE;
+    if (!call_builtin(call, in, r)) return TASK_STOPPED;
+    budget = call->budget;
+    NEXT;
+WAIT:
+    number = value_number(*to);
+    if (!(number >= 1 && number < INT32_MAX) || testing || !self->table) goto slow;
+    SAVE;
+    call->task->wake = call->vm->next_tick - 1 + (uint32_t)number;
+    return TASK_PAUSED;
+watched:
+    SAVE;
+    watch(call, &last);
+    goto *PLAIN[in->op];
+slow:
+    SAVE;
+    outcome result = execute_slow(call, *in, testing, test_depth);
+    if (call->stopped) return TASK_STOPPED;
+    if (result != TASK_RUNNING) return result;
+    goto resume;
 }

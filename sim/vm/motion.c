@@ -20,13 +20,6 @@ motion *motion_need(bs_vm *vm, actor a) {
     return &r->motion;
 }
 
-void motion_stop(world *w, actor a, uint32_t parts) {
-    if (a.table->fate[a.row] != FATE_STEERED) return;
-    motion *m = &actor_record(w, a)->motion;
-    m->parts &= (uint16_t)~parts;
-    if (m->parts == 0) a.table->fate[a.row] = FATE_PLAIN;
-}
-
 void motion_settle(bs_vm *vm) {
     if (vm->aims.count > 0) vm->kernel->aim(&vm->world.bullets, &vm->aims);
     vm->aims.count = 0;

@@ -163,7 +163,7 @@ static bool is_due(const bs_vm *vm, const task *t) {
 }
 
 // Returns whether the task ended.
-static bool run_task(bs_vm *vm, task *t) {
+__attribute__((always_inline)) static inline bool run_task(bs_vm *vm, task *t) {
     bool first_turn = t->spent_in != vm->pass;
     if (first_turn) t->spent = 0;
     bs_call call;
@@ -211,6 +211,21 @@ void tasks_set_alarm(world *w, actor a, uint64_t earliest) {
     a.table->alarm[a.row] = wake == UINT64_MAX ? 0 : alarm_for(wake < earliest ? earliest : wake);
 }
 
+static bool is_dead(actor a) {
+    return a.table->fate[a.row] == FATE_DEAD;
+}
+
+// Returns whether the actor lives on.
+static bool retire(bs_vm *vm, actor a, task *ended) {
+    if (is_dead(a)) return false;
+    if (ended->id == actor_record(&vm->world, a)->script) {
+        actor_despawn(vm, a, BS_DESPAWN_FINISHED);
+        return false;
+    }
+    end_task(vm, ended);
+    return true;
+}
+
 // Gives each task that is due a turn, oldest first. Returns whether any ended, since that can make
 // an older one due.
 static bool run_round(bs_vm *vm, actor a) {
@@ -224,12 +239,7 @@ static bool run_round(bs_vm *vm, actor a) {
             continue;
         }
         bool over = run_task(vm, t);
-        if (a.table->fate[a.row] == FATE_DEAD) return false;
-        if (over && t->id == actor_record(w, a)->script) {
-            actor_despawn(vm, a, BS_DESPAWN_FINISHED);
-            return false;
-        }
-        if (over) end_task(vm, t);
+        if (over ? !retire(vm, a, t) : is_dead(a)) return false;
         ended |= over || (tested && t->forked);
     }
     if (ended) {
@@ -242,10 +252,10 @@ static bool run_round(bs_vm *vm, actor a) {
 void tasks_run_actor(bs_vm *vm, actor a) {
     world *w = &vm->world;
     vm->running = a;
-    while (run_round(vm, a)) continue;
+    while (!is_dead(a) && run_round(vm, a)) continue;
     vm->running.table = NULL;
 
-    if (a.table->fate[a.row] == FATE_DEAD) {
+    if (is_dead(a)) {
         actor_release(vm, a);
         return;
     }
@@ -256,22 +266,41 @@ void tasks_run_actor(bs_vm *vm, actor a) {
     actor_release_if_plain(vm, a);
 }
 
-static void run_table(bs_vm *vm, actor *next) {
-    const table *t = next->table;
-    uint8_t alarm = alarm_for(vm->world.tick);
-    while ((next->row = table_seek(t, t->alarm, next->row, alarm)) < t->count) {
-        tasks_run_actor(vm, *next);
-        next->row++;
+static bool is_lone(const task *t) {
+    return !t->next && t->guards == 0 && t->join == JOIN_NONE;
+}
+
+// Nearly every turn is of an actor's only task, which steers a little and goes back to sleep.
+// Returns false when there is more to do than that.
+static bool run_lone(bs_vm *vm, actor a) {
+    task *t = actor_record(&vm->world, a)->first;
+    if (!t || !is_lone(t) || !is_due(vm, t) || vm->budget <= 0) return false;
+    vm->running = a;
+    if (run_task(vm, t)) {
+        if (retire(vm, a, t)) sweep_dropped(&vm->world, actor_record(&vm->world, a));
+        return false;
     }
+    if (!is_lone(t) || is_dead(a)) return false;
+    vm->running.table = NULL;
+    a.table->alarm[a.row] = alarm_for(t->wake);
+    return true;
+}
+
+// Returns the row to go on from.
+static uint32_t run_table(bs_vm *vm, table *t, uint32_t row) {
+    uint8_t alarm = alarm_for(vm->world.tick);
+    for (; (row = table_seek(t, t->alarm, row, alarm)) < t->count; row++)
+        if (!run_lone(vm, (actor){t, row})) tasks_run_actor(vm, (actor){t, row});
+    return row;
 }
 
 // A task can add rows to any table, so each is taken up again until none has grown.
 void tasks_run_due(bs_vm *vm) {
     world *w = &vm->world;
-    actor ghost = {&w->ghosts, 0}, bullet = {&w->bullets, 0}, laser = {&w->lasers, 0};
+    uint32_t ghost = 0, bullet = 0, laser = 0;
     do {
-        run_table(vm, &ghost);
-        run_table(vm, &bullet);
-        run_table(vm, &laser);
-    } while (ghost.row < w->ghosts.count || bullet.row < w->bullets.count);
+        ghost = run_table(vm, &w->ghosts, ghost);
+        bullet = run_table(vm, &w->bullets, bullet);
+        laser = run_table(vm, &w->lasers, laser);
+    } while (ghost < w->ghosts.count || bullet < w->bullets.count);
 }

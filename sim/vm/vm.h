@@ -113,9 +113,15 @@ void actors_compact(bs_vm *vm);
 
 double ease_apply(ease curve, double fraction);
 motion *motion_need(bs_vm *vm, actor a);
-void motion_stop(world *w, actor a, uint32_t parts);
 void motion_place(world *w, actor a, float x, float y);
 void motion_step(bs_vm *vm, table *t, box bounds);
+
+static inline void motion_stop(world *w, actor a, uint32_t parts) {
+    if (a.table->fate[a.row] != FATE_STEERED) return;
+    motion *m = &actor_record(w, a)->motion;
+    m->parts &= (uint16_t)~parts;
+    if (m->parts == 0) a.table->fate[a.row] = FATE_PLAIN;
+}
 
 // Brings `vx` and `vy` up to date. Whatever reads or writes those calls it first.
 void motion_settle(bs_vm *vm);
