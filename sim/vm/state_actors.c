@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { ROW_BYTES = 45, ALL_FLAGS = 15 };
+enum { ROW_BYTES = 45, ALL_FLAGS = 15, SKIP_ROWS = 64 };
 
 // What a row has besides its columns. Only such rows are listed.
 enum { HAS_MOTION = 1, HAS_HANDLER = 2, HAS_TASKS = 4, HAS_BEAM = 8 };
@@ -104,17 +104,21 @@ static void walk_record(walker *w, actor a, uint8_t has) {
     if (has & HAS_BEAM) walk_beam(w, r);
 }
 
-// The next row from `row` that has a record worth listing. Those with none go by in eights.
-static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
-    for (; row < t->count; row++) {
-        for (; row + 8 < t->count; row += 8) {
-            uint32_t any = 0;
-            for (uint32_t i = 0; i < 8; i++) any |= t->record[row + i];
-            if (any) break;
-        }
-        while (row + 1 < t->count && !t->record[row]) row++;
-        if (t->record[row] && contents(&s->records[t->record[row]])) break;
+// At the start of a block of rows, passes the blocks in which no row has a record.
+static uint32_t skip_plain(const table *t, uint32_t row) {
+    for (; row % SKIP_ROWS == 0 && row + SKIP_ROWS < t->count; row += SKIP_ROWS) {
+        const uint32_t *block = t->record + row;
+        uint32_t any = 0;
+        for (size_t i = 0; i < SKIP_ROWS; i++) any |= block[i];
+        if (any) break;
     }
+    return row;
+}
+
+// The next row from `row` that has a record worth listing.
+static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
+    for (; (row = skip_plain(t, row)) < t->count; row++)
+        if (t->record[row] && contents(&s->records[t->record[row]])) break;
     return row;
 }
 
