@@ -1,6 +1,8 @@
 // Actors as columns, in spawn order.
 #include "table.h"
 
+#include "rules/byte_order.h"
+
 // Columns start a cache line apart modulo the page size, so that they do not evict each other.
 enum { ROWS_MIN = 64, ROWS_MAX = 1 << 24, STAGGER_BYTES = 64, GAPS_AT_ONCE = 256 };
 
@@ -91,8 +93,9 @@ static uint32_t close_after(table *t, uint32_t start, run_mover *move_runs) {
 // The first row of the run of survivors that ends at `end`. It looks at eight at a time.
 static uint32_t after_last_dead(const table *t, uint32_t end) {
     for (uint64_t eight; end >= 8; end -= 8) {
-        memcpy(&eight, t->fate + end - 8, sizeof eight);
-        if (eight & 0x0101010101010101U * FATE_DEAD) break;
+        copy_little(&eight, t->fate + end - 8, 1, sizeof eight);
+        eight &= 0x0101010101010101U * FATE_DEAD;
+        if (eight) return end - (uint32_t)__builtin_clzll(eight) / 8;
     }
     while (end > 0 && t->fate[end - 1] != FATE_DEAD) end--;
     return end;

@@ -62,10 +62,15 @@ static inline uint32_t table_seek(const table *t, const uint8_t *column, uint32_
     if (start >= t->count) return t->count;
     if (column[start] == wanted) return start;
 #ifdef __wasm__ // Its memchr has no SIMD.
-    for (; start + 16 <= t->count; start += 16) {
-        uint32_t equal = wasm_i8x16_bitmask(
-            wasm_i8x16_eq(wasm_v128_load(column + start), wasm_u8x16_splat(wanted)));
-        if (equal) return start + (uint32_t)__builtin_ctz(equal);
+    for (; start + 64 <= t->count; start += 64) {
+        v128_t equal[4];
+        for (int i = 0; i < 4; i++)
+            equal[i] =
+                wasm_i8x16_eq(wasm_v128_load(column + start + 16 * i), wasm_u8x16_splat(wanted));
+        if (!wasm_v128_any_true(equal[0] | equal[1] | equal[2] | equal[3])) continue;
+        uint64_t bits = 0;
+        for (int i = 0; i < 4; i++) bits |= (uint64_t)wasm_i8x16_bitmask(equal[i]) << 16 * i;
+        return start + (uint32_t)__builtin_ctzll(bits);
     }
 #endif
     const uint8_t *found = memchr(column + start, wanted, t->count - start);
