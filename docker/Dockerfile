@@ -16,6 +16,8 @@ COPY --from=build /image /
 COPY --from=build --chown=65532:65532 /staged/data /data
 USER 65532:65532
 ENV VOLLEY_BIND=0.0.0.0 VOLLEY_DATA=/data
+# Hundreds of matches outgrow the CPU's table of small pages.
+ENV GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 VOLUME /data
 EXPOSE 7777/udp 7780/tcp
 HEALTHCHECK --interval=10s --timeout=5s CMD ["/usr/bin/volleyd", "--health-check"]

@@ -20,23 +20,42 @@ typedef float halves __attribute__((vector_size(2 * LANES), aligned(4), may_alia
 typedef double doubles __attribute__((vector_size(4 * LANES)));
 typedef uint64_t bits64 __attribute__((vector_size(4 * LANES)));
 
-// One bit for each lane whose comparison held.
+// What the compiler's vectors lack: a bit for each lane whose comparison held, and min and max.
 #if defined(__SSE2__)
 #include <immintrin.h>
 #if LANES == 16
 #define LANE_BITS(mask) _mm512_test_epi32_mask((__m512i)(mask), (__m512i)(mask))
+#define PICK(which, a, b) _mm512_##which##_ps(a, b)
 #elif LANES == 8
 #define LANE_BITS(mask) _mm256_movemask_ps((__m256)(mask))
+#define PICK(which, a, b) _mm256_##which##_ps(a, b)
 #else
 #define LANE_BITS(mask) _mm_movemask_ps((__m128)(mask))
+#define PICK(which, a, b) _mm_##which##_ps(a, b)
 #endif
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #define LANE_BITS(mask) vaddvq_u32((uint32x4_t)((mask) & (wholes){1, 2, 4, 8}))
+#define PICK(which, a, b) v##which##q_f32(a, b)
 #else
 #include <wasm_simd128.h>
 #define LANE_BITS(mask) wasm_i32x4_bitmask((v128_t)(mask))
+#define PICK(which, a, b) (floats) wasm_f32x4_p##which((v128_t)(a), (v128_t)(b))
 #endif
+
+typedef struct boxes {
+    floats min_x, min_y, max_x, max_y;
+} boxes;
+
+static inline boxes widen(boxes b, floats x, floats y) {
+    return (boxes){PICK(min, b.min_x, x), PICK(min, b.min_y, y), PICK(max, b.max_x, x),
+                   PICK(max, b.max_y, y)};
+}
+
+static inline uint32_t lanes_outside(boxes b, box bounds) {
+    return (uint32_t)LANE_BITS((wholes)((b.min_x < bounds.min_x) | (b.max_x > bounds.max_x) |
+                                        (b.min_y < bounds.min_y) | (b.max_y > bounds.max_y)));
+}
 
 static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, uint32_t *outside) {
     float *xs = t->x, *ys = t->y;
@@ -50,18 +69,19 @@ static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, u
 
     // Few rows leave, so one test serves a block of vectors.
     for (; row + BLOCK <= end; row += BLOCK) {
-        wholes out[BLOCK / LANES], any = {0};
-        for (uint32_t i = 0, at = row; i < BLOCK / LANES; i++, at += LANES) {
-            floats x = *(floats *)(xs + at) += *(const floats *)(vxs + at);
-            floats y = *(floats *)(ys + at) += *(const floats *)(vys + at);
-            *(wholes *)(ages + at) += 1;
-            any |= out[i] = (wholes)((x < bounds.min_x) | (x > bounds.max_x) | (y < bounds.min_y) |
-                                     (y > bounds.max_y));
+        floats *x = (floats *)(xs + row), *y = (floats *)(ys + row);
+        const floats *vx = (const floats *)(vxs + row), *vy = (const floats *)(vys + row);
+        wholes *age = (wholes *)(ages + row);
+        boxes all;
+        for (size_t i = 0; i < BLOCK / LANES; i++) {
+            floats new_x = x[i] += vx[i], new_y = y[i] += vy[i];
+            age[i] += 1;
+            all = i == 0 ? (boxes){new_x, new_y, new_x, new_y} : widen(all, new_x, new_y);
         }
-        if (!LANE_BITS(any)) continue;
+        if (!lanes_outside(all, bounds)) continue;
         uint32_t bits = 0;
         for (uint32_t i = 0; i < BLOCK / LANES; i++)
-            bits |= (uint32_t)LANE_BITS(out[i]) << i * LANES;
+            bits |= lanes_outside((boxes){x[i], y[i], x[i], y[i]}, bounds) << i * LANES;
         for (; bits != 0; bits &= bits - 1) outside[count++] = row + (uint32_t)__builtin_ctz(bits);
     }
     return count + kernel_move_scalar(t, row, end, bounds, outside + count);
