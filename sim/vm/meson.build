@@ -8,6 +8,13 @@ foreach level, flags : simd_levels
   ).extract_all_objects(recursive: false)
 endforeach
 
+actors_writer = static_library(
+  'actors-writer',
+  'state_actors.c',
+  c_args: '-DWALK_WRITES_ONLY',
+  include_directories: [sim_include, sim_root],
+).extract_all_objects(recursive: false)
+
 vm_lib = static_library(
   'vm',
   'actors.c',
@@ -42,7 +49,7 @@ vm_lib = static_library(
     command: [embed, 'file', 'library_bs', '@INPUT@'],
     capture: true,
   ),
-  objects: kernels,
+  objects: [kernels, actors_writer],
   # GCC would merge the jumps that end the interpreter's instructions into one.
   c_args: cc.get_supported_arguments('-fno-crossjumping'),
   include_directories: [sim_include, sim_root],

@@ -2,7 +2,7 @@
 #include "walker.h"
 
 static void reserve(walker *w, void *array, uint32_t *capacity, uint32_t *count, size_t size) {
-    if (w->mode != WALK_READ || bs_memory_reserve(&w->vm->memory, array, capacity, *count, size))
+    if (!walk_is(w, WALK_READ) || bs_memory_reserve(&w->vm->memory, array, capacity, *count, size))
         return;
     walk_refuse(w, "count", "needs more memory than there is");
     *count = 0;
@@ -17,7 +17,7 @@ static void walk_program(walker *w) {
     if (version != bs_sim_version()) walk_refuse(w, "version", "is another simulation version");
     walk_u32(w, "loads", &loads, UINT32_MAX);
     walk_u64(w, "hash", &hash, UINT64_MAX);
-    if (w->mode != WALK_READ || w->failed) return;
+    if (!walk_is(w, WALK_READ) || w->failed) return;
     if (loads == 0 || loads > p->units_held || p->units[loads - 1]->hash != hash) {
         walk_refuse(w, "hash",
                     "is of a different program: load the same sources in the same order");
@@ -76,13 +76,13 @@ static void walk_globals(walker *w, world *s) {
     walk_section(w, "globals");
     reserve(w, &s->globals, &s->global_capacity, &count, sizeof *s->globals);
     for (uint32_t i = 0; i < count; i++) {
-        if (w->mode == WALK_READ) s->globals[i] = VALUE_NIL;
+        if (walk_is(w, WALK_READ)) s->globals[i] = VALUE_NIL;
         walk_value(w, program_symbol_text(p, p->globals[i]), &s->globals[i]);
     }
 }
 
 static void walk_object(walker *w, uint32_t number) {
-    bool reading = w->mode == WALK_READ;
+    bool reading = walk_is(w, WALK_READ);
     object *o = reading ? NULL : w->world->heap.objects[w->census->order[number]];
     uint8_t kind = o ? o->kind : 0;
     uint32_t count = o ? o->count : 0, index;
@@ -108,7 +108,7 @@ static void walk_heap(walker *w, heap *h) {
     walk_section(w, "heap");
     walk_u32(w, "cells", &h->cells, w->vm->limits.max_heap_cells);
     walk_u32(w, "collect-at", &h->collect_at, UINT32_MAX);
-    const uint32_t *mentioned = w->mode == WALK_READ ? &w->objects_seen : &w->census->count;
+    const uint32_t *mentioned = walk_is(w, WALK_READ) ? &w->objects_seen : &w->census->count;
     for (uint32_t number = 0; number < *mentioned && !w->failed; number++) walk_object(w, number);
 }
 
@@ -117,10 +117,7 @@ static void walk_world(walker *w) {
     walk_program(w);
     walk_settings(w, s);
     walk_globals(w, s);
-    walk_table(w, "bullets", &s->bullets);
-    walk_table(w, "lasers", &s->lasers);
-    walk_table(w, "ghosts", &s->ghosts);
-    walk_tasks(w);
+    (walk_is(w, WALK_WRITE) ? write_actors : walk_actors)(w);
     walk_heap(w, &s->heap);
     walk_hosted_names(w);
 }

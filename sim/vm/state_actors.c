@@ -70,7 +70,7 @@ static void walk_beam(walker *w, record *r) {
         return;
     }
     walk_u32(w, "points", &b->point_count, limit);
-    if (w->mode != WALK_DESCRIBE) {
+    if (!walk_is(w, WALK_DESCRIBE)) {
         walk_floats(w, "point", b->points, 2 * b->point_count, -FLT_MAX, FLT_MAX);
         return;
     }
@@ -87,7 +87,7 @@ static uint8_t contents(const record *r) {
 }
 
 static void walk_record(walker *w, actor a, uint8_t has) {
-    bool reading = w->mode == WALK_READ;
+    bool reading = walk_is(w, WALK_READ);
     record *r = reading ? actor_need_record(w->vm, w->world, a) : actor_record(w->world, a);
     if (!r) {
         walk_refuse(w, "count", "needs more memory than there is");
@@ -123,8 +123,8 @@ static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
 }
 
 // Each listed row gives the distance to the next one; the last gives the distance to the end.
-static void walk_records(walker *restrict w, table *t) {
-    bool reading = w->mode == WALK_READ, lasers = t == &w->world->lasers;
+static void walk_records(walker *w, table *t) {
+    bool reading = walk_is(w, WALK_READ), lasers = t == &w->world->lasers;
     const char *link = "first-with-parts";
     for (uint32_t row = 0; !w->failed; row++, link = "next-with-parts") {
         uint32_t skipped = reading ? 0 : next_listed(w->world, t, row) - row;
@@ -161,8 +161,8 @@ static void check_columns(walker *w, const table *t) {
     walk_require(w, w->world->tag_count == TAGS_MAX || tags >> w->world->tag_count == 0, "tags");
 }
 
-void walk_table(walker *w, const char *section, table *t) {
-    bool reading = w->mode == WALK_READ;
+static void walk_table(walker *w, const char *section, table *t) {
+    bool reading = walk_is(w, WALK_READ);
     const bs_limits *limits = &w->vm->limits;
     uint32_t count = t->count;
     walk_section(w, section);
@@ -214,7 +214,7 @@ static bool can_rest(const task *t, const frame *f, bool innermost) {
 
 static void walk_frame(walker *w, task *t, uint32_t level, uint32_t depth) {
     const program *p = &w->vm->program;
-    bool reading = w->mode == WALK_READ;
+    bool reading = walk_is(w, WALK_READ);
     frame f = reading ? (frame){0} : t->frames[level];
     uint32_t number = reading ? 0 : f.routine->number;
     WALK_PREFIX(w, "frame-%u.", level);
@@ -237,13 +237,13 @@ static void walk_frame(walker *w, task *t, uint32_t level, uint32_t depth) {
     }
     for (uint32_t slot = 0, live = frame_live(&f); slot < live; slot++) {
         char name[BS_MAX_NAME_BYTES + 16];
-        if (w->mode == WALK_DESCRIBE) {
+        if (walk_is(w, WALK_DESCRIBE)) {
             const char *known = frame_variable(&f, slot);
             snprintf(name, sizeof name, "slot-%u", slot);
             if (known) snprintf(name, sizeof name, "%s", known);
         }
         if (reading) t->stack[f.base + slot] = VALUE_NIL;
-        walk_value(w, w->mode == WALK_DESCRIBE ? name : "local", &t->stack[f.base + slot]);
+        walk_value(w, walk_is(w, WALK_DESCRIBE) ? name : "local", &t->stack[f.base + slot]);
     }
 }
 
@@ -265,7 +265,7 @@ static void walk_task(walker *w, task *t, uint32_t *parent) {
     walk_require(w, depth > 0, "depth");
     for (uint32_t level = 0; level < depth && !w->failed; level++) walk_frame(w, t, level, depth);
     w->prefix[0] = '\0';
-    if (w->mode != WALK_READ || w->failed) return;
+    if (!walk_is(w, WALK_READ) || w->failed) return;
     t->wake = s->tick + wait;
     t->guards = task_count_guards(t);
 }
@@ -313,7 +313,7 @@ static void walk_family(walker *w, actor a) {
     record *r = actor_record(w->world, a);
     walk_row(w, r->first ? &r->first->id : NULL, 0);
     if (a.table->flags[a.row] & BS_FLAG_HOST) walk_u32(w, "script", &r->script, UINT32_MAX);
-    if (w->mode == WALK_READ) {
+    if (walk_is(w, WALK_READ)) {
         read_family(w, a, r);
         return;
     }
@@ -325,7 +325,7 @@ static void walk_family(walker *w, actor a) {
     }
 }
 
-void walk_tasks(walker *w) {
+static void walk_tasks(walker *w) {
     table *tables[] = {&w->world->bullets, &w->world->lasers, &w->world->ghosts};
     walk_section(w, "tasks");
     for (size_t i = 0; i < 3; i++) {
@@ -338,4 +338,15 @@ void walk_tasks(walker *w) {
             if (flags[row] & BS_FLAG_SCRIPTED) walk_family(w, (actor){tables[i], row});
         }
     }
+}
+
+#ifdef WALK_WRITES_ONLY
+#define walk_actors write_actors
+#endif
+
+void walk_actors(walker *w) {
+    walk_table(w, "bullets", &w->world->bullets);
+    walk_table(w, "lasers", &w->world->lasers);
+    walk_table(w, "ghosts", &w->world->ghosts);
+    walk_tasks(w);
 }

@@ -45,12 +45,12 @@ static void describe(walker *w, const char *name, bs_field_type type, size_t cou
 void walk_values(walker *w, const char *name, bs_field_type type, void *values, size_t count) {
     size_t size = count * WIDTH[type];
     if (count == 0) return;
-    if (w->mode == WALK_DESCRIBE) {
+    if (walk_is(w, WALK_DESCRIBE)) {
         describe(w, name, type, count, NULL);
         return;
     }
     bool fits = w->offset + size <= w->size;
-    if (w->mode == WALK_WRITE) {
+    if (walk_is(w, WALK_WRITE)) {
         if (fits) copy_little(w->bytes + w->offset, values, count, WIDTH[type]);
     } else if (fits) {
         copy_little(values, w->bytes + w->offset, count, WIDTH[type]);
@@ -64,14 +64,14 @@ void walk_values(walker *w, const char *name, bs_field_type type, void *values, 
 
 void walk_count(walker *w, const char *name, uint32_t *count, uint32_t max, size_t item_bytes) {
     walk_u32(w, name, count, max);
-    if (w->mode == WALK_READ &&
+    if (walk_is(w, WALK_READ) &&
         !walk_require(w, *count <= (w->size - w->offset) / item_bytes, name))
         *count = 0;
 }
 
 void walk_floats(walker *w, const char *name, float *values, size_t count, float min, float max) {
     walk_values(w, name, BS_FIELD_F32, values, count);
-    if (w->mode != WALK_READ) return;
+    if (!walk_is(w, WALK_READ)) return;
     int within = 1;
     for (size_t i = 0; i < count; i++) within &= (values[i] >= min) & (values[i] <= max);
     walk_require(w, within, name);
@@ -94,9 +94,9 @@ static bool is_possible(walker *w, value v) {
 
 void walk_value(walker *w, const char *name, value *v) {
     value stored = *v;
-    if (w->mode != WALK_READ && value_is(stored, TAG_OBJECT))
+    if (!walk_is(w, WALK_READ) && value_is(stored, TAG_OBJECT))
         stored = value_make(TAG_OBJECT, census_number(w->census, value_index(stored)));
-    if (w->mode == WALK_DESCRIBE) {
+    if (walk_is(w, WALK_DESCRIBE)) {
         char text[PRINTED_BYTES];
         line_buffer line = line_start(text, sizeof text);
         if (!value_is_number(stored)) value_print(w->vm, &line, *v);
@@ -104,7 +104,7 @@ void walk_value(walker *w, const char *name, value *v) {
         return;
     }
     walk_one(w, name, BS_FIELD_U64, &stored, sizeof stored);
-    if (w->mode == WALK_READ)
+    if (walk_is(w, WALK_READ))
         *v = walk_require(w, is_possible(w, stored), name) ? stored : VALUE_NIL;
 }
 
@@ -127,19 +127,19 @@ static uint16_t stored_name(walker *w, uint16_t name) {
 
 void walk_names(walker *w, const char *name, uint16_t *names, size_t count) {
     const program *p = &w->vm->program;
-    if (w->mode != WALK_WRITE) walk_values(w, name, BS_FIELD_U16, names, count);
+    if (!walk_is(w, WALK_WRITE)) walk_values(w, name, BS_FIELD_U16, names, count);
     for (size_t start = 0; start < count; start += NAMES_AT_ONCE) {
         size_t size = count - start < NAMES_AT_ONCE ? count - start : NAMES_AT_ONCE;
         uint16_t *block = names + start, stored[NAMES_AT_ONCE];
         bool same = greatest(block, size) < p->same_count;
         for (size_t i = 0; !same && i < size; i++) {
-            if (w->mode != WALK_READ) {
+            if (!walk_is(w, WALK_READ)) {
                 stored[i] = block[i] < p->same_count ? block[i] : stored_name(w, block[i]);
             } else if (block[i] >= p->symbol_count + w->hosted_count) {
                 walk_require(w, block[i] == p->symbol_count + w->hosted_count++, name);
             }
         }
-        if (w->mode == WALK_WRITE) walk_values(w, name, BS_FIELD_U16, same ? block : stored, size);
+        if (walk_is(w, WALK_WRITE)) walk_values(w, name, BS_FIELD_U16, same ? block : stored, size);
     }
 }
 
@@ -158,14 +158,14 @@ void walk_hosted_names(walker *w) {
     if (!walk_require(w, w->hosted_count <= HOST_NAMES_MAX, "count")) return;
     for (uint32_t i = 0; i < w->hosted_count && !w->failed; i++) {
         char text[BS_MAX_NAME_BYTES + 1] = "";
-        if (w->mode != WALK_READ) strcpy(text, w->vm->program.names[w->hosted[i]].text);
+        if (!walk_is(w, WALK_READ)) strcpy(text, w->vm->program.names[w->hosted[i]].text);
         uint8_t size = (uint8_t)strlen(text);
         walk_row(w, NULL, i);
         walk_u8(w, "size", &size, BS_MAX_NAME_BYTES);
         walk_row(w, NULL, 0);
         WALK_PREFIX(w, "%u-", i);
         walk_values(w, "text", BS_FIELD_U8, text, size);
-        if (w->mode == WALK_READ) read_hosted_name(w, i, text, size);
+        if (walk_is(w, WALK_READ)) read_hosted_name(w, i, text, size);
     }
 }
 

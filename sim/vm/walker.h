@@ -36,13 +36,24 @@ typedef struct walker {
     char message[MESSAGE_BYTES];
 } walker;
 
+// Writing happens on every tick, so state_actors.c is compiled once more for that alone.
+static inline bool walk_is(const walker *w, walk_mode mode) {
+#ifdef WALK_WRITES_ONLY
+    (void)w;
+    return mode == WALK_WRITE;
+#else
+    return w->mode == mode;
+#endif
+}
+
 void walk_section(walker *w, const char *name);
 void walk_set_prefix(walker *w, const char *format, ...) PRINTF(2, 3);
 
-#define WALK_PREFIX(w, ...) ((w)->mode == WALK_DESCRIBE ? walk_set_prefix(w, __VA_ARGS__) : (void)0)
+#define WALK_PREFIX(w, ...) (walk_is(w, WALK_DESCRIBE) ? walk_set_prefix(w, __VA_ARGS__) : (void)0)
 
 // What follows belongs to the row with this id, or with a NULL `id`, to row number `row`.
 static inline void walk_row(walker *w, const uint32_t *id, uint32_t row) {
+    if (walk_is(w, WALK_WRITE)) return;
     w->ids = id;
     w->row = row;
     w->scalar = false;
@@ -53,8 +64,8 @@ void walk_refuse(walker *w, const char *name, const char *complaint);
 
 // Returns whether the walk is still good.
 static inline bool walk_require(walker *w, bool holds, const char *name) {
-    if (w->mode == WALK_READ && !holds) walk_refuse(w, name, "is not possible");
-    return !w->failed;
+    if (walk_is(w, WALK_READ) && !holds) walk_refuse(w, name, "is not possible");
+    return walk_is(w, WALK_WRITE) || !w->failed;
 }
 
 void walk_values(walker *w, const char *name, bs_field_type type, void *values, size_t count);
@@ -63,9 +74,9 @@ void walk_values(walker *w, const char *name, bs_field_type type, void *values, 
 __attribute__((always_inline)) static inline void
 walk_one(walker *w, const char *name, bs_field_type type, void *one, size_t width) {
     bool plain = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && w->offset + width <= w->size;
-    if (plain && w->mode == WALK_WRITE) {
+    if (plain && walk_is(w, WALK_WRITE)) {
         memcpy(w->bytes + w->offset, one, width);
-    } else if (plain && w->mode == WALK_READ) {
+    } else if (plain && walk_is(w, WALK_READ)) {
         memcpy(one, w->bytes + w->offset, width);
     } else {
         walk_values(w, name, type, one, 1);
@@ -88,7 +99,7 @@ WALK_WHOLE(walk_u64, uint64_t, BS_FIELD_U64)
 static inline void walk_bool(walker *w, const char *name, bool *one) {
     uint8_t byte = *one;
     walk_u8(w, name, &byte, 1);
-    if (w->mode == WALK_READ) *one = byte;
+    if (walk_is(w, WALK_READ)) *one = byte;
 }
 
 static inline void walk_f32(walker *w, const char *name, float *one) {
@@ -114,7 +125,7 @@ void walk_translate_names(const walker *w, uint16_t *names, size_t count);
 
 // ---- state_actors.c ----
 
-void walk_table(walker *w, const char *section, table *t);
-void walk_tasks(walker *w);
+void walk_actors(walker *w);
+void write_actors(walker *w); // The same, compiled with WALK_WRITES_ONLY.
 
 #endif
