@@ -5,7 +5,7 @@ import { BUILD, folder } from '../e2e/support.js';
 import { row, times, us } from './table.js';
 
 const HERE = 'tests/bench';
-const TURNS = 7;
+const TURNS = 15;
 
 const numbers = (...command) =>
   execFileSync(command[0], command.slice(1), { encoding: 'utf8' }).trim().split(' ').map(Number);
