@@ -238,7 +238,7 @@ __attribute__((noinline)) static void watch(bs_call *call, frame *last) {
     *last = *f;
 }
 
-// Each instruction ends in its own jump to the next, which the CPU then predicts apart.
+// Each instruction ends in a jump through `steps`, straight to the next one's label.
 #define GO(place)            \
     do {                     \
         in = place;          \

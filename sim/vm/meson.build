@@ -50,8 +50,6 @@ vm_lib = static_library(
     capture: true,
   ),
   objects: [kernels, actors_writer],
-  # GCC would merge the jumps that end the interpreter's instructions into one.
-  c_args: cc.get_supported_arguments('-fno-crossjumping'),
   include_directories: [sim_include, sim_root],
 )
 bs_dep = declare_dependency(

@@ -6,7 +6,9 @@ import { readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
 import { mintToken } from './mint-token.js';
-import { agree, folder, reached, serve, shortPack, stopAll, until, volley } from './support.js';
+import {
+  agree, folder, lastingPort, reached, serve, shortPack, stopAll, until, volley,
+} from './support.js';
 
 after(stopAll);
 
@@ -173,7 +175,7 @@ describe('a match', { concurrency: true }, () => {
   });
 
   test('is joined by clients that started before the server', async () => {
-    const first = await serve();
+    const first = await serve('--port', await lastingPort());
     await first.stop();
     const bots = [1, 2].map(() => first.bot('m', '--ticks', 60));
     await volley('synctest', '--ticks', 3000).output();

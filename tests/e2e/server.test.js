@@ -13,8 +13,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { mintToken } from './mint-token.js';
 import {
-  BUILD, FREE_PORTS, Process, VOLLEYD, agree, folder, listening, reached, serve, shortPack, stopAll,
-  until, volley,
+  BUILD, FREE_PORTS, Process, VOLLEYD, agree, folder, lastingPort, listening, reached, serve,
+  shortPack, stopAll, until, volley,
 } from './support.js';
 
 after(stopAll);
@@ -161,7 +161,7 @@ describe('volleyd', { concurrency: true }, () => {
   });
 
   test('drains on a signal, and saves its matches at the limit or on a second', async () => {
-    const args = ['--data', folder(), '--pack', shortPack(600)];
+    const args = ['--data', folder(), '--pack', shortPack(600), '--port', await lastingPort()];
     let server = await serve(...args);
     const bots = pair(server, 'm');
     await reached(bots[0], 30);
@@ -169,7 +169,7 @@ describe('volleyd', { concurrency: true }, () => {
     await server.bot('new').fails(1, /shutting down/);
     assert.equal(await server.stop('SIGTERM'), 0);
     for (const drain of [1, 600]) {
-      server = await serve(...args, '--port', server.port, '--drain', drain);
+      server = await serve(...args, '--drain', drain);
       await server.event('rejoined');
       assert.equal(await server.stop('SIGTERM'), 0);
       assert.equal(server.lines.at(-1).matches_saved, drain === 1 ? 1 : 0);
@@ -179,7 +179,8 @@ describe('volleyd', { concurrency: true }, () => {
 
   test('loses no match to kill -9 at 20 random moments', async () => {
     const data = folder();
-    const args = ['--data', data, '--pack', shortPack(1200), '--hash-logs'];
+    const port = await lastingPort();
+    const args = ['--data', data, '--pack', shortPack(1200), '--hash-logs', '--port', port];
     let server = await serve(...args);
     const matches = ['a', 'b'].map((name) => pair(server, name));
     await Promise.all(matches.map(([bot]) => reached(bot, 30)));
@@ -188,7 +189,7 @@ describe('volleyd', { concurrency: true }, () => {
       if (kill % 4 !== 3) await server.event(kill === 0 ? 'started' : 'rejoined');
       await sleep(seed % 900);
       await server.stop();
-      server = await serve(...args, '--port', server.port);
+      server = await serve(...args);
     }
     const results = await Promise.all(matches.map((bots) => agree(...bots)));
     assert.ok(results.flat().every((bot) => bot.outcome === 'victory' && bot.desyncs === 0));
@@ -296,10 +297,7 @@ describe('volleyd', { concurrency: true }, () => {
       calls.push(`${request.method} ${request.url} ${body}`);
       response.end('{}');
     }).unref();
-    await once(sidecar.listen(0, '127.0.0.1'), 'listening');
-    const { port } = sidecar.address();
-    await new Promise((resolve) => sidecar.close(resolve));
-
+    const port = await lastingPort();
     const server = await listening(volleyd(['--max-matches', 5], { AGONES_SDK_HTTP_PORT: port }));
     await server.event('agones_error');
     sidecar.listen(port, '127.0.0.1');

@@ -1,8 +1,11 @@
 // Real processes for the end-to-end tests and the benchmarks.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -120,6 +123,18 @@ export async function listening(server) {
 }
 
 export const FREE_PORTS = ['--port', 0, '--http-port', 0];
+
+/** A free port below those that the system hands out, so it stays free while its server is down. */
+export async function lastingPort() {
+  for (;;) {
+    const port = randomInt(10_000, 32_000);
+    const sockets =
+      [createSocket('udp4').bind(port, '127.0.0.1'), createServer().listen(port, '127.0.0.1')];
+    const tries = await Promise.allSettled(sockets.map((socket) => once(socket, 'listening')));
+    await Promise.all(sockets.map((socket) => new Promise((done) => socket.close(done))));
+    if (tries.every(({ status }) => status === 'fulfilled')) return port;
+  }
+}
 
 export const serve = (...args) => listening(new Process(VOLLEYD, [...FREE_PORTS, ...args]));
 
