@@ -205,7 +205,7 @@ void bs_visit_globals(const bs_vm *vm, bs_variable_visitor *visit, void *context
 // ---- Hooks ----
 
 void inspect_line(bs_vm *vm, const task *t) {
-    if (!vm->running.table) return;
+    if (!vm->running.table || !vm->line_hook) return;
     bs_task described = describe_task(vm, t, vm->running.table->id[vm->running.row]);
     vm->line_hook(vm->line_context, vm, &described);
 }

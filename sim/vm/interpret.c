@@ -248,10 +248,9 @@ __attribute__((noinline)) static void watch(bs_call *call, frame *last) {
     } while (0)
 #define NEXT GO(in + 1)
 #define BRANCH GO(f->routine->code + in->b)
-#define SAVE                                       \
-    f->pc = (uint32_t)(in + 1 - f->routine->code); \
-    call->budget = budget
+#define SAVE (f->pc = (uint32_t)(in + 1 - f->routine->code), call->budget = budget)
 
+// Each of these is the whole of an instruction: it ends at the next one, or at `slow`.
 #define ARITHMETIC(sign, right)                                      \
     number = value_number(r[in->b]) sign value_number(right[in->c]); \
     if (!isfinite(number)) goto slow;                                \

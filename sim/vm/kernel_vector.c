@@ -47,6 +47,7 @@ typedef struct boxes {
     floats min_x, min_y, max_x, max_y;
 } boxes;
 
+// Targets disagree on the least of a NaN and a number, but no position is ever NaN.
 static inline boxes widen(boxes b, floats x, floats y) {
     return (boxes){PICK(min, b.min_x, x), PICK(min, b.min_y, y), PICK(max, b.max_x, x),
                    PICK(max, b.max_y, y)};

@@ -215,44 +215,39 @@ static bool is_dead(actor a) {
     return a.table->fate[a.row] == FATE_DEAD;
 }
 
-// Returns whether the actor lives on.
-static bool retire(bs_vm *vm, actor a, task *ended) {
-    if (is_dead(a)) return false;
+static void retire(bs_vm *vm, actor a, task *ended) {
+    if (is_dead(a)) return;
     if (ended->id == actor_record(&vm->world, a)->script) {
         actor_despawn(vm, a, BS_DESPAWN_FINISHED);
-        return false;
+    } else {
+        end_task(vm, ended);
     }
-    end_task(vm, ended);
-    return true;
 }
 
-// Gives each task that is due a turn, oldest first. Returns whether any ended, since that can make
-// an older one due.
-static bool run_round(bs_vm *vm, actor a) {
-    world *w = &vm->world;
-    bool ended = false;
+// Gives each task from `t` on that is due a turn, oldest first. Returns whether any has ended in
+// this round, since that can make an older one due.
+static bool run_round(bs_vm *vm, actor a, task *t, bool ended) {
     uint32_t skipped = 0;
-    for (task *t = actor_record(w, a)->first; t && vm->budget > 0; t = t->next) {
+    for (; t && vm->budget > 0 && !is_dead(a); t = t->next) {
         bool tested = t->guards > 0 && t->spent_in != vm->pass;
         if (t->dropped || !(tested || is_due(vm, t))) {
             skipped++;
             continue;
         }
         bool over = run_task(vm, t);
-        if (over ? !retire(vm, a, t) : is_dead(a)) return false;
+        if (over) retire(vm, a, t);
         ended |= over || (tested && t->forked);
     }
-    if (ended) {
-        vm->budget -= skipped;
-        sweep_dropped(w, actor_record(w, a));
-    }
-    return ended;
+    if (!ended || is_dead(a)) return false;
+    vm->budget -= skipped;
+    sweep_dropped(&vm->world, actor_record(&vm->world, a));
+    return true;
 }
 
-void tasks_run_actor(bs_vm *vm, actor a) {
+// Takes up the running actor's first round at `t`.
+static void run_rounds(bs_vm *vm, actor a, task *t, bool ended) {
     world *w = &vm->world;
-    vm->running = a;
-    while (!is_dead(a) && run_round(vm, a)) continue;
+    for (; run_round(vm, a, t, ended); ended = false) t = actor_record(w, a)->first;
     vm->running.table = NULL;
 
     if (is_dead(a)) {
@@ -270,27 +265,30 @@ static bool is_lone(const task *t) {
     return !t->next && t->guards == 0 && t->join == JOIN_NONE;
 }
 
-// Nearly every turn is of an actor's only task, which steers a little and goes back to sleep.
-// Returns false when there is more to do than that.
-static bool run_lone(bs_vm *vm, actor a) {
+// Nearly every turn is of an actor's only task, which steers a little and goes back to sleep. That
+// needs no rounds.
+void tasks_run_actor(bs_vm *vm, actor a) {
     task *t = actor_record(&vm->world, a)->first;
-    if (!t || !is_lone(t) || !is_due(vm, t) || vm->budget <= 0) return false;
+    bool over = false;
     vm->running = a;
-    if (run_task(vm, t)) {
-        if (retire(vm, a, t)) sweep_dropped(&vm->world, actor_record(&vm->world, a));
-        return false;
+    if (t && is_lone(t) && is_due(vm, t) && vm->budget > 0) {
+        over = run_task(vm, t);
+        if (!over && is_lone(t) && !is_dead(a)) {
+            a.table->alarm[a.row] = alarm_for(t->wake);
+            vm->running.table = NULL;
+            return;
+        }
+        if (over) retire(vm, a, t);
+        t = t->next;
     }
-    if (!is_lone(t) || is_dead(a)) return false;
-    vm->running.table = NULL;
-    a.table->alarm[a.row] = alarm_for(t->wake);
-    return true;
+    run_rounds(vm, a, t, over);
 }
 
 // Returns the row to go on from.
 static uint32_t run_table(bs_vm *vm, table *t, uint32_t row) {
     uint8_t alarm = alarm_for(vm->world.tick);
     for (; (row = table_seek(t, t->alarm, row, alarm)) < t->count; row++)
-        if (!run_lone(vm, (actor){t, row})) tasks_run_actor(vm, (actor){t, row});
+        tasks_run_actor(vm, (actor){t, row});
     return row;
 }
 

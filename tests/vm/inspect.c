@@ -101,6 +101,32 @@ START_TEST(hooks_see_each_line_and_the_users_own_line_that_fired) {
 }
 END_TEST
 
+static void note_one_line(void *vm, const bs_vm *seen_vm, const bs_task *task) {
+    (void)seen_vm;
+    NOTE("%u;", task->place.line);
+    bs_set_line_hook(vm, NULL, NULL);
+}
+
+START_TEST(a_hook_may_turn_itself_off) {
+    bs_vm *vm = vm_loaded("(defn main []\n (fire)\n (fire)\n (wait 9))", NULL);
+    vm_spawn(vm, "main");
+    bs_set_line_hook(vm, note_one_line, vm);
+    vm_run(vm, 1);
+    ck_assert_str_eq(seen, "2;");
+    bs_vm_free(vm);
+}
+END_TEST
+
+// A task that has just had its turn is not charged for as one that was passed over.
+START_TEST(a_fork_costs_an_only_task_no_more) {
+    bs_vm *vm = vm_loaded("(defn main [] (fork (fire)) (wait 9))", NULL);
+    vm_spawn(vm, "main");
+    vm_run(vm, 1);
+    ck_assert_uint_eq(bs_get_usage(vm).instructions, 56);
+    bs_vm_free(vm);
+}
+END_TEST
+
 START_TEST(a_breakpoint_moves_to_the_next_line_with_code) {
     bs_vm *vm = start();
     ck_assert_uint_eq(bs_line_with_code(vm, "main.bs", 4), 4);
@@ -134,6 +160,8 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, functions_are_listed_with_their_places);
     tcase_add_test(tests, tasks_frames_and_variables_are_shown);
     tcase_add_test(tests, hooks_see_each_line_and_the_users_own_line_that_fired);
+    tcase_add_test(tests, a_hook_may_turn_itself_off);
+    tcase_add_test(tests, a_fork_costs_an_only_task_no_more);
     tcase_add_test(tests, a_breakpoint_moves_to_the_next_line_with_code);
     tcase_add_test(tests, a_missing_vm_has_nothing_to_show);
 }
