@@ -73,7 +73,7 @@ export async function benchServer() {
   await server.stop();
   const echo = (echoBefore + (await echoCost())) / 2;
 
-  const replay = `${data}/${server.lines.find((line) => line.replay).replay}`;
+  const replay = `${data}/${readdirSync(data).find((name) => name.endsWith('.vrp'))}`;
   const verified = await volley('replay', 'verify', replay).output();
   row(`${MATCHES} matches of the default pack, journal on`, 'measured');
   row('---', '---');
