@@ -16,7 +16,7 @@ spec:
         periodSeconds: 5
         failureThreshold: 3
       counters:
-        matches: { count: 0, capacity: 200 }
+        matches: { count: 0, capacity: 100 }
       template:
         spec:
           # A Service called volley would otherwise set VOLLEY_PORT.
@@ -26,7 +26,7 @@ spec:
           containers:
             - name: volleyd
               image: volley
-              args: [--max-matches=200, --drain=600, --key-file=/secrets/key]
+              args: [--max-matches=100, --drain=600, --key-file=/secrets/key]
               securityContext:
                 readOnlyRootFilesystem: true
                 allowPrivilegeEscalation: false
