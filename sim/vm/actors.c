@@ -98,7 +98,7 @@ static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
 
 void actor_despawn(bs_vm *vm, actor a, int reason) {
     table *t = a.table;
-    if (t->fate[a.row] == FATE_DEAD) return;
+    if (actor_is_dead(a)) return;
     t->fate[a.row] = FATE_DEAD;
     t->dead++;
     t->x[a.row] = clamp_to_float(t->x[a.row]);
@@ -134,7 +134,7 @@ uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all) {
             (shot.row < shot.table->count && shot.table->id[shot.row] < laser.table->id[laser.row]);
         actor *next = shot_first ? &shot : &laser;
         const table *t = next->table;
-        if (t->flags[next->row] & BS_FLAG_CANCELLABLE && t->fate[next->row] != FATE_DEAD &&
+        if (t->flags[next->row] & BS_FLAG_CANCELLABLE && !actor_is_dead(*next) &&
             (all || t->tags[next->row] & tags)) {
             actor_despawn(vm, *next, DESPAWN_CANCELLED);
             cancelled++;

@@ -234,8 +234,7 @@ static void spawn(bs_call *call) {
 }
 
 static void stop_if_dead(bs_call *call) {
-    actor self = call->vm->running;
-    call->stopped |= self.table->fate[self.row] == FATE_DEAD;
+    call->stopped |= actor_is_dead(call->vm->running);
 }
 
 static void vanish(bs_call *call) {

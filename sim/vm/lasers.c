@@ -47,7 +47,7 @@ void lasers_step(bs_vm *vm) {
     table *t = &w->lasers;
     motion_step(vm, t, (box){-FLT_MAX, -FLT_MAX, FLT_MAX, FLT_MAX});
     for (actor a = {t, 0}; a.row < t->count; a.row++) {
-        if (t->fate[a.row] == FATE_DEAD) continue;
+        if (actor_is_dead(a)) continue;
         beam *b = beam_at(w, a.row);
         laser_refresh(w, a.row);
         if (b->point_limit > 0) {

@@ -257,7 +257,7 @@ bs_status bs_eval(bs_vm *vm, const char *text, size_t size, double x, double y,
     run_at_once(vm, a);
     if (vm->out_of_memory) return vm_fail(vm, "out of memory");
     if (vm->diagnostics.error_count > 0) return BS_ERROR;
-    if (a.table->fate[a.row] == FATE_DEAD) {
+    if (actor_is_dead(a)) {
         *result = (bs_eval_result){BS_EVAL_VALUE, vm->direct_value ? vm->direct_value : "nil", 0};
     } else {
         *result = (bs_eval_result){BS_EVAL_RUNNING, "", a.table->id[a.row]};

@@ -211,12 +211,8 @@ void tasks_set_alarm(world *w, actor a, uint64_t earliest) {
     a.table->alarm[a.row] = wake == UINT64_MAX ? 0 : alarm_for(wake < earliest ? earliest : wake);
 }
 
-static bool is_dead(actor a) {
-    return a.table->fate[a.row] == FATE_DEAD;
-}
-
 static void retire(bs_vm *vm, actor a, task *ended) {
-    if (is_dead(a)) return;
+    if (actor_is_dead(a)) return;
     if (ended->id == actor_record(&vm->world, a)->script) {
         actor_despawn(vm, a, BS_DESPAWN_FINISHED);
     } else {
@@ -228,7 +224,7 @@ static void retire(bs_vm *vm, actor a, task *ended) {
 // this round, since that can make an older one due.
 static bool run_round(bs_vm *vm, actor a, task *t, bool ended) {
     uint32_t skipped = 0;
-    for (; t && vm->budget > 0 && !is_dead(a); t = t->next) {
+    for (; t && vm->budget > 0 && !actor_is_dead(a); t = t->next) {
         bool tested = t->guards > 0 && t->spent_in != vm->pass;
         if (t->dropped || !(tested || is_due(vm, t))) {
             skipped++;
@@ -238,7 +234,7 @@ static bool run_round(bs_vm *vm, actor a, task *t, bool ended) {
         if (over) retire(vm, a, t);
         ended |= over || (tested && t->forked);
     }
-    if (!ended || is_dead(a)) return false;
+    if (!ended || actor_is_dead(a)) return false;
     vm->budget -= skipped;
     sweep_dropped(&vm->world, actor_record(&vm->world, a));
     return true;
@@ -250,7 +246,7 @@ static void run_rounds(bs_vm *vm, actor a, task *t, bool ended) {
     for (; run_round(vm, a, t, ended); ended = false) t = actor_record(w, a)->first;
     vm->running.table = NULL;
 
-    if (is_dead(a)) {
+    if (actor_is_dead(a)) {
         actor_release(vm, a);
         return;
     }
@@ -273,7 +269,7 @@ void tasks_run_actor(bs_vm *vm, actor a) {
     vm->running = a;
     if (t && is_lone(t) && is_due(vm, t) && vm->budget > 0) {
         over = run_task(vm, t);
-        if (!over && is_lone(t) && !is_dead(a)) {
+        if (!over && is_lone(t) && !actor_is_dead(a)) {
             a.table->alarm[a.row] = alarm_for(t->wake);
             vm->running.table = NULL;
             return;

@@ -173,6 +173,10 @@ static inline uint64_t random_next(uint64_t *stream) {
     return z ^ z >> 31;
 }
 
+static inline bool actor_is_dead(actor a) {
+    return a.table->fate[a.row] == FATE_DEAD;
+}
+
 static inline record *actor_record(const world *w, actor a) {
     uint32_t index = a.table->record[a.row];
     return index ? &w->records[index] : NULL;

@@ -2,17 +2,17 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { BUILD, FREE_PORTS, Process, VOLLEYD, folder, listening, volley } from '../e2e/support.js';
+import { BUILD, Process, folder, listening, volley, volleyd } from '../e2e/support.js';
 import { row, times, us } from './table.js';
 
 const MATCHES = 300;
-const AS_IN_THE_IMAGE = { env: { GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' } };
+const IMAGE_ENV = { GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' };
 
 const cpuUs = ({ pid }) => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) =>
   sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000, 0);
 
 async function echoCost() {
-  const echo = new Process(`${BUILD}/tests/bench-echo`, [2 * MATCHES], AS_IN_THE_IMAGE);
+  const echo = new Process(`${BUILD}/tests/bench-echo`, [2 * MATCHES], { env: IMAGE_ENV });
   const peers = new Process(echo.path, [2 * MATCHES, (await echo.event('listening')).port]);
   await sleep(3000);
   const before = cpuUs(echo.child);
@@ -24,9 +24,8 @@ async function echoCost() {
 
 async function startLoad(seconds, pack = 'aurora', ...options) {
   const data = folder();
-  const server = await listening(new Process(VOLLEYD,
-    [...FREE_PORTS, '--seed', 1, '--data', data, '--busy-percent', 100, '--pack', pack],
-    AS_IN_THE_IMAGE));
+  const server = await listening(
+    volleyd(['--seed', 1, '--data', data, '--busy-percent', 100, '--pack', pack], IMAGE_ENV));
   const load = volley('load', '--connect', server.address, '--pack', pack, '--seconds', seconds,
     '--json', '--matches', MATCHES, ...options);
   return { data, server, load };

@@ -14,12 +14,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { mintToken } from './mint-token.js';
 import {
   BUILD, FREE_PORTS, Process, VOLLEYD, agree, folder, lastingPort, listening, reached, serve,
-  shortPack, stopAll, until, volley,
+  shortPack, stopAll, until, volley, volleyd,
 } from './support.js';
 
 after(stopAll);
 
-const volleyd = (args, env) => new Process(VOLLEYD, [...FREE_PORTS, ...args], { env });
 const replays = (data) => readdirSync(data).filter((name) => name.endsWith('.vrp'));
 const pair = (server, match, ...args) => [1, 2].map((seed) =>
   server.bot(match, '--seed', seed, '--progress', ...args));

@@ -136,7 +136,9 @@ export async function lastingPort() {
   }
 }
 
-export const serve = (...args) => listening(new Process(VOLLEYD, [...FREE_PORTS, ...args]));
+export const volleyd = (args, env) => new Process(VOLLEYD, [...FREE_PORTS, ...args], { env });
+
+export const serve = (...args) => listening(volleyd(args));
 
 /** Waits for the bots to finish, and requires that they agree. */
 export async function agree(...bots) {
