@@ -34,8 +34,9 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize-coverage=inline-8bit-counters,pc-table', language: 'c')
 endif
 
-# Internal headers are named from here: "os/file.h".
-root_include = include_directories('.')
+# An installed header is named as users name it, "volley/rules.h"; any other by its path from here.
+public_include = include_directories('include')
+includes = [public_include, include_directories('.')]
 
 # Each folder uses only those above it.
 subdir('sim')
@@ -55,22 +56,84 @@ if portable_only
   subdir_done()
 endif
 
-subdir('os')
-
-subdir('bulletml')
-subdir('records')
-subdir('net')
+subdir('sim/bulletml')
+subdir('host')
 subdir('clients/net')
-
 subdir('server')
-
 subdir('clients/cli')
-subdir('libraries')
-subdir('programs')
-
 subdir('clients/desktop')
+subdir('include')
 
-subdir('cross')
+# What is installed for other programs to link. `volley` holds all of `bs` too.
+libraries = {
+  'bs': {
+    'description': 'A deterministic virtual machine for bullet patterns',
+    'parts': [vm_lib, lang_lib, hash_lib],
+    'uses': [m_dep],
+  },
+  'volley': {
+    'description': 'A rollback match server, its client and its tools',
+    'parts': [
+      cli_lib,
+      bulletml_lib,
+      server_lib,
+      client_lib,
+      host_lib,
+      token_lib,
+      proto_lib,
+      shooter_lib,
+      dodge_lib,
+      state_vm_lib,
+      rules_lib,
+      vm_lib,
+      lang_lib,
+      hash_lib,
+    ],
+    'uses': [
+      m_dep,
+      zlib_dep,
+      dependency('expat'),
+      dependency('libcjson'),
+      dependency('libenet'),
+      dependency('libsodium'),
+      dependency('libuv'),
+      dependency('libwebsockets'),
+      dependency('threads'),
+    ],
+  },
+}
+
+library_files = []
+foreach name, library : libraries
+  shared = shared_library(
+    name,
+    link_whole: library['parts'],
+    dependencies: library['uses'],
+    version: meson.project_version(),
+    install: true,
+  )
+  library_files += shared
+  library_files += custom_target(
+    input: library['parts'],
+    output: 'lib@0@.a'.format(name),
+    command: [find_program('host/merge-archives'), '@OUTPUT@', '@INPUT@'],
+    install: true,
+    install_dir: get_option('libdir'),
+    install_mode: 'rw-r--r--',
+  )
+  pkgconfig.generate(
+    name: name,
+    description: library['description'],
+    libraries: ['-L${libdir}', '-l' + name],
+    libraries_private: library['uses'],
+  )
+  meson.override_dependency(
+    name,
+    declare_dependency(link_with: shared, include_directories: public_include),
+  )
+endforeach
+
+subdir('clients/web/cross')
 if have_wasm
   subdir('clients/web')
 endif

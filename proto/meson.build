@@ -1,43 +1,54 @@
 # A cross build has no zlib: its host inflates for it.
 zlib_dep = portable_only ? declare_dependency() : dependency('zlib')
 
-proto_parts = declare_dependency(
-  include_directories: [root_include, include_directories('include')],
-  dependencies: [rules_dep, hash_dep, zlib_dep, m_dep],
-)
+proto_parts = [rules_dep, hash_dep, zlib_dep, m_dep]
+subdir('desync')
 proto_lib = static_library(
   'proto',
-  'bot.c',
-  'buffer.c',
-  'build.c',
-  'datagram.c',
-  'evidence.c',
-  'frame.c',
-  'hash.c',
-  'hello.c',
-  'message.c',
-  'pack.c',
-  'squeeze.c',
-  'text.c',
-  'timeline.c',
-  'transfer.c',
-  'wire.c',
-  'desync/anatomy.c',
-  'desync/finding.c',
   'match/inputs.c',
-  'match/listen.c',
   'match/match.c',
+  'match/receive.c',
   'match/seats.c',
-  'match/speak.c',
+  'match/send.c',
   'replay/record.c',
   'replay/replay.c',
-  'session/clock.c',
-  'session/effects.c',
-  'session/line.c',
+  'session/connection.c',
+  'session/desync_evidence.c',
+  'session/event_queue.c',
   'session/predict.c',
   'session/session.c',
-  'session/witness.c',
+  'session/time_sync.c',
+  'timeline/bot.c',
+  'timeline/hash_chain.c',
+  'timeline/pack.c',
+  'timeline/timeline.c',
+  'wire/buffer.c',
+  'wire/build.c',
+  'wire/compress.c',
+  'wire/datagram.c',
+  'wire/evidence.c',
+  'wire/hello.c',
+  'wire/message.c',
+  'wire/text.c',
+  'wire/tick_inputs.c',
+  'wire/transfer.c',
+  'wire/wire.c',
+  desync_sources,
   c_args: portable_only ? [] : ['-DVOLLEY_ZLIB'],
   dependencies: proto_parts,
 )
 proto_dep = declare_dependency(link_with: proto_lib, dependencies: proto_parts)
+if portable_only
+  subdir_done()
+endif
+
+# Apart, so that a session on a transport of one's own needs neither cJSON nor libsodium.
+token_parts = [proto_dep, dependency('libcjson', include_type: 'system'), dependency('libsodium')]
+token_lib = static_library(
+  'token',
+  'wire/encryption.c',
+  'wire/json.c',
+  'wire/token.c',
+  dependencies: token_parts,
+)
+token_dep = declare_dependency(link_with: token_lib, dependencies: token_parts)

@@ -1,7 +1,7 @@
 // The server's log: one JSON object a line, on standard output.
 #include "server/log.h"
 
-#include "proto/buffer.h"
+#include "proto/wire/buffer.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

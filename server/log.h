@@ -2,7 +2,7 @@
 #ifndef SERVER_LOG_H
 #define SERVER_LOG_H
 
-#include "records/json.h"
+#include "host/records/json_file.h"
 
 // A thread of its own writes the lines, so that a reader that stalls holds up no match. Those that
 // find no room are dropped, and a later line says how many.

@@ -1,19 +1,20 @@
 // The server's life: starting, the passes of its loop, draining and stopping.
 #include "volley/main.h"
 
-#include "os/clock.h"
-#include "os/pack.h"
-#include "os/terminal.h"
-#include "records/pack_file.h"
-#include "server/agones.h"
-#include "server/watch.h"
+#include "host/records/pack_file.h"
+#include "host/records/pack_folder.h"
+#include "host/records/secret_file.h"
+#include "host/system/clock.h"
+#include "host/system/terminal.h"
+#include "server/fleet/agones.h"
+#include "server/matches/watch.h"
 
 #include <sodium.h>
 #include <stdlib.h>
 
 enum {
     BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
-    TEND_US = 10000000,
+    MAINTENANCE_INTERVAL_US = 10000000,
     FAREWELL_US = 3000000, // For the sidecar to take the shutdown.
 };
 
@@ -23,7 +24,7 @@ struct process {
     struct agones agones;
     uv_timer_t timer;
     uv_signal_t signals[2];
-    uint64_t tended_us, stop_us, leaving_us, pass_ended_us, disk_failures;
+    uint64_t maintained_us, stop_us, leaving_us, pass_ended_us, disk_failures;
 };
 
 // ---- Stopping ----
@@ -53,14 +54,14 @@ static void leave(struct process *p) {
                             server->room_count);
     log_end(line);
     rooms_close(server);
-    gate_close(server->gate);
-    server->gate = NULL;
+    listener_close(server->listener);
+    server->listener = NULL;
 }
 
 static void shut(struct process *p) {
     struct server *server = &p->server;
     rooms_close(server);
-    gate_close(server->gate);
+    listener_close(server->listener);
     uv_close((uv_handle_t *)&p->timer, NULL);
     for (size_t i = 0; i < 2; i++) uv_close((uv_handle_t *)&p->signals[i], NULL);
     store_close(&server->store);
@@ -69,7 +70,7 @@ static void shut(struct process *p) {
     web_close(server->web);
     uv_loop_close(&server->loop);
     free(server->web);
-    spent_free(server);
+    used_tokens_free(server);
     buffer_free(&server->shared.scratch.state);
     pack_release(server->pack);
     cJSON_Delete(server->results);
@@ -78,25 +79,25 @@ static void shut(struct process *p) {
 // ---- One pass ----
 
 // After any failure of the disk, a file of seats may be missing or old.
-static void tend_store(struct process *p) {
+static void maintain_store(struct process *p) {
     struct server *server = &p->server;
     uint64_t failures = disk_failures(server->store.disk);
     store_prune(&server->store);
     for (struct room *room = server->rooms; room && failures > p->disk_failures; room = room->next)
         room->seats_changed = true;
     p->disk_failures = failures;
-    p->tended_us = server->now_us;
+    p->maintained_us = server->now_us;
 }
 
 static void serve(struct process *p) {
     struct server *server = &p->server;
     int64_t *bulk = &server->shared.bulk_bytes;
     *bulk = *bulk < BULK_BYTES_PER_PASS ? *bulk + BULK_BYTES_PER_PASS : 2 * BULK_BYTES_PER_PASS;
-    gate_receive(server->gate);
+    listener_receive(server->listener);
     rooms_update(server);
-    gate_flush(server->gate);
+    listener_flush(server->listener);
     watch_update(&p->watch, server);
-    if (server->now_us - p->tended_us >= TEND_US) tend_store(p);
+    if (server->now_us - p->maintained_us >= MAINTENANCE_INTERVAL_US) maintain_store(p);
     if (server->draining && (server->room_count == 0 || server->now_us >= p->stop_us)) leave(p);
 }
 
@@ -169,7 +170,7 @@ static bool start(struct process *p, volley_error *error) {
         !agones_start(&p->agones, server, error) ||
         (s->data &&
          !store_open(&server->store, s->data, (uint64_t)s->data_limit_mb << 20, error)) ||
-        !gate_open(server, &port, error) || !web_open(server, &http_port, error))
+        !listener_open(server, &port, error) || !web_open(server, &http_port, error))
         return false;
     announce(server, port, http_port);
 

@@ -2,11 +2,11 @@
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
-#include "net/token.h"
-#include "proto/rate.h"
-#include "server/journal.h"
+#include "proto/wire/rate_limit.h"
+#include "proto/wire/token.h"
 #include "server/log.h"
 #include "server/settings.h"
+#include "server/storage/journal.h"
 
 #include <uv.h>
 
@@ -33,9 +33,9 @@ struct metrics {
 };
 
 // A connection, on either transport.
-struct link {
+struct connection {
     struct server *server;
-    const struct link_methods *methods;
+    const struct connection_methods *methods;
     struct match_peer *peer; // NULL until it has joined, and after it is closed.
     uint64_t opened_us;      // Or, once `closed`, when that was.
     bool closed;
@@ -46,10 +46,11 @@ struct link {
     uint8_t token_id[TOKEN_ID_BYTES];
 };
 
-struct link_methods {
-    void (*send)(struct link *link, volley_channel channel, const uint8_t *bytes, size_t size);
-    size_t (*backlog)(const struct link *link);
-    void (*close)(struct link *link); // After what is queued.
+struct connection_methods {
+    void (*send)(struct connection *connection, volley_channel channel, const uint8_t *bytes,
+                 size_t size);
+    size_t (*backlog)(const struct connection *connection);
+    void (*close)(struct connection *connection); // After what is queued.
 };
 
 // A match, and what the server keeps beside it.
@@ -79,15 +80,15 @@ struct server {
     uint64_t turn_us; // When the match that is running began its turn.
     struct store store;
     struct metrics metrics;
-    struct rate refusals_logged;
+    struct rate_limit refusals_logged;
     cJSON *results; // The newest, oldest first.
 
     bool keyed;
     uint8_t key[KEY_BYTES];
-    struct spent_tokens *spent;
+    struct used_tokens *used_tokens;
     char admin_secret[256]; // "" when the admin API is off.
 
-    struct gate *gate;
+    struct enet_listener *listener;
     struct web *web;
 };
 
@@ -124,14 +125,15 @@ void recovery_resume_all(struct server *server);
 
 // ---- links.c ----
 
-void link_receive(struct link *link, volley_channel channel, const uint8_t *bytes, size_t size);
-void link_refuse(struct link *link, enum refusal refusal, const char *text);
-void link_close(struct link *link);
-void link_lost(struct link *link);
+void connection_receive(struct connection *connection, volley_channel channel, const uint8_t *bytes,
+                        size_t size);
+void connection_refuse(struct connection *connection, enum refusal refusal, const char *text);
+void connection_close(struct connection *connection);
+void connection_lost(struct connection *connection);
 
 // Checks a token's public part, notes its claims in the link, and gives its secret.
-bool link_open_token(struct link *link, const char *public_part, size_t size,
-                     uint8_t secret[TOKEN_SECRET_BYTES]);
+bool connection_open_token(struct connection *connection, const char *public_part, size_t size,
+                           uint8_t secret[TOKEN_SECRET_BYTES]);
 
 // ---- spent.c ----
 
@@ -141,17 +143,18 @@ enum token_use {
     TOKEN_SPENT, // By another, or there is no room to remember it.
 };
 
-enum token_use spent_check(struct server *server, const uint8_t *token_id, const uint8_t *ticket);
-void spent_note(struct server *server, const uint8_t *token_id, const uint8_t *ticket,
-                uint32_t expires_unix_s);
-void spent_free(struct server *server);
+enum token_use used_tokens_check(struct server *server, const uint8_t *token_id,
+                                 const uint8_t *ticket);
+void used_tokens_add(struct server *server, const uint8_t *token_id, const uint8_t *ticket,
+                     uint32_t expires_unix_s);
+void used_tokens_free(struct server *server);
 
 // ---- gate.c: ENet ----
 
-bool gate_open(struct server *server, int *port, volley_error *error);
-void gate_receive(struct gate *gate);
-void gate_flush(struct gate *gate);
-void gate_close(struct gate *gate);
+bool listener_open(struct server *server, int *port, volley_error *error);
+void listener_receive(struct enet_listener *listener);
+void listener_flush(struct enet_listener *listener);
+void listener_close(struct enet_listener *listener);
 
 // ---- metrics.c ----
 

@@ -2,7 +2,7 @@
 #ifndef SERVER_SETTINGS_H
 #define SERVER_SETTINGS_H
 
-#include "os/options.h"
+#include "host/options/options.h"
 
 struct settings {
     const char *bind, *pack, *data, *key_file, *admin_secret_file, *web_root, *config;

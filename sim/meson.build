@@ -1,5 +1,3 @@
-sim_include = include_directories('include')
-sim_root = include_directories('.')
 embed = find_program('embed')
 m_dep = cc.find_library('m', required: false)
 

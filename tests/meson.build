@@ -5,14 +5,14 @@ suite_dep = declare_dependency(
   link_with: static_library(
     'suite',
     'support/main.c',
+    include_directories: includes,
     c_args: '-DSANITIZED=@0@'.format(sanitized.to_int()),
     dependencies: dependency('check'),
   ),
-  include_directories: include_directories('support'),
-  dependencies: [dependency('check'), os_dep],
+  dependencies: [dependency('check'), host_dep],
 )
 
-simulator_parts = [proto_dep, shooter_dep, os_dep]
+simulator_parts = [proto_dep, shooter_dep, host_dep]
 simulator_dep = declare_dependency(
   link_with: static_library(
     'simulator',
@@ -23,7 +23,6 @@ simulator_dep = declare_dependency(
   ),
   dependencies: simulator_parts,
 )
-executable('soak', 'net/soak_main.c', dependencies: simulator_dep)
 
 # One with a decimal comma.
 locale = custom_target(
@@ -31,29 +30,40 @@ locale = custom_target(
   command: ['localedef', '-i', 'de_DE', '-f', 'UTF-8', './@OUTPUT@'],
 )
 
-suites = {
-  'vm/scripts': [bs_dep],
-  'vm/api': [bs_dep],
-  'vm/inspect': [bs_dep],
-  'vm/determinism': [bs_dep, dependency('threads')],
-  'game/shooter': [simulator_dep],
-  'game/config': [simulator_dep],
-  'game/state': [simulator_dep],
-  'records/formats': [simulator_dep, net_dep],
-  'net/netcode': [simulator_dep],
-  'net/faults': [simulator_dep],
-  'limits/vm': [bs_dep],
-  'limits/match': [simulator_dep],
-  'limits/server': [server_dep],
-}
-if add_languages('cpp', native: false, required: false)
-  libbulletml = meson.get_compiler('cpp').find_library('bulletml', required: false)
-  if libbulletml.found()
-    oracle_dep = declare_dependency(sources: 'bulletml/oracle.cpp', dependencies: libbulletml)
-    suites += {'bulletml/import': [bulletml_dep, oracle_dep]}
-  endif
-endif
-foreach name, uses : suites
+# Each folder adds to these three.
+#
+# A Check program, FOLDER/NAME.c, with what it links. All are in the suite `unit`.
+check_programs = {}
+# A file for node's test runner, FOLDER/NAME.test.js, with its suite:
+#   sockets    real processes on loopback; also run under the sanitizers
+#   programs   the same, but not under the sanitizers
+#   clients    a browser or a window, one file at a time
+#   deep       slow, or in need of another platform's tools: for `./run test deep`
+node_tests = {}
+# A test that cannot be built, with its suite and what it lacks. It is listed, and fails.
+unavailable = {}
+
+foreach folder : [
+  'vm',
+  'game',
+  'bulletml',
+  'records',
+  'net',
+  'desync',
+  'transport',
+  'server',
+  'limits',
+  'cli',
+  'authoring',
+  'web',
+  'install',
+  'fuzz',
+  'bench',
+]
+  subdir(folder)
+endforeach
+
+foreach name, uses : check_programs
   test(
     name,
     executable(name.replace('/', '-'), name + '.c', dependencies: [suite_dep, uses]),
@@ -65,34 +75,29 @@ foreach name, uses : suites
   )
 endforeach
 
-subdir('fuzz')
-
-# Each of these is tests/e2e/NAME.test.js. They mostly wait on real time, so several run at once.
-executable('stranger', 'e2e/stranger.c', dependencies: net_dep)
-node = find_program('node', required: false, disabler: true)
-end_to_end = {'server': 'sockets', 'match': 'sockets', 'tools': 'sockets'}
-if not sanitized
-  end_to_end += {'limits': 'sockets'}
-endif
-if have_wasm and sdl.found()
-  end_to_end += {'clients': 'clients', 'package': 'installed', 'install': 'installed'}
-endif
-if have_wasm and esbuild.found()
-  end_to_end += {'testbed': 'clients'}
-endif
-foreach name, suite : end_to_end
+node = find_program('node', required: false)
+foreach name, suite : node_tests
+  if not node.found()
+    unavailable += {name: [suite, 'node']}
+    continue
+  endif
   test(
-    'e2e/' + name,
+    name,
     node,
-    args: files('e2e' / name + '.test.js'),
+    args: files(name + '.test.js'),
     env: {'BUILD_DIR': meson.project_build_root()},
     workdir: meson.project_source_root(),
     is_parallel: suite != 'clients',
     suite: suite,
-    timeout: 600,
+    timeout: 900,
   )
 endforeach
 
-executable('bench-vm', 'bench/vm.c', dependencies: [simulator_dep, view_dep])
-executable('bench-net', 'bench/net.c', dependencies: simulator_dep)
-executable('bench-echo', 'bench/echo.c', dependencies: [dependency('libenet'), dependency('libuv'), os_dep])
+foreach name, row : unavailable
+  test(
+    name,
+    find_program('sh'),
+    args: ['-c', 'echo "This test cannot run without $0." >&2; exit 1', row[1]],
+    suite: row[0],
+  )
+endforeach

@@ -1,14 +1,14 @@
 // `volley bot`: plays a seat in real time, through the client library that a game uses.
-#include "proto/bot.h"
+#include "proto/timeline/bot.h"
 
 #include "clients/cli/command.h"
-#include "clients/net/joining.h"
-#include "os/clock.h"
-#include "os/interrupt.h"
-#include "os/terminal.h"
-#include "proto/desync/anatomy.h"
-#include "proto/message.h"
-#include "records/json.h"
+#include "clients/net/join_options.h"
+#include "host/records/json_file.h"
+#include "host/system/clock.h"
+#include "host/system/interrupt.h"
+#include "host/system/terminal.h"
+#include "proto/desync/state_index.h"
+#include "proto/wire/message.h"
 
 #include <inttypes.h>
 
@@ -35,7 +35,7 @@ static void corrupt(void *user, void *game, uint32_t tick, uint32_t ticks_left) 
     (void)ticks_left;
     struct bot *bot = user;
     if (tick == bot->corrupt_tick)
-        anatomy_plant_fault(bot->rules, game, "bullets", bot->seed, 0, bot->corrupted);
+        state_index_plant_fault(bot->rules, game, "bullets", bot->seed, 0, bot->corrupted);
 }
 
 // A snapshot can skip the last tick, and then the one that it lands on stands for it.
@@ -111,10 +111,10 @@ static void play(struct bot *bot, volley_client *client, const char *address) {
 }
 
 int command_bot(const command_call *call) {
-    struct joining joining = JOINING_DEFAULTS;
+    struct join_options joining = JOIN_DEFAULTS;
     struct bot bot = {.rules = call->rules, .seed = 1};
     const option table[] = {
-        JOINING_OPTIONS(joining),
+        JOIN_OPTIONS(joining),
         {"ticks", "N", "Leave once this tick is confirmed", .integer = &bot.last_tick,
          .max = TICK_MAX},
         {"seed", "S", "Varies how it plays", .u64 = &bot.seed},
@@ -134,7 +134,8 @@ int command_bot(const command_call *call) {
     callbacks.confirmed = note_confirmed;
     volley_error error;
     bool wrong_call;
-    volley_client *client = joining_open(&joining, call->rules, callbacks, &wrong_call, &error);
+    volley_client *client =
+        join_options_open(&joining, call->rules, callbacks, &wrong_call, &error);
     if (!client)
         return wrong_call ? options_usage_error(call->program, "%s", error.message)
                           : command_fail(call, "%s", error.message);

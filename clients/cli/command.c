@@ -1,8 +1,8 @@
 // Finds the command that the user named, and runs it.
 #include "clients/cli/command.h"
 
-#include "os/suggest.h"
-#include "os/terminal.h"
+#include "host/options/suggest.h"
+#include "host/system/terminal.h"
 #include "volley/main.h"
 
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 // What every command of the `volley` program is given, and how it reads options and fails.
-#ifndef CLI_COMMAND_H
-#define CLI_COMMAND_H
+#ifndef CLIENTS_CLI_COMMAND_H
+#define CLIENTS_CLI_COMMAND_H
 
-#include "os/options.h"
+#include "host/options/options.h"
 
 typedef struct command_call {
     const volley_rules *rules;

@@ -1,12 +1,12 @@
 // `volley demo`: a real server, a bad link and two bots, one of which corrupts its own state.
 #include "clients/cli/command.h"
-#include "os/child.h"
-#include "os/clock.h"
-#include "os/file.h"
-#include "os/interrupt.h"
-#include "os/terminal.h"
-#include "records/json.h"
-#include "records/replay_file.h"
+#include "host/records/json_file.h"
+#include "host/records/replay_file.h"
+#include "host/system/child.h"
+#include "host/system/clock.h"
+#include "host/system/file.h"
+#include "host/system/interrupt.h"
+#include "host/system/terminal.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 // `volley import-bulletml`.
-#include "bulletml/bulletml.h"
 #include "clients/cli/command.h"
-#include "os/file.h"
+#include "host/system/file.h"
+#include "sim/bulletml/bulletml.h"
 
 #include <stdlib.h>
 

@@ -1,14 +1,15 @@
 // `volley load`: hundreds of real connections that play one recorded match, and simulate nothing.
 #include "clients/cli/command.h"
-#include "net/udp.h"
-#include "os/clock.h"
-#include "os/interrupt.h"
-#include "os/terminal.h"
-#include "proto/bot.h"
-#include "proto/hash.h"
-#include "proto/hello.h"
-#include "proto/session/clock.h"
-#include "records/pack_file.h"
+#include "host/net/udp.h"
+#include "host/records/json_file.h"
+#include "host/records/pack_file.h"
+#include "host/system/clock.h"
+#include "host/system/interrupt.h"
+#include "host/system/terminal.h"
+#include "proto/session/time_sync.h"
+#include "proto/timeline/bot.h"
+#include "proto/timeline/hash_chain.h"
+#include "proto/wire/hello.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -26,15 +27,15 @@ enum {
 };
 
 struct recorded {
-    struct frame frame;
-    uint64_t running;
+    struct tick_inputs inputs;
+    uint64_t hash_chain;
 };
 
 struct player {
     ENetPeer *peer;
     uint32_t generation;
     bool greeted, leaving;
-    struct tick_clock clock;
+    struct time_sync clock;
     struct report report; // It stops where the match departs from the recording.
     uint32_t known_tick, inputs_ack;
     int64_t due_tick, earliest_us;
@@ -55,16 +56,17 @@ struct load {
 
 static bool record(struct load *l, uint32_t ticks, volley_error *error) {
     struct snapshot snapshot = {0};
-    struct frame frame = {0};
+    struct tick_inputs inputs = {0};
     l->script = calloc(ticks + 1, sizeof *l->script);
     if (!l->script) return volley_fail(error, "out of memory");
     bool good = timeline_save(&l->timeline, &snapshot, error);
-    for (uint64_t running = snapshot.hash; good; running = hash_chain(running, snapshot.hash)) {
-        l->script[l->script_ticks = l->timeline.tick] = (struct recorded){frame, running};
+    for (uint64_t hash_chain = snapshot.hash; good;
+         hash_chain = hash_chain_extend(hash_chain, snapshot.hash)) {
+        l->script[l->script_ticks = l->timeline.tick] = (struct recorded){inputs, hash_chain};
         if (l->timeline.tick == ticks || timeline_result(&l->timeline).outcome != VOLLEY_RUNNING)
             break;
-        bots_fill_frame(&l->timeline, 1, &frame);
-        good = timeline_step(&l->timeline, &frame, NULL, error) &&
+        bots_fill_inputs(&l->timeline, 1, &inputs);
+        good = timeline_step(&l->timeline, &inputs, NULL, error) &&
                timeline_save(&l->timeline, &snapshot, error);
     }
     buffer_free(&snapshot.state);
@@ -89,18 +91,18 @@ static void hear_datagram(struct load *l, struct player *p, const ENetPacket *pa
     struct wire wire = wire_reader(packet->data, packet->dataLength);
     wire_datagram_down(&wire, l->rules->input_size, &d);
     if (!wire_done(&wire)) return;
-    clock_hear(&p->clock, &d, l->now_us);
+    time_sync_receive(&p->clock, &d, l->now_us);
     if (p->inputs_ack < d.inputs_ack) p->inputs_ack = d.inputs_ack;
     for (uint32_t i = 0; i < d.final_count && p->known_tick < l->script_ticks; i++) {
         if (d.first_tick + i != p->known_tick + 1) continue;
         const struct recorded *expected = &l->script[++p->known_tick];
         if (p->report.tick + 1 == p->known_tick &&
-            frame_same_effect(&d.frames[i], &expected->frame))
+            inputs_same_effect(&d.inputs[i], &expected->inputs))
             p->report =
-                (struct report){p->report.epoch, p->known_tick, (uint32_t)expected->running};
+                (struct report){p->report.epoch, p->known_tick, (uint32_t)expected->hash_chain};
         l->inputs++;
         l->replaced +=
-            (d.frames[i].commands & FRAME_MADE_UP << (p - l->players) % VOLLEY_SEATS) != 0;
+            (d.inputs[i].commands & COMMAND_REPLACED_INPUT << (p - l->players) % VOLLEY_SEATS) != 0;
         note_lateness(l, p);
     }
 }
@@ -136,7 +138,7 @@ static void handle(void *context, const ENetEvent *event) {
         l->refusals += m.type == MESSAGE_REFUSAL;
         if (m.type != MESSAGE_SNAPSHOT) return;
         p->report =
-            (struct report){m.snapshot.epoch, m.snapshot.tick, (uint32_t)m.snapshot.running};
+            (struct report){m.snapshot.epoch, m.snapshot.tick, (uint32_t)m.snapshot.hash_chain};
         p->known_tick = m.snapshot.tick;
         if (m.snapshot.tick > 0) p->report.tick = 0;
     }
@@ -158,18 +160,18 @@ static void speak(struct load *l, struct player *p) {
         leave(l, p);
         return;
     }
-    clock_steer(&p->clock, 0, l->now_us);
+    time_sync_steer(&p->clock, 0, l->now_us);
     int64_t due = p->clock.running ? us_to_tick((int64_t)l->now_us - p->clock.origin_us) : 0;
     if (due == p->due_tick && l->now_us - p->sent_us < IDLE_US) return;
     p->due_tick = due;
     p->sent_us = l->now_us;
 
-    struct datagram_up d = {clock_stamp(&p->clock, l->now_us), p->known_tick, p->report,
+    struct datagram_up d = {time_sync_stamp(&p->clock, l->now_us), p->known_tick, p->report,
                             (p->inputs_ack > 0 ? p->inputs_ack : 1) + 1};
     for (uint32_t tick = d.first_input;
          tick <= due && tick <= l->script_ticks && d.input_count < UP_INPUTS_MAX; tick++)
         memcpy(d.inputs[d.input_count++].input[0],
-               l->script[tick].frame.input[(p - l->players) % VOLLEY_SEATS], VOLLEY_INPUT_MAX);
+               l->script[tick].inputs.input[(p - l->players) % VOLLEY_SEATS], VOLLEY_INPUT_MAX);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
     wire_datagram_up(&wire, l->rules->input_size, &d);

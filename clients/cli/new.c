@@ -1,6 +1,6 @@
 // `volley new`: writes a small pack to start from.
 #include "clients/cli/command.h"
-#include "os/file.h"
+#include "host/system/file.h"
 
 #include <dirent.h>
 #include <stdio.h>

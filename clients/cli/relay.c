@@ -1,12 +1,13 @@
 // `volley relay`: passes UDP between clients and a server, late, out of order, or not at all.
 #include "clients/cli/command.h"
-#include "net/udp.h"
-#include "os/clock.h"
-#include "os/interrupt.h"
-#include "proto/hash.h"
+#include "host/net/udp.h"
+#include "host/system/clock.h"
+#include "host/system/interrupt.h"
+#include "proto/timeline/hash_chain.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +33,7 @@ struct relay {
 };
 
 static double draw(struct relay *r) {
-    r->random = hash_chain(r->random, 0);
+    r->random = hash_chain_extend(r->random, 0);
     return (double)(r->random >> 11) * 0x1p-53;
 }
 

@@ -1,8 +1,8 @@
 // `volley replay`: what a replay holds, and whether this build computes the same.
 #include "clients/cli/command.h"
-#include "os/clock.h"
-#include "os/terminal.h"
-#include "records/hash_log.h"
+#include "host/records/hash_log.h"
+#include "host/system/clock.h"
+#include "host/system/terminal.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -100,7 +100,7 @@ static bool print_hashes(struct job *job, volley_error *error) {
                  timeline_save(&job->timeline, &job->snapshot, NULL) &&
                  job->snapshot.hash == t->hash;
         if (agrees) sections_hash(&sections, job->rules, job->timeline.game, &job->snapshot.state);
-        json_print_line(stdout, hash_log_line(tick, 0, &t->frame, r->header.input_size, t->hash,
+        json_print_line(stdout, hash_log_line(tick, 0, &t->inputs, r->header.input_size, t->hash,
                                               agrees ? &sections : NULL));
     }
     return true;
@@ -108,30 +108,30 @@ static bool print_hashes(struct job *job, volley_error *error) {
 
 // Whole numbers of 64 bits are strings, since JSON would round them.
 static bool print_state(struct job *job, volley_error *error) {
-    struct anatomy a = {0};
+    struct state_index a = {0};
     uint32_t tick = job->tick_given ? (uint32_t)job->tick : job->replay->tick_count;
     bool good = replay_start(job->replay, job->rules, &job->timeline, error) &&
                 replay_seek(job->replay, &job->timeline, tick, error) &&
                 timeline_save(&job->timeline, &job->snapshot, error) &&
-                anatomy_take(&a, job->rules, job->timeline.game, error);
+                state_index_take(&a, job->rules, job->timeline.game, error);
     if (good) {
         cJSON *tree = cJSON_CreateObject();
         cJSON_AddNumberToObject(tree, "tick", tick);
         json_add_hash(tree, "hash", job->snapshot.hash);
         cJSON *fields = cJSON_AddObjectToObject(tree, "fields");
         for (size_t i = 0; i < a.count; i++) {
-            const struct cell *cell = anatomy_cell(&a, i);
+            const struct cell *cell = state_index_cell(&a, i);
             char name[CELL_NAME_BYTES], text[CELL_TEXT_BYTES];
             cell_name(&a, cell, true, name);
             cell_print(cell, a.state.bytes, text);
             bool quoted = cell->text || cell->type == VOLLEY_U64 || cell->type == VOLLEY_I64 ||
                           strchr(text, 'n');
             (quoted ? cJSON_AddStringToObject : cJSON_AddRawToObject)(
-                fields, name, cell->text ? anatomy_string(&a, cell->text) : text);
+                fields, name, cell->text ? state_index_string(&a, cell->text) : text);
         }
         json_print_line(stdout, tree);
     }
-    anatomy_free(&a);
+    state_index_free(&a);
     return good;
 }
 

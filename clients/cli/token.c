@@ -1,8 +1,9 @@
 // `volley token`: makes a server's key, or a token for one player.
-#include "net/token.h"
+#include "proto/wire/token.h"
+#include "host/records/secret_file.h"
 
 #include "clients/cli/command.h"
-#include "os/file.h"
+#include "host/system/file.h"
 
 #include <sodium.h>
 #include <string.h>

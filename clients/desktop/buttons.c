@@ -56,7 +56,7 @@ static uint32_t read_pad(SDL_GameController *pad) {
 }
 
 // SDL itself sends the release of every key when the window loses focus.
-bool buttons_poll(struct cabinet *cabinet) {
+bool buttons_poll(struct game_client *game_client) {
     for (SDL_Event event; SDL_PollEvent(&event);) {
         bool down = event.type == SDL_KEYDOWN;
         if (event.type == SDL_QUIT || (down && event.key.keysym.scancode == SDL_SCANCODE_ESCAPE))
@@ -66,14 +66,14 @@ bool buttons_poll(struct cabinet *cabinet) {
             SDL_GameControllerClose(SDL_GameControllerFromInstanceID(event.cdevice.which));
         for (size_t i = 0; (down || event.type == SDL_KEYUP) && i < sizeof KEYS / sizeof *KEYS;
              i++) {
-            uint32_t others = cabinet->held[KEYS[i].source] & ~KEYS[i].button;
+            uint32_t others = game_client->held[KEYS[i].source] & ~KEYS[i].button;
             if (KEYS[i].key == event.key.keysym.scancode)
-                cabinet_hold(cabinet, KEYS[i].source, others | (down ? KEYS[i].button : 0));
+                game_client_hold(game_client, KEYS[i].source, others | (down ? KEYS[i].button : 0));
         }
     }
     for (int player = 0; player < VOLLEY_SEATS; player++) {
         SDL_GameController *pad = SDL_GameControllerFromPlayerIndex(player);
-        cabinet_hold(cabinet, FIRST_PAD + player, pad ? read_pad(pad) : 0);
+        game_client_hold(game_client, FIRST_PAD + player, pad ? read_pad(pad) : 0);
     }
     return true;
 }

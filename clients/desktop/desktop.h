@@ -1,8 +1,8 @@
 // The desktop's window, speaker and buttons, by SDL.
-#ifndef DESKTOP_DESKTOP_H
-#define DESKTOP_DESKTOP_H
+#ifndef CLIENTS_DESKTOP_DESKTOP_H
+#define CLIENTS_DESKTOP_DESKTOP_H
 
-#include "clients/view/cabinet.h"
+#include "clients/view/game_client.h"
 
 struct screen;
 struct speaker;
@@ -17,6 +17,6 @@ void speaker_play(struct speaker *speaker, uint32_t sounds);
 void speaker_close(struct speaker *speaker);
 
 // Hands the cabinet what has been pressed. Returns false when the player wants to quit.
-bool buttons_poll(struct cabinet *cabinet);
+bool buttons_poll(struct game_client *game_client);
 
 #endif

@@ -1,11 +1,11 @@
 // `volley-play`: the shooter in a window.
 #include "clients/desktop/desktop.h"
-#include "clients/net/joining.h"
-#include "os/clock.h"
-#include "os/file.h"
-#include "os/terminal.h"
-#include "records/pack_file.h"
-#include "records/replay_file.h"
+#include "clients/net/join_options.h"
+#include "host/records/pack_file.h"
+#include "host/records/replay_file.h"
+#include "host/system/clock.h"
+#include "host/system/file.h"
+#include "host/system/terminal.h"
 
 #include <SDL.h>
 #include <inttypes.h>
@@ -16,8 +16,8 @@
 enum { FRAME_US_MIN = 4000 }; // For a screen that does not wait for its refresh.
 
 struct play {
-    struct cabinet cabinet;
-    struct joining joining;
+    struct game_client game_client;
+    struct join_options joining;
     const char *pack, *replay_path;
     bool two_players;
     volley_client *client;
@@ -27,7 +27,7 @@ struct play {
 
 static bool start(struct play *p, volley_error *error) {
     const volley_rules *rules = volley_shooter_rules();
-    struct cabinet *c = &p->cabinet;
+    struct game_client *c = &p->game_client;
     c->wants_start = c->paused = false;
     timeline_close(&c->timeline);
     if (p->replay_path) {
@@ -40,9 +40,9 @@ static bool start(struct play *p, volley_error *error) {
         return pack_start(rules, p->pack, clock_now_us(), &c->timeline, error);
     }
     volley_session_options callbacks = VOLLEY_SESSION_DEFAULTS;
-    cabinet_fill_options(c, &callbacks);
+    game_client_fill_options(c, &callbacks);
     volley_client_close(p->client);
-    p->client = joining_open(&p->joining, rules, callbacks, &(bool){false}, error);
+    p->client = join_options_open(&p->joining, rules, callbacks, &(bool){false}, error);
     c->session = p->client ? volley_client_session(p->client) : NULL;
     return p->client != NULL;
 }
@@ -51,19 +51,20 @@ static void load_best_score(struct play *p) {
     char *folder = SDL_GetPrefPath("", "volley");
     if (folder) snprintf(p->score_path, sizeof p->score_path, "%sbest-score", folder);
     char *text = file_read(p->score_path, 64, &(size_t){0}, NULL);
-    p->cabinet.best_score = text ? strtoull(text, NULL, 10) : 0;
+    p->game_client.best_score = text ? strtoull(text, NULL, 10) : 0;
     free(text);
     SDL_free(folder);
 }
 
 static void save_best_score(const struct play *p) {
     char text[32];
-    int size = snprintf(text, sizeof text, "%" PRIu64 "\n", p->cabinet.best_score);
-    if (p->cabinet.best_score > 0) file_write(p->score_path, text, (size_t)size, FILE_SHARED, NULL);
+    int size = snprintf(text, sizeof text, "%" PRIu64 "\n", p->game_client.best_score);
+    if (p->game_client.best_score > 0)
+        file_write(p->score_path, text, (size_t)size, FILE_SHARED, NULL);
 }
 
 static bool run(struct play *p, struct screen *screen, volley_error *error) {
-    struct cabinet *c = &p->cabinet;
+    struct game_client *c = &p->game_client;
     struct speaker *speaker = speaker_open();
     bool good = true;
     for (uint64_t last_us = clock_now_us(); good && buttons_poll(c);) {
@@ -73,8 +74,8 @@ static bool run(struct play *p, struct screen *screen, volley_error *error) {
             view_note_update(&c->view, volley_session_status(c->session));
         }
         uint64_t now_us = clock_now_us();
-        screen_show(screen, cabinet_frame(c, (float)(now_us - last_us) / 1e6F,
-                                          p->client ? volley_client_fraction(p->client) : 1));
+        screen_show(screen, game_client_frame(c, (float)(now_us - last_us) / 1e6F,
+                                              p->client ? volley_client_fraction(p->client) : 1));
         speaker_play(speaker, c->sounds);
         c->sounds = 0;
         last_us = now_us;
@@ -86,9 +87,9 @@ static bool run(struct play *p, struct screen *screen, volley_error *error) {
 }
 
 int main(int argc, char **argv) {
-    static struct play p = {.joining = JOINING_DEFAULTS};
+    static struct play p = {.joining = JOIN_DEFAULTS};
     const option table[] = {
-        JOINING_OPTIONS(p.joining),
+        JOIN_OPTIONS(p.joining),
         {"pack", "NAME|DIR", "Offline: the pack to play", .text = &p.pack},
         {"two-players", NULL, "Offline: a second player at this machine, and no bot",
          .flag = &p.two_players},
@@ -112,7 +113,7 @@ int main(int argc, char **argv) {
     bool good = screen && run(&p, screen, &error);
     save_best_score(&p);
     volley_client_close(p.client);
-    cabinet_close(&p.cabinet);
+    game_client_close(&p.game_client);
     replay_file_close(&p.file);
     screen_close(screen);
     if (!good) terminal_error(PROGRAM, error.message);

@@ -1,10 +1,10 @@
 // A session over ENet.
 #include "volley/client.h"
 
-#include "clients/net/logger.h"
-#include "net/udp.h"
-#include "os/clock.h"
-#include "proto/message.h"
+#include "clients/net/hash_logger.h"
+#include "host/net/udp.h"
+#include "host/system/clock.h"
+#include "proto/wire/message.h"
 
 #include <poll.h>
 #include <sodium.h>
@@ -15,7 +15,7 @@ enum { GOODBYE_US = 1000000, GOODBYE_STEP_MS = 10 };
 
 struct volley_client {
     volley_session *session;
-    struct logger *logger;
+    struct hash_logger *logger;
     char match[VOLLEY_NAME_MAX + 1];
     uint8_t ticket[VOLLEY_TICKET_SIZE];
     uint64_t due_us, bytes_up, bytes_down;
@@ -25,9 +25,9 @@ struct volley_client {
     ENetPeer *peer; // NULL once it has disconnected.
 
     // The knock holds our randomness and the token's public part. Its size is 0 without a token.
-    uint8_t knock[1 + SEAL_RANDOM_BYTES + VOLLEY_TOKEN_MAX], secret[TOKEN_SECRET_BYTES];
-    size_t knock_size;
-    struct seal seal;
+    uint8_t handshake[1 + HANDSHAKE_RANDOM_BYTES + VOLLEY_TOKEN_MAX], secret[TOKEN_SECRET_BYTES];
+    size_t handshake_size;
+    struct encryption encryption;
 };
 
 // ---- The session's transport ----
@@ -67,7 +67,7 @@ static void dial(void *context) {
     count_traffic(client);
     client->host = open_host_after(old);
     enet_host_destroy(old);
-    client->seal.on = false;
+    client->encryption.on = false;
     client->peer =
         client->host ? enet_host_connect(client->host, &client->address, UDP_CHANNELS, 0) : NULL;
     if (client->peer) udp_tune(client->peer);
@@ -75,7 +75,7 @@ static void dial(void *context) {
 
 static void send_message(void *context, volley_channel channel, const uint8_t *bytes, size_t size) {
     volley_client *client = context;
-    if (client->peer) udp_send(client->peer, &client->seal, channel, bytes, size, NULL);
+    if (client->peer) udp_send(client->peer, &client->encryption, channel, bytes, size, NULL);
 }
 
 static void hang_up(void *context) {
@@ -95,20 +95,20 @@ static void receive(volley_client *client, volley_channel channel, const uint8_t
                     size_t size) {
     uint8_t opened[VOLLEY_MESSAGE_MAX];
     uint64_t now_us = clock_now_us();
-    struct seal *seal = &client->seal;
-    bool early =
-        channel == VOLLEY_RELIABLE && size > 0 && (!seal->on || seal->newest[VOLLEY_RELIABLE] == 0);
-    if (client->knock_size == 0 || (early && bytes[0] == MESSAGE_REFUSAL)) {
+    struct encryption *encryption = &client->encryption;
+    bool early = channel == VOLLEY_RELIABLE && size > 0 &&
+                 (!encryption->on || encryption->newest[VOLLEY_RELIABLE] == 0);
+    if (client->handshake_size == 0 || (early && bytes[0] == MESSAGE_REFUSAL)) {
         volley_session_receive(client->session, now_us, channel, bytes, size);
-    } else if (seal->on) {
-        size = seal_open(seal, channel, bytes, size, opened);
+    } else if (encryption->on) {
+        size = decrypt_message(encryption, channel, bytes, size, opened);
         if (size > 0) {
             volley_session_receive(client->session, now_us, channel, opened, size);
         } else if (channel == VOLLEY_RELIABLE) { // ENet will not deliver it again.
             volley_session_disconnected(client->session, now_us);
         }
-    } else if (early && bytes[0] == SEAL_ANSWER && size == 1 + SEAL_RANDOM_BYTES) {
-        seal_start(seal, false, client->secret, client->knock + 1, bytes + 1);
+    } else if (early && bytes[0] == HANDSHAKE_RESPONSE && size == 1 + HANDSHAKE_RANDOM_BYTES) {
+        encryption_start(encryption, false, client->secret, client->handshake + 1, bytes + 1);
         volley_session_connected(client->session, now_us);
     }
 }
@@ -121,9 +121,9 @@ static void handle(void *context, const ENetEvent *event) {
     } else if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
         client->peer = NULL;
         volley_session_disconnected(client->session, clock_now_us());
-    } else if (client->knock_size > 0) {
-        randombytes_buf(client->knock + 1, SEAL_RANDOM_BYTES);
-        send_message(client, VOLLEY_RELIABLE, client->knock, client->knock_size);
+    } else if (client->handshake_size > 0) {
+        randombytes_buf(client->handshake + 1, HANDSHAKE_RANDOM_BYTES);
+        send_message(client, VOLLEY_RELIABLE, client->handshake, client->handshake_size);
     } else {
         volley_session_connected(client->session, clock_now_us());
     }
@@ -131,14 +131,14 @@ static void handle(void *context, const ENetEvent *event) {
 
 // ---- The client ----
 
-static bool prepare_knock(volley_client *client, const char *token, volley_error *error) {
+static bool prepare_handshake(volley_client *client, const char *token, volley_error *error) {
     size_t size;
     if (!token || !token[0]) return true;
     if (strlen(token) > VOLLEY_TOKEN_MAX || !token_split(token, &size, client->secret))
         return volley_fail(error, "the token is not valid: it is cut short, or is not a token");
-    client->knock[0] = SEAL_KNOCK;
-    memcpy(client->knock + 1 + SEAL_RANDOM_BYTES, token, size);
-    client->knock_size = 1 + SEAL_RANDOM_BYTES + size;
+    client->handshake[0] = HANDSHAKE_REQUEST;
+    memcpy(client->handshake + 1 + HANDSHAKE_RANDOM_BYTES, token, size);
+    client->handshake_size = 1 + HANDSHAKE_RANDOM_BYTES + size;
     return true;
 }
 
@@ -154,7 +154,7 @@ volley_client *volley_client_open(const volley_rules *rules, const char *address
         sodium_init() < 0 || enet_initialize() != 0 ? NULL : calloc(1, sizeof *client);
     volley_fail(error, "cannot start the network");
     if (client && udp_resolve(address, &client->address, error) &&
-        prepare_knock(client, options->token, error)) {
+        prepare_handshake(client, options->token, error)) {
         volley_session_options own = *options;
         own.token = NULL;
         if (sodium_is_zero(own.ticket, sizeof own.ticket))
@@ -193,7 +193,7 @@ void volley_client_close(volley_client *client) {
         volley_client_update(client);
         if (client->peer) volley_client_wait(client, GOODBYE_STEP_MS);
     }
-    logger_close(client->logger);
+    hash_logger_close(client->logger);
     volley_session_destroy(client->session);
     enet_host_destroy(client->host);
     sodium_memzero(client, sizeof *client);
@@ -218,9 +218,9 @@ void volley_client_traffic(const volley_client *client, uint64_t *bytes_up, uint
 }
 
 bool volley_client_log_hashes(volley_client *client, const char *path, volley_error *error) {
-    struct logger *logger = logger_open(client->session, client->match, path, error);
+    struct hash_logger *logger = hash_logger_open(client->session, client->match, path, error);
     if (!logger) return false;
-    logger_close(client->logger);
+    hash_logger_close(client->logger);
     client->logger = logger;
     return true;
 }

@@ -1,6 +1,6 @@
 // The one texture that everything is drawn from. It is computed: white, with each shape as alpha.
-#ifndef VIEW_ATLAS_H
-#define VIEW_ATLAS_H
+#ifndef CLIENTS_VIEW_ATLAS_H
+#define CLIENTS_VIEW_ATLAS_H
 
 #include "volley/shooter.h"
 

@@ -1,6 +1,6 @@
 // A draw list: quads of the atlas, in three batches. y points down.
-#ifndef VIEW_CANVAS_H
-#define VIEW_CANVAS_H
+#ifndef CLIENTS_VIEW_CANVAS_H
+#define CLIENTS_VIEW_CANVAS_H
 
 #include "clients/view/atlas.h"
 

@@ -2,9 +2,9 @@ view_parts = [shooter_dep, proto_dep]
 view_lib = static_library(
   'view',
   'atlas.c',
-  'cabinet.c',
   'canvas.c',
   'field.c',
+  'game_client.c',
   'sound.c',
   'sparks.c',
   'view.c',

@@ -1,6 +1,6 @@
 // The game's sounds, which are computed. A sound's number is the event type that plays it.
-#ifndef VIEW_SOUND_H
-#define VIEW_SOUND_H
+#ifndef CLIENTS_VIEW_SOUND_H
+#define CLIENTS_VIEW_SOUND_H
 
 #include "volley/shooter.h"
 

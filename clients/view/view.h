@@ -1,6 +1,6 @@
 // Turns a game of the shooter into a draw list, for any client. It does no I/O.
-#ifndef VIEW_VIEW_H
-#define VIEW_VIEW_H
+#ifndef CLIENTS_VIEW_VIEW_H
+#define CLIENTS_VIEW_VIEW_H
 
 #include "clients/view/canvas.h"
 #include "volley/session.h"

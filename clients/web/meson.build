@@ -24,9 +24,9 @@ web_page = [
 ]
 foreach name : [
   'buttons.js',
+  'connection.js',
   'core.js',
   'index.html',
-  'line.js',
   'lobby.js',
   'main.js',
   'screen.js',

@@ -24,7 +24,7 @@ const char *verdict_text(enum verdict verdict) {
 // ---- One difference ----
 
 struct specimen {
-    const struct anatomy *anatomy;
+    const struct state_index *state_index;
     const struct cell *cell; // NULL if this side lacks the value.
     const uint8_t *state;
 };
@@ -40,20 +40,21 @@ static void add_difference(struct finding *finding, const struct specimen sides[
     if (finding->total++ >= DIFFERENCES_MAX) return;
     const struct specimen *named = &sides[!sides[0].cell];
     const struct cell *cell = named->cell;
-    const char *section = anatomy_string(named->anatomy, cell->section);
+    const char *section = state_index_string(named->state_index, cell->section);
     struct difference *d = &finding->differences[finding->count++];
     *d = (struct difference){.row = cell->row, .row_kind = cell->row_kind};
-    cell_name(named->anatomy, cell, whole, d->name);
+    cell_name(named->state_index, cell, whole, d->name);
     snprintf(d->section, sizeof d->section, "%s", section);
     snprintf(d->field, sizeof d->field, "%s%s%s", section, whole ? "." : "",
-             whole ? anatomy_string(named->anatomy, cell->name) : "");
+             whole ? state_index_string(named->state_index, cell->name) : "");
 
     for (const struct specimen *s = sides; s < sides + 2; s++) {
         char *text = d->values[s - sides];
         if (!s->cell || !whole) {
             snprintf(text, CELL_TEXT_BYTES, "%s", s->cell ? "present" : "absent");
-        } else if (s->cell->text && s->state == s->anatomy->state.bytes) {
-            snprintf(text, CELL_TEXT_BYTES, "%s", anatomy_string(s->anatomy, s->cell->text));
+        } else if (s->cell->text && s->state == s->state_index->state.bytes) {
+            snprintf(text, CELL_TEXT_BYTES, "%s",
+                     state_index_string(s->state_index, s->cell->text));
         } else {
             cell_print(s->cell, s->state, text);
         }
@@ -67,15 +68,16 @@ static void add_difference(struct finding *finding, const struct specimen sides[
 // ---- By position: for states of one layout ----
 
 static size_t compare_by_position(struct finding *finding, const uint8_t *other, bool record) {
-    const struct anatomy *a = &finding->sides[0];
+    const struct state_index *a = &finding->sides[0];
     size_t count = 0;
     for (size_t i = 0; i < a->count; i++) {
-        const struct cell *cell = anatomy_cell(a, i);
+        const struct cell *cell = state_index_cell(a, i);
         if (cell_bits(cell, a->state.bytes) == cell_bits(cell, other)) continue;
         struct specimen sides[2] = {{a, cell, a->state.bytes}, {a, cell, other}};
         if (finding->sides[1].count == a->count)
-            sides[1] = (struct specimen){&finding->sides[1], anatomy_cell(&finding->sides[1], i),
-                                         finding->sides[1].state.bytes};
+            sides[1] =
+                (struct specimen){&finding->sides[1], state_index_cell(&finding->sides[1], i),
+                                  finding->sides[1].state.bytes};
         if (record) add_difference(finding, sides, true);
         count++;
     }
@@ -102,22 +104,22 @@ static int compare_keys(const void *left, const void *right) {
                  : strcmp(((const struct key *)left)->name, ((const struct key *)right)->name);
 }
 
-static struct key key_at(const struct anatomy *anatomy, size_t index) {
-    const struct cell *cell = anatomy_cell(anatomy, index);
-    return (struct key){anatomy_string(anatomy, cell->section), anatomy_string(anatomy, cell->name),
-                        cell};
+static struct key key_at(const struct state_index *state_index, size_t index) {
+    const struct cell *cell = state_index_cell(state_index, index);
+    return (struct key){state_index_string(state_index, cell->section),
+                        state_index_string(state_index, cell->name), cell};
 }
 
-static struct key *sorted_keys(const struct anatomy *anatomy) {
-    struct key *keys = malloc((anatomy->count + 1) * sizeof *keys);
-    for (size_t i = 0; keys && i < anatomy->count; i++) keys[i] = key_at(anatomy, i);
-    if (keys) qsort(keys, anatomy->count, sizeof *keys, compare_keys);
+static struct key *sorted_keys(const struct state_index *state_index) {
+    struct key *keys = malloc((state_index->count + 1) * sizeof *keys);
+    for (size_t i = 0; keys && i < state_index->count; i++) keys[i] = key_at(state_index, i);
+    if (keys) qsort(keys, state_index->count, sizeof *keys, compare_keys);
     return keys;
 }
 
 // A row that one side lacks is told once, at the first of its names in order.
 static void compare_side(struct finding *finding, int side, struct key *const keys[2]) {
-    const struct anatomy *own = &finding->sides[side], *other = &finding->sides[!side];
+    const struct state_index *own = &finding->sides[side], *other = &finding->sides[!side];
     for (size_t i = 0; i < own->count; i++) {
         struct key key = key_at(own, i);
         const struct key *twin = bsearch(&key, keys[!side], other->count, sizeof key, compare_keys);
@@ -150,10 +152,10 @@ static bool compare_by_name(struct finding *finding, volley_error *error) {
 
 // ---- The whole ----
 
-static bool dissect(struct anatomy *anatomy, const struct timeline *timeline,
+static bool dissect(struct state_index *state_index, const struct timeline *timeline,
                     const struct buffer *state, volley_error *error) {
     return timeline->rules->restore(timeline->game, state->bytes, state->size, error) &&
-           anatomy_take(anatomy, timeline->rules, timeline->game, error);
+           state_index_take(state_index, timeline->rules, timeline->game, error);
 }
 
 bool finding_compare(struct finding *finding, struct timeline *timeline,
@@ -223,7 +225,7 @@ bool finding_investigate(struct finding *finding, const volley_rules *rules,
 
 void finding_free(struct finding *finding) {
     if (!finding) return;
-    anatomy_free(&finding->sides[0]);
-    anatomy_free(&finding->sides[1]);
+    state_index_free(&finding->sides[0]);
+    state_index_free(&finding->sides[1]);
     free(finding);
 }

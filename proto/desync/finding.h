@@ -2,9 +2,9 @@
 #ifndef PROTO_DESYNC_FINDING_H
 #define PROTO_DESYNC_FINDING_H
 
-#include "proto/desync/anatomy.h"
-#include "proto/evidence.h"
+#include "proto/desync/state_index.h"
 #include "proto/replay/replay.h"
+#include "proto/wire/evidence.h"
 
 enum { DIFFERENCES_MAX = 200 };
 
@@ -52,7 +52,7 @@ struct finding {
 
     size_t total, count; // Only the first differences are kept.
     struct difference differences[DIFFERENCES_MAX];
-    struct anatomy sides[2];
+    struct state_index sides[2];
 };
 
 // Compares two states, and leaves the timeline's game in one of them. The first must restore.

@@ -48,14 +48,14 @@ void inputs_accept(struct match *match, int index, const struct datagram_up *dat
 bool inputs_are_awaited(const struct match *match) {
     for (int i = 0; i < VOLLEY_SEATS; i++)
         if (match->seats[i].final_tick <= match->timeline.tick && match->seats[i].peer &&
-            frame_presence(&match->status.frame, i) == VOLLEY_SEAT_PLAYING)
+            inputs_presence(&match->status.inputs, i) == VOLLEY_SEAT_PLAYING)
             return true;
     return false;
 }
 
 static volley_presence next_presence(struct match *match, int index, bool real) {
     struct seat *seat = &match->seats[index];
-    volley_presence last = frame_presence(&match->status.frame, index);
+    volley_presence last = inputs_presence(&match->status.inputs, index);
     seat->missed_ticks = real ? 0 : seat->missed_ticks + 1;
     if (!match->status.seats[index].held) return VOLLEY_SEAT_EMPTY;
     if (real || (match->timeline.tick == 0 && peer_is_ready(seat->peer)))
@@ -64,22 +64,22 @@ static volley_presence next_presence(struct match *match, int index, bool real) 
     return last == VOLLEY_SEAT_PLAYING && gone ? VOLLEY_SEAT_AWAY : last;
 }
 
-struct frame inputs_close_tick(struct match *match) {
+struct tick_inputs inputs_close_tick(struct match *match) {
     uint32_t tick = match->timeline.tick + 1;
-    struct frame frame = {0};
+    struct tick_inputs inputs = {0};
     for (int i = 0; i < VOLLEY_SEATS; i++) {
         struct seat *seat = &match->seats[i];
         if (seat->final_tick < tick) append(match->timeline.rules, seat, NULL);
         bool real = seat->inputs[tick % INPUT_RING].real;
         volley_presence presence = next_presence(match, i, real);
-        frame_set_presence(&frame, i, presence);
+        inputs_set_presence(&inputs, i, presence);
         if (presence != VOLLEY_SEAT_PLAYING) continue;
 
-        memcpy(frame.input[i], seat->inputs[tick % INPUT_RING].bytes, VOLLEY_INPUT_MAX);
+        memcpy(inputs.input[i], seat->inputs[tick % INPUT_RING].bytes, VOLLEY_INPUT_MAX);
         if (real || tick == 1) continue;
-        frame.commands |= FRAME_MADE_UP << i;
+        inputs.commands |= COMMAND_REPLACED_INPUT << i;
         match->status.seats[i].replaced_inputs++;
         match->host.shared->replaced_inputs++;
     }
-    return frame;
+    return inputs;
 }

@@ -2,10 +2,10 @@
 #ifndef PROTO_MATCH_INTERNAL_H
 #define PROTO_MATCH_INTERNAL_H
 
-#include "proto/datagram.h"
 #include "proto/match/match.h"
-#include "proto/rate.h"
-#include "proto/transfer.h"
+#include "proto/wire/datagram.h"
+#include "proto/wire/rate_limit.h"
+#include "proto/wire/transfer.h"
 
 enum {
     HISTORY_TICKS = 512,
@@ -17,7 +17,7 @@ enum {
 
 // How often a player may make the server work. It stays with the seat across connections.
 struct allowance {
-    struct rate snapshots, evidence;
+    struct rate_limit snapshots, evidence;
 };
 
 struct seat {
@@ -37,16 +37,16 @@ struct seat {
 struct match_peer {
     struct match *match;
     struct match_peer *next;
-    void *link;
+    void *connection;
     int seat;
     char player[VOLLEY_NAME_MAX + 1];
     struct build build;
     struct allowance own_allowance, *allowance;
-    struct rate datagrams, messages;
+    struct rate_limit datagrams, messages;
 
     uint64_t heard_us, echo_us; // `echo_us` is 0 until a datagram has come.
     uint8_t sequence, echo;
-    uint32_t frames_ack;
+    uint32_t final_ack;
 
     // It is in step while it reports `epoch` and no snapshot is wanted.
     uint8_t epoch, reported_epoch;
@@ -54,25 +54,25 @@ struct match_peer {
     enum snapshot_reason reason;
     uint32_t agreed_tick, packs_sent;
     bool told_end, told_notice;
-    struct outflow outflow;
+    struct transfer_sender sender;
 
     // A desync that waits for the client's evidence.
     bool suspect;
     uint32_t uploads_owed;
     uint64_t suspect_us;
     uint32_t suspect_from, suspect_to;
-    struct inflow inflow;
+    struct transfer_receiver receiver;
 };
 
 struct past_tick {
-    struct frame frame;
-    uint32_t hash, running; // Their low halves.
+    struct tick_inputs inputs;
+    uint32_t hash, hash_chain; // Their low halves.
     uint32_t ran_us;
 };
 
 struct match {
     struct timeline timeline;
-    uint64_t running;
+    uint64_t hash_chain;
     struct match_options options;
     struct match_host host;
     struct match_status status;
@@ -85,7 +85,8 @@ struct match {
     struct pack *next_pack;
     char *notice;
     uint32_t warnings;
-    struct rate spectators_evidence; // They share it, or each new connection would start afresh.
+    struct rate_limit
+        spectators_evidence; // They share it, or each new connection would start afresh.
 
     struct seat seats[VOLLEY_SEATS];
     struct match_peer *peers;
@@ -99,8 +100,8 @@ static inline int64_t match_clock(const struct match *match, uint64_t now_us) {
 
 // ---- match.c ----
 
-void match_tell(const struct match *match, enum match_event event, int seat, const char *player,
-                const char *detail);
+void match_announce(const struct match *match, enum match_event event, int seat, const char *player,
+                    const char *detail);
 
 // ---- inputs.c ----
 
@@ -109,7 +110,7 @@ void inputs_accept(struct match *match, int index, const struct datagram_up *dat
 bool inputs_are_awaited(const struct match *match);
 
 // Makes the next tick's inputs final, and decides who is present in it.
-struct frame inputs_close_tick(struct match *match);
+struct tick_inputs inputs_close_tick(struct match *match);
 
 // ---- seats.c ----
 
@@ -128,6 +129,6 @@ void peer_close_desync(struct match_peer *peer, const struct evidence *evidence)
 // ---- speak.c ----
 
 void peer_send(const struct match_peer *peer, struct message *message);
-void peer_speak(struct match_peer *peer, uint64_t now_us);
+void peer_flush(struct match_peer *peer, uint64_t now_us);
 
 #endif

@@ -1,6 +1,6 @@
 // A match's life, and its ticks.
-#include "proto/hash.h"
 #include "proto/match/internal.h"
+#include "proto/timeline/hash_chain.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,8 +24,8 @@ const char *match_event_label(enum match_event event) {
     return LABELS[event];
 }
 
-void match_tell(const struct match *match, enum match_event event, int seat, const char *player,
-                const char *detail) {
+void match_announce(const struct match *match, enum match_event event, int seat, const char *player,
+                    const char *detail) {
     const struct match_report report = {event, match->timeline.tick, seat, player, detail};
     if (match->host.report) match->host.report(match->host.context, &report);
 }
@@ -49,15 +49,15 @@ struct match *match_create(struct timeline *timeline, const struct match_options
         return NULL;
     }
     uint32_t tick = match->status.tick = match->timeline.tick;
-    match->status.hash = match->running = host->shared->scratch.hash;
+    match->status.hash = match->hash_chain = host->shared->scratch.hash;
     if (tick == 0) return match;
 
     match->status.phase = MATCH_RUNNING;
     match->shift = -(int64_t)tick;
-    match->status.frame.commands = FRAME_PAUSED;
+    match->status.inputs.commands = COMMAND_PAUSED;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         match->seats[seat].final_tick = match->seats[seat].heard_tick = tick;
-        frame_set_presence(&match->status.frame, seat, VOLLEY_SEAT_AWAY);
+        inputs_set_presence(&match->status.inputs, seat, VOLLEY_SEAT_AWAY);
     }
     match->status.result = timeline_result(&match->timeline);
     if (match->status.result.outcome != VOLLEY_RUNNING) match->status.phase = MATCH_OVER;
@@ -67,7 +67,7 @@ struct match *match_create(struct timeline *timeline, const struct match_options
 void match_destroy(struct match *match) {
     if (!match) return;
     while (match->peers) {
-        match->host.close(match->peers->link);
+        match->host.close(match->peers->connection);
         peer_remove(match->peers, 0);
     }
     timeline_close(&match->timeline);
@@ -82,7 +82,7 @@ static void finish(struct match *match, volley_outcome outcome, const char *why,
     match->status.result = timeline_result(&match->timeline);
     match->status.result.outcome = outcome;
     match->phase_us = now_us;
-    match_tell(match, MATCH_ENDED, VOLLEY_ANY_SEAT, "", why);
+    match_announce(match, MATCH_ENDED, VOLLEY_ANY_SEAT, "", why);
 }
 
 void match_end(struct match *match, const char *why, uint64_t now_us) {
@@ -118,21 +118,22 @@ static bool try_reload(struct match *match) {
     pack_release(match->next_pack);
     match->next_pack = NULL;
     match_notice(match, loaded ? "" : error.message);
-    match_tell(match, loaded ? MATCH_RELOADED : MATCH_RELOAD_FAILED, VOLLEY_ANY_SEAT, "",
-               error.message);
+    match_announce(match, loaded ? MATCH_RELOADED : MATCH_RELOAD_FAILED, VOLLEY_ANY_SEAT, "",
+                   error.message);
     return loaded;
 }
 
 // The game also stands still while nobody is there to play it.
-static bool is_paused(struct match *match, const struct frame *frame) {
+static bool is_paused(struct match *match, const struct tick_inputs *inputs) {
     int by = match->paused_by;
-    if (by != VOLLEY_ANY_SEAT && frame_presence(frame, by) != VOLLEY_SEAT_PLAYING) {
+    if (by != VOLLEY_ANY_SEAT && inputs_presence(inputs, by) != VOLLEY_SEAT_PLAYING) {
         match->paused_by = VOLLEY_ANY_SEAT;
-        match_tell(match, MATCH_RESUMED, by, match->status.seats[by].player, "its player is gone");
+        match_announce(match, MATCH_RESUMED, by, match->status.seats[by].player,
+                       "its player is gone");
     }
     bool played = false;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        played |= frame_presence(frame, seat) == VOLLEY_SEAT_PLAYING;
+        played |= inputs_presence(inputs, seat) == VOLLEY_SEAT_PLAYING;
     return match->paused_by != VOLLEY_ANY_SEAT || !played;
 }
 
@@ -141,33 +142,33 @@ static void warn(void *context, const char *text) {
     match->host.shared->warnings++;
     if (match->warnings == WARNINGS_MAX) return;
     match->warnings++;
-    match_tell(match, MATCH_WARNING, VOLLEY_ANY_SEAT, "", text);
+    match_announce(match, MATCH_WARNING, VOLLEY_ANY_SEAT, "", text);
 }
 
 static void run_tick(struct match *match, uint64_t now_us) {
     struct timeline *timeline = &match->timeline;
     struct snapshot *snapshot = &match->host.shared->scratch;
-    struct frame frame = inputs_close_tick(match);
-    if (is_paused(match, &frame)) frame.commands |= FRAME_PAUSED;
-    if (match->next_pack && try_reload(match)) frame.commands |= FRAME_RELOAD;
+    struct tick_inputs inputs = inputs_close_tick(match);
+    if (is_paused(match, &inputs)) inputs.commands |= COMMAND_PAUSED;
+    if (match->next_pack && try_reload(match)) inputs.commands |= COMMAND_RELOAD;
 
     volley_error error;
     const struct listener listener = {.context = match, .warn = warn};
-    if (!timeline_step_reloaded(timeline, &frame, &listener, &error) ||
+    if (!timeline_step_reloaded(timeline, &inputs, &listener, &error) ||
         !timeline_save(timeline, snapshot, &error)) {
         timeline->tick = match->status.tick;
         match_end(match, error.message, now_us);
         return;
     }
-    match->running = hash_chain(match->running, snapshot->hash);
+    match->hash_chain = hash_chain_extend(match->hash_chain, snapshot->hash);
     match->past[timeline->tick % HISTORY_TICKS] = (struct past_tick){
-        frame, (uint32_t)snapshot->hash, (uint32_t)match->running, (uint32_t)now_us};
+        inputs, (uint32_t)snapshot->hash, (uint32_t)match->hash_chain, (uint32_t)now_us};
     match->status.tick = timeline->tick;
     match->status.hash = snapshot->hash;
-    match->status.frame = frame;
+    match->status.inputs = inputs;
     match->status.result = timeline_result(timeline);
     match->host.shared->ticks++;
-    if (match->host.ticked) match->host.ticked(match->host.context, timeline, &frame, snapshot);
+    if (match->host.ticked) match->host.ticked(match->host.context, timeline, &inputs, snapshot);
 
     if (match->status.result.outcome != VOLLEY_RUNNING)
         finish(match, match->status.result.outcome, "", now_us);
@@ -189,7 +190,7 @@ static void start_if_ready(struct match *match, uint64_t now_us) {
     if (ready < match->options.min_players) return;
     match->status.phase = MATCH_RUNNING;
     match->shift += match_clock(match, now_us) + COUNTDOWN_TICKS - 2;
-    match_tell(match, MATCH_STARTED, VOLLEY_ANY_SEAT, "", "");
+    match_announce(match, MATCH_STARTED, VOLLEY_ANY_SEAT, "", "");
     run_tick(match, now_us);
 }
 
@@ -236,7 +237,7 @@ uint64_t match_update(struct match *match, uint64_t now_us) {
         if (now_us - peer->heard_us > SILENCE_US) {
             peer_expel(peer, REFUSAL_TIMEOUT, now_us);
         } else {
-            peer_speak(peer, now_us);
+            peer_flush(peer, now_us);
         }
     }
     if (match->status.phase == MATCH_OVER &&

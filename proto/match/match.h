@@ -2,12 +2,12 @@
 //
 // Its host owns the connections. It reads a connection's hello, finds or creates the match, and
 // joins it. Callbacks must not call into the match, but for the functions that take it const.
-#ifndef PROTO_MATCH_H
-#define PROTO_MATCH_H
+#ifndef PROTO_MATCH_MATCH_H
+#define PROTO_MATCH_MATCH_H
 
-#include "proto/evidence.h"
-#include "proto/hello.h"
-#include "proto/timeline.h"
+#include "proto/timeline/timeline.h"
+#include "proto/wire/evidence.h"
+#include "proto/wire/hello.h"
 
 struct match;
 struct match_peer;
@@ -95,18 +95,18 @@ struct match_host {
     struct match_shared *shared;
 
     // `link` is what the host gave to `match_join`.
-    void (*send)(void *link, volley_channel channel, const uint8_t *bytes, size_t size);
+    void (*send)(void *connection, volley_channel channel, const uint8_t *bytes, size_t size);
 
     // Reliable bytes that the link has taken and not yet delivered.
-    size_t (*backlog)(void *link);
+    size_t (*backlog)(void *connection);
 
     // The match has freed the link's peer. Deliver what is queued, then close.
-    void (*close)(void *link);
+    void (*close)(void *connection);
 
     void (*report)(void *context, const struct match_report *report);
 
-    // A tick has run. With FRAME_RELOAD, it loaded `timeline->packs[timeline->revision]`.
-    void (*ticked)(void *context, struct timeline *timeline, const struct frame *frame,
+    // A tick has run. With COMMAND_RELOAD, it loaded `timeline->packs[timeline->revision]`.
+    void (*ticked)(void *context, struct timeline *timeline, const struct tick_inputs *inputs,
                    const struct snapshot *snapshot);
 
     void (*desync)(void *context, const struct match_desync *desync);
@@ -131,7 +131,7 @@ struct match_status {
     enum match_phase phase;
     uint32_t tick;
     uint64_t hash;
-    struct frame frame; // The last that ran: who is present, and whether it is paused.
+    struct tick_inputs inputs; // The last that ran: who is present, and whether it is paused.
     volley_result result;
     uint32_t spectators;
     struct match_seat_status seats[VOLLEY_SEATS];
@@ -153,7 +153,7 @@ int match_seat_of(const struct match *match, const uint8_t *ticket);
 
 // Returns NULL with the refusal for the host to send. If the host `vouches` that `hello->seat`
 // belongs to this player, as a token does, it is given even without its ticket.
-struct match_peer *match_join(struct match *match, void *link, const struct hello *hello,
+struct match_peer *match_join(struct match *match, void *connection, const struct hello *hello,
                               bool vouches, uint64_t now_us, enum refusal *refusal);
 
 // May close the link, and so free the peer.

@@ -35,15 +35,15 @@ void seat_release(struct match *match, int seat, const char *why) {
     struct match_seat_status *status = &match->status.seats[seat];
     status->held = false;
     memset(status->ticket, 0, VOLLEY_TICKET_SIZE);
-    match_tell(match, MATCH_LEFT, seat, status->player, why);
+    match_announce(match, MATCH_LEFT, seat, status->player, why);
 }
 
 void peer_remove(struct match_peer *peer, uint64_t now_us) {
     struct match *match = peer->match;
     if (peer->suspect) peer_close_desync(peer, NULL);
-    struct match_peer **link = &match->peers;
-    while (*link != peer) link = &(*link)->next;
-    *link = peer->next;
+    struct match_peer **connection = &match->peers;
+    while (*connection != peer) connection = &(*connection)->next;
+    *connection = peer->next;
     if (peer->seat == VOLLEY_SPECTATOR) {
         match->status.spectators--;
     } else {
@@ -51,15 +51,15 @@ void peer_remove(struct match_peer *peer, uint64_t now_us) {
         match->seats[peer->seat].dropped_us = now_us;
         match->status.seats[peer->seat].connected = false;
     }
-    outflow_stop(&peer->outflow);
-    inflow_stop(&peer->inflow);
+    sender_stop(&peer->sender);
+    receiver_stop(&peer->receiver);
     free(peer);
 }
 
 void match_drop(struct match_peer *peer, uint64_t now_us) {
     struct match *match = peer->match;
     int seat = peer->seat;
-    match_tell(match, MATCH_DROPPED, seat, peer->player, "");
+    match_announce(match, MATCH_DROPPED, seat, peer->player, "");
     peer_remove(peer, now_us);
     if (seat != VOLLEY_SPECTATOR && match->status.phase == MATCH_WAITING)
         seat_release(match, seat, "the match had not begun");
@@ -67,8 +67,9 @@ void match_drop(struct match_peer *peer, uint64_t now_us) {
 
 static void refuse(const struct match_peer *peer, enum refusal refusal) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    peer->match->host.send(peer->link, VOLLEY_RELIABLE, bytes, refusal_write(bytes, refusal, NULL));
-    peer->match->host.close(peer->link);
+    peer->match->host.send(peer->connection, VOLLEY_RELIABLE, bytes,
+                           refusal_write(bytes, refusal, NULL));
+    peer->match->host.close(peer->connection);
 }
 
 void peer_expel(struct match_peer *peer, enum refusal refusal, uint64_t now_us) {
@@ -116,7 +117,7 @@ static void welcome(struct match_peer *peer, const struct hello *hello) {
                                       .welcome = {seat, peer->packs_sent, timeline->seed}});
 }
 
-struct match_peer *match_join(struct match *match, void *link, const struct hello *hello,
+struct match_peer *match_join(struct match *match, void *connection, const struct hello *hello,
                               bool vouches, uint64_t now_us, enum refusal *refusal) {
     int index = choose_seat(match, hello, vouches, refusal);
     if (index == VOLLEY_ANY_SEAT) return NULL;
@@ -124,7 +125,7 @@ struct match_peer *match_join(struct match *match, void *link, const struct hell
     *refusal = REFUSAL_INTERNAL;
     if (!peer) return NULL;
     *peer = (struct match_peer){.match = match,
-                                .link = link,
+                                .connection = connection,
                                 .seat = index,
                                 .build = hello->build,
                                 .allowance = &peer->own_allowance,
@@ -152,7 +153,7 @@ struct match_peer *match_join(struct match *match, void *link, const struct hell
     while (index == VOLLEY_SPECTATOR && *at) at = &(*at)->next;
     peer->next = *at;
     *at = peer;
-    match_tell(match, again ? MATCH_REJOINED : MATCH_JOINED, index, peer->player, "");
+    match_announce(match, again ? MATCH_REJOINED : MATCH_JOINED, index, peer->player, "");
     welcome(peer, hello);
     return peer;
 }

@@ -1,7 +1,7 @@
 // The layout of a replay: a signature, then records that each carry their size and a checksum.
 #include "proto/replay/record.h"
 
-#include "proto/hash.h"
+#include "proto/timeline/hash_chain.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -16,7 +16,8 @@ void wire_signature(struct wire *wire, uint32_t *format) {
 bool wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size) {
     wire_u8(wire, type);
     wire_span(wire, payload, size, 2 * STATE_BYTES_MAX);
-    uint32_t expected = (uint32_t)hash_chain(*type, hash_bytes(*payload, *size)), stored = expected;
+    uint32_t expected = (uint32_t)hash_chain_extend(*type, hash_bytes(*payload, *size)),
+             stored = expected;
     wire_u32(wire, &stored);
     bool complete = !wire->failed;
     wire_require(wire, stored == expected);
@@ -36,20 +37,20 @@ void wire_replay_header(struct wire *wire, struct replay_header *header) {
 void wire_tick_batch(struct wire *wire, size_t input_size, struct tick_batch *batch) {
     wire_count(wire, &batch->first_tick, TICK_MAX);
     wire_count(wire, &batch->count, RECORD_TICKS_MAX);
-    wire_frames(wire, input_size, batch->frames, batch->count);
+    wire_tick_inputs(wire, input_size, batch->inputs, batch->count);
     for (uint32_t i = 0; i < batch->count; i++) wire_u64(wire, &batch->hashes[i]);
 }
 
 void wire_packed(struct wire *wire, struct packed *packed) {
     wire_count(wire, &packed->tick, TICK_MAX);
     wire_count(wire, &packed->revision, REVISIONS_MAX);
-    wire_count(wire, &packed->squeeze, SQUEEZE_PLANES);
+    wire_count(wire, &packed->compression, COMPRESSION_PLANES);
     wire_count(wire, &packed->plain_size, STATE_BYTES_MAX);
     wire_span(wire, &packed->bytes, &packed->size, 2 * STATE_BYTES_MAX);
 }
 
 // Frees the buffer that `payload` was appended to.
-static bool seal(struct buffer *out, uint8_t type, struct wire *payload) {
+static bool encryption(struct buffer *out, uint8_t type, struct wire *payload) {
     struct wire wire = wire_appender(out);
     const uint8_t *bytes = payload->buffer->bytes;
     if (wire_require(&wire, wire_done(payload)))
@@ -63,29 +64,31 @@ bool record_header(struct buffer *out, const struct replay_header *header) {
     struct replay_header copy = *header;
     wire_signature(&wire, &(uint32_t){REPLAY_FORMAT});
     wire_replay_header(&payload, &copy);
-    return seal(out, RECORD_HEADER, &payload) && wire_done(&wire);
+    return encryption(out, RECORD_HEADER, &payload) && wire_done(&wire);
 }
 
 static bool record_packed(struct buffer *out, uint8_t type, struct packed packed,
                           const struct buffer *plain) {
     struct wire payload = wire_appender(&(struct buffer){0});
-    struct buffer squeezed = {0};
-    wire_require(&payload, squeeze(packed.squeeze, plain->bytes, plain->size, &squeezed));
+    struct buffer compressed = {0};
+    wire_require(&payload,
+                 compress_bytes(packed.compression, plain->bytes, plain->size, &compressed));
     packed.plain_size = (uint32_t)plain->size;
-    packed.bytes = squeezed.bytes;
-    packed.size = squeezed.size;
+    packed.bytes = compressed.bytes;
+    packed.size = compressed.size;
     wire_packed(&payload, &packed);
-    buffer_free(&squeezed);
-    return seal(out, type, &payload);
+    buffer_free(&compressed);
+    return encryption(out, type, &payload);
 }
 
 // Packs are stored as they are, so that a build without zlib can play a replay from its start.
 bool record_pack(struct buffer *out, const struct pack *pack) {
-    return record_packed(out, RECORD_PACK, (struct packed){.squeeze = SQUEEZE_NONE}, &pack->bytes);
+    return record_packed(out, RECORD_PACK, (struct packed){.compression = COMPRESSION_NONE},
+                         &pack->bytes);
 }
 
 bool record_keyframe(struct buffer *out, const struct snapshot *snapshot) {
-    const struct packed packed = {snapshot->tick, snapshot->revision, SQUEEZE_PLANES};
+    const struct packed packed = {snapshot->tick, snapshot->revision, COMPRESSION_PLANES};
     return record_packed(out, RECORD_KEYFRAME, packed, &snapshot->state);
 }
 
@@ -94,13 +97,13 @@ bool record_ticks(struct buffer *out, size_t input_size, const struct tick_batch
     struct tick_batch copy = *batch;
     wire_require(&payload, buffer_reserve(payload.buffer, sizeof copy));
     wire_tick_batch(&payload, input_size, &copy);
-    return seal(out, RECORD_TICKS, &payload);
+    return encryption(out, RECORD_TICKS, &payload);
 }
 
 bool record_end(struct buffer *out, volley_result result) {
     struct wire payload = wire_appender(&(struct buffer){0});
     wire_result(&payload, &result);
-    return seal(out, RECORD_END, &payload);
+    return encryption(out, RECORD_END, &payload);
 }
 
 struct replay_header replay_header_for(const struct timeline *timeline, const char *match,

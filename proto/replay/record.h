@@ -2,8 +2,8 @@
 #ifndef PROTO_REPLAY_RECORD_H
 #define PROTO_REPLAY_RECORD_H
 
-#include "proto/build.h"
-#include "proto/message.h"
+#include "proto/wire/build.h"
+#include "proto/wire/message.h"
 
 enum { REPLAY_FORMAT = 1, RECORD_TICKS_MAX = 30, KEYFRAME_TICKS = 1800 };
 
@@ -19,13 +19,13 @@ struct replay_header {
 
 struct tick_batch {
     uint32_t first_tick, count;
-    struct frame frames[RECORD_TICKS_MAX];
+    struct tick_inputs inputs[RECORD_TICKS_MAX];
     uint64_t hashes[RECORD_TICKS_MAX];
 };
 
 // A pack, or with its place in the timeline, a state.
 struct packed {
-    uint32_t tick, revision, squeeze, plain_size;
+    uint32_t tick, revision, compression, plain_size;
     const uint8_t *bytes;
     size_t size;
 };

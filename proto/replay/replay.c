@@ -1,7 +1,7 @@
 // Reads a replay, and plays it.
 #include "proto/replay/replay.h"
 
-#include "proto/hash.h"
+#include "proto/timeline/hash_chain.h"
 
 #include <string.h>
 
@@ -13,14 +13,14 @@ static bool read_ticks(struct replay *replay, struct wire *wire) {
                         replay->ticks.size + batch.count * sizeof(struct replay_tick)))
         return false;
     for (uint32_t i = 0; i < batch.count; i++)
-        buffer_append(&replay->ticks, &(struct replay_tick){batch.frames[i], batch.hashes[i]},
+        buffer_append(&replay->ticks, &(struct replay_tick){batch.inputs[i], batch.hashes[i]},
                       sizeof(struct replay_tick));
     replay->tick_count += batch.count;
     return true;
 }
 
 static bool read_pack(struct replay *replay, const struct packed *packed) {
-    if (replay->pack_count > REVISIONS_MAX || packed->squeeze != SQUEEZE_NONE) return false;
+    if (replay->pack_count > REVISIONS_MAX || packed->compression != COMPRESSION_NONE) return false;
     struct pack *pack = pack_from_bytes(packed->bytes, packed->size, NULL);
     if (pack) replay->packs[replay->pack_count++] = pack;
     return pack != NULL;
@@ -102,15 +102,15 @@ bool replay_step(const struct replay *replay, struct timeline *timeline,
                  const struct listener *listener, volley_error *error) {
     if (timeline->tick >= replay->tick_count)
         return volley_fail(error, "the replay ends at tick %u", replay->tick_count);
-    return timeline_step(timeline, &replay_tick(replay, timeline->tick + 1)->frame, listener,
+    return timeline_step(timeline, &replay_tick(replay, timeline->tick + 1)->inputs, listener,
                          error);
 }
 
 static bool restore_keyframe(const struct replay *replay, const struct packed *keyframe,
                              struct timeline *timeline, volley_error *error) {
     struct snapshot snapshot = {keyframe->tick, keyframe->revision};
-    bool good = unsqueeze(keyframe->squeeze, keyframe->bytes, keyframe->size, keyframe->plain_size,
-                          &snapshot.state) &&
+    bool good = decompress_bytes(keyframe->compression, keyframe->bytes, keyframe->size,
+                                 keyframe->plain_size, &snapshot.state) &&
                 hash_bytes(snapshot.state.bytes, snapshot.state.size) ==
                     replay_tick(replay, snapshot.tick)->hash;
     good = good ? timeline_restore(timeline, &snapshot, error)
@@ -132,7 +132,7 @@ bool replay_seek(const struct replay *replay, struct timeline *timeline, uint32_
     if (tick > replay->tick_count)
         return volley_fail(error, "the replay ends at tick %u", replay->tick_count);
     const struct packed *keyframes = (const void *)replay->keyframes.bytes, *best = NULL;
-    for (uint32_t i = 0; squeeze_available && i < replay->keyframe_count; i++)
+    for (uint32_t i = 0; compression_available && i < replay->keyframe_count; i++)
         if (keyframes[i].tick <= tick) best = &keyframes[i];
 
     if (best && (timeline->tick > tick || timeline->tick < best->tick)) {

@@ -1,13 +1,13 @@
 // Reads a replay, and plays it.
-#ifndef PROTO_REPLAY_H
-#define PROTO_REPLAY_H
+#ifndef PROTO_REPLAY_REPLAY_H
+#define PROTO_REPLAY_REPLAY_H
 
 #include "proto/replay/record.h"
 
 enum { REPLAY_BYTES_MAX = 1 << 30 };
 
 struct replay_tick {
-    struct frame frame;
+    struct tick_inputs inputs;
     uint64_t hash;
 };
 

@@ -2,7 +2,7 @@
 #ifndef PROTO_SESSION_OBSERVER_H
 #define PROTO_SESSION_OBSERVER_H
 
-#include "proto/timeline.h"
+#include "proto/timeline/timeline.h"
 #include "volley/session.h"
 
 struct session_observer {
@@ -11,7 +11,7 @@ struct session_observer {
     // A tick is confirmed. `timeline` has the rules, seed and packs, but its game is further on.
     // `epoch` counts the snapshots that the session has taken, from 1 for its join.
     void (*confirmed)(void *context, const struct timeline *timeline, uint32_t epoch,
-                      const struct frame *frame, const struct snapshot *snapshot);
+                      const struct tick_inputs *inputs, const struct snapshot *snapshot);
 };
 
 void session_observe(volley_session *session, const struct session_observer *observer);

@@ -1,6 +1,6 @@
 // Plays a seat: dodges, lines up with enemies, and goes to revive its partner.
-#include "dodge.h"
-#include "game.h"
+#include "sim/game/dodge.h"
+#include "sim/game/game.h"
 
 #include <math.h>
 
@@ -8,7 +8,7 @@ enum { THINK_EVERY_TICKS = 2, WANDER_TICKS = 90 };
 
 static float threat_radius(void *context, uint32_t symbol, uint8_t flags) {
     game *g = context;
-    uint32_t kind = outlook_kind(g, symbol);
+    uint32_t kind = presentation_kind(g, symbol);
     return flags & BS_FLAG_HOST && kind == g->config->kind_count ? -1
                                                                  : g->config->kinds[kind].radius;
 }

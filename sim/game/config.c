@@ -1,5 +1,5 @@
 // The keys of game.json, with their ranges and defaults.
-#include "config.h"
+#include "sim/game/config.h"
 
 #include "volley/shooter.h"
 

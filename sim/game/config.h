@@ -1,8 +1,8 @@
 // A pack's game.json, read and checked.
-#ifndef GAME_CONFIG_H
-#define GAME_CONFIG_H
+#ifndef SIM_GAME_CONFIG_H
+#define SIM_GAME_CONFIG_H
 
-#include "json.h"
+#include "sim/game/json.h"
 
 #define CONFIG_FILE "game.json"
 

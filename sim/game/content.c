@@ -1,5 +1,5 @@
 // Compiles a pack's scripts, and gives them the shooter's own builtins.
-#include "game.h"
+#include "sim/game/game.h"
 
 #include <stdio.h>
 #include <stdlib.h>

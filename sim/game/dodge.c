@@ -1,5 +1,5 @@
 // Picks a way through a VM's bullets, by trying each move against straight-line flight.
-#include "dodge.h"
+#include "sim/game/dodge.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // Picks a way through a VM's bullets. It only looks: it changes no state, and draws no number.
-#ifndef GAME_DODGE_H
-#define GAME_DODGE_H
+#ifndef SIM_GAME_DODGE_H
+#define SIM_GAME_DODGE_H
 
 #include "bs.h"
 

@@ -1,5 +1,5 @@
 // Enemies as the game knows them: their health, and the shots and ships that meet them.
-#include "game.h"
+#include "sim/game/game.h"
 
 #include <math.h>
 #include <string.h>
@@ -57,7 +57,7 @@ void enemies_follow(game *g) {
     uint32_t kept = 0, old = 0;
     for (size_t row = next_host(&b, 0); row < b.count; row = next_host(&b, row + 1)) {
         while (old < e->count && e->id[old] < b.ids[row]) old++;
-        uint32_t kind = outlook_enemy_kind(g, b.kind[row]);
+        uint32_t kind = presentation_enemy_kind(g, b.kind[row]);
         if (old < e->count && e->id[old] == b.ids[row]) {
 #define X(column) e->column[kept] = e->column[old];
             ENEMY_COLUMNS(X)

@@ -1,5 +1,5 @@
 // The fields of the shooter's state.
-#include "game.h"
+#include "sim/game/game.h"
 #include "volley/state.h"
 
 static void motion_fields(volley_state *state, uint32_t count, float *x, float *y, float *vx,

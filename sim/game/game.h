@@ -2,11 +2,11 @@
 //
 // Nothing that a player does reaches the VM until `aim_delay_ticks` later: not where ships are, not
 // damage, not a bomb. So a rollback no deeper than that moves no bullet.
-#ifndef GAME_GAME_H
-#define GAME_GAME_H
+#ifndef SIM_GAME_GAME_H
+#define SIM_GAME_GAME_H
 
 #include "bs_inspect.h"
-#include "config.h"
+#include "sim/game/config.h"
 #include "volley/shooter.h"
 
 enum {
@@ -76,7 +76,7 @@ typedef struct director {
 } director;
 
 // What is not state: it depends on this peer's history, or is made from the state for a caller.
-typedef struct outlook outlook;
+typedef struct presentation presentation;
 
 typedef struct game {
     uint32_t tick;
@@ -94,7 +94,7 @@ typedef struct game {
     const content *content;
     const game_config *config;
     const volley_step *step; // During one.
-    outlook *outlook;
+    presentation *presentation;
 } game;
 
 // ---- content.c ----
@@ -144,16 +144,17 @@ void game_describe(void *played, volley_visit *visit, void *visitor);
 
 // ---- outlook.c ----
 
-outlook *outlook_create(void);
-void outlook_destroy(outlook *o);
-uint32_t outlook_kind(game *g, uint32_t symbol); // An index into the pack's kinds.
+presentation *presentation_create(void);
+void presentation_destroy(presentation *o);
+uint32_t presentation_kind(game *g, uint32_t symbol); // An index into the pack's kinds.
 
 // The same, for what a script spawned. It warns once of a kind that is not listed.
-uint32_t outlook_enemy_kind(game *g, uint32_t symbol);
+uint32_t presentation_enemy_kind(game *g, uint32_t symbol);
 
-void outlook_note_error(game *g, const char *text);
-void outlook_trace(void *played);
-bool outlook_explain(void *played, const char *section, uint32_t id, char *text, size_t capacity);
+void presentation_note_error(game *g, const char *text);
+void presentation_trace(void *played);
+bool presentation_explain(void *played, const char *section, uint32_t id, char *text,
+                          size_t capacity);
 
 // ---- bot.c ----
 

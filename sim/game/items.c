@@ -1,5 +1,5 @@
 // What cancelled shots turn into: points that hang for a moment, and then fly to the nearer ship.
-#include "game.h"
+#include "sim/game/game.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 // A strict JSON reader that fills a struct as a table of keys directs.
 //
 // It recurses only where the table nests, so no file can make it go deeper than that.
-#include "json.h"
+#include "sim/game/json.h"
 
-#include "json_scan.h"
+#include "sim/game/json_scan.h"
 
 #include <assert.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // The tokens of JSON: white space, strings and numbers, with the line count for errors.
-#include "json_scan.h"
+#include "sim/game/json_scan.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // The tokens of JSON: white space, strings and numbers, with the line count for errors.
-#ifndef GAME_JSON_SCAN_H
-#define GAME_JSON_SCAN_H
+#ifndef SIM_GAME_JSON_SCAN_H
+#define SIM_GAME_JSON_SCAN_H
 
 #include "volley/rules.h"
 

@@ -11,7 +11,7 @@ shooter_lib = static_library(
   'items.c',
   'json.c',
   'json_scan.c',
-  'outlook.c',
+  'presentation.c',
   'ships.c',
   'shooter.c',
   pack_sources['aurora'],

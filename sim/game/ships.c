@@ -1,6 +1,6 @@
 // The players' ships: joining, flying, firing, bombing, being hit, and reviving.
-#include "dodge.h"
-#include "game.h"
+#include "sim/game/dodge.h"
+#include "sim/game/game.h"
 
 #include <math.h>
 
@@ -212,7 +212,7 @@ void ship_hit(game *g, int seat) {
 static void meet_bullet(game *g, int seat, const bs_bullet_view *b, size_t row) {
     ship *s = &g->ships[seat];
     if (!(b->flags[row] & BS_FLAG_CAN_HIT)) return;
-    float radius = g->config->kinds[outlook_kind(g, b->kind[row])].radius;
+    float radius = g->config->kinds[presentation_kind(g, b->kind[row])].radius;
     float hit = radius + g->config->ship.radius, graze = radius + g->config->ship.graze_radius;
     float dx = b->x[row] - s->x, dy = b->y[row] - s->y, now = dx * dx + dy * dy;
     if (now < hit * hit) ship_hit(g, seat);

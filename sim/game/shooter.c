@@ -1,5 +1,5 @@
 // The shooter's table of rules: one tick, and the director that runs the playlist.
-#include "game.h"
+#include "sim/game/game.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ static void start_entry(game *g) {
     if (bs_spawn(g->vm, entry->run, BS_NUL_TERMINATED, entry->x, entry->y, arguments,
                  entry->argument_count, entry->kind[0] ? entry->kind : NULL, BS_NUL_TERMINATED,
                  &d->actor) != BS_OK)
-        outlook_note_error(g, bs_errors(g->vm, NULL)->text);
+        presentation_note_error(g, bs_errors(g->vm, NULL)->text);
     game_emit(g, VOLLEY_SHOOTER_ENTRY_BEGAN, g->tick, -1, entry->x, entry->y, (float)d->entry);
 }
 
@@ -100,7 +100,7 @@ static void take_events(game *g) {
     for (size_t i = 0; i < view.count; i++) {
         const bs_event *e = &view.events[i];
         if (e->type == BS_EVENT_CANCELLED) items_drop(g, e->id, e->x, e->y);
-        if (e->type == BS_EVENT_ERROR) outlook_note_error(g, e->text);
+        if (e->type == BS_EVENT_ERROR) presentation_note_error(g, e->text);
         if (e->type == BS_EVENT_EMIT)
             game_emit(g, emitted_type(g, e->symbol), e->id, -1, e->x, e->y,
                       (float)(e->value > FAR    ? FAR
@@ -146,7 +146,7 @@ static void destroy(void *played) {
     game *g = played;
     if (!g) return;
     bs_vm_free(g->vm);
-    outlook_destroy(g->outlook);
+    presentation_destroy(g->presentation);
     free(g);
 }
 
@@ -157,10 +157,10 @@ static void *create(const void *loaded, uint64_t seed) {
     g->config = &g->content->config;
     g->random = seed;
     g->vm = bs_clone(g->content->vm);
-    g->outlook = outlook_create();
+    g->presentation = presentation_create();
     bs_reseed(g->vm, seed);
     bs_set_user(g->vm, g);
-    if (g->vm && g->outlook) return g;
+    if (g->vm && g->presentation) return g;
     destroy(g);
     return NULL;
 }
@@ -199,8 +199,8 @@ const volley_rules *volley_shooter_rules(void) {
         .reload = content_reload,
         .position = position,
         .bot = bot_play,
-        .trace = outlook_trace,
-        .explain = outlook_explain,
+        .trace = presentation_trace,
+        .explain = presentation_explain,
         .add_builtins = content_add_builtins,
     };
     return &RULES;

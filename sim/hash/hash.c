@@ -1,5 +1,5 @@
 // xxHash's header, compiled for any CPU. Its static library has no choice of SIMD at run time.
-#include "hash.h"
+#include "sim/hash/hash.h"
 
 #include <xxhash.h>
 

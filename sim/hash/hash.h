@@ -1,6 +1,6 @@
 // XXH3, 64 bits: the hash of states, sources and packs.
-#ifndef BS_HASH_H
-#define BS_HASH_H
+#ifndef SIM_HASH_HASH_H
+#define SIM_HASH_HASH_H
 
 #include <stddef.h>
 #include <stdint.h>

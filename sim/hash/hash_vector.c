@@ -1,5 +1,5 @@
 // xxHash's header, compiled once for each wider level of SIMD, with that level's flags, as HASH.
-#include "hash.h"
+#include "sim/hash/hash.h"
 
 #include <xxhash.h>
 

@@ -12,10 +12,11 @@ foreach level, flags : simd_levels
     hash_levels += static_library(
       'hash-' + level,
       'hash_vector.c',
+      include_directories: includes,
       c_args: hash_flags + flags + ['-DHASH=hash_' + level],
     ).extract_all_objects(recursive: false)
   endif
 endforeach
 
-hash_lib = static_library('hash', 'hash.c', objects: hash_levels, c_args: hash_flags)
+hash_lib = static_library('hash', 'hash.c', include_directories: includes, objects: hash_levels, c_args: hash_flags)
 hash_dep = declare_dependency(link_with: hash_lib)

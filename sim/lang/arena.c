@@ -1,5 +1,5 @@
 // Memory for the compiler and the VM: a counted allocator, and arenas that are freed all at once.
-#include "arena.h"
+#include "sim/lang/arena.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // Memory for the compiler and the VM: a counted allocator, and arenas that are freed all at once.
-#ifndef BS_ARENA_H
-#define BS_ARENA_H
+#ifndef SIM_LANG_ARENA_H
+#define SIM_LANG_ARENA_H
 
 #include "bs_inspect.h"
 

@@ -1,5 +1,5 @@
 // Compiles calls: of arithmetic, builtins, struct constructors and functions.
-#include "compiler.h"
+#include "sim/lang/compiler.h"
 
 #include <stdio.h>
 

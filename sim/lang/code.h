@@ -1,13 +1,13 @@
 // Compiled code. All of it is immutable, and lives in the arena of its unit.
-#ifndef BS_CODE_H
-#define BS_CODE_H
+#ifndef SIM_LANG_CODE_H
+#define SIM_LANG_CODE_H
 
-#include "reader.h"
-#include "value.h"
+#include "sim/lang/reader.h"
+#include "sim/lang/value.h"
 
 typedef enum opcode {
 #define OP(name, operands) OP_##name,
-#include "opcodes.def"
+#include "sim/lang/opcodes.def"
 #undef OP
 } opcode;
 

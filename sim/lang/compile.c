@@ -1,6 +1,6 @@
 // Compiles the top level of each file: declares every name, and then defines it.
-#include "compiler.h"
-#include "hash/hash.h"
+#include "sim/hash/hash.h"
+#include "sim/lang/compiler.h"
 
 static const char *const DEFINERS[] = {
     [DEFINED_FUNCTION] = "defn",    [DEFINED_CONSTANT] = "def", [DEFINED_VARIABLE] = "defvar",

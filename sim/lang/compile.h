@@ -1,9 +1,9 @@
 // The compiler: a source and its imports, to a unit.
-#ifndef BS_COMPILE_H
-#define BS_COMPILE_H
+#ifndef SIM_LANG_COMPILE_H
+#define SIM_LANG_COMPILE_H
 
-#include "diagnostics.h"
-#include "program.h"
+#include "sim/lang/diagnostics.h"
+#include "sim/lang/program.h"
 
 typedef enum compile_mode {
     COMPILE_LOAD,

@@ -2,10 +2,10 @@
 //
 // Registers are a stack. Compiling an expression leaves its value in register `top`, which is
 // claimed only afterwards: so no register below `top` ever holds a stale value.
-#ifndef BS_COMPILER_H
-#define BS_COMPILER_H
+#ifndef SIM_LANG_COMPILER_H
+#define SIM_LANG_COMPILER_H
 
-#include "compile.h"
+#include "sim/lang/compile.h"
 
 enum {
     REGISTERS_MAX = 4096,

@@ -1,5 +1,5 @@
 // Errors and warnings as a person reads them: place, source line, caret and suggestion.
-#include "diagnostics.h"
+#include "sim/lang/diagnostics.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 // Errors and warnings as a person reads them: place, source line, caret and suggestion.
-#ifndef BS_DIAGNOSTICS_H
-#define BS_DIAGNOSTICS_H
+#ifndef SIM_LANG_DIAGNOSTICS_H
+#define SIM_LANG_DIAGNOSTICS_H
 
-#include "code.h"
+#include "sim/lang/code.h"
 
 #include <stdarg.h>
 

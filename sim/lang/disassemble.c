@@ -1,11 +1,11 @@
 // Lists bytecode for a person to read.
-#include "disassemble.h"
+#include "sim/lang/disassemble.h"
 
 static const struct {
     const char *name, *operands;
 } OPCODES[] = {
 #define OP(name, operands) {#name, operands},
-#include "opcodes.def"
+#include "sim/lang/opcodes.def"
 #undef OP
 };
 

@@ -1,9 +1,9 @@
 // Lists bytecode for a person to read.
-#ifndef BS_DISASSEMBLE_H
-#define BS_DISASSEMBLE_H
+#ifndef SIM_LANG_DISASSEMBLE_H
+#define SIM_LANG_DISASSEMBLE_H
 
-#include "diagnostics.h"
-#include "program.h"
+#include "sim/lang/diagnostics.h"
+#include "sim/lang/program.h"
 
 typedef struct listing {
     const program *program;

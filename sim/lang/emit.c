@@ -1,5 +1,5 @@
 // The compiler's output: instructions, constants, symbols, scopes and errors.
-#include "compiler.h"
+#include "sim/lang/compiler.h"
 
 // ---- Errors ----
 

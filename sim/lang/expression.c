@@ -1,5 +1,5 @@
 // Compiles literals, names, vectors and field reads, and hands other forms on.
-#include "compiler.h"
+#include "sim/lang/compiler.h"
 
 #include <stdio.h>
 

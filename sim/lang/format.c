@@ -1,6 +1,6 @@
 // The formatter. It keeps the line breaks that an author chose, adds those that the width needs,
 // and decides all spacing and indentation. So formatting its output changes nothing.
-#include "reader.h"
+#include "sim/lang/reader.h"
 
 #include <stdio.h>
 #include <stdlib.h>

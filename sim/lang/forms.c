@@ -1,5 +1,5 @@
 // The special forms: those that decide whether, when and where their arguments are evaluated.
-#include "compiler.h"
+#include "sim/lang/compiler.h"
 
 // `rest` is what follows the form's name.
 typedef void form_compiler(compiler *c, const node *form, const node *rest, bool used);

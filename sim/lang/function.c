@@ -1,5 +1,5 @@
 // Compiles parameter lists, function bodies and closures.
-#include "compiler.h"
+#include "sim/lang/compiler.h"
 
 static const node *after_parameter(const node *item) {
     bool has_default = item->kind == NODE_KEYWORD && item->next;

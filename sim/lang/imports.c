@@ -1,6 +1,6 @@
 // Reads a source and all that it imports, and decides which of them need compiling.
-#include "compiler.h"
-#include "hash/hash.h"
+#include "sim/hash/hash.h"
+#include "sim/lang/compiler.h"
 
 enum { IMPORTS_MAX = 256, IMPORT_DEPTH_MAX = 32 };
 

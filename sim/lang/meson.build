@@ -15,5 +15,5 @@ lang_lib = static_library(
   'reader.c',
   'signature.c',
   c_args: cc.get_supported_arguments('-Os'),
-  include_directories: [sim_include, sim_root],
+  include_directories: includes,
 )

@@ -1,6 +1,6 @@
 // A VM's list of units, and the tables that link them.
-#include "program.h"
-#include "hash/hash.h"
+#include "sim/lang/program.h"
+#include "sim/hash/hash.h"
 
 #include <assert.h>
 

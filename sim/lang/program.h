@@ -2,10 +2,10 @@
 //
 // Text has two numbers. A symbol is its place in the units, the same on every peer; code and state
 // use those. A name is its place in this VM's history, which never changes; the host sees those.
-#ifndef BS_PROGRAM_H
-#define BS_PROGRAM_H
+#ifndef SIM_LANG_PROGRAM_H
+#define SIM_LANG_PROGRAM_H
 
-#include "code.h"
+#include "sim/lang/code.h"
 
 enum {
     SYMBOLS_MAX = 32768,

@@ -1,7 +1,7 @@
 // The reader: source text to a syntax tree, for the compiler and the formatter.
-#include "reader.h"
+#include "sim/lang/reader.h"
 
-#include "rules/utf8.h"
+#include "sim/rules/utf8.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 // The reader: source text to a syntax tree, for the compiler and the formatter.
-#ifndef BS_READER_H
-#define BS_READER_H
+#ifndef SIM_LANG_READER_H
+#define SIM_LANG_READER_H
 
-#include "arena.h"
+#include "sim/lang/arena.h"
 
 // Brackets nest no deeper than this, so code may walk a tree by recursion.
 enum { READER_MAX_NESTING = 128 };

@@ -1,5 +1,5 @@
 // Reads the parameter list of a builtin.
-#include "compiler.h"
+#include "sim/lang/compiler.h"
 
 // Returns the last node of the parameter that starts at `at`, or NULL if it is out of place.
 static const node *read_parameter(signature *s, const node *at) {

@@ -1,6 +1,6 @@
 // A script's value in 64 bits: a finite double, or a tag and an index in the bits of a NaN.
-#ifndef BS_VALUE_H
-#define BS_VALUE_H
+#ifndef SIM_LANG_VALUE_H
+#define SIM_LANG_VALUE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 // Stored numbers are little-endian, on every machine.
-#ifndef RULES_BYTE_ORDER_H
-#define RULES_BYTE_ORDER_H
+#ifndef SIM_RULES_BYTE_ORDER_H
+#define SIM_RULES_BYTE_ORDER_H
 
 #include <stdint.h>
 #include <string.h>

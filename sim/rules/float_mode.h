@@ -1,7 +1,7 @@
 // Puts the default rounding and subnormals in force, whatever a host has chosen, and gives its
 // choice back. It costs three additions unless there is something to change.
-#ifndef RULES_FLOAT_MODE_H
-#define RULES_FLOAT_MODE_H
+#ifndef SIM_RULES_FLOAT_MODE_H
+#define SIM_RULES_FLOAT_MODE_H
 
 #include <fenv.h>
 #include <float.h>

@@ -1,5 +1,5 @@
-rules_lib = static_library('rules', 'error.c', 'state.c', include_directories: sim_include)
-rules_dep = declare_dependency(link_with: rules_lib, include_directories: sim_include)
+rules_lib = static_library('rules', 'error.c', 'state.c', include_directories: includes)
+rules_dep = declare_dependency(link_with: rules_lib, include_directories: includes)
 
 # Apart, so that what uses only the rules interface cannot reach the VM.
 state_vm_lib = static_library('state-vm', 'state_vm.c', dependencies: [rules_dep, bs_dep])

@@ -1,7 +1,7 @@
 // Saves, restores and describes a state by walking the game's one list of its fields.
 #include "volley/state.h"
 
-#include "byte_order.h"
+#include "sim/rules/byte_order.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Checks UTF-8: no overlong form, no surrogate, nothing past U+10FFFF.
-#ifndef RULES_UTF8_H
-#define RULES_UTF8_H
+#ifndef SIM_RULES_UTF8_H
+#define SIM_RULES_UTF8_H
 
 #include <stddef.h>
 #include <stdint.h>

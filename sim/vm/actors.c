@@ -1,5 +1,5 @@
 // The birth and death of actors.
-#include "vm.h"
+#include "sim/vm/vm.h"
 
 const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
     world *w = &vm->world;

@@ -2,10 +2,10 @@
 //
 // An argument of the wrong type fails the call and reads as zero. So a builtin reads them all, and
 // then checks `call->failed` once, before it changes anything.
-#ifndef BS_BUILTINS_H
-#define BS_BUILTINS_H
+#ifndef SIM_VM_BUILTINS_H
+#define SIM_VM_BUILTINS_H
 
-#include "vm.h"
+#include "sim/vm/vm.h"
 
 typedef struct builtin_group {
     const char *name;

@@ -1,6 +1,6 @@
 // The verbs that steer an actor. A later verb replaces what an earlier one began.
-#include "builtins.h"
-#include "trig.h"
+#include "sim/vm/builtins.h"
+#include "sim/vm/trig.h"
 
 #define GLIDE (PART(TWEEN_X) | PART(TWEEN_Y))
 #define COURSE (PART(TWEEN_HEADING) | PART(TWEEN_SPEED) | PART(PART_ACCEL) | PART(PART_TURN))

@@ -1,6 +1,6 @@
 // Arithmetic, comparison and random numbers.
-#include "builtins.h"
-#include "trig.h"
+#include "sim/vm/builtins.h"
+#include "sim/vm/trig.h"
 
 enum { COMPARE_DEPTH_MAX = 256 };
 

@@ -1,6 +1,6 @@
 // What scripts can see: actors, targets, inputs and clocks.
-#include "builtins.h"
-#include "trig.h"
+#include "sim/vm/builtins.h"
+#include "sim/vm/trig.h"
 
 enum { DOWN = 270 };
 

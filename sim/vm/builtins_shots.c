@@ -1,6 +1,6 @@
 // The verbs that make and remove actors.
-#include "builtins.h"
-#include "trig.h"
+#include "sim/vm/builtins.h"
+#include "sim/vm/trig.h"
 
 // The options of every shot, in the order of SHOT_OPTIONS.
 enum {

@@ -1,5 +1,5 @@
 // Vectors, which never change: each of these makes a new one.
-#include "builtins.h"
+#include "sim/vm/builtins.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 // A call in progress: its arguments, its budget, and how it fails.
-#include "builtins.h"
+#include "sim/vm/builtins.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 // The queue of events for the host. Nothing in the simulation depends on it.
-#include "vm.h"
+#include "sim/vm/vm.h"
 
 bs_event *event_add(bs_vm *vm, bs_event_type type, actor a) {
     event_queue *q = &vm->events;

@@ -1,5 +1,5 @@
 // Vectors, structs and closures, and the collector that frees those which nothing refers to.
-#include "vm.h"
+#include "sim/vm/vm.h"
 
 enum { HEADER_CELLS = 4, SLACK_CELLS = 1024, CELLS_PER_INSTRUCTION = 8 };
 

@@ -1,6 +1,6 @@
 // What a host sets and reads between ticks.
-#include "rules/float_mode.h"
-#include "vm.h"
+#include "sim/rules/float_mode.h"
+#include "sim/vm/vm.h"
 
 #include <math.h>
 

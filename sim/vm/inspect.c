@@ -1,6 +1,6 @@
 // Shows tools the functions, tasks and variables of a VM.
-#include "builtins.h"
-#include "lang/disassemble.h"
+#include "sim/lang/disassemble.h"
+#include "sim/vm/builtins.h"
 
 enum { PRINTED_BYTES = 200 };
 

@@ -1,6 +1,6 @@
 // The interpreter. A task's whole state is its frames and registers, so pausing is just returning.
-#include "trig.h"
-#include "vm.h"
+#include "sim/vm/trig.h"
+#include "sim/vm/vm.h"
 
 #include <math.h>
 
@@ -272,7 +272,7 @@ __attribute__((noinline)) static void watch(bs_call *call, frame *last) {
 outcome interpret(bs_call *call, const guard *testing) {
     static const void *const PLAIN[] = {
 #define OP(name, operands) &&name,
-#include "lang/opcodes.def"
+#include "sim/lang/opcodes.def"
 #undef OP
     };
     static const void *const WATCHED[] = {[0 ... sizeof PLAIN / sizeof *PLAIN - 1] = &&watched};

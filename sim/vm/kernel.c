@@ -1,6 +1,6 @@
 // The scalar loops that every vector one must match, and the choice between them.
-#include "kernel.h"
-#include "trig.h"
+#include "sim/vm/kernel.h"
+#include "sim/vm/trig.h"
 
 uint32_t kernel_move_scalar(const table *t, uint32_t start, uint32_t end, box bounds,
                             uint32_t *outside) {

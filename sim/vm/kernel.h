@@ -1,8 +1,8 @@
 // The loops over many actors, once for each level of SIMD.
-#ifndef BS_KERNEL_H
-#define BS_KERNEL_H
+#ifndef SIM_VM_KERNEL_H
+#define SIM_VM_KERNEL_H
 
-#include "table.h"
+#include "sim/vm/table.h"
 
 enum { AIMS_MAX = 64 };
 

@@ -1,6 +1,6 @@
 // The vector loops. They are compiled once for each level, with that level's flags, as KERNEL.
-#include "kernel.h"
-#include "trig.h"
+#include "sim/vm/kernel.h"
+#include "sim/vm/trig.h"
 
 #include <string.h>
 

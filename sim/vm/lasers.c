@@ -1,6 +1,6 @@
 // What lasers have beyond a shot's motion: phases, trails and their view.
-#include "trig.h"
-#include "vm.h"
+#include "sim/vm/trig.h"
+#include "sim/vm/vm.h"
 
 size_t beam_size(uint32_t point_limit) {
     return sizeof(beam) + 2 * point_limit * sizeof(float);

@@ -1,6 +1,6 @@
 // Loading and evaluating source, and starting scripts for the host.
-#include "rules/float_mode.h"
-#include "vm.h"
+#include "sim/rules/float_mode.h"
+#include "sim/vm/vm.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // Functions that give the same bits everywhere. From libm they use only what is exact.
 #include "bs.h"
-#include "trig.h"
+#include "sim/vm/trig.h"
 
 #define LN_2 0.6931471805599453
 

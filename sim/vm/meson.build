@@ -4,7 +4,7 @@ foreach level, flags : simd_levels
     'kernel-' + level,
     'kernel_vector.c',
     c_args: flags + ['-DKERNEL=kernel_' + level],
-    include_directories: [sim_include, sim_root],
+    include_directories: includes,
   ).extract_all_objects(recursive: false)
 endforeach
 
@@ -12,7 +12,7 @@ actors_writer = static_library(
   'actors-writer',
   'state_actors.c',
   c_args: '-DWALK_WRITES_ONLY',
-  include_directories: [sim_include, sim_root],
+  include_directories: includes,
 ).extract_all_objects(recursive: false)
 
 vm_lib = static_library(
@@ -50,10 +50,10 @@ vm_lib = static_library(
     capture: true,
   ),
   objects: [kernels, actors_writer],
-  include_directories: [sim_include, sim_root],
+  include_directories: includes,
 )
 bs_dep = declare_dependency(
   link_with: [vm_lib, lang_lib],
-  include_directories: sim_include,
+  include_directories: includes,
   dependencies: [hash_dep, m_dep],
 )

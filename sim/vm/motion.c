@@ -1,6 +1,6 @@
 // Moves actors: first what steers the few, then one vector loop for all, then the cull.
-#include "trig.h"
-#include "vm.h"
+#include "sim/vm/trig.h"
+#include "sim/vm/vm.h"
 
 enum { ROWS_AT_ONCE = 2048, STEERED_AT_ONCE = 128 };
 

@@ -1,5 +1,5 @@
 // Writes values as a script would.
-#include "vm.h"
+#include "sim/vm/vm.h"
 
 #include <math.h>
 #include <stdio.h>

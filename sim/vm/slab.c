@@ -1,5 +1,5 @@
 // Small blocks in size classes, so that a steady tick reuses memory and a restore frees it at once.
-#include "slab.h"
+#include "sim/vm/slab.h"
 
 #include <string.h>
 

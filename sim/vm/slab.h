@@ -1,8 +1,8 @@
 // Small blocks in size classes, so that a steady tick reuses memory and a restore frees it at once.
-#ifndef BS_SLAB_H
-#define BS_SLAB_H
+#ifndef SIM_VM_SLAB_H
+#define SIM_VM_SLAB_H
 
-#include "lang/arena.h"
+#include "sim/lang/arena.h"
 
 enum { SLAB_CLASSES = 40 };
 

@@ -1,7 +1,7 @@
 // A state's bytes for the host: bare, hashed, or in a frame with a version and a checksum.
-#include "hash/hash.h"
-#include "rules/float_mode.h"
-#include "vm.h"
+#include "sim/hash/hash.h"
+#include "sim/rules/float_mode.h"
+#include "sim/vm/vm.h"
 
 // The magic, then the format as four bytes, then XXH3 of the state as eight.
 static const uint8_t HEADER[] = {'b', 's', 's', 'n', 1, 0, 0, 0};

@@ -1,5 +1,5 @@
 // The one description of a state, from which come its bytes, its restore, its hash and its diff.
-#include "walker.h"
+#include "sim/vm/walker.h"
 
 static void reserve(walker *w, void *array, uint32_t *capacity, uint32_t *count, size_t size) {
     if (!walk_is(w, WALK_READ) || bs_memory_reserve(&w->vm->memory, array, capacity, *count, size))

@@ -1,5 +1,5 @@
 // The fields of actors and of their tasks.
-#include "walker.h"
+#include "sim/vm/walker.h"
 
 #include <stdio.h>
 

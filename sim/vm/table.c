@@ -1,7 +1,7 @@
 // Actors as columns, in spawn order.
-#include "table.h"
+#include "sim/vm/table.h"
 
-#include "rules/byte_order.h"
+#include "sim/rules/byte_order.h"
 
 // Columns start a cache line apart modulo the page size, so that they do not evict each other.
 enum { ROWS_MIN = 64, ROWS_MAX = 1 << 24, STAGGER_BYTES = 64, GAPS_AT_ONCE = 256 };

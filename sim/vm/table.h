@@ -1,8 +1,8 @@
 // Actors as columns, in spawn order.
-#ifndef BS_TABLE_H
-#define BS_TABLE_H
+#ifndef SIM_VM_TABLE_H
+#define SIM_VM_TABLE_H
 
-#include "lang/arena.h"
+#include "sim/lang/arena.h"
 
 #include <string.h>
 #ifdef __wasm__

@@ -1,5 +1,5 @@
 // Tasks: their stacks, their families, and the order in which they run.
-#include "vm.h"
+#include "sim/vm/vm.h"
 
 enum { STACK_IDLE_MAX = 256, RESUME_INSTRUCTIONS = 4, START_INSTRUCTIONS = 16 };
 

@@ -1,6 +1,6 @@
 // Sine and cosine in degrees, from additions and multiplications alone.
-#ifndef BS_TRIG_H
-#define BS_TRIG_H
+#ifndef SIM_VM_TRIG_H
+#define SIM_VM_TRIG_H
 
 #include <math.h>
 #include <stdint.h>

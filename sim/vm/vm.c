@@ -1,6 +1,6 @@
 // Making, copying, ticking and freeing a VM.
-#include "builtins.h"
-#include "rules/float_mode.h"
+#include "sim/rules/float_mode.h"
+#include "sim/vm/builtins.h"
 
 const builtin_group *const BUILTIN_GROUPS[] = {&SHOT_BUILTINS,   &MOTION_BUILTINS, &READER_BUILTINS,
                                                &NUMBER_BUILTINS, &VECTOR_BUILTINS, NULL};

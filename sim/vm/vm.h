@@ -1,9 +1,9 @@
 // The inside of a VM, and what its parts call in each other.
-#ifndef BS_VM_H
-#define BS_VM_H
+#ifndef SIM_VM_VM_H
+#define SIM_VM_VM_H
 
-#include "lang/compile.h"
-#include "world.h"
+#include "sim/lang/compile.h"
+#include "sim/vm/world.h"
 
 #include <float.h>
 

@@ -1,7 +1,7 @@
 // One pass over a state, field by field, that writes it, reads it back, or names its bytes.
-#include "walker.h"
+#include "sim/vm/walker.h"
 
-#include "rules/byte_order.h"
+#include "sim/rules/byte_order.h"
 
 enum { NAMES_AT_ONCE = 256, PRINTED_BYTES = 120 };
 

@@ -2,10 +2,10 @@
 //
 // On reading, the first failure sticks and every later field reads as zero: so a count or an index
 // is safe to use as soon as its line has run.
-#ifndef BS_WALKER_H
-#define BS_WALKER_H
+#ifndef SIM_VM_WALKER_H
+#define SIM_VM_WALKER_H
 
-#include "vm.h"
+#include "sim/vm/vm.h"
 
 typedef enum walk_mode { WALK_WRITE, WALK_DESCRIBE, WALK_READ } walk_mode;
 

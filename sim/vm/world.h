@@ -1,10 +1,10 @@
 // The state of a simulation: everything that a snapshot holds, as it lies in memory.
-#ifndef BS_WORLD_H
-#define BS_WORLD_H
+#ifndef SIM_VM_WORLD_H
+#define SIM_VM_WORLD_H
 
-#include "kernel.h"
-#include "lang/code.h"
-#include "slab.h"
+#include "sim/lang/code.h"
+#include "sim/vm/kernel.h"
+#include "sim/vm/slab.h"
 
 enum { TAGS_MAX = 64, TRAIL_POINTS_MAX = 257, DURATION_MAX = 1 << 24, DELAY_MAX = UINT16_MAX };
 

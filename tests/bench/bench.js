@@ -3,14 +3,14 @@
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 
-import { BUILD, stopAll } from '../e2e/support.js';
+import { BUILD, stopAll } from '../support/processes.js';
 import { plot } from './plot.js';
 import { benchServer } from './server.js';
 import { benchVm } from './vm.js';
 
 const parts = {
   vm: benchVm,
-  net: () => execFileSync(`${BUILD}/tests/bench-net`, { stdio: 'inherit' }),
+  net: () => execFileSync(`${BUILD}/tests/bench/bench-net`, { stdio: 'inherit' }),
   server: benchServer,
   plot,
 };

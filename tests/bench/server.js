@@ -2,7 +2,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { BUILD, Process, folder, listening, volley, volleyd } from '../e2e/support.js';
+import { BUILD, Process, folder, listening, volley, volleyd } from '../support/processes.js';
 import { row, times, us } from './table.js';
 
 const MATCHES = 300;
@@ -12,7 +12,7 @@ const cpuUs = ({ pid }) => readdirSync(`/proc/${pid}/task`).reduce((sum, thread)
   sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000, 0);
 
 async function echoCost() {
-  const echo = new Process(`${BUILD}/tests/bench-echo`, [2 * MATCHES], { env: IMAGE_ENV });
+  const echo = new Process(`${BUILD}/tests/bench/bench-echo`, [2 * MATCHES], { env: IMAGE_ENV });
   const peers = new Process(echo.path, [2 * MATCHES, (await echo.event('listening')).port]);
   await sleep(3000);
   const before = cpuUs(echo.child);

@@ -2,8 +2,8 @@
 // Prints live bullets, microseconds of CPU for one round of the work, and the VM's bytes.
 #include "bs_inspect.h"
 #include "clients/view/view.h"
-#include "os/clock.h"
-#include "os/file.h"
+#include "host/system/clock.h"
+#include "host/system/file.h"
 #include "tests/net/simulator.h"
 
 #include <stdlib.h>
@@ -38,7 +38,8 @@ static int time_drawing(const char *script) {
     if (!timeline_open(&timeline, volley_shooter_rules(),
                        sim_pack(script, "\"field\": {\"margin\": 32}"), 1, NULL))
         return 1;
-    while (timeline.tick < WARM_TICKS) timeline_step(&timeline, &(struct frame){0}, NULL, NULL);
+    while (timeline.tick < WARM_TICKS)
+        timeline_step(&timeline, &(struct tick_inputs){0}, NULL, NULL);
     uint64_t start_us = clock_cpu_us();
     for (int i = 0; i < ROUNDS; i++) view_draw(&view, &(struct scene){timeline.game, 0.5F, 0.016F});
     printf("%zu %.2f 0\n", bs_bullets(volley_shooter_look(timeline.game)->vm).count,

@@ -1,7 +1,7 @@
 // The VM beside LuaJIT, beside the least that C can do, and beside itself in wasm and at scale.
 import { execFileSync } from 'node:child_process';
 
-import { BUILD, folder } from '../e2e/support.js';
+import { BUILD, folder } from '../support/processes.js';
 import { row, times, us } from './table.js';
 
 const HERE = 'tests/bench';
@@ -10,7 +10,7 @@ const TURNS = 15;
 const numbers = (...command) =>
   execFileSync(command[0], command.slice(1), { encoding: 'utf8' }).trim().split(' ').map(Number);
 const own = (work, name, scale = 1) =>
-  [`${BUILD}/tests/bench-vm`, work, `${HERE}/${name}.bs`, `${scale}`];
+  [`${BUILD}/tests/bench/bench-vm`, work, `${HERE}/${name}.bs`, `${scale}`];
 
 /** Runs the commands in turns. Each prints bullets, microseconds and bytes. */
 function measure(commands) {

@@ -1,8 +1,8 @@
 // Imported patterns against libbulletml, shot for shot; and documents that must be refused.
-#include "bulletml/bulletml.h"
-#include "oracle.h"
-#include "os/file.h"
-#include "vm.h"
+#include "host/system/file.h"
+#include "sim/bulletml/bulletml.h"
+#include "tests/bulletml/oracle.h"
+#include "tests/support/vm.h"
 
 #include <glob.h>
 #include <math.h>

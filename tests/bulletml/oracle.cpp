@@ -1,5 +1,5 @@
 // The game that libbulletml is given, with the choices that docs/patterns.md lists.
-#include "oracle.h"
+#include "tests/bulletml/oracle.h"
 
 #include <algorithm>
 #include <bulletml/bulletmlparser.h>

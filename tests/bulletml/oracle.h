@@ -1,7 +1,7 @@
 // A small game on libbulletml, which knows nothing of bs. Its y points down, and its angles go
 // clockwise from up.
-#ifndef TESTS_ORACLE_H
-#define TESTS_ORACLE_H
+#ifndef TESTS_BULLETML_ORACLE_H
+#define TESTS_BULLETML_ORACLE_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // A BulletML document: imported, and then run.
-#include "bulletml/bulletml.h"
+#include "sim/bulletml/bulletml.h"
 
 #include "bs.h"
 

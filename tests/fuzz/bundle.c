@@ -1,8 +1,8 @@
 // The part of a bundle that a client wrote: investigated, and its state played on from.
-#include "records/bundle.h"
+#include "host/records/bundle.h"
 
-#include "proto/bot.h"
 #include "proto/desync/finding.h"
+#include "proto/timeline/bot.h"
 #include "volley/shooter.h"
 
 #include <stdlib.h>
@@ -21,14 +21,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     finding_free(finding);
 
     struct timeline timeline;
-    struct frame frame = {0};
+    struct tick_inputs inputs = {0};
     replay_start(&bundle.match.replay, volley_shooter_rules(), &timeline, NULL);
     timeline_restore(
         &timeline, &(struct snapshot){1, .state = {(uint8_t *)evidence.state, evidence.state_size}},
         NULL);
     while (timeline.tick < 16) {
-        bots_fill_frame(&timeline, 1, &frame);
-        timeline_step(&timeline, &frame, NULL, NULL);
+        bots_fill_inputs(&timeline, 1, &inputs);
+        timeline_step(&timeline, &inputs, NULL, NULL);
         volley_shooter_look(timeline.game);
     }
     timeline_close(&timeline);

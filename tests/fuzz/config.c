@@ -1,5 +1,5 @@
 // Fuzzes the config file's reader.
-#include "os/option_value.h"
+#include "host/options/option_value.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,14 +1,14 @@
 # One row a target: NAME.c, what it links, and the files that seed it, as globs from the project's
 # root. Whatever is in seeds/NAME/ seeds it too. `./run fuzz` builds and runs them.
 fuzz_targets = [
-  ['config', [os_dep], []],
+  ['config', [host_dep], []],
   ['source', [bs_dep], ['tests/targets/*.bs', 'tests/vm/scripts/*.bs', 'sim/packs/*/*.bs']],
   ['snapshot', [bs_dep], ['tests/fixtures/snapshot-1.bin']],
   ['pack', [simulator_dep], ['sim/packs/*/game.json']],
   ['messages', [simulator_dep], []],
-  ['replay', [records_dep, shooter_dep], ['tests/fixtures/*/match.vrp', 'tests/fixtures/*.jsonl']],
-  ['bundle', [records_dep, shooter_dep], ['tests/fixtures/*/client.evidence']],
-  ['token', [net_dep], []],
+  ['replay', [host_dep, shooter_dep], ['tests/fixtures/*/match.vrp', 'tests/fixtures/*.jsonl']],
+  ['bundle', [host_dep, shooter_dep], ['tests/fixtures/*/client.evidence']],
+  ['token', [host_dep], []],
   ['bulletml', [bulletml_dep], ['tests/bulletml/*.xml']],
 ]
 

@@ -1,5 +1,5 @@
 // A pack as it is sent; and the same bytes as a game.json, which is then played.
-#include "proto/bot.h"
+#include "proto/timeline/bot.h"
 #include "volley/shooter.h"
 
 #include <string.h>
@@ -15,12 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct pack *pack = pack_from_files(&(volley_pack){"fuzz", files, 2}, NULL);
     struct timeline timeline;
     struct snapshot state = {0};
-    struct frame frame = {0};
+    struct tick_inputs inputs = {0};
     volley_error error;
     if (pack && timeline_open(&timeline, volley_shooter_rules(), pack, 1, &error)) {
         while (timeline.tick < 30) {
-            bots_fill_frame(&timeline, 1, &frame);
-            timeline_step(&timeline, &frame, NULL, NULL);
+            bots_fill_inputs(&timeline, 1, &inputs);
+            timeline_step(&timeline, &inputs, NULL, NULL);
         }
         if (!timeline_save(&timeline, &state, NULL) || !timeline_restore(&timeline, &state, NULL))
             __builtin_trap();

@@ -1,6 +1,6 @@
 // A hash log, or a replay whose checksums have been made right, which is then played.
-#include "proto/hash.h"
-#include "records/hash_log.h"
+#include "host/records/hash_log.h"
+#include "proto/timeline/hash_chain.h"
 #include "volley/shooter.h"
 
 #include <stdlib.h>
@@ -15,7 +15,8 @@ static void mend_checksums(uint8_t *bytes, size_t size) {
         wire_u8(&wire, &type);
         wire_span(&wire, &payload, &length, UINT32_MAX);
         struct wire mender = wire_writer(bytes + wire.at, size - wire.at);
-        wire_u32(&mender, &(uint32_t){(uint32_t)hash_chain(type, hash_bytes(payload, length))});
+        wire_u32(&mender,
+                 &(uint32_t){(uint32_t)hash_chain_extend(type, hash_bytes(payload, length))});
         wire_u32(&wire, &(uint32_t){0});
     }
 }

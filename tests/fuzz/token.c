@@ -1,5 +1,5 @@
 // A token; its claims; a sealed message; and a datagram as ENet would get it.
-#include "net/udp.h"
+#include "host/net/udp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,9 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     cJSON_Delete(object);
     free(text);
 
-    struct seal seal;
-    seal_start(&seal, true, KEY, KEY, KEY);
-    if (seal_open(&seal, size % 2, bytes, size, opened) > 0) abort();
+    struct encryption encryption;
+    encryption_start(&encryption, true, KEY, KEY, KEY);
+    if (decrypt_message(&encryption, size % 2, bytes, size, opened) > 0) abort();
     udp_is_plain(&(ENetHost){.receivedAddress.port = 1,
                              .receivedData = (uint8_t *)bytes,
                              .receivedDataLength = size},

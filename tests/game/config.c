@@ -1,6 +1,6 @@
 // How the shooter reads game.json.
-#include "proto/pack.h"
-#include "vm.h"
+#include "proto/timeline/pack.h"
+#include "tests/support/vm.h"
 #include "volley/shooter.h"
 
 #include <stdio.h>

@@ -1,15 +1,15 @@
 // The rules of the shooter, and how its packs are read.
 #include "volley/shooter.h"
 
-#include "proto/bot.h"
+#include "proto/timeline/bot.h"
 #include "tests/net/simulator.h"
-#include "vm.h"
+#include "tests/support/vm.h"
 
 #include <math.h>
 #include <stdio.h>
 
 static struct timeline game;
-static struct frame frame;
+static struct tick_inputs inputs;
 static uint32_t events[VOLLEY_SHOOTER_EMIT];
 
 static void count_event(void *context, const volley_event *event) {
@@ -18,9 +18,9 @@ static void count_event(void *context, const volley_event *event) {
 }
 
 static const volley_shooter_picture *step(int ticks, uint8_t first, uint8_t second) {
-    frame.input[0][0] = first;
-    frame.input[1][0] = second;
-    while (ticks-- > 0) timeline_step(&game, &frame, &(struct listener){count_event}, NULL);
+    inputs.input[0][0] = first;
+    inputs.input[1][0] = second;
+    while (ticks-- > 0) timeline_step(&game, &inputs, &(struct listener){count_event}, NULL);
     return volley_shooter_look(game.game);
 }
 
@@ -30,7 +30,7 @@ static void start(struct pack *pack) {
                   error.message);
     pack_release(pack);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        frame_set_presence(&frame, seat, VOLLEY_SEAT_PLAYING);
+        inputs_set_presence(&inputs, seat, VOLLEY_SEAT_PLAYING);
 }
 
 static void start_built_in(int index) {
@@ -70,7 +70,7 @@ START_TEST(a_ship_that_is_away_is_neither_hit_nor_aimed_at) {
                    ":speed 0) (wait 99))",
                    "\"ship\": {\"safe_ticks\": 1}"));
     step(1, 0, 0);
-    frame_set_presence(&frame, 0, VOLLEY_SEAT_AWAY);
+    inputs_set_presence(&inputs, 0, VOLLEY_SEAT_AWAY);
     const volley_shooter_picture *p = step(60, 0, 0);
     bs_eval_result result;
     bs_eval(p->vm, TEXT("[(target-count) (round (target-x))]"), 0, 0, &result);
@@ -119,13 +119,13 @@ START_TEST(bots_win_the_default_stage_which_is_long_and_dense) {
     size_t peak = 0;
     while (timeline_result(&game).outcome == VOLLEY_RUNNING && game.tick < 30000) {
         if (game.tick % 500 == 0) timeline_save(&game, &before, NULL);
-        bots_fill_frame(&game, 1, &frame);
+        bots_fill_inputs(&game, 1, &inputs);
         const volley_shooter_picture *p = volley_shooter_look(game.game);
         if (bs_bullets(p->vm).count > peak) peak = bs_bullets(p->vm).count;
         if (p->error) ck_abort_msg("%s", p->error);
         if (game.tick % 500 == 0)
             ck_assert(timeline_save(&game, &after, NULL) && after.hash == before.hash);
-        step(1, frame.input[0][0], frame.input[1][0]);
+        step(1, inputs.input[0][0], inputs.input[1][0]);
     }
     ck_assert(timeline_result(&game).outcome == VOLLEY_VICTORY && game.tick > 3 * 3600 &&
               peak > 1000 && events[VOLLEY_SHOOTER_PHASE] == 7);
@@ -137,8 +137,8 @@ END_TEST
 START_TEST(embers_loops_and_flashes_on_each_sweep) {
     start_built_in(1);
     for (int tick = 0; tick < 4000 && events[VOLLEY_SHOOTER_ENTRY_BEGAN] < 4; tick++) {
-        frame_set_presence(&frame, 0, tick ? VOLLEY_SEAT_AWAY : VOLLEY_SEAT_PLAYING);
-        frame_set_presence(&frame, 1, VOLLEY_SEAT_EMPTY);
+        inputs_set_presence(&inputs, 0, tick ? VOLLEY_SEAT_AWAY : VOLLEY_SEAT_PLAYING);
+        inputs_set_presence(&inputs, 1, VOLLEY_SEAT_EMPTY);
         if (step(1, 0, 0)->error) ck_abort();
     }
     ck_assert(events[VOLLEY_SHOOTER_ENTRY_BEGAN] == 4 && events[VOLLEY_SHOOTER_FLASH] == 4);
@@ -154,8 +154,8 @@ START_TEST(destroids_flies_by_thrust_wraps_and_splits_rocks) {
     step(3, VOLLEY_SHOOTER_FOCUS, 0);
     ck_assert_uint_eq(events[VOLLEY_SHOOTER_JUMPED], 1);
     while (events[VOLLEY_SHOOTER_ENTRY_BEGAN] < 2 && game.tick < 5000) {
-        bots_fill_frame(&game, 1, &frame);
-        step(1, frame.input[0][0], frame.input[1][0]);
+        bots_fill_inputs(&game, 1, &inputs);
+        step(1, inputs.input[0][0], inputs.input[1][0]);
     }
     ck_assert_uint_eq(events[VOLLEY_SHOOTER_ENEMY_KILLED], 4 * 7);
 }

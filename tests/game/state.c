@@ -1,8 +1,8 @@
 // A game's state, described once through volley/state.h.
 #include "volley/state.h"
 
-#include "proto/desync/anatomy.h"
-#include "vm.h"
+#include "proto/desync/state_index.h"
+#include "tests/support/vm.h"
 
 enum { ROWS_MAX = 3, BYTES_MAX = 128 };
 
@@ -118,18 +118,18 @@ END_TEST
 
 START_TEST(a_report_names_and_prints_every_value) {
     const volley_rules rules = {.save = sample_save, .describe = sample_describe};
-    struct anatomy anatomy = {0};
+    struct state_index state_index = {0};
     char all[1024], *end = all, name[CELL_NAME_BYTES], value[CELL_TEXT_BYTES];
-    ck_assert(anatomy_take(&anatomy, &rules, &full, NULL));
-    for (size_t i = 0; i < anatomy.count; i++) {
-        cell_name(&anatomy, anatomy_cell(&anatomy, i), true, name);
-        cell_print(anatomy_cell(&anatomy, i), anatomy.state.bytes, value);
+    ck_assert(state_index_take(&state_index, &rules, &full, NULL));
+    for (size_t i = 0; i < state_index.count; i++) {
+        cell_name(&state_index, state_index_cell(&state_index, i), true, name);
+        cell_print(state_index_cell(&state_index, i), state_index.state.bytes, value);
         end = stpcpy(stpcpy(stpcpy(stpcpy(end, name), "="), value), " ");
     }
     ASSERT_HAS(all, "game.flag=1 game.u8=9 game.u16=772 game.u64=18446744073709551614 "
                     "seats[1].i32=-9 seats[1].f32=0.5 seats[1].f64=-0.25 rows.count=2 ");
     ASSERT_HAS(all, "rows[id 8].u16=900 rows[id 7].i32=-4 rows[id 8].i32=5 rows[id 7].f32=6 ");
-    anatomy_free(&anatomy);
+    state_index_free(&state_index);
 }
 END_TEST
 

@@ -1,5 +1,5 @@
 // Counts the shots that rollbacks displace: those that are elsewhere when their tick runs again.
-#include "jumps.h"
+#include "tests/net/jumps.h"
 
 #include "bs.h"
 #include "volley/shooter.h"

@@ -1,7 +1,7 @@
 // What must hold for players, on each kind of bad network.
-#include "jumps.h"
-#include "proto/datagram.h"
-#include "suite.h"
+#include "proto/wire/datagram.h"
+#include "tests/net/jumps.h"
+#include "tests/support/suite.h"
 #include "volley/shooter.h"
 
 #include <stdlib.h>
@@ -105,7 +105,7 @@ START_TEST(a_wrong_first_guess_at_300_ms_is_no_desync) {
     set_up(1, NULL, (struct weather){300});
     a->press_tick = b->press_tick = 2;
     sim_run(sim, 5 * SECOND_MS);
-    ck_assert_uint_ne(sim_frame(sim, 2)->input[0][0] & VOLLEY_SHOOTER_BOMB, 0);
+    ck_assert_uint_ne(sim_inputs(sim, 2)->input[0][0] & VOLLEY_SHOOTER_BOMB, 0);
     assert_well_and_end();
 }
 END_TEST
@@ -200,7 +200,7 @@ START_TEST(old_early_and_foreign_inputs_are_dropped_and_counted) {
     sim_run(sim, SECOND_MS);
     ck_assert_uint_eq(sim->shared.dropped_inputs, 6);
     for (uint32_t tick = 1; tick <= sim_tick(sim); tick++)
-        if (sim_frame(sim, tick)->input[0][0] | sim_frame(sim, tick)->input[1][0])
+        if (sim_inputs(sim, tick)->input[0][0] | sim_inputs(sim, tick)->input[1][0])
             ck_abort_msg("tick %u", tick);
     assert_well_and_end();
 }
@@ -217,8 +217,8 @@ START_TEST(a_late_press_is_carried_once) {
     sim_run(sim, SECOND_MS);
     int presses = 0;
     for (uint32_t tick = 1; tick <= sim_tick(sim); tick++)
-        presses += sim_frame(sim, tick)->input[0][0] == VOLLEY_SHOOTER_BOMB;
-    ck_assert(presses == 1 && sim_frame(sim, a->press_tick)->input[0][0] == 0);
+        presses += sim_inputs(sim, tick)->input[0][0] == VOLLEY_SHOOTER_BOMB;
+    ck_assert(presses == 1 && sim_inputs(sim, a->press_tick)->input[0][0] == 0);
     ck_assert_uint_eq(a->status->replaced_inputs, sim->shared.replaced_inputs);
     assert_well_and_end();
 }
@@ -262,7 +262,7 @@ START_TEST(seats_and_matches_are_freed_after_the_grace_time) {
     a->suspended = b->suspended = true;
     sim_run(sim, 6 * SECOND_MS);
     ck_assert(match_status(sim->match)->phase == MATCH_RUNNING &&
-              match_status(sim->match)->frame.commands & FRAME_PAUSED);
+              match_status(sim->match)->inputs.commands & COMMAND_PAUSED);
     sim_run(sim, 2 * SECOND_MS);
     ck_assert(match_status(sim->match)->phase == MATCH_FINISHED &&
               match_status(sim->match)->result.outcome == VOLLEY_ABANDONED);
@@ -347,7 +347,7 @@ START_TEST(each_event_is_predicted_once_and_settled_once) {
     uint32_t real = 0;
     timeline_open(&timeline, sim->rules, sim->pack, sim->seed, NULL);
     while (timeline.tick < b->status->confirmed_tick)
-        timeline_step(&timeline, sim_frame(sim, timeline.tick + 1),
+        timeline_step(&timeline, sim_inputs(sim, timeline.tick + 1),
                       &(struct listener){count_event, &real}, NULL);
     ck_assert(real > 200 && b->events[VOLLEY_CONFIRMED] == real &&
               b->events[VOLLEY_WITHDRAWN] < real / 3);

@@ -1,8 +1,8 @@
 // One match and its clients in one process, joined by links that are as bad as a test wants.
-#include "simulator.h"
+#include "tests/net/simulator.h"
 
-#include "proto/bot.h"
-#include "proto/hash.h"
+#include "proto/timeline/bot.h"
+#include "proto/timeline/hash_chain.h"
 #include "volley/shooter.h"
 
 #include <stdio.h>
@@ -20,7 +20,7 @@ struct packet {
 };
 
 uint32_t sim_draw(struct simulator *sim, uint32_t below) {
-    sim->random = hash_chain(sim->random, 1);
+    sim->random = hash_chain_extend(sim->random, 1);
     return (uint32_t)(sim->random % below);
 }
 
@@ -101,15 +101,15 @@ static void server_report(void *context, const struct match_report *report) {
     ((struct simulator *)context)->reports[report->event]++;
 }
 
-static void server_ticked(void *context, struct timeline *timeline, const struct frame *frame,
-                          const struct snapshot *snapshot) {
+static void server_ticked(void *context, struct timeline *timeline,
+                          const struct tick_inputs *inputs, const struct snapshot *snapshot) {
     struct simulator *sim = context;
     buffer_append(&sim->hashes, &snapshot->hash, sizeof snapshot->hash);
-    buffer_append(&sim->frames, frame, sizeof *frame);
-    if (frame->commands & FRAME_RELOAD)
+    buffer_append(&sim->inputs, inputs, sizeof *inputs);
+    if (inputs->commands & COMMAND_RELOAD)
         record_pack(&sim->journal, timeline->packs[timeline->revision]);
     record_ticks(&sim->journal, sim->rules->input_size,
-                 &(struct tick_batch){snapshot->tick, 1, {*frame}, {snapshot->hash}});
+                 &(struct tick_batch){snapshot->tick, 1, {*inputs}, {snapshot->hash}});
 }
 
 static void server_desync(void *context, const struct match_desync *desync) {
@@ -165,7 +165,7 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
         pack_release(timeline.packs[--timeline.pack_count]);
     sim->journal.size = replay.ticks_size;
     sim->hashes.size = replay.tick_count * sizeof(uint64_t);
-    sim->frames.size = replay.tick_count * sizeof(struct frame);
+    sim->inputs.size = replay.tick_count * sizeof(struct tick_inputs);
     replay_close(&replay);
 
     match_destroy(sim->match);
@@ -215,8 +215,8 @@ static void client_stepped(void *user, void *game, uint32_t tick, uint32_t ticks
     (void)ticks_left;
     struct client *c = user;
     if (tick == c->fault_tick)
-        anatomy_plant_fault(c->sim->rules, game, c->fault_section, c->sim->seed, c->fault_bit,
-                            c->fault);
+        state_index_plant_fault(c->sim->rules, game, c->fault_section, c->sim->seed, c->fault_bit,
+                                c->fault);
     if (c->watch) c->watch(c, game, tick);
 }
 
@@ -332,7 +332,7 @@ void sim_destroy(struct simulator *sim) {
         empty(&sim->connections->down);
         free(sim->connections);
     }
-    struct buffer *buffers[] = {&sim->hashes, &sim->frames, &sim->journal, &sim->evidence,
+    struct buffer *buffers[] = {&sim->hashes, &sim->inputs, &sim->journal, &sim->evidence,
                                 &sim->shared.scratch.state};
     for (size_t i = 0; i < 5; i++) buffer_free(buffers[i]);
     pack_release(sim->pack);
@@ -343,8 +343,8 @@ uint32_t sim_tick(const struct simulator *sim) {
     return (uint32_t)(sim->hashes.size / sizeof(uint64_t));
 }
 
-const struct frame *sim_frame(const struct simulator *sim, uint32_t tick) {
-    return (const struct frame *)sim->frames.bytes + tick - 1;
+const struct tick_inputs *sim_inputs(const struct simulator *sim, uint32_t tick) {
+    return (const struct tick_inputs *)sim->inputs.bytes + tick - 1;
 }
 
 bool sim_in_step(const struct client *c) {

@@ -1,7 +1,7 @@
 // One match and its clients in one process, joined by links that are as bad as a test wants. Time
 // is simulated, and all chance comes from the seed.
-#ifndef TESTS_SIMULATOR_H
-#define TESTS_SIMULATOR_H
+#ifndef TESTS_NET_SIMULATOR_H
+#define TESTS_NET_SIMULATOR_H
 
 #include "proto/desync/finding.h"
 #include "proto/match/match.h"
@@ -61,7 +61,7 @@ struct simulator {
     struct match_shared shared;
     uint64_t due_us;
     uint32_t reports[MATCH_ENDED + 1], evidence_count;
-    struct buffer hashes, frames, journal, evidence;
+    struct buffer hashes, inputs, journal, evidence;
 
     struct client clients[CLIENTS_MAX];
     int client_count;
@@ -85,7 +85,7 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks);
 
 uint32_t sim_draw(struct simulator *sim, uint32_t below);
 uint32_t sim_tick(const struct simulator *sim);
-const struct frame *sim_frame(const struct simulator *sim, uint32_t tick);
+const struct tick_inputs *sim_inputs(const struct simulator *sim, uint32_t tick);
 
 // It plays, is within a window of the server, and has the server's hash for its confirmed tick.
 bool sim_in_step(const struct client *client);

@@ -1,5 +1,5 @@
 // A random mix of every fault, and then a good link.
-#include "simulator.h"
+#include "tests/net/simulator.h"
 
 #include <malloc.h>
 #include <stdio.h>

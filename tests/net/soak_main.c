@@ -1,6 +1,6 @@
 // Usage: soak [COUNT [FIRST_SEED]]
-#include "os/terminal.h"
-#include "simulator.h"
+#include "host/system/terminal.h"
+#include "tests/net/simulator.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 // Replays, hash logs, comparisons of states, and sealed messages.
-#include "net/seal.h"
-#include "records/bundle.h"
-#include "records/hash_log.h"
+#include "host/records/bundle.h"
+#include "host/records/hash_log.h"
+#include "proto/wire/encryption.h"
 #include "tests/net/simulator.h"
-#include "vm.h"
+#include "tests/support/vm.h"
 #include "volley/shooter.h"
 
 #include <sodium.h>
@@ -60,7 +60,7 @@ static void parse_log(struct hash_log *log, const char *words, const char *endin
         at += sprintf(at,
                       "{\"tick\":%c,\"hash\":\"000000000000000%c\",\"inputs\":{\"seat0\":\"0%c\","
                       "\"seat1\":\"00\",\"commands\":%d}}%s",
-                      words[0], words[1], words[2], words[2] == '8' ? FRAME_PAUSED : 5, ending);
+                      words[0], words[1], words[2], words[2] == '8' ? COMMAND_PAUSED : 5, ending);
     stpcpy(at, tail);
     ck_assert(hash_log_parse(log, (uint8_t *)text, strlen(text), NULL));
 }
@@ -93,7 +93,7 @@ START_TEST(states_with_other_rows_are_compared_by_name) {
     struct snapshot states[2] = {0};
     struct pack *pack = sim_pack("(defn main [] (ring 3) (let [mine 5] (wait mine)))", NULL);
     timeline_open(&timeline, volley_shooter_rules(), pack, 1, NULL);
-    timeline_step(&timeline, &(struct frame){0}, NULL, NULL);
+    timeline_step(&timeline, &(struct tick_inputs){0}, NULL, NULL);
     timeline_save(&timeline, &states[0], NULL);
     bs_vm *vm = volley_shooter_look(timeline.game)->vm;
     bs_kill(vm, 2);
@@ -112,7 +112,7 @@ START_TEST(states_with_other_rows_are_compared_by_name) {
     ASSERT_HAS(found, "bullets[id 4].y=1;");
     bool named = false;
     for (size_t i = 0; i < f->sides[0].count; i++) {
-        cell_name(&f->sides[0], anatomy_cell(&f->sides[0], i), true, name);
+        cell_name(&f->sides[0], state_index_cell(&f->sides[0], i), true, name);
         named |= strcmp(name, "tasks[id 1].frame-0.mine") == 0;
     }
     ck_assert(named);
@@ -167,25 +167,27 @@ START_TEST(evidence_that_is_of_no_use_says_why) {
 }
 END_TEST
 
-START_TEST(a_sealed_message_opens_once_and_only_in_its_own_connection) {
+START_TEST(an_encrypted_message_opens_once_and_only_in_its_own_connection) {
     const uint8_t secret[32] = {1}, ours[32] = {2}, theirs[32] = {3};
-    struct seal client, server, restarted;
-    uint8_t sealed[70][SEALED_MAX], out[VOLLEY_MESSAGE_MAX];
+    struct encryption client, server, restarted;
+    uint8_t encrypted[70][ENCRYPTED_BYTES_MAX], out[VOLLEY_MESSAGE_MAX];
     size_t size = 0;
     ck_assert_int_ge(sodium_init(), 0);
-    seal_start(&client, false, secret, ours, theirs);
-    seal_start(&server, true, secret, ours, theirs);
-    seal_start(&restarted, true, secret, ours, ours);
+    encryption_start(&client, false, secret, ours, theirs);
+    encryption_start(&server, true, secret, ours, theirs);
+    encryption_start(&restarted, true, secret, ours, ours);
     for (int i = 0; i < 70; i++)
-        size = seal_close(&client, VOLLEY_UNRELIABLE, (const uint8_t *)"hello", 5, sealed[i]);
+        size =
+            encrypt_message(&client, VOLLEY_UNRELIABLE, (const uint8_t *)"hello", 5, encrypted[i]);
 
-    ck_assert(!seal_open(&restarted, VOLLEY_UNRELIABLE, sealed[0], size, out) &&
-              !seal_open(&client, VOLLEY_UNRELIABLE, sealed[0], size, out));
-    sealed[20][6] ^= 1;
+    ck_assert(!decrypt_message(&restarted, VOLLEY_UNRELIABLE, encrypted[0], size, out) &&
+              !decrypt_message(&client, VOLLEY_UNRELIABLE, encrypted[0], size, out));
+    encrypted[20][6] ^= 1;
     const int order[][2] = {{69, 5}, {30, 5}, {30, 0}, {69, 0}, {2, 0}, {20, 0}, {68, 5}};
     for (size_t i = 0; i < 7; i++)
-        ck_assert_int_eq(seal_open(&server, VOLLEY_UNRELIABLE, sealed[order[i][0]], size, out),
-                         order[i][1]);
+        ck_assert_int_eq(
+            decrypt_message(&server, VOLLEY_UNRELIABLE, encrypted[order[i][0]], size, out),
+            order[i][1]);
     ck_assert_mem_eq(out, "hello", 5);
 }
 END_TEST
@@ -197,5 +199,5 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, states_with_other_rows_are_compared_by_name);
     tcase_add_test(tests, the_verdict_follows_who_agrees_with_this_build);
     tcase_add_test(tests, evidence_that_is_of_no_use_says_why);
-    tcase_add_test(tests, a_sealed_message_opens_once_and_only_in_its_own_connection);
+    tcase_add_test(tests, an_encrypted_message_opens_once_and_only_in_its_own_connection);
 }

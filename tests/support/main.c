@@ -1,5 +1,5 @@
 // The entry point of every Check program.
-#include "suite.h"
+#include "tests/support/suite.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // Short ways to set a VM up in a test.
-#ifndef TESTS_VM_H
-#define TESTS_VM_H
+#ifndef TESTS_SUPPORT_VM_H
+#define TESTS_SUPPORT_VM_H
 
 #include "bs_inspect.h"
-#include "suite.h"
+#include "tests/support/suite.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // The host's API: its contracts, limits and failures.
-#include "vm.h"
+#include "tests/support/vm.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // Whatever is done around a VM, the same calls give the same bytes.
-#include "os/file.h"
-#include "vm.h"
+#include "host/system/file.h"
+#include "tests/support/vm.h"
 
 #include <fenv.h>
 #include <locale.h>

@@ -1,5 +1,5 @@
 // What a debugger or an editor sees of a VM.
-#include "vm.h"
+#include "tests/support/vm.h"
 
 #include <stdio.h>
 

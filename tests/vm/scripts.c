@@ -2,8 +2,8 @@
 // with targets at (100, 0) and (300, 100), and runs until it is idle. Its lines that start with
 // `;=` are what it must give, in order: `value V`, `TICK NAME [NUMBER]` for an emit, `TICK error
 // PART` or `load LINE:COL PART`. A twin that goes through a snapshot on every tick must agree.
-#include "os/file.h"
-#include "vm.h"
+#include "host/system/file.h"
+#include "tests/support/vm.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // The browser client. What follows # in the address says what to play, so a reload comes back.
 import { watchButtons } from './buttons.js';
 import { Core } from './core.js';
-import { Line } from './line.js';
+import { Line } from './connection.js';
 import { button, listMatches } from './lobby.js';
 import { openScreen } from './screen.js';
 import { openSpeaker } from './speaker.js';

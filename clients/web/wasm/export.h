@@ -1,6 +1,6 @@
 // Marks the functions that cross between a wasm module and JavaScript.
-#ifndef WASM_EXPORT_H
-#define WASM_EXPORT_H
+#ifndef CLIENTS_WEB_WASM_EXPORT_H
+#define CLIENTS_WEB_WASM_EXPORT_H
 
 // Both attributes mean something only to a compiler for wasm; the linters read this natively.
 #ifdef __wasm__

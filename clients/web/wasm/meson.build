@@ -1,7 +1,7 @@
 # The wasm modules. Only the cross build for wasm reads this file.
 wasm_dep = declare_dependency(
   sources: files('runtime.c'),
-  include_directories: include_directories('.'),
+  include_directories: includes,
   link_args: [
     '-mexec-model=reactor',
     # With the stack below the data, an overflow traps and corrupts nothing.
@@ -28,7 +28,6 @@ alias_target(
     'bs_bg',
     'package.c',
     name_suffix: 'wasm',
-    include_directories: root_include,
     link_args: vm_exports,
     dependencies: [wasm_dep, dodge_dep],
   ),

@@ -1,5 +1,5 @@
 // What the JavaScript package needs beside the VM's own functions: imports, and the dodge bot.
-#include "export.h"
+#include "clients/web/wasm/export.h"
 #include "sim/game/dodge.h"
 
 // Fills in `name`, `text` and `size`, with memory that lasts until the load is over.

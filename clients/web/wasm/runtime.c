@@ -1,5 +1,5 @@
 // What every module has: memory for JavaScript to fill, and no import from WASI.
-#include "export.h"
+#include "clients/web/wasm/export.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# The Debian packages that each job needs, and how `run` gets them.
+
+# shellcheck disable=SC2034 # Each is read by its name.
+{
+    base=(gcc libc6-dev meson ninja-build pkg-config locales libuv1-dev libenet-dev libcjson-dev check
+        libxxhash-dev zlib1g-dev libsodium-dev libwebsockets-dev libwebsockets-evlib-uv libexpat1-dev)
+    clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
+    node=()
+    linters=(git clang-format clang-tidy shellcheck)
+    tests=(git g++ chromium xvfb xdotool prometheus
+        libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
+    deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
+        xz-utils)
+    bench=(luajit)
+    coverage=(gcovr)
+    image=(chromium)
+}
+command -v node >/dev/null && command -v npm >/dev/null || node+=(nodejs npm)
+docker info >/dev/null 2>&1 || image+=(debootstrap buildah procps)
+
+install_packages() {
+    local sudo=()
+    if ((EUID != 0)); then sudo=(sudo); fi
+    say "Installing${sudo[*]:+ through sudo}: $*"
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# Usage: need GROUP...
+need() {
+    local group members package wanted=() missing=()
+    for group; do
+        members="${group}[@]"
+        wanted+=("${!members}")
+    done
+    if command -v apt-get >/dev/null; then
+        for package in "${wanted[@]}"; do
+            [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+                missing+=("$package")
+        done
+        ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+    else
+        say "This is not Debian or Ubuntu. If the build fails, install your system's form of: ${wanted[*]}"
+    fi
+    if [[ " $* " == *" node "* && ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+        say "Installing the npm packages"
+        npm ci --no-audit --no-fund --loglevel=error
+    fi
+}

@@ -1,0 +1,12 @@
+host_sources = []
+subdir('system')
+subdir('options')
+subdir('records')
+subdir('net')
+
+host_parts = declare_dependency(
+  compile_args: '-D_GNU_SOURCE',
+  dependencies: [token_dep, dependency('libenet')],
+)
+host_lib = static_library('host', host_sources, dependencies: host_parts)
+host_dep = declare_dependency(link_with: host_lib, dependencies: host_parts)

@@ -1,0 +1,37 @@
+// A desync bundle: a folder with both sides' states, the client's evidence and the replay so far.
+#ifndef HOST_RECORDS_BUNDLE_H
+#define HOST_RECORDS_BUNDLE_H
+
+#include "host/records/json_file.h"
+#include "host/records/replay_file.h"
+#include "proto/wire/evidence.h"
+
+enum { BUNDLE_FORMAT = 1 };
+
+struct bundle_facts {
+    char player[VOLLEY_NAME_MAX + 1];
+    int seat;
+    struct build client, server;
+    uint32_t agreed_tick, reported_tick;
+};
+
+// All zero is closed.
+struct bundle {
+    struct bundle_facts facts;
+    struct replay_file match;
+    bool has_evidence;
+    struct evidence evidence;
+    struct buffer evidence_bytes, server_state;
+};
+
+// `evidence` is what `wire_evidence` wrote, or empty. The folder appears whole or not at all.
+bool bundle_write(const char *folder, const volley_rules *rules, const struct bundle_facts *facts,
+                  const struct buffer *evidence, const char *replay_path, volley_error *error);
+
+bool bundle_is_one(const char *folder);
+
+// Close it on failure too.
+bool bundle_open(struct bundle *bundle, const char *folder, volley_error *error);
+void bundle_close(struct bundle *bundle);
+
+#endif

@@ -1,0 +1,60 @@
+// Hash logs: a header, then one JSON line for each confirmed tick.
+#ifndef HOST_RECORDS_HASH_LOG_H
+#define HOST_RECORDS_HASH_LOG_H
+
+#include "host/records/json_file.h"
+#include "host/records/replay_file.h"
+#include "proto/desync/state_index.h"
+
+enum { HASH_LOG_FORMAT = 1 };
+
+// ---- Writing ----
+
+// `side` says whose log it is: "server", "client" or "replay".
+cJSON *hash_log_header(const struct replay_header *header, const struct pack *pack,
+                       const char *side);
+
+// `sections` may be NULL.
+cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct tick_inputs *inputs,
+                     size_t input_size, uint64_t hash, const struct section_hashes *sections);
+
+// ---- Reading ----
+
+struct log_entry {
+    uint32_t tick;
+    uint32_t run;          // From 1: lines of one run have ticks that follow on from each other.
+    bool deserted;         // Nobody plays in it, as in the first ticks after a crash.
+    uint64_t hash, inputs; // `inputs` is a hash of what the tick depends on, or 0 if not logged.
+    const char *line;      // NULL in a replay.
+    size_t line_size;
+};
+
+// A hash log, or a replay read as one.
+struct hash_log {
+    struct replay_file file;
+    bool is_replay, cut;
+    cJSON *header;
+    struct buffer entries; // By tick, and then in the order of the file.
+    size_t count;
+};
+
+// Takes over `bytes`, which malloc made. Close the log on failure too.
+bool hash_log_parse(struct hash_log *log, uint8_t *bytes, size_t size, volley_error *error);
+bool hash_log_open(struct hash_log *log, const char *path, volley_error *error);
+void hash_log_close(struct hash_log *log);
+
+// Leaves none if they were not logged, and cannot be had by running the replay.
+void hash_log_sections(const struct hash_log *log, const struct log_entry *entry,
+                       const volley_rules *rules, struct section_hashes *sections);
+
+struct log_comparison {
+    uint32_t shared_ticks;
+    uint32_t agreed_tick; // The last before the difference, or 0.
+    uint32_t inputs_tick; // The first whose inputs differ, no later than the difference; or 0.
+    uint32_t lost_ticks;  // That one side had confirmed, and a crash of the server took back.
+    const struct log_entry *first[2]; // NULL if no hash differs.
+};
+
+struct log_comparison hash_log_compare(const struct hash_log logs[2]);
+
+#endif

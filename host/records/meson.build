@@ -1,0 +1,9 @@
+host_sources += files(
+  'bundle.c',
+  'hash_log.c',
+  'json_file.c',
+  'pack_file.c',
+  'pack_folder.c',
+  'replay_file.c',
+  'secret_file.c',
+)

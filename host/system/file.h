@@ -1,0 +1,36 @@
+// Reads and writes whole files. Errors begin with the path.
+#ifndef HOST_SYSTEM_FILE_H
+#define HOST_SYSTEM_FILE_H
+
+#include "volley/rules.h"
+
+#include <stdio.h>
+
+// Permissions for a new file, before the umask.
+enum { FILE_SHARED = 0666, FILE_PRIVATE = 0600 };
+
+// Returns the bytes, followed by a NUL that `size` does not count, for the caller to free; or NULL.
+// Pipes work too.
+void *file_read(const char *path, size_t max_bytes, size_t *size, volley_error *error);
+void *file_read_stream(FILE *stream, const char *name, size_t max_bytes, size_t *size,
+                       volley_error *error);
+
+// Leaves either the old file or all of the new one, even after a power cut. A file that exists
+// keeps its permissions, and a symbolic link stays one.
+bool file_write(const char *path, const void *bytes, size_t size, int mode, volley_error *error);
+
+// Makes a folder, and those above it, unless they exist.
+bool file_make_folder(const char *path, volley_error *error);
+
+// Deletes a file, or a folder with all that it holds. It follows no link.
+bool file_remove_tree(const char *path, volley_error *error);
+
+bool file_is_folder(const char *path);
+
+// Writes `folder`/`name` to `path`, which has room for PATH_MAX bytes.
+bool file_join(char *path, const char *folder, const char *name, volley_error *error);
+
+// Sets the error to the path and what `errno` says, and returns false.
+bool file_fail(volley_error *error, const char *path);
+
+#endif

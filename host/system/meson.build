@@ -1,0 +1,7 @@
+host_sources += files(
+  'child.c',
+  'clock.c',
+  'file.c',
+  'interrupt.c',
+  'terminal.c',
+)

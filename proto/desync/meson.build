@@ -1,0 +1,1 @@
+desync_sources = files('finding.c', 'state_index.c')

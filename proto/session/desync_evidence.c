@@ -1,0 +1,75 @@
+// Finds where a desync began, and sends the server what this client knows of it.
+#include "proto/session/internal.h"
+#include "proto/wire/evidence.h"
+
+#include <stdlib.h>
+
+enum { TRACE_BEFORE_TICKS = 90 };
+
+static uint32_t find_first_tick(volley_session *session, const struct desync_notice *notice) {
+    for (uint32_t i = 0; i < notice->count; i++) {
+        uint32_t tick = notice->first_tick + i;
+        bool held = tick > session->epoch_tick && tick <= session->status.confirmed_tick &&
+                    session->status.confirmed_tick - tick < HISTORY_TICKS_MAX;
+        if (held && (uint32_t)record_at(session, tick)->hash != notice->hashes[i]) return tick;
+    }
+    return 0;
+}
+
+// Runs the tick once more, away from the host's callbacks, and comes back to the present.
+static bool rerun(volley_session *session, struct evidence *evidence, volley_error *error) {
+    uint32_t tick = evidence->first_tick, newest = session->timeline.tick;
+    if (tick <= session->oldest_tick) return true;
+    struct snapshot again = {0};
+    evidence->has_rerun =
+        timeline_restore(&session->timeline, state_at(session, tick - 1), NULL) &&
+        timeline_step(&session->timeline, &record_at(session, tick)->final, NULL, NULL) &&
+        timeline_save(&session->timeline, &again, NULL);
+    evidence->rerun_hash = again.hash;
+    buffer_free(&again.state);
+    return timeline_restore(&session->timeline, state_at(session, newest), error);
+}
+
+static void gather(volley_session *session, struct evidence *evidence) {
+    uint32_t first = evidence->first_tick;
+    evidence->trace_tick = first - session->epoch_tick > TRACE_BEFORE_TICKS
+                               ? first - TRACE_BEFORE_TICKS
+                               : session->epoch_tick + 1;
+    for (uint32_t tick = evidence->trace_tick;
+         tick <= session->status.confirmed_tick && evidence->trace_count < EVIDENCE_TICKS_MAX;
+         tick++) {
+        const struct tick_record *record = record_at(session, tick);
+        evidence->inputs[evidence->trace_count] = record->final;
+        evidence->hashes[evidence->trace_count] = record->hash;
+        evidence->rollback_ticks[evidence->trace_count++] = record->rollback_ticks;
+    }
+    evidence->state_tick = first > session->oldest_tick ? first : session->oldest_tick;
+    const struct buffer *state = &state_at(session, evidence->state_tick)->state;
+    if (state->size > EVIDENCE_STATE_MAX) return;
+    evidence->state = state->bytes;
+    evidence->state_size = state->size;
+}
+
+bool desync_evidence_send(volley_session *session, const struct desync_notice *notice,
+                          volley_error *error) {
+    session->status.desyncs++;
+    session->status.desynced = true;
+    uint32_t first = session->epoch ? find_first_tick(session, notice) : 0;
+    struct evidence *evidence =
+        first && !sender_is_busy(&session->sender) ? calloc(1, sizeof *evidence) : NULL;
+    if (!evidence) return true;
+    evidence->first_tick = first;
+    bool back = rerun(session, evidence, error);
+    gather(session, evidence);
+
+    struct buffer bytes = {0};
+    struct wire wire = wire_appender(&bytes);
+    struct message message = {.type = MESSAGE_EVIDENCE};
+    wire_evidence(&wire, session->rules->input_size, evidence);
+    if (wire_done(&wire) &&
+        sender_start(&session->sender, COMPRESSION_PLANES, bytes.bytes, bytes.size, &message.bulk))
+        session_send(session, &message);
+    buffer_free(&bytes);
+    free(evidence);
+    return back;
+}

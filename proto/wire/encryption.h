@@ -1,0 +1,39 @@
+// Encrypts and authenticates the messages of one connection, and refuses those that are replayed.
+#ifndef PROTO_WIRE_ENCRYPTION_H
+#define PROTO_WIRE_ENCRYPTION_H
+
+#include "proto/wire/token.h"
+
+// The first byte of a reliable message that belongs to this layer, and not to the session's.
+enum { HANDSHAKE_REQUEST = 0x20, HANDSHAKE_RESPONSE, ENCRYPTED_MESSAGE };
+
+enum {
+    HANDSHAKE_RANDOM_BYTES = 32,
+    ENCRYPTION_OVERHEAD_MAX = 21,
+    ENCRYPTED_BYTES_MAX = VOLLEY_MESSAGE_MAX + ENCRYPTION_OVERHEAD_MAX
+};
+
+// Each direction has its own key, and in it each channel counts its own messages.
+struct encryption {
+    bool on;
+    uint8_t keys[2][KEY_BYTES]; // To send, and to receive.
+    uint32_t sent[2], newest[2];
+    uint64_t seen[2]; // Bit n: the message n before the newest has come.
+};
+
+// Both sides' randomness goes into the keys, so neither a replayed knock nor a restarted server can
+// bring a key, and so a nonce, back.
+void encryption_start(struct encryption *encryption, bool server,
+                      const uint8_t secret[TOKEN_SECRET_BYTES],
+                      const uint8_t client_random[HANDSHAKE_RANDOM_BYTES],
+                      const uint8_t server_random[HANDSHAKE_RANDOM_BYTES]);
+
+// Returns the size, or 0 if the connection has used up its numbers.
+size_t encrypt_message(struct encryption *encryption, volley_channel channel, const uint8_t *bytes,
+                       size_t size, uint8_t out[ENCRYPTED_BYTES_MAX]);
+
+// Returns the size, or 0 if it is forged, damaged or replayed.
+size_t decrypt_message(struct encryption *encryption, volley_channel channel, const uint8_t *bytes,
+                       size_t size, uint8_t out[VOLLEY_MESSAGE_MAX]);
+
+#endif

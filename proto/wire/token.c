@@ -1,0 +1,79 @@
+// Join tokens.
+#include "proto/wire/token.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PREFIX "v1."
+
+enum { BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING, SECRET_TEXT_BYTES = 44 };
+
+bool claims_read(const cJSON *object, struct claims *claims, volley_error *error) {
+    uint32_t seat = 0;
+    bool watches = strcmp(json_get_text(object, "seat"), "spectator") == 0;
+    if (!watches && (!json_get_whole(object, "seat", &seat) || seat >= VOLLEY_SEATS))
+        return volley_fail(error, "\"seat\" must be 0, 1 or \"spectator\"");
+    claims->seat = watches ? VOLLEY_SPECTATOR : (int)seat;
+    if (!json_get_whole(object, "expires", &claims->expires_unix_s))
+        return volley_fail(error, "\"expires\" must be whole seconds since 1970");
+    return json_get_name(object, "match", claims->match, error) &&
+           json_get_name(object, "player", claims->player, error);
+}
+
+bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
+                char token[VOLLEY_TOKEN_MAX + 1], volley_error *error) {
+    uint8_t nonce[8], secret[TOKEN_SECRET_BYTES];
+    randombytes_buf(nonce, sizeof nonce);
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "match", claims->match);
+    cJSON_AddItemToObject(object, "seat",
+                          claims->seat < 0 ? cJSON_CreateString("spectator")
+                                           : cJSON_CreateNumber(claims->seat));
+    cJSON_AddStringToObject(object, "player", claims->player);
+    cJSON_AddNumberToObject(object, "expires", claims->expires_unix_s);
+    json_add_hex(object, "nonce", nonce, sizeof nonce);
+    char text[VOLLEY_TOKEN_MAX] = "";
+    bool good = claims_read(object, &(struct claims){0}, error);
+    if (good &&
+        (!cJSON_PrintPreallocated(object, text, sizeof text, false) ||
+         sizeof PREFIX + sodium_base64_encoded_len(strlen(text), BASE64) + SECRET_TEXT_BYTES >
+             VOLLEY_TOKEN_MAX))
+        good = volley_fail(error, "the names are too long for a token");
+    cJSON_Delete(object);
+    if (!good) return false;
+
+    char *end = strcpy(token, PREFIX) + strlen(PREFIX);
+    end += strlen(sodium_bin2base64(end, VOLLEY_TOKEN_MAX - sizeof PREFIX, (const uint8_t *)text,
+                                    strlen(text), BASE64));
+    crypto_auth_hmacsha256(secret, (const uint8_t *)token, (size_t)(end - token), key);
+    *end++ = '.';
+    sodium_bin2base64(end, SECRET_TEXT_BYTES, secret, sizeof secret, BASE64);
+    return true;
+}
+
+bool token_split(const char *token, size_t *public_size, uint8_t secret[TOKEN_SECRET_BYTES]) {
+    const char *dot = strrchr(token, '.');
+    size_t size = 0;
+    *public_size = dot ? (size_t)(dot - token) : 0;
+    return dot &&
+           sodium_base642bin(secret, TOKEN_SECRET_BYTES, dot + 1, strlen(dot + 1), NULL, &size,
+                             NULL, BASE64) == 0 &&
+           size == TOKEN_SECRET_BYTES;
+}
+
+bool token_open(const uint8_t key[KEY_BYTES], const char *public_part, size_t size,
+                struct claims *claims, uint8_t secret[TOKEN_SECRET_BYTES]) {
+    char text[VOLLEY_TOKEN_MAX];
+    size_t skipped = strlen(PREFIX), text_size;
+    if (size < skipped || memcmp(public_part, PREFIX, skipped) != 0 ||
+        sodium_base642bin((uint8_t *)text, sizeof text, public_part + skipped, size - skipped, NULL,
+                          &text_size, NULL, BASE64) != 0)
+        return false;
+    crypto_auth_hmacsha256(secret, (const uint8_t *)public_part, size, key);
+    cJSON *object = json_parse(text, text_size, NULL);
+    bool good = claims_read(object, claims, NULL);
+    cJSON_Delete(object);
+    return good;
+}

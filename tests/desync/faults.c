@@ -1,0 +1,54 @@
+// Plants a thousand faults in clients, and requires that each is named exactly, and healed.
+#include "tests/net/simulator.h"
+#include "tests/support/suite.h"
+
+#include <string.h>
+
+static const char *const SECTIONS[] = {"game",    "director", "ships",  "trail",   "shots",
+                                       "items",   "enemies",  "wounds", "world",   "random",
+                                       "targets", "inputs",   "tags",   "globals", "bullets",
+                                       "lasers",  "ghosts",   "tasks",  "heap"};
+enum { SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS, BATCH = 100 };
+
+// Targets are set anew on each tick, so a fault in them heals by itself.
+START_TEST(each_fault_is_named_and_healed) {
+    bool hit[SECTION_COUNT] = {0};
+    int self_healed = 0;
+    for (unsigned seed = (unsigned)_i * BATCH; seed < ((unsigned)_i + 1) * BATCH; seed++) {
+        struct simulator *sim = sim_create(NULL, NULL, seed);
+        struct client *c = sim_add(sim, 0, (struct weather){40 + sim_draw(sim, 120), 15, 10});
+        sim_add(sim, 1, c->weather);
+        c->fault_tick = 2 + sim_draw(sim, 200);
+        c->fault_section = SECTIONS[seed % SECTION_COUNT];
+        c->fault_bit = seed % 3 ? 0 : sim_draw(sim, 64);
+        for (int ms = 0; ms < 15 * SECOND_MS &&
+                         !(sim->evidence.size > 0 && c->status->resyncs > 0 && sim_in_step(c));
+             ms += 100)
+            sim_run(sim, 100);
+        sim_run(sim, 300);
+
+        struct finding *f = sim_investigate(sim);
+        ck_assert_msg(f && f->total == 1 && f->tick == c->fault_tick &&
+                          strcmp(f->differences[0].name, c->fault) == 0,
+                      "seed %u: planted %s at %u, found %s at %u", seed, c->fault, c->fault_tick,
+                      f ? f->differences[0].name : "nothing", f ? f->tick : 0);
+        ck_assert_msg(f->verdict == VERDICT_OUTSIDE && sim_in_step(c) && c->status->resyncs == 1 &&
+                          sim->shared.desyncs == 1,
+                      "seed %u", seed);
+        if (strncmp(c->fault, "tasks", 5) == 0)
+            ck_assert_ptr_nonnull(strstr(f->differences[0].origin, "stands at main.bs:1:"));
+        hit[seed % SECTION_COUNT] |= strcmp(f->differences[0].section, c->fault_section) == 0;
+        self_healed += c->wrong_hashes == 1;
+        finding_free(f);
+        sim_destroy(sim);
+    }
+    int sections = 0;
+    for (int i = 0; i < SECTION_COUNT; i++) sections += hit[i];
+    ck_assert_int_ge(sections, SECTION_COUNT - 3);
+    ck_assert_int_gt(self_healed, 0);
+}
+END_TEST
+
+void test_suite(TCase *tests) {
+    tcase_add_loop_test(tests, each_fault_is_named_and_healed, 0, seed_share(10));
+}

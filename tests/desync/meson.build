@@ -1,0 +1,1 @@
+check_programs += {'desync/faults': [simulator_dep]}

@@ -1,0 +1,68 @@
+// Volley as others get it: installed, from a release archive or a clone, or as a subproject.
+import assert from 'node:assert/strict';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { after, test } from 'node:test';
+
+import { BUILD, Process, stopAll } from '../support/processes.js';
+
+// pkg-config cannot name a folder that has a space.
+const work = mkdtempSync(`${tmpdir()}/volley-`);
+after(() => stopAll().then(() => rmSync(work, { recursive: true })));
+
+const sh = (script, env) => new Process('sh', ['-ec', script], { env, cwd: work }).output();
+const QUICK = '-Dweb=disabled -Ddesktop=disabled -Dtests=false -Doptimization=0';
+
+await sh(`meson install -C "${BUILD}" --no-rebuild --quiet --destdir "$PWD/staged"`);
+const [prefix, lib] = await Promise.all(['bin/volleyd', 'pkgconfig/volley.pc'].map(async (tail) =>
+  (await sh(`find "$PWD/staged" -path '*/${tail}'`)).trim().slice(0, -tail.length - 1)));
+await sh(`sed -i 's|^prefix=.*|prefix=${prefix}|' ${lib}/pkgconfig/*.pc`);
+const env = { PKG_CONFIG_PATH: `${lib}/pkgconfig`, LD_LIBRARY_PATH: lib };
+
+test('the installed demo plays from another folder', async () => {
+  assert.match(await sh(`${prefix}/bin/volley demo --ticks 300`), /All three agree/);
+});
+
+test('each header compiles alone, as C99 and as C++', async () => {
+  for (const header of ['bs.h', 'bs_inspect.h',
+    ...readdirSync(`${prefix}/include/volley`).map((name) => `volley/${name}`)]) {
+    await sh(`for compiler in 'cc -x c -std=c99' 'c++ -x c++'; do
+      echo '#include <${header}>' | $compiler -Wall -Wextra -pedantic -Werror -fsyntax-only \
+        $(pkg-config --cflags volley) -; done`, env);
+  }
+});
+
+test('the libraries export the listed functions, and no others', async () => {
+  const listed = readFileSync('tests/fixtures/exports.txt', 'utf8').trim().split('\n');
+  for (const name of ['bs', 'volley']) {
+    for (const file of [`-D ${lib}/lib${name}.so`, `${lib}/lib${name}.a`]) {
+      const found = (await sh(`nm -g --defined-only ${file} | awk 'NF == 3 { print $3 }'`)).trim();
+      assert.deepEqual(found.split('\n').sort(),
+        listed.filter((symbol) => name === 'volley' || symbol.startsWith('bs_')).sort());
+    }
+  }
+});
+
+test("the manual's C program links statically, and runs", async () => {
+  const [, program] = readFileSync('docs/embedding.md', 'utf8').match(/```c\n([^]*?)```/);
+  const said = await sh(`printf '%s' "$PROGRAM" | cc -x c - -Wall -Werror -o host -static \
+    $(pkg-config --static --cflags --libs bs) && ./host`,
+  { ...env, PROGRAM: program });
+  assert.match(said, /^\d+ bullets, hash [0-9a-f]{16}\n$/);
+});
+
+test('a game of its own builds on the installed libraries, and passes its test', async () => {
+  cpSync('examples/own-game', `${work}/own`, { recursive: true });
+  await sh('meson setup --werror own/build own && meson test --print-errorlogs -C own/build', env);
+});
+
+test('a clone makes an archive that serves as a subproject', async () => {
+  cpSync('examples/own-game', `${work}/super`, { recursive: true });
+  mkdirSync(`${work}/super/subprojects/volley`, { recursive: true });
+  await sh(`git clone -q "file://$SOURCE" clone
+    meson setup ${QUICK} clone/build clone && meson dist --no-tests -C clone/build
+    tar -xf clone/build/meson-dist/*.tar.xz --strip-components 1 -C super/subprojects/volley
+    meson setup --force-fallback-for volley super/b super \
+      ${QUICK.replaceAll(/-D(?!opt)/g, '-Dvolley:')}
+    meson test --print-errorlogs -C super/b`, { SOURCE: process.cwd() });
+});

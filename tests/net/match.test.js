@@ -1,0 +1,219 @@
+// Matches over real sockets: bad links, desyncs, restarts and reloads.
+import assert from 'node:assert/strict';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { after, describe, test } from 'node:test';
+
+import { mintToken } from '../support/mint-token.js';
+import {
+  agree, folder, lastingPort, reached, serve, shortPack, stopAll, until, volley,
+} from '../support/processes.js';
+
+after(stopAll);
+
+async function relay(server, ...args) {
+  const { port } = await volley('relay', '--port', 0, '--connect', server.address, ...args)
+    .event('listening');
+  return (match, ...rest) =>
+    volley('bot', '--connect', `127.0.0.1:${port}`, '--match', match, '--json', ...rest);
+}
+
+/** A server that takes tokens, and a way to start a lone player with one. */
+async function keyed() {
+  const key = 'ab'.repeat(32);
+  return {
+    server: await serve('--key-file', `${folder({ key })}/key`, '--min-players', 1),
+    bot: (address, match, ...args) => volley('bot', '--connect', address, '--match', match,
+      '--token', mintToken(key, { match, seat: 0, player: 'p', expires: 4e9 }), ...args),
+  };
+}
+
+/** One client's way to the server, whose delay, source port and bytes can be changed. */
+async function path(server) {
+  const front = createSocket('udp4').unref();
+  let back, client;
+  const link = {
+    delayMs: 0,
+    alter: () => {},
+    changePort() {
+      back?.removeAllListeners('message');
+      back = createSocket('udp4').unref().bind(0, '127.0.0.1');
+      back.on('message', (bytes) => pass(front, bytes, client.port));
+    },
+  };
+  function pass(socket, bytes, port) {
+    link.alter(bytes, port === server.port ? 'up' : 'down');
+    setTimeout(() => socket.send(bytes, port, '127.0.0.1'), link.delayMs).unref();
+  }
+  front.on('message', (bytes, from) => {
+    client = from;
+    pass(back, bytes, server.port);
+  });
+  link.changePort();
+  await once(front.bind(0, '127.0.0.1'), 'listening');
+  return Object.assign(link, { address: `127.0.0.1:${front.address().port}` });
+}
+
+/** A NAT with one outer port. It passes this many replies, and the rest to the next connection. */
+async function muddler(server, passed) {
+  const [socket, late] = [createSocket('udp4').unref(), []];
+  let first, client;
+  socket.on('message', (bytes, { port }) => {
+    if (port !== server.port) {
+      first ??= port;
+      client = port;
+      socket.send(bytes, server.port, '127.0.0.1');
+    } else if (client === first && passed-- <= 0) {
+      late.push(bytes);
+    } else {
+      const connects = (bytes[bytes[0] & 0x80 ? 4 : 2] & 15) === 3;
+      for (const each of [bytes, ...(connects ? late : [])]) socket.send(each, client, '127.0.0.1');
+    }
+  });
+  await once(socket.bind(0, '127.0.0.1'), 'listening');
+  return `127.0.0.1:${socket.address().port}`;
+}
+
+describe('a match', { concurrency: true }, () => {
+  test('in the demo ends on one hash, after one resync', async () => {
+    assert.match(await volley('demo', '--ticks', 300).output(), /All three agree/);
+  });
+
+  test('explains a desync from its bundle, its logs and its replay', async () => {
+    const data = folder();
+    const logs = folder();
+    const server = await serve('--data', data, '--hash-logs');
+    const bot = await relay(server, '--delay', 30, '--loss', 5, '--mtu', 1280);
+    const name = '../<b>é';
+    const [, faulty] = await agree(
+      bot(name, '--ticks', 400, '--hash-log', `${logs}/good`),
+      bot(name, '--ticks', 400, '--hash-log', `${logs}/bad`, '--corrupt-at', 200));
+    assert.deepEqual([faulty.desyncs, faulty.resyncs], [1, 1]);
+    const { path: bundle } = await server.event('bundle');
+    const replay = `${data}/${(await server.event('ended')).replay}`;
+    await server.stop('SIGTERM');
+
+    const report = await volley('desync', bundle, '--json', '--html', `${logs}/page`).result(1);
+    assert.deepEqual([report.tick, report.fields[0].name], [200, faulty.corrupted]);
+    assert.match(report.fields[0].origin, /^fired at waves\.bs:\d+/);
+    assert.match(readFileSync(`${logs}/page`, 'utf8'), /\.\.\/&#60;b&#62;é/);
+    assert.match(await volley('desync', data).output(1), /1 {2}bullets\./);
+    for (const other of [`${logs}/good`, replay, replay.replace('.vrp', '.jsonl')]) {
+      const found = await volley('desync', `${logs}/bad`, other, '--json').result(1);
+      assert.deepEqual([found.tick, found.fields], [200, [{ name: 'bullets' }]]);
+    }
+    assert.match(await volley('desync', `${logs}/good`, replay).output(), /agree on all/);
+    assert.match(await volley('replay', 'verify', replay).output(), /ticks agree/);
+    const state = await volley('replay', 'state', replay, '--tick', 400).result();
+    assert.equal(state.hash, faulty.hash);
+    assert.ok(readdirSync(data).every((entry) => /^(lock$|match-|desync-)/.test(entry)));
+  });
+
+  test('gets a large snapshot through a path that drops large datagrams', async () => {
+    const pack = shortPack(400);
+    writeFileSync(`${pack}/main.bs`,
+      '(defn main [] (repeat 3000 (fire :dir (rand 360) :speed (rand 0.1))) (wait 400))');
+    const bot = await relay(await serve('--pack', pack), '--mtu', 1280, '--loss', 0);
+    const [, faulty] = await agree(bot('m'), bot('m', '--corrupt-at', 100));
+    assert.equal(faulty.resyncs, 1);
+  });
+
+  test('keeps its datagrams through steps in the round trip, and a changed port', async () => {
+    const server = await serve('--pack', shortPack(900), '--deadline', 30);
+    const link = await path(server);
+    const moved = volley('bot', '--connect', link.address, '--match', 'm', '--progress', '--json');
+    const partner = server.bot('m', '--window', 120);
+    for (const [tick, delayMs] of [[90, 15], [210, 100], [390, 0]]) {
+      await reached(moved, tick);
+      link.delayMs = delayMs;
+    }
+    await reached(moved, 510);
+    assert.equal(moved.lines.at(-1).replaced_inputs, 0);
+    link.changePort();
+    const [first, second] = await agree(moved, partner);
+    assert.deepEqual([first.reconnects, second.stalled_ticks], [1, 0]);
+  });
+
+  test("does not take an old connection's datagrams for the new one's", async () => {
+    const { server, bot } = await keyed();
+    await Promise.all([1, 2, 3, 4, 5].map(async (passed) =>
+      bot(await muddler(server, passed), `m${passed}`, '--ticks', 30).output()));
+  });
+
+  test('connects again when a sealed message is damaged on its way', async () => {
+    const { server, bot } = await keyed();
+    await Promise.all(['up', 'down'].map(async (direction) => {
+      const link = await path(server);
+      link.alter = (bytes, way) => {
+        if (way !== direction || bytes.length < 500) return;
+        bytes[400] ^= 1;
+        link.alter = () => {};
+      };
+      const player = bot(link.address, direction, '--ticks', 240, '--corrupt-at', 30);
+      await server.event('rejoined', (line) => line.match === direction);
+      await player.output();
+    }));
+  });
+
+  test('gives a seat back after a suspension, and to a restarted client', async () => {
+    const server = await serve('--pack', shortPack(900));
+    const ticket = ['--ticket-file', `${folder()}/ticket`, '--progress'];
+    const [first, partner] = [server.bot('m', ...ticket), server.bot('m', '--progress')];
+    await reached(first, 30);
+    await server.bot('m').fails(1, /the match is full/);
+    first.child.kill('SIGSTOP');
+    await server.event('dropped');
+    first.child.kill('SIGCONT');
+    await server.event('rejoined');
+    await first.stop();
+    const watchers = [server.bot('m', '--spectate', '--progress'), server.bot('m', '--spectate')];
+    await reached(watchers[0], 1);
+    await watchers[0].stop();
+    const [again] = await agree(server.bot('m', ...ticket), partner, watchers[1]);
+    assert.equal(again.outcome, 'victory');
+  });
+
+  test('is joined by clients that started before the server', async () => {
+    const first = await serve('--port', await lastingPort());
+    await first.stop();
+    const bots = [1, 2].map(() => first.bot('m', '--ticks', 60));
+    await volley('synctest', '--ticks', 3000).output();
+    await serve('--port', first.port);
+    await agree(...bots);
+  });
+
+  test('takes a saved script, for late joiners and the replay too', async () => {
+    const [pack, data] = [shortPack(600), folder()];
+    const server = await serve('--pack', pack, '--watch', '--data', data);
+    const bots = [server.bot('m', '--progress'), server.bot('m')];
+    const script = readFileSync(`${pack}/main.bs`, 'utf8');
+    await reached(bots[0], 30);
+    writeFileSync(`${pack}/main.bs`, script.replace('fan', 'fann'));
+    await until(() => /main\.bs:1:17.*did you mean `fan`/.test(bots[0].lines.at(-1).message));
+    writeFileSync(`${pack}/.main.bs.swp`, script.replace('fan 9', 'ring 30'));
+    renameSync(`${pack}/.main.bs.swp`, `${pack}/main.bs`);
+    await server.event('reloaded');
+    for (const result of await agree(...bots, server.bot('m', '--spectate'))) {
+      assert.deepEqual([result.resyncs, result.message], [0, undefined]);
+    }
+    const replay = `${data}/${(await server.event('ended')).replay}`;
+    await server.stop('SIGTERM');
+    assert.equal((await volley('replay', 'info', replay, '--json').result()).reloads, 1);
+    await volley('replay', 'verify', replay).output();
+  });
+
+  for (const pack of ['embers', 'destroids']) {
+    test(`of ${pack} is played by two bots`, async () => {
+      const server = await serve('--pack', pack);
+      await agree(server.bot('m', '--ticks', 240), server.bot('m', '--ticks', 240, '--seed', 2));
+    });
+  }
+
+  test('is one of many under volley load', async () => {
+    const server = await serve('--seed', 1, '--busy-percent', 100);
+    const figures = await volley('load', '--connect', server.address, '--matches', 10, '--json',
+      '--seconds', 10, '--match-ticks', 200).result();
+    assert.ok(figures.matches_finished >= 10 && figures.desyncs === 0, JSON.stringify(figures));
+  });
+});

@@ -1,0 +1,1 @@
+check_programs += {'records/formats': [simulator_dep, host_dep]}

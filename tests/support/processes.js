@@ -1,0 +1,155 @@
+// Real processes for the end-to-end tests and the benchmarks.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export const BUILD = resolve(process.env.BUILD_DIR ?? 'build');
+export const VOLLEY = `${BUILD}/clients/cli/volley`;
+export const VOLLEYD = `${BUILD}/server/volleyd`;
+
+/** Where `./run test` installs the last release: it has bin, include and lib. */
+export const RELEASE = resolve(process.env.RELEASE_DIR ?? `${BUILD}/release`, 'installed');
+
+// Only a guard against a hang.
+const PATIENCE_MS = 90_000;
+
+const running = new Set();
+const started = [];
+const folders = [];
+
+export async function until(test, what = test) {
+  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(20)) {
+    const found = await test();
+    if (found) return found;
+  }
+  const lastWords = started.slice(-8).map(({ child, stdout, stderr }) =>
+    `$ ${child.spawnargs.join(' ')}\n${stdout.slice(-600)}${stderr.slice(-600)}`);
+  assert.fail(`gave up waiting for ${what}\n${lastWords.join('')}`);
+}
+
+export class Process {
+  /** What it has printed that is JSON. */
+  lines = [];
+  stdout = '';
+  stderr = '';
+
+  constructor(path, args, { input, env, cwd } = {}) {
+    this.path = path;
+    this.child = spawn(path, args.map(String), { env: { ...process.env, ...env }, cwd });
+    this.child.stdin.on('error', () => {}).end(input);
+    this.child.stderr.on('data', (text) => (this.stderr += text));
+    createInterface(this.child.stdout).on('line', (line) => {
+      this.stdout += `${line}\n`;
+      if (/^\{.*\}$/.test(line)) this.lines.push(JSON.parse(line));
+    });
+    running.add(this);
+    started.push(this);
+    this.status = once(this.child, 'close').then(([status]) => {
+      running.delete(this);
+      return status;
+    });
+  }
+
+  event(name, test = () => true) {
+    return until(() => {
+      const found = this.lines.find((line) => line.event === name && test(line));
+      assert.ok(found || running.has(this), `it exited before '${name}': ${this.stderr}`);
+      return found;
+    }, name);
+  }
+
+  async output(status = 0) {
+    assert.equal(await this.status, status, this.stderr + this.stdout.slice(-2000));
+    return this.stdout;
+  }
+
+  async result(status = 0) {
+    await this.output(status);
+    return this.lines.at(-1);
+  }
+
+  async fails(status, pattern) {
+    await this.output(status);
+    assert.match(this.stderr, pattern);
+  }
+
+  stop(signal = 'SIGKILL') {
+    this.child.kill(signal);
+    return this.status;
+  }
+}
+
+export async function stopAll() {
+  await Promise.all([...running].map((each) => each.stop()));
+  for (const path of folders.splice(0)) rmSync(path, { recursive: true, force: true });
+}
+
+/** A new folder with these files. Its name has a space and an accent, as users' do. */
+export function folder(files = {}) {
+  const path = mkdtempSync(join(tmpdir(), 'volley é '));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(path, name), text);
+  folders.push(path);
+  return path;
+}
+
+/** A pack that is won after about this many ticks, by ships that cannot be hit. */
+export const shortPack = (ticks) => folder({
+  'game.json': '{"playlist": [{"run": "main", "rest_ticks": 0}], "ship": {"safe_ticks": 36000}}',
+  'main.bs': `(defn shoot [] (fan 9 :speed 2))
+    (defn main [] (repeat ${ticks / 10} (shoot) (wait 10)))`,
+});
+
+export const volley = (...args) => new Process(VOLLEY, args);
+
+/** Waits for a server's first line, and gives it ways to be asked things. */
+export async function listening(server) {
+  const { port, http_port: httpPort } = await server.event('listening');
+  const url = `http://127.0.0.1:${httpPort}/`;
+  const address = `127.0.0.1:${port}`;
+  return Object.assign(server, {
+    port, httpPort, url, address,
+    bot: (match, ...args) =>
+      volley('bot', '--connect', address, '--match', match, '--json', ...args),
+    async metric(name) {
+      const lines = (await (await fetch(`${url}metrics`)).text()).split('\n');
+      return Number(lines.find((line) => line.startsWith(`volley_${name} `)).split(' ')[1]);
+    },
+  });
+}
+
+export const FREE_PORTS = ['--port', 0, '--http-port', 0];
+
+/** A free port below those that the system hands out, so it stays free while its server is down. */
+export async function lastingPort() {
+  for (;;) {
+    const port = randomInt(10_000, 32_000);
+    const sockets =
+      [createSocket('udp4').bind(port, '127.0.0.1'), createServer().listen(port, '127.0.0.1')];
+    const tries = await Promise.allSettled(sockets.map((socket) => once(socket, 'listening')));
+    await Promise.all(sockets.map((socket) => new Promise((done) => socket.close(done))));
+    if (tries.every(({ status }) => status === 'fulfilled')) return port;
+  }
+}
+
+export const volleyd = (args, env) => new Process(VOLLEYD, [...FREE_PORTS, ...args], { env });
+
+export const serve = (...args) => listening(volleyd(args));
+
+/** Waits for the bots to finish, and requires that they agree. */
+export async function agree(...bots) {
+  const results = await Promise.all(bots.map((bot) => bot.result()));
+  for (const { hash, confirmed_tick: tick } of results) {
+    assert.deepEqual([tick, hash], [results[0].confirmed_tick, results[0].hash]);
+  }
+  return results;
+}
+
+export const reached = (bot, tick) => until(() => bot.lines.at(-1)?.confirmed_tick >= tick);

@@ -1,0 +1,1 @@
+executable('stranger', 'stranger.c', dependencies: host_dep)

@@ -1,0 +1,8 @@
+check_programs += {
+  'vm/scripts': [bs_dep],
+  'vm/api': [bs_dep],
+  'vm/inspect': [bs_dep],
+  'vm/determinism': [bs_dep, dependency('threads')],
+  'vm/limits': [bs_dep],
+}
+node_tests += {'vm/package': 'programs'}

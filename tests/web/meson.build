@@ -1,0 +1,1 @@
+node_tests += {'web/clients': 'clients'}
