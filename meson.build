@@ -64,6 +64,10 @@ subdir('clients/cli')
 subdir('clients/desktop')
 subdir('include')
 
+# Side by side, as when they are installed: `volley demo` starts the server that is beside it.
+executable('volley', 'clients/cli/volley.c', dependencies: cli_dep, install: true)
+executable('volleyd', 'server/volleyd.c', dependencies: [server_dep, shooter_dep], install: true)
+
 # What is installed for other programs to link. `volley` holds all of `bs` too.
 libraries = {
   'bs': {

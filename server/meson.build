@@ -29,5 +29,3 @@ server_lib = static_library(
   dependencies: server_parts,
 )
 server_dep = declare_dependency(link_with: server_lib, dependencies: server_parts)
-
-executable('volleyd', 'volleyd.c', dependencies: [server_dep, shooter_dep], install: true)

@@ -15,5 +15,3 @@ subdir('scripts')
 cli_parts = [client_dep, shooter_dep, bulletml_dep]
 cli_lib = static_library('cli', cli_sources, pack_sources['starter'], dependencies: cli_parts)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_parts)
-
-executable('volley', 'volley.c', dependencies: cli_dep, install: true)

@@ -35,15 +35,14 @@ struct game_client {
 };
 
 // Sets the callbacks of the session that will be the cabinet's.
-void game_client_fill_options(struct game_client *game_client, volley_session_options *options);
+void game_client_fill_options(struct game_client *client, volley_session_options *options);
 
 // Says all that one source now holds.
-void game_client_hold(struct game_client *game_client, int source, uint32_t buttons);
+void game_client_hold(struct game_client *client, int source, uint32_t buttons);
 
 // Runs the offline ticks that are due, and draws. `fraction` is the session's, if there is one.
-const struct canvas *game_client_frame(struct game_client *game_client, float elapsed_s,
-                                       float fraction);
+const struct canvas *game_client_frame(struct game_client *client, float elapsed_s, float fraction);
 
-void game_client_close(struct game_client *game_client);
+void game_client_close(struct game_client *client);
 
 #endif

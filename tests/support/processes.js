@@ -12,8 +12,8 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const BUILD = resolve(process.env.BUILD_DIR ?? 'build');
-export const VOLLEY = `${BUILD}/clients/cli/volley`;
-export const VOLLEYD = `${BUILD}/server/volleyd`;
+export const VOLLEY = `${BUILD}/volley`;
+export const VOLLEYD = `${BUILD}/volleyd`;
 
 /** Where `./run test` installs the last release: it has bin, include and lib. */
 export const RELEASE = resolve(process.env.RELEASE_DIR ?? `${BUILD}/release`, 'installed');
