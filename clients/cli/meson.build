@@ -1,17 +1,9 @@
-cli_sources = files(
-  'bot.c',
-  'command.c',
-  'demo.c',
-  'import.c',
-  'load.c',
-  'new.c',
-  'relay.c',
-  'replay.c',
-  'token.c',
-)
+# Each folder adds to these two.
+cli_sources = files('command.c', 'import.c', 'load.c', 'relay.c')
+cli_parts = [client_dep, shooter_dep, bulletml_dep]
 subdir('desync')
 subdir('scripts')
+subdir('templates')
 
-cli_parts = [client_dep, shooter_dep, bulletml_dep]
-cli_lib = static_library('cli', cli_sources, pack_sources['starter'], dependencies: cli_parts)
+cli_lib = static_library('cli', cli_sources, dependencies: cli_parts)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_parts)
