@@ -1,0 +1,8 @@
+host_sources += files(
+  'library.c',
+  'module.c',
+  'object_file.c',
+)
+
+# What a program must hold whole, and export, to load a module that does not link volley-core.
+module_helpers = [rules_lib, state_vm_lib, vm_lib, lang_lib, hash_lib]

@@ -1,0 +1,73 @@
+// Opens a game's module, and checks what it exports.
+#include "host/modules/module.h"
+
+#include "host/modules/library.h"
+#include "proto/timeline/timeline.h"
+
+#include <string.h>
+
+typedef const volley_rules *game_function(void);
+
+static bool take_rules(struct module *module, volley_error *error) {
+    const char *path = module->path;
+    game_function *game = (game_function *)library_find(module->library, "volley_game");
+    if (!game)
+        return volley_fail(error,
+                           "%s: exports no `volley_game`; a game's module defines `VOLLEY_API "
+                           "const volley_rules *volley_game(void)`, as extern \"C\" in C++",
+                           path);
+
+    const volley_rules *rules = game();
+    if (!rules) return volley_fail(error, "%s: `volley_game` returned NULL", path);
+    if (rules->abi > VOLLEY_RULES_ABI)
+        return volley_fail(error,
+                           "%s: built for a newer Volley: its rules have ABI %u, and Volley %s "
+                           "reads up to ABI %d; upgrade this program",
+                           path, rules->abi, VOLLEY_VERSION, VOLLEY_RULES_ABI);
+    volley_error why;
+    if (!rules_check(rules, &why)) return volley_fail(error, "%s: %s", path, why.message);
+    module->rules = rules;
+    return true;
+}
+
+bool module_open(struct module *module, const char *path, volley_error *error) {
+    *module = (struct module){0};
+    if (!path[0]) return volley_fail(error, "a module's path cannot be empty");
+    if (!object_file_check(path, error)) return false;
+    *module = (struct module){.path = path, .library = library_open(path, error)};
+    if (module->library && take_rules(module, error)) return true;
+    module_close(module);
+    return false;
+}
+
+void module_close(struct module *module) {
+    library_close(module->library);
+    *module = (struct module){0};
+}
+
+struct module_identity module_identify(const volley_rules *rules) {
+    return object_file_identify((uintptr_t)rules->step);
+}
+
+bool module_list_add(struct module_list *list, const char *path, volley_error *error) {
+    if (list->count == MODULES_MAX)
+        return volley_fail(error, "%s: a server takes at most %d modules", path, MODULES_MAX);
+    struct module *added = &list->items[list->count];
+    if (!module_open(added, path, error)) return false;
+
+    const volley_rules *rules = added->rules;
+    for (const struct module *other = list->items; other < added; other++) {
+        if (strcmp(other->rules->name, rules->name) != 0) continue;
+        if (other->rules->version != rules->version) continue;
+        volley_fail(error, "%s and %s are both '%s' version %u; give one, or raise a `version`",
+                    other->path, path, rules->name, rules->version);
+        module_close(added);
+        return false;
+    }
+    list->count++;
+    return true;
+}
+
+void module_list_close(struct module_list *list) {
+    while (list->count > 0) module_close(&list->items[--list->count]);
+}

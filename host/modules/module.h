@@ -1,0 +1,37 @@
+// A game as a module: a shared library that exports `const volley_rules *volley_game(void)`.
+//
+// A module may link volley-core for `volley_fail`, volley/state.h and the VM, or leave those
+// undefined: the stock programs export them.
+#ifndef HOST_MODULES_MODULE_H
+#define HOST_MODULES_MODULE_H
+
+#include "host/modules/object_file.h"
+
+enum { MODULES_MAX = 64 };
+
+// All zero is closed.
+struct module {
+    const char *path;          // As the user gave it. The caller keeps it alive.
+    const volley_rules *rules; // Checked, and valid until the module is closed.
+    void *library;
+};
+
+// Errors begin with the path. On failure the module is closed.
+bool module_open(struct module *module, const char *path, volley_error *error);
+void module_close(struct module *module);
+
+// Of the file that holds the rules' code: a module, or a program that links them. This reads the
+// file, so ask once.
+struct module_identity module_identify(const volley_rules *rules);
+
+// The modules of one server, in the order given. All zero is empty.
+struct module_list {
+    struct module items[MODULES_MAX];
+    size_t count;
+};
+
+// Opens one more. A hello could not choose between two of one name and version, so that fails.
+bool module_list_add(struct module_list *list, const char *path, volley_error *error);
+void module_list_close(struct module_list *list);
+
+#endif

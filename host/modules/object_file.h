@@ -1,0 +1,20 @@
+// What the file of a program or a shared library says of itself. The format is the platform's.
+#ifndef HOST_MODULES_OBJECT_FILE_H
+#define HOST_MODULES_OBJECT_FILE_H
+
+#include "volley/rules.h"
+
+// Each string is plain text, and is empty if it is not known.
+struct module_identity {
+    char id[41];       // In hex: the linker's build id, or else a hash of the file.
+    char compiler[48]; // "gcc 12.2.0", "clang 14.0.6".
+};
+
+// Refuses what the system's loader would crash on or explain badly: a file that is cut short, is
+// for another processor, or is no library at all. Errors begin with the path.
+bool object_file_check(const char *path, volley_error *error);
+
+// Of the loaded program or library in which the address `code` lies.
+struct module_identity object_file_identify(uintptr_t code);
+
+#endif
