@@ -37,15 +37,24 @@ static int peek(const reader *r) {
     return peek_at(r, 0);
 }
 
-static void advance(reader *r) {
-    int c = peek(r);
-    r->here.offset++;
-    if (c == '\n' || (c == '\r' && peek(r) != '\n')) {
-        r->here.line++;
-        r->here.col = 1;
-    } else if ((c & 0xC0) != 0x80) {
-        r->here.col++;
+span span_start(const char *source, size_t size) {
+    bool marked = size >= 3 && memcmp(source, "\xEF\xBB\xBF", 3) == 0;
+    return (span){.offset = marked ? 3 : 0, .line = 1, .col = 1};
+}
+
+void span_advance(span *place, const char *source, size_t size) {
+    uint8_t byte = (uint8_t)source[place->offset++];
+    bool before_feed = place->offset < size && source[place->offset] == '\n';
+    if (byte == '\n' || (byte == '\r' && !before_feed)) {
+        place->line++;
+        place->col = 1;
+    } else if ((byte & 0xC0) != 0x80) {
+        place->col++;
     }
+}
+
+static void advance(reader *r) {
+    span_advance(&r->here, r->source, r->size);
 }
 
 static bool is_digit(int c) {
@@ -281,11 +290,10 @@ node *bs_read(arena *nodes, const char *source, size_t size, bool keep_comments,
     reader r = {.nodes = nodes,
                 .source = source,
                 .size = size,
-                .here = {.line = 1, .col = 1},
+                .here = span_start(source, size),
                 .keep_comments = keep_comments,
                 .error = error};
     *error = (read_error){.message = "out of memory"};
-    if (size >= 3 && memcmp(source, "\xEF\xBB\xBF", 3) == 0) r.here.offset = 3;
 
     node top = {.kind = NODE_LIST, .span = r.here, .text = ""};
     if (!check_encoding(&r) || !read_children(&r, &top, END, 0)) return NULL;

@@ -24,6 +24,12 @@ typedef struct span {
     uint32_t line, col;
 } span;
 
+// The place of a source's first character, which is after any byte order mark.
+span span_start(const char *source, size_t size);
+
+// Moves a place on by one byte.
+void span_advance(span *place, const char *source, size_t size);
+
 typedef struct node {
     node_kind kind;
     span span;
