@@ -22,8 +22,8 @@ typedef struct bs_vm bs_vm;
 
 // Limits are counted, never timed, so every peer meets one on the same tick. Start from
 // bs_default_limits, and give the same values to VMs that must agree.
-typedef struct bs_limits {
-    uint32_t max_actors; // Shots and enemies.
+typedef struct bs_limits { // Grows into `reserved`.
+    uint32_t max_actors;   // Shots and enemies.
     uint32_t max_lasers;
     uint32_t max_tasks;
     uint32_t max_call_depth;
@@ -45,9 +45,9 @@ BS_API bs_vm *bs_vm_new(uint64_t seed, const bs_limits *limits);
 // Frees the VM, and every string and array that it handed out.
 BS_API void bs_vm_free(bs_vm *vm);
 
-// A copy that shares the compiled code, or NULL when out of memory. It has the same state, kind
-// numbers, builtins, resolver, user pointer and settings, and no events. Threads may clone one VM
-// at the same time, if the last thing done to it was a load or a tick.
+// A copy that shares the compiled code, or NULL when out of memory. The copy has the same state,
+// kind numbers, builtins, resolver, user pointer and settings, and no events. Threads may clone one
+// VM at the same time, if the last thing done to it was a load or a tick.
 BS_API bs_vm *bs_clone(bs_vm *vm);
 
 // Restarts the stream from which bs_spawn seeds its scripts: compile once, then clone and reseed.
@@ -55,7 +55,7 @@ BS_API void bs_reseed(bs_vm *vm, uint64_t seed);
 
 // ---- Loading ----
 
-typedef struct bs_error {
+typedef struct bs_error {   // Grows by a companion.
     const char *message;    // One line, which ends in the suggestion if there is one.
     uint32_t line, col;     // From 1, in characters. Both are 0 if no source is at fault.
     const char *file;       // The source's name, or "".
@@ -83,7 +83,7 @@ BS_API const bs_error *bs_errors(const bs_vm *vm, size_t *count);
 BS_API const bs_error *bs_warnings(const bs_vm *vm, size_t *count);
 
 // A resolver's answer. The VM copies it before it calls the resolver again or returns.
-typedef struct bs_source {
+typedef struct bs_source { // Grows at its end.
     const char *name; // The same for every path to one file. Starts as the path that was asked for.
     const char *text;
     size_t size;
@@ -96,16 +96,16 @@ typedef bool bs_resolver(void *context, const char *path, const char *importer, 
 
 BS_API void bs_set_resolver(bs_vm *vm, bs_resolver *resolver, void *context);
 
-// A function made by `defn`. Its strings are valid until the next load, eval or restore.
-typedef struct bs_function {
+// A function made by `defn`. The strings are valid until the next load, eval or restore.
+typedef struct bs_function { // Grows by a companion.
     const char *name;
     const char *parameters; // As written, without the brackets: "n :speed 2".
-    const char *doc;        // Its doc string, or "".
+    const char *doc;        // The doc string, or "".
     const char *file;
     uint32_t line;
-    uint32_t arity; // How many positional parameters it has.
-    bool standard;  // It belongs to the standard library.
-    bool fresh;     // The last load or eval defined it.
+    uint32_t arity; // The number of positional parameters.
+    bool standard;  // The function belongs to the standard library.
+    bool fresh;     // The last load or eval defined the function.
 } bs_function;
 
 // Describes function number `index`, in order of first definition, or returns false past the last.
@@ -127,8 +127,8 @@ BS_API bs_status bs_spawn(bs_vm *vm, const char *name, size_t name_size, double 
                           const double *args, size_t arg_count, const char *kind, size_t kind_size,
                           uint32_t *id);
 
-// These take the id of a shot, an enemy or a laser, and return false if it is gone. Each is a
-// binary search; any number of kills is followed by one compaction.
+// The next three take the id of a shot, an enemy or a laser, and return false if it is gone. Each
+// is a binary search; any number of kills is followed by one compaction.
 BS_API bool bs_set_position(bs_vm *vm, uint32_t id, double x, double y);
 BS_API bool bs_kill(bs_vm *vm, uint32_t id);
 BS_API bool bs_alive(const bs_vm *vm, uint32_t id);
@@ -142,9 +142,9 @@ BS_API void bs_clear(bs_vm *vm);
 
 typedef enum bs_eval_kind { BS_EVAL_DEFINED, BS_EVAL_VALUE, BS_EVAL_RUNNING } bs_eval_kind;
 
-typedef struct bs_eval_result {
+typedef struct bs_eval_result { // Grows by a companion.
     bs_eval_kind kind;
-    const char *value; // BS_EVAL_VALUE: the last value, printed; else "". It lasts as errors do.
+    const char *value; // BS_EVAL_VALUE: the last value, printed; else "". Lasts as errors do.
     uint32_t actor;    // BS_EVAL_RUNNING: the emitter that goes on with the next tick.
 } bs_eval_result;
 
@@ -160,7 +160,7 @@ BS_API bs_status bs_eval(bs_vm *vm, const char *text, size_t size, double x, dou
 #define BS_MAX_NAME_BYTES 255
 
 // A player, moving (vx, vy) units per tick.
-typedef struct bs_target {
+typedef struct bs_target { // Grows by a companion.
     double x, y, vx, vy;
 } bs_target;
 
@@ -193,13 +193,13 @@ BS_API bool bs_out_of_memory(const bs_vm *vm);
 
 enum {
     BS_FLAG_HOST = 1,     // An enemy or an emitter, made by bs_spawn or `spawn`.
-    BS_FLAG_SCRIPTED = 2, // It has a task.
+    BS_FLAG_SCRIPTED = 2, // The actor has a task.
     BS_FLAG_CAN_HIT = 4,
     BS_FLAG_CANCELLABLE = 8
 };
 
 // Shots and enemies as parallel arrays, in spawn order.
-typedef struct bs_bullet_view {
+typedef struct bs_bullet_view { // Grows by a companion.
     size_t count;
     const uint32_t *ids;
     const float *x, *y;
@@ -217,7 +217,7 @@ enum { BS_LASER_WARN, BS_LASER_ACTIVE, BS_LASER_FADE };
 
 // Lasers as parallel arrays, in spawn order. Laser i is the `points_len[i]` x, y pairs from pair
 // `points_start[i]`: origin then tip if it is straight, and up to 257 from tail to head if curvy.
-typedef struct bs_laser_view {
+typedef struct bs_laser_view { // Grows by a companion.
     size_t count;
     const uint32_t *ids;
     const uint16_t *kind;
@@ -236,7 +236,7 @@ BS_API bs_bullet_view bs_bullets(bs_vm *vm);
 BS_API bs_laser_view bs_lasers(bs_vm *vm);
 
 // The name of a kind or of an emit, or NULL. Numbers are small, and they and their strings last as
-// long as the VM, through loads and restores. They are this VM's own: put names in a saved state.
+// long as the VM, through loads and restores. Another VM has other numbers: save names instead.
 BS_API const char *bs_symbol_name(const bs_vm *vm, uint32_t symbol);
 
 // Tags get their bits in order of first use, so a restore may change them.
@@ -254,19 +254,19 @@ typedef enum bs_event_type {
 } bs_event_type;
 
 typedef enum bs_despawn_reason {
-    BS_DESPAWN_CULLED,   // It left the bounds, or the range of a float.
+    BS_DESPAWN_CULLED,   // The actor left the bounds, or the range of a float.
     BS_DESPAWN_VANISHED, // By `(vanish)`.
     BS_DESPAWN_KILLED,   // By bs_kill.
     BS_DESPAWN_FINISHED, // An enemy's script ended or failed, or a laser faded out.
-    BS_DESPAWN_EXPIRED   // Its `:life` ran out.
+    BS_DESPAWN_EXPIRED   // A shot's `:life` ran out.
 } bs_despawn_reason;
 
-typedef struct bs_event {
-    uint8_t type;   // A bs_event_type.
-    uint8_t reason; // Despawned: a bs_despawn_reason.
-    uint8_t flags;  // The actor's BS_FLAG_ bits.
-    bool has_value; // Emit: the script gave `value`.
-    uint32_t id;    // The actor, and where it was.
+typedef struct bs_event { // Grows by a companion.
+    uint8_t type;         // A bs_event_type.
+    uint8_t reason;       // Despawned: a bs_despawn_reason.
+    uint8_t flags;        // The actor's BS_FLAG_ bits.
+    bool has_value;       // Emit: the script gave `value`.
+    uint32_t id;          // The actor, and where it was.
     float x, y;
     uint32_t symbol;    // Emit: the name. Otherwise the actor's kind.
     uint32_t line, col; // Error: as in bs_error, and so are the three strings. Else 0 and NULL.
@@ -274,13 +274,13 @@ typedef struct bs_event {
     const char *message, *file, *text;
 } bs_event;
 
-typedef struct bs_event_view {
+typedef struct bs_event_view { // Grows by a companion.
     size_t count;
     const bs_event *events; // Oldest first.
     uint64_t dropped;       // How many were lost to the limit since the last clear.
 } bs_event_view;
 
-// Events pile up until they are cleared. They are not part of the state.
+// Events pile up until they are cleared, and are not part of the state.
 BS_API bs_event_view bs_events(const bs_vm *vm);
 BS_API void bs_clear_events(bs_vm *vm);
 
@@ -307,7 +307,8 @@ BS_API uint64_t bs_state_hash(bs_vm *vm);
 BS_API uint32_t bs_sim_version(void);
 
 // The bare state, for a game that puts it inside its own. As snprintf does, this returns the size
-// whether or not `capacity` was enough, so (NULL, 0) measures. It returns 0 after bs_out_of_memory.
+// whether or not `capacity` was enough, so (NULL, 0) measures. The size is 0 after
+// bs_out_of_memory.
 BS_API size_t bs_write_state(bs_vm *vm, uint8_t *bytes, size_t capacity);
 
 // As bs_restore, for exactly the bytes of bs_write_state. With no checksum to catch it, a change
@@ -330,7 +331,7 @@ typedef enum bs_field_type {
 // counting from `first_row`. No two values of a state have the same name. The sections are program,
 // world, random, targets, inputs, tags, globals, bullets, lasers, ghosts (dead actors whose
 // `on-death` handlers are running), tasks, heap and names.
-typedef struct bs_field {
+typedef struct bs_field { // Grows at its end.
     const char *section, *name;
     bs_field_type type;
     size_t offset, count;
@@ -349,13 +350,13 @@ BS_API void bs_describe_state(bs_vm *vm, bs_field_visitor *visit, void *context)
 // ---- A host's own builtins ----
 
 // A call in progress. A builtin reads its arguments from it and leaves its result in it; it may
-// call no function on the VM that is running it. It must give the same result on every peer.
+// call no function on the VM that is running it. A builtin must give the same result on every peer.
 typedef struct bs_call bs_call;
 
 // `parameters` lists required names, then optional ones as `(name default)`, then keywords with
 // their defaults: "x (scale 1) :kind 'orb :actor (self)". A default that is not a literal only
 // documents: the argument arrives as nil. Arguments are numbered in this order, from 0.
-typedef struct bs_builtin {
+typedef struct bs_builtin { // Grows by a companion.
     const char *name;
     const char *parameters;
     const char *help;
@@ -397,8 +398,8 @@ BS_API double bs_pow(double base, double exponent);
 
 // ---- Formatting source ----
 
-typedef struct bs_formatted {
-    char *text; // NUL-terminated, or NULL on failure.
+typedef struct bs_formatted { // Grows by a companion.
+    char *text;               // NUL-terminated, or NULL on failure.
     size_t size;
     uint32_t line, col; // On failure: where the source cannot be read, and why.
     char message[160];

@@ -1,4 +1,4 @@
-// xxHash's header, compiled for any CPU. Its static library has no choice of SIMD at run time.
+// xxHash's header, compiled for any CPU. The static libxxhash has no choice of SIMD at run time.
 #include "sim/hash/hash.h"
 
 #include <xxhash.h>

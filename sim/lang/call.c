@@ -36,7 +36,8 @@ static bool check_count(compiler *c, const arguments *given, const signature *s)
     if (count >= s->required && (s->variadic || count <= s->positional)) return true;
     uint32_t bound = count < s->required ? s->required : s->positional;
     bool exact = s->required == s->positional && !s->variadic;
-    const char *qualifier = exact ? "" : count < bound ? "at least " : "at most ";
+    const char *qualifier = count < bound ? "at least " : "at most ";
+    if (exact) qualifier = "";
     compile_error(c, given->form, "`%s` takes %s%u argument%s, but got %u", given->callee,
                   qualifier, bound, bound == 1 ? "" : "s", count);
     return false;

@@ -1,4 +1,4 @@
-// Compiled code. All of it is immutable, and lives in the arena of its unit.
+// Compiled code, which is immutable, and lives in the arena of its unit.
 #ifndef SIM_LANG_CODE_H
 #define SIM_LANG_CODE_H
 
@@ -73,7 +73,7 @@ typedef struct definition {
     uint32_t line;
 } definition;
 
-// What one load adds to a program. Its numbers go on from those of the units before it.
+// What one load adds to a program. A unit's numbers go on from those of the units before it.
 typedef struct unit {
     _Atomic uint32_t references;
     arena arena;

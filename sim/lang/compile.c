@@ -1,4 +1,6 @@
 // Compiles the top level of each file: declares every name, and then defines it.
+#include "sim/lang/compile.h"
+
 #include "sim/hash/hash.h"
 #include "sim/lang/compiler.h"
 

@@ -4,23 +4,9 @@
 
 #include "sim/lang/diagnostics.h"
 #include "sim/lang/program.h"
+#include "sim/lang/request.h"
 
-typedef enum compile_mode {
-    COMPILE_LOAD,
-    COMPILE_LINK,
-    COMPILE_EVAL,
-    COMPILE_STANDARD
-} compile_mode;
-
-typedef struct compile_request {
-    compile_mode mode;
-    const char *name, *text;
-    size_t name_size, size, max_bytes;
-    bs_resolver *resolver;
-    void *resolver_context;
-} compile_request;
-
-// Returns the unit, or NULL and at least one error. Either way it has added to the program's
+// Returns the unit, or NULL and at least one error. Either way this has added to the program's
 // tables: follow it with `program_keep`, or with `program_relink` to take that back.
 unit *compile_unit(program *into, const compile_request *request, diagnostics *found);
 

@@ -5,7 +5,9 @@
 #ifndef SIM_LANG_COMPILER_H
 #define SIM_LANG_COMPILER_H
 
-#include "sim/lang/compile.h"
+#include "sim/lang/diagnostics.h"
+#include "sim/lang/program.h"
+#include "sim/lang/request.h"
 
 enum {
     REGISTERS_MAX = 4096,

@@ -1,9 +1,14 @@
 // Errors and warnings as a person reads them: place, source line, caret and suggestion.
 #include "sim/lang/diagnostics.h"
 
+#include "sim/lang/edit_distance.h"
+
 #include <stdio.h>
 
-enum { EXCERPT_BEFORE = 80, EXCERPT_AFTER = 80, SPELLING_MAX = 48 };
+enum { EXCERPT_BEFORE = 80, EXCERPT_AFTER = 80 };
+
+// The longer a word is, the more mistakes a suggestion forgives.
+enum { ONE_EDIT_FROM_BYTES = 3, TWO_EDITS_FROM_BYTES = 6 };
 
 static const bs_error OUT_OF_MEMORY = {
     .message = "out of memory", .file = "", .text = "error: out of memory\n"};
@@ -125,35 +130,14 @@ void diagnostics_add(diagnostics *list, const diagnostic *found) {
     (*items)[(*count)++] = diagnostic_render(&list->strings, found);
 }
 
-static uint32_t smaller(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
-// Insertions, deletions, changes, and swaps of neighbours.
-static uint32_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
-    uint8_t cost[SPELLING_MAX + 1][SPELLING_MAX + 1];
-    for (size_t i = 0; i <= a_size; i++) {
-        for (size_t j = 0; j <= b_size; j++) {
-            uint32_t best = (uint32_t)(i + j);
-            if (i > 0 && j > 0) {
-                best = smaller(cost[i - 1][j], cost[i][j - 1]) + 1;
-                best = smaller(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-            }
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = smaller(best, cost[i - 2][j - 2] + 1U);
-            cost[i][j] = (uint8_t)best;
-        }
-    }
-    return cost[a_size][b_size];
-}
-
 void speller_offer(speller *spelling, const char *candidate) {
     size_t size = strlen(spelling->word), other = strlen(candidate);
-    uint32_t allowed = size < 3 ? 0 : size < 6 ? 1 : 2;
-    if (size > SPELLING_MAX || other > SPELLING_MAX) return;
+    uint32_t allowed = 0;
+    if (size >= ONE_EDIT_FROM_BYTES) allowed = 1;
+    if (size >= TWO_EDITS_FROM_BYTES) allowed = 2;
     if (size > other + allowed || other > size + allowed) return;
 
-    uint32_t distance = edit_distance(spelling->word, size, candidate, other);
+    uint32_t distance = edit_distance(spelling->word, candidate, CASE_MATTERS);
     if (distance > allowed || (spelling->best && distance >= spelling->distance)) return;
     spelling->best = candidate;
     spelling->distance = distance;

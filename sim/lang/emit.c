@@ -74,13 +74,14 @@ uint32_t emit(compiler *c, const node *at, opcode op, uint32_t a, uint32_t b, ui
     uint32_t here = r->code_size;
     if (here == CODE_MAX) {
         report_limit(c, at, "this function has too many instructions", CODE_MAX);
-    } else if (bs_arena_reserve(&c->scratch, &r->code, &f->capacity.code, here + 1,
-                                sizeof *r->code) &&
-               bs_arena_reserve(&c->scratch, &r->spans, &f->capacity.spans, here + 1,
-                                sizeof *r->spans)) {
-        r->code[here] = (instruction){op, (uint16_t)a, (uint16_t)b, (uint16_t)third};
-        r->spans[r->code_size++] = at->span;
+        return here;
     }
+    if (!bs_arena_reserve(&c->scratch, &r->code, &f->capacity.code, here + 1, sizeof *r->code))
+        return here;
+    if (!bs_arena_reserve(&c->scratch, &r->spans, &f->capacity.spans, here + 1, sizeof *r->spans))
+        return here;
+    r->code[here] = (instruction){op, (uint16_t)a, (uint16_t)b, (uint16_t)third};
+    r->spans[r->code_size++] = at->span;
     return here;
 }
 

@@ -1,4 +1,5 @@
 // Compiles literals, names, vectors and field reads, and hands other forms on.
+#include "sim/lang/compile.h"
 #include "sim/lang/compiler.h"
 
 #include <stdio.h>

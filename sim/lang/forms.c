@@ -1,4 +1,5 @@
 // The special forms: those that decide whether, when and where their arguments are evaluated.
+#include "sim/lang/compile.h"
 #include "sim/lang/compiler.h"
 
 // `rest` is what follows the form's name.

@@ -32,7 +32,7 @@ void function_declare(compiler *c, routine *compiled, const node *parameters) {
     }
 }
 
-// A keyword that was not given arrives as nil. Its default may use the parameters before it.
+// A keyword that was not given arrives as nil. A default may use the parameters before its own.
 static void bind_keyword(compiler *c, const node *keyword, uint32_t slot) {
     node *name = bs_arena_copy(&c->scratch, keyword, sizeof *keyword);
     if (!name || !keyword->next) return;

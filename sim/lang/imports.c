@@ -28,6 +28,18 @@ static uint64_t hash_tree(const node *form, uint64_t hash) {
 static void gather(gatherer *g, const char *name, size_t name_size, const char *text, size_t size,
                    int depth);
 
+// Asks the host for the source that `found` names.
+static bool resolve(const gatherer *g, bs_source *found) {
+    const compile_request *request = g->request;
+    if (!request->resolver) {
+        found->problem = "this host has no resolver for imports";
+        return false;
+    }
+    const char *importer = g->compiler->source->name;
+    if (!request->resolver(request->resolver_context, found->name, importer, found)) return false;
+    return found->name && found->text;
+}
+
 static void gather_import(gatherer *g, const node *form, int depth) {
     compiler *c = g->compiler;
     const node *path = form->first->next;
@@ -36,23 +48,19 @@ static void gather_import(gatherer *g, const node *form, int depth) {
         return;
     }
     bs_source found = {.name = path->text};
-    if (!g->request->resolver) {
-        found.problem = "this host has no resolver for imports";
-    } else if (g->request->resolver(g->request->resolver_context, path->text, c->source->name,
-                                    &found) &&
-               found.name && found.text) {
-        for (uint32_t i = 0; i < g->seen_count; i++)
-            if (strcmp(g->seen[i], found.name) == 0) return;
-        if (g->seen_count > IMPORTS_MAX || depth == IMPORT_DEPTH_MAX) {
-            compile_error(c, path, "too many imports; the limit is %d, nested %d deep", IMPORTS_MAX,
-                          IMPORT_DEPTH_MAX);
-        } else {
-            gather(g, found.name, strlen(found.name), found.text, found.size, depth + 1);
-        }
+    if (!resolve(g, &found)) {
+        compile_error(c, path, "cannot import \"%s\": %s", path->text,
+                      found.problem ? found.problem : "there is no such file");
         return;
     }
-    compile_error(c, path, "cannot import \"%s\": %s", path->text,
-                  found.problem ? found.problem : "there is no such file");
+    for (uint32_t i = 0; i < g->seen_count; i++)
+        if (strcmp(g->seen[i], found.name) == 0) return;
+    if (g->seen_count > IMPORTS_MAX || depth == IMPORT_DEPTH_MAX) {
+        compile_error(c, path, "too many imports; the limit is %d, nested %d deep", IMPORTS_MAX,
+                      IMPORT_DEPTH_MAX);
+        return;
+    }
+    gather(g, found.name, strlen(found.name), found.text, found.size, depth + 1);
 }
 
 static void gather(gatherer *g, const char *name, size_t name_size, const char *text, size_t size,

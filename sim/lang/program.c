@@ -35,9 +35,9 @@ static uint32_t intern(program *p, const char *text, size_t size) {
     if (name != NOT_FOUND) return name;
 
     name = p->name_count;
-    if (name == NAMES_MAX || !RESERVE(p, names, name_capacity, name + 1) ||
-        !RESERVE(p, buckets, bucket_count, 2 * (name + 1)))
-        return NOT_FOUND;
+    if (name == NAMES_MAX) return NOT_FOUND;
+    if (!RESERVE(p, names, name_capacity, name + 1)) return NOT_FOUND;
+    if (!RESERVE(p, buckets, bucket_count, 2 * (name + 1))) return NOT_FOUND;
     if (p->bucket_count != buckets) fill_buckets(p);
 
     char *copy = bs_memory_resize(p->memory, NULL, 0, size + 1);

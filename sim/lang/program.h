@@ -55,7 +55,7 @@ typedef struct program {
 void program_free(program *p);
 bool program_copy(program *to, const program *from);
 
-// These return NOT_FOUND if there is no such thing, or no room for it.
+// The look-ups return NOT_FOUND if there is no such thing, or no room for it.
 uint32_t program_find_name(const program *p, const char *text, size_t size);
 uint32_t program_find_symbol(const program *p, const char *text, size_t size);
 uint32_t program_find_builtin(const program *p, const char *name);
@@ -68,7 +68,7 @@ static inline const char *program_symbol_text(const program *p, uint32_t symbol)
     return p->names[p->symbols[symbol].name].text;
 }
 
-// The compiler adds to the tables as it goes. These return false when out of memory.
+// The compiler adds to the tables as it goes. Adding returns false when out of memory.
 bool program_add_routine(program *p, const routine *added);
 bool program_define(program *p, const definition *defined);
 bool program_add_builtins(program *p, const bs_builtin *table, size_t count);
@@ -82,7 +82,7 @@ bool program_reserve_unit(program *p);
 // Takes over the unit that was just compiled into the tables.
 void program_keep(program *p, unit *compiled);
 
-// Rebuilds the tables from the first `count` units held. It needs no memory.
+// Rebuilds the tables from the first `count` units held, with no new memory.
 void program_relink(program *p, uint32_t count);
 
 // Drops the newest names, which no host may have seen, and no linked unit may use.

@@ -1,4 +1,5 @@
 // Reads the parameter list of a builtin.
+#include "sim/lang/compile.h"
 #include "sim/lang/compiler.h"
 
 // Returns the last node of the parameter that starts at `at`, or NULL if it is out of place.

@@ -65,7 +65,7 @@ void actor_release(bs_vm *vm, actor a) {
     *r = (record){.on_death = VALUE_NIL, .next_free = w->free_record};
     w->free_record = a.table->record[a.row];
     a.table->record[a.row] = 0;
-    a.table->alarm[a.row] = 0;
+    a.table->wake_mark[a.row] = 0;
 }
 
 void actor_release_if_plain(bs_vm *vm, actor a) {
@@ -99,7 +99,7 @@ static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
 void actor_despawn(bs_vm *vm, actor a, int reason) {
     table *t = a.table;
     if (actor_is_dead(a)) return;
-    t->fate[a.row] = FATE_DEAD;
+    t->status[a.row] = ROW_DEAD;
     t->dead++;
     t->x[a.row] = clamp_to_float(t->x[a.row]);
     t->y[a.row] = clamp_to_float(t->y[a.row]);
@@ -120,6 +120,7 @@ void actor_despawn(bs_vm *vm, actor a, int reason) {
     // The running actor's tasks are still in use; the scheduler releases them.
     if (vm->running.table != t || vm->running.row != a.row) actor_release(vm, a);
     if (handler == VALUE_NIL) return;
+    assert(vm->world.task_count > 0 && "a handler counts as a task from when it is set");
     vm->world.task_count--;
     if (reason != DESPAWN_QUIETLY) raise_ghost(vm, a, handler, random);
 }

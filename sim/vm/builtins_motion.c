@@ -79,6 +79,13 @@ static void velocity(bs_call *call) {
     t->vy[a.row] = (float)y;
 }
 
+// What to add to a heading, so that a turn of this many degrees goes the short way round.
+static float winding(float turn) {
+    if (turn > 180) return 360;
+    if (turn <= -180) return -360;
+    return 0;
+}
+
 static void set_dir(bs_call *call) {
     actor a;
     float goal = trig_heading(arg_number(call, 0)), ticks = arg_duration(call, 1);
@@ -86,9 +93,7 @@ static void set_dir(bs_call *call) {
     if (!arg_mover(call, 3, &a)) return;
     float *heading = &a.table->heading[a.row];
     if (ticks > 0) {
-        float from = *heading + (goal - *heading > 180     ? 360.F
-                                 : goal - *heading <= -180 ? -360.F
-                                                           : 0);
+        float from = *heading + winding(goal - *heading);
         start_tween(call, a, TWEEN_HEADING, (tween){from, goal, ticks, 0, curve});
         return;
     }

@@ -78,7 +78,9 @@ static void ease_fraction(bs_call *call) {
     bool curve_first = !value_is_number(arg(call, 0));
     ease curve = arg_ease(call, !curve_first);
     double fraction = arg_number(call, curve_first);
-    give_number(call, ease_apply(curve, fraction < 0 ? 0 : fraction > 1 ? 1 : fraction));
+    if (fraction < 0) fraction = 0;
+    if (fraction > 1) fraction = 1;
+    give_number(call, ease_apply(curve, fraction));
 }
 
 static void random_number(bs_call *call) {

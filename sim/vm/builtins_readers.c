@@ -60,7 +60,8 @@ static const bs_target *nearest_target(const world *w, double x, double y) {
 static double angle_of(double dx, double dy) {
     if (dx == 0 && dy == 0) return DOWN;
     double degrees = bs_atan2(dy, dx);
-    return degrees >= 0 ? degrees : degrees + 360 < 360 ? degrees + 360 : 0;
+    if (degrees < 0) degrees += 360;
+    return degrees < 360 ? degrees : 0;
 }
 
 double aim_from(const world *w, double x, double y) {

@@ -118,7 +118,7 @@ static bool read_shot(bs_call *call, uint32_t first, bool flies, shot *s) {
     return !call->failed;
 }
 
-// Adds all of the shots or none, and returns the first one's row. Its table is NULL on failure.
+// Adds all of the shots or none, and returns the first one's row, or a NULL table on failure.
 static actor add_shots(bs_call *call, table *t, const shot *s, uint32_t count, double step) {
     bs_vm *vm = call->vm;
     uint32_t first = t->count;
@@ -219,7 +219,8 @@ static void curvy_laser(bs_call *call) {
     shot s;
     uint32_t ticks = arg_count(call, SHOT_OPTION_COUNT, INT32_MAX);
     beam shape = {.width = arg_float(call, SHOT_OPTION_COUNT + 1)};
-    shape.point_limit = ticks < 1 ? 2 : ticks < TRAIL_POINTS_MAX ? ticks + 1 : TRAIL_POINTS_MAX;
+    if (ticks == 0) ticks = 1;
+    shape.point_limit = ticks < TRAIL_POINTS_MAX ? ticks + 1 : TRAIL_POINTS_MAX;
     if (read_shot(call, 0, true, &s)) add_laser(call, &s, &shape);
 }
 

@@ -44,10 +44,9 @@ static void range(bs_call *call) {
     double step = call->count > 2 ? arg_number(call, 2) : 1, count = ceil((end - start) / step);
     if (!isfinite(count)) call_fail(call, "this `range` has no end");
     if (call->failed) return;
-    object *made = heap_make(call, OBJECT_VECTOR,
-                             count < 0           ? 0
-                             : count < INT32_MAX ? (size_t)count
-                                                 : INT32_MAX);
+    if (count < 0) count = 0;
+    if (count > INT32_MAX) count = INT32_MAX;
+    object *made = heap_make(call, OBJECT_VECTOR, (size_t)count);
     for (uint32_t i = 0; made && i < made->count; i++) {
         double number = start + i * step;
         made->cells[i] = value_of_number(isfinite(number) ? number : end);

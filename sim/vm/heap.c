@@ -7,9 +7,9 @@ static size_t object_size(uint32_t count) {
     return sizeof(object) + count * sizeof(value);
 }
 
-// ---- The census ----
+// ---- Numbering objects ----
 
-bool census_reserve(census *c, memory *from, uint32_t objects) {
+bool numbering_reserve(numbering *c, memory *from, uint32_t objects) {
     uint32_t cleared = c->number_capacity;
     if (!bs_memory_reserve(from, &c->numbers, &c->number_capacity, objects, sizeof *c->numbers))
         return false;
@@ -17,7 +17,7 @@ bool census_reserve(census *c, memory *from, uint32_t objects) {
     return bs_memory_reserve(from, &c->order, &c->order_capacity, objects, sizeof *c->order);
 }
 
-uint32_t census_number(census *c, uint32_t index) {
+uint32_t numbering_visit(numbering *c, uint32_t index) {
     if (c->numbers[index] == 0) {
         c->order[c->count++] = index;
         c->numbers[index] = c->count;
@@ -25,34 +25,35 @@ uint32_t census_number(census *c, uint32_t index) {
     return c->numbers[index] - 1;
 }
 
-void census_clear(census *c) {
+void numbering_clear(numbering *c) {
     while (c->count > 0) c->numbers[c->order[--c->count]] = 0;
 }
 
-void census_free(census *c, memory *from) {
+void numbering_free(numbering *c, memory *from) {
     bs_memory_free(from, c->numbers, c->number_capacity * sizeof *c->numbers);
     bs_memory_free(from, c->order, c->order_capacity * sizeof *c->order);
 }
 
 // ---- Collecting ----
 
-static void mark(census *c, const value *values, uint32_t count) {
+static void mark(numbering *c, const value *values, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
-        if (value_is(values[i], TAG_OBJECT)) census_number(c, value_index(values[i]));
+        if (value_is(values[i], TAG_OBJECT)) numbering_visit(c, value_index(values[i]));
 }
 
 static void mark_task(bs_vm *vm, const task *t) {
     for (uint32_t i = 0; i < t->depth; i++) {
         bool running = t == vm->running_task && i + 1 == t->depth;
         const frame *f = &t->frames[i];
-        mark(&vm->census, t->stack + f->base, running ? vm->running_live : frame_live(f));
+        mark(&vm->numbering, t->stack + f->base, running ? vm->running_live : frame_live(f));
     }
 }
 
 // Returns the cells that are live.
 static uint32_t collect(bs_vm *vm) {
     world *w = &vm->world;
-    census *c = &vm->census;
+    numbering *c = &vm->numbering;
+    assert(c->count == 0 && "each use of the numbering clears it");
     mark(c, w->globals, vm->program.global_count);
     if (!vm->running.table) mark_task(vm, vm->running_task);
     for (uint32_t i = 1; i <= w->record_count; i++) {
@@ -62,6 +63,7 @@ static uint32_t collect(bs_vm *vm) {
     uint32_t live = 0;
     for (uint32_t i = 0; i < c->count; i++) {
         const object *found = w->heap.objects[c->order[i]];
+        assert(found && "no live value names a freed object");
         mark(c, found->cells, found->count);
         live += HEADER_CELLS + found->count;
     }
@@ -71,7 +73,7 @@ static uint32_t collect(bs_vm *vm) {
         slab_give(&w->slab, *entry, object_size((*entry)->count));
         *entry = NULL;
     }
-    census_clear(c);
+    numbering_clear(c);
     w->heap.search_from = 0;
     return live;
 }
@@ -100,7 +102,7 @@ object *heap_add(bs_vm *vm, world *w, object_kind kind, uint32_t count, uint32_t
     *index = h->search_from;
     if (!bs_memory_reserve(&vm->memory, &h->objects, &h->capacity, *index + 1,
                            sizeof *h->objects) ||
-        !census_reserve(&vm->census, &vm->memory, *index + 1))
+        !numbering_reserve(&vm->numbering, &vm->memory, *index + 1))
         return NULL;
     object *made = slab_take(&w->slab, &vm->memory, object_size(count));
     if (!made) return NULL;

@@ -33,8 +33,8 @@ bool bs_function_at(const bs_vm *vm, size_t index, bs_function *function) {
 }
 
 bool bs_find_function(const bs_vm *vm, const char *name, size_t name_size, bs_function *function) {
-    return vm && vm_check_name(name, &name_size) &&
-           describe_function(vm, program_find_definition(&vm->program, name, name_size), function);
+    if (!vm || !vm_check_name(name, &name_size)) return false;
+    return describe_function(vm, program_find_definition(&vm->program, name, name_size), function);
 }
 
 const char *bs_defined_name(const bs_vm *vm, size_t index) {
@@ -109,12 +109,15 @@ static bs_place place_of(const frame *f) {
     return place;
 }
 
+static bs_task_state task_state(const bs_vm *vm, const task *t) {
+    if (t == vm->running_task) return BS_TASK_RUNNING;
+    if (t->join != JOIN_NONE) return BS_TASK_JOINING;
+    return t->wake > vm->world.tick ? BS_TASK_WAITING : BS_TASK_READY;
+}
+
 static bs_task describe_task(const bs_vm *vm, const task *t, uint32_t actor_id) {
     uint64_t now = vm->world.tick;
-    bs_task_state state = t == vm->running_task  ? BS_TASK_RUNNING
-                          : t->join != JOIN_NONE ? BS_TASK_JOINING
-                          : t->wake > now        ? BS_TASK_WAITING
-                                                 : BS_TASK_READY;
+    bs_task_state state = task_state(vm, t);
     return (bs_task){t->id,
                      actor_id,
                      t->parent ? t->parent->id : 0,

@@ -1,4 +1,4 @@
-// The vector loops. They are compiled once for each level, with that level's flags, as KERNEL.
+// The vector loops, compiled once for each level, with that level's flags, as KERNEL.
 #include "sim/vm/kernel.h"
 #include "sim/vm/trig.h"
 
@@ -101,7 +101,7 @@ static void aim(const table *t, const aims *pending) {
     for (uint32_t i = 0; i < pending->count; i += LANES / 2) {
         doubles degrees = __builtin_convertvector(*(const halves *)(pending->heading + i), doubles);
         doubles speed = __builtin_convertvector(*(const halves *)(pending->speed + i), doubles);
-        doubles rounded = degrees * (1.0 / 90) + ROUNDER; // Its lowest bits are the quarter turns.
+        doubles rounded = degrees * (1.0 / 90) + ROUNDER; // The low bits are the quarter turns.
         doubles x = (degrees - (rounded - ROUNDER) * 90) * RADIANS_PER_DEGREE, a = x * x, b = a * a;
         doubles sine = TRIG_SINE(x, a, b), cosine = TRIG_COSINE(a, b);
         *(halves *)(vx + i) =

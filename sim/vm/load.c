@@ -48,6 +48,12 @@ static bool set_up_globals(bs_vm *vm, const unit *compiled) {
     return true;
 }
 
+static bool define_globals(bs_vm *vm, const unit *compiled, uint32_t known, compile_mode mode) {
+    if (!add_globals(vm, known)) return false;
+    if (mode == COMPILE_LINK) return true;
+    return set_up_globals(vm, compiled);
+}
+
 // Takes back what the `def` forms of a failed load did, and keeps their error.
 static void undo_setup(bs_vm *vm, size_t saved) {
     diagnostics kept = vm->diagnostics;
@@ -68,8 +74,7 @@ static bs_status load(bs_vm *vm, compile_request *request) {
     request->resolver = vm->resolver;
     request->resolver_context = vm->resolver_context;
     unit *compiled = compile_unit(p, request, &vm->diagnostics);
-    if (compiled && add_globals(vm, globals) &&
-        (request->mode == COMPILE_LINK || set_up_globals(vm, compiled))) {
+    if (compiled && define_globals(vm, compiled, globals, request->mode)) {
         program_keep(p, compiled);
         return BS_OK;
     }
@@ -226,7 +231,7 @@ bs_status bs_spawn(bs_vm *vm, const char *name, size_t name_size, double x, doub
     return status;
 }
 
-// It runs as if in the tick that has just ended, so that `(wait 1)` resumes in the next.
+// An eval runs as if in the tick that has just ended, so that `(wait 1)` resumes in the next.
 static void run_at_once(bs_vm *vm, actor a) {
     float_mode mode;
     float_mode_enter(&mode);

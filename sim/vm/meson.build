@@ -18,6 +18,7 @@ actors_writer = static_library(
 vm_lib = static_library(
   'vm',
   'actors.c',
+  'builtins.c',
   'builtins_motion.c',
   'builtins_numbers.c',
   'builtins_readers.c',
@@ -31,6 +32,7 @@ vm_lib = static_library(
   'interpret.c',
   'kernel.c',
   'lasers.c',
+  'lifecycle.c',
   'load.c',
   'math.c',
   'motion.c',
@@ -43,6 +45,7 @@ vm_lib = static_library(
   'tasks.c',
   'vm.c',
   'walker.c',
+  'world.c',
   custom_target(
     input: 'library.bs',
     output: 'library.c',

@@ -16,7 +16,7 @@ double ease_apply(ease curve, double fraction) {
 motion *motion_need(bs_vm *vm, actor a) {
     record *r = actor_need_record(vm, &vm->world, a);
     if (!r) return NULL;
-    a.table->fate[a.row] = FATE_STEERED;
+    a.table->status[a.row] = ROW_STEERED;
     return &r->motion;
 }
 
@@ -50,9 +50,11 @@ static void steer_velocity(bs_vm *vm, record *r, actor a) {
     if (m->parts & PART(PART_TURN)) *heading = trig_heading((double)*heading + m->turn);
     if (m->parts & PART(PART_ACCEL)) {
         *speed += m->accel;
-        *speed = *speed < m->min_speed   ? m->min_speed
-                 : *speed > m->max_speed ? m->max_speed
-                                         : *speed;
+        if (*speed < m->min_speed) {
+            *speed = m->min_speed;
+        } else if (*speed > m->max_speed) {
+            *speed = m->max_speed;
+        }
     }
     if (*heading != old_heading || *speed != old_speed || m->parts & PART(PART_LAUNCH))
         motion_aim(vm, a);
@@ -93,7 +95,7 @@ static bool steer(bs_vm *vm, actor a) {
 static uint32_t steer_some(bs_vm *vm, table *t, uint32_t row) {
     uint32_t rows[STEERED_AT_ONCE], count = 0;
     while (count < STEERED_AT_ONCE &&
-           (row = table_seek(t, t->fate, row, FATE_STEERED)) < t->count) {
+           (row = table_seek(t, t->status, row, ROW_STEERED)) < t->count) {
         const record *r = &vm->world.records[t->record[row]];
         __builtin_prefetch(r);
         __builtin_prefetch(&r->first);

@@ -14,7 +14,7 @@ uint32_t bs_sim_version(void) {
 size_t bs_write_state(bs_vm *vm, uint8_t *bytes, size_t capacity) {
     if (!vm || vm->out_of_memory) return 0;
     actors_compact(vm);
-    return state_write(vm, &vm->census, bytes, capacity);
+    return state_write(vm, &vm->numbering, bytes, capacity);
 }
 
 bs_status bs_read_state(bs_vm *vm, const uint8_t *bytes, size_t size) {

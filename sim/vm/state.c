@@ -83,7 +83,7 @@ static void walk_globals(walker *w, world *s) {
 
 static void walk_object(walker *w, uint32_t number) {
     bool reading = walk_is(w, WALK_READ);
-    object *o = reading ? NULL : w->world->heap.objects[w->census->order[number]];
+    object *o = reading ? NULL : w->world->heap.objects[w->numbering->order[number]];
     uint8_t kind = o ? o->kind : 0;
     uint32_t count = o ? o->count : 0, index;
     walk_row(w, NULL, number);
@@ -108,7 +108,7 @@ static void walk_heap(walker *w, heap *h) {
     walk_section(w, "heap");
     walk_u32(w, "cells", &h->cells, w->vm->limits.max_heap_cells);
     walk_u32(w, "collect-at", &h->collect_at, UINT32_MAX);
-    const uint32_t *mentioned = walk_is(w, WALK_READ) ? &w->objects_seen : &w->census->count;
+    const uint32_t *mentioned = walk_is(w, WALK_READ) ? &w->objects_seen : &w->numbering->count;
     for (uint32_t number = 0; number < *mentioned && !w->failed; number++) walk_object(w, number);
 }
 
@@ -130,16 +130,16 @@ static void start(walker *w, walk_mode mode, const bs_vm *vm, const uint8_t *byt
     w->bytes = (uint8_t *)bytes;
     w->size = size;
     w->offset = w->objects_seen = w->hosted_count = 0;
-    w->census = &w->vm->census;
+    w->numbering = &w->vm->numbering;
     w->failed = false;
 }
 
-size_t state_write(const bs_vm *vm, census *objects, uint8_t *bytes, size_t capacity) {
+size_t state_write(const bs_vm *vm, numbering *objects, uint8_t *bytes, size_t capacity) {
     walker w;
     start(&w, WALK_WRITE, vm, bytes, bytes ? capacity : 0);
-    w.census = objects;
+    w.numbering = objects;
     walk_world(&w);
-    census_clear(objects);
+    numbering_clear(objects);
     return w.offset;
 }
 
@@ -149,7 +149,7 @@ void state_describe(bs_vm *vm, bs_field_visitor *visit, void *context) {
     w.visit = visit;
     w.context = context;
     walk_world(&w);
-    census_clear(w.census);
+    numbering_clear(w.numbering);
 }
 
 static void finish_names(walker *w) {

@@ -93,7 +93,7 @@ static void walk_record(walker *w, actor a, uint8_t has) {
         walk_refuse(w, "count", "needs more memory than there is");
         return;
     }
-    if (has & HAS_MOTION && reading) a.table->fate[a.row] = FATE_STEERED;
+    if (has & HAS_MOTION && reading) a.table->status[a.row] = ROW_STEERED;
     if (has & HAS_MOTION) walk_motion(w, r);
     if (has & HAS_HANDLER) {
         walk_value(w, "on-death", &r->on_death);
@@ -152,7 +152,7 @@ static void check_columns(walker *w, const table *t) {
     for (uint32_t row = 0; row < count; row++) tags |= t->tags[row];
     for (uint32_t row = 0; row < count; row++) {
         flags |= t->flags[row];
-        stray |= (t->delay[row] > 0) & (t->fate[row] != FATE_STEERED);
+        stray |= (t->delay[row] > 0) & (t->status[row] != ROW_STEERED);
         stray |= ((t->flags[row] & BS_FLAG_SCRIPTED) != 0) & (t->record[row] == 0);
     }
     if (t != &w->world->ghosts)
@@ -270,51 +270,52 @@ static void walk_task(walker *w, task *t, uint32_t *parent) {
     t->guards = task_count_guards(t);
 }
 
-// `family` holds an actor's tasks so far. Their ids ascend.
-static void link_parent(walker *w, task **family, uint32_t count, task *t, uint32_t parent) {
+// `siblings` holds an actor's tasks so far, by ascending id.
+static void link_parent(walker *w, task **siblings, uint32_t count, task *t, uint32_t parent) {
     uint32_t low = 0, high = count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if (family[middle]->id < parent) {
+        if (siblings[middle]->id < parent) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    bool found = low < count && family[low]->id == parent && family[low]->forked;
-    if (!walk_require(w, found && (!t->awaited || family[low]->join), "parent")) return;
-    t->parent = family[low];
+    bool found = low < count && siblings[low]->id == parent && siblings[low]->forked;
+    if (!walk_require(w, found && (!t->awaited || siblings[low]->join), "parent")) return;
+    t->parent = siblings[low];
     t->parent->pending += t->awaited;
 }
 
-static void read_family(walker *w, actor a, record *r) {
+static void read_tasks_of(walker *w, actor a, record *r) {
     bs_vm *vm = w->vm;
     bool more = true, has_script = r->script == 0;
     for (uint32_t count = 0; more && !w->failed; count++) {
         uint32_t parent = 0;
         task *t = take(w, sizeof *t);
         if (!t) return;
-        if (!bs_memory_reserve(&vm->memory, &vm->family, &vm->family_capacity, count + 1, sizeof t))
+        if (!bs_memory_reserve(&vm->memory, &vm->siblings, &vm->sibling_capacity, count + 1,
+                               sizeof t))
             walk_refuse(w, "id", "needs more memory than there is");
         walk_task(w, t, &parent);
         walk_bool(w, "has-sibling", &more);
         if (!walk_require(w, t->id > (r->last ? r->last->id : 0), "id")) return;
         walk_require(w, ++w->world->task_count <= vm->limits.max_tasks, "id");
-        if (parent) link_parent(w, vm->family, count, t, parent);
+        if (parent) link_parent(w, vm->siblings, count, t, parent);
         has_script |= t->id == r->script && !parent;
         *(r->last ? &r->last->next : &r->first) = t;
-        r->last = vm->family[count] = t;
+        r->last = vm->siblings[count] = t;
     }
     for (const task *t = r->first; t; t = t->next) walk_require(w, !t->join || t->pending, "join");
-    if (walk_require(w, has_script, "script")) tasks_set_alarm(w->world, a, w->world->tick);
+    if (walk_require(w, has_script, "script")) tasks_mark_wake(w->world, a, w->world->tick);
 }
 
-static void walk_family(walker *w, actor a) {
+static void walk_tasks_of(walker *w, actor a) {
     record *r = actor_record(w->world, a);
     walk_row(w, r->first ? &r->first->id : NULL, 0);
     if (a.table->flags[a.row] & BS_FLAG_HOST) walk_u32(w, "script", &r->script, UINT32_MAX);
     if (walk_is(w, WALK_READ)) {
-        read_family(w, a, r);
+        read_tasks_of(w, a, r);
         return;
     }
     for (task *t = r->first; t; t = t->next) {
@@ -335,7 +336,7 @@ static void walk_tasks(walker *w) {
                 memcpy(&eight, flags + row, sizeof eight);
                 if (eight & 0x0101010101010101U * BS_FLAG_SCRIPTED) break;
             }
-            if (flags[row] & BS_FLAG_SCRIPTED) walk_family(w, (actor){tables[i], row});
+            if (flags[row] & BS_FLAG_SCRIPTED) walk_tasks_of(w, (actor){tables[i], row});
         }
     }
 }

@@ -3,6 +3,8 @@
 
 #include "sim/rules/byte_order.h"
 
+#include <assert.h>
+
 // Columns start a cache line apart modulo the page size, so that they do not evict each other.
 enum { ROWS_MIN = 64, ROWS_MAX = 1 << 24, STAGGER_BYTES = 64, GAPS_AT_ONCE = 256 };
 
@@ -29,6 +31,7 @@ static void move_to_block(table *t, uint8_t *block, uint32_t capacity) {
 }
 
 bool table_reserve(table *t, memory *from, uint32_t more) {
+    assert(t->offset + t->count <= t->capacity && "the window lies inside the block");
     if (more <= t->capacity - t->offset - t->count) return true;
     if (more > ROWS_MAX - t->count) return false;
 
@@ -57,7 +60,7 @@ uint32_t table_find(const table *t, uint32_t id) {
             high = middle;
         }
     }
-    return low < t->count && t->id[low] == id && t->fate[low] != FATE_DEAD ? low : t->count;
+    return low < t->count && t->id[low] == id && t->status[low] != ROW_DEAD ? low : t->count;
 }
 
 // ---- Compaction ----
@@ -66,7 +69,7 @@ uint32_t table_find(const table *t, uint32_t id) {
 static run find_anchor(const table *t) {
     run longest = {0};
     for (uint32_t start = 0; start + longest.count < t->count;) {
-        uint32_t end = table_seek(t, t->fate, start, FATE_DEAD);
+        uint32_t end = table_seek(t, t->status, start, ROW_DEAD);
         if (end - start > longest.count) longest = (run){start, start, end - start};
         start = end + 1;
     }
@@ -80,7 +83,7 @@ static uint32_t close_after(table *t, uint32_t start, run_mover *move_runs) {
         run runs[GAPS_AT_ONCE];
         uint32_t count = 0;
         while (start < t->count && count < GAPS_AT_ONCE) {
-            uint32_t end = table_seek(t, t->fate, start, FATE_DEAD);
+            uint32_t end = table_seek(t, t->status, start, ROW_DEAD);
             if (end > start) runs[count++] = (run){start, kept, end - start};
             kept += end - start;
             start = end + 1;
@@ -90,14 +93,14 @@ static uint32_t close_after(table *t, uint32_t start, run_mover *move_runs) {
     return kept;
 }
 
-// The first row of the run of survivors that ends at `end`. It looks at eight at a time.
+// The first row of the run of survivors that ends at `end`, sought eight rows at a time.
 static uint32_t after_last_dead(const table *t, uint32_t end) {
     for (uint64_t eight; end >= 8; end -= 8) {
-        copy_little(&eight, t->fate + end - 8, 1, sizeof eight);
-        eight &= 0x0101010101010101U * FATE_DEAD;
+        copy_little(&eight, t->status + end - 8, 1, sizeof eight);
+        eight &= 0x0101010101010101U * ROW_DEAD;
         if (eight) return end - (uint32_t)__builtin_clzll(eight) / 8;
     }
-    while (end > 0 && t->fate[end - 1] != FATE_DEAD) end--;
+    while (end > 0 && t->status[end - 1] != ROW_DEAD) end--;
     return end;
 }
 
@@ -126,6 +129,7 @@ void table_compact(table *t, run_mover *move_runs) {
 #define X(type, name) t->name += start;
     COLUMNS(X)
 #undef X
+    assert(end - start == t->count - t->dead && "`dead` counts the dead rows");
     t->offset += start;
     t->count = end - start;
     t->dead = 0;

@@ -9,7 +9,7 @@
 #include <wasm_simd128.h>
 #endif
 
-// X(type, name). These are the state, as a snapshot holds it.
+// X(type, name). The columns that are the state, as a snapshot holds it.
 #define STORED_COLUMNS(X) \
     X(uint32_t, id)       \
     X(float, x)           \
@@ -24,19 +24,19 @@
     X(uint16_t, delay)    \
     X(uint8_t, flags)
 
-// These say where the work is, so that memchr can skip the rows that have none.
-#define DERIVED_COLUMNS(X)                                                        \
-    X(uint32_t, record) /* An index into the world's records, or 0. */            \
-    X(uint8_t, alarm)   /* `alarm_for` the next tick that a task is due, or 0. */ \
-    X(uint8_t, fate)
+// The columns that say where the work is, so that memchr can skip the rows that have none.
+#define DERIVED_COLUMNS(X)                                                              \
+    X(uint32_t, record)   /* An index into the world's records, or 0. */                \
+    X(uint8_t, wake_mark) /* `wake_mark_for` the next tick that a task is due, or 0. */ \
+    X(uint8_t, status)
 
 #define COLUMNS(X) STORED_COLUMNS(X) DERIVED_COLUMNS(X)
 
-typedef enum fate {
-    FATE_PLAIN,   // It moves by its velocity, and that is all.
-    FATE_STEERED, // It has a delay, or a `motion`.
-    FATE_DEAD     // The next compaction removes it. No other fate has its bit.
-} fate;
+typedef enum row_status {
+    ROW_PLAIN,   // The actor moves by its velocity, and that is all.
+    ROW_STEERED, // The actor has a delay, or a `motion`.
+    ROW_DEAD     // The next compaction removes the row. No other status has this bit.
+} row_status;
 
 // The rows are a window that slides through one block. Shots mostly die oldest first, so closing
 // the gaps towards the young end moves few rows.
@@ -49,7 +49,7 @@ typedef struct table {
     uint8_t *block;
 } table;
 
-static inline uint8_t alarm_for(uint64_t tick) {
+static inline uint8_t wake_mark_for(uint64_t tick) {
     return (uint8_t)(tick | 0x80);
 }
 
@@ -61,7 +61,7 @@ static inline uint32_t table_seek(const table *t, const uint8_t *column, uint32_
                                   uint8_t wanted) {
     if (start >= t->count) return t->count;
     if (column[start] == wanted) return start;
-#ifdef __wasm__ // Its memchr has no SIMD.
+#ifdef __wasm__ // The memchr of wasm's libc has no SIMD.
     for (; start + 64 <= t->count; start += 64) {
         v128_t equal[4];
         for (int i = 0; i < 4; i++)

@@ -33,7 +33,10 @@ static void shrink_stack(bs_vm *vm, task *t) {
 }
 
 void task_pop(world *w, task *t) {
-    w->stack_cells -= t->frames[--t->depth].routine->registers;
+    assert(t->depth > 0);
+    uint32_t registers = t->frames[--t->depth].routine->registers;
+    assert(w->stack_cells >= registers && "`stack_cells` counts every frame");
+    w->stack_cells -= registers;
 }
 
 void task_free(world *w, task *t) {
@@ -41,6 +44,7 @@ void task_free(world *w, task *t) {
     slab_give(&w->slab, t->frames, t->frame_capacity * sizeof *t->frames);
     slab_give(&w->slab, t->stack, t->stack_capacity * sizeof *t->stack);
     slab_give(&w->slab, t, sizeof *t);
+    assert(w->task_count > 0 && "`task_count` counts every task");
     w->task_count--;
 }
 
@@ -71,7 +75,7 @@ task *task_start(bs_call *call, actor a, value function, const value *arguments,
     *(r->last ? &r->last->next : &r->first) = t;
     r->last = t;
     a.table->flags[a.row] |= BS_FLAG_SCRIPTED;
-    a.table->alarm[a.row] = alarm_for(w->tick);
+    a.table->wake_mark[a.row] = wake_mark_for(w->tick);
     return t;
 }
 
@@ -98,6 +102,7 @@ static void end_task(bs_vm *vm, task *ended) {
     }
     ended->dropped = true;
     if (!ended->awaited) return;
+    assert(parent && parent->pending > 0 && "an awaited task has a parent that waits for it");
     if (parent->join == JOIN_FIRST) drop_children(vm, parent, 0, true);
     if (parent->join == JOIN_ALL && --parent->pending == 0) parent->join = JOIN_NONE;
 }
@@ -159,16 +164,16 @@ static void test_guards(bs_call *call) {
 
 static bool is_due(const bs_vm *vm, const task *t) {
     return t->join == JOIN_NONE && t->wake <= vm->world.tick &&
-           (t->wake < vm->next_tick || t->spent_in != vm->pass);
+           (t->wake < vm->next_tick || t->last_pass != vm->pass);
 }
 
 // Returns whether the task ended.
 __attribute__((always_inline)) static inline bool run_task(bs_vm *vm, task *t) {
-    bool first_turn = t->spent_in != vm->pass;
-    if (first_turn) t->spent = 0;
+    bool first_turn = t->last_pass != vm->pass;
+    if (first_turn) t->charged = 0;
     bs_call call;
     call_start(&call, vm, t);
-    int64_t allowed = call.budget -= t->spent;
+    int64_t allowed = call.budget -= t->charged;
     call.budget -= RESUME_INSTRUCTIONS;
 
     vm->running_task = t;
@@ -180,9 +185,9 @@ __attribute__((always_inline)) static inline bool run_task(bs_vm *vm, task *t) {
     vm->running_task = NULL;
 
     vm->budget -= allowed - call.budget;
-    t->spent = call.budget < 0 ? vm->limits.max_task_instructions
-                               : t->spent + (uint32_t)(allowed - call.budget);
-    t->spent_in = vm->pass;
+    t->charged = call.budget < 0 ? vm->limits.max_task_instructions
+                                 : t->charged + (uint32_t)(allowed - call.budget);
+    t->last_pass = vm->pass;
     if (result == TASK_PAUSED) shrink_stack(vm, t);
     return result != TASK_PAUSED;
 }
@@ -202,13 +207,14 @@ static void sweep_dropped(world *w, record *r) {
     }
 }
 
-void tasks_set_alarm(world *w, actor a, uint64_t earliest) {
+void tasks_mark_wake(world *w, actor a, uint64_t earliest) {
     uint64_t wake = UINT64_MAX;
     for (const task *t = actor_record(w, a)->first; t; t = t->next) {
-        uint64_t due = t->guards > 0 ? 0 : t->join == JOIN_NONE ? t->wake : UINT64_MAX;
-        if (due < wake) wake = due;
+        if (t->guards > 0) wake = 0;
+        if (t->join == JOIN_NONE && t->wake < wake) wake = t->wake;
     }
-    a.table->alarm[a.row] = wake == UINT64_MAX ? 0 : alarm_for(wake < earliest ? earliest : wake);
+    if (wake < earliest) wake = earliest;
+    a.table->wake_mark[a.row] = wake == UINT64_MAX ? 0 : wake_mark_for(wake);
 }
 
 static void retire(bs_vm *vm, actor a, task *ended) {
@@ -225,7 +231,7 @@ static void retire(bs_vm *vm, actor a, task *ended) {
 static bool run_round(bs_vm *vm, actor a, task *t, bool ended) {
     uint32_t skipped = 0;
     for (; t && vm->budget > 0 && !actor_is_dead(a); t = t->next) {
-        bool tested = t->guards > 0 && t->spent_in != vm->pass;
+        bool tested = t->guards > 0 && t->last_pass != vm->pass;
         if (t->dropped || !(tested || is_due(vm, t))) {
             skipped++;
             continue;
@@ -250,7 +256,7 @@ static void run_rounds(bs_vm *vm, actor a, task *t, bool ended) {
         actor_release(vm, a);
         return;
     }
-    tasks_set_alarm(w, a, vm->next_tick);
+    tasks_mark_wake(w, a, vm->next_tick);
     if (actor_record(w, a)->first) return;
     a.table->flags[a.row] &= (uint8_t)~BS_FLAG_SCRIPTED;
     if (a.table == &w->ghosts) actor_despawn(vm, a, DESPAWN_QUIETLY);
@@ -270,7 +276,7 @@ void tasks_run_actor(bs_vm *vm, actor a) {
     if (t && is_lone(t) && is_due(vm, t) && vm->budget > 0) {
         over = run_task(vm, t);
         if (!over && is_lone(t) && !actor_is_dead(a)) {
-            a.table->alarm[a.row] = alarm_for(t->wake);
+            a.table->wake_mark[a.row] = wake_mark_for(t->wake);
             vm->running.table = NULL;
             return;
         }
@@ -282,8 +288,8 @@ void tasks_run_actor(bs_vm *vm, actor a) {
 
 // Returns the row to go on from.
 static uint32_t run_table(bs_vm *vm, table *t, uint32_t row) {
-    uint8_t alarm = alarm_for(vm->world.tick);
-    for (; (row = table_seek(t, t->alarm, row, alarm)) < t->count; row++)
+    uint8_t wake_mark = wake_mark_for(vm->world.tick);
+    for (; (row = table_seek(t, t->wake_mark, row, wake_mark)) < t->count; row++)
         tasks_run_actor(vm, (actor){t, row});
     return row;
 }

@@ -22,7 +22,7 @@ static inline double trig_reduce(double degrees, uint32_t *quarters) {
 }
 
 // Taylor's series, for an eighth of a turn either way, grouped so that few steps wait on others.
-// `a` is x squared, and `b` is a squared. They are macros, to serve vectors too.
+// `a` is x squared, and `b` is a squared. Macros serve vectors as well as numbers.
 #define TRIG_SINE(x, a, b)                                                            \
     (x + x * a *                                                                      \
              ((-1.0 / 6 + a * (1.0 / 120)) + b * (-1.0 / 5040 + a * (1.0 / 362880)) + \
@@ -33,7 +33,7 @@ static inline double trig_reduce(double degrees, uint32_t *quarters) {
                   ((-1.0 / 3628800 + a * (1.0 / 479001600)) +                      \
                    b * (-1.0 / 87178291200 + a * (1.0 / 20922789888000)))))
 
-// The sine, `ahead` quarter turns further on. It is never -0.
+// The sine, `ahead` quarter turns further on, and never -0.
 static inline double trig_wave(double degrees, uint32_t ahead) {
     uint32_t quarters;
     double x = trig_reduce(degrees, &quarters), a = x * x, b = a * a;

@@ -5,6 +5,7 @@
 #include "sim/lang/compile.h"
 #include "sim/vm/world.h"
 
+#include <assert.h>
 #include <float.h>
 
 typedef struct event_queue {
@@ -30,7 +31,7 @@ struct bs_vm {
     uint64_t pass;
     int64_t budget;     // Instructions left in this pass.
     uint64_t next_tick; // On which `(wait 1)` resumes.
-    actor running;      // Its table is NULL between tasks, and during a load.
+    actor running;      // `running.table` is NULL between tasks, and during a load.
     task *running_task;
     uint32_t running_live; // Registers of the running task's top frame, while it allocates.
 
@@ -40,11 +41,11 @@ struct bs_vm {
     uint32_t direct_task;
     const char *direct_value;
 
-    census census;
-    world spare;   // A restore fills this in, and swaps it with `world` once all is well.
-    task **family; // The tasks of one actor, during a restore.
+    numbering numbering;
+    world spare;     // A restore fills this in, and swaps it with `world` once all is well.
+    task **siblings; // The tasks of one actor, during a restore.
     uint8_t *scratch, *laser_view;
-    uint32_t family_capacity, scratch_capacity, laser_view_capacity;
+    uint32_t sibling_capacity, scratch_capacity, laser_view_capacity;
 
     bs_resolver *resolver;
     bs_line_hook *line_hook;
@@ -67,7 +68,9 @@ struct bs_call {
 };
 
 static inline float clamp_to_float(double number) {
-    return number > FLT_MAX ? FLT_MAX : number < -FLT_MAX ? -FLT_MAX : (float)number;
+    if (number > FLT_MAX) return FLT_MAX;
+    if (number < -FLT_MAX) return -FLT_MAX;
+    return (float)number;
 }
 
 static inline bool fits_float(double number) {
@@ -76,7 +79,7 @@ static inline bool fits_float(double number) {
 
 // ---- vm.c ----
 
-// These note it in the VM when memory runs out.
+// When memory runs out, these two stop the VM until its next restore.
 void *vm_take(bs_vm *vm, size_t size);
 bool vm_note_memory(bs_vm *vm, bool enough);
 
@@ -117,10 +120,10 @@ void motion_place(world *w, actor a, float x, float y);
 void motion_step(bs_vm *vm, table *t, box bounds);
 
 static inline void motion_stop(world *w, actor a, uint32_t parts) {
-    if (a.table->fate[a.row] != FATE_STEERED) return;
+    if (a.table->status[a.row] != ROW_STEERED) return;
     motion *m = &actor_record(w, a)->motion;
     m->parts &= (uint16_t)~parts;
-    if (m->parts == 0) a.table->fate[a.row] = FATE_PLAIN;
+    if (m->parts == 0) a.table->status[a.row] = ROW_PLAIN;
 }
 
 // Brings `vx` and `vy` up to date. Whatever reads or writes those calls it first.
@@ -153,10 +156,10 @@ bs_laser_view lasers_view(bs_vm *vm);
 // Returns the new object with its cells unwritten, and sets the call's result; or fails the call.
 object *heap_make(bs_call *call, object_kind kind, size_t count);
 object *heap_add(bs_vm *vm, world *w, object_kind kind, uint32_t count, uint32_t *index);
-bool census_reserve(census *c, memory *from, uint32_t objects);
-uint32_t census_number(census *c, uint32_t index);
-void census_clear(census *c);
-void census_free(census *c, memory *from);
+bool numbering_reserve(numbering *c, memory *from, uint32_t objects);
+uint32_t numbering_visit(numbering *c, uint32_t index);
+void numbering_clear(numbering *c);
+void numbering_free(numbering *c, memory *from);
 
 // ---- tasks.c ----
 
@@ -167,7 +170,7 @@ bool task_reserve(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells)
 void task_pop(world *w, task *t);
 void task_free(world *w, task *t);
 uint32_t task_count_guards(const task *t);
-void tasks_set_alarm(world *w, actor a, uint64_t earliest);
+void tasks_mark_wake(world *w, actor a, uint64_t earliest);
 void tasks_run_actor(bs_vm *vm, actor a);
 void tasks_run_due(bs_vm *vm);
 
@@ -232,8 +235,8 @@ bs_status load_library(bs_vm *vm);
 
 // ---- state.c ----
 
-// Writes no byte past `capacity`, and returns the whole size. It changes only the census.
-size_t state_write(const bs_vm *vm, census *objects, uint8_t *bytes, size_t capacity);
+// Writes no byte past `capacity`, and returns the whole size. Only `objects` is changed.
+size_t state_write(const bs_vm *vm, numbering *objects, uint8_t *bytes, size_t capacity);
 void state_describe(bs_vm *vm, bs_field_visitor *visit, void *context);
 bs_status state_read(bs_vm *vm, const uint8_t *bytes, size_t size);
 

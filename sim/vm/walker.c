@@ -95,7 +95,7 @@ static bool is_possible(walker *w, value v) {
 void walk_value(walker *w, const char *name, value *v) {
     value stored = *v;
     if (!walk_is(w, WALK_READ) && value_is(stored, TAG_OBJECT))
-        stored = value_make(TAG_OBJECT, census_number(w->census, value_index(stored)));
+        stored = value_make(TAG_OBJECT, numbering_visit(w->numbering, value_index(stored)));
     if (walk_is(w, WALK_DESCRIBE)) {
         char text[PRINTED_BYTES];
         line_buffer line = line_start(text, sizeof text);

@@ -1,5 +1,10 @@
 // One pass over a state, field by field, that writes it, reads it back, or names its bytes.
 //
+// volley/state.h is a second walker, for a game's state. This one stays apart because the `bs`
+// library stands alone, and because a VM's state is a graph of tasks and shared objects: a restore
+// builds it anew, checks it against the program, and must take no more than tens of nanoseconds a
+// task. A game's state is fixed fields that are restored in place, through a stable interface.
+//
 // On reading, the first failure sticks and every later field reads as zero: so a count or an index
 // is safe to use as soon as its line has run.
 #ifndef SIM_VM_WALKER_H
@@ -16,7 +21,7 @@ typedef struct walker {
     uint8_t *bytes;
     size_t offset, size;
 
-    census *census;
+    numbering *numbering;
     uint32_t objects_seen; // When reading.
 
     // Names that no symbol has are numbered after the symbols, by first visit.

@@ -22,15 +22,15 @@ typedef struct task {
     struct task *parent; // The nearest living ancestor, or NULL.
     frame *frames;
     value *stack;
-    uint64_t wake; // The tick on which it is due.
+    uint64_t wake; // The tick on which the task is due.
     uint64_t random;
-    uint64_t spent_in; // The pass in which it has run `spent` instructions.
-    uint32_t spent, id;
-    uint32_t origin; // The id of the parent's own child from which it descends.
+    uint64_t last_pass; // The pass in which the task has run `charged` instructions.
+    uint32_t charged, id;
+    uint32_t origin; // The id of the parent's own child from which this task descends.
     uint32_t depth, frame_capacity, stack_capacity;
-    uint32_t guards;  // How many `until` forms it is inside.
+    uint32_t guards;  // How many `until` forms the task is inside.
     uint32_t pending; // How many of its children are `awaited`.
-    uint8_t join;     // While it waits for them.
+    uint8_t join;     // How the task waits for those children: a `join`.
     bool awaited, forked, dropped;
 } task;
 
@@ -63,7 +63,7 @@ typedef enum motion_part {
     PART_TURN,
     PART_DRIFT,
     PART_LIFE,
-    PART_LAUNCH, // Its delay is over, and it has yet to get its velocity.
+    PART_LAUNCH, // A delayed shot has yet to get its velocity.
     PART_COUNT
 } motion_part;
 
@@ -97,7 +97,7 @@ typedef struct record {
     uint32_t next_free;
 } record;
 
-// A row. It stays valid until its table is compacted, which no task ever sees.
+// A row of a table, valid until its table is compacted, which no task ever sees.
 typedef struct actor {
     table *table;
     uint32_t row;
@@ -116,11 +116,11 @@ typedef struct object {
 } object;
 
 // Numbers objects in the order in which they are first visited, for a snapshot or a collection.
-typedef struct census {
+typedef struct numbering {
     uint32_t *numbers; // By index: an object's number plus one, or 0.
     uint32_t *order;   // By number: an object's index.
     uint32_t count, number_capacity, order_capacity;
-} census;
+} numbering;
 
 // Garbage is not stored, so a restored heap has less of it. `cells` counts it all the same, and so
 // every peer collects, and meets the limit, at the same instruction.
@@ -174,7 +174,7 @@ static inline uint64_t random_next(uint64_t *stream) {
 }
 
 static inline bool actor_is_dead(actor a) {
-    return a.table->fate[a.row] == FATE_DEAD;
+    return a.table->status[a.row] == ROW_DEAD;
 }
 
 static inline record *actor_record(const world *w, actor a) {

@@ -3,6 +3,7 @@ check_programs += {
   'vm/api': [bs_dep],
   'vm/inspect': [bs_dep],
   'vm/determinism': [bs_dep, dependency('threads')],
+  'vm/layout': [bs_dep],
   'vm/limits': [bs_dep],
 }
 node_tests += {'vm/package': 'programs'}

@@ -6,6 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool deliver(const char *path, const bs_formatted *out, bool same, bool check,
+                    volley_error *error) {
+    if (check && !same) return volley_fail(error, "%s is not formatted", path);
+    if (check) return true;
+    if (strcmp(path, "-") == 0) {
+        fputs(out->text, stdout);
+        return true;
+    }
+    if (same) return true;
+    return file_write(path, out->text, out->size, FILE_SHARED, error);
+}
+
 static bool format_file(const char *path, uint32_t width, bool check, volley_error *error) {
     size_t size;
     bool piped = strcmp(path, "-") == 0;
@@ -13,15 +25,12 @@ static bool format_file(const char *path, uint32_t width, bool check, volley_err
                        : file_read(path, SCRIPT_BYTES_MAX, &size, error);
     if (!text) return false;
     bs_formatted out;
-    bool good = bs_format(text, size, width, &out) == BS_OK ||
-                volley_fail(error, "%s:%u:%u: %s", path, out.line, out.col, out.message);
-    bool same = good && out.size == size && memcmp(out.text, text, size) == 0;
-    if (good && check) {
-        good = same || volley_fail(error, "%s is not formatted", path);
-    } else if (good && piped) {
-        fputs(out.text, stdout);
-    } else if (good && !same) {
-        good = file_write(path, out.text, out.size, FILE_SHARED, error);
+    bool good = bs_format(text, size, width, &out) == BS_OK;
+    if (good) {
+        bool same = out.size == size && memcmp(out.text, text, size) == 0;
+        good = deliver(path, &out, same, check, error);
+    } else {
+        volley_fail(error, "%s:%u:%u: %s", path, out.line, out.col, out.message);
     }
     bs_formatted_free(&out);
     free(text);
@@ -34,8 +43,9 @@ static bool format_pack(const char *folder, uint32_t width, bool check, volley_e
     for (size_t i = 0; good && i < pack->file_count; i++) {
         const char *name = pack->files[i].name, *dot = strrchr(name, '.');
         char path[PATH_MAX];
-        if (dot && strcmp(dot, ".bs") == 0)
-            good = file_join(path, folder, name, error) && format_file(path, width, check, error);
+        if (!dot || strcmp(dot, ".bs") != 0) continue;
+        good = file_join(path, folder, name, error);
+        if (good) good = format_file(path, width, check, error);
     }
     pack_close(pack);
     return good;

@@ -2,6 +2,7 @@
 #include "clients/cli/scripts/script_host.h"
 
 #include "host/system/file.h"
+#include "host/system/interrupt.h"
 #include "host/system/terminal.h"
 #include "proto/timeline/hash_chain.h"
 
@@ -69,20 +70,26 @@ static bool resolve(void *context, const char *path, const char *importer, bs_so
     return true;
 }
 
-bool script_host_open(struct script_host *host, const command_call *call) {
-    bs_vm *vm = host->vm = bs_vm_new(host->seed, NULL);
-    bool good = vm && (!call->rules->add_builtins || call->rules->add_builtins(vm)) &&
-                bs_set_targets(vm, &(bs_target){SCRIPT_HOST_X, 64, 0, 0}, 1) == BS_OK;
+static bool set_up(struct script_host *host, const volley_rules *rules) {
+    bs_vm *vm = host->vm;
+    if (rules->add_builtins && !rules->add_builtins(vm)) return false;
+    if (bs_set_targets(vm, &(bs_target){SCRIPT_HOST_X, 64, 0, 0}, 1) != BS_OK) return false;
     bs_set_bounds(vm, -32, -32, 416, 480);
     bs_set_resolver(vm, resolve, host);
     bs_set_despawn_events(vm, false);
-    for (int i = 0; good && i < host->input_count; i++) {
-        size_t size = strcspn(host->inputs[i], "=");
-        good = bs_set_input(vm, host->inputs[i], size, strtod(host->inputs[i] + size + 1, NULL)) ==
-               BS_OK;
+    for (int i = 0; i < host->input_count; i++) {
+        const char *input = host->inputs[i];
+        size_t size = strcspn(input, "=");
+        if (bs_set_input(vm, input, size, strtod(input + size + 1, NULL)) != BS_OK) return false;
     }
-    if (!good) command_fail(call, "cannot make a VM with these inputs");
-    return good;
+    return true;
+}
+
+bool script_host_open(struct script_host *host, const command_call *call) {
+    host->vm = bs_vm_new(host->seed, NULL);
+    if (host->vm && set_up(host, call->rules)) return true;
+    command_fail(call, "cannot make a VM with these inputs");
+    return false;
 }
 
 static void print_report(const char *text, terminal_look look) {
@@ -137,6 +144,12 @@ bool script_host_spawn(struct script_host *host) {
     return status == BS_OK;
 }
 
+bool script_host_start(struct script_host *host, const command_call *call, const char *path) {
+    if (!script_host_open(host, call)) return false;
+    if (!script_host_load(host, call, path)) return false;
+    return script_host_spawn(host);
+}
+
 size_t script_host_print_events(const struct script_host *host) {
     bs_event_view view = bs_events(host->vm);
     size_t errors = 0;
@@ -156,6 +169,27 @@ size_t script_host_print_events(const struct script_host *host) {
     }
     bs_clear_events(host->vm);
     return errors;
+}
+
+size_t script_host_run(const struct script_host *host, int64_t ticks) {
+    size_t errors = 0;
+    progress bar = {0};
+    for (int64_t tick = 0; tick < ticks && !interrupted(); tick++) {
+        if (bs_tick(host->vm) != BS_OK) {
+            script_host_print_errors(host);
+            return errors + 1;
+        }
+        if (bs_events(host->vm).count > 0) progress_clear(&bar);
+        errors += script_host_print_events(host);
+        progress_update(&bar, (uint64_t)tick, (uint64_t)ticks, "tick %" PRId64, tick);
+    }
+    progress_clear(&bar);
+    return errors;
+}
+
+void script_host_print_counts(const struct script_host *host) {
+    printf("%" PRIu64 " ticks: %zu bullets, %zu lasers, %u tasks\n", bs_tick_count(host->vm),
+           bs_bullets(host->vm).count, bs_lasers(host->vm).count, bs_get_usage(host->vm).tasks);
 }
 
 void script_host_close(struct script_host *host) {

@@ -53,11 +53,17 @@ bool script_host_open(struct script_host *host, const command_call *call);
 bool script_host_load(struct script_host *host, const command_call *call,
                       const char *path); // "-" is stdin.
 bool script_host_spawn(struct script_host *host);
+bool script_host_start(struct script_host *host, const command_call *call,
+                       const char *path); // All three.
 void script_host_print_errors(const struct script_host *host);
 
 // Prints the emits and errors since the last call, and returns how many errors there were.
 size_t script_host_print_events(const struct script_host *host);
 
+// Ticks until done or interrupted, prints the events, and returns how many errors there were.
+size_t script_host_run(const struct script_host *host, int64_t ticks);
+
+void script_host_print_counts(const struct script_host *host);
 void script_host_print_bullets(bs_vm *vm);
 void script_host_close(struct script_host *host);
 
