@@ -65,8 +65,9 @@ subdir('clients/desktop')
 subdir('include')
 
 # Side by side, as when they are installed: `volley demo` starts the server that is beside it.
-executable('volley', 'clients/cli/volley.c', dependencies: cli_dep, install: true)
-executable('volleyd', 'server/volleyd.c', dependencies: [server_dep, shooter_dep], install: true)
+stock = {'export_dynamic': true, 'link_whole': module_helpers, 'install': true}
+executable('volley', 'clients/cli/volley.c', dependencies: cli_dep, kwargs: stock)
+executable('volleyd', 'server/volleyd.c', dependencies: [server_dep, shooter_dep], kwargs: stock)
 
 # What is installed for other programs to link. `volley` holds all of `bs` too.
 libraries = {

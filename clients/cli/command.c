@@ -1,10 +1,12 @@
 // Finds the command that the user named, and runs it.
 #include "clients/cli/command.h"
 
+#include "host/modules/module.h"
 #include "host/options/suggest.h"
 #include "host/system/terminal.h"
 #include "volley/main.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -31,7 +33,41 @@ static void print_commands(FILE *stream, const volley_rules *rules, const char *
     fprintf(stream, "%sCommands:%s\n", bold, plain);
     for (const command *row = commands; row->run; row++)
         if (serves(row, rules)) fprintf(stream, "  %-17s %s\n", row->name, row->summary);
-    fprintf(stream, "\nEvery command takes --help and --version.\n");
+    fprintf(stream,
+            "\nEvery command takes --help and --version, and --game FILE for a game's module.\n");
+}
+
+// A command's defaults may come from the rules, so --game is read ahead of its other options. A
+// --game with no value is left for `command_parse` to report.
+static bool find_game_path(command_call *call) {
+    for (int i = 1; i < call->argc && strcmp(call->argv[i], "--") != 0; i++) {
+        const char *word = call->argv[i], *path = NULL;
+        bool value_follows = i + 1 < call->argc && strncmp(call->argv[i + 1], "--", 2) != 0;
+        if (strncmp(word, "--game=", strlen("--game=")) == 0) path = word + strlen("--game=");
+        if (strcmp(word, "--game") == 0 && value_follows) path = call->argv[++i];
+        if (!path) continue;
+        if (call->game_path) return false;
+        call->game_path = path;
+    }
+    return true;
+}
+
+static int run_command(const command *row, command_call *call) {
+    // The --game of `new` names a folder to write.
+    if (row->run == command_new) return row->run(call);
+    if (!find_game_path(call))
+        return options_usage_error(call->program, "--game can be given only once");
+    if (!call->game_path) return row->run(call);
+
+    // The module stays loaded, since a game may have left a thread or an exit handler behind.
+    struct module module;
+    volley_error error;
+    if (!module_open(&module, call->game_path, &error)) {
+        command_fail(call, "--game %s", error.message);
+        return EXIT_USAGE;
+    }
+    call->rules = module.rules;
+    return row->run(call);
 }
 
 static int dispatch(const volley_rules *rules, const char *tool, int argc, char **argv) {
@@ -42,8 +78,11 @@ static int dispatch(const volley_rules *rules, const char *tool, int argc, char 
         if (strcmp(row->name, argv[0]) != 0) continue;
         char program[256];
         snprintf(program, sizeof program, "%s %s", tool, row->name);
-        return row->run(&(command_call){rules, tool, program, row->summary, argc, argv});
+        return run_command(row, &(command_call){rules, tool, program, row->summary, argc, argv});
     }
+    if (strncmp(argv[0], "--game", strlen("--game")) == 0)
+        return options_usage_error(tool, "--game comes after the command: %s COMMAND --game FILE",
+                                   tool);
     if (!nearest.best) return options_usage_error(tool, "unknown command '%s'", argv[0]);
     return options_usage_error(tool, "unknown command '%s'; did you mean '%s'?", argv[0],
                                nearest.best);
@@ -60,8 +99,20 @@ int command_help(const command_call *call) {
 }
 
 int command_parse(const command_call *call, const option *table, const char *details) {
+    option rows[OPTIONS_MAX + 1] = {0};
+    size_t count = 0;
+    bool has_game = false;
+    for (; table[count].help; count++) {
+        assert(count + 1 < OPTIONS_MAX);
+        rows[count] = table[count];
+        has_game |= table[count].name && strcmp(table[count].name, "game") == 0;
+    }
+    const char *already_loaded = NULL;
+    if (!has_game)
+        rows[count] = (option){"game", "FILE", "A game's module, in place of the built-in rules",
+                               .text = &already_loaded};
     options spec = {
-        .program = call->program, .summary = call->summary, .details = details, .table = table};
+        .program = call->program, .summary = call->summary, .details = details, .table = rows};
     return options_parse(&spec, call->argc, call->argv);
 }
 

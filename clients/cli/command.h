@@ -5,12 +5,13 @@
 #include "host/options/options.h"
 
 typedef struct command_call {
-    const volley_rules *rules;
-    const char *tool;    // "volley", or what a studio named its own
-    const char *program; // "volley bot"
+    const volley_rules *rules; // The module's if there is one, else the program's own.
+    const char *tool;          // "volley", or what a studio named its own
+    const char *program;       // "volley bot"
     const char *summary;
     int argc; // `argv[0]` is the command's name.
     char **argv;
+    const char *game_path; // The module that --game named, or NULL.
 } command_call;
 
 // Each returns its exit status.
@@ -19,6 +20,7 @@ typedef struct command_call {
 #undef COMMAND
 
 // As `options_parse`: anything but OPTIONS_PARSED is the status to return. `details` may be NULL.
+// The table gains a row for --game, unless it has one.
 int command_parse(const command_call *call, const option *table, const char *details);
 
 // Writes "volley bot: message" to standard error, and returns EXIT_FAILED.

@@ -1,8 +1,7 @@
-host_sources += files(
-  'library.c',
-  'module.c',
-  'object_file.c',
-)
+host_sources += files('module.c')
+if host_machine.system() != 'windows'
+  host_sources += files('library.c', 'object_file.c')
+endif
 
 # What a program must hold whole, and export, to load a module that does not link volley-core.
 module_helpers = [rules_lib, state_vm_lib, vm_lib, lang_lib, hash_lib]

@@ -11,6 +11,7 @@
 #define FACTS "bundle.json"
 #define REPLAY "match.vrp"
 #define EVIDENCE "client.evidence"
+#define AGREED_STATE "agreed.state"
 #define SERVER_STATE "server.state"
 
 enum { FACTS_BYTES_MAX = 64 << 10 };
@@ -23,21 +24,23 @@ static bool read_evidence(struct bundle *bundle) {
 
 // ---- Writing ----
 
-static bool put(const char *folder, const char *name, const void *bytes, size_t size,
-                volley_error *error) {
+// An empty part is left out.
+static bool write_part(const char *folder, const char *name, const struct buffer *part,
+                       volley_error *error) {
     char path[PATH_MAX];
-    return size == 0 || (file_join(path, folder, name, error) &&
-                         file_write(path, bytes, size, FILE_SHARED, error));
+    if (part->size == 0) return true;
+    if (!file_join(path, folder, name, error)) return false;
+    return file_write(path, part->bytes, part->size, FILE_SHARED, error);
 }
 
-static bool put_facts(const char *folder, const struct bundle *bundle, volley_error *error) {
-    const struct bundle_facts *facts = &bundle->facts;
+static bool write_facts(const char *folder, const struct bundle_facts *facts, const char *match,
+                        volley_error *error) {
     char path[PATH_MAX];
     if (!file_join(path, folder, FACTS, error)) return false;
     cJSON *tree = cJSON_CreateObject();
     cJSON_AddStringToObject(tree, "format", "volley-bundle");
     cJSON_AddNumberToObject(tree, "version", BUNDLE_FORMAT);
-    cJSON_AddStringToObject(tree, "match", bundle->match.replay.header.match);
+    cJSON_AddStringToObject(tree, "match", match);
     cJSON_AddStringToObject(tree, "player", facts->player);
     if (facts->seat >= 0) cJSON_AddNumberToObject(tree, "seat", facts->seat);
     json_add_build(tree, "client_build", &facts->client);
@@ -45,6 +48,34 @@ static bool put_facts(const char *folder, const struct bundle *bundle, volley_er
     cJSON_AddNumberToObject(tree, "agreed_tick", facts->agreed_tick);
     cJSON_AddNumberToObject(tree, "reported_tick", facts->reported_tick);
     return json_write_file(path, tree, FILE_SHARED, error);
+}
+
+static bool write_draft(const char *draft, const struct bundle_facts *facts,
+                        const struct buffer *evidence, const struct bundle_states *states,
+                        const struct replay_file *match, volley_error *error) {
+    const struct buffer whole_records = {match->bytes, match->replay.whole_size};
+    if (!file_make_folder(draft, error)) return false;
+    if (!write_part(draft, REPLAY, &whole_records, error)) return false;
+    if (!write_part(draft, EVIDENCE, evidence, error)) return false;
+    if (!write_part(draft, AGREED_STATE, &states->agreed, error)) return false;
+    if (!write_part(draft, SERVER_STATE, &states->server, error)) return false;
+    return write_facts(draft, facts, match->replay.header.match, error);
+}
+
+bool bundle_save(const char *folder, const struct bundle_facts *facts,
+                 const struct buffer *evidence, const struct bundle_states *states,
+                 const char *replay_path, volley_error *error) {
+    char draft[PATH_MAX];
+    const char *slash = strrchr(folder, '/'), *name = slash ? slash + 1 : folder;
+    snprintf(draft, sizeof draft, "%.*spartial-%s", (int)(name - folder), folder, name);
+
+    struct replay_file match;
+    bool saved = replay_file_open(&match, replay_path, error);
+    if (saved) saved = write_draft(draft, facts, evidence, states, &match, error);
+    if (saved && rename(draft, folder) != 0) saved = file_fail(error, folder);
+    if (!saved) file_remove_tree(draft, NULL);
+    replay_file_close(&match);
+    return saved;
 }
 
 // A server keeps no old states, so it runs its journal again. The hash proves that it got the same.
@@ -65,18 +96,11 @@ static void recompute_server_state(struct bundle *bundle, const volley_rules *ru
 
 bool bundle_write(const char *folder, const volley_rules *rules, const struct bundle_facts *facts,
                   const struct buffer *evidence, const char *replay_path, volley_error *error) {
-    char draft[PATH_MAX];
-    const char *slash = strrchr(folder, '/'), *name = slash ? slash + 1 : folder;
-    snprintf(draft, sizeof draft, "%.*spartial-%s", (int)(name - folder), folder, name);
-    struct bundle bundle = {.facts = *facts, .evidence_bytes = *evidence};
+    struct bundle bundle = {.evidence_bytes = *evidence};
     bool good = replay_file_open(&bundle.match, replay_path, error);
     if (good && read_evidence(&bundle)) recompute_server_state(&bundle, rules);
-    good = good && file_make_folder(draft, error) &&
-           put(draft, REPLAY, bundle.match.bytes, bundle.match.replay.whole_size, error) &&
-           put(draft, EVIDENCE, evidence->bytes, evidence->size, error) &&
-           put(draft, SERVER_STATE, bundle.server_state.bytes, bundle.server_state.size, error) &&
-           put_facts(draft, &bundle, error) &&
-           (rename(draft, folder) == 0 || file_fail(error, folder));
+    const struct bundle_states states = {.server = bundle.server_state};
+    if (good) good = bundle_save(folder, facts, evidence, &states, replay_path, error);
     bundle.evidence_bytes = (struct buffer){0};
     bundle_close(&bundle);
     return good;
@@ -89,10 +113,10 @@ bool bundle_is_one(const char *folder) {
     return file_join(path, folder, FACTS, NULL) && access(path, F_OK) == 0;
 }
 
-static bool get_facts(const char *folder, struct bundle_facts *facts, volley_error *error) {
+static bool read_facts(const char *folder, struct bundle_facts *facts, volley_error *error) {
     char path[PATH_MAX];
-    cJSON *tree =
-        file_join(path, folder, FACTS, error) ? json_read_file(path, FACTS_BYTES_MAX, error) : NULL;
+    if (!file_join(path, folder, FACTS, error)) return false;
+    cJSON *tree = json_read_file(path, FACTS_BYTES_MAX, error);
     if (!tree) return false;
     uint32_t version = 0, seat = 0;
     json_get_whole(tree, "version", &version);
@@ -110,8 +134,8 @@ static bool get_facts(const char *folder, struct bundle_facts *facts, volley_err
 }
 
 // A part may be missing.
-static bool get(const char *folder, const char *name, size_t max_bytes, struct buffer *part,
-                volley_error *error) {
+static bool read_part(const char *folder, const char *name, size_t max_bytes, struct buffer *part,
+                      volley_error *error) {
     char path[PATH_MAX];
     if (!file_join(path, folder, name, error)) return false;
     if (access(path, F_OK) != 0) return true;
@@ -122,17 +146,22 @@ static bool get(const char *folder, const char *name, size_t max_bytes, struct b
 bool bundle_open(struct bundle *bundle, const char *folder, volley_error *error) {
     char path[PATH_MAX];
     *bundle = (struct bundle){0};
-    if (!get_facts(folder, &bundle->facts, error) || !file_join(path, folder, REPLAY, error) ||
-        !replay_file_open(&bundle->match, path, error) ||
-        !get(folder, EVIDENCE, EVIDENCE_BYTES_MAX, &bundle->evidence_bytes, error) ||
-        !get(folder, SERVER_STATE, STATE_BYTES_MAX, &bundle->server_state, error))
+    if (!read_facts(folder, &bundle->facts, error)) return false;
+    if (!file_join(path, folder, REPLAY, error)) return false;
+    if (!replay_file_open(&bundle->match, path, error)) return false;
+    if (!read_part(folder, EVIDENCE, EVIDENCE_BYTES_MAX, &bundle->evidence_bytes, error))
         return false;
-    return !bundle->evidence_bytes.bytes || read_evidence(bundle) ||
-           volley_fail(error, "%s/" EVIDENCE ": the file is damaged", folder);
+    if (!read_part(folder, AGREED_STATE, STATE_BYTES_MAX, &bundle->agreed_state, error))
+        return false;
+    if (!read_part(folder, SERVER_STATE, STATE_BYTES_MAX, &bundle->server_state, error))
+        return false;
+    if (!bundle->evidence_bytes.bytes || read_evidence(bundle)) return true;
+    return volley_fail(error, "%s/" EVIDENCE ": the file is damaged", folder);
 }
 
 void bundle_close(struct bundle *bundle) {
     replay_file_close(&bundle->match);
     buffer_free(&bundle->evidence_bytes);
+    buffer_free(&bundle->agreed_state);
     buffer_free(&bundle->server_state);
 }

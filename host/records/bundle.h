@@ -15,16 +15,28 @@ struct bundle_facts {
     uint32_t agreed_tick, reported_tick;
 };
 
+// What the server's game was, where that is known. Each has the replay's hash, or is empty.
+struct bundle_states {
+    struct buffer agreed; // Just before the evidence's `first_tick`.
+    struct buffer server; // At the evidence's `state_tick`.
+};
+
 // All zero is closed.
 struct bundle {
     struct bundle_facts facts;
     struct replay_file match;
     bool has_evidence;
     struct evidence evidence;
-    struct buffer evidence_bytes, server_state;
+    struct buffer evidence_bytes, agreed_state, server_state;
 };
 
-// `evidence` is what `wire_evidence` wrote, or empty. The folder appears whole or not at all.
+// `evidence` is what `wire_evidence` wrote, or empty. The folder appears whole or not at all, so a
+// save that failed can be tried again. No code of the game's is run.
+bool bundle_save(const char *folder, const struct bundle_facts *facts,
+                 const struct buffer *evidence, const struct bundle_states *states,
+                 const char *replay_path, volley_error *error);
+
+// Runs the replay for the server's state, and saves.
 bool bundle_write(const char *folder, const volley_rules *rules, const struct bundle_facts *facts,
                   const struct buffer *evidence, const char *replay_path, volley_error *error);
 
