@@ -94,6 +94,11 @@ BS_API void bs_set_line_hook(bs_vm *vm, bs_line_hook *hook, void *context);
 typedef void bs_fire_hook(void *context, uint32_t id, const bs_place *place);
 BS_API void bs_set_fire_hook(bs_vm *vm, bs_fire_hook *hook, void *context);
 
+// Called for each `(input 'name default)` that a script evaluates, during a load too. `name` is for
+// bs_symbol_name. `fallback` is NaN if the default is not a number.
+typedef void bs_input_hook(void *context, uint32_t name, double fallback);
+BS_API void bs_set_input_hook(bs_vm *vm, bs_input_hook *hook, void *context);
+
 // ---- SIMD ----
 
 typedef enum bs_simd {

@@ -1,5 +1,6 @@
 // The compiler's output: instructions, constants, symbols, scopes and errors.
 #include "sim/lang/compiler.h"
+#include "sim/lang/lookalike.h"
 
 // ---- Errors ----
 
@@ -9,6 +10,10 @@ static void report(compiler *c, const node *at, diagnostic found, const char *fo
     char message[MESSAGE_BYTES];
     line_buffer line = line_start(message, sizeof message);
     line_add_list(&line, format, arguments);
+    char note[LOOKALIKE_NOTE_BYTES];
+    if (!found.warning && c->source && c->diagnostics->error_count < DIAGNOSTICS_MAX &&
+        lookalike_explain(c->source->text, c->source->size, at->span, note))
+        line_add(&line, "; %s", note);
     found.source = c->source;
     found.span = at->span;
     found.message = message;

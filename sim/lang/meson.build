@@ -11,6 +11,7 @@ lang_lib = static_library(
   'forms.c',
   'function.c',
   'imports.c',
+  'lookalike.c',
   'program.c',
   'reader.c',
   'signature.c',

@@ -36,6 +36,8 @@ static void read_input(bs_call *call) {
     const world *w = &call->vm->world;
     uint16_t name = (uint16_t)call->vm->program.symbols[arg_symbol(call, 0)].name;
     call->result = arg(call, 1);
+    if (call->vm->input_hook)
+        call->vm->input_hook(call->vm->input_context, name, value_number(call->result));
     call->budget -= w->input_count / 8;
     for (uint32_t i = 0; i < w->input_count; i++)
         if (w->inputs[i].name == name) call->result = value_of_number(w->inputs[i].value);

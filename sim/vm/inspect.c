@@ -233,6 +233,12 @@ void bs_set_fire_hook(bs_vm *vm, bs_fire_hook *hook, void *context) {
     vm->fire_context = context;
 }
 
+void bs_set_input_hook(bs_vm *vm, bs_input_hook *hook, void *context) {
+    if (!vm) return;
+    vm->input_hook = hook;
+    vm->input_context = context;
+}
+
 bs_usage bs_get_usage(const bs_vm *vm) {
     if (!vm) return (bs_usage){0};
     return (bs_usage){.allocations = vm->memory.allocations,

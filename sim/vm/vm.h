@@ -50,7 +50,8 @@ struct bs_vm {
     bs_resolver *resolver;
     bs_line_hook *line_hook;
     bs_fire_hook *fire_hook;
-    void *resolver_context, *line_context, *fire_context, *user;
+    bs_input_hook *input_hook;
+    void *resolver_context, *line_context, *fire_context, *input_context, *user;
     uint32_t core_builtins;
 };
 

@@ -60,6 +60,8 @@ const lent = [];
 let resolver;
 /** @type {unknown[]} What the resolver threw, which must not unwind through C. */
 const thrown = [];
+/** @type {Map<number, (name: number, fallback: number) => void>} By the address of the VM. */
+const inputWatchers = new Map();
 
 /** @param {number} at @param {number} count */
 const words = (at, count) => new Uint32Array(memory.buffer, at >>> 0, count);
@@ -119,6 +121,11 @@ function resolve(path, importer, source) {
   }
 }
 
+/** @param {number} vm @param {number} name @param {number} fallback */
+function inputRead(vm, name, fallback) {
+  inputWatchers.get(vm)?.(name, fallback);
+}
+
 /** @param {InitInput | Promise<InitInput>} input */
 async function start(input) {
   let from = await input;
@@ -134,7 +141,7 @@ async function start(input) {
   }
   const module = from instanceof WebAssembly.Module ? from
     : await WebAssembly.compile(/** @type {BufferSource} */ (from));
-  const { exports } = await WebAssembly.instantiate(module, { host: { resolve } });
+  const { exports } = await WebAssembly.instantiate(module, { host: { resolve, inputRead } });
   memory = /** @type {WebAssembly.Memory} */ (exports.memory);
   c = /** @type {Record<string, Function>} */ (exports);
   c._initialize();
@@ -216,9 +223,12 @@ export class Vm {
   /** @type {string[]} */
   #names = [];
 
-  /** @param {number} [seed] An unsigned 32-bit integer. */
-  constructor(seed = 0) {
-    this.#at = adopted || lending(() => c.vm_new(seed));
+  /**
+   * @param {number} [seed] An unsigned 32-bit integer.
+   * @param {{ packLimits?: boolean }} [options] The lower limits of a script in a match.
+   */
+  constructor(seed = 0, { packLimits = false } = {}) {
+    this.#at = adopted || lending(() => c.vm_new(seed, packLimits));
     adopted = 0;
     if (!this.#at) throw new RangeError('out of memory');
     forgotten.register(this, this.#at, this);
@@ -260,6 +270,7 @@ export class Vm {
   /** Frees it now, rather than when it is collected. Any later use throws. */
   free() {
     forgotten.unregister(this);
+    inputWatchers.delete(this.#at);
     c.bs_vm_free(this.#at);
     this.#at = 0;
   }
@@ -362,6 +373,22 @@ export class Vm {
   /** @param {string} name */
   clearInput(name) {
     this.#must(lending(() => c.bs_clear_input(this.#vm, lend(name)[0], NUL_TERMINATED)));
+  }
+
+  /**
+   * For tools: notes each `(input 'name default)` that a script evaluates from now on. The Vm then
+   * lasts until `free`.
+   * @returns {Map<string, number>} By name, the first default since the caller last cleared the
+   *   map; NaN if that was not a number.
+   */
+  watchInputs() {
+    const defaults = new Map();
+    inputWatchers.set(this.#vm, (symbol, fallback) => {
+      const name = this.kindName(symbol);
+      if (!defaults.has(name)) defaults.set(name, fallback);
+    });
+    c.vm_watch_inputs(this.#vm);
+    return defaults;
   }
 
   /** @param {number} x @param {number} y @param {number} [vx] @param {number} [vy] */

@@ -52,8 +52,13 @@ export const LaserPhase: Readonly<{
     Fade: 2;
 }>;
 export class Vm {
-    /** @param {number} [seed] An unsigned 32-bit integer. */
-    constructor(seed?: number);
+    /**
+     * @param {number} [seed] An unsigned 32-bit integer.
+     * @param {{ packLimits?: boolean }} [options] The lower limits of a script in a match.
+     */
+    constructor(seed?: number, { packLimits }?: {
+        packLimits?: boolean;
+    });
     /** Frees it now, rather than when it is collected. Any later use throws. */
     free(): void;
     /**
@@ -102,6 +107,13 @@ export class Vm {
     setInput(name: string, value: number): void;
     /** @param {string} name */
     clearInput(name: string): void;
+    /**
+     * For tools: notes each `(input 'name default)` that a script evaluates from now on. The Vm then
+     * lasts until `free`.
+     * @returns {Map<string, number>} By name, the first default since the caller last cleared the
+     *   map; NaN if that was not a number.
+     */
+    watchInputs(): Map<string, number>;
     /** @param {number} x @param {number} y @param {number} [vx] @param {number} [vy] */
     setTarget(x: number, y: number, vx?: number, vy?: number): void;
     /** @param {ArrayLike<number>} targets x, y, vx and vy for each. */
