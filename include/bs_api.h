@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __GNUC__
+#if defined(_WIN32) && defined(VOLLEY_BUILD_DLL)
+#define BS_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define BS_API __attribute__((visibility("default")))
 #else
 #define BS_API
