@@ -17,18 +17,46 @@
 extern "C" {
 #endif
 
-#ifdef __GNUC__
-#define VOLLEY_API __attribute__((visibility("default")))
+// VOLLEY_EXPORT marks a function that other programs may call; VOLLEY_API marks Volley's own.
+#if defined(_WIN32)
+#define VOLLEY_EXPORT __declspec(dllexport)
+#elif defined(__GNUC__)
+#define VOLLEY_EXPORT __attribute__((visibility("default")))
 #else
-#define VOLLEY_API
+#define VOLLEY_EXPORT
 #endif
 
-// The layout of `volley_rules`. Later layouts only append, and this one stays accepted.
-#define VOLLEY_RULES_ABI 1
+#if defined(_WIN32) && !defined(VOLLEY_BUILD_DLL)
+#define VOLLEY_API
+#else
+#define VOLLEY_API VOLLEY_EXPORT
+#endif
+
+// The layout of what a game fills in: `volley_rules`, `volley_event` and `volley_field`. Later
+// layouts only append, and Volley reads from a game only what the game's `abi` has. What Volley
+// fills in and passes by pointer, such as `volley_step`, is appended to without a new number.
+#define VOLLEY_RULES_ABI 2
 
 #define VOLLEY_SEATS 2
 #define VOLLEY_TICK_HZ 60
 #define VOLLEY_INPUT_MAX 8
+
+// Bytes of JSON, without the white space between its tokens. volley/json.h reads both.
+#define VOLLEY_SETTINGS_MAX 1024
+#define VOLLEY_PLAYER_DATA_MAX 512
+
+// For `volley_rules.compiler`: names the compiler of the file that uses it.
+#define VOLLEY_QUOTE_(number) #number
+#define VOLLEY_QUOTE(number) VOLLEY_QUOTE_(number)
+#if defined(__clang__)
+#define VOLLEY_COMPILER "clang " __clang_version__
+#elif defined(__GNUC__)
+#define VOLLEY_COMPILER "gcc " __VERSION__
+#elif defined(_MSC_VER)
+#define VOLLEY_COMPILER "msvc " VOLLEY_QUOTE(_MSC_FULL_VER)
+#else
+#define VOLLEY_COMPILER "unknown"
+#endif
 
 // Why something failed, as one or more lines of UTF-8 for a person to read.
 typedef struct volley_error {
@@ -65,7 +93,17 @@ typedef struct volley_pack {
     size_t file_count;
 } volley_pack;
 
+// Puts a file of the pack's folder into the pack and returns it, or returns NULL if there is none.
+// The file stays valid until `gather` returns.
+typedef const volley_file *volley_ask(void *folder, const char *name);
+
 // ---- Steps ----
+
+// Who has taken a seat.
+typedef struct volley_player {
+    const char *name; // May be "".
+    const char *data; // A JSON object, such as a hero and a loadout; "{}" if there is none.
+} volley_player;
 
 typedef enum volley_presence {
     VOLLEY_SEAT_EMPTY,   // Nobody has the seat, or its player gave it up.
@@ -105,10 +143,16 @@ typedef enum volley_outcome {
     VOLLEY_ABANDONED // Never from the rules: the players left, or the server ended the match.
 } volley_outcome;
 
+// A result is passed by value, so this layout is final. A result grows by named stats.
 typedef struct volley_result {
     volley_outcome outcome;
     uint64_t team_score, score[VOLLEY_SEATS];
 } volley_result;
+
+enum { VOLLEY_STATS_MAX = 64, VOLLEY_STAT_NAME_MAX = 32, VOLLEY_TEAM = -1 };
+
+// Adds a finite number to a match's result, for one seat or for VOLLEY_TEAM.
+typedef void volley_stat(void *result, const char *name, int seat, double value);
 
 // ---- Naming the fields of a state ----
 
@@ -205,7 +249,40 @@ typedef struct volley_rules {
     // Gives a VM the game's own builtins, so that `check`, `run` and the other tools for scripts
     // know them. Those play no game, so there `bs_call_user` gives NULL.
     bool (*add_builtins)(struct bs_vm *vm);
+
+    // All that follows is optional too, and came with ABI 2.
+
+    // Gives a new game its match's settings, a JSON object, or refuses them and says why. The call
+    // follows every `create` of a match that has settings, and comes before any step or restore, so
+    // what it sets for good need not be in the state. Without it, settings are refused.
+    bool (*configure)(void *game, const char *settings, volley_error *error);
+
+    // A player has taken a seat, and is present from the next step at the earliest. This is part of
+    // the timeline, as a step is, so keep in the state whatever you take from `player`. A player
+    // who comes back to their seat does not join again. Read the data as untrusted.
+    void (*join)(void *game, int seat, const volley_player *player);
+
+    // Calls `add(result, ...)` for each figure that the studio's backend wants of a finished match.
+    void (*stats)(const void *game, volley_stat *add, void *result);
+
+    // Calls `ask(folder, name)` for each file that belongs to a pack. Only those are sent to
+    // clients and stored in replays. Without it, a pack is every file of its folder that is not
+    // hidden.
+    void (*gather)(volley_ask *ask, void *folder);
+
+    // For `volley check`: returns false, and says why, for a fault in a pack that `load` lets pass.
+    bool (*check)(const void *content, const volley_pack *pack, volley_error *error);
+
+    // Settings, and players' data, that `volley synctest` plays with. Each list ends in NULL.
+    const char *const *sample_settings, *const *sample_player_data;
+
+    // For desync reports: your own name for this build, such as a commit and a platform, and
+    // VOLLEY_COMPILER. Reports keep the first 95 and 47 bytes.
+    const char *build, *compiler;
 } volley_rules;
+
+// A game's module is a shared library that defines this function, and need export nothing else.
+VOLLEY_EXPORT const volley_rules *volley_game(void);
 
 #ifdef __cplusplus
 }

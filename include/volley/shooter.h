@@ -11,7 +11,17 @@
 extern "C" {
 #endif
 
+// The table says that it has the layout `abi`, so a program may copy it whatever its headers' age.
+// The first function serves programs that were built with ABI 1.
 VOLLEY_API const volley_rules *volley_shooter_rules(void);
+VOLLEY_API const volley_rules *volley_shooter_rules_for(uint32_t abi);
+#define volley_shooter_rules() volley_shooter_rules_for(VOLLEY_RULES_ABI)
+
+// ---- Settings ----
+//
+// "difficulty" is "easy", "normal" or "hard". It scales the enemies' health (by 0.6, 1 and 1.5) and
+// the ships' hit radius (by 0.5, 1 and 1.5), and easy and hard set the scripts' (input 'rank) to
+// 0.2 and 0.8. "lives" is from 1 to 99. What is left out is as the pack has it.
 
 // ---- Input: one byte ----
 

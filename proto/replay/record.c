@@ -34,6 +34,12 @@ void wire_replay_header(struct wire *wire, struct replay_header *header) {
     wire_build(wire, &header->build);
 }
 
+// A later release may append to this record.
+void wire_replay_setup(struct wire *wire, struct replay_header *header) {
+    wire_setup(wire, &header->setup);
+    wire_game_build(wire, &header->build);
+}
+
 void wire_tick_batch(struct wire *wire, size_t input_size, struct tick_batch *batch) {
     wire_count(wire, &batch->first_tick, TICK_MAX);
     wire_count(wire, &batch->count, RECORD_TICKS_MAX);
@@ -50,7 +56,7 @@ void wire_packed(struct wire *wire, struct packed *packed) {
 }
 
 // Frees the buffer that `payload` was appended to.
-static bool encryption(struct buffer *out, uint8_t type, struct wire *payload) {
+static bool finish_record(struct buffer *out, uint8_t type, struct wire *payload) {
     struct wire wire = wire_appender(out);
     const uint8_t *bytes = payload->buffer->bytes;
     if (wire_require(&wire, wire_done(payload)))
@@ -62,9 +68,13 @@ static bool encryption(struct buffer *out, uint8_t type, struct wire *payload) {
 bool record_header(struct buffer *out, const struct replay_header *header) {
     struct wire wire = wire_appender(out), payload = wire_appender(&(struct buffer){0});
     struct replay_header copy = *header;
-    wire_signature(&wire, &(uint32_t){REPLAY_FORMAT});
+    wire_signature(&wire, &copy.format);
     wire_replay_header(&payload, &copy);
-    return encryption(out, RECORD_HEADER, &payload) && wire_done(&wire);
+    if (!finish_record(out, RECORD_HEADER, &payload) || !wire_done(&wire)) return false;
+
+    struct wire setup = wire_appender(&(struct buffer){0});
+    wire_replay_setup(&setup, &copy);
+    return finish_record(out, RECORD_SETUP, &setup);
 }
 
 static bool record_packed(struct buffer *out, uint8_t type, struct packed packed,
@@ -78,13 +88,27 @@ static bool record_packed(struct buffer *out, uint8_t type, struct packed packed
     packed.size = compressed.size;
     wire_packed(&payload, &packed);
     buffer_free(&compressed);
-    return encryption(out, type, &payload);
+    return finish_record(out, type, &payload);
 }
 
 // Packs are stored as they are, so that a build without zlib can play a replay from its start.
 bool record_pack(struct buffer *out, const struct pack *pack) {
     return record_packed(out, RECORD_PACK, (struct packed){.compression = COMPRESSION_NONE},
                          &pack->bytes);
+}
+
+bool record_commands(struct buffer *out, const struct timeline *timeline,
+                     const struct tick_inputs *inputs) {
+    if (inputs->commands & COMMAND_RELOAD && !record_pack(out, timeline->packs[timeline->revision]))
+        return false;
+    const struct joins *joins = &timeline->joins;
+    uint32_t index = joins_first_from(joins, timeline->tick);
+    for (; index < joins->count && joins->items[index].tick == timeline->tick; index++) {
+        struct wire payload = wire_appender(&(struct buffer){0});
+        wire_join(&payload, &joins->items[index]);
+        if (!finish_record(out, RECORD_JOIN, &payload)) return false;
+    }
+    return true;
 }
 
 bool record_keyframe(struct buffer *out, const struct snapshot *snapshot) {
@@ -97,13 +121,13 @@ bool record_ticks(struct buffer *out, size_t input_size, const struct tick_batch
     struct tick_batch copy = *batch;
     wire_require(&payload, buffer_reserve(payload.buffer, sizeof copy));
     wire_tick_batch(&payload, input_size, &copy);
-    return encryption(out, RECORD_TICKS, &payload);
+    return finish_record(out, RECORD_TICKS, &payload);
 }
 
 bool record_end(struct buffer *out, volley_result result) {
     struct wire payload = wire_appender(&(struct buffer){0});
     wire_result(&payload, &result);
-    return encryption(out, RECORD_END, &payload);
+    return finish_record(out, RECORD_END, &payload);
 }
 
 struct replay_header replay_header_for(const struct timeline *timeline, const char *match,
@@ -112,7 +136,9 @@ struct replay_header replay_header_for(const struct timeline *timeline, const ch
                                    .input_size = (uint32_t)timeline->rules->input_size,
                                    .seed = timeline->seed,
                                    .started_unix_s = started_unix_s,
-                                   .build = build_current()};
+                                   .build = build_of(timeline->rules),
+                                   .format = timeline_needs_setup(timeline) ? 2 : 1,
+                                   .setup = timeline->setup};
     snprintf(header.rules, sizeof header.rules, "%s", timeline->rules->name);
     snprintf(header.match, sizeof header.match, "%s", match);
     return header;

@@ -2,19 +2,34 @@
 #ifndef PROTO_REPLAY_RECORD_H
 #define PROTO_REPLAY_RECORD_H
 
+#include "proto/timeline/timeline.h"
 #include "proto/wire/build.h"
 #include "proto/wire/message.h"
 
-enum { REPLAY_FORMAT = 1, RECORD_TICKS_MAX = 30, KEYFRAME_TICKS = 1800 };
+// Format 2 is format 1 with records that a reader must not skip: settings, or joins that the game
+// acts on. A match that has neither is written as format 1, which every release can play.
+enum { REPLAY_FORMAT = 2, RECORD_TICKS_MAX = 30, KEYFRAME_TICKS = 1800 };
 
 // These numbers are stored. A reader skips a type that it does not know.
-enum record_type { RECORD_HEADER = 1, RECORD_PACK, RECORD_TICKS, RECORD_KEYFRAME, RECORD_END };
+enum record_type {
+    RECORD_HEADER = 1,
+    RECORD_PACK,
+    RECORD_TICKS,
+    RECORD_KEYFRAME,
+    RECORD_END,
+    RECORD_SETUP,
+    RECORD_JOIN
+};
 
 struct replay_header {
     char rules[RULES_NAME_MAX + 1], match[VOLLEY_NAME_MAX + 1];
     uint32_t rules_version, input_size;
     uint64_t seed, started_unix_s;
     struct build build;
+
+    // The format is in the signature. The rest, and the game's part of `build`, are RECORD_SETUP.
+    uint32_t format;
+    struct match_setup setup;
 };
 
 struct tick_batch {
@@ -36,13 +51,19 @@ void wire_signature(struct wire *wire, uint32_t *format);
 bool wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size);
 
 void wire_replay_header(struct wire *wire, struct replay_header *header);
+void wire_replay_setup(struct wire *wire, struct replay_header *header);
 void wire_tick_batch(struct wire *wire, size_t input_size, struct tick_batch *batch);
 void wire_packed(struct wire *wire, struct packed *packed);
 
-// Each appends to `out`, and returns false when out of memory. A revision's pack must come before
-// the tick that loads it, and a keyframe after its tick.
+// Each appends to `out`, and returns false when out of memory. A keyframe comes after its tick.
 bool record_header(struct buffer *out, const struct replay_header *header);
 bool record_pack(struct buffer *out, const struct pack *pack);
+
+// What must come before the tick that `timeline` has just run: the pack that it loaded, if any, and
+// the players who joined on it. Most ticks append nothing.
+bool record_commands(struct buffer *out, const struct timeline *timeline,
+                     const struct tick_inputs *inputs);
+
 bool record_ticks(struct buffer *out, size_t input_size, const struct tick_batch *batch);
 bool record_keyframe(struct buffer *out, const struct snapshot *snapshot);
 bool record_end(struct buffer *out, volley_result result);

@@ -26,7 +26,32 @@ static bool read_pack(struct replay *replay, const struct packed *packed) {
     return pack != NULL;
 }
 
+static bool read_setup(struct replay *replay, struct wire *wire) {
+    struct replay_header header = replay->header;
+    wire_replay_setup(wire, &header);
+    if (wire->failed || header.setup.seed != header.seed || replay->pack_count > 0) return false;
+    replay->header = header;
+    return true;
+}
+
+static bool read_join(struct replay *replay, struct wire *wire) {
+    struct join join;
+    wire_join(wire, &join);
+    return wire_done(wire) && joins_add(&replay->joins, &join, NULL);
+}
+
+// A replay with no RECORD_SETUP has no instance of its own, and gets the same one from each reader.
+static bool read_header(struct replay *replay, struct wire *wire) {
+    struct replay_header *header = &replay->header;
+    wire_replay_header(wire, header);
+    header->format = replay->format;
+    header->setup.seed = header->seed;
+    header->setup.instance = hash_bytes(wire->source, wire->size) | 1;
+    return wire_done(wire);
+}
+
 static bool read_record(struct replay *replay, uint8_t type, struct wire *wire) {
+    if (replay->whole_size == 0) return type == RECORD_HEADER && read_header(replay, wire);
     struct packed packed = {0};
     if (type == RECORD_PACK || type == RECORD_KEYFRAME) wire_packed(wire, &packed);
     switch (type) {
@@ -38,6 +63,8 @@ static bool read_record(struct replay *replay, uint8_t type, struct wire *wire) 
             return false;
         replay->keyframe_count++;
         return true;
+    case RECORD_SETUP: return read_setup(replay, wire);
+    case RECORD_JOIN: return read_join(replay, wire);
     case RECORD_END: wire_result(wire, &replay->result); return replay->ended = wire_done(wire);
     default: return type != RECORD_HEADER;
     }
@@ -48,8 +75,8 @@ bool replay_open(struct replay *replay, const uint8_t *bytes, size_t size, volle
     struct wire wire = wire_reader(bytes, size);
     wire_signature(&wire, &replay->format);
     if (wire.failed) return volley_fail(error, "this is not a replay");
-    if (replay->format != REPLAY_FORMAT)
-        return volley_fail(error, "this replay has format %u, and this build reads format %d",
+    if (replay->format < 1 || replay->format > REPLAY_FORMAT)
+        return volley_fail(error, "this replay has format %u, and this build reads up to format %d",
                            replay->format, REPLAY_FORMAT);
 
     while (wire_has_more(&wire)) {
@@ -58,20 +85,19 @@ bool replay_open(struct replay *replay, const uint8_t *bytes, size_t size, volle
         size_t payload_size = 0;
         bool complete = wire_record(&wire, &type, &payload, &payload_size);
         struct wire inner = wire_reader(payload, payload_size);
-        if (replay->whole_size == 0) wire_replay_header(&inner, &replay->header);
-        bool good =
-            !wire.failed && (replay->whole_size == 0 ? type == RECORD_HEADER && wire_done(&inner)
-                                                     : read_record(replay, type, &inner));
+        bool good = !wire.failed && read_record(replay, type, &inner);
         replay->damaged = complete && !good;
         if (!good) break;
         replay->whole_size = wire.at;
         if (type == RECORD_TICKS || type == RECORD_KEYFRAME) replay->ticks_size = wire.at;
     }
+    joins_truncate(&replay->joins, replay->tick_count);
     return replay->whole_size > 0 || volley_fail(error, "this replay ends before its header does");
 }
 
 void replay_close(struct replay *replay) {
     while (replay->pack_count > 0) pack_release(replay->packs[--replay->pack_count]);
+    joins_free(&replay->joins);
     buffer_free(&replay->ticks);
     buffer_free(&replay->keyframes);
 }
@@ -87,13 +113,16 @@ bool replay_start(const struct replay *replay, const volley_rules *rules, struct
         return volley_fail(
             error,
             "this replay is from simulation version %u, and this build has version %u; "
-            "run it with Volley %s",
-            header->rules_version, rules->version, header->build.version);
+            "run it with the %s build of the game, which ran on Volley %s",
+            header->rules_version, rules->version,
+            header->rules_version < rules->version ? "older" : "newer", header->build.version);
     if (replay->pack_count == 0) return volley_fail(error, "this replay ends before its pack does");
 
-    bool good = timeline_open(timeline, rules, replay->packs[0], header->seed, error);
+    bool good = timeline_open_with(timeline, rules, replay->packs[0], &header->setup, error);
     for (uint32_t i = 1; good && i < replay->pack_count; i++)
         good = timeline_add_revision(timeline, replay->packs[i], error);
+    for (uint32_t i = 0; good && i < replay->joins.count; i++)
+        good = joins_add(&timeline->joins, &replay->joins.items[i], error);
     if (!good) timeline_close(timeline);
     return good;
 }

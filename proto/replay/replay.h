@@ -21,6 +21,7 @@ struct replay {
     size_t ticks_size;       // Up to the last tick or keyframe: where a writer would go on.
 
     struct pack *packs[REVISIONS_MAX + 1];
+    struct joins joins;
     struct buffer ticks, keyframes;
 };
 

@@ -3,10 +3,7 @@
 #define PROTO_TIMELINE_PACK_H
 
 #include "proto/wire/buffer.h"
-#include "volley/rules.h"
-
-// With the names of its files.
-enum { PACK_BYTES_MAX = VOLLEY_PACK_BYTES_MAX + (1 << 16) };
+#include "proto/wire/limits.h"
 
 // Read-only once it is loaded.
 struct pack {

@@ -1,28 +1,14 @@
-// A game, driven frame by frame.
+// A game, driven tick by tick.
 #include "proto/timeline/timeline.h"
 
 #include "proto/timeline/hash_chain.h"
-#include "proto/wire/text.h"
 #include "sim/rules/float_mode.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool rules_check(const volley_rules *rules, volley_error *error) {
-    if (!rules || rules->abi != VOLLEY_RULES_ABI)
-        return volley_fail(error, "the rules' `abi` must be VOLLEY_RULES_ABI");
-    if (!rules->name || strlen(rules->name) > RULES_NAME_MAX || !text_is_plain(rules->name))
-        return volley_fail(error, "the rules need a `name` of at most %d bytes", RULES_NAME_MAX);
-    if (rules->input_size < 1 || rules->input_size > VOLLEY_INPUT_MAX)
-        return volley_fail(error, "the rules' `input_size` must be from 1 to %d", VOLLEY_INPUT_MAX);
-    if (!rules->create || !rules->destroy || !rules->step || !rules->save || !rules->restore ||
-        !rules->describe)
-        return volley_fail(error,
-                           "the rules need create, destroy, step, save, restore and describe");
-    if (!rules->load != !rules->unload)
-        return volley_fail(error, "the rules need both `load` and `unload`, or neither");
-    return true;
-}
+// ---- Opening ----
 
 bool timeline_add_revision(struct timeline *timeline, struct pack *pack, volley_error *error) {
     if (timeline->pack_count > REVISIONS_MAX)
@@ -34,26 +20,60 @@ bool timeline_add_revision(struct timeline *timeline, struct pack *pack, volley_
     return true;
 }
 
-bool timeline_open(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
-                   uint64_t seed, volley_error *error) {
-    *timeline = (struct timeline){.rules = rules, .seed = seed};
-    if (!pack_load(pack, rules, error) || !timeline_add_revision(timeline, pack, error))
-        return false;
+static bool create_game(struct timeline *timeline, const void *content, volley_error *error) {
+    const volley_rules rules = rules_complete(timeline->rules);
+    const char *settings = timeline->setup.settings;
+    if (settings[0] && !rules.configure)
+        return volley_fail(error, "the game '%s' takes no settings", rules.name);
+    timeline->game = rules.create(content, timeline->setup.seed);
+    if (!timeline->game) return volley_fail(error, "out of memory");
+
+    volley_error why = {"the game gives no reason"};
+    if (!settings[0] || rules.configure(timeline->game, settings, &why)) return true;
+    return volley_fail(error, "the settings are refused: %s", why.message);
+}
+
+bool timeline_open_with(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
+                        const struct match_setup *setup, volley_error *error) {
+    *timeline = (struct timeline){.rules = rules, .seed = setup->seed, .setup = *setup};
+    if (!pack_load(pack, rules, error)) return false;
+    if (!timeline_add_revision(timeline, pack, error)) return false;
     float_mode mode;
     float_mode_enter(&mode);
-    timeline->game = rules->create(pack->content, seed);
+    bool created = create_game(timeline, pack->content, error);
     float_mode_leave(&mode);
-    if (timeline->game) return true;
-    timeline_close(timeline);
-    return volley_fail(error, "out of memory");
+    if (!created) timeline_close(timeline);
+    return created;
+}
+
+bool timeline_open(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
+                   uint64_t seed, volley_error *error) {
+    const struct match_setup setup = {.instance = 1, .seed = seed};
+    return timeline_open_with(timeline, rules, pack, &setup, error);
+}
+
+bool timeline_open_like(struct timeline *timeline, const struct timeline *model,
+                        volley_error *error) {
+    if (!timeline_open_with(timeline, model->rules, model->packs[0], &model->setup, error))
+        return false;
+    bool good = true;
+    for (uint32_t i = 1; good && i < model->pack_count; i++)
+        good = timeline_add_revision(timeline, model->packs[i], error);
+    for (uint32_t i = 0; good && i < model->joins.count; i++)
+        good = joins_add(&timeline->joins, &model->joins.items[i], error);
+    if (!good) timeline_close(timeline);
+    return good;
 }
 
 void timeline_close(struct timeline *timeline) {
     if (timeline->game) timeline->rules->destroy(timeline->game);
     for (uint32_t i = 0; i < timeline->pack_count; i++) pack_release(timeline->packs[i]);
     free(timeline->packs);
+    joins_free(&timeline->joins);
     *timeline = (struct timeline){0};
 }
+
+// ---- Stepping ----
 
 static bool reload(struct timeline *timeline, bool restoring, volley_error *error) {
     if (!timeline->rules->reload) return volley_fail(error, "these rules cannot reload a pack");
@@ -77,13 +97,47 @@ bool timeline_try_revision(struct timeline *timeline, struct pack *pack, volley_
     return false;
 }
 
+static void seat_players(struct timeline *timeline) {
+    const struct joins *joins = &timeline->joins;
+    uint32_t index = joins_first_from(joins, timeline->tick);
+    for (; index < joins->count && joins->items[index].tick == timeline->tick; index++) {
+        const struct join *join = &joins->items[index];
+        const volley_rules rules = rules_complete(timeline->rules);
+        const volley_player player = {join->player, json_object_text(join->data)};
+        float_mode mode;
+        float_mode_enter(&mode);
+        if (rules.join) rules.join(timeline->game, (int)join->seat, &player);
+        float_mode_leave(&mode);
+    }
+}
+
+// Stands between a game and its listener, which sees events in today's layout.
+struct event_relay {
+    const volley_rules *rules;
+    const struct listener *listener;
+};
+
+static void relay_event(void *context, const volley_event *event) {
+    const struct event_relay *relay = context;
+    const volley_event complete = rules_complete_event(relay->rules, event);
+    relay->listener->emit(relay->listener->context, &complete);
+}
+
+static void relay_warning(void *context, const char *text) {
+    const struct event_relay *relay = context;
+    relay->listener->warn(relay->listener->context, text);
+}
+
 bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs *inputs,
                             const struct listener *listener, volley_error *error) {
+    assert(timeline->game && timeline->revision < timeline->pack_count);
     timeline->tick++;
+    seat_players(timeline);
     if (inputs->commands & COMMAND_PAUSED) return true;
-    volley_step step = {.emit = listener ? listener->emit : NULL,
-                        .listener = listener ? listener->context : NULL,
-                        .warn = listener ? listener->warn : NULL};
+    struct event_relay relay = {timeline->rules, listener};
+    volley_step step = {.emit = listener && listener->emit ? relay_event : NULL,
+                        .listener = &relay,
+                        .warn = listener && listener->warn ? relay_warning : NULL};
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         step.presence[seat] = inputs_presence(inputs, seat);
         if (step.presence[seat] == VOLLEY_SEAT_PLAYING)
@@ -101,6 +155,8 @@ bool timeline_step(struct timeline *timeline, const struct tick_inputs *inputs,
     if (inputs->commands & COMMAND_RELOAD && !reload(timeline, false, error)) return false;
     return timeline_step_reloaded(timeline, inputs, listener, error);
 }
+
+// ---- States ----
 
 bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_error *error) {
     struct buffer *state = &snapshot->state;
@@ -121,6 +177,7 @@ bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_
 // A game can go back to any revision that it has seen, and must first load the others.
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error) {
+    assert(timeline->game && timeline->revision <= timeline->revisions_seen);
     while (timeline->revisions_seen < snapshot->revision)
         if (!reload(timeline, true, error)) return false;
     if (!timeline->rules->restore(timeline->game, snapshot->state.bytes, snapshot->state.size,
@@ -131,6 +188,12 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
     return true;
 }
 
+// ---- Reading ----
+
+bool timeline_needs_setup(const struct timeline *timeline) {
+    return timeline->setup.settings[0] || rules_complete(timeline->rules).join;
+}
+
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count) {
     uint64_t identity = timeline->seed;
     for (uint32_t i = 0; i < pack_count; i++)
@@ -138,6 +201,19 @@ uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count)
     return identity;
 }
 
+bool timeline_check_result(const struct timeline *timeline, volley_result *result,
+                           volley_error *error) {
+    *result = (volley_result){0};
+    if (timeline->rules->result) *result = timeline->rules->result(timeline->game);
+    unsigned outcome = (unsigned)result->outcome;
+    if (outcome <= VOLLEY_ABANDONED) return true;
+    result->outcome = VOLLEY_ABANDONED;
+    return volley_fail(error, "the game's result has the outcome %d, which is no volley_outcome",
+                       (int)outcome);
+}
+
 volley_result timeline_result(const struct timeline *timeline) {
-    return timeline->rules->result ? timeline->rules->result(timeline->game) : (volley_result){0};
+    volley_result result;
+    timeline_check_result(timeline, &result, NULL);
+    return result;
 }

@@ -1,18 +1,14 @@
-// A game, driven frame by frame. The server, clients and replays all step through this, so they
+// A game, driven tick by tick. The server, clients and replays all step through this, so they
 // cannot disagree on what a pause or a reload means.
 #ifndef PROTO_TIMELINE_TIMELINE_H
 #define PROTO_TIMELINE_TIMELINE_H
 
+#include "proto/timeline/joins.h"
 #include "proto/timeline/pack.h"
+#include "proto/wire/rules.h"
 #include "proto/wire/tick_inputs.h"
 
-enum {
-    RULES_NAME_MAX = 32,
-    STATE_BYTES_MAX = 16 << 20,
-    REVISIONS_MAX = 256, // Reloads in one match; a late joiner is sent them all.
-};
-
-// A state, and its place in the timeline. Tick T is the state after frame T; 0 is a new game.
+// A state, and its place in the timeline. Tick T is the state after T steps; 0 is a new game.
 struct snapshot {
     uint32_t tick;
     uint32_t revision; // How many reloads came before it.
@@ -30,6 +26,9 @@ struct timeline {
     // The match's pack, then its revisions; some may lie ahead of `revision`.
     struct pack **packs;
     uint32_t pack_count;
+
+    struct joins joins; // Some may lie ahead of `tick`.
+    struct match_setup setup;
 };
 
 // Where a step's events go.
@@ -39,19 +38,26 @@ struct listener {
     void (*warn)(void *context, const char *text);
 };
 
-// Says what is wrong with a table that a studio wrote, if anything is.
-bool rules_check(const volley_rules *rules, volley_error *error);
+// Starts at tick 0. Loads the pack if need be, and takes a reference to it. Fails, with the game's
+// own words, if the game refuses the settings.
+bool timeline_open_with(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
+                        const struct match_setup *setup, volley_error *error);
 
-// Starts at tick 0. Loads the pack if need be, and takes a reference to it.
+// The same for a match that has only a seed.
 bool timeline_open(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
                    uint64_t seed, volley_error *error);
+
+// A second game of the same match, at tick 0, with all of the model's packs and joins.
+bool timeline_open_like(struct timeline *timeline, const struct timeline *model,
+                        volley_error *error);
+
 void timeline_close(struct timeline *timeline);
 
 // Appends the pack that a later COMMAND_RELOAD will load, and takes a reference to it.
 bool timeline_add_revision(struct timeline *timeline, struct pack *pack, volley_error *error);
 
-// Appends `pack` and loads it now, or changes nothing. The next step's frame then has
-// COMMAND_RELOAD, and goes to `timeline_step_reloaded`. For the side that decides whether a reload
+// Appends `pack` and loads it now, or changes nothing. The next step's inputs then have
+// COMMAND_RELOAD, and go to `timeline_step_reloaded`. For the side that decides whether a reload
 // happens.
 bool timeline_try_revision(struct timeline *timeline, struct pack *pack, volley_error *error);
 bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs *inputs,
@@ -68,9 +74,15 @@ bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error);
 
+// Whether the game depends on settings or joins, which protocol 1 and replay format 1 cannot carry.
+bool timeline_needs_setup(const struct timeline *timeline);
+
 // Names the seed and the first `pack_count` packs, so that peers can tell if they hold the same.
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count);
 
+// An outcome that does not exist is given as VOLLEY_ABANDONED; the first function also says so.
+bool timeline_check_result(const struct timeline *timeline, volley_result *result,
+                           volley_error *error);
 volley_result timeline_result(const struct timeline *timeline);
 
 #endif

@@ -1,13 +1,15 @@
 // Which build this is, as told to a peer and written in evidence.
 #include "proto/wire/build.h"
 
+#include "proto/wire/rules.h"
+#include "proto/wire/text.h"
+
 #include <stdio.h>
 
 static const char *cpu_name(void) {
 #if defined(__x86_64__)
-    return __builtin_cpu_supports("avx512f") ? "x86-64 avx512"
-           : __builtin_cpu_supports("avx2")  ? "x86-64 avx2"
-                                             : "x86-64 sse2";
+    if (__builtin_cpu_supports("avx512f")) return "x86-64 avx512";
+    return __builtin_cpu_supports("avx2") ? "x86-64 avx2" : "x86-64 sse2";
 #elif defined(__i386__)
     return "i686";
 #elif defined(__aarch64__)
@@ -32,6 +34,20 @@ struct build build_current(void) {
 #endif
     snprintf(build.cpu, sizeof build.cpu, "%s", cpu_name());
     return build;
+}
+
+struct build build_of(const volley_rules *rules) {
+    const volley_rules complete = rules_complete(rules);
+    struct build build = build_current();
+    text_copy_plain(build.game_build, sizeof build.game_build, complete.build);
+    text_copy_plain(build.game_compiler, sizeof build.game_compiler, complete.compiler);
+    return build;
+}
+
+void wire_game_build(struct wire *wire, struct build *build) {
+    wire_name(wire, build->game_build, sizeof build->game_build);
+    wire_name(wire, build->game_compiler, sizeof build->game_compiler);
+    wire_name(wire, build->module, sizeof build->module);
 }
 
 void wire_build(struct wire *wire, struct build *build) {

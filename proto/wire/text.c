@@ -3,6 +3,9 @@
 
 #include "sim/rules/utf8.h"
 
+#include <stdio.h>
+#include <string.h>
+
 // The length of the printable character at `text`, or 0 if there is none.
 static size_t printable_length(const char *text) {
     const uint8_t *bytes = (const uint8_t *)text;
@@ -21,4 +24,10 @@ void text_mend(char *text) {
         if (length == 0 && *text != '\n' && *text != '\t') *text = '?';
         text += length ? length : 1;
     }
+}
+
+void text_copy_plain(char *copy, size_t capacity, const char *text) {
+    snprintf(copy, capacity, "%s", text ? text : "");
+    text_mend(copy);
+    for (char *at = copy; (at = strpbrk(at, "\n\t"));) *at = ' ';
 }

@@ -2,7 +2,7 @@
 #ifndef SIM_GAME_CONFIG_H
 #define SIM_GAME_CONFIG_H
 
-#include "sim/game/json.h"
+#include "sim/game/json_table.h"
 
 #define CONFIG_FILE "game.json"
 

@@ -38,10 +38,21 @@ bool content_add_builtins(bs_vm *vm) {
 
 // ---- Scripts ----
 
-static const volley_file *find_file(const volley_pack *pack, const char *name) {
+// Where a pack's files come from: the pack itself, or the folder that it is gathered from.
+struct source_of_files {
+    volley_ask *ask;
+    void *folder;
+};
+
+static const volley_file *find_file(void *folder, const char *name) {
+    const volley_pack *pack = folder;
     for (size_t i = 0; i < pack->file_count; i++)
         if (strcmp(pack->files[i].name, name) == 0) return &pack->files[i];
     return NULL;
+}
+
+static struct source_of_files files_of(const volley_pack *pack) {
+    return (struct source_of_files){find_file, (void *)pack};
 }
 
 // A path is relative to the importer's folder, and may climb within the pack.
@@ -56,7 +67,8 @@ static bool resolve(void *context, const char *path, const char *importer, bs_so
         folder -= (size_t)levels;
     }
     snprintf(name, sizeof name, "%.*s%s", (int)folder, importer, path);
-    const volley_file *file = find_file(context, name);
+    const struct source_of_files *files = context;
+    const volley_file *file = files->ask(files->folder, name);
     source->problem = "the pack has no such file";
     if (file)
         *source = (bs_source){file->name, file->size ? (const char *)file->bytes : "", file->size};
@@ -78,11 +90,11 @@ static bool fail_with_errors(const bs_vm *vm, volley_error *error) {
     return false;
 }
 
-static bool load_scripts(bs_vm *vm, const game_config *config, const volley_pack *pack,
+static bool load_scripts(bs_vm *vm, const game_config *config, struct source_of_files files,
                          bool restoring, volley_error *error) {
-    const volley_file *script = find_file(pack, config->script);
+    const volley_file *script = files.ask(files.folder, config->script);
     if (!script) return volley_fail(error, "the pack has no %s", config->script);
-    bs_set_resolver(vm, resolve, (void *)pack);
+    bs_set_resolver(vm, resolve, &files);
     bs_status status = (restoring ? bs_link_named : bs_load_named)(
         vm, script->name, BS_NUL_TERMINATED, script->size ? (const char *)script->bytes : "",
         script->size);
@@ -107,8 +119,8 @@ static bool check_playlist(const content *c, volley_error *error) {
 
 // ---- Packs ----
 
-static bool read_config(game_config *config, const volley_pack *pack, volley_error *error) {
-    const volley_file *file = find_file(pack, CONFIG_FILE);
+static bool read_config(game_config *config, struct source_of_files files, volley_error *error) {
+    const volley_file *file = files.ask(files.folder, CONFIG_FILE);
     return file ? config_read(config, file, error)
                 : volley_fail(error, "the pack has no " CONFIG_FILE);
 }
@@ -138,7 +150,7 @@ static bs_vm *create_vm(const game_config *config) {
 }
 
 static bool compile(content *c, const volley_pack *pack, volley_error *error) {
-    if (!read_config(&c->config, pack, error)) return false;
+    if (!read_config(&c->config, files_of(pack), error)) return false;
     for (uint32_t i = 0; i <= c->config.kind_count; i++) {
         const kind_config *kind = &c->config.kinds[i];
         c->kinds[i] =
@@ -147,7 +159,8 @@ static bool compile(content *c, const volley_pack *pack, volley_error *error) {
     }
     c->vm = create_vm(&c->config);
     if (!c->vm) return volley_fail(error, "out of memory");
-    return load_scripts(c->vm, &c->config, pack, false, error) && check_playlist(c, error);
+    return load_scripts(c->vm, &c->config, files_of(pack), false, error) &&
+           check_playlist(c, error);
 }
 
 void *content_load(const volley_pack *pack, volley_error *error) {
@@ -162,8 +175,19 @@ void content_unload(void *loaded) {
     free(loaded);
 }
 
+// The compiler asks for each import. Whatever stops it here will stop `content_load`, which says
+// why.
+void content_gather(volley_ask *ask, void *folder) {
+    const struct source_of_files files = {ask, folder};
+    game_config *config = malloc(sizeof *config);
+    bs_vm *vm = config && read_config(config, files, NULL) ? create_vm(config) : NULL;
+    if (vm) load_scripts(vm, config, files, true, NULL);
+    bs_vm_free(vm);
+    free(config);
+}
+
 // Only scripts reload: a match keeps the game.json that it began with.
 bool content_reload(void *played, const volley_pack *pack, bool restoring, volley_error *error) {
     game *g = played;
-    return load_scripts(g->vm, g->config, pack, restoring, error);
+    return load_scripts(g->vm, g->config, files_of(pack), restoring, error);
 }

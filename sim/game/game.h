@@ -92,8 +92,9 @@ typedef struct game {
     bs_vm *vm;
 
     const content *content;
-    const game_config *config;
-    const volley_step *step; // During one.
+    const game_config *config; // The pack's, or `own_config`.
+    game_config *own_config;   // A copy that the match's settings have changed, or NULL.
+    const volley_step *step;   // During one.
     presentation *presentation;
 } game;
 
@@ -101,8 +102,18 @@ typedef struct game {
 
 void *content_load(const volley_pack *pack, volley_error *error);
 void content_unload(void *loaded);
+void content_gather(volley_ask *ask, void *folder);
 bool content_add_builtins(bs_vm *vm);
 bool content_reload(void *played, const volley_pack *pack, bool restoring, volley_error *error);
+
+// ---- kind_check.c ----
+
+bool kinds_check(const void *loaded, const volley_pack *pack, volley_error *error);
+
+// ---- settings.c ----
+
+extern const char *const SAMPLE_SETTINGS[];
+bool settings_apply(void *played, const char *settings, volley_error *error);
 
 // ---- shooter.c ----
 
@@ -142,10 +153,10 @@ size_t game_save(void *played, uint8_t *bytes, size_t capacity);
 bool game_restore(void *played, const uint8_t *bytes, size_t size, volley_error *error);
 void game_describe(void *played, volley_visit *visit, void *visitor);
 
-// ---- outlook.c ----
+// ---- presentation.c ----
 
 presentation *presentation_create(void);
-void presentation_destroy(presentation *o);
+void presentation_destroy(presentation *presentation);
 uint32_t presentation_kind(game *g, uint32_t symbol); // An index into the pack's kinds.
 
 // The same, for what a script spawned. It warns once of a kind that is not listed.

@@ -1,4 +1,11 @@
-rules_lib = static_library('rules', 'error.c', 'state.c', include_directories: includes)
+rules_lib = static_library(
+  'rules',
+  'error.c',
+  'json_path.c',
+  'json_scan.c',
+  'state.c',
+  include_directories: includes,
+)
 rules_dep = declare_dependency(link_with: rules_lib, include_directories: includes)
 
 # Apart, so that what uses only the rules interface cannot reach the VM.

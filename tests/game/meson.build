@@ -1,5 +1,6 @@
 check_programs += {
   'game/shooter': [simulator_dep],
   'game/config': [simulator_dep],
+  'game/settings': [simulator_dep],
   'game/state': [simulator_dep],
 }

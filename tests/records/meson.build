@@ -1,1 +1,4 @@
-check_programs += {'records/formats': [simulator_dep, host_dep]}
+check_programs += {
+  'records/evidence': [simulator_dep, host_dep],
+  'records/formats': [simulator_dep, host_dep],
+}

@@ -1,12 +1,19 @@
 // The tokens of JSON: white space, strings and numbers, with the line count for errors.
-#include "sim/game/json_scan.h"
+//
+// Volley reads all other JSON with cJSON. What reaches a game's state is read here instead, since
+// it must give the same bits on every machine and in every locale, and in wasm, where cJSON is
+// absent.
+#include "sim/rules/json_scan.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 // Past this a double is zero or infinite, so larger exponents need not be told apart.
 enum { EXPONENT_MAX = 400 };
+
+enum { DEPTH_MAX = 16 };
 
 bool json_scan_start(json_scanner *scanner, const volley_file *file, volley_error *error) {
     const uint8_t *bytes = file->size ? file->bytes : (const uint8_t *)"";
@@ -23,6 +30,7 @@ bool json_scan_fail(json_scanner *scanner, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (!scanner->file_name) return volley_fail(scanner->error, "%s", message);
     return volley_fail(scanner->error, "%s:%u: %s", scanner->file_name, (unsigned)scanner->line,
                        message);
 }
@@ -154,6 +162,11 @@ static size_t scan_digits(json_scanner *scanner, double *value) {
     return count;
 }
 
+bool json_scan_is_number(json_scanner *scanner) {
+    int next = json_scan_peek(scanner);
+    return next == '-' || (next >= '0' && next <= '9');
+}
+
 bool json_scan_number(json_scanner *scanner, double *number) {
     bool negative = json_scan_take(scanner, "-");
     bool leading_zero = current(scanner) == '0';
@@ -177,4 +190,72 @@ bool json_scan_number(json_scanner *scanner, double *number) {
     double size = exponent < 0 ? digits / scale : digits * scale;
     *number = negative ? -size : size;
     return true;
+}
+
+// ---- Objects and lists ----
+
+json_progress json_scan_item(json_scanner *scanner, bool object, size_t index, const char *path) {
+    const char *close = object ? "}" : "]";
+    if (index == 0 && !json_scan_take(scanner, object ? "{" : "[")) {
+        json_scan_fail(scanner, "\"%s\" must be %s", path, object ? "an {object}" : "a [list]");
+        return JSON_BROKEN;
+    }
+    if (json_scan_take(scanner, close)) return JSON_CLOSED;
+    if (index == 0) return JSON_ANOTHER;
+    if (!json_scan_take(scanner, ",")) {
+        json_scan_expected(scanner, object ? "',' or '}'" : "',' or ']'");
+        return JSON_BROKEN;
+    }
+    if (json_scan_peek(scanner) != *close) return JSON_ANOTHER;
+    json_scan_fail(scanner, "JSON allows no comma before '%s'", close);
+    return JSON_BROKEN;
+}
+
+bool json_scan_key(json_scanner *scanner, json_string key) {
+    if (!json_scan_string(scanner, key)) return false;
+    return json_scan_take(scanner, ":") || json_scan_expected(scanner, "':'");
+}
+
+// A string that nobody reads may be long, and may hold escaped control characters.
+static bool skip_string(json_scanner *scanner) {
+    json_scan_take(scanner, "\"");
+    while (!take_byte(scanner, '"')) {
+        if (current(scanner) < ' ') return json_scan_fail(scanner, "a string has no closing quote");
+        int32_t point = take_byte(scanner, '\\') ? scan_escape(scanner) : scan_utf8(scanner);
+        if (point == BAD_POINT || point == 0)
+            return json_scan_fail(scanner, "a string has a bad \\ escape, or is not UTF-8");
+    }
+    return true;
+}
+
+static bool skip_value(json_scanner *scanner, int depth) {
+    int next = json_scan_peek(scanner);
+    if (next == '"') return skip_string(scanner);
+    if (json_scan_is_number(scanner)) {
+        double number = 0;
+        if (!json_scan_number(scanner, &number)) return false;
+        return isfinite(number) || json_scan_fail(scanner, "a number is too large");
+    }
+    if (next != '{' && next != '[')
+        return json_scan_take(scanner, "true") || json_scan_take(scanner, "false") ||
+               json_scan_take(scanner, "null") || json_scan_expected(scanner, "a value");
+    if (depth == DEPTH_MAX)
+        return json_scan_fail(scanner, "values are nested more than %d deep", DEPTH_MAX);
+
+    for (size_t index = 0;; index++) {
+        json_progress progress = json_scan_item(scanner, next == '{', index, "");
+        if (progress != JSON_ANOTHER) return progress == JSON_CLOSED;
+        json_string key;
+        if (next == '{' && !json_scan_key(scanner, key)) return false;
+        if (!skip_value(scanner, depth + 1)) return false;
+    }
+}
+
+bool json_scan_skip(json_scanner *scanner) {
+    return skip_value(scanner, 0);
+}
+
+void json_list_name(char *list, size_t capacity, const char *name) {
+    size_t length = strlen(list);
+    snprintf(list + length, capacity - length, "%s\"%s\"", length ? ", " : "", name);
 }

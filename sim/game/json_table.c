@@ -1,9 +1,9 @@
 // A strict JSON reader that fills a struct as a table of keys directs.
 //
-// It recurses only where the table nests, so no file can make it go deeper than that.
-#include "sim/game/json.h"
+// The reader recurses only where the table nests, so no file can make it go deeper than that.
+#include "sim/game/json_table.h"
 
-#include "sim/game/json_scan.h"
+#include "sim/rules/json_scan.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -15,15 +15,8 @@ typedef char json_path[2 * sizeof(json_string)];
 
 static bool read_value(json_scanner *scanner, const json_key *key, char *parent, const char *path);
 
-// Adds a name to a list such as `"a", "b"`.
-static void list_name(char *list, size_t capacity, const char *name) {
-    size_t length = strlen(list);
-    snprintf(list + length, capacity - length, "%s\"%s\"", length ? ", " : "", name);
-}
-
 static bool read_number(json_scanner *scanner, const json_key *key, void *field, const char *path) {
-    int next = json_scan_peek(scanner);
-    bool numeric = next == '-' || (next >= '0' && next <= '9'), whole = key->type == JSON_WHOLE;
+    bool numeric = json_scan_is_number(scanner), whole = key->type == JSON_WHOLE;
     double number = 0;
     if (numeric && !json_scan_number(scanner, &number)) return false;
     bool in_range = numeric && number >= key->min && number <= key->max;
@@ -75,41 +68,21 @@ static bool read_choice(json_scanner *scanner, const json_key *key, uint32_t *fi
     if (!read_string(scanner, text, path)) return false;
     for (*field = 0; key->choices[*field]; ++*field) {
         if (strcmp(text, key->choices[*field]) == 0) return true;
-        list_name(known, sizeof known, key->choices[*field]);
+        json_list_name(known, sizeof known, key->choices[*field]);
     }
     return json_scan_fail(scanner, "\"%s\" is \"%s\", and must be one of %s", path, text, known);
 }
 
 // ---- Objects, lists and maps ----
 
-typedef enum progress { ANOTHER, CLOSED, BROKEN } progress;
-
-// Moves to item `index` of an object or an array, past the bracket or the comma before it.
-static progress next_item(json_scanner *scanner, bool object, size_t index, const char *path) {
-    const char *close = object ? "}" : "]";
-    if (index == 0 && !json_scan_take(scanner, object ? "{" : "[")) {
-        json_scan_fail(scanner, "\"%s\" must be %s", path, object ? "an {object}" : "a [list]");
-        return BROKEN;
-    }
-    if (json_scan_take(scanner, close)) return CLOSED;
-    if (index == 0) return ANOTHER;
-    if (!json_scan_take(scanner, ",")) {
-        json_scan_expected(scanner, object ? "',' or '}'" : "',' or ']'");
-        return BROKEN;
-    }
-    if (json_scan_peek(scanner) != *close) return ANOTHER;
-    json_scan_fail(scanner, "JSON allows no comma before '%s'", close);
-    return BROKEN;
-}
-
 static void join_path(json_path joined, const char *parent, const char *name) {
     snprintf(joined, sizeof(json_path), "%.200s%s%s", parent, *parent ? "." : "", name);
 }
 
 static bool read_name(json_scanner *scanner, json_string name, const char *parent, json_path path) {
-    if (!json_scan_string(scanner, name)) return false;
+    if (!json_scan_key(scanner, name)) return false;
     join_path(path, parent, name);
-    return json_scan_take(scanner, ":") || json_scan_expected(scanner, "':'");
+    return true;
 }
 
 static const json_key *find_key(json_scanner *scanner, const json_key *keys, const char *name,
@@ -118,7 +91,7 @@ static const json_key *find_key(json_scanner *scanner, const json_key *keys, con
     for (const json_key *key = keys; key->name; key++) {
         if (key->type == JSON_LINE) continue;
         if (strcmp(key->name, name) == 0) return key;
-        list_name(known, sizeof known, key->name);
+        json_list_name(known, sizeof known, key->name);
     }
     json_scan_fail(scanner, "unknown key \"%s\"; the keys here are %s", path, known);
     return NULL;
@@ -132,8 +105,8 @@ static bool read_object(json_scanner *scanner, const json_key *keys, char *objec
     uint32_t first_line = scanner->line;
     uint64_t seen = 0;
     json_path inner;
-    progress at;
-    for (size_t i = 0; (at = next_item(scanner, true, i, path)) == ANOTHER; i++) {
+    json_progress at;
+    for (size_t i = 0; (at = json_scan_item(scanner, true, i, path)) == JSON_ANOTHER; i++) {
         json_string name;
         if (!read_name(scanner, name, path, inner)) return false;
         const json_key *key = find_key(scanner, keys, name, inner);
@@ -144,7 +117,7 @@ static bool read_object(json_scanner *scanner, const json_key *keys, char *objec
         seen |= bit;
         if (!read_value(scanner, key, object, inner)) return false;
     }
-    if (at == BROKEN) return false;
+    if (at == JSON_BROKEN) return false;
 
     for (const json_key *key = keys; key->name; key++, seen >>= 1) {
         if (key->type == JSON_LINE) memcpy(object + key->offset, &first_line, sizeof first_line);
@@ -177,8 +150,8 @@ static bool read_items(json_scanner *scanner, const json_key *key, char *parent,
     char *items = parent + key->offset;
     bool named = key->type == JSON_MAP;
     uint32_t count = 0;
-    progress at;
-    for (; (at = next_item(scanner, named, count, path)) == ANOTHER; count++) {
+    json_progress at;
+    for (; (at = json_scan_item(scanner, named, count, path)) == JSON_ANOTHER; count++) {
         if (count >= key->max)
             return json_scan_fail(scanner, "\"%s\" has more than %g items", path, key->max);
         char *item = items + count * key->item_size;
@@ -188,7 +161,7 @@ static bool read_items(json_scanner *scanner, const json_key *key, char *parent,
         if (named && !name_item(scanner, key, items, count, path, inner)) return false;
         if (!read_value(scanner, key->keys, item, inner)) return false;
     }
-    if (at == BROKEN) return false;
+    if (at == JSON_BROKEN) return false;
     memcpy(parent + key->count_offset, &count, sizeof count);
     return count >= key->min || json_scan_fail(scanner, "\"%s\" must not be empty", path);
 }

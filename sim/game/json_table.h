@@ -1,6 +1,6 @@
 // A strict JSON reader that fills a struct as a table of keys directs.
-#ifndef SIM_GAME_JSON_H
-#define SIM_GAME_JSON_H
+#ifndef SIM_GAME_JSON_TABLE_H
+#define SIM_GAME_JSON_TABLE_H
 
 #include "volley/rules.h"
 

@@ -1,0 +1,15 @@
+// The limits that both a timeline and the messages about it hold to.
+#ifndef PROTO_WIRE_LIMITS_H
+#define PROTO_WIRE_LIMITS_H
+
+#include "volley/rules.h"
+
+enum {
+    RULES_NAME_MAX = 32,
+    STATE_BYTES_MAX = 16 << 20,
+    PACK_BYTES_MAX = VOLLEY_PACK_BYTES_MAX + (1 << 16), // With the names of its files.
+    REVISIONS_MAX = 256, // Reloads in one match; a late joiner is sent them all.
+    JOINS_MAX = 1024,    // Players who take a seat in one match, once it has begun.
+};
+
+#endif

@@ -1,0 +1,74 @@
+// The layouts of a match's setup and of a join, and the check of the JSON in them.
+#include "proto/wire/setup.h"
+
+#include "proto/wire/text.h"
+#include "proto/wire/tick_inputs.h"
+#include "sim/rules/json_scan.h"
+
+#include <string.h>
+
+static bool scan_object(json_scanner *scanner) {
+    if (json_scan_peek(scanner) != '{') return json_scan_expected(scanner, "'{'");
+    if (!json_scan_skip(scanner)) return false;
+    return json_scan_peek(scanner) == JSON_END || json_scan_expected(scanner, "nothing more");
+}
+
+// `json` is valid. Returns false if the copy does not fit.
+static bool copy_without_space(const char *json, char *compact, size_t capacity) {
+    size_t length = 0;
+    bool in_string = false, escaped = false;
+    for (; *json; json++) {
+        if (!in_string && strchr(" \t\r\n", *json)) continue;
+        if (length + 1 == capacity) return false;
+        compact[length++] = *json;
+        if (*json == '"' && !escaped) in_string = !in_string;
+        escaped = *json == '\\' && !escaped;
+    }
+    compact[length] = '\0';
+    return true;
+}
+
+bool json_object_compact(const char *text, const char *what, char *compact, size_t capacity,
+                         volley_error *error) {
+    compact[0] = '\0';
+    if (!text || !text[0]) return true;
+    json_scanner scanner;
+    volley_error why;
+    const volley_file file = {NULL, (const uint8_t *)text, strlen(text)};
+    bool started = json_scan_start(&scanner, &file, &why);
+    const char *after_mark = (const char *)scanner.at;
+    if (!started || !scan_object(&scanner))
+        return volley_fail(error, "%s must be a JSON object: %s", what, why.message);
+
+    bool fits = copy_without_space(after_mark, compact, capacity);
+    bool plain = fits && text_is_plain(compact);
+    if (!plain || strcmp(compact, "{}") == 0) compact[0] = '\0';
+    if (!fits)
+        return volley_fail(error, "%s must be at most %u bytes of JSON", what,
+                           (unsigned)capacity - 1);
+    return plain || volley_fail(error, "%s must hold no control character", what);
+}
+
+void wire_json_object(struct wire *wire, char *compact, size_t capacity) {
+    char checked[VOLLEY_SETTINGS_MAX + 1];
+    wire_name(wire, compact, capacity);
+    if (!wire->reading) return;
+    bool valid = json_object_compact(compact, "", checked, sizeof checked, NULL);
+    wire_require(wire, valid);
+    strcpy(compact, checked);
+}
+
+void wire_setup(struct wire *wire, struct match_setup *setup) {
+    wire_u64(wire, &setup->instance);
+    wire_u64(wire, &setup->seed);
+    wire_json_object(wire, setup->settings, sizeof setup->settings);
+}
+
+void wire_join(struct wire *wire, struct join *join) {
+    wire_count(wire, &join->number, UINT32_MAX);
+    wire_count(wire, &join->tick, TICK_MAX);
+    wire_count(wire, &join->seat, VOLLEY_SEATS - 1);
+    wire_name(wire, join->player, sizeof join->player);
+    wire_json_object(wire, join->data, sizeof join->data);
+    wire_require(wire, join->number > 0 && join->tick > 0);
+}

@@ -1,0 +1,39 @@
+// What a match is set up with, and who takes its seats: all that it depends on but inputs and
+// packs.
+#ifndef PROTO_WIRE_SETUP_H
+#define PROTO_WIRE_SETUP_H
+
+#include "proto/wire/wire.h"
+#include "volley/session.h"
+
+struct match_setup {
+    uint64_t instance; // Random, and never 0: tells this match from others of its name.
+    uint64_t seed;
+    char settings[VOLLEY_SETTINGS_MAX + 1]; // As `json_object_compact` leaves it.
+};
+
+// A player takes a seat, just before the step of `tick`.
+struct join {
+    uint32_t number; // Rises with each join of a match, from 1.
+    uint32_t tick, seat;
+    char player[VOLLEY_NAME_MAX + 1];
+    char data[VOLLEY_PLAYER_DATA_MAX + 1]; // As `json_object_compact` leaves it.
+};
+
+// Checks that `text` is one JSON object, and copies it without white space. NULL, "" and an empty
+// object all give "". `what` names the text in an error: "the settings".
+bool json_object_compact(const char *text, const char *what, char *compact, size_t capacity,
+                         volley_error *error);
+
+// What a game and a person are shown of a compact object.
+static inline const char *json_object_text(const char *compact) {
+    return compact[0] ? compact : "{}";
+}
+
+// A compact object that fits `capacity`. Reading refuses anything else.
+void wire_json_object(struct wire *wire, char *compact, size_t capacity);
+
+void wire_setup(struct wire *wire, struct match_setup *setup);
+void wire_join(struct wire *wire, struct join *join);
+
+#endif
