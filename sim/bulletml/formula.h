@@ -10,17 +10,23 @@ enum formula_kind { FORMULA_NUMBER, FORMULA_RAND, FORMULA_RANK, FORMULA_PARAMETE
 
 struct formula {
     enum formula_kind kind;
-    double number;         // Of a parameter too.
+    double number;         // A number's value, or a parameter's index.
     char sign;             // Applied to the operands from left to right. With one, '-' negates.
     struct formula *first; // Operand.
     struct formula *next;
 
-    // Of it and its operands.
+    // Of the formula with all of its operands.
     uint32_t depth, last_parameter;
     bool random;
 };
 
-// Returns NULL and sets `problem`, if the text is no formula.
-const struct formula *formula_parse(arena *from, const char *text, const char **problem);
+struct parsed_formula {
+    const struct formula *formula; // NULL if the text is no formula,
+    const char *problem;           // and then why.
+    bool has_extra_point;          // A number such as 1.2.3, which is read as 1.2.
+    bool uses_parameter_zero;      // $0 is 0 if the reference gave any parameter, and else 1.
+};
+
+struct parsed_formula formula_parse(arena *from, const char *text);
 
 #endif

@@ -3,8 +3,13 @@ bulletml_lib = static_library(
   'bulletml',
   'document.c',
   'formula.c',
+  'grammar.c',
+  'import.c',
+  'malformed.c',
+  'report.c',
   'script.c',
   'translate.c',
+  'xml.c',
   custom_target(
     input: 'helpers.bs',
     output: 'helpers.c',

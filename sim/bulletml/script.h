@@ -13,16 +13,17 @@ struct script {
     bool failed;
 };
 
-void script_add(struct script *s, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void script_add(struct script *script, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 // Adds a space, and the formula or its negative.
-void script_add_formula(struct script *s, const struct formula *f, bool negate);
+void script_add_formula(struct script *script, const struct formula *formula, bool negate);
 
 // Whether the language or a helper has this name, which a definition would then hide.
 bool script_uses_name(const char *name);
 
-// Adds the helpers that the script calls, formats it, and frees `s`. Returns text that loads, for
-// the caller to free; or NULL.
-char *script_finish(struct script *s, const char *name, volley_error *error);
+// Adds the helpers that the script calls, formats it, and frees `script`. Returns text that loads,
+// for the caller to free; or NULL.
+char *script_finish(struct script *script, const char *name, volley_error *error);
 
 #endif

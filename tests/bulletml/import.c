@@ -51,19 +51,19 @@ static bs_vm *start(const char *path, double rank) {
 }
 
 static bool agree(bs_vm *vm, const struct oracle *game, volley_error *error) {
-    bs_bullet_view b = bs_bullets(vm);
-    size_t first = b.count > 0 && b.ids[0] == 1;
-    for (size_t i = first; i < b.count; i++) {
+    bs_bullet_view view = bs_bullets(vm);
+    size_t first = view.count > 0 && view.ids[0] == 1;
+    for (size_t i = first; i < view.count; i++) {
         const struct oracle_body *shot = oracle_shot(game, i - first);
-        if (!shot || shot->id != b.ids[i]) return volley_fail(error, "shot %u", b.ids[i]);
-        double apart = hypot(shot->x - b.x[i], shot->y + b.y[i]);
-        double turned = fabs(remainder(90 - shot->direction - b.heading[i], 360));
-        double faster = fabs(shot->speed - b.speed[i]);
+        if (!shot || shot->id != view.ids[i]) return volley_fail(error, "shot %u", view.ids[i]);
+        double apart = hypot(shot->x - view.x[i], shot->y + view.y[i]);
+        double turned = fabs(remainder(90 - shot->direction - view.heading[i], 360));
+        double faster = fabs(shot->speed - view.speed[i]);
         if (apart > POSITION_TOLERANCE || turned > DIRECTION_TOLERANCE || faster > SPEED_TOLERANCE)
             return volley_fail(error, "shot %u is off by %g units, %g degrees and %g in speed",
                                shot->id, apart, turned, faster);
     }
-    return !oracle_shot(game, b.count - first) || volley_fail(error, "a shot is missing");
+    return !oracle_shot(game, view.count - first) || volley_fail(error, "a shot is missing");
 }
 
 static void compare(const char *path, double rank) {
@@ -102,24 +102,46 @@ START_TEST(each_shot_is_as_libbulletml_has_it) {
 #define FOUR(text) text text text text
 
 static const char *const REFUSED[][2] = {
-    {"", "a.xml:1: malformed XML: no element found"},
-    {TOP("<wait>1</wiat>"), "a.xml:2: malformed XML: mismatched tag"},
+    {"", "a.xml:1: malformed XML: the file ends before it has a whole <bulletml>"},
+    {"{}", "there is text before the first tag"},
+    {TOP("<wait>1\n</wiat>"),
+     "a.xml:3: malformed XML: expected </wait> here, to close the <wait> on line 2"},
+    {"<bulletml>\n<action>\n\n", "a.xml:2: malformed XML: this <action> is never closed"},
+    {"<bulletml>\n<action label='a", "a.xml:2: malformed XML: the file ends inside a tag"},
+    {TOP("<!-- note ->\n"), "a.xml:2: malformed XML: this comment is never closed"},
+    {TOP("<!- note -->"), "a comment starts with <!--"},
+    {TOP("<action label=a/>"), "needs straight quotes"},
+    {TOP("<action label=\u201Ca\u201D/>"), "needs straight quotes"},
+    {TOP("<action\u3000label='a'/>"), "a full-width space"},
+    {TOP("<action label='a><wait/>"), "a `>` or a closing quote is missing"},
+    {TOP("<wait>1</wait<wait>1</wait>"), "a `>` or a closing quote is missing"},
+    {TOP("<action a='a'label='b'/>"), "a space must follow an attribute's value"},
+    {TOP("<action label/>"), "a tag holds only its name and attributes"},
+    {TOP("< wait>1</wait>"), "a tag's name must follow"},
+    {TOP("<action label='a' label='b'/>"), "the same attribute twice"},
+    {TOP("<action label='a&b'/>"), "write `&` as &amp;"},
+    {TOP("<wait>1&nbsp;</wait>"), "XML has no such &name;"},
+    {TOP("<wait>\x1B</wait>"), "a control character"},
+    {"<!DOCTYPE bulletml SYSTEM><bulletml/>", "the DOCTYPE is incomplete"},
     {TOP("\n<fireRef label='top'/>"), "a.xml:3: no <fire> has the label \"top\""},
     {TOP("<actionRef/>"), "a.xml:2: <actionRef> needs a label"},
     {TOP("<wait>1 +</wait>"), "a.xml:2: bad expression \"1 +\": a number, a variable or"},
     {TOP("<wait>(1</wait>"), "a bracket is not closed"},
     {TOP("<wait>1 2</wait>"), "one of + - * / is missing"},
+    {TOP("<wait>5%2</wait>"), "BulletML has no %"},
+    {TOP("<wait>1+\uFF12</wait>"), "a full-width character"},
     {TOP("<wait>$rnak</wait>"), "the variables are"},
     {TOP("<wait>$33</wait>"), "the variables are"},
     {TOP("<wait>0x10</wait>"), "bad expression"},
     {TOP("<wait>1e999</wait>"), "bad expression"},
-    {TOP("<wait/>"), "bad expression"},
     {TOP("<wiat>1</wiat>"), "BulletML has no <wiat>"},
     {TOP("<speed>1</speed>"), "<speed> cannot be in <action>"},
-    {TOP("5"), "<action> cannot hold text"},
+    {TOP("<repeat><times>2</times><vanish/></repeat>"), "<repeat> needs an <action>"},
+    {TOP("<repeat><action/></repeat>"), "<repeat> needs a <times>"},
+    {TOP("<changeSpeed><speed>1</speed></changeSpeed>"), "<changeSpeed> needs a <term>"},
+    {TOP("<bulletml/>"), "<bulletml> cannot be in another element"},
     {TOP("<fire/>"), "<fire> needs a <bullet>"},
-    {TOP("<fire><bullet/><bulletRef label='a'/></fire>"), "<bulletRef> is one too many"},
-    {TOP("<fire><speed type='aim'>1</speed><bullet/></fire>"), "<speed> has no type \"aim\""},
+    {TOP("<fire><speed type='fast'>1</speed><bullet/></fire>"), "<speed> has no type \"fast\""},
     {"<action/>", "<action> is not in <bulletml>"},
     {"<!DOCTYPE bulletml [<!ENTITY a 'b'>]><bulletml/>", "cannot have declarations"},
     {TOP(FOUR(FOUR("<action><action>"))), "nest more than 32 deep"},
@@ -135,6 +157,80 @@ START_TEST(a_bad_document_is_refused_with_its_line) {
     ASSERT_HAS(error.message, REFUSED[_i][1]);
 }
 
+#define FIRE "<fire><direction type='absolute'>10</direction><bullet/></fire>"
+
+// Each shot is "direction/speed", as BulletML has them. With no warning named, there must be none.
+static const struct {
+    const char *xml, *shots, *warning;
+} TAKEN[] = {
+    {TOP("<changeDirection><direction type='absolute'>100</direction><term>1</term>"
+         "</changeDirection><wait>3</wait>"
+         "<fire><direction type='sequence'>30</direction><bullet/></fire>"),
+     "130/1 "},
+    {TOP("<repeat><times>2</times><actionRef label='a'/><actionRef label='a'/></repeat></action>"
+         "<action label='a'>" FIRE),
+     "10/1 10/1 10/1 10/1 "},
+    {TOP("<fire><bullet><wait>1</wait></bullet></fire>"), "180/1 ",
+     "a.xml:2: warning: <wait> means nothing in <bullet>, and is ignored"},
+    {TOP("<fire><direction type='aim'></direction><bullet/></fire>"), "180/1 ",
+     "<direction> is empty, and is taken as 0"},
+    {TOP("<wait/>" FIRE), "10/1 ", "<wait> is empty"},
+    {TOP("<fire><speed>2</speed><speed>$bad</speed><bullet/></fire>"), "180/2 ",
+     "its <fire> has one already"},
+    {TOP("<repeat><times>2</times>" FIRE "\n<action/></repeat>"), "",
+     "this <fire> is ignored: its <repeat> starts at the <action> on line 3"},
+    {TOP("<fire><speed type='aim'>2</speed><bullet/></fire>"), "180/2 ", "the type is ignored"},
+    {TOP("<fire><direction tpye='absolute'>1</direction><bullet/></fire>"), "181/1 ",
+     "tpye=\"absolute\" means nothing on <direction>"},
+    {TOP("<fire><speed>1.5.9</speed><bullet/></fire>"), "180/1.5 ", "from its second point on"},
+    {TOP(FIRE "oops" FIRE "<unknown/>"), "10/1 ", "cannot hold text, which is ignored with all"},
+    {TOP(FIRE "\u3000" FIRE), "10/1 ", "cannot hold a full-width space"},
+    {TOP(FIRE "</action><action label='spare'><actionRef label='\u5F3E'/>"), "10/1 ",
+     "no <action> has the label \"\u5F3E\"; warning: this is ignored"},
+    {TOP("<fireRef label='f'/></action><fire label='f'><bullet/></fire>\n"
+         "<fire label='f'><speed>3</speed><bullet/></fire><action>"),
+     "180/3 ", "the <fire> on line 3 has it too"},
+    {"<bulletml><action label='main'>" FIRE "</action></bulletml>", "", "nothing is fired"},
+    {TOP("<!---- \x1B\x82\xA0\n ----->" FIRE), "10/1 ", "a.xml:2: warning: XML allows no `--`"},
+    {"\n<?xml version='1.0'?>" TOP(FIRE), "10/1 ", "a.xml:2: warning: nothing may come before"},
+    {"\xEF\xBB\xBF<?xml version='1.0' encoding='Shift_JIS'?><!--\x82\xA0-->" TOP(FIRE), "10/1 "},
+    {TOP(FIRE "</action><action label='\x82\xA0'>"), "10/1 "},
+    {TOP(FIRE) "</bulletml>", "10/1 ", "what follows </bulletml> is ignored"},
+    {"<!DOCTYPE bulletml SYSTEM 'a.dtd'>" TOP("&nbsp;" FIRE), "10/1 ", "XML has no &nbsp;"},
+};
+
+static char warnings[4096];
+
+static void keep_warning(const char *message) {
+    size_t used = strlen(warnings);
+    snprintf(warnings + used, sizeof warnings - used, "%s\n", message);
+}
+
+START_TEST(what_is_ignored_gets_a_warning_and_the_rest_runs) {
+    volley_error error;
+    warnings[0] = '\0';
+    char *script = bulletml_translate(TAKEN[_i].xml, strlen(TAKEN[_i].xml), NULL,
+                                      &(struct bulletml_report){"a.xml", &error, keep_warning});
+    ck_assert_msg(script, "%s", error.message);
+    if (TAKEN[_i].warning)
+        ASSERT_HAS(warnings, TAKEN[_i].warning);
+    else
+        ck_assert_str_eq(warnings, "");
+
+    bs_vm *vm = bs_vm_new(1, NULL);
+    ASSERT_OK(vm, bs_load(vm, TEXT(script)));
+    vm_spawn(vm, "main");
+    vm_run(vm, 10);
+    char shots[256] = "";
+    bs_bullet_view view = bs_bullets(vm);
+    for (size_t i = 0; i < view.count; i++)
+        snprintf(shots + strlen(shots), sizeof shots - strlen(shots), "%g/%g ",
+                 fmod(450 - view.heading[i], 360), view.speed[i]);
+    ck_assert_str_eq(shots, TAKEN[_i].shots);
+    bs_vm_free(vm);
+    free(script);
+}
+
 START_TEST(size_and_labels_have_limits) {
     static char xml[BULLETML_BYTES_MAX + 1] = "<bulletml>";
     volley_error error;
@@ -146,7 +242,7 @@ START_TEST(size_and_labels_have_limits) {
     ASSERT_HAS(error.message, "more than 1024 labels");
 }
 
-START_TEST(a_script_reads_as_one_written_by_hand) {
+START_TEST(a_script_reads_as_an_author_would_write_it) {
     static const char XML[] = TOP("<repeat><times>3+$rank*4</times><action><fire>"
                                   "<direction>-20</direction><bulletRef label='bigSeed'/></fire>"
                                   "<wait>5</wait></action></repeat></action>"
@@ -199,8 +295,10 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, each_shot_is_as_libbulletml_has_it, 0, (int)corpus.gl_pathc);
     tcase_add_loop_test(tests, a_bad_document_is_refused_with_its_line, 0,
                         sizeof REFUSED / sizeof *REFUSED);
+    tcase_add_loop_test(tests, what_is_ignored_gets_a_warning_and_the_rest_runs, 0,
+                        sizeof TAKEN / sizeof *TAKEN);
     tcase_add_test(tests, a_helper_is_found_where_its_name_ends_a_line);
     tcase_add_test(tests, patterns_with_names_of_their_own_share_a_program);
     tcase_add_test(tests, size_and_labels_have_limits);
-    tcase_add_test(tests, a_script_reads_as_one_written_by_hand);
+    tcase_add_test(tests, a_script_reads_as_an_author_would_write_it);
 }

@@ -1,4 +1,4 @@
-// The game that libbulletml is given, with the choices that docs/patterns.md lists.
+// The game that libbulletml is given, with the choices that docs/authoring.md lists.
 #include "tests/bulletml/oracle.h"
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 // This one needs the others first.
 #include <bulletml/bulletmlparser-tinyxml.h>
 
-// It leaks a `repeat` that has not ended.
+// libbulletml leaks a `repeat` that has not ended.
 extern "C" const char *__lsan_default_suppressions() { // NOLINT: the sanitizer chose the name.
     return "leak:libbulletml.so";
 }
