@@ -8,10 +8,10 @@
     clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
     node=()
     linters=(git clang-format clang-tidy shellcheck)
-    tests=(git g++ chromium xvfb xdotool prometheus
+    tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux
         libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
-        xz-utils)
+        xz-utils firefox-esr)
     bench=(luajit)
     coverage=(gcovr)
     image=(chromium)

@@ -6,14 +6,40 @@
 #include "proto/session/observer.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+// Some minutes of play. Ticks beyond that are left out, which a reader takes for a jump.
+enum { UNWRITTEN_BYTES_MAX = 8 << 20 };
 
 struct hash_logger {
     FILE *file;
+    struct buffer
+        unwritten; // What a full disk has not taken, from the middle of a line if need be.
     const char *match;
 
     // The session's game is ahead of the confirmed tick, so sections are named by one of our own.
     struct timeline twin;
 };
+
+static void write_unwritten(struct hash_logger *logger) {
+    struct buffer *unwritten = &logger->unwritten;
+    if (unwritten->size == 0) return;
+    clearerr(logger->file);
+    size_t written = fwrite(unwritten->bytes, 1, unwritten->size, logger->file);
+    unwritten->size -= written;
+    if (written > 0) memmove(unwritten->bytes, unwritten->bytes + written, unwritten->size);
+}
+
+// Deletes the tree.
+static void add_line(struct hash_logger *logger, cJSON *tree) {
+    char *text = cJSON_PrintUnformatted(tree);
+    cJSON_Delete(tree);
+    if (!text) return;
+    size_t length = strlen(text);
+    text[length] = '\n';
+    buffer_append(&logger->unwritten, text, length + 1);
+    cJSON_free(text);
+}
 
 static bool follow(struct hash_logger *logger, const struct timeline *timeline) {
     struct timeline *twin = &logger->twin;
@@ -21,7 +47,7 @@ static bool follow(struct hash_logger *logger, const struct timeline *timeline) 
         timeline_identity(twin, twin->pack_count) !=
             timeline_identity(timeline, twin->pack_count)) {
         struct replay_header header = replay_header_for(timeline, logger->match, 0);
-        json_print_line(logger->file, hash_log_header(&header, timeline->packs[0], "client"));
+        add_line(logger, hash_log_header(&header, timeline->packs[0], "client"));
         timeline_close(twin);
         if (!timeline_open(twin, timeline->rules, timeline->packs[0], timeline->seed, NULL))
             return false;
@@ -34,24 +60,28 @@ static bool follow(struct hash_logger *logger, const struct timeline *timeline) 
 static void log_tick(void *context, const struct timeline *timeline, uint32_t epoch,
                      const struct tick_inputs *inputs, const struct snapshot *snapshot) {
     struct hash_logger *logger = context;
+    write_unwritten(logger);
+    if (logger->unwritten.size >= UNWRITTEN_BYTES_MAX) return;
+
     struct section_hashes sections;
     bool named = follow(logger, timeline) && timeline_restore(&logger->twin, snapshot, NULL);
     if (named) sections_hash(&sections, timeline->rules, logger->twin.game, &snapshot->state);
-    json_print_line(logger->file,
-                    hash_log_line(snapshot->tick, epoch, inputs, timeline->rules->input_size,
-                                  snapshot->hash, named ? &sections : NULL));
+    add_line(logger, hash_log_line(snapshot->tick, epoch, inputs, timeline->rules->input_size,
+                                   snapshot->hash, named ? &sections : NULL));
+    write_unwritten(logger);
 }
 
 struct hash_logger *hash_logger_open(volley_session *session, const char *match, const char *path,
                                      volley_error *error) {
     struct hash_logger *logger = calloc(1, sizeof *logger);
-    if (logger) logger->file = fopen(path, "we");
+    if (logger) logger->file = file_open(path, "w");
     if (!logger || !logger->file) {
         file_fail(error, path);
         free(logger);
         return NULL;
     }
-    setlinebuf(logger->file);
+    // Unbuffered, so that a short write says exactly how much reached the file.
+    setvbuf(logger->file, NULL, _IONBF, 0);
     logger->match = match;
     session_observe(session, &(struct session_observer){logger, log_tick});
     return logger;
@@ -59,7 +89,9 @@ struct hash_logger *hash_logger_open(volley_session *session, const char *match,
 
 void hash_logger_close(struct hash_logger *logger) {
     if (!logger) return;
+    write_unwritten(logger);
     fclose(logger->file);
+    buffer_free(&logger->unwritten);
     timeline_close(&logger->twin);
     free(logger);
 }

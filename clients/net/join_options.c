@@ -10,49 +10,60 @@
 #include <string.h>
 #include <unistd.h>
 
+// Reads the ticket that the file holds, or makes the file with a new one.
 static bool keep_ticket(const char *path, uint8_t ticket[VOLLEY_TICKET_SIZE], volley_error *error) {
-    char text[2 * VOLLEY_TICKET_SIZE + 1];
+    enum { DIGITS = 2 * VOLLEY_TICKET_SIZE };
+    char text[DIGITS + 1];
     if (access(path, F_OK) != 0) {
         randombytes_buf(ticket, VOLLEY_TICKET_SIZE);
         sodium_bin2hex(text, sizeof text, ticket, VOLLEY_TICKET_SIZE);
-        return file_write(path, text, strlen(text), FILE_PRIVATE, error);
+        return file_write(path, text, DIGITS, FILE_PRIVATE, error);
     }
-    return secret_read(path, text, sizeof text, error) &&
-           ((strlen(text) + 1 == sizeof text &&
-             sodium_hex2bin(ticket, VOLLEY_TICKET_SIZE, text, strlen(text), NULL, NULL, NULL) ==
-                 0) ||
-            volley_fail(error, "%s: this is not a ticket", path));
+    if (!secret_read(path, text, sizeof text, error)) return false;
+    if (strlen(text) != DIGITS ||
+        sodium_hex2bin(ticket, VOLLEY_TICKET_SIZE, text, DIGITS, NULL, NULL, NULL) != 0)
+        return volley_fail(error, "%s: this is not a ticket", path);
+    return true;
 }
 
-volley_client *join_options_open(const struct join_options *j, const volley_rules *rules,
-                                 volley_session_options callbacks, bool *wrong_call,
-                                 volley_error *error) {
-    volley_session_options o = callbacks;
+static bool read_delay(const char *text, int *delay_ticks, volley_error *error) {
+    if (strcmp(text, "auto") == 0) {
+        *delay_ticks = VOLLEY_DELAY_AUTO;
+        return true;
+    }
     char *end;
-    long delay = strtol(j->delay, &end, 10);
-    bool automatic = strcmp(j->delay, "auto") == 0;
-    o.match = j->match;
-    o.player = j->player;
-    o.token = j->token;
-    o.seat = j->spectate ? VOLLEY_SPECTATOR : j->seat_given ? (int)j->seat : VOLLEY_ANY_SEAT;
-    o.window_ticks = (uint32_t)j->window_ticks;
-    o.input_delay_ticks = automatic ? VOLLEY_DELAY_AUTO : (int)delay;
+    long ticks = strtol(text, &end, 10);
+    if (*end || end == text || ticks < 0 || ticks > INT8_MAX)
+        return volley_fail(error, "--delay takes a number of ticks, or 'auto'");
+    *delay_ticks = (int)ticks;
+    return true;
+}
 
-    *wrong_call = true;
-    if (!j->match) {
-        volley_fail(error, "--match is required");
-        return NULL;
-    }
-    if (!automatic && (*end || end == j->delay || delay < 0 || delay > INT8_MAX)) {
-        volley_fail(error, "--delay takes a number of ticks, or 'auto'");
-        return NULL;
-    }
-    *wrong_call = false;
-    if (j->ticket_file && !keep_ticket(j->ticket_file, o.ticket, error)) return NULL;
-    volley_client *client = volley_client_open(rules, j->address, &o, error);
+static bool fill_options(const struct join_options *join, volley_session_options *session,
+                         volley_error *error) {
+    if (!join->match) return volley_fail(error, "--match is required");
+    session->match = join->match;
+    session->player = join->player;
+    session->token = join->token;
+    session->window_ticks = (uint32_t)join->window_ticks;
+    session->seat = join->seat_given ? (int)join->seat : VOLLEY_ANY_SEAT;
+    if (join->spectate) session->seat = VOLLEY_SPECTATOR;
+    return read_delay(join->delay, &session->input_delay_ticks, error);
+}
+
+volley_client *join_options_open(const struct join_options *join, const volley_rules *rules,
+                                 volley_session_options session, bool *wrong_call,
+                                 volley_error *error) {
+    *wrong_call = !fill_options(join, &session, error);
+    if (*wrong_call) return NULL;
+    if (join->ticket_file && !keep_ticket(join->ticket_file, session.ticket, error)) return NULL;
+
+    volley_client *client = volley_client_open(rules, join->address, &session, error);
     *wrong_call = !client;
-    if (!client || !j->hash_log || volley_client_log_hashes(client, j->hash_log, error))
-        return client;
-    volley_client_close(client);
-    return NULL;
+    if (!client) return NULL;
+    if (join->hash_log && !volley_client_log_hashes(client, join->hash_log, error)) {
+        volley_client_close(client);
+        return NULL;
+    }
+    return client;
 }

@@ -30,9 +30,9 @@ struct join_options {
     {"hash-log", "FILE", "Log each confirmed tick here", .text = &(j).hash_log}
 // clang-format on
 
-// `callbacks` has the defaults and the caller's callbacks. A bad option sets `*wrong_call`.
-volley_client *join_options_open(const struct join_options *j, const volley_rules *rules,
-                                 volley_session_options callbacks, bool *wrong_call,
+// `session` has the defaults and the caller's callbacks. A bad option sets `*wrong_call`.
+volley_client *join_options_open(const struct join_options *join, const volley_rules *rules,
+                                 volley_session_options session, bool *wrong_call,
                                  volley_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 client_lib = static_library(
   'client',
   'client.c',
+  'dialer.c',
   'hash_logger.c',
   'join_options.c',
   dependencies: host_dep,

@@ -1,3 +1,8 @@
 host_sources += files(
+  'address.c',
+  'endpoint.c',
+  'inspect.c',
+  'resend.c',
+  host_machine.system() == 'linux' ? 'socket_linux.c' : 'socket_portable.c',
   'udp.c',
 )

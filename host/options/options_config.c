@@ -47,6 +47,15 @@ static bool check_only(const option *row, const char *label, const cJSON *item,
     return set_from_json(&scratch, label, item, error);
 }
 
+// An option that may be repeated takes an array too.
+static bool set_from_key(const option *row, const char *label, const cJSON *item,
+                         volley_error *error) {
+    if (!row->each || !cJSON_IsArray(item)) return set_from_json(row, label, item, error);
+    for (const cJSON *element = item->child; element; element = element->next)
+        if (!set_from_json(row, label, element, error)) return false;
+    return true;
+}
+
 static bool read_keys(const options *spec, bool *taken, volley_error *error) {
     if (!cJSON_IsObject(spec->config)) return volley_fail(error, "must hold one JSON object");
     bool seen[OPTIONS_MAX] = {false};
@@ -62,7 +71,7 @@ static bool read_keys(const options *spec, bool *taken, volley_error *error) {
         if (row->config) return volley_fail(error, "%s cannot be set from the file", label);
         size_t index = (size_t)(row - spec->table);
         if (seen[index]) return volley_fail(error, "%s appears twice", label);
-        if (!(taken[index] ? check_only : set_from_json)(row, label, item, error)) return false;
+        if (!(taken[index] ? check_only : set_from_key)(row, label, item, error)) return false;
         seen[index] = taken[index] = true;
     }
     return true;

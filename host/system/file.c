@@ -19,6 +19,10 @@ bool file_fail(volley_error *error, const char *path) {
     return volley_fail(error, "%s: %s", path, strerror(errno));
 }
 
+FILE *file_open(const char *path, const char *mode) {
+    return fopen(path, (char[]){mode[0], 'e', '\0'});
+}
+
 static void *too_large(const char *path, size_t max_bytes, volley_error *error) {
     volley_fail(error, "%s: larger than the limit of %zu bytes", path, max_bytes);
     return NULL;
@@ -51,7 +55,7 @@ void *file_read_stream(FILE *stream, const char *name, size_t max_bytes, size_t 
 }
 
 void *file_read(const char *path, size_t max_bytes, size_t *size, volley_error *error) {
-    FILE *stream = fopen(path, "rbe");
+    FILE *stream = file_open(path, "r");
     if (!stream) {
         file_fail(error, path);
         return NULL;

@@ -9,6 +9,9 @@
 // Permissions for a new file, before the umask.
 enum { FILE_SHARED = 0666, FILE_PRIVATE = 0600 };
 
+// As fopen, with a mode of "r", "w" or "a". The stream is binary, and no child inherits it.
+FILE *file_open(const char *path, const char *mode);
+
 // Returns the bytes, followed by a NUL that `size` does not count, for the caller to free; or NULL.
 // Pipes work too.
 void *file_read(const char *path, size_t max_bytes, size_t *size, volley_error *error);

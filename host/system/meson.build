@@ -4,4 +4,5 @@ host_sources += files(
   'file.c',
   'interrupt.c',
   'terminal.c',
+  'thread.c',
 )

@@ -11,7 +11,8 @@
 //     }
 //     volley_client_close(client);
 //
-// It connects, and connects again after an outage, by itself. Use it from one thread at a time.
+// A client connects, and connects again after an outage, by itself. Use it from one thread at a
+// time. It leaves the ENet hosts of your own, and their clock, alone.
 #ifndef VOLLEY_CLIENT_H
 #define VOLLEY_CLIENT_H
 
@@ -24,7 +25,10 @@ extern "C" {
 typedef struct volley_client volley_client;
 
 // `address` is "HOST:PORT". Returns NULL, and says why, if that or an option is wrong. The server
-// need not be up yet. With a token, all that follows the first exchange is sealed.
+// need not be up yet. With a token, all that follows the first exchange is encrypted.
+//
+// This call waits for a name server, if HOST is a name. Each later dial looks the name up again in
+// the background, and tries all its addresses.
 VOLLEY_API volley_client *volley_client_open(const volley_rules *rules, const char *address,
                                              const volley_session_options *options,
                                              volley_error *error);
@@ -32,16 +36,16 @@ VOLLEY_API volley_client *volley_client_open(const volley_rules *rules, const ch
 // Gives up the seat, waits up to a second for the server to hear of it, and frees the client.
 VOLLEY_API void volley_client_close(volley_client *client);
 
-// Receives, runs the ticks that are due, and sends. It never waits: call it once a frame.
+// Receives, runs the ticks that are due, and sends, and never waits. Call it once a frame.
 VOLLEY_API void volley_client_update(volley_client *client);
 
 // For a loop with no frames: sleeps until the next update has work, or `timeout_ms` at most.
 VOLLEY_API void volley_client_wait(volley_client *client, uint32_t timeout_ms);
 
-// For the status, the game, and pausing. It lives as long as the client.
+// For the status, the game, and pausing. The session lives as long as the client.
 VOLLEY_API volley_session *volley_client_session(const volley_client *client);
 
-// How far it is now from the newest tick towards the next, from 0 to 1.
+// How far the time is from the newest tick towards the next, from 0 to 1.
 VOLLEY_API float volley_client_fraction(const volley_client *client);
 
 // VOLLEY_TICKET_SIZE secret bytes. Keep them, and put them in the options after a restart.
@@ -51,7 +55,11 @@ VOLLEY_API const uint8_t *volley_client_ticket(const volley_client *client);
 VOLLEY_API void volley_client_traffic(const volley_client *client, uint64_t *bytes_up,
                                       uint64_t *bytes_down);
 
-// Writes a line for each tick that is confirmed from now on, for `volley desync`.
+// How many datagrams were dropped unread: junk, from strangers, or left from an old connection.
+VOLLEY_API uint64_t volley_client_stray_datagrams(const volley_client *client);
+
+// Writes a line for each tick that is confirmed from now on, for `volley desync`. While the disk is
+// full, the lines wait in memory, up to 8 MiB.
 VOLLEY_API bool volley_client_log_hashes(volley_client *client, const char *path,
                                          volley_error *error);
 

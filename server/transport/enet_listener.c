@@ -1,13 +1,22 @@
-// The ENet transport: its socket, its peers, and what strangers may cost.
-#include "host/net/udp.h"
+// The ENet transport: its sockets, its peers, and what strangers may cost.
+//
+// ENet answers from whichever address the kernel picks, and a client that dialled another drops the
+// answer. So a server that listens on every address keeps the wildcard socket to itself, and opens
+// a binding for each address at which a connect arrives. That first connect is lost, and resent.
+#include "host/net/address.h"
+#include "host/net/endpoint.h"
+#include "host/net/inspect.h"
+#include "host/net/socket.h"
 #include "server/server.h"
 
-#include <arpa/inet.h>
+#include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
+    BINDINGS_MAX = 32,
+    WILDCARD_READS_MAX = 1024, // In one pass.
     SOCKET_BYTES_PER_PEER = 4096,
     UNJOINED_PER_ADDRESS_MAX = 64, // Players behind one NAT connect together, after a restart.
     SWEEP_US = 250000,
@@ -18,37 +27,52 @@ enum {
 };
 
 struct slot {
-    struct connection connection; // First, so that a link is its slot.
+    struct connection connection; // First, so that a connection is its slot.
+    struct endpoint *endpoint;
     ENetPeer *peer;
     struct encryption encryption;
-    size_t backlog;
     bool open;
     uint32_t connect_id; // Of the half-open connection that `opened_us` is for.
 };
 
-struct enet_listener {
-    struct server *server;
+// The socket for one of the server's addresses. All zero is unused.
+struct binding {
+    struct enet_listener *listener;
+    struct endpoint *endpoint;
     ENetHost *host;
     struct slot *slots; // One for each of ENet's peers.
+    uint64_t opened_us;
+    uint64_t strays_counted;
+};
+
+struct enet_listener {
+    struct server *server;
+    ENetSocket wildcard; // ENET_SOCKET_NULL if the server listens on one address.
+    uint16_t port;
+    uint32_t wildcard_drops_counted;
+    struct binding bindings[BINDINGS_MAX];
+    size_t binding_count;
     uint64_t swept_us;
     struct rate_limit connects;
 };
 
-// ---- A link's methods ----
+// ---- A connection's methods ----
 
 static void send_message(struct connection *connection, volley_channel channel,
                          const uint8_t *bytes, size_t size) {
     struct slot *slot = (struct slot *)connection;
-    udp_send(slot->peer, connection->verified ? &slot->encryption : NULL, channel, bytes, size,
-             &slot->backlog);
+    endpoint_send(slot->endpoint, slot->peer, connection->verified ? &slot->encryption : NULL,
+                  channel, bytes, size);
 }
 
 static size_t backlog(const struct connection *connection) {
-    return ((const struct slot *)connection)->backlog;
+    const struct slot *slot = (const struct slot *)connection;
+    return endpoint_backlog(slot->endpoint, slot->peer);
 }
 
 static void hang_up(struct connection *connection) {
-    enet_peer_disconnect_later(((struct slot *)connection)->peer, 0);
+    struct slot *slot = (struct slot *)connection;
+    endpoint_disconnect(slot->endpoint, slot->peer);
 }
 
 static const struct connection_methods METHODS = {send_message, backlog, hang_up};
@@ -69,17 +93,17 @@ static void answer_handshake(struct slot *slot, const uint8_t *bytes, size_t siz
     encryption_start(&slot->encryption, true, secret, bytes + 1, answer + 1);
 }
 
-// The first message that opens proves that the client has the token's secret. A later reliable one
-// that does not open leaves a gap for good, so the client has to connect again.
+// The first message that decrypts proves that the client has the token's secret. A later reliable
+// one that does not leaves a gap for good, so the client has to connect again.
 static void receive_encrypted(struct slot *slot, volley_channel channel, const uint8_t *bytes,
                               size_t size) {
     struct connection *connection = &slot->connection;
-    uint8_t opened[VOLLEY_MESSAGE_MAX];
-    size = decrypt_message(&slot->encryption, channel, bytes, size, opened);
+    uint8_t plain[VOLLEY_MESSAGE_MAX];
+    size = decrypt_message(&slot->encryption, channel, bytes, size, plain);
     connection->server->metrics.dropped_datagrams += size == 0;
     if (size > 0) {
         connection->verified = true;
-        connection_receive(connection, channel, opened, size);
+        connection_receive(connection, channel, plain, size);
     } else if (channel == VOLLEY_RELIABLE && !connection->peer) {
         connection_refuse(connection, REFUSAL_TOKEN_INVALID, NULL);
     } else if (channel == VOLLEY_RELIABLE) {
@@ -108,9 +132,10 @@ static void forget(struct slot *slot) {
     slot->open = false;
 }
 
-static void handle(void *context, const ENetEvent *event) {
-    struct enet_listener *listener = context;
-    struct slot *slot = &listener->slots[event->peer - listener->host->peers];
+static void handle_event(void *context, const ENetEvent *event) {
+    struct binding *binding = context;
+    struct server *server = binding->listener->server;
+    struct slot *slot = &binding->slots[event->peer - binding->host->peers];
     if (event->type == ENET_EVENT_TYPE_RECEIVE) {
         if (slot->open)
             receive(slot, (volley_channel)event->channelID, event->packet->data,
@@ -119,125 +144,224 @@ static void handle(void *context, const ENetEvent *event) {
     }
     forget(slot);
     if (event->type != ENET_EVENT_TYPE_CONNECT) return;
-    *slot = (struct slot){{listener->server, &METHODS, .opened_us = listener->server->now_us},
-                          event->peer,
-                          .open = true};
-    udp_tune(event->peer);
+    *slot = (struct slot){
+        .connection = {.server = server, .methods = &METHODS, .opened_us = server->now_us},
+        .endpoint = binding->endpoint,
+        .peer = event->peer,
+        .open = true};
     enet_peer_ping_interval(event->peer, PING_INTERVAL_MS);
 }
 
 // ---- Strangers ----
 
-// ENet's callback has no context of its own.
-static _Thread_local struct enet_listener *screening;
+static bool is_unjoined(const struct binding *binding, size_t index) {
+    return binding->host->peers[index].state != ENET_PEER_STATE_DISCONNECTED &&
+           !binding->slots[index].connection.peer;
+}
 
-static bool has_room_for(const struct enet_listener *listener, enet_uint32 address) {
-    size_t all = 0, same = 0;
-    for (size_t i = 0; i < listener->host->peerCount; i++) {
-        const ENetPeer *peer = &listener->host->peers[i];
-        if (listener->slots[i].connection.peer || peer->state == ENET_PEER_STATE_DISCONNECTED)
-            continue;
-        all++;
-        same += peer->address.host == address;
+static bool admit_connect(void *context, uint32_t host) {
+    struct enet_listener *listener = ((struct binding *)context)->listener;
+    if (!rate_limit_take(&listener->connects, listener->server->now_us, CONNECT_INTERVAL_US,
+                         CONNECT_BURST))
+        return false;
+    size_t unjoined = 0, from_host = 0;
+    for (size_t which = 0; which < listener->binding_count; which++) {
+        const struct binding *binding = &listener->bindings[which];
+        for (size_t i = 0; binding->host && i < binding->host->peerCount; i++) {
+            if (!is_unjoined(binding, i)) continue;
+            unjoined++;
+            from_host += binding->host->peers[i].address.host == host;
+        }
     }
-    return all < UNJOINED_MAX && same < UNJOINED_PER_ADDRESS_MAX;
-}
-
-// ENet looks at each of its peers on every call, so it is shown no more than have been needed.
-static void make_room(const struct enet_listener *listener) {
-    ENetHost *host = listener->host;
-    if (host->peerCount < PEERS_MAX &&
-        host->peers[host->peerCount - 1].state != ENET_PEER_STATE_DISCONNECTED)
-        host->peerCount++;
-}
-
-static int screen(ENetHost *host, ENetEvent *event) {
-    (void)event;
-    struct enet_listener *listener = screening;
-    bool connects;
-    bool passes = udp_is_plain(host, &connects) &&
-                  (!connects || (rate_limit_take(&listener->connects, listener->server->now_us,
-                                                 CONNECT_INTERVAL_US, CONNECT_BURST) &&
-                                 has_room_for(listener, host->receivedAddress.host)));
-    if (passes && connects) make_room(listener);
-    listener->server->metrics.dropped_datagrams += !passes;
-    return !passes;
+    return unjoined < UNJOINED_MAX && from_host < UNJOINED_PER_ADDRESS_MAX;
 }
 
 // ENet gives no event for a connection that never completes, and would hold its slot for long.
+static void expire_unjoined(struct server *server, struct slot *slot, ENetPeer *peer) {
+    if (!slot->open && (slot->connect_id != peer->connectID || slot->connection.closed)) {
+        slot->connect_id = peer->connectID;
+        slot->connection = (struct connection){.opened_us = server->now_us};
+    }
+    bool greeting = slot->open && !slot->connection.closed;
+    if (server->now_us - slot->connection.opened_us < (greeting ? JOIN_DEADLINE_US : CLOSING_US))
+        return;
+    server->metrics.refusals[REFUSAL_TIMEOUT] += !slot->connection.closed;
+    forget(slot);
+    slot->connection.closed = true;
+    enet_peer_reset(peer);
+}
+
+static void sweep_binding(struct binding *binding) {
+    struct server *server = binding->listener->server;
+    for (size_t i = 0; i < binding->host->peerCount; i++) {
+        ENetPeer *peer = &binding->host->peers[i];
+        if (peer->state == ENET_PEER_STATE_DISCONNECTED) forget(&binding->slots[i]);
+        if (is_unjoined(binding, i)) expire_unjoined(server, &binding->slots[i], peer);
+    }
+    uint64_t strays = endpoint_traffic(binding->endpoint).stray_datagrams;
+    server->metrics.dropped_datagrams += strays - binding->strays_counted;
+    binding->strays_counted = strays;
+}
+
 static void sweep(struct enet_listener *listener) {
-    uint64_t now_us = listener->swept_us = listener->server->now_us;
-    for (size_t i = 0; i < listener->host->peerCount; i++) {
-        struct slot *slot = &listener->slots[i];
-        ENetPeer *peer = &listener->host->peers[i];
-        if (peer->state == ENET_PEER_STATE_DISCONNECTED) forget(slot);
-        if (slot->connection.peer || peer->state == ENET_PEER_STATE_DISCONNECTED) continue;
-        if (!slot->open && (slot->connect_id != peer->connectID || slot->connection.closed)) {
-            slot->connect_id = peer->connectID;
-            slot->connection = (struct connection){.opened_us = now_us};
-        }
-        bool greeting = slot->open && !slot->connection.closed;
-        if (now_us - slot->connection.opened_us < (greeting ? JOIN_DEADLINE_US : CLOSING_US))
-            continue;
-        listener->server->metrics.refusals[REFUSAL_TIMEOUT] += !slot->connection.closed;
-        forget(slot);
-        slot->connection.closed = true;
-        enet_peer_reset(peer);
+    listener->swept_us = listener->server->now_us;
+    for (size_t i = 0; i < listener->binding_count; i++)
+        if (listener->bindings[i].host) sweep_binding(&listener->bindings[i]);
+    if (listener->wildcard == ENET_SOCKET_NULL) return;
+    uint32_t drops = socket_drops(listener->wildcard);
+    listener->server->metrics.dropped_datagrams += drops - listener->wildcard_drops_counted;
+    listener->wildcard_drops_counted = drops;
+}
+
+// ---- Bindings ----
+
+static int wanted_socket_bytes(const struct server *server) {
+    return (int)(server->settings.max_matches * VOLLEY_SEATS + UNJOINED_MAX) *
+           SOCKET_BYTES_PER_PEER;
+}
+
+static void widen_socket(const struct server *server, ENetSocket socket) {
+    enet_socket_set_option(socket, ENET_SOCKOPT_RCVBUF, wanted_socket_bytes(server));
+    enet_socket_set_option(socket, ENET_SOCKOPT_SNDBUF, wanted_socket_bytes(server));
+}
+
+// Linux reports twice the size that it has granted.
+static void warn_of_narrow_socket(const struct enet_listener *listener) {
+    ENetSocket socket = listener->wildcard != ENET_SOCKET_NULL ? listener->wildcard
+                                                               : listener->bindings->host->socket;
+    int wanted = wanted_socket_bytes(listener->server), reported = 0;
+    getsockopt(socket, SOL_SOCKET, SO_RCVBUF, &reported, &(socklen_t){sizeof reported});
+    if (reported / 2 >= wanted) return;
+    log_message("warning",
+                "the kernel gave a socket buffer of %d bytes, not %d; for hundreds of matches, "
+                "raise net.core.rmem_max",
+                reported / 2, wanted);
+}
+
+// Each client is told at once, so that it starts to look for the next server.
+static void close_binding(struct binding *binding) {
+    for (size_t i = 0; binding->host && i < binding->host->peerCount; i++)
+        enet_peer_disconnect_now(&binding->host->peers[i], 0);
+    endpoint_close(binding->endpoint);
+    free(binding->slots);
+    *binding = (struct binding){0};
+}
+
+// With no `address`, the caller binds the socket. Leaves `errno` set on failure.
+static bool open_binding(struct enet_listener *listener, struct binding *binding,
+                         const ENetAddress *address) {
+    *binding = (struct binding){.listener = listener,
+                                .slots = calloc(PEERS_MAX, sizeof *binding->slots),
+                                .opened_us = listener->server->now_us};
+    if (binding->slots)
+        binding->endpoint = endpoint_open(
+            address, PEERS_MAX, (struct endpoint_handler){binding, handle_event, admit_connect});
+    if (!binding->endpoint) {
+        close_binding(binding);
+        return false;
+    }
+    binding->host = endpoint_host(binding->endpoint);
+    widen_socket(listener->server, binding->host->socket);
+    return true;
+}
+
+static bool is_idle(const struct binding *binding, uint64_t now_us) {
+    if (!binding->host) return true;
+    for (size_t i = 0; i < binding->host->peerCount; i++)
+        if (binding->slots[i].open || is_unjoined(binding, i)) return false;
+    return now_us - binding->opened_us >= CLOSING_US;
+}
+
+// When all are taken, one that nobody uses makes way.
+static struct binding *spare_binding(struct enet_listener *listener) {
+    if (listener->binding_count < BINDINGS_MAX)
+        return &listener->bindings[listener->binding_count++];
+    for (size_t i = 0; i < BINDINGS_MAX; i++) {
+        if (!is_idle(&listener->bindings[i], listener->server->now_us)) continue;
+        close_binding(&listener->bindings[i]);
+        return &listener->bindings[i];
+    }
+    return NULL;
+}
+
+static bool bind_dialled_address(struct enet_listener *listener, uint32_t host) {
+    if (host == ENET_HOST_ANY) return false;
+    for (size_t i = 0; i < listener->binding_count; i++)
+        if (listener->bindings[i].host && listener->bindings[i].host->address.host == host)
+            return true;
+
+    struct binding *binding = spare_binding(listener);
+    if (!binding || !open_binding(listener, binding, NULL)) return false;
+    binding->host->address = (ENetAddress){host, listener->port};
+    if (socket_bind_beside(binding->host->socket, &binding->host->address, listener->wildcard))
+        return true;
+    close_binding(binding);
+    return false;
+}
+
+static void read_wildcard(struct enet_listener *listener) {
+    for (int reads = 0; reads < WILDCARD_READS_MAX; reads++) {
+        uint8_t bytes[UDP_BYTES_MAX + 1];
+        struct route route;
+        struct datagram_facts facts;
+        int size = socket_receive(listener->wildcard, bytes, sizeof bytes, &route);
+        if (size < 0) return;
+        bool connects = datagram_inspect(bytes, (size_t)size, &facts) && facts.connects;
+        if (!connects || !bind_dialled_address(listener, route.local_host))
+            listener->server->metrics.dropped_datagrams++;
     }
 }
 
-// ---- The gate ----
+// ---- The listener ----
 
-static void widen_socket(const struct enet_listener *listener) {
-    const ENetHost *host = listener->host;
-    int wanted = (int)(listener->server->settings.max_matches * VOLLEY_SEATS + UNJOINED_MAX) *
-                 SOCKET_BYTES_PER_PEER,
-        given = 0;
-    enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, wanted);
-    enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, wanted);
-    getsockopt(host->socket, SOL_SOCKET, SO_RCVBUF, &given, &(socklen_t){sizeof given});
-    if (given < wanted)
-        log_message("warning",
-                    "the kernel gave a socket buffer of %d bytes, not %d; for hundreds of matches, "
-                    "raise net.core.rmem_max",
-                    given, wanted);
+static bool listen_at(struct enet_listener *listener, ENetAddress address) {
+    if (address.host != ENET_HOST_ANY) {
+        if (!open_binding(listener, spare_binding(listener), &address)) return false;
+        listener->port = listener->bindings->host->address.port;
+        return true;
+    }
+    listener->wildcard = socket_open(&address);
+    if (listener->wildcard == ENET_SOCKET_NULL) return false;
+    socket_filter_sizes(listener->wildcard, UDP_BYTES_MIN, UDP_BYTES_MAX);
+    widen_socket(listener->server, listener->wildcard);
+    listener->port = address.port;
+    return true;
 }
 
 bool listener_open(struct server *server, int *port, volley_error *error) {
-    const struct settings *s = &server->settings;
-    ENetAddress address = {.port = (enet_uint16)s->port};
-    if (inet_pton(AF_INET, s->bind, &address.host) != 1)
-        return volley_fail(error, "--bind: '%s' is not an IPv4 address", s->bind);
+    const struct settings *settings = &server->settings;
+    struct host_list found;
+    volley_error cause;
+    if (!address_find_hosts(settings->bind, &found, &cause))
+        return volley_fail(error, "--bind: %s", cause.message);
 
-    struct enet_listener *listener = server->listener = screening = calloc(1, sizeof *listener);
-    if (!listener || enet_initialize() != 0) return volley_fail(error, "out of memory");
-    *listener = (struct enet_listener){server, .slots = calloc(PEERS_MAX, sizeof *listener->slots)};
-    listener->host = listener->slots ? udp_open(&address, PEERS_MAX) : NULL;
-    if (!listener->host)
-        return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", s->bind, (int)s->port,
-                           strerror(errno));
-    listener->host->intercept = screen;
-    listener->host->peerCount = 1;
-    *port = listener->host->address.port;
+    struct enet_listener *listener = server->listener = calloc(1, sizeof *listener);
+    if (!listener) return volley_fail(error, "out of memory");
+    *listener = (struct enet_listener){.server = server, .wildcard = ENET_SOCKET_NULL};
+    if (!listen_at(listener, (ENetAddress){found.hosts[0], (uint16_t)settings->port}))
+        return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", settings->bind,
+                           (int)settings->port, strerror(errno));
+    *port = listener->port;
     return true;
 }
 
 void listener_receive(struct enet_listener *listener) {
-    if (listener->swept_us == 0) widen_socket(listener);
-    udp_drain(listener->host, handle, listener);
+    // Not at opening, since the log's first line is the one that gives the ports.
+    if (listener->swept_us == 0) warn_of_narrow_socket(listener);
+    if (listener->wildcard != ENET_SOCKET_NULL) read_wildcard(listener);
+    for (size_t i = 0; i < listener->binding_count; i++)
+        if (listener->bindings[i].host) endpoint_receive(listener->bindings[i].endpoint);
     if (listener->server->now_us - listener->swept_us >= SWEEP_US) sweep(listener);
 }
 
 void listener_flush(struct enet_listener *listener) {
-    enet_host_flush(listener->host);
+    for (size_t i = 0; i < listener->binding_count; i++)
+        if (listener->bindings[i].host) endpoint_flush(listener->bindings[i].endpoint);
 }
 
-// Each client is told at once, so that it starts to look for the next server.
 void listener_close(struct enet_listener *listener) {
     if (!listener) return;
-    for (size_t i = 0; listener->host && i < listener->host->peerCount; i++)
-        enet_peer_disconnect_now(&listener->host->peers[i], 0);
-    enet_host_destroy(listener->host);
-    free(listener->slots);
+    for (size_t i = 0; i < listener->binding_count; i++) close_binding(&listener->bindings[i]);
+    enet_socket_destroy(listener->wildcard);
     free(listener);
 }

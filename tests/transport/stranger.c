@@ -1,6 +1,6 @@
 // A client that is no player: it sends the test's own server junk, oversized messages, wrong hellos
 // and connections that never join. Usage: stranger PORT. It prints what came back, as JSON.
-#include "host/net/udp.h"
+#include "host/net/endpoint.h"
 #include "proto/timeline/hash_chain.h"
 #include "proto/wire/hello.h"
 #include "proto/wire/message.h"
@@ -26,10 +26,11 @@ static void talk(ENetPeer *peer, size_t index) {
 int main(int argc, char **argv) {
     if (argc != 2) return 2;
     const ENetAddress server = {htonl(INADDR_LOOPBACK), (enet_uint16)strtoul(argv[1], NULL, 10)};
-    ENetHost *host = enet_host_create(NULL, TALKERS + IDLERS, UDP_CHANNELS, 0, 0);
+    ENetHost *host = enet_host_create(NULL, TALKERS + IDLERS, ENDPOINT_CHANNELS, 0, 0);
     ENetSocket raw = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
     int refusals[TALKERS] = {-1, -1, -1}, idle = 0;
-    for (size_t i = 0; i < TALKERS + IDLERS; i++) enet_host_connect(host, &server, UDP_CHANNELS, 0);
+    for (size_t i = 0; i < TALKERS + IDLERS; i++)
+        enet_host_connect(host, &server, ENDPOINT_CHANNELS, 0);
 
     uint64_t junk[700] = {0};
     for (int step = 0; step < STEPS; step++) {

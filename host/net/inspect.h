@@ -1,0 +1,26 @@
+// Looks into a datagram of ENet's before ENet does.
+#ifndef HOST_NET_INSPECT_H
+#define HOST_NET_INSPECT_H
+
+#include <enet/enet.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// The sizes of the datagrams that our peers send. The least is a header and one command.
+enum { UDP_BYTES_MIN = 6, UDP_BYTES_MAX = 1200 };
+
+struct datagram_facts {
+    size_t peer_id; // The receiver's number for the sender, unless it `connects`.
+    bool connects;
+    uint32_t connect_id;
+
+    // The last acknowledgement in the datagram, which is of the command that arrived last.
+    bool acknowledges;
+    uint16_t acked_sequence, acked_sent_ms;
+};
+
+// False for a datagram that none of our own peers would send. That takes in fragments, with which
+// a stranger could reserve memory, and which no message of ours needs.
+bool datagram_inspect(const uint8_t *bytes, size_t size, struct datagram_facts *facts);
+
+#endif

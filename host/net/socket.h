@@ -1,0 +1,40 @@
+// What ENet's own socket calls cannot do. Each platform has a file that implements this one.
+#ifndef HOST_NET_SOCKET_H
+#define HOST_NET_SOCKET_H
+
+#include <enet/enet.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// The IP and UDP headers in front of each datagram.
+enum { UDP_IP_HEADER_BYTES = 28 };
+
+// Both ends of a datagram's way.
+struct route {
+    ENetAddress remote;
+    uint32_t local_host; // The address that the remote end dialled, or ENET_HOST_ANY if unknown.
+};
+
+// A UDP socket that never blocks, bound to `address` unless that is NULL; port 0 is replaced by the
+// one that the system chose. On failure: ENET_SOCKET_NULL, with `errno` set.
+ENetSocket socket_open(ENetAddress *address);
+
+// Binds `socket` to one address on the port that `wildcard` holds for all. Datagrams to that
+// address then come to `socket`, and its answers leave from there.
+bool socket_bind_beside(ENetSocket socket, const ENetAddress *address, ENetSocket wildcard);
+
+// Reads a datagram, cut to `capacity`, and returns its size, which may be 0; or -1 if none waits.
+int socket_receive(ENetSocket socket, void *bytes, size_t capacity, struct route *route);
+
+// The same, but the datagram stays in the socket.
+int socket_peek(ENetSocket socket, void *bytes, size_t capacity);
+
+void socket_send(ENetSocket socket, const void *bytes, size_t size, const struct route *route);
+
+// Has the kernel drop datagrams of any other size, or returns false if this kernel cannot.
+bool socket_filter_sizes(ENetSocket socket, size_t smallest, size_t largest);
+
+// How many datagrams the kernel has dropped, by that filter or for lack of room. The count wraps.
+uint32_t socket_drops(ENetSocket socket);
+
+#endif

@@ -1,0 +1,189 @@
+// Endpoints on loopback: stray datagrams, steps of ENet's clock, resends, and the order of sending.
+#include "host/net/endpoint.h"
+#include "host/net/resend.h"
+#include "host/net/socket.h"
+#include "host/system/clock.h"
+#include "tests/support/suite.h"
+
+#include <poll.h>
+
+enum { INPUT_BYTES = 20, CHUNK_SIZE = 1000, STEP_US = 500 };
+
+struct side {
+    struct endpoint *endpoint;
+    ENetPeer *peer;
+    int messages, disconnects;
+};
+
+static struct side server, client;
+static const uint8_t ZEROS[5000];
+
+static void note_event(void *context, const ENetEvent *event) {
+    struct side *side = context;
+    side->peer = event->peer;
+    side->messages += event->type == ENET_EVENT_TYPE_RECEIVE;
+    side->disconnects += event->type == ENET_EVENT_TYPE_DISCONNECT;
+}
+
+static bool admit_all(void *context, uint32_t host) {
+    (void)context, (void)host;
+    return true;
+}
+
+static ENetHost *host_of(const struct side *side) {
+    return endpoint_host(side->endpoint);
+}
+
+static void run_both(void) {
+    clock_sleep_us(STEP_US);
+    endpoint_receive(client.endpoint);
+    endpoint_flush(client.endpoint);
+    endpoint_receive(server.endpoint);
+    endpoint_flush(server.endpoint);
+}
+
+static bool has_unacked(const struct side *side) {
+    return !enet_list_empty(&side->peer->sentReliableCommands);
+}
+
+static void connect_both(void) {
+    const ENetAddress loopback = {htonl(INADDR_LOOPBACK), 0};
+    server = client = (struct side){0};
+    server.endpoint =
+        endpoint_open(&loopback, 4, (struct endpoint_handler){&server, note_event, admit_all});
+    client.endpoint = endpoint_open(&loopback, 1, (struct endpoint_handler){&client, note_event});
+    endpoint_connect(client.endpoint, &host_of(&server)->address);
+    while (!server.peer || !client.peer || has_unacked(&server) || has_unacked(&client)) run_both();
+}
+
+static void close_both(void) {
+    endpoint_close(server.endpoint);
+    endpoint_close(client.endpoint);
+}
+
+static void send_zeros(struct side *side, volley_channel channel, size_t size) {
+    endpoint_send(side->endpoint, side->peer, NULL, channel, ZEROS, size);
+}
+
+// Takes the next datagram out of the side's socket, so that its endpoint never sees it.
+static int steal_datagram(const struct side *side) {
+    uint8_t bytes[UDP_BYTES_MAX];
+    poll(&(struct pollfd){host_of(side)->socket, POLLIN, 0}, 1, -1);
+    return socket_receive(host_of(side)->socket, bytes, sizeof bytes, &(struct route){0});
+}
+
+START_TEST(one_receive_reads_past_strays_of_every_kind_and_counts_them) {
+    static const size_t SIZES[] = {0, 0, 0, 1, 5, 6, 40, UDP_BYTES_MAX + 1, sizeof ZEROS};
+    static const uint8_t PING_FOR_PEER_0[] = {0x80, 0, 0, 0, 0x85, 0xFF, 0, 9};
+    enum { ROUNDS = 10, KINDS = sizeof SIZES / sizeof *SIZES + 1 };
+    struct side *target = _i == 0 ? &server : &client, *sender = _i == 0 ? &client : &server;
+    const struct route route = {host_of(target)->address};
+    ENetSocket stranger = socket_open(NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i + 1 < KINDS; i++) socket_send(stranger, ZEROS, SIZES[i], &route);
+        socket_send(stranger, PING_FOR_PEER_0, sizeof PING_FOR_PEER_0, &route);
+        send_zeros(sender, VOLLEY_UNRELIABLE, INPUT_BYTES);
+        endpoint_flush(sender->endpoint);
+    }
+    endpoint_receive(target->endpoint);
+    ck_assert_int_eq(target->messages, ROUNDS);
+    ck_assert_uint_eq(endpoint_traffic(target->endpoint).stray_datagrams, ROUNDS * KINDS);
+    ck_assert_uint_eq(endpoint_traffic(sender->endpoint).stray_datagrams, 0);
+}
+END_TEST
+
+START_TEST(the_clock_of_other_enet_hosts_is_left_alone) {
+    // Half the clock's range away from where it would be set to, so that no delay can pass for it.
+    uint32_t start_ms = (uint32_t)(clock_now_us() / 1000) + 0x80000000;
+    enet_time_set(start_ms);
+    run_both();
+    endpoint_close(endpoint_open(NULL, 1, (struct endpoint_handler){0}));
+    ck_assert_uint_lt(enet_time_get() - start_ms, 0x40000000);
+}
+END_TEST
+
+// To an endpoint, `enet_time_set` and a step of the wall clock are the same thing.
+START_TEST(a_step_of_the_clock_drops_no_peer_and_stops_no_resend) {
+    static const int32_t STEPS_MS[] = {40000, -3600000, 86400000 * 3, -86400000 * 3};
+    send_zeros(&server, VOLLEY_RELIABLE, CHUNK_SIZE);
+    endpoint_flush(server.endpoint);
+    ck_assert_int_gt(steal_datagram(&client), CHUNK_SIZE);
+    enet_time_set(enet_time_get() + (uint32_t)STEPS_MS[_i]);
+    while (endpoint_backlog(server.endpoint, server.peer) > 0) run_both();
+    ck_assert_int_eq(client.messages, 1);
+    ck_assert_int_eq(server.disconnects + client.disconnects, 0);
+}
+END_TEST
+
+START_TEST(an_input_leaves_before_the_chunks_of_its_pass_and_alone) {
+    send_zeros(&server, VOLLEY_RELIABLE, CHUNK_SIZE);
+    send_zeros(&server, VOLLEY_UNRELIABLE, INPUT_BYTES);
+    ck_assert_uint_eq(endpoint_backlog(server.endpoint, server.peer), CHUNK_SIZE);
+    endpoint_flush(server.endpoint);
+    ck_assert_int_lt(steal_datagram(&client), 3 * INPUT_BYTES);
+    ck_assert_int_gt(steal_datagram(&client), CHUNK_SIZE);
+}
+END_TEST
+
+START_TEST(a_disconnect_waits_for_the_chunks_before_it) {
+    send_zeros(&client, VOLLEY_RELIABLE, CHUNK_SIZE);
+    send_zeros(&client, VOLLEY_RELIABLE, 1);
+    endpoint_disconnect(client.endpoint, client.peer);
+    while (server.disconnects == 0) run_both();
+    ck_assert_int_eq(server.messages, 2);
+}
+END_TEST
+
+// ---- The resend timer, on a peer that is only a list of commands ----
+
+enum { SENT_MS = 100000, ROUND_TRIP_MS = 400 };
+
+static uint32_t timeout_of(const struct resend_timer *timer, uint16_t sequence, uint16_t size,
+                           uint32_t silent_ms) {
+    ENetPeer peer = {.state = ENET_PEER_STATE_CONNECTED,
+                     .earliestTimeout = silent_ms ? SENT_MS - silent_ms : 0};
+    ENetOutgoingCommand command = {.reliableSequenceNumber = sequence,
+                                   .sentTime = SENT_MS,
+                                   .roundTripTimeout = 9999,
+                                   .fragmentLength = size,
+                                   .sendAttempts = 5,
+                                   .command.header.command = ENET_PROTOCOL_COMMAND_SEND_RELIABLE};
+    enet_list_clear(&peer.sentReliableCommands);
+    enet_list_insert(enet_list_end(&peer.sentReliableCommands), &command);
+    resend_schedule(timer, &peer);
+    ck_assert_uint_eq(peer.nextTimeout, SENT_MS + command.roundTripTimeout);
+    return command.roundTripTimeout;
+}
+
+static void acknowledge(struct resend_timer *timer, uint16_t sequence, uint32_t after_ms) {
+    const struct datagram_facts facts = {.acked_sequence = sequence,
+                                         .acked_sent_ms = (uint16_t)SENT_MS};
+    resend_note_ack(timer, &facts, SENT_MS + after_ms);
+}
+
+START_TEST(a_command_is_resent_when_the_evidence_says_that_it_is_lost) {
+    struct resend_timer timer = {0};
+    ck_assert_uint_lt(timeout_of(&timer, 1, 100, 0), ROUND_TRIP_MS / 2); // A hello.
+
+    acknowledge(&timer, 20, ROUND_TRIP_MS);
+    uint32_t overtaken_ms = timeout_of(&timer, 19, CHUNK_SIZE, 0);
+    ck_assert(overtaken_ms > ROUND_TRIP_MS && overtaken_ms < ROUND_TRIP_MS * 5 / 4);
+
+    // A chunk takes 125 ms at 64 kbit/s, and the one that is next may still be in the queue.
+    ck_assert_uint_gt(timeout_of(&timer, 21, CHUNK_SIZE, 0), overtaken_ms + 125);
+    acknowledge(&timer, 21, 3 * ROUND_TRIP_MS);
+    ck_assert_uint_gt(timeout_of(&timer, 22, CHUNK_SIZE, 0), 3 * ROUND_TRIP_MS + 125);
+
+    ck_assert_uint_ge(timeout_of(&timer, 1, 100, 12000), 3000); // Nobody is there.
+}
+END_TEST
+
+void test_suite(TCase *tests) {
+    tcase_add_checked_fixture(tests, connect_both, close_both);
+    tcase_add_loop_test(tests, one_receive_reads_past_strays_of_every_kind_and_counts_them, 0, 2);
+    tcase_add_test(tests, the_clock_of_other_enet_hosts_is_left_alone);
+    tcase_add_loop_test(tests, a_step_of_the_clock_drops_no_peer_and_stops_no_resend, 0, 4);
+    tcase_add_test(tests, an_input_leaves_before_the_chunks_of_its_pass_and_alone);
+    tcase_add_test(tests, a_disconnect_waits_for_the_chunks_before_it);
+    tcase_add_test(tests, a_command_is_resent_when_the_evidence_says_that_it_is_lost);
+}

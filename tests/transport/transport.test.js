@@ -1,0 +1,123 @@
+// Real servers and bots over UDP: strays, a host with several addresses, a full disk, the relay.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { readFileSync, statSync } from 'node:fs';
+import { after, describe, test } from 'node:test';
+
+import {
+  Process, VOLLEY, agree, folder, reached, serve, stopAll, until, volley, volleyd,
+} from '../support/processes.js';
+
+after(stopAll);
+
+async function udpSocket() {
+  const socket = createSocket('udp4').unref();
+  await once(socket.bind(0, '127.0.0.1'), 'listening');
+  return socket;
+}
+
+const botAt = (address, match, ...args) =>
+  volley('bot', '--connect', address, '--match', match, '--json', ...args);
+
+const relayTo = async (address, ...args) =>
+  (await volley('relay', '--port', 0, '--connect', address, '--delay', 0, '--jitter', 0,
+    '--loss', 0, ...args).event('listening')).port;
+
+describe('over UDP', { concurrency: true }, () => {
+  test('a match plays on while stray datagrams hit the server and a client', async () => {
+    const server = await serve();
+    const [front, back, stranger] = await Promise.all([1, 2, 3].map(udpSocket));
+    let clientPort;
+    front.on('message', (bytes, { port }) => {
+      clientPort = port;
+      back.send(bytes, server.port, '127.0.0.1');
+    });
+    back.on('message', (bytes) => front.send(bytes, clientPort, '127.0.0.1'));
+    const bots = [botAt(`127.0.0.1:${front.address().port}`, 'm', '--ticks', 240, '--progress'),
+      server.bot('m', '--ticks', 240)];
+    await reached(bots[0], 1);
+
+    let sent = 0;
+    const strays = [...Array(20).fill(0), 1, 40, 1400, 9000].map((size) => randomBytes(size));
+    const flood = setInterval(() => {
+      for (const bytes of strays) {
+        for (const port of [server.port, clientPort]) stranger.send(bytes, port, '127.0.0.1');
+      }
+      sent += strays.length;
+    }, 10).unref();
+    await agree(...bots);
+    clearInterval(flood);
+    await until(async () => await server.metric('dropped_datagrams_total') >= sent);
+  });
+
+  test('a server on every address answers from the one that was dialled', async () => {
+    const server = await serve('--bind', '0.0.0.0');
+    const relayPort = await relayTo(`127.0.0.4:${server.port}`, '--bind', '0.0.0.0');
+    await agree(botAt(`127.0.0.2:${server.port}`, 'm', '--ticks', 60),
+      botAt(`127.0.0.3:${relayPort}`, 'm', '--ticks', 60));
+    for (const bind of ['0.0.0.0', '127.0.0.2']) {
+      await volleyd(['--bind', bind, '--port', server.port]).fails(1, /already in use/);
+    }
+  });
+
+  test('a server that is dialled at more addresses than it keeps serves them all', async () => {
+    const server = await serve('--bind', '0.0.0.0', '--min-players', 1);
+    const stranger = await udpSocket();
+    const connect = Buffer.concat([Buffer.from([0x8F, 0xFF, 0, 0, 0x82]), Buffer.alloc(47)]);
+    for (let host = 1; host <= 40; host++) stranger.send(connect, server.port, `127.0.1.${host}`);
+    await botAt(`127.0.2.1:${server.port}`, 'm', '--ticks', 30).output();
+  });
+
+  test("a client's hash log is whole after its disk has been full", async () => {
+    const [server, log] = [await serve('--min-players', 1), `${folder()}/log`];
+    const limit = 10_000;
+    const bot = new Process('sh', ['-c', `trap '' XFSZ; exec prlimit --fsize=${limit}: "$@"`, 'sh',
+      VOLLEY, 'bot', '--connect', server.address, '--match', 'm', '--progress', '--hash-log', log]);
+    await reached(bot, 120);
+    assert.equal(statSync(log).size, limit);
+    execFileSync('prlimit', ['--pid', String(bot.child.pid), '--fsize=unlimited:']);
+    await until(() => statSync(log).size > limit);
+    await bot.stop('SIGTERM');
+    const ticks = readFileSync(log, 'utf8').trim().split('\n').slice(1)
+      .map((line) => JSON.parse(line).tick);
+    assert.ok(ticks.at(-1) >= 120);
+    assert.deepEqual(ticks, ticks.map((_, index) => ticks[0] + index));
+  });
+
+  for (const [narrow, wide] of [['up', 'down'], ['down', 'up']]) {
+    test(`the relay's bottleneck ${narrow} passes what its queue holds`, async () => {
+      const sockets = { up: await udpSocket(), down: await udpSocket() };
+      const heard = { up: [], down: [] };
+      const ports = {};
+      const relay = volley('relay', '--port', 0, '--connect',
+        `127.0.0.1:${sockets.up.address().port}`, '--delay', 0, '--jitter', 0, '--loss', 0,
+        `--rate-${narrow}`, 8, '--queue', 3500);
+      ports.up = (await relay.event('listening')).port;
+      for (const way of ['up', 'down']) {
+        sockets[way].on('message', (bytes, { port }) => {
+          if (way === 'up') ports.down = port;
+          heard[way].push(bytes.length);
+        });
+      }
+      const send = (way, size) => new Promise((done) => sockets[way === 'up' ? 'down' : 'up']
+        .send(Buffer.alloc(size), ports[way], '127.0.0.1', done));
+      await send('up', 0);
+      await until(() => ports.down);
+
+      // With its headers each of these takes a second, and the last is small enough to fit after.
+      relay.child.kill('SIGSTOP');
+      for (const way of [narrow, wide]) {
+        for (const size of [...Array(10).fill(972), 1]) await send(way, size);
+      }
+      const start = performance.now();
+      relay.child.kill('SIGCONT');
+      await until(() => heard.up.includes(1) && heard.down.includes(1));
+      assert.ok(performance.now() - start >= 3000);
+      const large = (way) => heard[way].filter((size) => size > 1).length;
+      assert.deepEqual([large(narrow), large(wide)], [3, 10]);
+    });
+  }
+});
