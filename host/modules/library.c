@@ -5,7 +5,12 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { COPY_BYTES_MAX = 1 << 30 };
 
 static void explain_failure(const char *path, const char *opened, volley_error *error) {
     const char *reason = dlerror();
@@ -23,6 +28,21 @@ void *library_open(const char *path, volley_error *error) {
     if (!file_join(opened, strchr(path, '/') ? "" : ".", path, error)) return NULL;
     void *library = dlopen(opened, RTLD_NOW | RTLD_LOCAL);
     if (!library) explain_failure(path, opened, error);
+    return library;
+}
+
+// The loader knows a file that it has already, so it is given another with the same bytes.
+void *library_open_copy(const char *path) {
+    size_t size = 0;
+    void *bytes = file_read(path, COPY_BYTES_MAX, &size, NULL), *library = NULL;
+    int copy = bytes ? memfd_create("module", MFD_CLOEXEC) : -1;
+    if (copy >= 0 && write(copy, bytes, size) == (ssize_t)size) {
+        char copy_path[32];
+        snprintf(copy_path, sizeof copy_path, "/proc/self/fd/%d", copy);
+        library = library_open(copy_path, NULL);
+    }
+    if (copy >= 0) close(copy);
+    free(bytes);
     return library;
 }
 

@@ -11,6 +11,9 @@ typedef void library_function(void);
 void *library_open(const char *path, volley_error *error);
 void library_close(void *library);
 
+// Opens a library again, at another address and with statics of its own. NULL if it cannot.
+void *library_open_copy(const char *path);
+
 // NULL if the library exports no such function.
 library_function *library_find(void *library, const char *name);
 

@@ -1,6 +1,6 @@
 host_sources += files('module.c')
 if host_machine.system() != 'windows'
-  host_sources += files('library.c', 'object_file.c')
+  host_sources += files('interpose.c', 'isolate.c', 'library.c', 'object_file.c', 'redirect.c')
 endif
 
 # What a program must hold whole, and export, to load a module that does not link volley-core.

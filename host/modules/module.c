@@ -45,6 +45,11 @@ void module_close(struct module *module) {
     *module = (struct module){0};
 }
 
+const volley_rules *module_copy_rules(const char *path) {
+    struct module copy = {.path = path, .library = library_open_copy(path)};
+    return copy.library && take_rules(&copy, NULL) ? copy.rules : NULL;
+}
+
 struct module_identity module_identify(const volley_rules *rules) {
     return object_file_identify((uintptr_t)rules->step);
 }

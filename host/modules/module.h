@@ -20,6 +20,9 @@ struct module {
 bool module_open(struct module *module, const char *path, volley_error *error);
 void module_close(struct module *module);
 
+// The rules of a second copy of a module, which lies at other addresses and stays loaded; or NULL.
+const volley_rules *module_copy_rules(const char *path);
+
 // Of the file that holds the rules' code: a module, or a program that links them. This reads the
 // file, so ask once.
 struct module_identity module_identify(const volley_rules *rules);

@@ -16,6 +16,9 @@ typedef ElfW(Ehdr) elf_header;
 typedef ElfW(Phdr) elf_segment;
 typedef ElfW(Shdr) elf_section;
 typedef ElfW(Nhdr) elf_note;
+typedef ElfW(Sym) elf_symbol;
+
+enum { UNNAMED_PIECES_MAX = 4096 }; // For each section.
 
 // The linker puts this at the header of the file that this code is in.
 extern const elf_header __ehdr_start; // NOLINT(bugprone-reserved-identifier)
@@ -146,6 +149,10 @@ static struct loaded_object find_loaded(uintptr_t address) {
     return object;
 }
 
+static bool map_loaded(struct elf_file *file, const struct loaded_object *object) {
+    return object->path && map_file(file, object->path, NULL);
+}
+
 // ---- Identity ----
 
 static size_t round_up(size_t size, size_t alignment) {
@@ -194,10 +201,100 @@ struct module_identity object_file_identify(uintptr_t code) {
             read_build_id(&object, &object.segments[i], &identity);
 
     struct elf_file file;
-    if (!object.path || !map_file(&file, object.path, NULL)) return identity;
+    if (!map_loaded(&file, &object)) return identity;
     if (!identity.id[0])
         snprintf(identity.id, sizeof identity.id, "%016" PRIx64, hash_bytes(file.bytes, file.size));
     read_compiler(&file, &identity);
     unmap_file(&file);
     return identity;
+}
+
+// ---- Symbols ----
+
+struct symbol_table {
+    const elf_symbol *symbols;
+    size_t count;
+    const elf_section *names;
+};
+
+static struct symbol_table find_symbols(const struct elf_file *file, const char *section_name) {
+    const elf_section *section = find_section(file, section_name);
+    if (!section || section->sh_offset % _Alignof(elf_symbol)) return (struct symbol_table){0};
+    return (struct symbol_table){(const void *)(file->bytes + section->sh_offset),
+                                 section->sh_size / sizeof(elf_symbol),
+                                 section_at(file, section->sh_link)};
+}
+
+bool object_file_imports(uintptr_t code, const char *name) {
+    struct loaded_object object = find_loaded(code);
+    struct elf_file file;
+    if (!map_loaded(&file, &object)) return false;
+    struct symbol_table table = find_symbols(&file, ".dynsym");
+    bool found = false;
+    for (const elf_symbol *symbol = table.symbols; table.count-- > 0; symbol++)
+        if (symbol->st_shndx == SHN_UNDEF)
+            found |= strcmp(string_at(&file, table.names, symbol->st_name), name) == 0;
+    unmap_file(&file);
+    return found;
+}
+
+// The header of .data or .bss. The latter has no bytes in the file, so `section_at` may refuse it.
+static const elf_section *data_section_at(const struct elf_file *file, size_t index) {
+    const elf_section *all = section_at(file, 0);
+    if (!all || index >= header_of(file)->e_shnum) return NULL;
+    const char *name =
+        string_at(file, section_at(file, header_of(file)->e_shstrndx), all[index].sh_name);
+    return strcmp(name, ".data") == 0 || strcmp(name, ".bss") == 0 ? &all[index] : NULL;
+}
+
+static struct static_variable variable_at(const struct loaded_object *object, size_t offset,
+                                          size_t size) {
+    return (struct static_variable){(uint8_t *)(object->base + offset), size, offset};
+}
+
+// A file's local symbols follow the symbol that names the file.
+static void list_named(const struct elf_file *file, const struct loaded_object *object,
+                       struct symbol_table table, struct buffer *variables) {
+    const char *source = "";
+    for (const elf_symbol *symbol = table.symbols; table.count-- > 0; symbol++) {
+        const char *name = string_at(file, table.names, symbol->st_name);
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FILE) source = name;
+        if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_size == 0) continue;
+        if (!data_section_at(file, symbol->st_shndx)) continue;
+
+        struct static_variable variable = variable_at(object, symbol->st_value, symbol->st_size);
+        snprintf(variable.name, sizeof variable.name, "%s", name);
+        // gcc calls a function's static "counter.0".
+        char *suffix = strrchr(variable.name, '.');
+        if (suffix && !suffix[1 + strspn(suffix + 1, "0123456789")]) *suffix = '\0';
+        if (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
+            snprintf(variable.source, sizeof variable.source, "%s", source);
+        buffer_append(variables, &variable, sizeof variable);
+    }
+}
+
+static void list_unnamed(const struct elf_file *file, const struct loaded_object *object,
+                         struct buffer *variables) {
+    for (size_t index = 0; index < header_of(file)->e_shnum; index++) {
+        const elf_section *section = data_section_at(file, index);
+        if (!section) continue;
+        size_t piece = round_up(section->sh_size / UNNAMED_PIECES_MAX + 1, sizeof(uint32_t));
+        for (size_t at = 0; at < section->sh_size; at += piece) {
+            size_t size = section->sh_size - at < piece ? section->sh_size - at : piece;
+            struct static_variable variable = variable_at(object, section->sh_addr + at, size);
+            buffer_append(variables, &variable, sizeof variable);
+        }
+    }
+}
+
+void object_file_statics(uintptr_t code, struct buffer *variables) {
+    struct loaded_object object = find_loaded(code);
+    struct elf_file file;
+    if (!map_loaded(&file, &object)) return;
+    struct symbol_table table = find_symbols(&file, ".symtab");
+    if (table.count > 0)
+        list_named(&file, &object, table, variables);
+    else
+        list_unnamed(&file, &object, variables);
+    unmap_file(&file);
 }

@@ -2,6 +2,7 @@
 #ifndef HOST_MODULES_OBJECT_FILE_H
 #define HOST_MODULES_OBJECT_FILE_H
 
+#include "proto/wire/buffer.h"
 #include "volley/rules.h"
 
 // Each string is plain text, and is empty if it is not known.
@@ -16,5 +17,20 @@ bool object_file_check(const char *path, volley_error *error);
 
 // Of the loaded program or library in which the address `code` lies.
 struct module_identity object_file_identify(uintptr_t code);
+
+// Whether that program or library takes the function `name` from another.
+bool object_file_imports(uintptr_t code, const char *name);
+
+// A variable in writable data. Where the file is stripped of names, a few bytes of that data.
+struct static_variable {
+    uint8_t *bytes;
+    size_t size;
+    size_t offset;   // From where the file is loaded, as `nm` prints it.
+    char name[128];  // "" if it has none.
+    char source[64]; // "rules.c", or "".
+};
+
+// Appends a `struct static_variable` for each of that program's or library's.
+void object_file_statics(uintptr_t code, struct buffer *variables);
 
 #endif
