@@ -19,14 +19,15 @@ const bool isolate_available = true;
 
 // The child writes, and the parent reads.
 struct shared_page {
-    volatile uint32_t mark, heartbeats;
+    volatile uint64_t mark;
+    volatile uint32_t heartbeats;
     volatile bool returned;
 };
 
 // Set only in a child.
 static struct shared_page *own_page;
 
-void isolate_progress(uint32_t mark) {
+void isolate_progress(uint64_t mark) {
     if (!own_page) return;
     own_page->mark = mark;
     own_page->heartbeats++;

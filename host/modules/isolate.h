@@ -14,7 +14,7 @@ struct isolate_job {
     void (*run)(void *context, struct buffer *output);
 
     // Optional. Called in this process, several times a second, with the job's latest mark.
-    void (*waiting)(void *context, uint32_t mark);
+    void (*waiting)(void *context, uint64_t mark);
     void *context;
 
     uint32_t timeout_s; // The job is stopped after this long without a call of `isolate_progress`.
@@ -24,7 +24,7 @@ struct isolate_result {
     bool returned; // If not, there is no output.
     bool hung;
     bool not_started; // The system had no process to give, which says nothing of the job.
-    uint32_t mark;    // The last one that the job gave.
+    uint64_t mark;    // The last one that the job gave.
     char failure[96]; // Unless it returned: "crashed (Segmentation fault)".
 };
 
@@ -33,6 +33,6 @@ struct isolate_result {
 struct isolate_result isolate_run(const struct isolate_job *job, struct buffer *output);
 
 // For a job, to say that it is getting on, and where it is.
-void isolate_progress(uint32_t mark);
+void isolate_progress(uint64_t mark);
 
 #endif

@@ -2,8 +2,9 @@
 #include "host/modules/module.h"
 
 #include "host/modules/library.h"
-#include "proto/timeline/timeline.h"
+#include "proto/wire/rules.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef const volley_rules *game_function(void);
@@ -13,7 +14,7 @@ static bool take_rules(struct module *module, volley_error *error) {
     game_function *game = (game_function *)library_find(module->library, "volley_game");
     if (!game)
         return volley_fail(error,
-                           "%s: exports no `volley_game`; a game's module defines `VOLLEY_API "
+                           "%s: exports no `volley_game`; a game's module defines `VOLLEY_EXPORT "
                            "const volley_rules *volley_game(void)`, as extern \"C\" in C++",
                            path);
 
@@ -52,6 +53,15 @@ const volley_rules *module_copy_rules(const char *path) {
 
 struct module_identity module_identify(const volley_rules *rules) {
     return object_file_identify((uintptr_t)rules->step);
+}
+
+struct build module_build(const volley_rules *rules) {
+    struct build build = build_of(rules);
+    struct module_identity identity = module_identify(rules);
+    snprintf(build.module, sizeof build.module, "%s", identity.id);
+    if (!build.game_compiler[0])
+        snprintf(build.game_compiler, sizeof build.game_compiler, "%s", identity.compiler);
+    return build;
 }
 
 bool module_list_add(struct module_list *list, const char *path, volley_error *error) {

@@ -6,6 +6,7 @@
 #define HOST_MODULES_MODULE_H
 
 #include "host/modules/object_file.h"
+#include "proto/wire/build.h"
 
 enum { MODULES_MAX = 64 };
 
@@ -26,6 +27,9 @@ const volley_rules *module_copy_rules(const char *path);
 // Of the file that holds the rules' code: a module, or a program that links them. This reads the
 // file, so ask once.
 struct module_identity module_identify(const volley_rules *rules);
+
+// `build_of(rules)` with that identity, and with the file's compiler unless the rules name theirs.
+struct build module_build(const volley_rules *rules);
 
 // The modules of one server, in the order given. All zero is empty.
 struct module_list {
