@@ -62,6 +62,7 @@ subdir('clients/net')
 subdir('server')
 subdir('clients/cli')
 subdir('clients/desktop')
+subdir('clients/editors')
 subdir('include')
 
 # Side by side, as when they are installed: `volley demo` starts the server that is beside it.

@@ -2,6 +2,7 @@
 cli_sources = files('command.c', 'import.c', 'load.c', 'relay.c')
 cli_parts = [client_dep, shooter_dep, bulletml_dep]
 subdir('desync')
+subdir('lsp')
 subdir('scripts')
 subdir('templates')
 

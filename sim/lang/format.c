@@ -1,5 +1,6 @@
-// The formatter. It keeps the line breaks that an author chose, adds those that the width needs,
-// and decides all spacing and indentation. So formatting its output changes nothing.
+// The formatter keeps the line breaks that an author chose, adds those that the width needs, and
+// decides all spacing and indentation. So formatting its output changes nothing.
+#include "sim/lang/lookalike.h"
 #include "sim/lang/reader.h"
 
 #include <stdio.h>
@@ -17,18 +18,19 @@ typedef struct printer {
     bool failed;
 } printer;
 
-static void put(printer *p, char c) {
-    p->failed = p->failed || !bs_memory_reserve(&p->memory, &p->text, &p->capacity, p->size + 2, 1);
-    if (p->failed) return;
-    p->text[p->size++] = c;
-    p->text[p->size] = '\0';
-    p->column = c == '\n' ? 0 : p->column + (((uint8_t)c & 0xC0) != 0x80);
+static void put(printer *out, char byte) {
+    out->failed = out->failed ||
+                  !bs_memory_reserve(&out->memory, &out->text, &out->capacity, out->size + 2, 1);
+    if (out->failed) return;
+    out->text[out->size++] = byte;
+    out->text[out->size] = '\0';
+    out->column = byte == '\n' ? 0 : out->column + (((uint8_t)byte & 0xC0) != 0x80);
 }
 
-static void new_line(printer *p, uint32_t indent, bool blank) {
-    if (blank) put(p, '\n');
-    put(p, '\n');
-    while (indent-- > 0) put(p, ' ');
+static void new_line(printer *out, uint32_t indent, bool blank) {
+    if (blank) put(out, '\n');
+    put(out, '\n');
+    while (indent-- > 0) put(out, ' ');
 }
 
 static bool is_branch(const node *form) {
@@ -36,20 +38,20 @@ static bool is_branch(const node *form) {
 }
 
 // How wide a form is on one line; or up to its first line break, after setting `broken`.
-static uint32_t measure(const printer *p, const node *form, uint32_t limit, bool *broken) {
+static uint32_t measure(const printer *out, const node *form, uint32_t limit, bool *broken) {
     uint32_t width = 0;
     if (!is_branch(form)) {
-        for (const char *c = p->source + form->span.offset, *end = c + form->span.size;
-             c < end && width <= limit && !*broken; c++) {
-            *broken = *c == '\n' || *c == '\r';
-            width += ((uint8_t)*c & 0xC0) != 0x80;
+        for (const char *byte = out->source + form->span.offset, *end = byte + form->span.size;
+             byte < end && width <= limit && !*broken; byte++) {
+            *broken = *byte == '\n' || *byte == '\r';
+            width += ((uint8_t)*byte & 0xC0) != 0x80;
         }
         return width;
     }
     for (const node *child = form->first; child && width <= limit; child = child->next) {
         *broken |= child->kind == NODE_COMMENT || (child != form->first && child->newlines_before);
         if (*broken) return width;
-        width += 1 + measure(p, child, limit - width, broken);
+        width += 1 + measure(out, child, limit - width, broken);
     }
     return width + 1 + !form->first;
 }
@@ -70,32 +72,33 @@ static int header_size(const node *form) {
     return -1;
 }
 
-static void print_atom(printer *p, const node *form) {
-    const char *c = p->source + form->span.offset, *end = c + form->span.size;
-    for (; c < end; c++)
-        if (*c != '\r' || c + 1 == end || c[1] != '\n') put(p, (char)(*c == '\r' ? '\n' : *c));
+static void print_atom(printer *out, const node *form) {
+    const char *byte = out->source + form->span.offset, *end = byte + form->span.size;
+    for (; byte < end; byte++)
+        if (*byte != '\r' || byte + 1 == end || byte[1] != '\n')
+            put(out, (char)(*byte == '\r' ? '\n' : *byte));
 }
 
 // Whether a child, with its value if it is a keyword, would run past the width.
-static bool overflows(const printer *p, const node *child, uint32_t closers) {
+static bool overflows(const printer *out, const node *child, uint32_t closers) {
     bool broken = false;
-    uint32_t width = 1 + measure(p, child, p->width, &broken);
+    uint32_t width = 1 + measure(out, child, out->width, &broken);
     if (child->kind == NODE_KEYWORD && child->next && !child->next->newlines_before) {
         child = child->next;
-        width += 1 + measure(p, child, p->width, &broken);
+        width += 1 + measure(out, child, out->width, &broken);
     }
-    return !broken && p->column + width + (child->next ? 0 : closers) > p->width;
+    return !broken && out->column + width + (child->next ? 0 : closers) > out->width;
 }
 
-static void print_form(printer *p, const node *form, uint32_t closers) {
+static void print_form(printer *out, const node *form, uint32_t closers) {
     if (!is_branch(form)) {
-        print_atom(p, form);
+        print_atom(out, form);
         return;
     }
-    uint32_t start = p->column, indent = start + 1;
+    uint32_t start = out->column, indent = start + 1;
     int header = header_size(form), index = 0;
     if (header >= 0) indent = start + INDENT;
-    put(p, form->kind == NODE_LIST ? '(' : '[');
+    put(out, form->kind == NODE_LIST ? '(' : '[');
 
     const node *last = NULL;
     for (const node *child = form->first; child; last = child, child = child->next, index++) {
@@ -103,29 +106,29 @@ static void print_form(printer *p, const node *form, uint32_t closers) {
         bool attached = !last || last->kind == NODE_KEYWORD || child->kind == NODE_COMMENT ||
                         index <= header || (call && index == 1);
         if (last &&
-            (child->newlines_before > 0 || (!attached && overflows(p, child, closers + 1)))) {
-            new_line(p, indent, child->newlines_before > 1);
+            (child->newlines_before > 0 || (!attached && overflows(out, child, closers + 1)))) {
+            new_line(out, indent, child->newlines_before > 1);
         } else if (last) {
-            put(p, ' ');
-            if (call && index == 1 && p->column - start <= ALIGN_MAX) indent = p->column;
+            put(out, ' ');
+            if (call && index == 1 && out->column - start <= ALIGN_MAX) indent = out->column;
         }
-        print_form(p, child, child->next ? 0 : closers + 1);
+        print_form(out, child, child->next ? 0 : closers + 1);
     }
-    if (last && last->kind == NODE_COMMENT) new_line(p, indent, false);
-    put(p, form->kind == NODE_LIST ? ')' : ']');
+    if (last && last->kind == NODE_COMMENT) new_line(out, indent, false);
+    put(out, form->kind == NODE_LIST ? ')' : ']');
 }
 
-static void print_file(printer *p, const node *forms) {
+static void print_file(printer *out, const node *forms) {
     for (const node *form = forms->first; form; form = form->next) {
         if (form != forms->first && form->kind == NODE_COMMENT && form->newlines_before == 0) {
-            put(p, ' ');
+            put(out, ' ');
         } else if (form != forms->first) {
-            new_line(p, 0, form->newlines_before > 1);
+            new_line(out, 0, form->newlines_before > 1);
         }
-        print_form(p, form, 0);
+        print_form(out, form, 0);
     }
-    put(p, '\n');
-    if (!forms->first && !p->failed) p->text[p->size = 0] = '\0';
+    put(out, '\n');
+    if (!forms->first && !out->failed) out->text[out->size = 0] = '\0';
 }
 
 bs_status bs_format(const char *text, size_t size, uint32_t width, bs_formatted *result) {
@@ -137,17 +140,20 @@ bs_status bs_format(const char *text, size_t size, uint32_t width, bs_formatted 
     arena nodes = {0};
     read_error error = {.message = "the source is too large to format"};
     const node *forms = size <= SOURCE_MAX ? bs_read(&nodes, text, size, true, &error) : NULL;
-    printer p = {.source = text, .width = width ? width : DEFAULT_WIDTH};
-    if (forms) print_file(&p, forms);
+    printer out = {.source = text, .width = width ? width : DEFAULT_WIDTH};
+    if (forms) print_file(&out, forms);
     bs_arena_free(&nodes);
-    if (forms && !p.failed) {
-        *result = (bs_formatted){.text = p.text, .size = p.size};
+    if (forms && !out.failed) {
+        *result = (bs_formatted){.text = out.text, .size = out.size};
         return BS_OK;
     }
-    free(p.text);
+    free(out.text);
     result->line = error.span.line;
     result->col = error.span.col;
-    snprintf(result->message, sizeof result->message, "%s", error.message);
+    int length = snprintf(result->message, sizeof result->message, "%s", error.message);
+    char note[LOOKALIKE_NOTE_BYTES];
+    if (lookalike_explain(text, size, error.span, note))
+        snprintf(result->message + length, sizeof result->message - (size_t)length, "; %s", note);
     return bs_utf8_prefix(text, size) == size ? BS_ERROR : BS_INVALID;
 }
 

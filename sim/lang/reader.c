@@ -1,6 +1,7 @@
 // The reader: source text to a syntax tree, for the compiler and the formatter.
 #include "sim/lang/reader.h"
 
+#include "sim/lang/lookalike.h"
 #include "sim/rules/utf8.h"
 
 #include <math.h>
@@ -17,7 +18,9 @@ typedef struct reader {
     size_t size;
     span here;
     bool keep_comments;
-    span outdented; // The first bracket that opens a line inside another form, if any.
+    bool recovering;    // Faults are stepped over, for an editor.
+    span outdented;     // The first bracket that opens a line inside another form, if any.
+    span false_bracket; // The latest character that only looks like a bracket, if any.
     read_error *error;
 } reader;
 
@@ -28,13 +31,13 @@ size_t bs_utf8_prefix(const char *text, size_t size) {
     return utf8_valid_length(text, nul ? (size_t)(nul - text) : size);
 }
 
-static int peek_at(const reader *r, size_t ahead) {
-    size_t offset = r->here.offset + ahead;
-    return offset < r->size ? (uint8_t)r->source[offset] : END;
+static int peek_at(const reader *in, size_t ahead) {
+    size_t offset = in->here.offset + ahead;
+    return offset < in->size ? (uint8_t)in->source[offset] : END;
 }
 
-static int peek(const reader *r) {
-    return peek_at(r, 0);
+static int peek(const reader *in) {
+    return peek_at(in, 0);
 }
 
 span span_start(const char *source, size_t size) {
@@ -53,31 +56,31 @@ void span_advance(span *place, const char *source, size_t size) {
     }
 }
 
-static void advance(reader *r) {
-    span_advance(&r->here, r->source, r->size);
+static void advance(reader *in) {
+    span_advance(&in->here, in->source, in->size);
 }
 
-static bool is_digit(int c) {
-    return c >= '0' && c <= '9';
+static bool is_digit(int byte) {
+    return byte >= '0' && byte <= '9';
 }
 
 // The size of a no-break space, as pasted from a web page, or of a byte-order mark, as left by
 // joining two files; else 0. Nobody can see either.
-static int unseen_space(const reader *r) {
-    if (peek(r) == 0xC2 && peek_at(r, 1) == 0xA0) return 2;
-    return peek(r) == 0xEF && peek_at(r, 1) == 0xBB && peek_at(r, 2) == 0xBF ? 3 : 0;
+static int unseen_space(const reader *in) {
+    if (peek(in) == 0xC2 && peek_at(in, 1) == 0xA0) return 2;
+    return peek(in) == 0xEF && peek_at(in, 1) == 0xBB && peek_at(in, 2) == 0xBF ? 3 : 0;
 }
 
-static bool at_word(const reader *r) {
-    int c = peek(r);
-    return c > ' ' && c != 0x7F && !strchr("()[]{}\";,'`", c) && !unseen_space(r);
+static bool at_word(const reader *in) {
+    int byte = peek(in);
+    return byte > ' ' && byte != 0x7F && !strchr("()[]{}\";,'`", byte) && !unseen_space(in);
 }
 
-static void skip_space(reader *r) {
+static void skip_space(reader *in) {
     for (;;) {
-        int size = peek(r) > 0 && strchr(" \t\r\n\f,", peek(r)) ? 1 : unseen_space(r);
+        int size = peek(in) > 0 && strchr(" \t\r\n\f,", peek(in)) ? 1 : unseen_space(in);
         if (size == 0) return;
-        while (size-- > 0) advance(r);
+        while (size-- > 0) advance(in);
     }
 }
 
@@ -130,173 +133,219 @@ static bool starts_as_number(const char *text) {
 
 // ---- Forms ----
 
-__attribute__((format(printf, 3, 4))) static bool fail(reader *r, span at, const char *format,
+// Returns whether to read on.
+__attribute__((format(printf, 3, 4))) static bool fail(reader *in, span at, const char *format,
                                                        ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(r->error->message, sizeof r->error->message, format, arguments);
+    vsnprintf(in->error->message, sizeof in->error->message, format, arguments);
     va_end(arguments);
-    r->error->span = at;
-    if (at.size == 0) r->error->span.size = 1;
-    return false;
+    in->error->span = at;
+    if (at.size == 0) in->error->span.size = 1;
+    return in->recovering;
 }
 
-static bool take_text(reader *r, node *form, uint32_t start, uint32_t end) {
+static bool take_text(reader *in, node *form, uint32_t start, uint32_t end) {
     form->span.size = end - form->span.offset;
-    form->text = bs_arena_text(r->nodes, r->source + start, end - start);
+    form->text = bs_arena_text(in->nodes, in->source + start, end - start);
     return form->text != NULL;
 }
 
-static bool read_comment(reader *r, node *form) {
-    uint32_t end = r->here.offset;
-    for (int c = peek(r); c != END && c != '\n' && c != '\r'; c = peek(r)) {
-        advance(r);
-        if (c != ' ' && c != '\t') end = r->here.offset;
+static bool read_comment(reader *in, node *form) {
+    uint32_t end = in->here.offset;
+    for (int byte = peek(in); byte != END && byte != '\n' && byte != '\r'; byte = peek(in)) {
+        advance(in);
+        if (byte != ' ' && byte != '\t') end = in->here.offset;
     }
     form->kind = NODE_COMMENT;
-    return !r->keep_comments || take_text(r, form, form->span.offset, end);
+    return !in->keep_comments || take_text(in, form, form->span.offset, end);
+}
+
+static char escaped(char letter) {
+    if (letter == 'n') return '\n';
+    if (letter == 't') return '\t';
+    return letter;
 }
 
 static void unescape(char *text) {
     char *out = text;
-    for (const char *in = text; *in; in++) {
-        if (*in == '\\') {
-            in++;
-            *out++ = (char)(*in == 'n' ? '\n' : *in == 't' ? '\t' : *in);
-        } else if (*in != '\r') {
-            *out++ = *in;
-        } else if (in[1] != '\n') {
+    for (const char *next = text; *next; next++) {
+        if (*next == '\\' && next[1]) {
+            *out++ = escaped(*++next);
+        } else if (*next != '\r') {
+            *out++ = *next;
+        } else if (next[1] != '\n') {
             *out++ = '\n';
         }
     }
     *out = '\0';
 }
 
-static bool read_string(reader *r, node *form) {
-    for (advance(r); peek(r) != '"'; advance(r)) {
-        if (peek(r) == END) return fail(r, form->span, "this string is never closed");
-        if (peek(r) != '\\') continue;
-        span escape = r->here;
-        advance(r);
-        if (peek(r) == END || !strchr("nt\\\"", peek(r))) {
-            return fail(r, escape, "unknown escape: a string has \\n, \\t, \\\\ and \\\"");
-        }
-    }
-    advance(r);
+// A string that is never closed is taken to end with its line.
+static bool recover_string(reader *in, node *form) {
+    in->here = form->span;
+    while (peek(in) != END && peek(in) != '\n' && peek(in) != '\r') advance(in);
+    form->unclosed = true;
+    return take_text(in, form, form->span.offset + 1, in->here.offset);
+}
 
+static bool read_string(reader *in, node *form) {
     form->kind = NODE_STRING;
-    form->span.size = r->here.offset - form->span.offset;
-    char *text = bs_arena_text(r->nodes, r->source + form->span.offset + 1, form->span.size - 2);
+    for (advance(in); peek(in) != '"'; advance(in)) {
+        if (peek(in) == END && in->recovering) return recover_string(in, form);
+        if (peek(in) == END) return fail(in, form->span, "this string is never closed");
+        if (peek(in) != '\\') continue;
+        if (peek_at(in, 1) > 0 && strchr("nt\\\"", peek_at(in, 1)))
+            advance(in);
+        else if (!fail(in, in->here, "unknown escape: a string has \\n, \\t, \\\\ and \\\""))
+            return false;
+    }
+    advance(in);
+
+    form->span.size = in->here.offset - form->span.offset;
+    char *text = bs_arena_text(in->nodes, in->source + form->span.offset + 1, form->span.size - 2);
     if (text) unescape(text);
     form->text = text;
     return text != NULL;
 }
 
-static bool read_word(reader *r, node *form) {
-    int mark = peek(r);
-    form->kind = mark == ':' ? NODE_KEYWORD : mark == '\'' ? NODE_SYMBOL : NODE_NAME;
-    if (form->kind != NODE_NAME) advance(r);
-    uint32_t start = r->here.offset;
-    while (at_word(r)) advance(r);
-    uint32_t size = r->here.offset - start;
-    if (!take_text(r, form, start, r->here.offset)) return false;
+static node_kind kind_of_word(int mark) {
+    if (mark == ':') return NODE_KEYWORD;
+    return mark == '\'' ? NODE_SYMBOL : NODE_NAME;
+}
+
+static bool read_word(reader *in, node *form) {
+    int mark = peek(in);
+    form->kind = kind_of_word(mark);
+    if (form->kind != NODE_NAME) advance(in);
+    uint32_t start = in->here.offset;
+    for (; at_word(in); advance(in))
+        if (peek(in) > 0x7F &&
+            lookalike_is_bracket(in->source + in->here.offset, in->size - in->here.offset))
+            in->false_bracket = in->here;
+    uint32_t size = in->here.offset - start;
+    if (!take_text(in, form, start, in->here.offset)) return false;
 
     if (size > BS_MAX_NAME_BYTES) {
-        return fail(r, form->span, "a name or a number has at most %d bytes", BS_MAX_NAME_BYTES);
+        return fail(in, form->span, "a name or a number has at most %d bytes", BS_MAX_NAME_BYTES);
     }
     if (size == 0) {
-        if (form->kind != NODE_NAME) return fail(r, form->span, "expected a name after `%c`", mark);
-        if (mark > ' ' && mark < 0x7F) return fail(r, form->span, "unexpected `%c`", mark);
-        return fail(r, form->span, "unexpected control character 0x%02X", (unsigned)mark);
+        if (form->kind != NODE_NAME)
+            return fail(in, form->span, "expected a name after `%c`", mark);
+        advance(in);
+        if (mark > ' ' && mark < 0x7F) return fail(in, form->span, "unexpected `%c`", mark);
+        return fail(in, form->span, "unexpected control character 0x%02X", (unsigned)mark);
     }
     if (form->kind != NODE_NAME || !starts_as_number(form->text)) return true;
 
     form->kind = NODE_NUMBER;
     if (!bs_read_number(form->text, size, &form->number)) {
-        return fail(r, form->span, "this is not a number, and a name cannot start with a digit");
+        return fail(in, form->span, "this is not a number, and a name cannot start with a digit");
     }
-    return isfinite(form->number) || fail(r, form->span, "this number is too large");
+    return isfinite(form->number) || fail(in, form->span, "this number is too large");
 }
 
-static bool read_children(reader *r, node *parent, int closer, int depth);
+static bool read_children(reader *in, node *parent, int closer, int depth);
 
-static bool read_form(reader *r, node *form, int depth) {
-    int c = peek(r);
-    if (c == ';') return read_comment(r, form);
-    if (c == '"') return read_string(r, form);
-    if (c != '(' && c != '[') return read_word(r, form);
+static bool read_form(reader *in, node *form, int depth) {
+    int byte = peek(in);
+    if (byte == ';') return read_comment(in, form);
+    if (byte == '"') return read_string(in, form);
+    if (byte != '(' && byte != '[') return read_word(in, form);
 
     if (depth == READER_MAX_NESTING) {
-        return fail(r, form->span, "brackets nest more than %d deep", READER_MAX_NESTING);
+        form->kind = NODE_NAME;
+        advance(in);
+        return fail(in, form->span, "brackets nest more than %d deep", READER_MAX_NESTING);
     }
-    if (depth == 0) r->outdented.line = 0;
-    if (depth > 0 && r->here.col == 1 && r->outdented.line == 0) r->outdented = r->here;
-    form->kind = c == '(' ? NODE_LIST : NODE_VECTOR;
-    advance(r);
-    if (!read_children(r, form, c == '(' ? ')' : ']', depth + 1)) return false;
-    advance(r);
-    form->span.size = r->here.offset - form->span.offset;
+    if (depth == 0) in->outdented.line = 0;
+    if (depth > 0 && in->here.col == 1 && in->outdented.line == 0) in->outdented = in->here;
+    form->kind = byte == '(' ? NODE_LIST : NODE_VECTOR;
+    advance(in);
+    if (!read_children(in, form, byte == '(' ? ')' : ']', depth + 1)) return false;
+    if (!form->unclosed) advance(in);
+    form->span.size = in->here.offset - form->span.offset;
     return true;
 }
 
-static bool fail_to_close(reader *r, const node *parent, int closer) {
-    int found = peek(r), opener = closer == ')' ? '(' : '[';
-    if (closer == END) return fail(r, r->here, "unexpected `%c`: nothing is open", found);
+static bool fail_to_close(reader *in, const node *parent, int closer) {
+    int found = peek(in), opener = closer == ')' ? '(' : '[';
+    if (in->false_bracket.line > 0) return fail(in, in->false_bracket, "the brackets do not match");
+    if (closer == END) return fail(in, in->here, "unexpected `%c`: nothing is open", found);
     if (found != END) {
-        return fail(r, r->here, "expected `%c` to close the `%c` at %u:%u, but found `%c`", closer,
-                    opener, parent->span.line, parent->span.col, found);
+        return fail(in, in->here, "expected `%c` to close the `%c` at %u:%u, but found `%c`",
+                    closer, opener, parent->span.line, parent->span.col, found);
     }
-    if (r->outdented.line > parent->span.line) {
-        return fail(r, parent->span, "this `%c` is never closed; is a `%c` missing before line %u?",
-                    opener, closer, r->outdented.line);
+    if (in->outdented.line > parent->span.line) {
+        return fail(in, parent->span,
+                    "this `%c` is never closed; is a `%c` missing before line %u?", opener, closer,
+                    in->outdented.line);
     }
-    return fail(r, parent->span, "this `%c` is never closed", opener);
+    return fail(in, parent->span, "this `%c` is never closed", opener);
 }
 
-static bool read_children(reader *r, node *parent, int closer, int depth) {
+static bool read_children(reader *in, node *parent, int closer, int depth) {
     node **link = &parent->first;
     for (;;) {
-        uint32_t last_line = r->here.line;
-        skip_space(r);
-        int c = peek(r);
-        if (c == closer) return true;
-        if (c == END || c == ')' || c == ']') return fail_to_close(r, parent, closer);
+        uint32_t last_line = in->here.line;
+        skip_space(in);
+        int byte = peek(in);
+        if (byte == closer) return true;
+        bool closes = byte == ')' || byte == ']';
+        if (in->recovering && depth > 0) {
+            // Any bracket closes a form, and one that opens a line starts a new definition.
+            parent->unclosed = byte == END || (byte == '(' && in->here.col == 1);
+            if (parent->unclosed || closes) return true;
+        } else if (closes || byte == END) {
+            if (!fail_to_close(in, parent, closer)) return false;
+            advance(in);
+            continue;
+        }
 
-        node form = {.span = r->here, .newlines_before = r->here.line - last_line, .text = ""};
-        if (!read_form(r, &form, depth)) return false;
-        if (form.kind == NODE_COMMENT && !r->keep_comments) continue;
-        *link = bs_arena_copy(r->nodes, &form, sizeof form);
+        node form = {.span = in->here, .newlines_before = in->here.line - last_line, .text = ""};
+        if (!read_form(in, &form, depth)) return false;
+        if (form.kind == NODE_COMMENT && !in->keep_comments) continue;
+        *link = bs_arena_copy(in->nodes, &form, sizeof form);
         if (!*link) return false;
         link = &(*link)->next;
         parent->count++;
     }
 }
 
-static bool check_encoding(reader *r) {
-    if (r->size > INT32_MAX) return fail(r, r->here, "the source is too large");
-    size_t valid = bs_utf8_prefix(r->source, r->size);
-    if (valid == r->size) return true;
-    if ((peek(r) == 0xFF && peek_at(r, 1) == 0xFE) || (peek(r) == 0xFE && peek_at(r, 1) == 0xFF)) {
-        return fail(r, r->here, "the source is UTF-16; save it as UTF-8");
+static bool check_encoding(reader *in) {
+    if (in->size > INT32_MAX) return fail(in, in->here, "the source is too large");
+    size_t valid = bs_utf8_prefix(in->source, in->size);
+    if (valid == in->size) return true;
+    if ((peek(in) == 0xFF && peek_at(in, 1) == 0xFE) ||
+        (peek(in) == 0xFE && peek_at(in, 1) == 0xFF)) {
+        return fail(in, in->here, "the source is UTF-16; save it as UTF-8");
     }
-    while (r->here.offset < valid) advance(r);
-    if (peek(r) == 0) return fail(r, r->here, "the source has a NUL byte; save it as UTF-8 text");
-    return fail(r, r->here, "byte 0x%02X is not valid UTF-8; save the source as UTF-8",
-                (unsigned)peek(r));
+    while (in->here.offset < valid) advance(in);
+    if (peek(in) == 0)
+        return fail(in, in->here, "the source has a NUL byte; save it as UTF-8 text");
+    return fail(in, in->here, "byte 0x%02X is not valid UTF-8; save the source as UTF-8",
+                (unsigned)peek(in));
+}
+
+static node *read_source(reader *in) {
+    in->here = span_start(in->source, in->size);
+    *in->error = (read_error){.message = "out of memory"};
+    node top = {.kind = NODE_LIST, .span = in->here, .text = ""};
+    if (!in->recovering && !check_encoding(in)) return NULL;
+    if (!read_children(in, &top, END, 0)) return NULL;
+    top.span.size = in->here.offset - top.span.offset;
+    return bs_arena_copy(in->nodes, &top, sizeof top);
 }
 
 node *bs_read(arena *nodes, const char *source, size_t size, bool keep_comments,
               read_error *error) {
-    reader r = {.nodes = nodes,
-                .source = source,
-                .size = size,
-                .here = span_start(source, size),
-                .keep_comments = keep_comments,
-                .error = error};
-    *error = (read_error){.message = "out of memory"};
+    return read_source(
+        &(reader){nodes, source, size, .keep_comments = keep_comments, .error = error});
+}
 
-    node top = {.kind = NODE_LIST, .span = r.here, .text = ""};
-    if (!check_encoding(&r) || !read_children(&r, &top, END, 0)) return NULL;
-    top.span.size = r.here.offset - top.span.offset;
-    return bs_arena_copy(nodes, &top, sizeof top);
+node *bs_read_draft(arena *nodes, const char *source, size_t size) {
+    read_error error;
+    node *forms = bs_read(nodes, source, size, false, &error);
+    if (forms || size > INT32_MAX) return forms;
+    return read_source(&(reader){nodes, source, size, .recovering = true, .error = &error});
 }

@@ -41,6 +41,7 @@ typedef struct node {
     // Numbers and comments are as written. Lists and vectors have "".
     const char *text;
     double number;
+    bool unclosed; // Only from bs_read_draft: the closing bracket or quote is missing.
 } node;
 
 typedef struct read_error {
@@ -51,6 +52,10 @@ typedef struct read_error {
 // Returns a list of the top-level forms, which lives in `nodes`; or NULL, and fills `error`. A byte
 // order mark is skipped, CRLF and CR end a line as LF does, and a comma is white space.
 node *bs_read(arena *nodes, const char *source, size_t size, bool keep_comments, read_error *error);
+
+// The same without comments, for text that is still being typed: it makes the best of every fault,
+// and returns NULL only when out of memory. A name, a keyword or a symbol may then be "".
+node *bs_read_draft(arena *nodes, const char *source, size_t size);
 
 // Reads exactly `size` bytes as a number, whatever the locale. Too large a one is infinite.
 bool bs_read_number(const char *text, size_t size, double *number);

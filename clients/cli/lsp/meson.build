@@ -1,0 +1,15 @@
+cli_sources += files(
+  'completion.c',
+  'cursor.c',
+  'diagnostics.c',
+  'formatting.c',
+  'help.c',
+  'names.c',
+  'navigation.c',
+  'position.c',
+  'project.c',
+  'rpc.c',
+  'server.c',
+  'uri.c',
+  'workspace.c',
+)
