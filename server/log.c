@@ -1,99 +1,109 @@
 // The server's log: one JSON object a line, on standard output.
 #include "server/log.h"
 
-#include "proto/wire/buffer.h"
+#include "server/work_queue.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdarg.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
-#include <uv.h>
 
-enum { WAITING_BYTES_MAX = 4 << 20, FAREWELL_NS = 2000000000 };
+enum { WAITING_BYTES_MAX = 4 << 20, FAREWELL_US = 2000000 };
 
-static struct {
-    uv_thread_t thread;
-    uv_mutex_t mutex;
-    uv_cond_t changed;
-    struct buffer waiting;
-    uint64_t dropped;
-    bool stopping, stopped;
-} queue;
+struct waiting_line {
+    struct work work;
+    size_t size;
+    char text[];
+};
 
-// ---- The writer ----
+static struct work_queue writer;
+static _Atomic uint64_t dropped_lines;
 
-// Not through stdio, whose lock a stalled write would still hold at exit.
-static void write_out(const struct buffer *lines) {
-    size_t done = 0;
-    for (ssize_t written = 1; done < lines->size && written > 0; done += (size_t)written)
-        written = write(STDOUT_FILENO, lines->bytes + done, lines->size - done);
+// Not through stdio, whose lock a stalled write would still hold at exit. Whoever shares the
+// descriptor may have made it non-blocking.
+static void write_out(const char *text, size_t size) {
+    while (size > 0) {
+        ssize_t written = write(STDOUT_FILENO, text, size);
+        if (written >= 0) {
+            text += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){STDOUT_FILENO, POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return;
+        }
+    }
 }
 
-static void work(void *unused) {
-    (void)unused;
-    uv_mutex_lock(&queue.mutex);
-    while (queue.waiting.size > 0 || !queue.stopping) {
-        if (queue.waiting.size == 0) {
-            uv_cond_wait(&queue.changed, &queue.mutex);
-            continue;
-        }
-        struct buffer lines = queue.waiting;
-        uint64_t dropped = queue.dropped;
-        queue.waiting = (struct buffer){0};
-        queue.dropped = 0;
-        uv_mutex_unlock(&queue.mutex);
-        write_out(&lines);
-        buffer_free(&lines);
-        if (dropped > 0)
-            log_message("warning", "%" PRIu64 " lines were dropped: nobody read the log", dropped);
-        uv_mutex_lock(&queue.mutex);
-    }
-    queue.stopped = true;
-    uv_cond_broadcast(&queue.changed);
-    uv_mutex_unlock(&queue.mutex);
+static void report_dropped_lines(void) {
+    uint64_t dropped = atomic_exchange(&dropped_lines, 0);
+    if (dropped == 0) return;
+    char message[80];
+    snprintf(message, sizeof message, "%" PRIu64 " lines were dropped: nobody read the log",
+             dropped);
+    struct buffer text = {0};
+    cJSON *line = log_begin("warning");
+    cJSON_AddStringToObject(line, "message", message);
+    json_append_line(&text, line);
+    write_out((const char *)text.bytes, text.size);
+    buffer_free(&text);
+    cJSON_Delete(line);
+}
+
+static void write_line(struct work *work) {
+    struct waiting_line *line = (struct waiting_line *)work;
+    write_out(line->text, line->size);
+    free(line);
+    report_dropped_lines();
 }
 
 bool log_start(void) {
-    queue.stopping = queue.stopped = false;
-    return uv_mutex_init(&queue.mutex) == 0 && uv_cond_init(&queue.changed) == 0 &&
-           uv_thread_create(&queue.thread, work, NULL) == 0;
+    return work_queue_start(&writer, WAITING_BYTES_MAX);
 }
 
+// A thread that a stalled reader holds is left to end with the process.
 void log_stop(void) {
-    uv_mutex_lock(&queue.mutex);
-    queue.stopping = true;
-    uv_cond_broadcast(&queue.changed);
-    while (!queue.stopped && uv_cond_timedwait(&queue.changed, &queue.mutex, FAREWELL_NS) == 0)
-        continue;
-    bool stopped = queue.stopped;
-    uv_mutex_unlock(&queue.mutex);
-    if (stopped) uv_thread_join(&queue.thread);
+    if (work_queue_wait(&writer, FAREWELL_US)) work_queue_stop(&writer);
 }
 
-// ---- Lines ----
-
-cJSON *log_begin(const char *event) {
+void log_add_time(cJSON *object, const char *key) {
     struct timespec now;
     struct tm parts;
     char text[48];
     clock_gettime(CLOCK_REALTIME, &now);
     size_t size = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
     snprintf(text + size, sizeof text - size, ".%03dZ", (int)(now.tv_nsec / 1000000));
+    cJSON_AddStringToObject(object, key, text);
+}
 
+cJSON *log_begin(const char *event) {
     cJSON *line = cJSON_CreateObject();
     cJSON_AddStringToObject(line, "event", event);
-    cJSON_AddStringToObject(line, "time", text);
+    log_add_time(line, "time");
     return line;
 }
 
+static bool submit(const char *text) {
+    size_t size = strlen(text) + 1;
+    struct waiting_line *line = malloc(sizeof *line + size);
+    if (!line) return false;
+    *line = (struct waiting_line){{write_line, .bytes = sizeof *line + size}, size};
+    memcpy(line->text, text, size);
+    line->text[size - 1] = '\n';
+    if (work_queue_submit(&writer, &line->work)) return true;
+    free(line);
+    return false;
+}
+
 void log_end(cJSON *line) {
-    uv_mutex_lock(&queue.mutex);
-    if (queue.waiting.size < WAITING_BYTES_MAX)
-        json_append_line(&queue.waiting, line);
-    else
-        queue.dropped++;
-    uv_cond_broadcast(&queue.changed);
-    uv_mutex_unlock(&queue.mutex);
+    char *text = cJSON_PrintUnformatted(line);
+    if (!text || !submit(text)) dropped_lines++;
+    cJSON_free(text);
     cJSON_Delete(line);
 }
 

@@ -1,123 +1,210 @@
 // The server's life: starting, the passes of its loop, draining and stopping.
 #include "volley/main.h"
 
-#include "host/records/pack_file.h"
-#include "host/records/pack_folder.h"
-#include "host/records/secret_file.h"
+#include "host/net/address.h"
 #include "host/system/clock.h"
 #include "host/system/terminal.h"
 #include "server/fleet/agones.h"
-#include "server/matches/watch.h"
+#include "server/games/watch.h"
+#include "server/log.h"
+#include "server/matches/capacity.h"
+#include "server/sandbox/crash_marker.h"
+#include "server/server.h"
+#include "server/storage/pruner.h"
+#include "server/transport/enet_listener.h"
 
+#include <libwebsockets.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
-    MAINTENANCE_INTERVAL_US = 10000000,
-    FAREWELL_US = 3000000, // For the sidecar to take the shutdown.
+    RETRY_INTERVAL_US = 1000000,
+    PRUNE_INTERVAL_US = 10000000,
+    FAREWELL_US = 3000000, // For the sidecar and the webhook; and as long again for bundles.
+    RERUNS_BYTES_MAX = 64 << 20,
+    HEALTH_CHECK_MS = 3000,
 };
+
+static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
+enum { STOP_SIGNAL_COUNT = sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS };
 
 struct process {
     struct server server;
-    struct watch watch;
     struct agones agones;
+    struct pruner pruner;
+    char bound_address[HOST_DOTTED_BYTES];
     uv_timer_t timer;
-    uv_signal_t signals[2];
-    uint64_t maintained_us, stop_us, leaving_us, pass_ended_us, disk_failures;
+    uv_signal_t signals[STOP_SIGNAL_COUNT];
+    uint64_t watched_us, retried_us, pruned_us, pass_ended_us;
+    uint64_t drain_ends_us, left_us; // `left_us` is 0 until the matches have been let go.
+    uint64_t dropped_disk_jobs;
 };
 
 // ---- Stopping ----
 
 static void on_signal(uv_signal_t *handle, int number) {
     (void)number;
-    struct process *p = handle->data;
-    struct server *server = &p->server;
-    p->stop_us =
-        clock_now_us() + (server->draining ? 0 : (uint64_t)server->settings.drain_s * 1000000);
+    struct process *process = handle->data;
+    struct server *server = &process->server;
+    process->drain_ends_us = clock_now_us();
     if (server->draining) return;
+    process->drain_ends_us += (uint64_t)server->settings.drain_s * 1000000;
     server->draining = true;
     cJSON *line = log_begin("draining");
-    cJSON_AddNumberToObject(line, "matches", server->room_count);
+    cJSON_AddNumberToObject(line, "matches", server->rooms.count + server->recovery.count);
     log_end(line);
-    for (struct room *room = server->rooms; room; room = room->next)
-        if (match_status(room->match)->phase == MATCH_WAITING)
-            match_end(room->match, refusal_text(REFUSAL_DRAINING), server->now_us);
 }
 
 // The matches go first, so that their clients hear at once that they should look elsewhere.
-static void leave(struct process *p) {
-    struct server *server = &p->server;
-    p->leaving_us = server->now_us;
+static void leave(struct process *process) {
+    struct server *server = &process->server;
+    process->left_us = server->now_us;
     cJSON *line = log_begin("stopping");
     cJSON_AddNumberToObject(line, server->store.folder ? "matches_saved" : "matches_lost",
-                            server->room_count);
+                            server->rooms.count + server->recovery.count);
     log_end(line);
+    server->recovery.cancelled = true;
     rooms_close(server);
     listener_close(server->listener);
     server->listener = NULL;
+    webhooks_hurry(&server->webhooks);
 }
 
-static void shut(struct process *p) {
-    struct server *server = &p->server;
+static void drain(struct process *process) {
+    struct server *server = &process->server;
+    for (struct room *room = server->rooms.first; room; room = room->next)
+        if (match_status(room->match)->phase == MATCH_WAITING)
+            match_end(room->match, refusal_text(REFUSAL_DRAINING), server->now_us);
+    if (server->rooms.count + server->recovery.count == 0 ||
+        server->now_us >= process->drain_ends_us)
+        leave(process);
+}
+
+// Each thread stops before those that it gives work to. The disk passes bundles on to the reruns,
+// and the reruns give it no job.
+static void stop_threads(struct process *process) {
+    struct server *server = &process->server;
+    agones_stop(&process->agones);
+    webhooks_stop(&server->webhooks);
+    work_queue_stop(&server->store.scans);
+    disk_stop(&server->store.disk);
+    if (server->recovery.count > 0 || !work_queue_wait(&server->reruns, FAREWELL_US))
+        sandbox_interrupt(&server->sandbox);
+    work_queue_stop(&server->reruns);
+    bundler_close(&server->bundler);
+    results_close(&server->results);
+    webhooks_free(&server->webhooks);
+}
+
+static void stop_serving(struct process *process) {
+    struct server *server = &process->server;
+    server->recovery.cancelled = true;
     rooms_close(server);
     listener_close(server->listener);
-    uv_close((uv_handle_t *)&p->timer, NULL);
-    for (size_t i = 0; i < 2; i++) uv_close((uv_handle_t *)&p->signals[i], NULL);
-    store_close(&server->store);
-    web_close(server->web);
+    stop_threads(process);
+
+    uv_close((uv_handle_t *)&process->timer, NULL);
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
+        uv_close((uv_handle_t *)&process->signals[i], NULL);
+    web_close(&server->web);
     uv_run(&server->loop, UV_RUN_DEFAULT);
-    web_close(server->web);
+    web_close(&server->web);
     uv_loop_close(&server->loop);
-    free(server->web);
-    used_tokens_free(server);
-    buffer_free(&server->shared.scratch.state);
-    pack_release(server->pack);
-    cJSON_Delete(server->results);
+    used_tokens_free(&server->used_tokens);
+    store_close(&server->store);
 }
 
 // ---- One pass ----
 
-// After any failure of the disk, a file of seats may be missing or old.
-static void maintain_store(struct process *p) {
-    struct server *server = &p->server;
-    uint64_t failures = disk_failures(server->store.disk);
-    store_prune(&server->store);
-    for (struct room *room = server->rooms; room && failures > p->disk_failures; room = room->next)
-        room->seats_changed = true;
-    p->disk_failures = failures;
-    p->maintained_us = server->now_us;
+static bool is_due(uint64_t *last_us, uint64_t interval_us, uint64_t now_us) {
+    if (*last_us != 0 && now_us - *last_us < interval_us) return false;
+    *last_us = now_us;
+    return true;
 }
 
-static void serve(struct process *p) {
-    struct server *server = &p->server;
-    int64_t *bulk = &server->shared.bulk_bytes;
+static void retry_writes(struct process *process) {
+    struct server *server = &process->server;
+    disk_retry(&server->store.disk);
+    results_maintain(&server->results);
+    bundler_retry(&server->bundler);
+
+    // A job that was dropped may have been for a file of seats.
+    uint64_t dropped = server->store.disk.dropped_jobs;
+    if (dropped == process->dropped_disk_jobs) return;
+    process->dropped_disk_jobs = dropped;
+    for (struct room *room = server->rooms.first; room; room = room->next)
+        room->seats_changed = true;
+}
+
+static void do_chores(struct process *process) {
+    struct server *server = &process->server;
+    const uint64_t now_us = server->now_us;
+    if (server->settings.watch && is_due(&process->watched_us, WATCH_INTERVAL_US, now_us))
+        watch_look(server);
+    if (!server->store.folder) return;
+    if (is_due(&process->retried_us, RETRY_INTERVAL_US, now_us)) retry_writes(process);
+    if (is_due(&process->pruned_us, PRUNE_INTERVAL_US, now_us))
+        pruner_start_round(&process->pruner, &server->store,
+                           (uint64_t)server->settings.data_limit_mb << 20);
+}
+
+static void serve_matches(struct process *process) {
+    struct server *server = &process->server;
+    int64_t *bulk = &server->rooms.shared.bulk_bytes;
     *bulk = *bulk < BULK_BYTES_PER_PASS ? *bulk + BULK_BYTES_PER_PASS : 2 * BULK_BYTES_PER_PASS;
     listener_receive(server->listener);
     rooms_update(server);
     listener_flush(server->listener);
-    watch_update(&p->watch, server);
-    if (server->now_us - p->maintained_us >= MAINTENANCE_INTERVAL_US) maintain_store(p);
-    if (server->draining && (server->room_count == 0 || server->now_us >= p->stop_us)) leave(p);
+    do_chores(process);
+    if (server->draining) drain(process);
+}
+
+// A server that would refuse a match reports itself as full, so that none is allocated to it. It
+// asks to be shut down only once its webhooks are on their way no more.
+static void tell_agones(struct process *process) {
+    const struct server *server = &process->server;
+    if (!agones_is_listening(&process->agones, server->now_us)) return;
+    enum refusal refusal;
+    struct agones_news news = {.matches = server->rooms.count + server->recovery.count,
+                               .leaving = process->left_us && webhooks_are_idle(&server->webhooks)};
+    news.capacity =
+        capacity_takes_match(server, NULL, &refusal) ? server->settings.max_matches : news.matches;
+    agones_update(&process->agones, news, server->now_us);
+}
+
+static bool has_said_farewell(const struct process *process) {
+    const struct server *server = &process->server;
+    if (server->now_us - process->left_us > FAREWELL_US) return true;
+    return agones_is_done(&process->agones) && webhooks_are_idle(&server->webhooks);
+}
+
+static void run_pass(struct process *process) {
+    struct server *server = &process->server;
+    if (!process->left_us) serve_matches(process);
+    work_queue_collect(&server->store.disk.queue);
+    work_queue_collect(&server->store.scans);
+    work_queue_collect(&server->reruns);
+    webhooks_update(&server->webhooks, server->now_us);
+    tell_agones(process);
+    if (process->left_us && has_said_farewell(process)) uv_stop(&server->loop);
 }
 
 // Passes are timed from the start and not from each other, so that the rate is a true 60 Hz.
 static void on_timer(uv_timer_t *timer) {
-    struct process *p = timer->data;
-    struct server *server = &p->server;
-    server->now_us = clock_now_us();
-    if (server->now_us >= server_pass_us(server, server->pass + 1)) {
+    struct process *process = timer->data;
+    struct server *server = &process->server;
+    const uint64_t began_us = server->now_us = clock_now_us();
+    if (began_us >= server_pass_us(server, server->pass + 1)) {
         server->pass =
-            (server->now_us - server->started_us + 1) * VOLLEY_TICK_HZ * PASSES_PER_TICK / 1000000;
-        if (!p->leaving_us) serve(p);
-        bool told = agones_update(&p->agones, p->leaving_us > 0);
-        if (p->leaving_us && (told || server->now_us - p->leaving_us > FAREWELL_US))
-            uv_stop(&server->loop);
+            (began_us - server->started_us + 1) * VOLLEY_TICK_HZ * PASSES_PER_TICK / 1000000;
+        run_pass(process);
     }
 
-    uint64_t ended_us = clock_now_us(), next_us = server_pass_us(server, server->pass + 1);
-    metrics_note_pass(server, ended_us - server->now_us, ended_us - p->pass_ended_us);
-    p->pass_ended_us = ended_us;
+    const uint64_t ended_us = clock_now_us(), next_us = server_pass_us(server, server->pass + 1);
+    share_update(&server->metrics.busy, ended_us - began_us, ended_us - process->pass_ended_us);
+    process->pass_ended_us = ended_us;
 
     // A timer that is set to 0 would keep the loop from its sockets.
     uv_update_time(&server->loop);
@@ -126,35 +213,31 @@ static void on_timer(uv_timer_t *timer) {
 
 // ---- Starting ----
 
-static bool read_secrets(struct server *server, volley_error *error) {
-    const struct settings *s = &server->settings;
-    server->keyed = s->key_file != NULL;
-    return (!s->key_file || key_read(s->key_file, server->key, error)) &&
-           (!s->admin_secret_file || secret_read(s->admin_secret_file, server->admin_secret,
-                                                 sizeof server->admin_secret, error));
-}
-
-static bool open_pack(struct server *server, volley_error *error) {
-    const struct settings *s = &server->settings;
-    if (s->watch && pack_find_built_in(server->rules, s->pack))
-        return volley_fail(error, "--watch: '%s' is built in; give a pack's folder", s->pack);
-    volley_error why;
-    server->pack = pack_read(server->rules, server->settings.pack, error);
-    if (!server->pack) return false;
-    return pack_load(server->pack, server->rules, &why) ||
-           volley_fail(error, "the pack '%s' does not load:\n%s", server->pack->files.name,
-                       why.message);
+static cJSON *describe_game(const struct served_game *game) {
+    cJSON *tree = cJSON_CreateObject();
+    cJSON_AddStringToObject(tree, "name", game->rules->name);
+    cJSON_AddNumberToObject(tree, "version", game->rules->version);
+    json_add_build(tree, "build", &game->build);
+    cJSON *packs = cJSON_AddArrayToObject(tree, "packs");
+    for (size_t i = 0; i < game->pack_count; i++)
+        cJSON_AddItemToArray(packs, cJSON_CreateString(game->packs[i].pack->files.name));
+    return tree;
 }
 
 static void announce(const struct server *server, int port, int http_port) {
+    const struct catalog *catalog = &server->catalog;
     const struct build build = build_current();
     cJSON *line = log_begin("listening");
     cJSON_AddStringToObject(line, "bind", server->settings.bind);
     cJSON_AddNumberToObject(line, "port", port);
     cJSON_AddNumberToObject(line, "http_port", http_port);
-    cJSON_AddStringToObject(line, "pack", server->pack->files.name);
+    cJSON_AddStringToObject(line, "pack",
+                            catalog_default_game(catalog)->default_pack->pack->files.name);
     cJSON_AddBoolToObject(line, "open", !server->keyed);
     json_add_build(line, "build", &build);
+    cJSON *games = cJSON_AddArrayToObject(line, "games");
+    for (size_t i = 0; i < catalog->game_count; i++)
+        cJSON_AddItemToArray(games, describe_game(&catalog->games[i]));
     log_end(line);
     if (!server->keyed)
         log_message(
@@ -162,64 +245,111 @@ static void announce(const struct server *server, int port, int http_port) {
             "there is no --key-file, so this server is open: anyone who reaches it can join");
 }
 
-static bool start(struct process *p, volley_error *error) {
-    struct server *server = &p->server;
-    const struct settings *s = &server->settings;
-    int port = 0, http_port = 0;
-    if (!read_secrets(server, error) || !open_pack(server, error) ||
-        !agones_start(&p->agones, server, error) ||
-        (s->data &&
-         !store_open(&server->store, s->data, (uint64_t)s->data_limit_mb << 20, error)) ||
-        !listener_open(server, &port, error) || !web_open(server, &http_port, error))
-        return false;
-    announce(server, port, http_port);
-
-    // Its clock starts a tick ago, since a match is given the latest pass of its turn.
-    server->now_us = p->pass_ended_us = clock_now_us();
-    server->started_us = server->now_us - (uint64_t)tick_to_us(1);
-    server->pass = PASSES_PER_TICK;
-    server->results = cJSON_CreateArray();
-    recovery_resume_all(server);
-    return uv_timer_start(&p->timer, on_timer, 1, 0) == 0;
+static bool open_storage(struct server *server, volley_error *error) {
+    if (!store_open(&server->store, server->settings.data, error)) return false;
+    if (!results_open(&server->results, &server->store, error)) return false;
+    server->bundler = (struct bundler){&server->store, &server->sandbox, &server->reruns};
+    return work_queue_start(&server->reruns, RERUNS_BYTES_MAX) ||
+           volley_fail(error, "cannot start a thread");
 }
 
-static int run(struct process *p, const char *program) {
-    static const int SIGNALS[] = {SIGTERM, SIGINT};
-    struct server *server = &p->server;
-    volley_error error = {"cannot start the loop"};
-    bool started = rules_check(server->rules, &error) && sodium_init() >= 0 &&
-                   uv_loop_init(&server->loop) == 0 && log_start();
-    if (started) {
-        signal(SIGPIPE, SIG_IGN);
-        signal(SIGXFSZ, SIG_IGN);
-        uv_timer_init(&server->loop, &p->timer);
-        p->timer.data = p;
-        for (size_t i = 0; i < 2; i++) {
-            uv_signal_init(&server->loop, &p->signals[i]);
-            p->signals[i].data = p;
-            uv_signal_start(&p->signals[i], on_signal, SIGNALS[i]);
-        }
-        started = start(p, &error);
-        if (started) uv_run(&server->loop, UV_RUN_DEFAULT);
-        shut(p);
-        log_stop();
+static bool start_serving(struct process *process, volley_error *error) {
+    struct server *server = &process->server;
+    const struct settings *settings = &server->settings;
+    int port = 0, http_port = 0;
+    if (!agones_start(&process->agones, error)) return false;
+    if (!open_storage(server, error)) return false;
+    if (!listener_open(server, &port, error)) return false;
+    if (!web_open(server, &http_port, error)) return false;
+    if (settings->webhook && !webhooks_start(&server->webhooks, &settings->webhook_url,
+                                             &server->secrets.webhook_key, &server->store, error))
+        return false;
+    announce(server, port, http_port);
+    recovery_start(server);
+
+    // The clock starts a tick ago, since a match is given the latest pass of its turn.
+    server->now_us = process->pass_ended_us = clock_now_us();
+    server->started_us = server->now_us - (uint64_t)tick_to_us(1);
+    server->pass = PASSES_PER_TICK;
+    uv_timer_start(&process->timer, on_timer, 1, 0);
+    return true;
+}
+
+static bool serve(struct process *process, volley_error *error) {
+    struct server *server = &process->server;
+    if (uv_loop_init(&server->loop) != 0 || !log_start())
+        return volley_fail(error, "cannot start the loop");
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    uv_timer_init(&server->loop, &process->timer);
+    process->timer.data = process;
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++) {
+        uv_signal_init(&server->loop, &process->signals[i]);
+        process->signals[i].data = process;
+        uv_signal_start(&process->signals[i], on_signal, STOP_SIGNALS[i]);
     }
-    if (!started) terminal_error(program, error.message);
-    return started ? EXIT_OK : EXIT_FAILED;
+    crash_marker_install();
+    bool started = start_serving(process, error);
+    if (started) uv_run(&server->loop, UV_RUN_DEFAULT);
+    stop_serving(process);
+    crash_marker_uninstall();
+    log_stop();
+    return started;
+}
+
+// All of this comes before the first thread, since the sandbox is a fork.
+static bool load_games(struct server *server, const volley_rules *rules, volley_error *error) {
+    if (sodium_init() < 0) return volley_fail(error, "cannot start libsodium");
+    if (!secrets_read(&server->secrets, &server->settings, error)) return false;
+    server->keyed = server->settings.key_file != NULL;
+    if (!catalog_open(&server->catalog, rules, &server->settings, &server->secrets, error))
+        return false;
+    if (!sandbox_start(&server->sandbox, error)) return false;
+    if (server->settings.busy_percent < 100) capacity_try_packs(&server->catalog, &server->sandbox);
+    if (!server->settings.data) sandbox_stop(&server->sandbox);
+    return true;
+}
+
+// For a container's health check, which has no shell and no other program.
+static bool check_health(const struct settings *settings, volley_error *error) {
+    struct url url = {.port = (int)settings->http_port, .path = "/healthz"};
+    bool is_any = strcmp(settings->bind, "0.0.0.0") == 0;
+    snprintf(url.host, sizeof url.host, "%s", is_any ? "127.0.0.1" : settings->bind);
+    struct fetch_client client = {0};
+    volley_error why;
+    bool healthy =
+        fetch(&client, &(struct fetch_request){"GET", &url, NULL, HEALTH_CHECK_MS}, &why);
+    fetch_client_close(&client);
+    if (healthy) return true;
+    return volley_fail(error, "no healthy server answers at %s:%d: %s", url.host, url.port,
+                       why.message);
+}
+
+static bool run(struct process *process, const volley_rules *rules, volley_error *error) {
+    struct server *server = &process->server;
+    volley_error why;
+    lws_set_log_level(0, NULL);
+    if (!address_find_dotted(server->settings.bind, process->bound_address, &why))
+        return volley_fail(error, "--bind: %s", why.message);
+    server->settings.bind = process->bound_address;
+    if (server->settings.health_check) return check_health(&server->settings, error);
+
+    bool good = load_games(server, rules, error) && serve(process, error);
+    sandbox_stop(&server->sandbox);
+    catalog_close(&server->catalog);
+    sodium_memzero(&server->secrets, sizeof server->secrets);
+    return good;
 }
 
 int volley_server_main(const volley_rules *rules, int argc, char **argv) {
-    struct process process = {.server.rules = rules};
+    struct process process = {0};
     struct settings *settings = &process.server.settings;
-    const char *program = options_program_name(argc, argv);
-    volley_error error;
     int status = settings_parse(settings, argc, argv);
-    if (status == OPTIONS_PARSED && settings->health_check) {
-        status =
-            web_probe(settings->bind, (int)settings->http_port, &error) ? EXIT_OK : EXIT_FAILED;
-        if (status != EXIT_OK) terminal_error(program, error.message);
+    if (status == OPTIONS_PARSED) {
+        volley_error error;
+        status = run(&process, rules, &error) ? EXIT_OK : EXIT_FAILED;
+        if (status != EXIT_OK) terminal_error(options_program_name(argc, argv), error.message);
     }
-    if (status == OPTIONS_PARSED) status = run(&process, program);
     options_free(&settings->parsed);
     return status;
 }

@@ -3,69 +3,104 @@
 
 #include "proto/match/match.h"
 
-#include <string.h>
+// What one core holds of the default pack, with room for its heaviest stage: docs/performance.md.
+enum { DEFAULT_MAX_MATCHES = 100, DAY_S = 86400 };
 
-int settings_parse(struct settings *s, int argc, char **argv) {
+static bool add_value(void *context, const char *value, volley_error *error) {
+    struct repeated *values = context;
+    if (values->count == REPEATS_MAX)
+        return volley_fail(error, "it may be given at most %d times", REPEATS_MAX);
+    values->items[values->count++] = value;
+    return true;
+}
+
+static struct settings defaults(void) {
     const struct match_options usual = MATCH_DEFAULTS;
-    *s = (struct settings){.bind = "127.0.0.1",
-                           .port = 7777,
-                           .http_port = 7780,
-                           .min_players = usual.min_players,
-                           .deadline_ticks = usual.deadline_ticks,
-                           .grace_s = usual.grace_ms / 1000,
-                           .max_spectators = usual.max_spectators,
-                           .max_matches = 600,
-                           .drain_s = 600,
-                           .data_limit_mb = 1024,
-                           .busy_percent = 80};
+    return (struct settings){.bind = "127.0.0.1",
+                             .port = 7777,
+                             .http_port = 7780,
+                             .min_players = usual.min_players,
+                             .deadline_ticks = usual.deadline_ticks,
+                             .grace_s = usual.grace_ms / 1000,
+                             .max_spectators = usual.max_spectators,
+                             .max_matches = DEFAULT_MAX_MATCHES,
+                             .drain_s = 600,
+                             .data_limit_mb = 1024,
+                             .busy_percent = 80};
+}
+
+static int check_together(struct settings *settings, const char *program) {
+    volley_error error;
+    if (settings->hash_logs && !settings->data)
+        return options_usage_error(program, "--hash-logs needs --data");
+    if (settings->watch && settings->packs.count == 0)
+        return options_usage_error(program, "--watch needs --pack DIR");
+    if (settings->webhook && !settings->webhook_secret_file)
+        return options_usage_error(program, "--webhook needs --webhook-secret-file");
+    if (settings->webhook_secret_file && !settings->webhook)
+        return options_usage_error(program, "--webhook-secret-file needs --webhook");
+    if (settings->webhook && !url_parse(settings->webhook, &settings->webhook_url, &error))
+        return options_usage_error(program, "--webhook: %s", error.message);
+    return OPTIONS_PARSED;
+}
+
+int settings_parse(struct settings *settings, int argc, char **argv) {
+    *settings = defaults();
     const option table[] = {
-        {"bind", "ADDRESS", "IPv4 address to listen on; 0.0.0.0 for all", .text = &s->bind},
-        {"port", "N", "UDP port for ENet; 0 picks a free one", .integer = &s->port, .max = 65535},
+        {"bind", "ADDRESS", "IPv4 address or name to listen on; 0.0.0.0 for all",
+         .text = &settings->bind},
+        {"port", "N", "UDP port for ENet; 0 picks a free one", .integer = &settings->port,
+         .max = 65535},
         {"http-port", "N", "TCP port for HTTP and WebSocket; 0 picks a free one",
-         .integer = &s->http_port, .max = 65535},
-        {"pack", "NAME|DIR", "A built-in pack, or a pack's folder", .text = &s->pack},
-        {"seed", "N", "Give every match this seed, not a random one", .u64 = &s->seed,
-         .given = &s->seeded},
-        {"watch", NULL, "Reload the pack's folder into running matches when it changes",
-         .flag = &s->watch},
-        {"data", "DIR", "Keep replays and desync bundles here, and resume its matches",
-         .text = &s->data},
-        {"data-limit-mb", "N", "Delete the oldest finished data beyond this",
-         .integer = &s->data_limit_mb, .min = 1, .max = 1e9},
-        {"hash-logs", NULL, "Write a hash log beside each replay", .flag = &s->hash_logs},
-        {"key-file", "FILE", "Admit only tokens made with this key, and seal ENet traffic",
-         .text = &s->key_file},
+         .integer = &settings->http_port, .max = 65535},
+        {"game", "FILE", "Play this module, not the built-in game; may be repeated",
+         .each = add_value, .context = &settings->games},
+        {"pack", "NAME|DIR", "A built-in pack or a folder; may be repeated, the default last",
+         .each = add_value, .context = &settings->packs},
+        {"seed", "N", "Give every match this seed, not a random one", .u64 = &settings->seed,
+         .given = &settings->seeded},
+        {"watch", NULL, "Reload a pack's folder into running matches when it changes",
+         .flag = &settings->watch},
+        {"data", "DIR", "Keep replays, results and desync bundles here, and resume its matches",
+         .text = &settings->data},
+        {"data-limit-mb", "N", "Delete the oldest finished replays and bundles beyond this",
+         .integer = &settings->data_limit_mb, .min = 1, .max = 1e9},
+        {"hash-logs", NULL, "Write a hash log beside each replay", .flag = &settings->hash_logs},
+        {"key-file", "FILE", "Admit only tokens made with this key, and encrypt ENet traffic",
+         .text = &settings->key_file},
         {"admin-secret-file", "FILE", "Serve the admin API to the bearer of this secret",
-         .text = &s->admin_secret_file},
+         .text = &settings->admin_secret_file},
+        {"webhook", "URL", "Post the events of matches here", .text = &settings->webhook},
+        {"webhook-secret-file", "FILE", "Sign webhooks with this whsec_ secret",
+         .text = &settings->webhook_secret_file},
         {"web-root", "DIR", "Serve the browser client from here, not from the installed folder",
-         .text = &s->web_root},
-        {"min-players", "N", "Start a match when this many are ready", .integer = &s->min_players,
-         .min = 1, .max = VOLLEY_SEATS},
+         .text = &settings->web_root},
+        {"min-players", "N", "Start a match when this many are ready",
+         .integer = &settings->min_players, .min = 1, .max = VOLLEY_SEATS},
         {"deadline", "TICKS", "How long a tick waits for a late input",
-         .integer = &s->deadline_ticks, .max = DEADLINE_TICKS_MAX},
+         .integer = &settings->deadline_ticks, .max = DEADLINE_TICKS_MAX},
         {"grace", "SECONDS", "How long a seat is held for a player who has dropped",
-         .integer = &s->grace_s, .max = 86400},
-        {"max-spectators", "N", "Spectators in one match", .integer = &s->max_spectators,
+         .integer = &settings->grace_s, .max = DAY_S},
+        {"max-spectators", "N", "Spectators in one match", .integer = &settings->max_spectators,
          .max = SPECTATORS_MAX},
-        {"max-matches", "N", "Matches at once", .integer = &s->max_matches, .min = 1, .max = 1900},
-        {"busy-percent", "N", "Refuse new matches while the loop is busier than this",
-         .integer = &s->busy_percent, .min = 1, .max = 100},
-        {"drain", "SECONDS", "How long matches may go on after SIGTERM", .integer = &s->drain_s,
-         .max = 86400},
-        {"config", "FILE", "A JSON object of these options", .text = &s->config, .config = true},
+        {"max-matches", "N", "Matches at once", .integer = &settings->max_matches, .min = 1,
+         .max = 1900},
+        {"busy-percent", "N", "Refuse a match that would make the loop busier; 100 never does",
+         .integer = &settings->busy_percent, .min = 1, .max = 100},
+        {"drain", "SECONDS", "How long matches may go on after SIGTERM",
+         .integer = &settings->drain_s, .max = DAY_S},
+        {"config", "FILE", "A JSON object of these options", .text = &settings->config,
+         .config = true},
         {"health-check", NULL, "Ask the server that has these options if it is well, and exit",
-         .flag = &s->health_check},
+         .flag = &settings->health_check},
         {0},
     };
     const char *program = options_program_name(argc, argv);
-    s->parsed = (options){.program = program,
-                          .summary = "Serve matches, and log one JSON object a line",
-                          .table = table,
-                          .variable_prefix = "VOLLEY_"};
-    int status = options_parse(&s->parsed, argc, argv);
-    s->parsed.table = NULL;
-    if (status != OPTIONS_PARSED) return status;
-    if (s->hash_logs && !s->data) return options_usage_error(program, "--hash-logs needs --data");
-    if (s->watch && !s->pack) return options_usage_error(program, "--watch needs --pack DIR");
-    return status;
+    settings->parsed = (options){.program = program,
+                                 .summary = "Serve matches, and log one JSON object a line",
+                                 .table = table,
+                                 .variable_prefix = "VOLLEY_"};
+    int status = options_parse(&settings->parsed, argc, argv);
+    settings->parsed.table = NULL;
+    return status == OPTIONS_PARSED ? check_together(settings, program) : status;
 }

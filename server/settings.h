@@ -3,12 +3,25 @@
 #define SERVER_SETTINGS_H
 
 #include "host/options/options.h"
+#include "server/backend/fetch.h"
+
+enum { REPEATS_MAX = 64 };
+
+// The values of a flag that may be repeated, in the order given.
+struct repeated {
+    const char *items[REPEATS_MAX];
+    size_t count;
+};
 
 struct settings {
-    const char *bind, *pack, *data, *key_file, *admin_secret_file, *web_root, *config;
+    struct repeated games, packs;
+    const char *bind, *data, *web_root, *config;
+    const char *key_file, *admin_secret_file, *webhook_secret_file;
+    const char *webhook;
+    struct url webhook_url;
     int64_t port, http_port;
-    int64_t min_players, deadline_ticks, grace_s, max_spectators, max_matches;
-    int64_t drain_s, data_limit_mb, busy_percent;
+    int64_t min_players, deadline_ticks, grace_s, max_pause_s, max_wait_s;
+    int64_t max_spectators, max_matches, drain_s, data_limit_mb, busy_percent;
     uint64_t seed;
     bool seeded, hash_logs, watch, health_check;
 

@@ -1,6 +1,7 @@
 // `volley load`: hundreds of real connections that play one recorded match, and simulate nothing.
 #include "clients/cli/command.h"
-#include "host/net/udp.h"
+#include "host/net/address.h"
+#include "host/net/endpoint.h"
 #include "host/records/json_file.h"
 #include "host/records/pack_file.h"
 #include "host/system/clock.h"
@@ -36,7 +37,7 @@ struct player {
     uint32_t generation;
     bool greeted, leaving;
     struct time_sync clock;
-    struct report report; // It stops where the match departs from the recording.
+    struct report report; // The report stops where the match departs from the recording.
     uint32_t known_tick, inputs_ack;
     int64_t due_tick, earliest_us;
     uint64_t sent_us;
@@ -48,179 +49,194 @@ struct load {
     struct recorded *script;
     uint32_t script_ticks, run;
     ENetAddress address;
-    ENetHost *host;
+    struct endpoint *endpoint;
     struct player *players;
     size_t count;
-    uint64_t now_us, bins[BINS], worst_us, samples, inputs, replaced, desyncs, refusals, finished;
+    uint64_t now_us, dialled_us;
+    uint64_t bins[BINS], worst_us, samples; // Of lateness.
+    uint64_t inputs, replaced, desyncs, refusals, finished;
 };
 
-static bool record(struct load *l, uint32_t ticks, volley_error *error) {
+static bool record(struct load *load, uint32_t ticks, volley_error *error) {
     struct snapshot snapshot = {0};
     struct tick_inputs inputs = {0};
-    l->script = calloc(ticks + 1, sizeof *l->script);
-    if (!l->script) return volley_fail(error, "out of memory");
-    bool good = timeline_save(&l->timeline, &snapshot, error);
+    load->script = calloc(ticks + 1, sizeof *load->script);
+    if (!load->script) return volley_fail(error, "out of memory");
+    bool good = timeline_save(&load->timeline, &snapshot, error);
     for (uint64_t hash_chain = snapshot.hash; good;
          hash_chain = hash_chain_extend(hash_chain, snapshot.hash)) {
-        l->script[l->script_ticks = l->timeline.tick] = (struct recorded){inputs, hash_chain};
-        if (l->timeline.tick == ticks || timeline_result(&l->timeline).outcome != VOLLEY_RUNNING)
+        load->script[load->script_ticks = load->timeline.tick] =
+            (struct recorded){inputs, hash_chain};
+        if (load->timeline.tick == ticks ||
+            timeline_result(&load->timeline).outcome != VOLLEY_RUNNING)
             break;
-        bots_fill_inputs(&l->timeline, 1, &inputs);
-        good = timeline_step(&l->timeline, &inputs, NULL, error) &&
-               timeline_save(&l->timeline, &snapshot, error);
+        bots_fill_inputs(&load->timeline, 1, &inputs);
+        good = timeline_step(&load->timeline, &inputs, NULL, error) &&
+               timeline_save(&load->timeline, &snapshot, error);
     }
     buffer_free(&snapshot.state);
     return good;
 }
 
-// ---- Hearing ----
+// ---- Receiving ----
 
 // The earliest that a tick has ever arrived stands for its being on time.
-static void note_lateness(struct load *l, struct player *p) {
-    int64_t offset_us = (int64_t)l->now_us - tick_to_us(p->known_tick);
-    if (p->known_tick < WARM_TICKS / 2 || offset_us < p->earliest_us) p->earliest_us = offset_us;
-    if (p->known_tick < WARM_TICKS) return;
-    uint64_t late_us = (uint64_t)(offset_us - p->earliest_us);
-    l->bins[late_us / BIN_US < BINS ? late_us / BIN_US : BINS - 1]++;
-    l->samples++;
-    if (l->worst_us < late_us) l->worst_us = late_us;
+static void note_lateness(struct load *load, struct player *player) {
+    int64_t offset_us = (int64_t)load->now_us - tick_to_us(player->known_tick);
+    if (player->known_tick < WARM_TICKS / 2 || offset_us < player->earliest_us)
+        player->earliest_us = offset_us;
+    if (player->known_tick < WARM_TICKS) return;
+    uint64_t late_us = (uint64_t)(offset_us - player->earliest_us);
+    load->bins[late_us / BIN_US < BINS ? late_us / BIN_US : BINS - 1]++;
+    load->samples++;
+    if (load->worst_us < late_us) load->worst_us = late_us;
 }
 
-static void hear_datagram(struct load *l, struct player *p, const ENetPacket *packet) {
-    struct datagram_down d;
+static void receive_datagram(struct load *load, struct player *player, const ENetPacket *packet) {
+    struct datagram_down datagram;
     struct wire wire = wire_reader(packet->data, packet->dataLength);
-    wire_datagram_down(&wire, l->rules->input_size, &d);
+    wire_datagram_down(&wire, load->rules->input_size, &datagram);
     if (!wire_done(&wire)) return;
-    time_sync_receive(&p->clock, &d, l->now_us);
-    if (p->inputs_ack < d.inputs_ack) p->inputs_ack = d.inputs_ack;
-    for (uint32_t i = 0; i < d.final_count && p->known_tick < l->script_ticks; i++) {
-        if (d.first_tick + i != p->known_tick + 1) continue;
-        const struct recorded *expected = &l->script[++p->known_tick];
-        if (p->report.tick + 1 == p->known_tick &&
-            inputs_same_effect(&d.inputs[i], &expected->inputs))
-            p->report =
-                (struct report){p->report.epoch, p->known_tick, (uint32_t)expected->hash_chain};
-        l->inputs++;
-        l->replaced +=
-            (d.inputs[i].commands & COMMAND_REPLACED_INPUT << (p - l->players) % VOLLEY_SEATS) != 0;
-        note_lateness(l, p);
+    time_sync_receive(&player->clock, &datagram, load->now_us);
+    if (player->inputs_ack < datagram.inputs_ack) player->inputs_ack = datagram.inputs_ack;
+    for (uint32_t i = 0; i < datagram.final_count && player->known_tick < load->script_ticks; i++) {
+        if (datagram.first_tick + i != player->known_tick + 1) continue;
+        const struct recorded *expected = &load->script[++player->known_tick];
+        if (player->report.tick + 1 == player->known_tick &&
+            inputs_same_effect(&datagram.inputs[i], &expected->inputs))
+            player->report = (struct report){player->report.epoch, player->known_tick,
+                                             (uint32_t)expected->hash_chain};
+        load->inputs++;
+        load->replaced += (datagram.inputs[i].commands &
+                           COMMAND_REPLACED_INPUT << (player - load->players) % VOLLEY_SEATS) != 0;
+        note_lateness(load, player);
     }
 }
 
-static void greet(struct load *l, struct player *p) {
-    size_t index = (size_t)(p - l->players);
+static void greet(struct load *load, struct player *player) {
+    size_t index = (size_t)(player - load->players);
     struct hello hello = {.player = "load",
                           .seat = (int)(index % VOLLEY_SEATS),
                           .build = build_current(),
                           .pack_count = 1,
-                          .identity = timeline_identity(&l->timeline, 1)};
+                          .identity = timeline_identity(&load->timeline, 1)};
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    snprintf(hello.match, sizeof hello.match, "load-%08x-%zu-%u", l->run, index / VOLLEY_SEATS,
-             p->generation);
+    snprintf(hello.match, sizeof hello.match, "load-%08x-%zu-%u", load->run, index / VOLLEY_SEATS,
+             player->generation);
     randombytes_buf(hello.ticket, sizeof hello.ticket);
-    udp_send(p->peer, NULL, VOLLEY_RELIABLE, bytes, hello_write(bytes, l->rules, &hello), NULL);
-    p->greeted = true;
+    endpoint_send(load->endpoint, player->peer, NULL, VOLLEY_RELIABLE, bytes,
+                  hello_write(bytes, load->rules, &hello));
+    player->greeted = true;
 }
 
 static void handle(void *context, const ENetEvent *event) {
-    struct load *l = context;
-    struct player *p = event->peer->data;
-    struct message m;
-    if (event->type == ENET_EVENT_TYPE_CONNECT) greet(l, p);
+    struct load *load = context;
+    struct player *player = event->peer->data;
+    struct message message;
+    if (event->type == ENET_EVENT_TYPE_CONNECT) greet(load, player);
     if (event->type == ENET_EVENT_TYPE_DISCONNECT)
-        *p = (struct player){.generation = p->generation + p->leaving};
+        *player = (struct player){.generation = player->generation + player->leaving};
     if (event->type != ENET_EVENT_TYPE_RECEIVE) return;
     if (event->channelID == VOLLEY_UNRELIABLE) {
-        hear_datagram(l, p, event->packet);
-    } else if (message_read(event->packet->data, event->packet->dataLength, l->rules->input_size,
-                            &m)) {
-        l->desyncs += m.type == MESSAGE_DESYNC;
-        l->refusals += m.type == MESSAGE_REFUSAL;
-        if (m.type != MESSAGE_SNAPSHOT) return;
-        p->report =
-            (struct report){m.snapshot.epoch, m.snapshot.tick, (uint32_t)m.snapshot.hash_chain};
-        p->known_tick = m.snapshot.tick;
-        if (m.snapshot.tick > 0) p->report.tick = 0;
+        receive_datagram(load, player, event->packet);
+    } else if (message_read(event->packet->data, event->packet->dataLength, load->rules->input_size,
+                            &message)) {
+        load->desyncs += message.type == MESSAGE_DESYNC;
+        load->refusals += message.type == MESSAGE_REFUSAL;
+        if (message.type != MESSAGE_SNAPSHOT) return;
+        player->report = (struct report){message.snapshot.epoch, message.snapshot.tick,
+                                         (uint32_t)message.snapshot.hash_chain};
+        player->known_tick = message.snapshot.tick;
+        if (message.snapshot.tick > 0) player->report.tick = 0;
     }
 }
 
-// ---- Speaking ----
+// ---- Sending ----
 
-static void leave(struct load *l, struct player *p) {
+static void leave(struct load *load, struct player *player) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    struct message m = {.type = MESSAGE_LEAVE, .leave = p->report};
-    udp_send(p->peer, NULL, VOLLEY_RELIABLE, bytes, message_write(bytes, l->rules->input_size, &m),
-             NULL);
-    p->leaving = true;
+    struct message message = {.type = MESSAGE_LEAVE, .leave = player->report};
+    endpoint_send(load->endpoint, player->peer, NULL, VOLLEY_RELIABLE, bytes,
+                  message_write(bytes, load->rules->input_size, &message));
+    player->leaving = true;
 }
 
-static void speak(struct load *l, struct player *p) {
-    if (p->known_tick >= l->script_ticks) {
-        l->finished++;
-        leave(l, p);
+static void send_inputs(struct load *load, struct player *player) {
+    if (player->known_tick >= load->script_ticks) {
+        load->finished++;
+        leave(load, player);
         return;
     }
-    time_sync_steer(&p->clock, 0, l->now_us);
-    int64_t due = p->clock.running ? us_to_tick((int64_t)l->now_us - p->clock.origin_us) : 0;
-    if (due == p->due_tick && l->now_us - p->sent_us < IDLE_US) return;
-    p->due_tick = due;
-    p->sent_us = l->now_us;
+    time_sync_steer(&player->clock, 0, load->now_us);
+    int64_t due =
+        player->clock.running ? us_to_tick((int64_t)load->now_us - player->clock.origin_us) : 0;
+    if (due == player->due_tick && load->now_us - player->sent_us < IDLE_US) return;
+    player->due_tick = due;
+    player->sent_us = load->now_us;
 
-    struct datagram_up d = {time_sync_stamp(&p->clock, l->now_us), p->known_tick, p->report,
-                            (p->inputs_ack > 0 ? p->inputs_ack : 1) + 1};
-    for (uint32_t tick = d.first_input;
-         tick <= due && tick <= l->script_ticks && d.input_count < UP_INPUTS_MAX; tick++)
-        memcpy(d.inputs[d.input_count++].input[0],
-               l->script[tick].inputs.input[(p - l->players) % VOLLEY_SEATS], VOLLEY_INPUT_MAX);
+    struct datagram_up datagram = {time_sync_stamp(&player->clock, load->now_us),
+                                   player->known_tick, player->report,
+                                   (player->inputs_ack > 0 ? player->inputs_ack : 1) + 1};
+    for (uint32_t tick = datagram.first_input;
+         tick <= due && tick <= load->script_ticks && datagram.input_count < UP_INPUTS_MAX; tick++)
+        memcpy(datagram.inputs[datagram.input_count++].input[0],
+               load->script[tick].inputs.input[(player - load->players) % VOLLEY_SEATS],
+               VOLLEY_INPUT_MAX);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up(&wire, l->rules->input_size, &d);
-    udp_send(p->peer, NULL, VOLLEY_UNRELIABLE, bytes, wire.at, NULL);
+    wire_datagram_up(&wire, load->rules->input_size, &datagram);
+    endpoint_send(load->endpoint, player->peer, NULL, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 
-static void play(struct load *l, uint64_t duration_us, uint64_t ramp_us) {
+// The two players of a match dial together, and matches a little apart.
+static void dial_if_due(struct load *load, struct player *player, uint64_t elapsed_us,
+                        uint64_t ramp_us) {
+    size_t index = (size_t)(player - load->players), seat = index % VOLLEY_SEATS;
+    if (load->now_us - load->dialled_us < DIAL_US) return;
+    if (elapsed_us < ramp_us * (index - seat) / load->count) return;
+    player->peer = endpoint_connect(load->endpoint, &load->address);
+    if (!player->peer) return;
+    player->peer->data = player;
+    if (seat == VOLLEY_SEATS - 1) load->dialled_us = load->now_us;
+}
+
+static void play(struct load *load, uint64_t duration_us, uint64_t ramp_us) {
     progress bar = {0};
-    uint64_t start_us = clock_now_us(), dialled_us = 0;
-    while ((l->now_us = clock_now_us()) - start_us < duration_us && !interrupted()) {
-        udp_drain(l->host, handle, l);
-        for (struct player *p = l->players; p < l->players + l->count; p++) {
-            if (p->greeted && !p->leaving) speak(l, p);
-            if (p->peer || l->now_us - dialled_us < DIAL_US ||
-                l->now_us - start_us <
-                    ramp_us * (uint64_t)((p - l->players) / VOLLEY_SEATS * VOLLEY_SEATS) / l->count)
-                continue;
-            p->peer = enet_host_connect(l->host, &l->address, UDP_CHANNELS, 0);
-            if (!p->peer) continue;
-            p->peer->data = p;
-            udp_tune(p->peer);
-            dialled_us = (p - l->players) % VOLLEY_SEATS ? l->now_us : dialled_us;
+    const uint64_t start_us = clock_now_us();
+    while ((load->now_us = clock_now_us()) - start_us < duration_us && !interrupted()) {
+        endpoint_receive(load->endpoint);
+        for (struct player *player = load->players; player < load->players + load->count;
+             player++) {
+            if (player->greeted && !player->leaving) send_inputs(load, player);
+            if (!player->peer) dial_if_due(load, player, load->now_us - start_us, ramp_us);
         }
-        enet_host_flush(l->host);
-        progress_update(&bar, l->now_us - start_us, duration_us, "%" PRIu64 " ticks",
-                        l->inputs / VOLLEY_SEATS);
+        endpoint_flush(load->endpoint);
+        progress_update(&bar, load->now_us - start_us, duration_us, "%" PRIu64 " ticks",
+                        load->inputs / VOLLEY_SEATS);
         clock_sleep_us(POLL_US);
     }
     progress_clear(&bar);
-    for (struct player *p = l->players; p < l->players + l->count; p++)
-        if (p->greeted && !p->leaving) leave(l, p);
-    enet_host_flush(l->host);
+    for (struct player *player = load->players; player < load->players + load->count; player++)
+        if (player->greeted && !player->leaving) leave(load, player);
+    endpoint_flush(load->endpoint);
 }
 
-static double percentile_ms(const struct load *l, double share) {
+static double percentile_ms(const struct load *load, double share) {
     size_t bin = 0;
-    for (uint64_t below = l->bins[0]; bin + 1 < BINS && (double)below < share * (double)l->samples;)
-        below += l->bins[++bin];
+    for (uint64_t below = load->bins[0];
+         bin + 1 < BINS && (double)below < share * (double)load->samples;)
+        below += load->bins[++bin];
     return (double)(bin + 1) * BIN_US / 1000;
 }
 
-static void report(const struct load *l, bool json) {
+static void report(const struct load *load, bool json) {
     const char *const names[] = {"ticks",          "matches_finished",  "lateness_median_ms",
                                  "lateness_99_ms", "lateness_worst_ms", "replaced_inputs",
                                  "desyncs",        "refusals"};
-    const double numbers[] = {(double)(l->inputs >> 1),   (double)(l->finished >> 1),
-                              percentile_ms(l, 0.5),      percentile_ms(l, 0.99),
-                              (double)l->worst_us / 1000, (double)l->replaced,
-                              (double)l->desyncs,         (double)l->refusals};
+    const double numbers[] = {(double)(load->inputs >> 1),   (double)(load->finished >> 1),
+                              percentile_ms(load, 0.5),      percentile_ms(load, 0.99),
+                              (double)load->worst_us / 1000, (double)load->replaced,
+                              (double)load->desyncs,         (double)load->refusals};
     cJSON *line = cJSON_CreateObject();
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         cJSON_AddNumberToObject(line, names[i], numbers[i]);
@@ -228,6 +244,25 @@ static void report(const struct load *l, bool json) {
     }
     if (json) json_print_line(stdout, cJSON_Duplicate(line, true));
     cJSON_Delete(line);
+}
+
+static bool prepare(struct load *load, const char *pack, uint64_t seed, uint32_t match_ticks,
+                    volley_error *error) {
+    load->players = calloc(load->count, sizeof *load->players);
+    if (!load->players || sodium_init() < 0) return volley_fail(error, "out of memory");
+    load->run = randombytes_random();
+    load->endpoint = endpoint_open(NULL, load->count, (struct endpoint_handler){load, handle});
+    if (!load->endpoint) return volley_fail(error, "cannot open a socket");
+    enet_socket_set_option(endpoint_host(load->endpoint)->socket, ENET_SOCKOPT_RCVBUF,
+                           SOCKET_BYTES);
+    return pack_start(load->rules, pack, seed, &load->timeline, error) &&
+           record(load, match_ticks, error);
+}
+
+static bool check_outcome(const struct load *load, const char *address, volley_error *error) {
+    if (load->inputs == 0) return volley_fail(error, "%s: no match started", address);
+    if (load->desyncs == 0) return true;
+    return volley_fail(error, "the hashes differ: has the server the same --pack and --seed?");
 }
 
 int command_load(const command_call *call) {
@@ -254,30 +289,20 @@ int command_load(const command_call *call) {
         "Lateness is measured where a tick arrives, so it includes this program's own.");
     if (status != OPTIONS_PARSED) return status;
 
-    volley_error error = {"cannot open a socket"};
-    struct load l = {
-        .rules = call->rules, .count = (size_t)matches * VOLLEY_SEATS, .run = randombytes_random()};
-    if (!udp_resolve(address, &l.address, &error))
+    volley_error error;
+    struct load load = {.rules = call->rules, .count = (size_t)matches * VOLLEY_SEATS};
+    if (!address_resolve(address, &load.address, &error))
         return options_usage_error(call->program, "--connect: %s", error.message);
-    l.players = calloc(l.count, sizeof *l.players);
-    l.host = udp_open(NULL, l.count);
-    bool good = l.players && l.host && pack_start(call->rules, pack, seed, &l.timeline, &error) &&
-                record(&l, (uint32_t)match_ticks, &error);
+    bool good = prepare(&load, pack, seed, (uint32_t)match_ticks, &error);
     if (good) {
-        enet_socket_set_option(l.host->socket, ENET_SOCKOPT_RCVBUF, SOCKET_BYTES);
         interrupt_catch();
-        play(&l, (uint64_t)seconds * 1000000, (uint64_t)ramp_s * 1000000);
-        report(&l, json);
-        good =
-            l.inputs > 0
-                ? l.desyncs == 0 ||
-                      volley_fail(&error,
-                                  "the hashes differ: has the server the same --pack and --seed?")
-                : volley_fail(&error, "%s: no match started", address);
+        play(&load, (uint64_t)seconds * 1000000, (uint64_t)ramp_s * 1000000);
+        report(&load, json);
+        good = check_outcome(&load, address, &error);
     }
-    enet_host_destroy(l.host);
-    timeline_close(&l.timeline);
-    free(l.players);
-    free(l.script);
+    endpoint_close(load.endpoint);
+    timeline_close(&load.timeline);
+    free(load.players);
+    free(load.script);
     return good ? EXIT_OK : command_fail(call, "%s", error.message);
 }

@@ -3,7 +3,6 @@ host_sources += files(
   'hash_log.c',
   'json_file.c',
   'pack_file.c',
-  'pack_folder.c',
   'replay_file.c',
   'secret_file.c',
 )

@@ -1,75 +1,99 @@
 // Tells the Agones sidecar how the server is doing. The sidecar may start late, and fail at times.
 #include "server/fleet/agones.h"
 
+#include "host/system/clock.h"
+#include "server/log.h"
+
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define COUNTER "/v1beta1/counters/matches"
+enum { HEALTH_US = 2000000, RETRY_US = 500000, COUNTER_US = 250000, TIMEOUT_MS = 3000 };
 
-enum { HEALTH_US = 2000000, RETRY_US = 500000, COUNTER_US = 250000 };
+static const struct {
+    const char *method, *path;
+} CALLS[] = {
+    [AGONES_READY] = {"POST", "/ready"},
+    [AGONES_HEALTH] = {"POST", "/health"},
+    [AGONES_COUNTER] = {"PATCH", "/v1beta1/counters/matches"},
+    [AGONES_SHUTDOWN] = {"POST", "/shutdown"},
+};
 
-static void answered(struct fetch *fetch, unsigned status) {
-    struct agones *agones = (struct agones *)fetch;
-    uint64_t now_us = agones->server->now_us;
-    bool good = status == 200;
-    if (!good && !agones->failing)
-        log_message("agones_error", "%s %s: status %u; trying again", fetch->method, fetch->path,
-                    status);
-    agones->failing = !good;
-    agones->retry_us = now_us + (!good                               ? RETRY_US
-                                 : strcmp(fetch->path, COUNTER) == 0 ? COUNTER_US
-                                                                     : 0);
-    if (!good) return;
-    agones->ready |= strcmp(fetch->path, "/ready") == 0;
-    agones->shut_down |= strcmp(fetch->path, "/shutdown") == 0;
-    if (strcmp(fetch->path, "/health") == 0) agones->health_us = now_us;
-    if (strcmp(fetch->path, COUNTER) != 0) return;
-    agones->count = agones->sending_count;
-    agones->capacity = agones->sending_capacity;
+static void send_call(struct work *work) {
+    struct agones *agones = (struct agones *)work;
+    char body[128] = "{}";
+    if (agones->call == AGONES_COUNTER)
+        snprintf(body, sizeof body, "{\"count\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}",
+                 agones->sending.matches, agones->sending.capacity);
+    snprintf(agones->url.path, sizeof agones->url.path, "%s", CALLS[agones->call].path);
+    const struct fetch_request request = {CALLS[agones->call].method, &agones->url, body,
+                                          TIMEOUT_MS};
+    agones->answered = fetch(&agones->client, &request, &agones->error);
 }
 
-bool agones_start(struct agones *agones, struct server *server, volley_error *error) {
+static void take_answer(struct work *work) {
+    struct agones *agones = (struct agones *)work;
+    uint64_t now_us = clock_now_us();
+    if (!agones->answered && !agones->failing && !agones->client.cancelled)
+        log_message("agones_error", "%s %s: %s; trying again", CALLS[agones->call].method,
+                    CALLS[agones->call].path, agones->error.message);
+    agones->busy = false;
+    agones->failing = !agones->answered;
+    if (agones->failing) {
+        agones->next_call_us = now_us + RETRY_US;
+        return;
+    }
+    switch (agones->call) {
+    case AGONES_READY: agones->ready = true; break;
+    case AGONES_HEALTH: agones->health_us = now_us; break;
+    case AGONES_SHUTDOWN: agones->shut_down = true; break;
+    case AGONES_COUNTER:
+        agones->told = agones->sending;
+        agones->next_call_us = now_us + COUNTER_US;
+        break;
+    }
+}
+
+bool agones_start(struct agones *agones, volley_error *error) {
     const char *text = getenv("AGONES_SDK_HTTP_PORT");
     if (!text || !text[0]) return true;
     char *end;
     long port = strtol(text, &end, 10);
     if (*end || port < 1 || port > UINT16_MAX)
         return volley_fail(error, "AGONES_SDK_HTTP_PORT: '%s' is not a port", text);
-    *agones =
-        (struct agones){{"127.0.0.1", .port = (int)port, .done = answered}, server, .count = -1};
-    return true;
+    agones->work = (struct work){send_call, take_answer};
+    agones->url = (struct url){.host = "127.0.0.1", .port = (int)port};
+    agones->told.matches = -1;
+    return work_queue_start(&agones->queue, 0) || volley_fail(error, "cannot start a thread");
 }
 
-// A server that would refuse a match reports itself as full, so that none is allocated to it.
-static bool choose_counter(struct agones *agones) {
-    const struct server *server = agones->server;
-    enum refusal refusal;
-    agones->sending_count = server->room_count;
-    agones->sending_capacity =
-        rooms_have_space(server, &refusal) ? server->settings.max_matches : server->room_count;
-    snprintf(agones->fetch.body, sizeof agones->fetch.body,
-             "{\"count\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}", agones->sending_count,
-             agones->sending_capacity);
-    return agones->sending_count != agones->count || agones->sending_capacity != agones->capacity;
+bool agones_is_done(const struct agones *agones) {
+    return !agones->queue.started || agones->shut_down;
 }
 
-bool agones_update(struct agones *agones, bool leaving) {
-    const struct server *server = agones->server;
-    struct fetch *fetch = &agones->fetch;
-    if (!server || agones->shut_down) return true;
-    if (fetch->busy || server->now_us < agones->retry_us) return false;
+bool agones_is_listening(struct agones *agones, uint64_t now_us) {
+    work_queue_collect(&agones->queue);
+    return !agones_is_done(agones) && !agones->busy && now_us >= agones->next_call_us;
+}
 
-    fetch->method = "POST";
-    fetch->path = leaving                                           ? "/shutdown"
-                  : !agones->ready                                  ? "/ready"
-                  : server->now_us - agones->health_us >= HEALTH_US ? "/health"
-                                                                    : NULL;
-    strcpy(fetch->body, "{}");
-    if (!fetch->path && choose_counter(agones)) {
-        fetch->method = "PATCH";
-        fetch->path = COUNTER;
-    }
-    if (fetch->path) fetch_start(server->web->context, fetch);
-    return false;
+void agones_update(struct agones *agones, struct agones_news news, uint64_t now_us) {
+    assert(!agones->busy);
+    if (news.leaving)
+        agones->call = AGONES_SHUTDOWN;
+    else if (!agones->ready)
+        agones->call = AGONES_READY;
+    else if (now_us >= agones->health_us + HEALTH_US)
+        agones->call = AGONES_HEALTH;
+    else if (news.matches != agones->told.matches || news.capacity != agones->told.capacity)
+        agones->call = AGONES_COUNTER;
+    else
+        return;
+    agones->sending = news;
+    agones->busy = work_queue_submit(&agones->queue, &agones->work);
+}
+
+void agones_stop(struct agones *agones) {
+    agones->client.cancelled = true;
+    work_queue_stop(&agones->queue);
+    fetch_client_close(&agones->client);
 }

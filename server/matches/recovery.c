@@ -1,146 +1,312 @@
 // Takes up the matches that a stopped or crashed server left in the data folder.
-//
-// The replay has all but who holds the seats. Tickets are secrets and replays get shared, so those
-// are in a file of their own, which also marks the match as unfinished.
-#include "host/records/replay_file.h"
+#include "server/matches/recovery.h"
+
+#include "host/system/clock.h"
 #include "host/system/file.h"
+#include "server/log.h"
+#include "server/matches/reports.h"
+#include "server/matches/salvage.h"
+#include "server/sandbox/crash_marker.h"
+#include "server/sandbox/tasks.h"
 #include "server/server.h"
 
+#include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { SEATS_FORMAT = 1, SEATS_BYTES_MAX = 16 << 10, RETRY_S = 3600 };
+enum {
+    RETRY_S = 3600,
+    HEADER_BYTES_MAX = 4096,
+    CRASHES_TO_SET_ASIDE = 2, // One crash may be chance, or another match's doing.
+};
 
-void recovery_save_seats(struct room *room) {
-    room->seats_changed = false;
-    if (!room->journal.store) return;
-    cJSON *tree = cJSON_CreateObject();
-    cJSON_AddNumberToObject(tree, "version", SEATS_FORMAT);
-    cJSON *seats = cJSON_AddArrayToObject(tree, "seats");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const struct match_seat_status *status = &match_status(room->match)->seats[seat];
-        cJSON *entry = cJSON_CreateObject();
-        cJSON_AddItemToArray(seats, entry);
-        if (!status->held) continue;
-        cJSON_AddStringToObject(entry, "player", status->player);
-        json_add_hex(entry, "ticket", status->ticket, VOLLEY_TICKET_SIZE);
-        json_add_hex(entry, "token", room->token_ids[seat], TOKEN_ID_BYTES);
-    }
-    char path[PATH_MAX], *text = cJSON_PrintUnformatted(tree);
-    struct disk_job job = {disk_replace_privately, path};
-    store_path(room->journal.store, room->journal.name, SEATS_SUFFIX, path);
-    if (text && buffer_assign(&job.bytes, text, strlen(text)))
-        disk_submit(room->journal.store->disk, job);
-    cJSON_free(text);
-    cJSON_Delete(tree);
+enum verdict_on_match {
+    NOT_RECOVERED,
+    READY,     // `file` and `snapshot` hold it.
+    UNSTARTED, // It was only waiting for its players.
+    POISONOUS, // It crashes its game.
+};
+
+struct resumption {
+    struct work work;
+    struct resumption *next;
+    struct server *server;
+    char file_name[STORE_NAME_BYTES];
+    struct seats_file saved;
+    struct served_game *game;
+
+    // The thread for reruns fills these in.
+    enum verdict_on_match verdict;
+    struct replay_file file;
+    struct snapshot snapshot;
+    volley_error error;
+};
+
+static void path_of(const struct resumption *resumption, const char *suffix, char path[PATH_MAX]) {
+    store_path(&resumption->server->store, resumption->file_name, suffix, path);
 }
 
-void recovery_forget(struct room *room) {
+// ---- On the thread for reruns ----
+
+static off_t size_of(const struct resumption *resumption, const char *suffix) {
     char path[PATH_MAX];
-    if (!room->journal.store) return;
-    store_path(room->journal.store, room->journal.name, SEATS_SUFFIX, path);
-    disk_submit(room->journal.store->disk, (struct disk_job){disk_remove, path});
+    struct stat status;
+    path_of(resumption, suffix, path);
+    return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
-static void hold_seats(struct room *room, const cJSON *tree) {
+static enum verdict_on_match examine(struct resumption *resumption) {
+    struct server *server = resumption->server;
+    const struct replay *replay = &resumption->file.replay;
+    volley_error *error = &resumption->error;
+    char path[PATH_MAX];
+    path_of(resumption, REPLAY_SUFFIX, path);
+    bool is_unstarted = !resumption->saved.started && size_of(resumption, REPLAY_SUFFIX) == 0;
+    bool is_open = !is_unstarted && replay_file_open(&resumption->file, path, error);
+
+    if (size_of(resumption, CRASHES_SUFFIX) >= CRASHES_TO_SET_ASIDE) {
+        volley_fail(error, "the server crashed in it, and again after resuming it");
+        return POISONOUS;
+    }
+    if (is_unstarted) return UNSTARTED;
+    if (!is_open) return NOT_RECOVERED;
+    if (!salvage_keep_damaged(&server->store, resumption->file_name, &resumption->file, error))
+        return NOT_RECOVERED;
+    if (replay->tick_count == 0) {
+        volley_fail(error, "the replay holds no tick");
+        return NOT_RECOVERED;
+    }
+    enum sandbox_outcome outcome =
+        sandbox_rerun(&server->sandbox, resumption->game->rules, path, replay->tick_count,
+                      RERUN_FOR_RECOVERY, &resumption->snapshot, error);
+    if (outcome != SANDBOX_DONE) return outcome == SANDBOX_CRASHED ? POISONOUS : NOT_RECOVERED;
+
+    size_t size = replay->ended ? replay->whole_size : replay->ticks_size;
+    return salvage_cut(&server->store, resumption->file_name, size, error) ? READY : NOT_RECOVERED;
+}
+
+static void prepare(struct work *work) {
+    struct resumption *resumption = (struct resumption *)work;
+    if (!resumption->server->recovery.cancelled) resumption->verdict = examine(resumption);
+}
+
+// ---- On the loop ----
+
+// Another start soon after, by the right version say, may still save the match.
+static void give_up(const struct resumption *resumption) {
+    char path[PATH_MAX];
+    struct stat status;
+    log_message("not_recovered", "%s: %s", resumption->file_name, resumption->error.message);
+    path_of(resumption, SEATS_SUFFIX, path);
+    if (stat(path, &status) == 0 && time(NULL) - status.st_mtime > RETRY_S) unlink(path);
+}
+
+static bool rename_seats(struct disk_job *job, volley_error *error) {
+    if (rename(job->path, job->details) == 0 || access(job->path, F_OK) != 0) return true;
+    return file_fail(error, job->path);
+}
+
+// Its backend gets a result, so that it does not wait for one for ever.
+static void set_aside(struct resumption *resumption) {
+    struct server *server = resumption->server;
+    const struct seats_file *saved = &resumption->saved;
+    const struct replay *replay = &resumption->file.replay;
+    struct match_ending ending = {.identity = &saved->identity,
+                                  .result = {VOLLEY_ABANDONED},
+                                  .desyncs = saved->desyncs,
+                                  .replay_name = saved->started ? resumption->file_name : NULL};
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const cJSON *entry =
-            cJSON_GetArrayItem(cJSON_GetObjectItemCaseSensitive(tree, "seats"), seat);
-        uint8_t ticket[VOLLEY_TICKET_SIZE];
-        if (!json_get_hex(entry, "ticket", ticket, sizeof ticket)) continue;
-        json_get_hex(entry, "token", room->token_ids[seat], TOKEN_ID_BYTES);
-        match_hold_seat(room->match, seat, ticket, json_get_text(entry, "player"),
-                        room->server->now_us);
+        ending.players[seat] = saved->seats[seat].player;
+        ending.player_data[seat] = "";
+    }
+    ending_take_joins(&ending, &replay->joins, replay->tick_count);
+    if (replay->tick_count > 0) ending.hash = replay_tick(replay, replay->tick_count)->hash;
+    if (replay->ended) ending.result = replay->result;
+    report_ending(server, &ending, replay->tick_count, "it crashes its game", replay->ended);
+
+    char seats[PATH_MAX], aside[PATH_MAX], path[PATH_MAX];
+    struct disk *disk = &server->store.disk;
+    path_of(resumption, SEATS_SUFFIX, seats);
+    path_of(resumption, ASIDE_SUFFIX, aside);
+    disk_submit(disk, (struct disk_job){rename_seats, seats, .details = aside, strlen(aside) + 1});
+    path_of(resumption, CRASHES_SUFFIX, path);
+    disk_submit(disk, (struct disk_job){disk_remove, path});
+
+    cJSON *line = log_begin("set_aside");
+    cJSON_AddStringToObject(line, "match", saved->identity.name);
+    json_add_hash(line, "instance", saved->identity.setup.instance);
+    path_of(resumption, REPLAY_SUFFIX, path);
+    if (saved->started) json_add_text(line, "replay", strrchr(path, '/') + 1);
+    json_add_text(line, "message", resumption->error.message);
+    log_end(line);
+}
+
+static struct room *reopen(struct resumption *resumption) {
+    const struct match_identity *identity = &resumption->saved.identity;
+    struct room_plan plan = {identity->name, resumption->game, .reserved = true,
+                             .file_name = resumption->file_name};
+    plan.pack = catalog_find_pack(resumption->game, identity->pack, &resumption->error);
+    if (!plan.pack) return NULL;
+    return room_open(resumption->server, &plan, &identity->setup, &resumption->error);
+}
+
+static bool restore_timeline(struct resumption *resumption, const struct served_pack *served,
+                             struct timeline *timeline) {
+    struct replay *replay = &resumption->file.replay;
+
+    // Matches of a pack that is being served share its compiled code.
+    if (served && served->pack->hash == replay->packs[0]->hash) {
+        pack_release(replay->packs[0]);
+        replay->packs[0] = pack_retain(served->pack);
+    }
+    if (!replay_start(replay, resumption->game->rules, timeline, &resumption->error)) return false;
+    if (!timeline_restore(timeline, &resumption->snapshot, &resumption->error)) {
+        timeline_close(timeline);
+        return false;
+    }
+    // A reload or a join whose tick was lost goes too, as it has from the file.
+    while (timeline->pack_count > timeline->revision + 1)
+        pack_release(timeline->packs[--timeline->pack_count]);
+    joins_truncate(&timeline->joins, timeline->tick);
+    return true;
+}
+
+static void hold_seats(struct room *room, const struct seats_file *saved) {
+    room->desyncs = saved->desyncs;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        const struct saved_seat *holder = &saved->seats[seat];
+        if (!holder->held) continue;
+        memcpy(room->token_ids[seat], holder->token_id, TOKEN_ID_BYTES);
+        match_hold_seat(room->match, seat, holder->ticket, holder->player, room->server->now_us);
     }
 }
 
-// Matches of the server's own pack share its compiled code.
-static bool run_to_end(struct server *server, struct replay *replay, struct timeline *timeline,
-                       volley_error *error) {
-    if (replay->pack_count > 0 && replay->packs[0]->hash == server->pack->hash) {
-        pack_release(replay->packs[0]);
-        replay->packs[0] = pack_retain(server->pack);
+// A match that had ended stays for a while, to tell its players so. Its result may not have reached
+// the disk, so that is made again.
+static void repeat_ending(struct room *room, const struct replay *replay) {
+    const struct match_status *status = match_status(room->match);
+    room->ended_before = replay->ended;
+    if (status->phase == MATCH_OVER)
+        report_event(room, &(struct match_report){MATCH_ENDED, status->tick, .detail = ""});
+    else if (replay->ended)
+        match_end(room->match, "it had ended when the server stopped", room->server->now_us);
+}
+
+static struct room *resume(struct resumption *resumption) {
+    const struct replay *replay = &resumption->file.replay;
+    assert(replay->tick_count > 0 && replay->pack_count > 0);
+    const struct room_plan plan = {
+        replay->header.match, resumption->game,
+        catalog_find_pack(resumption->game, replay->packs[0]->files.name, NULL),
+        .file_name = resumption->file_name};
+    struct timeline timeline;
+    if (!restore_timeline(resumption, plan.pack, &timeline)) return NULL;
+    struct room *room = room_adopt(resumption->server, &plan, &timeline, &resumption->error);
+    if (!room) return NULL;
+    hold_seats(room, &resumption->saved);
+    report_begin_journal(room);
+    repeat_ending(room, replay);
+    return room;
+}
+
+static void take_up(struct resumption *resumption) {
+    char crash_path[PATH_MAX];
+    struct room *room = NULL;
+    path_of(resumption, CRASHES_SUFFIX, crash_path);
+    resumption->server->now_us = clock_now_us();
+    crash_marker_blame(crash_path);
+    if (resumption->verdict == READY) room = resume(resumption);
+    if (resumption->verdict == UNSTARTED) room = reopen(resumption);
+    crash_marker_blame(NULL);
+
+    if (room) {
+        cJSON *line = log_begin("recovered");
+        cJSON_AddStringToObject(line, "match", room->identity.name);
+        json_add_hash(line, "instance", room->identity.setup.instance);
+        cJSON_AddNumberToObject(line, "tick", match_status(room->match)->tick);
+        log_end(line);
+    } else if (resumption->verdict == POISONOUS) {
+        set_aside(resumption);
+    } else {
+        give_up(resumption);
     }
-    if (!replay_start(replay, server->rules, timeline, error)) return false;
-    if (replay->tick_count == 0) return volley_fail(error, "the replay holds no tick");
-    struct snapshot last = {0};
-    bool good = replay_seek(replay, timeline, replay->tick_count, error) &&
-                timeline_save(timeline, &last, error) &&
-                (last.hash == replay_tick(replay, last.tick)->hash ||
-                 volley_fail(error, "running it again gives another hash at tick %u", last.tick));
-    buffer_free(&last.state);
+}
+
+static void finish(struct work *work) {
+    struct resumption *resumption = (struct resumption *)work;
+    struct recovery *recovery = &resumption->server->recovery;
+    struct resumption **place = &recovery->pending;
+    while (*place != resumption) place = &(*place)->next;
+    *place = resumption->next;
+    recovery->count--;
+    if (!recovery->cancelled) take_up(resumption);
+    replay_file_close(&resumption->file);
+    buffer_free(&resumption->snapshot.state);
+    free(resumption);
+}
+
+// ---- At the start ----
+
+// A seats file of version 1 does not say which match it is of. The start of the replay does.
+static bool read_identity_from_replay(struct resumption *resumption) {
+    char path[PATH_MAX];
+    uint8_t bytes[HEADER_BYTES_MAX];
+    path_of(resumption, REPLAY_SUFFIX, path);
+    FILE *file = file_open(path, "r");
+    if (!file) return file_fail(&resumption->error, path);
+    size_t size = fread(bytes, 1, sizeof bytes, file);
+    fclose(file);
+
+    struct replay replay;
+    struct match_identity *identity = &resumption->saved.identity;
+    bool good = replay_open(&replay, bytes, size, &resumption->error);
+    *identity = (struct match_identity){.version = replay.header.rules_version,
+                                        .setup = replay.header.setup};
+    strcpy(identity->name, replay.header.match);
+    strcpy(identity->game, replay.header.rules);
+    replay_close(&replay);
     return good;
 }
 
-static bool resume(struct server *server, const char *name, const cJSON *seats,
-                   volley_error *error) {
+static bool identify(struct resumption *resumption) {
+    const struct match_identity *identity = &resumption->saved.identity;
     char path[PATH_MAX];
-    struct replay_file file;
-    struct replay *replay = &file.replay;
-    struct timeline timeline = {0};
-    store_path(&server->store, name, REPLAY_SUFFIX, path);
-    bool good =
-        replay_file_open(&file, path, error) &&
-        (replay->result.outcome != VOLLEY_ABANDONED || volley_fail(error, "it was abandoned")) &&
-        run_to_end(server, replay, &timeline, error) &&
-        (truncate(path, (off_t)replay->ticks_size) == 0 || file_fail(error, path));
+    path_of(resumption, SEATS_SUFFIX, path);
+    if (!seats_file_read(path, &resumption->saved, &resumption->error)) return false;
+    if (!identity->name[0] && !read_identity_from_replay(resumption)) return false;
+    resumption->game =
+        catalog_find_game(&resumption->server->catalog, identity->game, identity->version);
+    if (resumption->game) return true;
+    return volley_fail(&resumption->error,
+                       "it is of %s version %u, which this server does not play", identity->game,
+                       identity->version);
+}
 
-    // A pack whose reload was lost goes too, from the file and from the timeline.
-    while (good && timeline.pack_count > timeline.revision + 1)
-        pack_release(timeline.packs[--timeline.pack_count]);
-    struct room *room = good ? room_adopt(server, replay->header.match, &timeline, 0) : NULL;
-    if (room) {
-        const struct match_status *status = match_status(room->match);
-        hold_seats(room, seats);
-        journal_begin(&room->journal, &server->store, name, room->name, match_timeline(room->match),
-                      server->settings.hash_logs);
-        if (status->phase == MATCH_OVER) journal_end(&room->journal, status->result);
-        cJSON *line = log_begin("recovered");
-        cJSON_AddStringToObject(line, "match", room->name);
-        cJSON_AddNumberToObject(line, "tick", status->tick);
-        log_end(line);
-    } else if (good) {
-        volley_fail(error, "out of memory");
+static void begin(struct server *server, const char *seats_name) {
+    struct resumption *resumption = malloc(sizeof *resumption);
+    if (!resumption) return;
+    *resumption = (struct resumption){{prepare, finish}, server->recovery.pending, server};
+    memcpy(resumption->file_name, seats_name, strlen(seats_name) - strlen(SEATS_SUFFIX));
+    if (!identify(resumption) || !work_queue_submit(&server->reruns, &resumption->work)) {
+        give_up(resumption);
+        free(resumption);
+        return;
     }
-    timeline_close(&timeline);
-    replay_file_close(&file);
-    return room != NULL;
+    server->recovery.pending = resumption;
+    server->recovery.count++;
 }
 
-// A hash log may end in half a line, which would spoil the next.
-static void trim_hash_log(const struct server *server, const char *name) {
-    char path[PATH_MAX];
-    store_path(&server->store, name, HASH_LOG_SUFFIX, path);
-    FILE *file = fopen(path, "r+e");
-    if (!file) return;
-    long size = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
-    while (size > 0 && fseek(file, size - 1, SEEK_SET) == 0 && fgetc(file) != '\n') size--;
-    if (ftruncate(fileno(file), size) != 0) log_message("disk_error", "%s: cannot trim it", path);
-    fclose(file);
+void recovery_start(struct server *server) {
+    struct listing found = store_list(&server->store, "", "match-*" SEATS_SUFFIX);
+    for (size_t i = 0; i < found.count; i++) begin(server, found.names[i]);
+    free(found.names);
 }
 
-static void resume_one(void *context, const char *name) {
-    struct server *server = context;
-    char path[PATH_MAX];
-    volley_error error;
-    uint32_t version = 0;
-    store_path(&server->store, name, SEATS_SUFFIX, path);
-    trim_hash_log(server, name);
-    cJSON *seats = json_read_file(path, SEATS_BYTES_MAX, &error);
-    bool known =
-        seats && ((json_get_whole(seats, "version", &version) && version == SEATS_FORMAT) ||
-                  volley_fail(&error, "its seats are in format %u", version));
-    if (!known || !resume(server, name, seats, &error)) {
-        log_message("not_recovered", "%s: %s", name, error.message);
-        // Another start soon after, by the right version say, may still save it.
-        struct stat status;
-        if (stat(path, &status) == 0 && time(NULL) - status.st_mtime > RETRY_S) unlink(path);
-    }
-    cJSON_Delete(seats);
-}
-
-void recovery_resume_all(struct server *server) {
-    store_list(&server->store, "match-", SEATS_SUFFIX, resume_one, server);
+bool recovery_has_match(const struct recovery *recovery, const char *name) {
+    for (const struct resumption *each = recovery->pending; each; each = each->next)
+        if (strcmp(each->saved.identity.name, name) == 0) return true;
+    return false;
 }

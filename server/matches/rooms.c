@@ -1,12 +1,18 @@
-// The server's matches: opening them, running them, logging what they report, and freeing them.
+// The server's matches: opening them, giving each its turn, saving their seats, and freeing them.
+#include "server/matches/rooms.h"
+
 #include "host/system/clock.h"
+#include "server/matches/reports.h"
+#include "server/sandbox/crash_marker.h"
 #include "server/server.h"
 
+#include <assert.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
+    RESERVED_EMPTY_MS = 120000, // How long a backend's match waits for its first player.
     ROUND_TRIP_EVERY_TICKS = 60,
     EARLY_US = 20,
     TURN_US = 8000, // After this long, a match that is catching up lets the others go on.
@@ -15,6 +21,8 @@ enum {
     CROWDED_PERCENT = 80,
     SHARES = 20,
     REST_MAX_US = 400000,
+
+    PACK_COST_SAMPLES = 256, // Turns over which what a pack's matches cost is averaged.
 };
 
 // ---- What a match calls ----
@@ -35,179 +43,211 @@ static void close_connection(void *context) {
     connection_close(context);
 }
 
-static cJSON *begin_line(const struct room *room, const char *event, int seat, const char *player) {
-    cJSON *line = log_begin(event);
-    cJSON_AddStringToObject(line, "match", room->name);
-    if (seat >= 0) cJSON_AddNumberToObject(line, "seat", seat);
-    if (seat == VOLLEY_SPECTATOR) cJSON_AddStringToObject(line, "seat", "spectator");
-    if (player[0]) cJSON_AddStringToObject(line, "player", player);
-    return line;
-}
-
-static void add_result(struct room *room, cJSON *line) {
-    struct server *server = room->server;
-    const struct match_status *status = match_status(room->match);
-    const char *players[] = {status->seats[0].player, status->seats[1].player};
-    char replay[STORE_NAME_BYTES + sizeof REPLAY_SUFFIX];
-    snprintf(replay, sizeof replay, "%s" REPLAY_SUFFIX, room->journal.name);
-    json_add_hash(line, "hash", status->hash);
-    json_add_result(line, &status->result);
-    cJSON_AddItemToObject(line, "players", cJSON_CreateStringArray(players, VOLLEY_SEATS));
-    if (room->journal.store) cJSON_AddStringToObject(line, "replay", replay);
-
-    server->metrics.results[status->result.outcome]++;
-    cJSON_AddItemToArray(server->results, cJSON_Duplicate(line, true));
-    if (cJSON_GetArraySize(server->results) > RESULTS_KEPT)
-        cJSON_DeleteItemFromArray(server->results, 0);
-}
-
-static void report(void *context, const struct match_report *r) {
-    struct room *room = context;
-    struct server *server = room->server;
-    cJSON *line = begin_line(room, match_event_label(r->event), r->seat, r->player);
-    cJSON_AddNumberToObject(line, "tick", r->tick);
-    if (r->detail[0]) json_add_text(line, "message", r->detail);
-    if (r->event == MATCH_EXPELLED) {
-        server->metrics.refusals[r->refusal]++;
-        cJSON_AddStringToObject(line, "reason", refusal_label(r->refusal));
-    }
-    if (r->event == MATCH_STARTED)
-        journal_begin(&room->journal, &server->store, NULL, room->name, match_timeline(room->match),
-                      server->settings.hash_logs);
-    if (r->event == MATCH_ENDED) {
-        journal_end(&room->journal, match_status(room->match)->result);
-        add_result(room, line);
-    }
-    room->seats_changed |= r->event == MATCH_STARTED ||
-                           (r->seat >= 0 && (r->event == MATCH_JOINED || r->event == MATCH_LEFT));
-    log_end(line);
-}
-
-static void ticked(void *context, struct timeline *timeline, const struct tick_inputs *inputs,
-                   const struct snapshot *snapshot) {
-    struct room *room = context;
-    struct server *server = room->server;
-    journal_tick(&room->journal, timeline, inputs, snapshot);
-    server->shared.time_is_up = clock_now_us() - server->turn_us >= TURN_US;
+static void note_round_trips(struct room *room) {
     const struct match_seat_status *seats = match_status(room->match)->seats;
-    for (int seat = 0; snapshot->tick % ROUND_TRIP_EVERY_TICKS == 0 && seat < VOLLEY_SEATS; seat++)
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
         if (seats[seat].connected)
-            histogram_add(&server->metrics.round_trip, seats[seat].round_trip_us);
+            histogram_add(&room->server->metrics.round_trip, seats[seat].round_trip_us);
 }
 
-static void desync(void *context, const struct match_desync *found) {
+static void note_tick(void *context, struct timeline *timeline, const struct tick_inputs *inputs,
+                      const struct snapshot *snapshot) {
     struct room *room = context;
-    char bundle[STORE_NAME_BYTES];
-    journal_bundle(&room->journal, room->server->rules, found, bundle);
-    cJSON *line = begin_line(room, "evidence", found->seat, found->player);
-    cJSON_AddNumberToObject(line, "agreed_tick", found->agreed_tick);
-    if (found->evidence) cJSON_AddNumberToObject(line, "first_tick", found->evidence->first_tick);
-    json_add_build(line, "build", found->build);
-    if (bundle[0]) cJSON_AddStringToObject(line, "bundle", bundle);
-    log_end(line);
+    struct rooms *rooms = &room->server->rooms;
+    const uint64_t began_us = rooms->tick_began_us, ended_us = clock_now_us();
+    histogram_add(&room->server->metrics.lateness,
+                  began_us > room->schedule_us ? began_us - room->schedule_us : 0);
+    room->schedule_us += (uint64_t)tick_to_us(1);
+    rooms->tick_began_us = ended_us;
+    rooms->shared.time_is_up = ended_us - rooms->turn_began_us >= TURN_US;
+    journal_tick(&room->journal, timeline, inputs, snapshot, ended_us - began_us);
+    if (snapshot->tick % ROUND_TRIP_EVERY_TICKS == 0) note_round_trips(room);
 }
 
-// ---- Opening and closing ----
+// ---- Opening ----
 
-// The newest of that name: one that is over may still be saying so.
 struct room *room_find(const struct server *server, const char *name) {
-    struct room *room = server->rooms;
-    while (room && strcmp(room->name, name) != 0) room = room->next;
+    struct room *room = server->rooms.first;
+    while (room && strcmp(room->identity.name, name) != 0) room = room->next;
     return room;
 }
 
-bool rooms_have_space(const struct server *server, enum refusal *refusal) {
-    *refusal = server->draining ? REFUSAL_DRAINING : REFUSAL_BUSY;
-    return !server->draining && server->room_count < server->settings.max_matches &&
-           server->busy * 100 <= (double)server->settings.busy_percent;
+struct match_setup room_default_setup(const struct server *server) {
+    struct match_setup setup = {.seed = server->settings.seed};
+    while (setup.instance == 0) randombytes_buf(&setup.instance, sizeof setup.instance);
+    if (!server->settings.seeded) randombytes_buf(&setup.seed, sizeof setup.seed);
+    return setup;
 }
 
-// ENet has only so many peers, and spectators may not take those that players will need.
-bool rooms_take_spectator(const struct server *server) {
-    int64_t left = PEERS_MAX - UNJOINED_MAX - server->settings.max_matches * VOLLEY_SEATS;
-    for (const struct room *room = server->rooms; room; room = room->next)
-        left -= match_status(room->match)->spectators;
-    return left > 0;
+static struct match_options options_for(const struct settings *settings, bool reserved) {
+    struct match_options chosen = MATCH_DEFAULTS;
+    chosen.min_players = (uint32_t)settings->min_players;
+    chosen.deadline_ticks = (uint32_t)settings->deadline_ticks;
+    chosen.grace_ms = (uint32_t)settings->grace_s * 1000;
+    chosen.max_spectators = (uint32_t)settings->max_spectators;
+    if (reserved) chosen.empty_ms = RESERVED_EMPTY_MS;
+    return chosen;
 }
 
-struct room *room_adopt(struct server *server, const char *name, struct timeline *timeline,
-                        uint32_t empty_ms) {
-    const struct settings *s = &server->settings;
-    const struct match_options chosen = {(uint32_t)s->min_players, (uint32_t)s->deadline_ticks,
-                                         (uint32_t)s->grace_s * 1000, empty_ms,
-                                         (uint32_t)s->max_spectators};
-    struct room *room = calloc(1, sizeof *room);
-    const struct match_host host = {room,
-                                    &server->shared,
-                                    send_to_connection,
-                                    backlog_of_connection,
-                                    close_connection,
-                                    report,
-                                    ticked,
-                                    desync};
+static struct room *allocate_room(struct server *server, const struct room_plan *plan) {
+    char file_name[STORE_NAME_BYTES], crash_path[PATH_MAX] = "";
+    if (plan->file_name)
+        snprintf(file_name, sizeof file_name, "%s", plan->file_name);
+    else
+        store_new_name("match", file_name);
+    if (server->store.folder) store_path(&server->store, file_name, CRASHES_SUFFIX, crash_path);
+    struct room *room = malloc(sizeof *room + strlen(crash_path) + 1);
+    if (!room) return NULL;
+    *room = (struct room){.server = server,
+                          .game = plan->game,
+                          .pack = plan->pack,
+                          .last_turn_us = server->now_us,
+                          .schedule_us = server->now_us,
+                          .reserved = plan->reserved,
+                          .seats_saved = plan->file_name != NULL};
+    strcpy(room->file_name, file_name);
+    strcpy(room->crash_path, crash_path);
+    return room;
+}
+
+struct room *room_adopt(struct server *server, const struct room_plan *plan,
+                        struct timeline *timeline, volley_error *error) {
+    struct rooms *rooms = &server->rooms;
+    struct room *room = allocate_room(server, plan);
+    if (!room) {
+        timeline_close(timeline);
+        volley_fail(error, "out of memory");
+        return NULL;
+    }
+    room->identity = identity_of(plan->name, timeline);
+    const struct match_options chosen = options_for(&server->settings, plan->reserved);
+    const struct match_host host = {.context = room,
+                                    .shared = &rooms->shared,
+                                    .send = send_to_connection,
+                                    .backlog = backlog_of_connection,
+                                    .close = close_connection,
+                                    .report = report_event,
+                                    .ticked = note_tick,
+                                    .desync = report_desync};
 
     // Matches take turns at the passes of a tick, and fall due just before theirs.
-    uint64_t pass = server->pass - (server->pass - server->rooms_opened++) % PASSES_PER_TICK;
-    if (room)
-        room->match =
-            match_create(timeline, &chosen, &host, server_pass_us(server, pass) - EARLY_US, NULL);
-    if (!room || !room->match) {
-        timeline_close(timeline);
+    uint64_t pass = server->pass - (server->pass - rooms->opened++) % PASSES_PER_TICK;
+    room->match =
+        match_create(timeline, &chosen, &host, server_pass_us(server, pass) - EARLY_US, error);
+    if (!room->match) {
         free(room);
         return NULL;
     }
-    snprintf(room->name, sizeof room->name, "%s", name);
-    room->server = server;
-    room->next = server->rooms;
-    server->rooms = room;
-    server->room_count++;
+    room->next = rooms->first;
+    rooms->first = room;
+    rooms->count++;
     return room;
 }
 
-struct room *room_open(struct server *server, const char *name, uint32_t empty_ms,
-                       enum refusal *refusal) {
-    if (!rooms_have_space(server, refusal)) return NULL;
-    uint64_t seed = server->settings.seed;
+struct room *room_open(struct server *server, const struct room_plan *plan,
+                       const struct match_setup *setup, volley_error *error) {
     struct timeline timeline;
-    if (!server->settings.seeded) randombytes_buf(&seed, sizeof seed);
-    *refusal = REFUSAL_INTERNAL;
-    return timeline_open(&timeline, server->rules, server->pack, seed, NULL)
-               ? room_adopt(server, name, &timeline, empty_ms)
-               : NULL;
+    if (!timeline_open_with(&timeline, plan->game->rules, plan->pack->pack, setup, error))
+        return NULL;
+    return room_adopt(server, plan, &timeline, error);
 }
 
-static void destroy(struct room **place) {
-    struct room *room = *place;
-    *place = room->next;
-    room->server->room_count--;
-    match_destroy(room->match);
-    journal_close(&room->journal);
-    free(room);
+// ---- The seats file ----
+
+void room_save_seats(struct room *room) {
+    struct store *store = &room->server->store;
+    if (!room->seats_changed) return;
+    room->seats_changed = false;
+    bool started = room->journal.store != NULL;
+    if (!store->folder || (!started && !room->reserved)) return;
+
+    struct seats_file file = {room->identity, started, room->desyncs};
+    for (int seat = 0; started && seat < VOLLEY_SEATS; seat++) {
+        const struct match_seat_status *status = &match_status(room->match)->seats[seat];
+        struct saved_seat *saved = &file.seats[seat];
+        saved->held = status->held;
+        memcpy(saved->player, status->player, sizeof saved->player);
+        memcpy(saved->ticket, status->ticket, sizeof saved->ticket);
+        memcpy(saved->token_id, room->token_ids[seat], sizeof saved->token_id);
+    }
+    char path[PATH_MAX];
+    struct disk_job job = {disk_replace_privately, path, .supersedes = true};
+    store_path(store, room->file_name, SEATS_SUFFIX, path);
+    if (seats_file_write(&file, &job.bytes)) disk_submit(&store->disk, job);
+    room->seats_saved = true;
+}
+
+// While the seats file is there, a restart would make the result again. So it outlasts a result
+// that the disk has not taken.
+static bool remove_after_result(struct disk_job *job, volley_error *error) {
+    return results_flush(*(struct results *const *)job->details, error) && disk_remove(job, error);
+}
+
+static void forget_seats(const struct room *room) {
+    struct store *store = &room->server->store;
+    struct results *results = &room->server->results;
+    char path[PATH_MAX];
+    if (!room->seats_saved) return;
+    store_path(store, room->file_name, SEATS_SUFFIX, path);
+    disk_submit(&store->disk, (struct disk_job){remove_after_result, path, .details = &results,
+                                                sizeof results, .supersedes = true});
+    disk_submit(&store->disk, (struct disk_job){disk_remove, room->crash_path});
+}
+
+// ---- Turns ----
+
+static void note_cost(struct room *room, uint64_t began_us, uint64_t ended_us) {
+    histogram_add(&room->server->metrics.tick, ended_us - began_us);
+    share_update(&room->share, ended_us - began_us, ended_us - room->last_turn_us);
+    room->last_turn_us = ended_us;
+    if (room->pack && room_has_settled(room) && match_status(room->match)->phase == MATCH_RUNNING)
+        room->pack->seen_share += (room->share - room->pack->seen_share) / PACK_COST_SAMPLES;
 }
 
 // Returns the time at which the turn has ended.
 static uint64_t take_turn(struct room *room, uint64_t began_us) {
     struct server *server = room->server;
-    server->turn_us = began_us;
-    if (room->due_us) histogram_add(&server->metrics.lateness, began_us - room->due_us);
+    struct rooms *rooms = &server->rooms;
+    const uint32_t tick_before = match_status(room->match)->tick;
+    rooms->turn_began_us = rooms->tick_began_us = began_us;
+    rooms->shared.time_is_up = false;
+    crash_marker_blame(server->store.folder ? room->crash_path : NULL);
     room->due_us = match_update(room->match, server->now_us);
-    if (room->seats_changed) recovery_save_seats(room);
+    crash_marker_blame(NULL);
+    room_save_seats(room);
 
-    uint64_t ended_us = clock_now_us(), rest_us = (ended_us - began_us) * SHARES;
-    histogram_add(&server->metrics.tick, ended_us - began_us);
-    uint64_t rested_us = server->now_us + (rest_us < REST_MAX_US ? rest_us : REST_MAX_US);
-    if (server->busy * 100 > CROWDED_PERCENT && room->due_us < rested_us) room->due_us = rested_us;
+    // A match that stopped of its own accord is on schedule: a wait for an input is not lateness.
+    // Any other still owes the ticks that it did not run, however the loop then puts it off.
+    const uint32_t ticks = match_status(room->match)->tick - tick_before;
+    if (ticks <= 1 && !rooms->shared.time_is_up) room->schedule_us = room->due_us;
+    room->turns_with_ticks += ticks > 0;
+
+    const uint64_t ended_us = clock_now_us(), rest_us = (ended_us - began_us) * SHARES;
+    const uint64_t rested_us = server->now_us + (rest_us < REST_MAX_US ? rest_us : REST_MAX_US);
+    note_cost(room, began_us, ended_us);
+    if (server->metrics.busy * 100 > CROWDED_PERCENT && room->due_us < rested_us)
+        room->due_us = rested_us;
     return ended_us;
+}
+
+static void destroy(struct room **place) {
+    struct room *room = *place;
+    *place = room->next;
+    assert(room->server->rooms.count > 0);
+    room->server->rooms.count--;
+    match_destroy(room->match);
+    journal_close(&room->journal);
+    free(room);
 }
 
 void rooms_update(struct server *server) {
     uint64_t now_us = clock_now_us();
-    for (struct room **place = &server->rooms; *place;) {
+    for (struct room **place = &server->rooms.first; *place;) {
         struct room *room = *place;
         if (room->due_us <= server->now_us) {
             now_us = take_turn(room, now_us);
             if (match_status(room->match)->phase == MATCH_FINISHED) {
-                recovery_forget(room);
+                forget_seats(room);
                 destroy(place);
                 continue;
             }
@@ -217,9 +257,9 @@ void rooms_update(struct server *server) {
 }
 
 void rooms_close(struct server *server) {
-    while (server->rooms) {
-        struct room *room = server->rooms;
-        if (room->seats_changed) recovery_save_seats(room);
-        destroy(&server->rooms);
+    while (server->rooms.first) {
+        room_save_seats(server->rooms.first);
+        destroy(&server->rooms.first);
     }
+    buffer_free(&server->rooms.shared.scratch.state);
 }

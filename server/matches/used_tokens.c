@@ -1,5 +1,5 @@
 // Remembers which ticket used each token, at least until the token has expired.
-#include "server/server.h"
+#include "server/matches/used_tokens.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 // A token's id is a keyed hash, so nobody without the key can crowd one bucket.
 enum { BUCKETS = 8192, WAYS = 32 };
 
-struct used_tokens {
+struct token_table {
     struct used_token {
         uint8_t id[TOKEN_ID_BYTES], ticket[VOLLEY_TICKET_SIZE];
         uint32_t expires_unix_s;
@@ -17,11 +17,10 @@ struct used_tokens {
 };
 
 // Its own entry, else one that it could take, else NULL.
-static struct used_token *find(struct server *server, const uint8_t *token_id) {
-    if (!server->used_tokens) server->used_tokens = calloc(1, sizeof *server->used_tokens);
-    if (!server->used_tokens) return NULL;
-    struct used_token *bucket =
-                          server->used_tokens->buckets[(token_id[0] << 8 | token_id[1]) % BUCKETS],
+static struct used_token *find(struct used_tokens *used, const uint8_t *token_id) {
+    if (!used->table) used->table = calloc(1, sizeof *used->table);
+    if (!used->table) return NULL;
+    struct used_token *bucket = used->table->buckets[(token_id[0] << 8 | token_id[1]) % BUCKETS],
                       *oldest = bucket;
     for (struct used_token *entry = bucket; entry < bucket + WAYS; entry++) {
         if (memcmp(entry->id, token_id, TOKEN_ID_BYTES) == 0) return entry;
@@ -30,23 +29,23 @@ static struct used_token *find(struct server *server, const uint8_t *token_id) {
     return oldest->expires_unix_s < time(NULL) ? oldest : NULL;
 }
 
-enum token_use used_tokens_check(struct server *server, const uint8_t *token_id,
+enum token_use used_tokens_check(struct used_tokens *used, const uint8_t *token_id,
                                  const uint8_t *ticket) {
-    const struct used_token *entry = find(server, token_id);
+    const struct used_token *entry = find(used, token_id);
     if (!entry) return TOKEN_SPENT;
     if (memcmp(entry->id, token_id, TOKEN_ID_BYTES) != 0) return TOKEN_UNUSED;
     return sodium_memcmp(entry->ticket, ticket, VOLLEY_TICKET_SIZE) == 0 ? TOKEN_HELD : TOKEN_SPENT;
 }
 
-void used_tokens_add(struct server *server, const uint8_t *token_id, const uint8_t *ticket,
+void used_tokens_add(struct used_tokens *used, const uint8_t *token_id, const uint8_t *ticket,
                      uint32_t expires_unix_s) {
-    struct used_token *entry = find(server, token_id);
+    struct used_token *entry = find(used, token_id);
     if (!entry) return;
     memcpy(entry->id, token_id, TOKEN_ID_BYTES);
     memcpy(entry->ticket, ticket, VOLLEY_TICKET_SIZE);
     entry->expires_unix_s = expires_unix_s;
 }
 
-void used_tokens_free(struct server *server) {
-    free(server->used_tokens);
+void used_tokens_free(struct used_tokens *used) {
+    free(used->table);
 }

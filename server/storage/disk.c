@@ -1,129 +1,181 @@
-// The one thread that touches the data folder.
+// The thread that writes journals, seats and results, and keeps what a full disk refuses.
 #include "server/storage/disk.h"
 
 #include "host/system/clock.h"
 #include "host/system/file.h"
-#include "proto/wire/rate_limit.h"
 #include "server/log.h"
 
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <uv.h>
 
-enum { LOG_INTERVAL_US = 10000000, LOG_BURST = 5 };
+enum { LOG_INTERVAL_US = 5000000 };
 
-struct entry {
-    struct entry *next;
+struct queued_job {
+    struct work work;
+    struct disk *disk;
     struct disk_job job;
-    size_t cost;
-    max_align_t copies[];
+    max_align_t copies[]; // Of its details, then its path.
 };
 
-struct disk {
-    uv_thread_t thread;
-    uv_mutex_t mutex;
-    uv_cond_t wake;
-    struct entry *first, **last;
-    size_t queued_bytes;
-    bool stopping;
-    struct rate_limit logged;
-    struct appends appends;
-    _Atomic uint64_t failures;
+// The jobs that are kept for one path, of which the first has failed. Never empty.
+struct backlog {
+    struct backlog *next;
+    struct work_list jobs;
 };
 
-// Call it with the mutex held.
-static void note_failure(struct disk *disk, const char *message) {
-    disk->failures++;
-    if (rate_limit_take(&disk->logged, clock_now_us(), LOG_INTERVAL_US, LOG_BURST))
-        log_message("disk_error", "%s", message);
+void disk_note_failure(struct disk *disk, const char *message) {
+    uint64_t now_us = clock_now_us();
+    if (disk->failures++ > 0 && now_us < disk->logged_us + LOG_INTERVAL_US) return;
+    disk->logged_us = now_us;
+    log_message("disk_error", "%s", message);
 }
 
-static void work(void *context) {
-    struct disk *disk = context;
-    uv_mutex_lock(&disk->mutex);
-    while (disk->first || !disk->stopping) {
-        struct entry *entry = disk->first;
-        if (!entry) {
-            uv_cond_wait(&disk->wake, &disk->mutex);
-            continue;
-        }
-        disk->first = entry->next;
-        if (!disk->first) disk->last = &disk->first;
-        uv_mutex_unlock(&disk->mutex);
+static void free_job(struct queued_job *queued) {
+    buffer_free(&queued->job.bytes);
+    free(queued);
+}
 
+// ---- Jobs that are kept ----
+
+static struct queued_job *first_job(const struct backlog *backlog) {
+    return (struct queued_job *)backlog->jobs.first;
+}
+
+// Where the path's backlog is linked, or where it would be.
+static struct backlog **find_backlog(struct disk *disk, const char *path) {
+    struct backlog **place = &disk->backlogs;
+    while (*place && strcmp(first_job(*place)->job.path, path) != 0) place = &(*place)->next;
+    return place;
+}
+
+// Runs the backlog's jobs, or with `discard` only frees them. Returns whether the backlog is gone.
+static bool clear_backlog(struct disk *disk, struct backlog **place, bool discard) {
+    struct backlog *backlog = *place;
+    for (struct queued_job *queued; (queued = first_job(backlog));) {
         volley_error error;
-        bool done = entry->job.run(&entry->job, &error);
-        buffer_free(&entry->job.bytes);
-
-        uv_mutex_lock(&disk->mutex);
-        if (!done) note_failure(disk, error.message);
-        disk->queued_bytes -= entry->cost;
-        free(entry);
+        if (!discard && !queued->job.run(&queued->job, &error)) {
+            disk_note_failure(disk, error.message);
+            return false;
+        }
+        assert(disk->kept_bytes >= queued->work.bytes);
+        disk->kept_bytes -= queued->work.bytes;
+        work_list_pop(&backlog->jobs);
+        free_job(queued);
     }
-    uv_mutex_unlock(&disk->mutex);
+    *place = backlog->next;
+    free(backlog);
+    return true;
 }
 
-struct disk *disk_start(void) {
-    struct disk *disk = calloc(1, sizeof *disk);
-    if (!disk) return NULL;
-    disk->last = &disk->first;
-    if (uv_mutex_init(&disk->mutex) == 0 && uv_cond_init(&disk->wake) == 0 &&
-        uv_thread_create(&disk->thread, work, disk) == 0)
-        return disk;
-    free(disk);
-    return NULL;
+static void keep(struct disk *disk, struct queued_job *queued) {
+    struct backlog **place = find_backlog(disk, queued->job.path);
+    bool fits = queued->work.bytes <= DISK_KEPT_BYTES_MAX - disk->kept_bytes;
+    if (fits && !*place) *place = calloc(1, sizeof **place);
+    if (!fits || !*place) {
+        disk->dropped_jobs++;
+        free_job(queued);
+        return;
+    }
+    disk->kept_bytes += queued->work.bytes;
+    work_list_push(&(*place)->jobs, &queued->work);
+}
+
+static void retry_backlogs(struct disk *disk) {
+    for (struct backlog **place = &disk->backlogs; *place;)
+        if (!clear_backlog(disk, place, false)) place = &(*place)->next;
+}
+
+static bool retry_job(struct disk_job *job, volley_error *error) {
+    (void)error;
+    retry_backlogs(*(struct disk *const *)job->details);
+    return true;
+}
+
+void disk_retry(struct disk *disk) {
+    disk_submit(disk, (struct disk_job){retry_job, "", .details = &disk, sizeof disk});
+}
+
+// ---- The queue ----
+
+static void run_job(struct work *work) {
+    struct queued_job *queued = (struct queued_job *)work;
+    struct disk *disk = queued->disk;
+    struct backlog **place = find_backlog(disk, queued->job.path);
+    if (*place && !clear_backlog(disk, place, queued->job.supersedes)) {
+        keep(disk, queued);
+        return;
+    }
+    volley_error error;
+    if (queued->job.run(&queued->job, &error)) {
+        free_job(queued);
+        return;
+    }
+    disk_note_failure(disk, error.message);
+    keep(disk, queued);
+}
+
+bool disk_start(struct disk *disk) {
+    return work_queue_start(&disk->queue, DISK_QUEUE_BYTES_MAX);
 }
 
 void disk_stop(struct disk *disk) {
-    if (!disk) return;
-    uv_mutex_lock(&disk->mutex);
-    disk->stopping = true;
-    uv_cond_signal(&disk->wake);
-    uv_mutex_unlock(&disk->mutex);
-    uv_thread_join(&disk->thread);
-    appends_close(&disk->appends);
-    free(disk);
+    work_queue_stop(&disk->queue);
+    retry_backlogs(disk);
+    while (disk->backlogs) clear_backlog(disk, &disk->backlogs, true);
 }
 
 bool disk_submit(struct disk *disk, struct disk_job job) {
-    size_t size = sizeof(struct entry) + job.details_size + strlen(job.path) + 1,
-           cost = size + job.bytes.capacity;
-    uv_mutex_lock(&disk->mutex);
-    struct entry *entry = disk->queued_bytes + cost <= DISK_QUEUE_BYTES_MAX ? malloc(size) : NULL;
-    if (entry) {
-        if (job.details) job.details = memcpy(entry->copies, job.details, job.details_size);
-        job.path = strcpy((char *)entry->copies + job.details_size, job.path);
-        job.appends = &disk->appends;
-        *entry = (struct entry){.job = job, .cost = cost};
-        *disk->last = entry;
-        disk->last = &entry->next;
-        disk->queued_bytes += cost;
-        uv_cond_signal(&disk->wake);
-    } else {
-        note_failure(disk, "the disk is too slow, and its queue is full");
-        buffer_free(&job.bytes);
+    size_t size = sizeof(struct queued_job) + job.details_size + strlen(job.path) + 1;
+    struct queued_job *queued = malloc(size);
+    if (queued) {
+        if (job.details) job.details = memcpy(queued->copies, job.details, job.details_size);
+        job.path = strcpy((char *)queued->copies + job.details_size, job.path);
+        *queued = (struct queued_job){{run_job, .bytes = size + job.bytes.capacity}, disk, job};
+        if (work_queue_submit(&disk->queue, &queued->work)) return true;
     }
-    uv_mutex_unlock(&disk->mutex);
-    return entry != NULL;
+    disk->dropped_jobs++;
+    disk_note_failure(disk, "the disk is too slow, and its queue is full");
+    buffer_free(&job.bytes);
+    free(queued);
+    return false;
 }
 
-uint64_t disk_failures(const struct disk *disk) {
-    return disk ? disk->failures : 0;
+// ---- Jobs ----
+
+bool disk_append_whole(const char *path, const struct buffer *bytes, int mode,
+                       volley_error *error) {
+    int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, mode);
+    if (file < 0) return file_fail(error, path);
+    size_t done = 0;
+    while (done < bytes->size) {
+        ssize_t written = write(file, bytes->bytes + done, bytes->size - done);
+        if (written < 0 && errno != EINTR) break;
+        if (written > 0) done += (size_t)written;
+    }
+    bool whole = done == bytes->size;
+    if (!whole) file_fail(error, path);
+    if (!whole && done > 0 && ftruncate(file, lseek(file, 0, SEEK_END) - (off_t)done) != 0)
+        file_fail(error, path);
+    close(file);
+    return whole;
 }
 
-bool disk_append(const struct disk_job *job, volley_error *error) {
-    return appends_add(job->appends, job->path, &job->bytes, error);
+bool disk_append(struct disk_job *job, volley_error *error) {
+    return disk_append_whole(job->path, &job->bytes, FILE_SHARED, error);
 }
 
-bool disk_retry_appends(const struct disk_job *job, volley_error *error) {
-    return appends_retry(job->appends, error);
+bool disk_append_privately(struct disk_job *job, volley_error *error) {
+    return disk_append_whole(job->path, &job->bytes, FILE_PRIVATE, error);
 }
 
-bool disk_replace_privately(const struct disk_job *job, volley_error *error) {
+bool disk_replace_privately(struct disk_job *job, volley_error *error) {
     return file_write(job->path, job->bytes.bytes, job->bytes.size, FILE_PRIVATE, error);
 }
 
-bool disk_remove(const struct disk_job *job, volley_error *error) {
+bool disk_remove(struct disk_job *job, volley_error *error) {
     return unlink(job->path) == 0 || errno == ENOENT || file_fail(error, job->path);
 }

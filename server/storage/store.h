@@ -1,7 +1,10 @@
-// The data folder: its lock, its names, and its size.
+// The data folder: its lock and its names. No name in it comes from a client.
 //
-// match-TIME-RANDOM.vrp is a replay, and .jsonl beside it a hash log. While .seats is beside them
-// too, the match is unfinished. desync-TIME-RANDOM is a bundle. No name comes from a client.
+//     match-TIME-RANDOM.vrp     a replay; .jsonl beside it is a hash log
+//     match-TIME-RANDOM.seats   while this is there, the match is unfinished
+//     match-TIME-RANDOM.aside   the seats of a match that crashes its game
+//     desync-TIME-RANDOM/       a bundle; partial-desync-* while it is written
+//     results/  webhooks/  used-tokens  lock
 #ifndef SERVER_STORAGE_STORE_H
 #define SERVER_STORAGE_STORE_H
 
@@ -9,32 +12,42 @@
 
 #include <limits.h>
 
-enum { STORE_NAME_BYTES = 64 };
+enum { STORE_NAME_BYTES = 96 };
 
 #define REPLAY_SUFFIX ".vrp"
 #define HASH_LOG_SUFFIX ".jsonl"
 #define SEATS_SUFFIX ".seats"
+#define ASIDE_SUFFIX ".aside"
+#define CRASHES_SUFFIX ".crashes"
+#define RESULTS_FOLDER "results"
+#define WEBHOOKS_FOLDER "webhooks"
+#define USED_TOKENS_FILE "used-tokens"
 
-// All zero is a server with no data folder.
 struct store {
-    const char *folder;
-    uint64_t limit_bytes;
-    struct disk *disk;
+    const char *folder; // NULL on a server with no --data, whose threads run all the same.
     int lock;
+    struct disk disk;
+    struct work_queue scans; // For work that grows with the number of files.
 };
 
-bool store_open(struct store *store, const char *folder, uint64_t limit_bytes, volley_error *error);
+// Takes the lock, and deletes the half-written files of a server that was killed.
+bool store_open(struct store *store, const char *folder, volley_error *error);
 void store_close(struct store *store);
 
 void store_new_name(const char *prefix, char name[STORE_NAME_BYTES]);
 void store_path(const struct store *store, const char *name, const char *suffix,
                 char path[PATH_MAX]);
 
-// Visits, in order, the names that have this prefix and suffix. They come without the suffix.
-void store_list(const struct store *store, const char *prefix, const char *suffix,
-                void (*visit)(void *context, const char *name), void *context);
+// Whether the server would give this name to something in its data folder.
+bool store_owns_name(const char *name);
 
-// Has the disk's thread delete the oldest finished data, until the rest is within the limit.
-void store_prune(struct store *store);
+// The caller frees `names`.
+struct listing {
+    char (*names)[STORE_NAME_BYTES];
+    size_t count;
+};
+
+// The names that match a shell pattern, in order. `subfolder` is "" for the data folder itself.
+struct listing store_list(const struct store *store, const char *subfolder, const char *pattern);
 
 #endif

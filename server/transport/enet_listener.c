@@ -3,11 +3,15 @@
 // ENet answers from whichever address the kernel picks, and a client that dialled another drops the
 // answer. So a server that listens on every address keeps the wildcard socket to itself, and opens
 // a binding for each address at which a connect arrives. That first connect is lost, and resent.
+#include "server/transport/enet_listener.h"
+
 #include "host/net/address.h"
 #include "host/net/endpoint.h"
 #include "host/net/inspect.h"
 #include "host/net/socket.h"
+#include "server/log.h"
 #include "server/server.h"
+#include "server/transport/join.h"
 
 #include <errno.h>
 #include <sodium.h>

@@ -1,11 +1,14 @@
 // The WebSocket transport. Each binary message is a byte for the channel, then one of ours.
+#include "server/transport/websocket.h"
+
 #include "host/system/clock.h"
-#include "server/http/web.h"
+#include "server/server.h"
+#include "server/transport/join.h"
 
 #include <string.h>
 
-// Behind this much, a datagram would be stale before it left, so it is dropped as UDP would.
 enum {
+    // Behind this much, a datagram would be stale before it left, so it is dropped as UDP would.
     FRESH_QUEUE_BYTES = 16 << 10,
     QUEUE_BYTES_MAX = 256 << 10,
     SIZE_BYTES = sizeof(uint16_t),
@@ -32,8 +35,8 @@ static void send_message(struct connection *connection, volley_channel channel,
     struct socket *socket = (struct socket *)connection;
     struct buffer *queue = &socket->queue;
     if (channel == VOLLEY_UNRELIABLE && backlog(connection) > FRESH_QUEUE_BYTES) return;
-    if (socket->sent > 0)
-        memmove(queue->bytes, queue->bytes + socket->sent, queue->size -= socket->sent);
+    queue->size -= socket->sent;
+    if (socket->sent > 0) memmove(queue->bytes, queue->bytes + socket->sent, queue->size);
     socket->sent = 0;
     if (queue->size > QUEUE_BYTES_MAX ||
         !buffer_reserve(queue, queue->size + SIZE_BYTES + 1 + size)) {
@@ -56,9 +59,9 @@ static const struct connection_methods METHODS = {send_message, backlog, hang_up
 
 static int write_next(struct socket *socket) {
     if (backlog(&socket->connection) == 0) {
-        if (socket->connection.closed)
-            lws_close_reason(socket->wsi, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
-        return socket->connection.closed ? -1 : 0;
+        if (!socket->connection.closed) return 0;
+        lws_close_reason(socket->wsi, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
+        return -1;
     }
     uint8_t message[LWS_PRE + 1 + VOLLEY_MESSAGE_MAX];
     uint16_t size;
@@ -85,7 +88,7 @@ static int receive(struct socket *socket, const void *bytes, size_t size) {
                        socket->incoming + 1, size - 1);
     if (socket->joined || !socket->connection.peer) return 0;
     socket->joined = true;
-    web_of(socket->wsi)->unjoined--;
+    socket->connection.server->web.unjoined_websockets--;
     lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
     return 0;
 }
@@ -93,19 +96,20 @@ static int receive(struct socket *socket, const void *bytes, size_t size) {
 static int serve(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
                  size_t size) {
     struct socket *socket = user;
+    struct server *server = lws_context_user(lws_get_context(wsi));
     switch (reason) {
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
-        return web_of(wsi)->unjoined < UNJOINED_MAX ? 0 : -1;
+        return server->web.unjoined_websockets < UNJOINED_MAX ? 0 : -1;
     case LWS_CALLBACK_ESTABLISHED:
-        *socket = (struct socket){{web_of(wsi)->server, &METHODS}, wsi};
-        web_of(wsi)->unjoined++;
+        *socket = (struct socket){{server, &METHODS}, wsi};
+        server->web.unjoined_websockets++;
         lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, JOIN_DEADLINE_US / 1000000);
         return 0;
     case LWS_CALLBACK_RECEIVE: return receive(socket, in, size);
     case LWS_CALLBACK_SERVER_WRITEABLE: return write_next(socket);
     case LWS_CALLBACK_CLOSED:
         if (!socket || !socket->wsi) return 0;
-        web_of(wsi)->unjoined -= !socket->joined;
+        server->web.unjoined_websockets -= !socket->joined;
         connection_lost(&socket->connection);
         buffer_free(&socket->queue);
         return 0;

@@ -131,7 +131,7 @@ describe('volleyd', { concurrency: true }, () => {
     assert.equal((await fetch(`${(await serve()).url}admin/matches`)).status, 404);
     assert.equal((await admin('matches', 'GET', undefined, 'wrong')).status, 401);
     assert.equal((await admin('matches', 'POST', { name: 5 })).status, 400);
-    assert.match((await json('matches', 'POST', { name: 'm', pack: 'embers' })).error, /"pack"/);
+    assert.match((await json('matches', 'POST', { name: 'm', pack: 'nothing' })).error, /"pack"/);
     const past = { match: 'm', seat: 0, player: 'p', expires: 600 };
     assert.match((await json('tokens', 'POST', past)).error, /in the past/);
     assert.equal((await admin('matches', 'POST', { name: 'x'.repeat(5000) })).status, 413);

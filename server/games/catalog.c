@@ -1,0 +1,208 @@
+// The games that the server plays, and the packs that it has for each.
+#include "server/games/catalog.h"
+
+#include "host/records/pack_file.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 3))) static void append(volley_error *error, const char *format,
+                                                         ...) {
+    size_t used = strlen(error->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    va_end(arguments);
+}
+
+// ---- Finding ----
+
+struct served_game *catalog_find_game(const struct catalog *catalog, const char *name,
+                                      uint32_t version) {
+    for (size_t i = 0; i < catalog->game_count; i++) {
+        const volley_rules *rules = catalog->games[i].rules;
+        if (rules->version == version && strcmp(rules->name, name) == 0) return &catalog->games[i];
+    }
+    return NULL;
+}
+
+struct served_game *catalog_newest_game(const struct catalog *catalog, const char *name) {
+    struct served_game *newest = NULL;
+    for (size_t i = 0; i < catalog->game_count; i++) {
+        const volley_rules *rules = catalog->games[i].rules;
+        if (strcmp(rules->name, name) != 0) continue;
+        if (!newest || newest->rules->version < rules->version) newest = &catalog->games[i];
+    }
+    return newest;
+}
+
+struct served_game *catalog_default_game(const struct catalog *catalog) {
+    assert(catalog->game_count > 0);
+    return catalog_newest_game(catalog, catalog->games[catalog->game_count - 1].rules->name);
+}
+
+static struct served_pack *find_pack(struct served_game *game, const char *name) {
+    for (size_t i = 0; i < game->pack_count; i++)
+        if (strcmp(game->packs[i].pack->files.name, name) == 0) return &game->packs[i];
+    return NULL;
+}
+
+struct served_pack *catalog_find_pack(struct served_game *game, const char *name,
+                                      volley_error *error) {
+    struct served_pack *found = name[0] ? find_pack(game, name) : game->default_pack;
+    if (found || !error) return found;
+    volley_fail(error, "the server has no pack \"%.128s\"; it has", name);
+    for (size_t i = 0; i < game->pack_count; i++)
+        append(error, "%s %s", i > 0 ? "," : "", game->packs[i].pack->files.name);
+    return NULL;
+}
+
+void catalog_explain_mismatch(const struct catalog *catalog, const char *name, uint32_t version,
+                              volley_error *error) {
+    const struct served_game *newest = catalog_newest_game(catalog, name);
+    if (newest) {
+        volley_fail(error, "the server runs %s version %u, and this client has version %u: %s",
+                    name, newest->rules->version, version,
+                    version < newest->rules->version ? "upgrade the client" : "upgrade the server");
+        return;
+    }
+    volley_fail(error, "the server runs");
+    for (size_t i = 0; i < catalog->game_count; i++)
+        append(error, "%s %s version %u", i > 0 ? "," : "", catalog->games[i].rules->name,
+               catalog->games[i].rules->version);
+    append(error, ", and not %s", name);
+}
+
+// ---- Packs ----
+
+static bool withholds_path(const void *secrets, const char *path) {
+    return secrets_cover_path(secrets, path);
+}
+
+static bool withholds_bytes(const void *secrets, const uint8_t *bytes, size_t size) {
+    return secrets_appear_in(secrets, bytes, size);
+}
+
+struct pack *catalog_read_pack(const struct catalog *catalog, const volley_rules *rules,
+                               const char *name, volley_error *error) {
+    const struct pack_filter filter = {withholds_path, withholds_bytes, catalog->secrets};
+    return pack_read_filtered(rules, name, &filter, error);
+}
+
+static struct pack *load_pack(const struct catalog *catalog, const volley_rules *rules,
+                              const char *name, volley_error *error) {
+    volley_error why = {"the game gives no reason"};
+    struct pack *pack = catalog_read_pack(catalog, rules, name, error);
+    if (!pack || pack_load(pack, rules, &why)) return pack;
+    volley_fail(error, "the pack '%s' does not load:\n%s", pack->files.name, why.message);
+    pack_release(pack);
+    return NULL;
+}
+
+// Takes over the pack, which becomes the default. A pack that is given twice is served once.
+static bool add_pack(struct served_game *game, struct pack *pack, const char *given_as,
+                     volley_error *error) {
+    struct served_pack *namesake = find_pack(game, pack->files.name);
+    if (namesake) {
+        bool same = namesake->pack->hash == pack->hash;
+        pack_release(pack);
+        game->default_pack = namesake;
+        if (same) return true;
+        return volley_fail(error, "--pack %s: another pack is named '%s' too", given_as,
+                           namesake->pack->files.name);
+    }
+    assert(game->pack_count < REPEATS_MAX);
+    const char *folder = pack_find_built_in(game->rules, given_as) ? NULL : given_as;
+    game->default_pack = &game->packs[game->pack_count++];
+    *game->default_pack = (struct served_pack){pack, folder, .taken_hash = pack->hash};
+    return true;
+}
+
+static bool offer_pack(struct catalog *catalog, const char *name, volley_error *error) {
+    volley_error reasons = {""};
+    bool taken = false;
+    for (size_t i = 0; i < catalog->game_count; i++) {
+        struct served_game *game = &catalog->games[i];
+        volley_error why;
+        struct pack *pack = load_pack(catalog, game->rules, name, &why);
+        if (pack && !add_pack(game, pack, name, error)) return false;
+        taken |= pack != NULL;
+        if (pack) continue;
+        if (catalog->game_count > 1)
+            append(&reasons, "%s%s version %u: ", reasons.message[0] ? "\n" : "", game->rules->name,
+                   game->rules->version);
+        append(&reasons, "%s", why.message);
+    }
+    return taken || volley_fail(error, "%s", reasons.message);
+}
+
+static bool add_built_in_packs(const struct catalog *catalog, struct served_game *game,
+                               volley_error *error) {
+    const volley_pack *const *built_in = game->rules->packs;
+    size_t count = 0;
+    while (built_in && built_in[count] && count < REPEATS_MAX) count++;
+    for (size_t i = 0; i < count || i == 0; i++) {
+        const char *name = count > 0 ? built_in[i]->name : NULL;
+        volley_error why;
+        struct pack *pack = load_pack(catalog, game->rules, name, &why);
+        if (!pack && count == 0)
+            return volley_fail(error, "%s version %u needs a --pack that it can load: %s",
+                               game->rules->name, game->rules->version, why.message);
+        if (!pack) return volley_fail(error, "%s", why.message);
+        if (!add_pack(game, pack, name, error)) return false;
+    }
+    game->default_pack = &game->packs[0];
+    return true;
+}
+
+// ---- Opening ----
+
+static void add_game(struct catalog *catalog, const volley_rules *rules) {
+    struct served_game *game = &catalog->games[catalog->game_count++];
+    game->rules = rules;
+    game->build = module_build(rules);
+}
+
+static bool open_games(struct catalog *catalog, const volley_rules *linked_rules,
+                       const struct repeated *paths, volley_error *error) {
+    catalog->games = calloc(paths->count + 1, sizeof *catalog->games);
+    if (!catalog->games) return volley_fail(error, "out of memory");
+    for (size_t i = 0; i < paths->count; i++) {
+        if (!module_list_add(&catalog->modules, paths->items[i], error)) return false;
+        add_game(catalog, catalog->modules.items[i].rules);
+    }
+    if (paths->count > 0) return true;
+    if (!rules_check(linked_rules, error)) return false;
+    add_game(catalog, linked_rules);
+    return true;
+}
+
+bool catalog_open(struct catalog *catalog, const volley_rules *linked_rules,
+                  const struct settings *settings, const struct secrets *secrets,
+                  volley_error *error) {
+    catalog->secrets = secrets;
+    if (!open_games(catalog, linked_rules, &settings->games, error)) return false;
+    for (size_t i = 0; i < settings->packs.count; i++)
+        if (!offer_pack(catalog, settings->packs.items[i], error)) return false;
+
+    bool any_folder = false;
+    for (size_t i = 0; i < catalog->game_count; i++) {
+        struct served_game *game = &catalog->games[i];
+        if (game->pack_count == 0 && !add_built_in_packs(catalog, game, error)) return false;
+        for (size_t k = 0; k < game->pack_count; k++) any_folder |= game->packs[k].folder != NULL;
+    }
+    if (!settings->watch || any_folder) return true;
+    return volley_fail(error, "--watch: '%s' is built in; give a pack's folder",
+                       settings->packs.items[0]);
+}
+
+void catalog_close(struct catalog *catalog) {
+    for (size_t i = 0; i < catalog->game_count; i++)
+        for (size_t k = 0; k < catalog->games[i].pack_count; k++)
+            pack_release(catalog->games[i].packs[k].pack);
+    free(catalog->games);
+    module_list_close(&catalog->modules);
+}

@@ -1,0 +1,29 @@
+// The functions that answer the routes. routes.c has the table, and openapi.json describes it.
+#ifndef SERVER_HTTP_HANDLERS_H
+#define SERVER_HTTP_HANDLERS_H
+
+#include "server/http/response.h"
+
+struct call {
+    struct server *server;
+    const struct request *request;
+    const char *rest; // Of the path, from where the route has its first {parameter}.
+    cJSON *body;      // An object with no key that the route does not know, if it takes one.
+};
+
+typedef struct response handler(const struct call *call);
+
+// ---- public.c ----
+
+handler show_health, show_readiness, show_metrics, show_openapi, list_open_matches;
+handler send_to_testbed, serve_web_file;
+
+// ---- admin_matches.c ----
+
+handler list_matches, create_match, show_match, end_match, mint_token;
+
+// ---- admin_records.c ----
+
+handler list_results, list_replays, fetch_replay, list_bundles, fetch_from_bundle;
+
+#endif

@@ -1,0 +1,116 @@
+// The server's metrics, in Prometheus's text format.
+#include "server/http/prometheus.h"
+
+#include "host/system/clock.h"
+#include "server/matches/capacity.h"
+#include "server/server.h"
+
+#include <inttypes.h>
+
+struct sample {
+    const char *name, *help;
+    double value;
+};
+
+static void introduce(FILE *out, const char *name, const char *type, const char *help) {
+    fprintf(out, "# HELP volley_%s %s\n# TYPE volley_%s %s\n", name, help, name, type);
+}
+
+static void write_samples(FILE *out, const char *type, const struct sample *sample) {
+    for (; sample->name; sample++) {
+        introduce(out, sample->name, type, sample->help);
+        fprintf(out, "volley_%s %.15g\n", sample->name, sample->value);
+    }
+}
+
+static void write_histogram(FILE *out, const char *name, const char *help,
+                            const struct histogram *histogram) {
+    uint64_t total = 0;
+    introduce(out, name, "histogram", help);
+    for (size_t i = 0; i < HISTOGRAM_BOUNDS; i++) {
+        total += histogram->counts[i];
+        fprintf(out, "volley_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name,
+                HISTOGRAM_BOUNDS_US[i] / 1e6, total);
+    }
+    total += histogram->counts[HISTOGRAM_BOUNDS];
+    fprintf(out, "volley_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, total);
+    fprintf(out, "volley_%s_sum %.6f\nvolley_%s_count %" PRIu64 "\n", name,
+            (double)histogram->sum_us / 1e6, name, total);
+}
+
+static void write_gauges(const struct server *server, FILE *out) {
+    uint32_t players = 0, spectators = 0;
+    for (const struct room *room = server->rooms.first; room; room = room->next) {
+        const struct match_status *status = match_status(room->match);
+        for (int seat = 0; seat < VOLLEY_SEATS; seat++) players += status->seats[seat].connected;
+        spectators += status->spectators;
+    }
+    size_t resident = 0;
+    uv_resident_set_memory(&resident);
+    const struct sample gauges[] = {
+        {"matches", "Matches that are waiting, running or ending.", server->rooms.count},
+        {"recovering_matches", "Matches that are yet to be resumed.", server->recovery.count},
+        {"players", "Players who are connected.", players},
+        {"spectators", "Spectators who are connected.", spectators},
+        {"draining", "1 once the server has been told to stop.", server->draining},
+        {"loop_busy_ratio", "The share of its time that the loop works.", server->metrics.busy},
+        {"loop_expected_ratio", "That share once every match costs what its pack can.",
+         capacity_expected_busy(server)},
+        {"webhooks_owed", "Events that the receiver has not taken yet.",
+         (double)server->webhooks.owed_count},
+        {"resident_memory_bytes", "Memory of the process.", (double)resident},
+        {0},
+    };
+    write_samples(out, "gauge", gauges);
+}
+
+static void write_counters(const struct server *server, FILE *out) {
+    const struct metrics *metrics = &server->metrics;
+    const struct match_shared *shared = &server->rooms.shared;
+    const struct webhooks *webhooks = &server->webhooks;
+    const struct sample counters[] = {
+        {"cpu_seconds_total", "Processor time of the process.", (double)clock_cpu_us() / 1e6},
+        {"ticks_total", "Ticks run, over all matches.", (double)shared->ticks},
+        {"replaced_inputs_total", "Inputs that came too late, and were made up.",
+         (double)shared->replaced_inputs},
+        {"dropped_inputs_total", "Inputs that were far too old or too early.",
+         (double)shared->dropped_inputs},
+        {"dropped_datagrams_total", "Datagrams that were empty, junk, forged or too many.",
+         (double)(shared->dropped_messages + metrics->dropped_datagrams)},
+        {"game_warnings_total", "Faults that a game played through, such as script errors.",
+         (double)shared->warnings},
+        {"desyncs_total", "Hash reports that did not match.", (double)shared->desyncs},
+        {"resyncs_total", "Snapshots sent for a desync, or to a client far behind.",
+         (double)shared->resyncs},
+        {"disk_errors_total", "Writes to the data folder that failed or were dropped.",
+         (double)server->store.disk.failures},
+        {"webhooks_delivered_total", "Events that the receiver took.", (double)webhooks->delivered},
+        {"webhook_failures_total", "Attempts to post an event that failed.",
+         (double)webhooks->failures},
+        {"webhooks_dropped_total", "Events that were given up.", (double)webhooks->dropped},
+        {"received_bytes_total", "Bytes of messages from clients.", (double)metrics->bytes_in},
+        {"sent_bytes_total", "Bytes of messages to clients.", (double)metrics->bytes_out},
+        {0},
+    };
+    write_samples(out, "counter", counters);
+
+    introduce(out, "refusals_total", "counter", "Connections that were refused or expelled.");
+    for (enum refusal refusal = 0; refusal < REFUSAL_COUNT; refusal++)
+        fprintf(out, "volley_refusals_total{reason=\"%s\"} %" PRIu64 "\n", refusal_label(refusal),
+                metrics->refusals[refusal]);
+    introduce(out, "results_total", "counter", "Matches that have ended.");
+    for (volley_outcome outcome = VOLLEY_VICTORY; outcome <= VOLLEY_ABANDONED; outcome++)
+        fprintf(out, "volley_results_total{outcome=\"%s\"} %" PRIu64 "\n", outcome_label(outcome),
+                metrics->results[outcome]);
+}
+
+void prometheus_write(const struct server *server, FILE *out) {
+    const struct metrics *metrics = &server->metrics;
+    write_gauges(server, out);
+    write_counters(server, out);
+    write_histogram(out, "tick_seconds", "How long one match's turn takes.", &metrics->tick);
+    write_histogram(out, "tick_lateness_seconds",
+                    "How far behind its match's own schedule a tick runs.", &metrics->lateness);
+    write_histogram(out, "round_trip_seconds", "Each player's round trip, once a second.",
+                    &metrics->round_trip);
+}

@@ -1,0 +1,94 @@
+// Finds the route that a request is for, checks who asks and what they sent, and has it answered.
+#include "server/http/routes.h"
+
+#include "server/http/handlers.h"
+#include "server/server.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#define ADMIN_PREFIX "/admin/"
+
+// A path matches up to its first parameter, and the handler reads the rest.
+static const struct route {
+    const char *method, *path;
+    handler *answer;
+    const char *keys[8]; // That its body may have.
+} ROUTES[] = {
+    {"GET", "/healthz", show_health},
+    {"GET", "/readyz", show_readiness},
+    {"GET", "/metrics", show_metrics},
+    {"GET", "/matches", list_open_matches},
+    {"GET", "/openapi.json", show_openapi},
+    {"GET", "/testbed", send_to_testbed},
+    {"GET", "/admin/matches", list_matches},
+    {"POST",
+     "/admin/matches",
+     create_match,
+     {"name", "game", "version", "pack", "seed", "settings"}},
+    {"GET", "/admin/matches/{name}", show_match},
+    {"DELETE", "/admin/matches/{name}", end_match},
+    {"POST", "/admin/tokens", mint_token, {"match", "seat", "player", "expires", "data"}},
+    {"GET", "/admin/results", list_results},
+    {"GET", "/admin/replays", list_replays},
+    {"GET", "/admin/replays/{file}", fetch_replay},
+    {"GET", "/admin/bundles", list_bundles},
+    {"GET", "/admin/bundles/{name}/{file}", fetch_from_bundle},
+};
+
+// What follows the route's fixed part, or NULL if the path is not the route's.
+static const char *match_path(const struct route *route, const char *path) {
+    size_t fixed = strcspn(route->path, "{");
+    if (strncmp(path, route->path, fixed) != 0) return NULL;
+    return route->path[fixed] || !path[fixed] ? path + fixed : NULL;
+}
+
+static bool read_body(const struct route *route, struct call *call, volley_error *error) {
+    if (!route->keys[0]) return true;
+    call->body = json_parse(call->request->body, call->request->body_size, error);
+    if (!call->body) return false;
+    if (!cJSON_IsObject(call->body)) return volley_fail(error, "the body must be a JSON object");
+    for (const cJSON *item = call->body->child; item; item = item->next) {
+        const char *const *key = route->keys;
+        while (*key && strcmp(*key, item->string) != 0) key++;
+        if (!*key) return volley_fail(error, "unknown key \"%.64s\"", item->string);
+        if (cJSON_GetObjectItemCaseSensitive(call->body, *key) != item)
+            return volley_fail(error, "\"%s\" appears twice", *key);
+    }
+    return true;
+}
+
+static struct response call_route(const struct route *route, struct call call) {
+    volley_error error;
+    struct response response =
+        read_body(route, &call, &error) ? route->answer(&call) : response_error(400, error.message);
+    cJSON_Delete(call.body);
+    return response;
+}
+
+static bool is_bearer(const char *secret, const struct request *request) {
+    char expected[AUTHORIZATION_MAX] = "", given[AUTHORIZATION_MAX] = "";
+    snprintf(expected, sizeof expected, "Bearer %s", secret);
+    strcpy(given, request->authorization);
+    return sodium_memcmp(expected, given, sizeof expected) == 0;
+}
+
+struct response routes_answer(struct server *server, const struct request *request) {
+    const char *secret = server->secrets.admin_text;
+    bool is_admin = strncmp(request->path, ADMIN_PREFIX, strlen(ADMIN_PREFIX)) == 0;
+    if (is_admin && !secret[0]) return response_error(404, "the admin API is off");
+    if (is_admin && !is_bearer(secret, request))
+        return response_error(401, "this needs the admin secret as a bearer token");
+
+    bool path_is_known = false;
+    for (size_t i = 0; i < sizeof ROUTES / sizeof *ROUTES; i++) {
+        const char *rest = match_path(&ROUTES[i], request->path);
+        path_is_known |= rest != NULL;
+        if (rest && strcmp(ROUTES[i].method, request->method) == 0)
+            return call_route(&ROUTES[i], (struct call){server, request, rest});
+    }
+    if (path_is_known) return response_error(405, "that route takes another method");
+    if (is_admin) return response_error(404, "there is no such route");
+    if (strcmp(request->method, "GET") != 0) return response_error(405, "this takes only GET");
+    return serve_web_file(&(struct call){server, request, request->path});
+}

@@ -1,0 +1,47 @@
+// The server's matches: opening them, giving each its turn, saving their seats, and freeing them.
+#ifndef SERVER_MATCHES_ROOMS_H
+#define SERVER_MATCHES_ROOMS_H
+
+#include "server/matches/room.h"
+
+struct rooms {
+    struct room *first; // The newest.
+    uint32_t count, opened;
+    struct match_shared shared;
+    uint64_t turn_began_us, tick_began_us; // Of the match that is having its turn.
+};
+
+// The newest of that name, or NULL. One that is over may still be saying so.
+struct room *room_find(const struct server *server, const char *name);
+
+// A new instance, the server's seed or a random one, and no settings.
+struct match_setup room_default_setup(const struct server *server);
+
+// What a room is made from.
+struct room_plan {
+    const char *name;
+    const struct served_game *game;
+    struct served_pack *pack;
+    bool reserved;
+    const char *file_name; // Of the files that it already has, or NULL.
+};
+
+// A new match of the plan's pack. Fails if the game refuses the settings. Whether the server has
+// room for it is the caller's question: see capacity.h.
+struct room *room_open(struct server *server, const struct room_plan *plan,
+                       const struct match_setup *setup, volley_error *error);
+
+// A match that goes on from a timeline, which this takes over.
+struct room *room_adopt(struct server *server, const struct room_plan *plan,
+                        struct timeline *timeline, volley_error *error);
+
+// Has the disk's thread write the seats file, if that has changed.
+void room_save_seats(struct room *room);
+
+// Gives each match that is due its turn.
+void rooms_update(struct server *server);
+
+// Frees every room. Unfinished matches stay in the data folder, for the next server.
+void rooms_close(struct server *server);
+
+#endif

@@ -1,0 +1,148 @@
+// What the server has a game do in the sandbox.
+#include "server/sandbox/tasks.h"
+
+#include "host/records/replay_file.h"
+#include "host/system/clock.h"
+#include "proto/timeline/bot.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum {
+    RERUN_STALL_MS = 10000,
+    RERUN_TOTAL_MS = 120000,
+    EVIDENCE_NICENESS = 10,
+    TRIAL_TOTAL_MS = 3000,
+    TRIAL_TICKS = 30 * VOLLEY_TICK_HZ,
+};
+
+// A task's process ends when the task does, so no task frees anything.
+
+// ---- Running a replay again ----
+
+struct rerun_request {
+    const volley_rules *rules;
+    uint32_t tick;
+    enum rerun_purpose purpose;
+    char path[PATH_MAX];
+};
+
+// Follows the state in the reply.
+struct rerun_trailer {
+    uint64_t hash, revision;
+};
+
+static uint32_t keyframe_before(const struct replay *replay, uint32_t tick) {
+    const struct packed *keyframes = (const void *)replay->keyframes.bytes;
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < replay->keyframe_count && keyframes[i].tick <= tick; i++)
+        found = keyframes[i].tick;
+    return found;
+}
+
+static bool run_from(const struct replay *replay, uint32_t first_tick,
+                     const struct rerun_request *request, struct snapshot *snapshot,
+                     volley_error *error) {
+    struct timeline timeline;
+    if (!replay_start(replay, request->rules, &timeline, error)) return false;
+    if (!replay_seek(replay, &timeline, first_tick, error)) return false;
+    while (timeline.tick < request->tick) {
+        sandbox_note_progress();
+        if (!replay_step(replay, &timeline, NULL, error)) return false;
+    }
+    if (!timeline_save(&timeline, snapshot, error)) return false;
+    if (snapshot->hash == replay_tick(replay, snapshot->tick)->hash) return true;
+    return volley_fail(error, "running it again gives another hash at tick %u", snapshot->tick);
+}
+
+static bool rerun(const void *bytes, struct buffer *reply, volley_error *error) {
+    const struct rerun_request *request = bytes;
+    struct replay_file file;
+    if (request->purpose == RERUN_FOR_EVIDENCE) setpriority(PRIO_PROCESS, 0, EVIDENCE_NICENESS);
+    if (!replay_file_open(&file, request->path, error)) return false;
+    if (request->tick == 0 || request->tick > file.replay.tick_count)
+        return volley_fail(error, "the replay holds no tick %u", request->tick);
+
+    // A game that leaves something out of its state goes astray from a keyframe, but not from 0.
+    struct snapshot snapshot = {0};
+    uint32_t keyframe = keyframe_before(&file.replay, request->tick);
+    bool agreed = run_from(&file.replay, keyframe, request, &snapshot, error);
+    if (!agreed && keyframe > 0) agreed = run_from(&file.replay, 0, request, &snapshot, error);
+    if (!agreed) return false;
+
+    const struct rerun_trailer trailer = {snapshot.hash, snapshot.revision};
+    *reply = snapshot.state;
+    return buffer_append(reply, &trailer, sizeof trailer) || volley_fail(error, "out of memory");
+}
+
+enum sandbox_outcome sandbox_rerun(struct sandbox *sandbox, const volley_rules *rules,
+                                   const char *replay_path, uint32_t tick,
+                                   enum rerun_purpose purpose, struct snapshot *snapshot,
+                                   volley_error *error) {
+    struct rerun_request request = {rules, tick, purpose};
+    snprintf(request.path, sizeof request.path, "%s", replay_path);
+    const struct sandbox_task task = {rerun, &request, sizeof request, RERUN_STALL_MS,
+                                      RERUN_TOTAL_MS};
+    struct rerun_trailer trailer;
+    struct buffer *state = &snapshot->state;
+    *snapshot = (struct snapshot){.tick = tick};
+    enum sandbox_outcome outcome = sandbox_run(sandbox, &task, state, error);
+    if (outcome != SANDBOX_DONE) return outcome;
+    if (state->size < sizeof trailer) {
+        volley_fail(error, "the game's code overwrote memory that is not its own");
+        return SANDBOX_CRASHED;
+    }
+    state->size -= sizeof trailer;
+    memcpy(&trailer, state->bytes + state->size, sizeof trailer);
+    snapshot->hash = trailer.hash;
+    snapshot->revision = (uint32_t)trailer.revision;
+    return SANDBOX_DONE;
+}
+
+// ---- Measuring a pack ----
+
+struct trial_request {
+    struct pack *pack;
+    uint32_t budget_us;
+};
+
+static bool play_trial(const void *bytes, struct buffer *reply, volley_error *error) {
+    const struct trial_request *request = bytes;
+    struct timeline timeline;
+    struct tick_inputs inputs = {0};
+    struct snapshot snapshot = {0};
+    if (!timeline_open(&timeline, request->pack->rules, request->pack, 1, error)) return false;
+
+    const uint64_t end_us = clock_cpu_us() + request->budget_us;
+    double heaviest_us = 0;
+    for (bool over = false; !over;) {
+        uint64_t second_us = 0;
+        uint32_t ticks = 0;
+        for (; ticks < VOLLEY_TICK_HZ && !over; ticks++) {
+            bots_fill_inputs(&timeline, 1, &inputs);
+            uint64_t began_us = clock_cpu_us();
+            if (!timeline_step(&timeline, &inputs, NULL, error)) return false;
+            if (!timeline_save(&timeline, &snapshot, error)) return false;
+            uint64_t ended_us = clock_cpu_us();
+            second_us += ended_us - began_us;
+            over = ended_us >= end_us || timeline.tick == TRIAL_TICKS ||
+                   timeline_result(&timeline).outcome != VOLLEY_RUNNING;
+        }
+        double mean_us = (double)second_us / ticks;
+        if (heaviest_us < mean_us) heaviest_us = mean_us;
+    }
+    return buffer_assign(reply, &heaviest_us, sizeof heaviest_us);
+}
+
+double sandbox_measure_tick_us(struct sandbox *sandbox, struct pack *pack, uint32_t budget_us) {
+    const struct trial_request request = {pack, budget_us};
+    const struct sandbox_task task = {play_trial, &request, sizeof request, TRIAL_TOTAL_MS,
+                                      TRIAL_TOTAL_MS};
+    struct buffer reply = {0};
+    double tick_us = 0;
+    if (sandbox_run(sandbox, &task, &reply, NULL) == SANDBOX_DONE && reply.size == sizeof tick_us)
+        memcpy(&tick_us, reply.bytes, sizeof tick_us);
+    buffer_free(&reply);
+    return tick_us;
+}

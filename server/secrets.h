@@ -1,0 +1,32 @@
+// The secrets that the server was given, and the files that it must never send to anyone.
+#ifndef SERVER_SECRETS_H
+#define SERVER_SECRETS_H
+
+#include "proto/wire/token.h"
+#include "server/backend/webhooks.h"
+#include "server/settings.h"
+
+enum { SECRET_TEXT_BYTES = 256 };
+
+// Each text is "" if its option was not given.
+struct secrets {
+    const struct settings *settings;
+    uint8_t key[KEY_BYTES];
+    char key_text[2 * KEY_BYTES + 1];
+    char admin_text[SECRET_TEXT_BYTES];
+    struct webhook_key webhook_key;
+    char webhook_text[SECRET_TEXT_BYTES];
+};
+
+// The settings must outlive the secrets.
+bool secrets_read(struct secrets *secrets, const struct settings *settings, volley_error *error);
+
+// Whether a file with these bytes holds a secret. One that is short enough to turn up by chance
+// counts only if it is the whole of the file.
+bool secrets_appear_in(const struct secrets *secrets, const uint8_t *bytes, size_t size);
+
+// Whether this is one of the server's own, by whatever name or link: a file of secrets, its config,
+// its log, its program, a game's module, or its data folder or something that it keeps there.
+bool secrets_cover_path(const struct secrets *secrets, const char *path);
+
+#endif

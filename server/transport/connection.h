@@ -1,0 +1,48 @@
+// A client's connection, whichever transport it came by.
+#ifndef SERVER_TRANSPORT_CONNECTION_H
+#define SERVER_TRANSPORT_CONNECTION_H
+
+#include "proto/match/match.h"
+#include "proto/wire/token.h"
+
+enum {
+    UNJOINED_MAX = 256, // Connections that have not joined, on each transport.
+    JOIN_DEADLINE_US = 5000000,
+    TOKEN_ID_BYTES = 16,
+};
+
+// The first member of a transport's own struct.
+struct connection {
+    struct server *server;
+    const struct connection_methods *methods;
+    struct match_peer *peer; // NULL until it has joined, and after it is closed.
+    uint64_t opened_us;      // Or, once `closed`, when that was.
+    bool closed;
+
+    // Set by a transport that encrypts: the token that the connection's keys came from.
+    bool verified;
+    struct claims claims;
+    uint8_t token_id[TOKEN_ID_BYTES];
+};
+
+struct connection_methods {
+    void (*send)(struct connection *connection, volley_channel channel, const uint8_t *bytes,
+                 size_t size);
+    size_t (*backlog)(const struct connection *connection);
+    void (*close)(struct connection *connection); // After what is queued.
+};
+
+// Tells the client why, and closes. A NULL `text` is the refusal's usual one.
+void connection_refuse(struct connection *connection, enum refusal refusal, const char *text);
+
+// Without a refusal, the client dials again.
+void connection_close(struct connection *connection);
+
+// For a transport to call when the other end is gone.
+void connection_lost(struct connection *connection);
+
+// Checks a token's public part, notes its claims in the connection, and gives its secret.
+bool connection_open_token(struct connection *connection, const char *public_part, size_t size,
+                           uint8_t secret[TOKEN_SECRET_BYTES]);
+
+#endif
