@@ -11,6 +11,22 @@ typedef enum opcode {
 #undef OP
 } opcode;
 
+// What the instructions from OP_ADD to OP_DIVIDE_K do.
+typedef enum operation {
+    OPERATION_ADD,
+    OPERATION_SUBTRACT,
+    OPERATION_MULTIPLY,
+    OPERATION_DIVIDE
+} operation;
+
+static inline operation opcode_operation(opcode op) {
+    return (operation)((op - OP_ADD) / 2);
+}
+
+static inline bool opcode_takes_constant(opcode op) {
+    return (op - OP_ADD) % 2 == 1;
+}
+
 typedef enum join { JOIN_NONE, JOIN_ALL, JOIN_FIRST } join; // fork, par, race
 
 typedef struct instruction {
@@ -51,6 +67,14 @@ typedef struct routine {
     uint32_t arity, keyword_count, registers;
     uint32_t number; // In the program.
 } routine;
+
+// Which of the routine's keywords this is, or `keyword_count`.
+static inline uint32_t routine_find_keyword(const routine *r, value keyword) {
+    uint32_t index = 0;
+    while (index < r->keyword_count && value_make(TAG_SYMBOL, r->keywords[index]) != keyword)
+        index++;
+    return index;
+}
 
 typedef enum definition_kind {
     DEFINED_FUNCTION,

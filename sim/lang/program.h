@@ -68,6 +68,14 @@ static inline const char *program_symbol_text(const program *p, uint32_t symbol)
     return p->names[p->symbols[symbol].name].text;
 }
 
+// The code of a lambda, or the newest code of a function; NULL for any other value.
+static inline const routine *program_find_routine(const program *p, value function) {
+    if (value_is(function, TAG_LAMBDA)) return p->routines[value_index(function)];
+    if (!value_is(function, TAG_FUNCTION)) return NULL;
+    const definition *defined = p->symbols[value_index(function)].definition;
+    return defined ? defined->routine : NULL;
+}
+
 // The compiler adds to the tables as it goes. Adding returns false when out of memory.
 bool program_add_routine(program *p, const routine *added);
 bool program_define(program *p, const definition *defined);

@@ -6,6 +6,14 @@
 const builtin_group *const BUILTIN_GROUPS[] = {&SHOT_BUILTINS,   &MOTION_BUILTINS, &READER_BUILTINS,
                                                &NUMBER_BUILTINS, &VECTOR_BUILTINS, NULL};
 
+bool builtin_is_pure(uint32_t index) {
+    for (const builtin_group *const *group = BUILTIN_GROUPS; *group; group++) {
+        if (index < (*group)->count) return (*group)->pure;
+        index -= (uint32_t)(*group)->count;
+    }
+    return false;
+}
+
 // ---- Arguments ----
 
 double arg_fail(bs_call *call, uint32_t index, const char *wanted) {
@@ -59,7 +67,10 @@ bool arg_other_actor(bs_call *call, uint32_t index, actor *found) {
     uint32_t id = bs_arg_actor(call, index);
     *found = call->vm->running;
     if (!call_needs_actor(call)) return false;
-    return id == found->table->id[found->row] || actor_find(call->vm, id, found);
+    if (id == found->table->id[found->row]) return true;
+    if (!call_needs_interpreter(call)) return false;
+    call->vm->disturbances++;
+    return actor_find(call->vm, id, found);
 }
 
 // ---- For a host's builtins ----

@@ -11,14 +11,25 @@ typedef struct builtin_group {
     const char *name;
     const bs_builtin *rows;
     size_t count;
+
+    // Each row changes nothing but its result, its budget and its task's random stream, or else
+    // first calls `call_needs_interpreter`. A batch may call such a builtin.
+    bool pure;
 } builtin_group;
 
-#define BUILTIN_GROUP(variable, name, rows) \
-    const builtin_group variable = {name, rows, sizeof rows / sizeof *rows}
+#define BUILTIN_GROUP(variable, name, rows, is_pure) \
+    const builtin_group variable = {name, rows, sizeof rows / sizeof *rows, is_pure}
 
 extern const builtin_group SHOT_BUILTINS, MOTION_BUILTINS, READER_BUILTINS, NUMBER_BUILTINS,
     VECTOR_BUILTINS;
 extern const builtin_group *const BUILTIN_GROUPS[]; // Ends in NULL.
+
+// `index` counts through the groups' rows, and then through the host's, which are never pure.
+bool builtin_is_pure(uint32_t index);
+
+// A batch does the work of these two itself.
+void builtin_set_dir(bs_call *call);
+void builtin_set_speed(bs_call *call);
 
 static inline value arg(const bs_call *call, uint32_t index) {
     return index < call->count ? call->arguments[index] : VALUE_NIL;

@@ -2,7 +2,6 @@
 #include "sim/vm/builtins.h"
 #include "sim/vm/trig.h"
 
-#define GLIDE (PART(TWEEN_X) | PART(TWEEN_Y))
 #define COURSE (PART(TWEEN_HEADING) | PART(TWEEN_SPEED) | PART(PART_ACCEL) | PART(PART_TURN))
 
 // A ghost stays where its actor died.
@@ -70,7 +69,7 @@ static void velocity(bs_call *call) {
     double x = arg_float(call, 0), y = arg_float(call, 1);
     if (!arg_mover(call, 2, &a)) return;
     const table *t = a.table;
-    motion_stop(&call->vm->world, a, GLIDE | PART(TWEEN_HEADING) | PART(TWEEN_SPEED));
+    motion_stop(&call->vm->world, a, PARTS_OF_HEADING | PARTS_OF_SPEED);
     if (x != 0 || y != 0) t->heading[a.row] = trig_heading(bs_atan2(y, x));
     t->speed[a.row] = clamp_to_float(sqrt(x * x + y * y));
     if (t->delay[a.row] > 0) return;
@@ -86,7 +85,7 @@ static float winding(float turn) {
     return 0;
 }
 
-static void set_dir(bs_call *call) {
+void builtin_set_dir(bs_call *call) {
     actor a;
     float goal = trig_heading(arg_number(call, 0)), ticks = arg_duration(call, 1);
     ease curve = arg_curve(call, 2);
@@ -97,17 +96,17 @@ static void set_dir(bs_call *call) {
         start_tween(call, a, TWEEN_HEADING, (tween){from, goal, ticks, 0, curve});
         return;
     }
-    motion_stop(&call->vm->world, a, PART(TWEEN_HEADING));
+    motion_stop(&call->vm->world, a, PARTS_OF_HEADING);
     *heading = goal;
     motion_aim(call->vm, a);
 }
 
-static void set_speed(bs_call *call) {
+void builtin_set_speed(bs_call *call) {
     actor a;
     float goal = arg_float(call, 0), ticks = arg_duration(call, 1);
     ease curve = arg_curve(call, 2);
     if (!arg_mover(call, 3, &a)) return;
-    motion_stop(&call->vm->world, a, GLIDE | PART(TWEEN_SPEED));
+    motion_stop(&call->vm->world, a, PARTS_OF_SPEED);
     if (ticks > 0) {
         start_tween(call, a, TWEEN_SPEED, (tween){a.table->speed[a.row], goal, ticks, 0, curve});
         return;
@@ -137,7 +136,7 @@ static void set_accel(bs_call *call) {
     m->min_speed = min;
     m->max_speed = max;
     m->parts |= PART(PART_ACCEL);
-    motion_stop(&call->vm->world, a, accel == 0 ? PART(PART_ACCEL) : GLIDE);
+    motion_stop(&call->vm->world, a, accel == 0 ? PART(PART_ACCEL) : PARTS_OF_GLIDE);
 }
 
 static void set_position(bs_call *call) {
@@ -154,13 +153,13 @@ static const bs_builtin ROWS[] = {
      "Sets a second velocity, which is added to the one that heading and speed give.", drift},
     {"velocity", "dx dy :actor (self)", "Sets heading and speed from a velocity.", velocity},
     {"set-dir", "degrees :over nil :ease nil :actor (self)",
-     "Sets the heading: at once, or the short way round over some ticks.", set_dir},
+     "Sets the heading: at once, or the short way round over some ticks.", builtin_set_dir},
     {"set-speed", "speed :over nil :ease nil :actor (self)",
-     "Sets the speed: at once, or over some ticks.", set_speed},
+     "Sets the speed: at once, or over some ticks.", builtin_set_speed},
     {"set-turn", "degrees :actor (self)", "Sets what each tick adds to the heading.", set_turn},
     {"set-accel", "amount :min-speed nil :max-speed nil :actor (self)",
      "Sets what each tick adds to the speed.", set_accel},
     {"set-position", "x y :actor (self)", "Puts an actor at a point.", set_position},
 };
 
-BUILTIN_GROUP(MOTION_BUILTINS, "Motion", ROWS);
+BUILTIN_GROUP(MOTION_BUILTINS, "Motion", ROWS, false);

@@ -172,4 +172,4 @@ static const bs_builtin ROWS[] = {
     {"rand-int", "n", "A random whole number from 0 to n - 1.", random_whole},
 };
 
-BUILTIN_GROUP(NUMBER_BUILTINS, "Numbers", ROWS);
+BUILTIN_GROUP(NUMBER_BUILTINS, "Numbers", ROWS, true);

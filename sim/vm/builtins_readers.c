@@ -4,21 +4,28 @@
 
 enum { DOWN = 270 };
 
+// In a batch, a shot's heading and speed may be newer than its columns.
 #define COLUMN_READER(column)                                                               \
     static void read_##column(bs_call *call) {                                              \
         actor a;                                                                            \
+        if (!call_needs_interpreter(call)) return;                                          \
         if (arg_actor(call, 0, &a)) call->result = value_of_number(a.table->column[a.row]); \
     }
 
-COLUMN_READER(id)
 COLUMN_READER(age)
 COLUMN_READER(x)
 COLUMN_READER(y)
 COLUMN_READER(heading)
 COLUMN_READER(speed)
 
+static void read_id(bs_call *call) {
+    actor a;
+    if (arg_actor(call, 0, &a)) call->result = value_of_number(a.table->id[a.row]);
+}
+
 static void is_alive(bs_call *call) {
     actor a;
+    if (!call_needs_interpreter(call)) return;
     bool given = arg(call, 0) != VALUE_NIL;
     call->result = value_of_bool(given && actor_find(call->vm, bs_arg_actor(call, 0), &a));
 }
@@ -144,4 +151,4 @@ static const bs_builtin ROWS[] = {
     {"target-count", "", "How many targets there are.", target_count},
 };
 
-BUILTIN_GROUP(READER_BUILTINS, "Readers", ROWS);
+BUILTIN_GROUP(READER_BUILTINS, "Readers", ROWS, true);

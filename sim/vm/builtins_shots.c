@@ -309,4 +309,4 @@ static const bs_builtin ROWS[] = {
     {"emit", "name (number nil) :actor (self)", "Queues an event for the host.", emit_event},
 };
 
-BUILTIN_GROUP(SHOT_BUILTINS, "Shots and enemies", ROWS);
+BUILTIN_GROUP(SHOT_BUILTINS, "Shots and enemies", ROWS, false);

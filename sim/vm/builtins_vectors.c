@@ -61,4 +61,4 @@ static const bs_builtin ROWS[] = {
     {"range", "a (end nil) (step nil)", "The numbers from 0 up to a, or from a up to end.", range},
 };
 
-BUILTIN_GROUP(VECTOR_BUILTINS, "Vectors", ROWS);
+BUILTIN_GROUP(VECTOR_BUILTINS, "Vectors", ROWS, true);

@@ -1,7 +1,7 @@
 // Vectors, structs and closures, and the collector that frees those which nothing refers to.
 #include "sim/vm/vm.h"
 
-enum { HEADER_CELLS = 4, SLACK_CELLS = 1024, CELLS_PER_INSTRUCTION = 8 };
+enum { SLACK_CELLS = 1024, CELLS_PER_INSTRUCTION = 8 };
 
 static size_t object_size(uint32_t count) {
     return sizeof(object) + count * sizeof(value);
@@ -65,7 +65,7 @@ static uint32_t collect(bs_vm *vm) {
         const object *found = w->heap.objects[c->order[i]];
         assert(found && "no live value names a freed object");
         mark(c, found->cells, found->count);
-        live += HEADER_CELLS + found->count;
+        live += OBJECT_HEADER_CELLS + found->count;
     }
     for (uint32_t i = 0; i < w->heap.count; i++) {
         object **entry = &w->heap.objects[i];
@@ -84,7 +84,7 @@ static bool make_room(bs_call *call, uint64_t cells) {
     world *w = &call->vm->world;
     heap *h = &w->heap;
     uint32_t limit = call->vm->limits.max_heap_cells;
-    if (h->cells + cells <= h->collect_at && h->cells + cells <= limit) return true;
+    if (heap_has_room(call->vm, cells)) return true;
 
     bool forced = h->cells + cells <= h->collect_at;
     h->cells = collect(call->vm);
@@ -114,14 +114,16 @@ object *heap_add(bs_vm *vm, world *w, object_kind kind, uint32_t count, uint32_t
 
 object *heap_make(bs_call *call, object_kind kind, size_t count) {
     bs_vm *vm = call->vm;
-    if (!make_room(call, (uint64_t)count + HEADER_CELLS) || !call_charge(call, count)) return NULL;
+    if (!call_needs_interpreter(call)) return NULL;
+    if (!make_room(call, (uint64_t)count + OBJECT_HEADER_CELLS)) return NULL;
+    if (!call_charge(call, count)) return NULL;
     uint32_t index;
     object *made = heap_add(vm, &vm->world, kind, (uint32_t)count, &index);
     if (!vm_note_memory(vm, made != NULL)) {
         call_fail(call, "out of memory");
         return NULL;
     }
-    vm->world.heap.cells += (uint32_t)count + HEADER_CELLS;
+    vm->world.heap.cells += (uint32_t)count + OBJECT_HEADER_CELLS;
     call->result = value_make(TAG_OBJECT, index);
     return made;
 }

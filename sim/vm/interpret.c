@@ -6,16 +6,16 @@
 
 // ---- Calls ----
 
+static inline const routine *find_routine(const bs_vm *vm, value function) {
+    const object *closure = heap_object(&vm->world, function, OBJECT_CLOSURE);
+    return program_find_routine(&vm->program, closure ? closure->cells[0] : function);
+}
+
 const routine *call_resolve(bs_call *call, value function) {
-    const program *p = &call->vm->program;
-    const object *closure = heap_object(&call->vm->world, function, OBJECT_CLOSURE);
-    value code = closure ? closure->cells[0] : function;
-    if (value_is(code, TAG_LAMBDA)) return p->routines[value_index(code)];
-    const definition *defined =
-        value_is(code, TAG_FUNCTION) ? p->symbols[value_index(code)].definition : NULL;
-    if (defined && defined->routine) return defined->routine;
-    call_fail_type(call, call->builtin ? call->builtin->name : "call", "a function", function);
-    return NULL;
+    const routine *found = find_routine(call->vm, function);
+    if (!found)
+        call_fail_type(call, call->builtin ? call->builtin->name : "call", "a function", function);
+    return found;
 }
 
 static bool bind_keywords(bs_call *call, const routine *r, value *slots, const value *pairs,
@@ -23,8 +23,7 @@ static bool bind_keywords(bs_call *call, const routine *r, value *slots, const v
     for (uint32_t k = 0; k < r->keyword_count; k++) slots[k] = VALUE_NIL;
     call->budget -= (int64_t)r->keyword_count * (count + 1);
     for (const value *pair = pairs; pair < pairs + 2 * count; pair += 2) {
-        uint32_t k = 0;
-        while (k < r->keyword_count && value_make(TAG_SYMBOL, r->keywords[k]) != pair[0]) k++;
+        uint32_t k = routine_find_keyword(r, pair[0]);
         if (k == r->keyword_count) {
             call_fail_type(call, r->name, "one of its own keywords", pair[0]);
             return false;
@@ -70,8 +69,8 @@ bool call_enter(bs_call *call, task *t, value function, const value *arguments, 
 
 static void fail_arithmetic(bs_call *call, instruction in, const value *r, const value *k) {
     static const char *const SIGNS[] = {"+", "-", "*", "/"};
-    const char *sign = SIGNS[(in.op - OP_ADD) / 2];
-    value left = r[in.b], right = (in.op - OP_ADD) % 2 ? k[in.c] : r[in.c];
+    const char *sign = SIGNS[opcode_operation(in.op)];
+    value left = r[in.b], right = opcode_takes_constant(in.op) ? k[in.c] : r[in.c];
     if (!value_is_number(left) || !value_is_number(right)) {
         call_fail_type(call, sign, "numbers", value_is_number(left) ? right : left);
     } else if (*sign == '/' && value_number(right) == 0) {
@@ -81,50 +80,28 @@ static void fail_arithmetic(bs_call *call, instruction in, const value *r, const
     }
 }
 
-static value read_field(bs_call *call, value holder, uint32_t field) {
-    const object *found = heap_object(&call->vm->world, holder, OBJECT_STRUCT);
-    for (uint32_t i = 1; found && i + 1 < found->count; i += 2, call->budget--)
-        if (found->cells[i] == value_make(TAG_SYMBOL, field)) return found->cells[i + 1];
+static void fail_field(bs_call *call, value holder, uint32_t field) {
     char name[BS_MAX_NAME_BYTES + 2];
     line_buffer line = line_start(name, sizeof name);
     line_add(&line, ":%s", program_symbol_text(&call->vm->program, field));
     call_fail_type(call, name, "a struct that has this field", holder);
-    return VALUE_NIL;
 }
 
-static value read_capture(bs_call *call, value function, uint32_t index) {
-    const object *closure = heap_object(&call->vm->world, function, OBJECT_CLOSURE);
-    if (closure && index + 1 < closure->count) return closure->cells[index + 1];
-    call_fail(call, "this closure has lost a captured value");
-    return VALUE_NIL;
-}
-
-static value read_global(bs_call *call, uint32_t slot) {
+static void fail_global(bs_call *call, uint32_t slot) {
     const program *p = &call->vm->program;
-    value found = call->vm->world.globals[slot];
-    if (found == VALUE_UNSET)
-        call_fail(call, "`%s` is used before its definition",
-                  program_symbol_text(p, p->globals[slot]));
-    return found;
+    call_fail(call, "`%s` is used before its definition", program_symbol_text(p, p->globals[slot]));
+}
+
+static void fail_each(bs_call *call, value over) {
+    if (call_charge(call, 0)) call_fail_type(call, "for", "a count or a vector", over);
 }
 
 static void make_object(bs_call *call, instruction in, value *r) {
     call->vm->running_live = (uint32_t)in.a + in.b;
-    object *made = heap_make(call, (object_kind)(in.op - OP_VECTOR), in.b);
+    object *made = heap_make(call, opcode_object_kind(in.op), in.b);
     if (!made) return;
     memcpy(made->cells, r + in.a, in.b * sizeof *r);
     r[in.a] = call->result;
-}
-
-// `loop` is a count or a vector, an index, and room for the item.
-static bool next_of_vector(bs_call *call, value *loop) {
-    const object *vector = heap_object(&call->vm->world, loop[0], OBJECT_VECTOR);
-    double index = value_number(loop[1]);
-    if (!vector) call_fail_type(call, "for", "a count or a vector", loop[0]);
-    if (!vector || !(index >= 0 && index < vector->count)) return false;
-    loop[2] = vector->cells[(uint32_t)index];
-    loop[1] = value_of_number(index + 1);
-    return true;
 }
 
 static bool may_pause(bs_call *call, const guard *testing) {
@@ -167,7 +144,18 @@ static value end_test(instruction in, value *r) {
 
 // ---- The loop ----
 
-// Returns false if it stopped the task.
+// The routine that a call enters, if the call has no keywords, meets no limit and needs no memory.
+static inline const routine *usual_callee(const bs_vm *vm, const task *t, const instruction *in,
+                                          value function, uint32_t base) {
+    const routine *callee = find_routine(vm, function);
+    if (!callee || callee->arity != in->b || callee->keyword_count + in->c > 0) return NULL;
+    if (t->depth == t->frame_capacity || t->depth >= vm->limits.max_call_depth) return NULL;
+    if (base + callee->registers > t->stack_capacity) return NULL;
+    bool full = (uint64_t)vm->world.stack_cells + callee->registers > vm->limits.max_stack_cells;
+    return full ? NULL : callee;
+}
+
+// Returns false if the builtin stopped the task.
 static inline bool call_builtin(bs_call *call, const instruction *in, value *r) {
     call->builtin = call->vm->program.builtins[in->b];
     call->arguments = r + in->a;
@@ -181,7 +169,7 @@ static inline bool call_builtin(bs_call *call, const instruction *in, value *r) 
     return true;
 }
 
-// The instructions that may change the task's frames. `pc` is up to date for them.
+// The instructions that are rare, and the unusual cases of the others. `pc` is up to date.
 __attribute__((noinline)) static outcome execute_slow(bs_call *call, instruction in,
                                                       const guard *testing, uint32_t test_depth) {
     task *t = call->task;
@@ -190,25 +178,20 @@ __attribute__((noinline)) static outcome execute_slow(bs_call *call, instruction
     call->builtin = NULL;
     switch ((opcode)in.op) {
     case OP_X ... OP_GREATER: call_builtin(call, &in, r); break;
-    case OP_GLOBAL: r[in.a] = read_global(call, in.b); break;
-    case OP_SET_GLOBAL: call->vm->world.globals[in.b] = r[in.a]; break;
+    case OP_GLOBAL: fail_global(call, in.b); break;
+    case OP_SET_GLOBAL:
+        call->vm->world.globals[in.b] = r[in.a];
+        call->vm->disturbances++;
+        break;
     case OP_JUMP_DEFINED:
         if (call->vm->world.globals[in.a] != VALUE_UNSET) f->pc = in.b;
         break;
-    case OP_CAPTURE: r[in.a] = read_capture(call, r[0], in.b); break;
-    case OP_FIELD: r[in.a] = read_field(call, r[in.b], in.c); break;
-    case OP_EACH:
-        if (call_charge(call, 0) && next_of_vector(call, r + in.a)) f->pc = in.b;
-        break;
+    case OP_CAPTURE: call_fail(call, "this closure has lost a captured value"); break;
+    case OP_FIELD: fail_field(call, r[in.b], in.c); break;
+    case OP_EACH: fail_each(call, r[in.a]); break;
     case OP_LOOP: call_charge(call, 0); break;
     case OP_CALL:
         if (call_charge(call, in.b)) call_enter(call, t, r[in.a], r + in.a + 1, in.b, in.c);
-        break;
-    case OP_RETURN:
-        call->result = r[in.a];
-        if (t->depth == 1) return TASK_RETURNED;
-        task_pop(&call->vm->world, t);
-        t->stack[f[-1].base + frame_live(&f[-1])] = call->result;
         break;
     case OP_WAIT: return start_wait(call, r[in.a], testing) ? TASK_PAUSED : TASK_RUNNING;
     case OP_FORK: return fork_tasks(call, in, r, testing) ? TASK_PAUSED : TASK_RUNNING;
@@ -246,9 +229,16 @@ __attribute__((noinline)) static void watch(bs_call *call, frame *last) {
         budget--;            \
         goto *steps[in->op]; \
     } while (0)
+#define RESUME                     \
+    do {                           \
+        code = f->routine->code;   \
+        k = f->routine->constants; \
+        r = t->stack + f->base;    \
+        GO(code + f->pc);          \
+    } while (0)
 #define NEXT GO(in + 1)
-#define BRANCH GO(f->routine->code + in->b)
-#define SAVE (f->pc = (uint32_t)(in + 1 - f->routine->code), call->budget = budget)
+#define BRANCH GO(code + in->b)
+#define SAVE (f->pc = (uint32_t)(in + 1 - code), call->budget = budget)
 
 // Each of these is the whole of an instruction: it ends at the next one, or at `slow`.
 #define ARITHMETIC(sign, right)                                      \
@@ -276,20 +266,23 @@ outcome interpret(bs_call *call, const guard *testing) {
 #undef OP
     };
     static const void *const WATCHED[] = {[0 ... sizeof PLAIN / sizeof *PLAIN - 1] = &&watched};
-    const void *const *steps = call->vm->line_hook ? WATCHED : PLAIN;
-    const actor *self = &call->vm->running;
-    uint32_t test_depth = call->task->depth;
-    frame last = {0};
-    const instruction *in;
-    value *to;
-    double number;
-
-resume:;
-    frame *f = &call->task->frames[call->task->depth - 1];
-    const value *k = f->routine->constants;
-    value *r = call->task->stack + f->base;
+    bs_vm *vm = call->vm;
+    task *t = call->task;
+    const void *const *steps = vm->line_hook ? WATCHED : PLAIN;
+    const actor *self = &vm->running;
+    uint32_t test_depth = t->depth;
     int64_t budget = call->budget;
-    GO(f->routine->code + f->pc);
+    frame last = {0}, *f = &t->frames[t->depth - 1];
+
+    // The top frame's code, constants and registers; the instruction, and its register `a`.
+    const instruction *code, *in;
+    const value *k;
+    value *r, *to;
+
+    double number;
+    const object *held;
+    const routine *callee;
+    RESUME;
 
     // clang-format off
 ADD:         ARITHMETIC(+, r);
@@ -317,28 +310,72 @@ JUMP_IF:     if (value_is_true(*to)) BRANCH; NEXT;
 JUMP_UNLESS: if (!value_is_true(*to)) BRANCH; NEXT;
 JUMP_GIVEN:  if (*to != VALUE_NIL) BRANCH; NEXT;
 LOOP:        if (budget >= 0) BRANCH; goto slow;
-
-GLOBAL: SET_GLOBAL: CAPTURE: FIELD: JUMP_DEFINED: CALL: RETURN: FORK: UNTIL: UNTIL_END:
-VECTOR: STRUCT: CLOSURE: goto slow;
+SET_GLOBAL: JUMP_DEFINED: FORK: UNTIL: UNTIL_END: VECTOR: STRUCT: CLOSURE: goto slow;
     // clang-format on
 
-EACH:
-    number = value_number(to[1]) + 1;
-    if (number > value_number(*to)) NEXT;
-    if (!value_is_number(*to) || budget < 0 || isnan(number)) goto slow;
-    to[2] = to[1];
-    to[1] = value_of_number(number);
+GLOBAL:
+    *to = vm->world.globals[in->b];
+    if (*to == VALUE_UNSET) goto slow;
+    NEXT;
+CAPTURE:
+    held = heap_object(&vm->world, r[0], OBJECT_CLOSURE);
+    if (!held || in->b + 1U >= held->count) goto slow;
+    *to = held->cells[in->b + 1];
+    NEXT;
+FIELD:
+    held = heap_object(&vm->world, r[in->b], OBJECT_STRUCT);
+    for (uint32_t i = 1; held && i + 1 < held->count; i += 2, budget--) {
+        if (held->cells[i] != value_make(TAG_SYMBOL, in->c)) continue;
+        *to = held->cells[i + 1];
+        NEXT;
+    }
+    goto slow;
+EACH: // `to` has a count or a vector, an index, and room for the item.
+    number = value_number(to[1]);
+    if (number + 1 > value_number(*to)) NEXT;
+    if (budget < 0) goto slow;
+    if (value_is_number(*to) && !isnan(number)) {
+        to[2] = to[1];
+    } else {
+        held = heap_object(&vm->world, *to, OBJECT_VECTOR);
+        if (!held) goto slow;
+        if (!(number >= 0 && number < held->count)) NEXT;
+        to[2] = held->cells[(uint32_t)number];
+    }
+    to[1] = value_of_number(number + 1);
     BRANCH;
 BUILTIN:
     SAVE;
     if (!call_builtin(call, in, r)) return TASK_STOPPED;
     budget = call->budget;
     NEXT;
+CALL:
+    callee = usual_callee(vm, t, in, *to, f->top);
+    if (!callee || budget < in->b) goto slow;
+    budget -= in->b;
+    f->pc = (uint32_t)(in + 1 - code);
+    t->stack[f->top] = *to;
+    for (uint32_t i = 1; i <= in->b; i++) t->stack[f->top + i] = to[i];
+    f[1] = (frame){callee, 0, f->top, f->top + callee->registers};
+    f++;
+    t->depth++;
+    vm->world.stack_cells += callee->registers;
+    RESUME;
+RETURN:
+    if (t->depth == 1) {
+        SAVE;
+        call->result = *to;
+        return TASK_RETURNED;
+    }
+    task_pop(&vm->world, t);
+    f--;
+    t->stack[f->base + frame_live(f)] = *to;
+    RESUME;
 WAIT:
     number = value_number(*to);
-    if (!(number >= 1 && number < INT32_MAX) || testing || !self->table) goto slow;
+    if (!is_usual_wait(number) || testing || !self->table) goto slow;
     SAVE;
-    call->task->wake = call->vm->next_tick - 1 + (uint32_t)number;
+    t->wake = vm->next_tick - 1 + (uint32_t)number;
     return TASK_PAUSED;
 watched:
     SAVE;
@@ -349,5 +386,7 @@ slow:
     outcome result = execute_slow(call, *in, testing, test_depth);
     if (call->stopped) return TASK_STOPPED;
     if (result != TASK_RUNNING) return result;
-    goto resume;
+    f = &t->frames[t->depth - 1];
+    budget = call->budget;
+    RESUME;
 }

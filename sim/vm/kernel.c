@@ -34,7 +34,47 @@ static void shift_scalar(const table *t, const run *runs, uint32_t count) {
 #undef X
 }
 
-const kernel kernel_scalar = {kernel_move_scalar, aim_scalar, shift_scalar};
+static double operate(operation which, double left, double right) {
+    switch (which) {
+    case OPERATION_ADD: return left + right;
+    case OPERATION_SUBTRACT: return left - right;
+    case OPERATION_MULTIPLY: return left * right;
+    default: return left / right;
+    }
+}
+
+static bool compute_scalar(operation which, value *results, const value *left, const value *right,
+                           size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        results[i] = value_of_number(operate(which, value_number(left[i]), value_number(right[i])));
+        if (!value_is_finite(results[i])) return false;
+    }
+    return true;
+}
+
+static bool compare_scalar(value *results, const value *lesser, const value *greater,
+                           size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!value_is_number(lesser[i]) || !value_is_number(greater[i])) return false;
+        results[i] = value_of_bool(value_number(lesser[i]) < value_number(greater[i]));
+    }
+    return true;
+}
+
+static bool wave_scalar(value *degrees, uint32_t ahead, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!value_is_number(degrees[i])) return false;
+        degrees[i] = value_of_number(trig_wave(value_number(degrees[i]), ahead));
+    }
+    return true;
+}
+
+static void fill_scalar(value *results, value each, size_t count) {
+    for (size_t i = 0; i < count; i++) results[i] = each;
+}
+
+const kernel kernel_scalar = {kernel_move_scalar, aim_scalar,  shift_scalar, compute_scalar,
+                              compare_scalar,     wave_scalar, fill_scalar};
 
 const kernel *kernel_for(bs_simd level) {
     switch (level) {

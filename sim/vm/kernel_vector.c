@@ -2,6 +2,7 @@
 #include "sim/vm/kernel.h"
 #include "sim/vm/trig.h"
 
+#include <float.h>
 #include <string.h>
 
 #if defined(__AVX512F__)
@@ -12,13 +13,13 @@
 #define LANES 4
 #endif
 
-enum { BLOCK = 16 };
+enum { BLOCK = 16, DOUBLES = LANES / 2 };
 
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef uint32_t wholes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef float halves __attribute__((vector_size(2 * LANES), aligned(4), may_alias));
-typedef double doubles __attribute__((vector_size(4 * LANES)));
-typedef uint64_t bits64 __attribute__((vector_size(4 * LANES)));
+typedef double doubles __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef uint64_t bits64 __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 
 // What the compiler's vectors lack: a bit for each lane whose comparison held, and min and max.
 #if defined(__SSE2__)
@@ -88,26 +89,35 @@ static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, u
     return count + kernel_move_scalar(t, row, end, bounds, outside + count);
 }
 
-// The sine, this many quarter turns further on than the angle whose sine and cosine are given.
-static inline doubles wave(bits64 quarters, doubles sine, doubles cosine) {
+// An angle as whole quarter turns, and the sine and cosine of the rest.
+typedef struct angles {
+    bits64 quarters; // Only the two lowest bits mean anything.
+    doubles sine, cosine;
+} angles;
+
+static inline angles reduce(doubles degrees) {
+    doubles rounded = degrees * (1.0 / 90) + ROUNDER;
+    doubles x = (degrees - (rounded - ROUNDER) * 90) * RADIANS_PER_DEGREE, a = x * x, b = a * a;
+    return (angles){(bits64)rounded, TRIG_SINE(x, a, b), TRIG_COSINE(a, b)};
+}
+
+// The sine, `ahead` quarter turns further on.
+static inline doubles sine_of(angles angle, uint32_t ahead) {
+    bits64 quarters = angle.quarters + ahead;
     bits64 odd = -(quarters & 1), back = -(quarters >> 1 & 1);
-    doubles picked = (doubles)(((bits64)cosine & odd) | ((bits64)sine & ~odd));
+    doubles picked = (doubles)(((bits64)angle.cosine & odd) | ((bits64)angle.sine & ~odd));
     return (doubles)((bits64)picked ^ back << 63) + 0;
 }
 
 // The lanes past `count` hold older headings, which do no harm.
 static void aim(const table *t, const aims *pending) {
     float vx[AIMS_MAX], vy[AIMS_MAX];
-    for (uint32_t i = 0; i < pending->count; i += LANES / 2) {
+    for (uint32_t i = 0; i < pending->count; i += DOUBLES) {
         doubles degrees = __builtin_convertvector(*(const halves *)(pending->heading + i), doubles);
         doubles speed = __builtin_convertvector(*(const halves *)(pending->speed + i), doubles);
-        doubles rounded = degrees * (1.0 / 90) + ROUNDER; // The low bits are the quarter turns.
-        doubles x = (degrees - (rounded - ROUNDER) * 90) * RADIANS_PER_DEGREE, a = x * x, b = a * a;
-        doubles sine = TRIG_SINE(x, a, b), cosine = TRIG_COSINE(a, b);
-        *(halves *)(vx + i) =
-            __builtin_convertvector(wave((bits64)rounded + 1, sine, cosine) * speed, halves);
-        *(halves *)(vy + i) =
-            __builtin_convertvector(wave((bits64)rounded, sine, cosine) * speed, halves);
+        angles heading = reduce(degrees);
+        *(halves *)(vx + i) = __builtin_convertvector(sine_of(heading, 1) * speed, halves);
+        *(halves *)(vy + i) = __builtin_convertvector(sine_of(heading, 0) * speed, halves);
     }
     for (uint32_t i = 0; i < pending->count; i++) {
         t->vx[pending->row[i]] = vx[i];
@@ -143,4 +153,62 @@ static void shift(const table *columns, const run *runs, uint32_t count) {
     }
 }
 
-const kernel KERNEL = {move, aim, shift};
+// ---- The lanes of a batch. The scalar loops take those after the last whole vector. ----
+
+#define AT(column, index) (*(doubles *)((column) + (index)))
+
+// All ones in each lane that is NaN, as all but numbers are, or is not within `limit` of zero.
+static inline bits64 beyond(doubles numbers, double limit) {
+    return ~(bits64)((doubles)((bits64)numbers & INT64_MAX) <= limit);
+}
+
+static inline bool any(bits64 mask) {
+    return LANE_BITS((wholes)mask) != 0;
+}
+
+static bool compute(operation which, value *results, const value *left, const value *right,
+                    size_t count) {
+    bits64 unusual = {0};
+    size_t i = 0;
+    for (; i + DOUBLES <= count; i += DOUBLES) {
+        doubles result = AT(left, i);
+        switch (which) {
+        case OPERATION_ADD: result += AT(right, i); break;
+        case OPERATION_SUBTRACT: result -= AT(right, i); break;
+        case OPERATION_MULTIPLY: result *= AT(right, i); break;
+        case OPERATION_DIVIDE: result /= AT(right, i); break;
+        }
+        unusual |= beyond(result, DBL_MAX);
+        AT(results, i) = result;
+    }
+    if (any(unusual)) return false;
+    return i == count || kernel_scalar.compute(which, results + i, left + i, right + i, count - i);
+}
+
+static bool compare(value *results, const value *lesser, const value *greater, size_t count) {
+    bits64 unusual = {0};
+    size_t i = 0;
+    for (; i + DOUBLES <= count; i += DOUBLES) {
+        unusual |= beyond(AT(lesser, i), DBL_MAX) | beyond(AT(greater, i), DBL_MAX);
+        AT(results, i) = (doubles)(VALUE_FALSE - (bits64)(AT(lesser, i) < AT(greater, i)));
+    }
+    if (any(unusual)) return false;
+    return i == count || kernel_scalar.compare(results + i, lesser + i, greater + i, count - i);
+}
+
+static bool wave(value *degrees, uint32_t ahead, size_t count) {
+    bits64 unusual = {0};
+    size_t i = 0;
+    for (; i + DOUBLES <= count; i += DOUBLES) {
+        unusual |= beyond(AT(degrees, i), HUGE_DEGREES - 1);
+        AT(degrees, i) = sine_of(reduce(AT(degrees, i)), ahead);
+    }
+    if (any(unusual)) return false;
+    return i == count || kernel_scalar.wave(degrees + i, ahead, count - i);
+}
+
+static void fill(value *results, value each, size_t count) {
+    for (size_t i = 0; i < count; i++) results[i] = each;
+}
+
+const kernel KERNEL = {move, aim, shift, compute, compare, wave, fill};

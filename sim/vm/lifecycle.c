@@ -101,7 +101,7 @@ bs_status bs_tick(bs_vm *vm) {
         // Rows that the host killed count towards what a `cancel` costs, unless they are gone.
         actors_compact(vm);
         vm_begin_pass(vm, w->tick + 1);
-        tasks_run_due(vm);
+        schedule_run_due(vm);
         motion_settle(vm);
         w->tick++;
         if (!vm->out_of_memory) motion_step(vm, &w->bullets, w->bounds);

@@ -11,9 +11,9 @@ extern const size_t library_bs_size;
 
 static bool run_setup(bs_vm *vm, const routine *setup) {
     world *w = &vm->world;
-    task *t = vm_take(vm, sizeof *t);
-    if (!t) return false;
-    *t = (task){.random = random_next(&w->random)};
+    task *t = task_new(w, &vm->memory);
+    if (!vm_note_memory(vm, t != NULL)) return false;
+    t->random = random_next(&w->random);
     w->task_count++;
 
     bs_call call;

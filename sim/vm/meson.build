@@ -18,6 +18,8 @@ actors_writer = static_library(
 vm_lib = static_library(
   'vm',
   'actors.c',
+  'batch.c',
+  'batch_interpret.c',
   'builtins.c',
   'builtins_motion.c',
   'builtins_numbers.c',
@@ -37,6 +39,7 @@ vm_lib = static_library(
   'math.c',
   'motion.c',
   'print.c',
+  'schedule.c',
   'slab.c',
   'snapshot.c',
   'state.c',

@@ -26,7 +26,7 @@ void motion_settle(bs_vm *vm) {
 }
 
 void motion_place(world *w, actor a, float x, float y) {
-    motion_stop(w, a, PART(TWEEN_X) | PART(TWEEN_Y));
+    motion_stop(w, a, PARTS_OF_GLIDE);
     a.table->x[a.row] = x;
     a.table->y[a.row] = y;
 }

@@ -292,8 +292,11 @@ static void read_tasks_of(walker *w, actor a, record *r) {
     bool more = true, has_script = r->script == 0;
     for (uint32_t count = 0; more && !w->failed; count++) {
         uint32_t parent = 0;
-        task *t = take(w, sizeof *t);
-        if (!t) return;
+        task *t = task_new(w->world, &vm->memory);
+        if (!t) {
+            walk_refuse(w, "count", "needs more memory than there is");
+            return;
+        }
         if (!bs_memory_reserve(&vm->memory, &vm->siblings, &vm->sibling_capacity, count + 1,
                                sizeof t))
             walk_refuse(w, "id", "needs more memory than there is");

@@ -1,48 +1,58 @@
-// Tasks: their stacks, their families, and the order in which they run.
+// Tasks: their stacks, their families, and the order in which an actor's tasks run.
 #include "sim/vm/vm.h"
 
-enum { STACK_IDLE_MAX = 256, RESUME_INSTRUCTIONS = 4, START_INSTRUCTIONS = 16 };
+enum { STACK_IDLE_MAX = 256, START_INSTRUCTIONS = 16 };
 
 // ---- Stacks ----
 
-static bool resize(bs_vm *vm, world *w, void *array, uint32_t *capacity, uint32_t wanted,
-                   size_t item_size) {
-    void *old, *items = slab_take(&w->slab, &vm->memory, wanted * item_size);
-    if (!items) return false;
-    memcpy(&old, array, sizeof old);
-    if (old) memcpy(items, old, (*capacity < wanted ? *capacity : wanted) * item_size);
-    slab_give(&w->slab, old, *capacity * item_size);
-    memcpy(array, &items, sizeof items);
-    *capacity = wanted;
+static void release_frames(world *w, task *t) {
+    if (t->frames != t->own_frames)
+        slab_give(&w->slab, t->frames, t->frame_capacity * sizeof *t->frames);
+}
+
+static void release_stack(world *w, task *t) {
+    if (t->stack != t->own_stack)
+        slab_give(&w->slab, t->stack, t->stack_capacity * sizeof *t->stack);
+}
+
+static bool resize_frames(bs_vm *vm, world *w, task *t, uint32_t capacity) {
+    frame *frames = slab_take(&w->slab, &vm->memory, capacity * sizeof *frames);
+    if (!frames) return false;
+    memcpy(frames, t->frames, t->depth * sizeof *frames);
+    release_frames(w, t);
+    t->frames = frames;
+    t->frame_capacity = capacity;
     return true;
 }
 
-bool task_reserve(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells) {
-    return (frames <= t->frame_capacity || resize(vm, w, &t->frames, &t->frame_capacity,
-                                                  frames + t->frame_capacity, sizeof *t->frames)) &&
-           (cells <= t->stack_capacity || resize(vm, w, &t->stack, &t->stack_capacity,
-                                                 cells + t->stack_capacity, sizeof *t->stack));
+static bool resize_stack(bs_vm *vm, world *w, task *t, uint32_t capacity) {
+    value *stack = slab_take(&w->slab, &vm->memory, capacity * sizeof *stack);
+    if (!stack) return false;
+    memcpy(stack, t->stack, task_top(t) * sizeof *stack);
+    release_stack(w, t);
+    t->stack = stack;
+    t->stack_capacity = capacity;
+    return true;
+}
+
+bool task_grow(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells) {
+    if (frames > t->frame_capacity && !resize_frames(vm, w, t, frames + t->frame_capacity))
+        return false;
+    if (cells <= t->stack_capacity) return true;
+    return resize_stack(vm, w, t, cells + t->stack_capacity / 2);
 }
 
 // A task that once called deep does not keep that memory while it sleeps.
 static void shrink_stack(bs_vm *vm, task *t) {
     if (t->stack_capacity <= STACK_IDLE_MAX) return;
     uint32_t needed = task_top(t);
-    if (t->stack_capacity > 8 * needed)
-        resize(vm, &vm->world, &t->stack, &t->stack_capacity, needed, sizeof *t->stack);
-}
-
-void task_pop(world *w, task *t) {
-    assert(t->depth > 0);
-    uint32_t registers = t->frames[--t->depth].routine->registers;
-    assert(w->stack_cells >= registers && "`stack_cells` counts every frame");
-    w->stack_cells -= registers;
+    if (t->stack_capacity > 8 * needed) resize_stack(vm, &vm->world, t, needed);
 }
 
 void task_free(world *w, task *t) {
     while (t->depth > 0) task_pop(w, t);
-    slab_give(&w->slab, t->frames, t->frame_capacity * sizeof *t->frames);
-    slab_give(&w->slab, t->stack, t->stack_capacity * sizeof *t->stack);
+    release_frames(w, t);
+    release_stack(w, t);
     slab_give(&w->slab, t, sizeof *t);
     assert(w->task_count > 0 && "`task_count` counts every task");
     w->task_count--;
@@ -59,12 +69,13 @@ task *task_start(bs_call *call, actor a, value function, const value *arguments,
         return NULL;
     }
     record *r = actor_need_record(vm, w, a);
-    task *t = r ? vm_take(vm, sizeof *t) : NULL;
-    if (!t) {
+    task *t = r ? task_new(w, &vm->memory) : NULL;
+    if (!vm_note_memory(vm, t != NULL)) {
         call_fail(call, "out of memory");
         return NULL;
     }
-    *t = (task){.id = w->next_task, .origin = w->next_task, .random = random};
+    t->id = t->origin = w->next_task;
+    t->random = random;
     w->task_count++;
     if (!call_enter(call, t, function, arguments, count, 0)) {
         task_free(w, t);
@@ -263,19 +274,15 @@ static void run_rounds(bs_vm *vm, actor a, task *t, bool ended) {
     actor_release_if_plain(vm, a);
 }
 
-static bool is_lone(const task *t) {
-    return !t->next && t->guards == 0 && t->join == JOIN_NONE;
-}
-
 // Nearly every turn is of an actor's only task, which steers a little and goes back to sleep. That
 // needs no rounds.
 void tasks_run_actor(bs_vm *vm, actor a) {
     task *t = actor_record(&vm->world, a)->first;
     bool over = false;
     vm->running = a;
-    if (t && is_lone(t) && is_due(vm, t) && vm->budget > 0) {
+    if (t && task_is_lone(t) && is_due(vm, t) && vm->budget > 0) {
         over = run_task(vm, t);
-        if (!over && is_lone(t) && !actor_is_dead(a)) {
+        if (!over && task_is_lone(t) && !actor_is_dead(a)) {
             a.table->wake_mark[a.row] = wake_mark_for(t->wake);
             vm->running.table = NULL;
             return;
@@ -284,23 +291,4 @@ void tasks_run_actor(bs_vm *vm, actor a) {
         t = t->next;
     }
     run_rounds(vm, a, t, over);
-}
-
-// Returns the row to go on from.
-static uint32_t run_table(bs_vm *vm, table *t, uint32_t row) {
-    uint8_t wake_mark = wake_mark_for(vm->world.tick);
-    for (; (row = table_seek(t, t->wake_mark, row, wake_mark)) < t->count; row++)
-        tasks_run_actor(vm, (actor){t, row});
-    return row;
-}
-
-// A task can add rows to any table, so each is taken up again until none has grown.
-void tasks_run_due(bs_vm *vm) {
-    world *w = &vm->world;
-    uint32_t ghost = 0, bullet = 0, laser = 0;
-    do {
-        ghost = run_table(vm, &w->ghosts, ghost);
-        bullet = run_table(vm, &w->bullets, bullet);
-        laser = run_table(vm, &w->lasers, laser);
-    } while (ghost < w->ghosts.count || bullet < w->bullets.count);
 }

@@ -10,12 +10,15 @@
 // Adding this and taking it away again rounds to a whole number.
 #define ROUNDER 0x1.8p52
 
+// An angle this large is unwound before its quarter turns are counted in 32 bits.
+#define HUGE_DEGREES 1e9
+
 // What fmod(degrees, 360) gives for a huge angle, in a time that does not grow with it.
 double trig_unwind(double degrees);
 
 // Splits an angle into quarter turns, and the radians that are left. Only the last step rounds.
 static inline double trig_reduce(double degrees, uint32_t *quarters) {
-    if (!(fabs(degrees) < 1e9)) degrees = trig_unwind(degrees);
+    if (!(fabs(degrees) < HUGE_DEGREES)) degrees = trig_unwind(degrees);
     double turns = degrees * (1.0 / 90) + ROUNDER - ROUNDER;
     *quarters = (uint32_t)(int32_t)turns;
     return (degrees - turns * 90) * RADIANS_PER_DEGREE;
@@ -55,7 +58,7 @@ static inline void trig_direction(double degrees, double *x, double *y) {
 // The same angle in [0, 360), as a column holds it.
 static inline float trig_heading(double degrees) {
     if (!(degrees >= 0 && degrees < 360)) {
-        if (!(fabs(degrees) < 1e9)) degrees = trig_unwind(degrees);
+        if (!(fabs(degrees) < HUGE_DEGREES)) degrees = trig_unwind(degrees);
         degrees -= 360.0 * (int32_t)(degrees * (1.0 / 360));
         if (degrees < 0) degrees += 360;
     }

@@ -35,6 +35,8 @@ struct bs_vm {
     task *running_task;
     uint32_t running_live; // Registers of the running task's top frame, while it allocates.
 
+    uint32_t disturbances; // Counts the times that a task sets a global, or names another actor.
+
     aims aims; // Empty between passes.
 
     // A task that the host is waiting on: its error is the call's, and its value is kept.
@@ -65,6 +67,7 @@ struct bs_call {
     int64_t budget; // Instructions left to the task.
     bool stopped;   // The task failed, or its actor is gone.
     bool failed;
+    bool in_batch; // The call is speculation: see batch.h.
     char message[MESSAGE_BYTES];
 };
 
@@ -90,6 +93,10 @@ void vm_begin_pass(bs_vm *vm, uint64_t next_tick);
 
 // Checks a host's string, and gives it its real size.
 bool vm_check_name(const char *text, size_t *size);
+
+static inline bool vm_is_watched(const bs_vm *vm) {
+    return vm->line_hook || vm->input_hook;
+}
 
 // ---- events.c ----
 
@@ -157,6 +164,13 @@ bs_laser_view lasers_view(bs_vm *vm);
 // Returns the new object with its cells unwritten, and sets the call's result; or fails the call.
 object *heap_make(bs_call *call, object_kind kind, size_t count);
 object *heap_add(bs_vm *vm, world *w, object_kind kind, uint32_t count, uint32_t *index);
+
+// Whether this many more cells start no collection.
+static inline bool heap_has_room(const bs_vm *vm, uint64_t cells) {
+    const heap *h = &vm->world.heap;
+    return h->cells + cells <= h->collect_at && h->cells + cells <= vm->limits.max_heap_cells;
+}
+
 bool numbering_reserve(numbering *c, memory *from, uint32_t objects);
 uint32_t numbering_visit(numbering *c, uint32_t index);
 void numbering_clear(numbering *c);
@@ -167,13 +181,35 @@ void numbering_free(numbering *c, memory *from);
 // Gives an actor a task that will call `function`. Returns NULL after failing the call.
 task *task_start(bs_call *call, actor a, value function, const value *arguments, uint32_t count,
                  uint64_t random);
-bool task_reserve(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells);
-void task_pop(world *w, task *t);
+bool task_grow(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells);
 void task_free(world *w, task *t);
 uint32_t task_count_guards(const task *t);
 void tasks_mark_wake(world *w, actor a, uint64_t earliest);
 void tasks_run_actor(bs_vm *vm, actor a);
-void tasks_run_due(bs_vm *vm);
+
+enum { RESUME_INSTRUCTIONS = 4 }; // What a turn costs before its first instruction.
+
+// Makes room for this many frames and registers in all. The stack may move.
+static inline bool task_reserve(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells) {
+    if (frames <= t->frame_capacity && cells <= t->stack_capacity) return true;
+    return task_grow(vm, w, t, frames, cells);
+}
+
+static inline void task_pop(world *w, task *t) {
+    assert(t->depth > 0);
+    uint32_t registers = t->frames[--t->depth].routine->registers;
+    assert(w->stack_cells >= registers && "`stack_cells` counts every frame");
+    w->stack_cells -= registers;
+}
+
+// Whether `(wait ticks)` pauses, for a time that needs no clamping.
+static inline bool is_usual_wait(double ticks) {
+    return ticks >= 1 && ticks < INT32_MAX;
+}
+
+// ---- schedule.c ----
+
+void schedule_run_due(bs_vm *vm);
 
 // ---- interpret.c ----
 
@@ -203,7 +239,13 @@ static inline void call_start(bs_call *call, bs_vm *vm, task *t) {
     call->task = t;
     call->builtin = NULL;
     call->budget = vm->limits.max_task_instructions;
-    call->stopped = call->failed = false;
+    call->stopped = call->failed = call->in_batch = false;
+}
+
+// A pure builtin calls this before it does what a batch cannot, and returns at once if it is false.
+static inline bool call_needs_interpreter(bs_call *call) {
+    if (call->in_batch) call->stopped = call->failed = true;
+    return !call->in_batch;
 }
 
 void call_fail(bs_call *call, const char *format, ...) PRINTF(2, 3);

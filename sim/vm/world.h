@@ -17,6 +17,8 @@ typedef struct frame {
     uint32_t top;
 } frame;
 
+enum { TASK_OWN_FRAMES = 2, TASK_OWN_CELLS = 14 };
+
 typedef struct task {
     struct task *next;   // Of the same actor, oldest first.
     struct task *parent; // The nearest living ancestor, or NULL.
@@ -32,6 +34,10 @@ typedef struct task {
     uint32_t pending; // How many of its children are `awaited`.
     uint8_t join;     // How the task waits for those children: a `join`.
     bool awaited, forked, dropped;
+
+    // Where `frames` and `stack` point until they outgrow these, which most shots' never do.
+    frame own_frames[TASK_OWN_FRAMES];
+    value own_stack[TASK_OWN_CELLS];
 } task;
 
 // ---- Actors ----
@@ -68,6 +74,11 @@ typedef enum motion_part {
 } motion_part;
 
 #define PART(part) (1U << (part))
+
+// What stops when a script sets the heading, or the speed.
+#define PARTS_OF_GLIDE (PART(TWEEN_X) | PART(TWEEN_Y))
+#define PARTS_OF_HEADING PART(TWEEN_HEADING)
+#define PARTS_OF_SPEED (PARTS_OF_GLIDE | PART(TWEEN_SPEED))
 
 // Only the parts that are in use mean anything, and only those are stored.
 typedef struct motion {
@@ -106,6 +117,12 @@ typedef struct actor {
 // ---- The heap ----
 
 typedef enum object_kind { OBJECT_VECTOR, OBJECT_STRUCT, OBJECT_CLOSURE } object_kind;
+
+static inline object_kind opcode_object_kind(opcode op) {
+    return (object_kind)(op - OP_VECTOR);
+}
+
+enum { OBJECT_HEADER_CELLS = 4 }; // What an object costs of the heap's limit, besides its cells.
 
 // A struct's cells are its name, then each field's name and value. A closure's are its lambda,
 // then its captures.
@@ -190,6 +207,23 @@ static inline const object *heap_object(const world *w, value v, object_kind kin
 // The first cell above every frame. A frame that tests an `until` lies on an older one's registers.
 static inline uint32_t task_top(const task *t) {
     return t->depth > 0 ? t->frames[t->depth - 1].top : 0;
+}
+
+// Whether nothing but its own `wait` decides when the task runs.
+static inline bool task_is_lone(const task *t) {
+    return !t->next && t->guards == 0 && t->join == JOIN_NONE;
+}
+
+// Returns a task with no frames and all else zero, or NULL when out of memory.
+static inline task *task_new(world *w, memory *from) {
+    task *t = slab_take(&w->slab, from, sizeof *t);
+    if (!t) return NULL;
+    memset(t, 0, offsetof(task, own_frames));
+    t->frames = t->own_frames;
+    t->stack = t->own_stack;
+    t->frame_capacity = TASK_OWN_FRAMES;
+    t->stack_capacity = TASK_OWN_CELLS;
+    return t;
 }
 
 static inline span frame_span(const frame *f) {

@@ -7,3 +7,6 @@ check_programs += {
   'vm/limits': [bs_dep],
 }
 node_tests += {'vm/package': 'programs'}
+
+executable('trace', 'trace.c', dependencies: bs_dep)
+node_tests += {'vm/release': 'deep'}
