@@ -11,12 +11,11 @@ const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
     if (!vm_note_memory(vm, table_reserve(t, &vm->memory, count))) return "out of memory";
     if (count == 0) return NULL;
 
-    for (uint32_t row = t->count; row < t->count + count; row++) {
-#define X(type, name) t->name[row] = 0;
-        COLUMNS(X)
+#define X(type, name) memset(t->name + t->count, 0, count * sizeof(type));
+    COLUMNS(X)
 #undef X
-        t->id[row] = w->next_id++;
-    }
+    for (uint32_t i = 0; i < count; i++) t->id[t->count + i] = w->next_id + i;
+    w->next_id += count;
     t->count += count;
     return NULL;
 }
@@ -26,20 +25,27 @@ void actor_born(bs_vm *vm, actor a) {
     if (vm->fire_hook && vm->running_task) inspect_fire(vm, a.table->id[a.row]);
 }
 
+// Record 0 is never used.
+static bool reserve_record(bs_vm *vm, world *w) {
+    uint32_t needed = w->record_count + 2;
+    if (needed <= w->record_capacity) return true;
+    return bs_memory_reserve(&vm->memory, &w->records, &w->record_capacity, needed,
+                             sizeof *w->records);
+}
+
 record *actor_need_record(bs_vm *vm, world *w, actor a) {
     uint32_t *index = &a.table->record[a.row];
     if (*index) return &w->records[*index];
     if (w->free_record) {
         *index = w->free_record;
         w->free_record = w->records[*index].next_free;
-    } else if (bs_memory_reserve(&vm->memory, &w->records, &w->record_capacity, w->record_count + 2,
-                                 sizeof *w->records)) {
+    } else if (reserve_record(vm, w)) {
         *index = ++w->record_count;
     } else {
         vm_note_memory(vm, false);
         return NULL;
     }
-    w->records[*index] = (record){.on_death = VALUE_NIL};
+    record_clear(&w->records[*index]);
     return &w->records[*index];
 }
 
@@ -62,7 +68,8 @@ void actor_release(bs_vm *vm, actor a) {
     }
     slab_give(&w->slab, r->tweens, TWEENS_BYTES);
     if (r->beam) slab_give(&w->slab, r->beam, beam_size(r->beam->point_limit));
-    *r = (record){.on_death = VALUE_NIL, .next_free = w->free_record};
+    record_clear(r);
+    r->next_free = w->free_record;
     w->free_record = a.table->record[a.row];
     a.table->record[a.row] = 0;
     a.table->wake_mark[a.row] = 0;

@@ -1,65 +1,33 @@
 // Takes tasks into a batch, and gives them their results.
 #include "sim/vm/batch.h"
 
-// ---- Gathering ----
+// ---- Starting ----
 
-// The shot's task, if it is the only one, and has nothing to do but go on from where it stands.
-static task *lone_due_task(const bs_vm *vm, uint32_t row) {
-    const world *w = &vm->world;
-    task *t = w->records[w->bullets.record[row]].first;
-    bool due = t && task_is_lone(t) && t->wake <= w->tick;
-    return due ? t : NULL;
-}
-
-static bool stands_with(const task *t, const task *leader) {
-    if (t->depth != leader->depth) return false;
-    for (uint32_t level = 0; level < t->depth; level++) {
-        const frame *own = &t->frames[level], *led = &leader->frames[level];
-        if (own->routine != led->routine || own->pc != led->pc) return false;
-    }
-    return true;
-}
-
-static void start(batch *b, bs_vm *vm, const task *leader) {
+bool batch_run(batch *b, bs_vm *vm, value *slots) {
     const table *shots = &vm->world.bullets;
+    const task *first = b->task[0];
+    if (b->lanes < BATCH_LANES_MIN) return false;
+    if (first->depth > BATCH_DEPTH_MAX || task_top(first) >= BATCH_SLOTS_MAX) return false;
+
     b->vm = vm;
-    b->lanes = b->turn_count;
-    b->depth = leader->depth;
-    memcpy(b->frames, leader->frames, leader->depth * sizeof *b->frames);
-    b->first_top = b->highest_top = task_top(leader);
+    b->slots = slots;
+    b->depth = first->depth;
+    for (uint32_t level = 0; level < b->depth; level++) b->frames[level] = first->frames[level];
+    b->first_top = b->highest_top = task_top(first);
     b->charged = RESUME_INSTRUCTIONS;
     b->heap_cells = b->stopped_parts = b->object_count = 0;
     b->object_floor = BATCH_SLOTS_MAX - 1; // Even an empty object starts at a slot.
     b->present = b->written = 0;
-    for (uint32_t lane = 0, lanes = b->lanes; lane < lanes; lane++) {
-        uint32_t row = b->row[lane] = b->turn_row[lane];
+    for (size_t lane = 0, lanes = b->lanes; lane < lanes; lane++) {
         b->random[lane] = b->task[lane]->random;
-        b->heading[lane] = shots->heading[row];
-        b->speed[lane] = shots->speed[row];
+        b->heading[lane] = shots->heading[b->row[lane]];
+        b->speed[lane] = shots->speed[b->row[lane]];
     }
-    memset(b->surcharge, 0, sizeof b->surcharge);
-    for (uint32_t lane = 0; lane < BATCH_LANES_MAX; lane++)
-        b->turn[lane] = b->turn_lane[lane] = (uint8_t)lane;
-}
-
-bool batch_gather(batch *b, bs_vm *vm, uint32_t row) {
-    const table *shots = &vm->world.bullets;
-    uint8_t mark = shots->wake_mark[row];
-    task *leader = b->task[0] = lone_due_task(vm, row);
-    uint32_t count = 1;
-    b->turn_row[0] = row;
-    for (; leader && count < BATCH_LANES_MAX; count++) {
-        row = table_seek(shots, shots->wake_mark, row + 1, mark);
-        task *t = row < shots->count ? lone_due_task(vm, row) : NULL;
-        if (!t || !stands_with(t, leader)) break;
-        b->task[count] = t;
-        b->turn_row[count] = row;
+    for (size_t lane = 0; lane < BATCH_LANES_MAX; lane++) {
+        b->joined[lane] = b->lane_of[lane] = (uint8_t)lane;
+        b->surcharge[lane] = 0;
     }
-    b->turn_count = count;
-    if (count < BATCH_LANES_MIN) return false;
-    if (leader->depth > BATCH_DEPTH_MAX || task_top(leader) >= BATCH_SLOTS_MAX) return false;
-    start(b, vm, leader);
-    return true;
+    return batch_interpret(b);
 }
 
 // ---- Committing ----
@@ -87,7 +55,7 @@ static bool make_objects(const batch *b, uint32_t lane, value *made) {
         object *real = heap_add(b->vm, &b->vm->world, model->kind, model->count, &index);
         if (!real) return false;
         for (uint32_t cell = 0; cell < model->count; cell++)
-            real->cells[cell] = settle(b->slots[model->first_slot + cell][lane], made);
+            real->cells[cell] = settle(batch_column(b, model->first_slot + cell)[lane], made);
         made[i] = value_make(TAG_OBJECT, index);
     }
     return true;
@@ -97,7 +65,7 @@ static bool store_registers(const batch *b, uint32_t lane, value *stack) {
     value made[BATCH_OBJECTS_MAX];
     if (b->objects_escape && !make_objects(b, lane, made)) return false;
     for (uint32_t i = 0; i < b->result_count; i++) {
-        value result = b->slots[b->results[i]][lane];
+        value result = batch_column(b, b->results[i])[lane];
         stack[b->results[i]] = b->objects_escape ? settle(result, made) : result;
     }
     return true;

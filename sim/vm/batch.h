@@ -19,7 +19,7 @@
 #include "sim/vm/vm.h"
 
 enum {
-    BATCH_LANES_MAX = 64,
+    BATCH_LANES_MAX = 64, // Of all the batches that share one `batch_slots`.
     BATCH_LANES_MIN = 6,  // Fewer are faster one by one.
     BATCH_SLOTS_MAX = 56, // Registers of all frames, and cells of new objects. Each has a bit.
     BATCH_DEPTH_MAX = 8,
@@ -36,7 +36,7 @@ enum {
     X(uint32_t, surcharge) /* Instructions beyond the batch's own. */ \
     X(float, heading)                                                 \
     X(float, speed)                                                   \
-    X(uint8_t, turn) /* The lane's place in the order of the shots. */
+    X(uint8_t, joined) /* The inverse of `lane_of`. */
 
 // An object that every lane has made. Most are garbage by the `wait`, and never reach the heap.
 // Until then, object n is the value `value_make(TAG_OBJECT, BATCH_FIRST_OBJECT + n)` in all lanes.
@@ -47,13 +47,16 @@ typedef struct batch_object {
 
 #define BATCH_FIRST_OBJECT 0x80000000U // Above any index into the heap.
 
+// Room for the columns. Batches that are in use together each have a range of its lanes.
+typedef value batch_slots[BATCH_SLOTS_MAX * BATCH_LANES_MAX];
+
 typedef struct batch {
     bs_vm *vm;
+    value *slots; // The batch's first lane of the first column.
 
-    // The shots, in order. Lanes have no order.
-    uint32_t turn_count, lanes;
-    uint32_t turn_row[BATCH_LANES_MAX];
-    uint8_t turn_lane[BATCH_LANES_MAX]; // Or BATCH_NO_LANE.
+    // Lanes have no order. The shot that joined nth is `lane_of[n]`, or BATCH_NO_LANE once dropped.
+    uint32_t lanes;
+    uint8_t lane_of[BATCH_LANES_MAX];
 
     // What is the same in all lanes.
     frame frames[BATCH_DEPTH_MAX];
@@ -75,25 +78,47 @@ typedef struct batch {
 #define X(type, name) type name[BATCH_LANES_MAX];
     LANE_FIELDS(X)
 #undef X
-    value slots[BATCH_SLOTS_MAX][BATCH_LANES_MAX];
 } batch;
+
+static inline value *batch_column(const batch *b, uint32_t slot) {
+    return b->slots + slot * BATCH_LANES_MAX;
+}
 
 static inline bool batch_owns(value v) {
     return value_is(v, TAG_OBJECT) && value_index(v) >= BATCH_FIRST_OBJECT;
 }
 
+// Whether `t` has the frames of the batch's first task.
+static inline bool batch_admits(const batch *b, const task *t) {
+    const task *first = b->task[0];
+    if (t->depth != first->depth) return false;
+    for (uint32_t level = 0; level < t->depth; level++) {
+        const frame *own = &t->frames[level], *shared = &first->frames[level];
+        if (own->routine != shared->routine || own->pc != shared->pc) return false;
+    }
+    return true;
+}
+
+// Adds the lone task of a shot that is due, and returns how many joined before it. A batch starts
+// with `lanes` at 0.
+static inline uint32_t batch_join(batch *b, task *t, uint32_t row) {
+    assert(b->lanes < BATCH_LANES_MAX);
+    b->task[b->lanes] = t;
+    b->row[b->lanes] = row;
+    return b->lanes++;
+}
+
 // ---- batch.c ----
 
-// Lists the due shot at `row`, and those that are due straight after it and stand where it does.
-// Returns whether they make a batch that is worth running.
-bool batch_gather(batch *b, bs_vm *vm, uint32_t row);
+// Runs the lanes up to their next `wait`, in columns from `slots` on. False if the batch gives up.
+bool batch_run(batch *b, bs_vm *vm, value *slots);
 
 // Makes a lane's turn real. Returns false, with nothing changed, if the turn meets a limit.
 bool batch_commit(const batch *b, uint32_t lane);
 
 // ---- batch_interpret.c ----
 
-// Returns false if it gives up.
+// Returns false if the batch gives up.
 bool batch_interpret(batch *b);
 
 #endif

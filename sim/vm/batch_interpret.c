@@ -7,7 +7,7 @@
 // ---- Columns ----
 
 static const value *read_slot(batch *b, uint32_t slot) {
-    value *column = b->slots[slot];
+    value *column = batch_column(b, slot);
     if (b->present >> slot & 1) return column;
     assert(slot < b->first_top && "a new register is written before it is read");
     b->present |= (uint64_t)1 << slot;
@@ -21,7 +21,7 @@ static value *write_slot(batch *b, uint32_t slot) {
     assert(slot < BATCH_SLOTS_MAX);
     b->present |= (uint64_t)1 << slot;
     b->written |= (uint64_t)1 << slot;
-    return b->slots[slot];
+    return batch_column(b, slot);
 }
 
 static void fill_slot(batch *b, uint32_t slot, value each) {
@@ -42,13 +42,13 @@ static bool is_uniform(const batch *b, const value *column) {
 // The last lane takes the dropped one's place.
 static void drop_lane(batch *b, uint32_t lane) {
     uint32_t last = --b->lanes;
-    b->turn_lane[b->turn[last]] = (uint8_t)lane;
-    b->turn_lane[b->turn[lane]] = BATCH_NO_LANE;
+    b->lane_of[b->joined[last]] = (uint8_t)lane;
+    b->lane_of[b->joined[lane]] = BATCH_NO_LANE;
 #define X(type, name) b->name[lane] = b->name[last];
     LANE_FIELDS(X)
 #undef X
     for (uint64_t bits = b->present; bits != 0; bits &= bits - 1) {
-        value *column = b->slots[__builtin_ctzll(bits)];
+        value *column = batch_column(b, (uint32_t)__builtin_ctzll(bits));
         column[lane] = column[last];
     }
 }
@@ -90,9 +90,7 @@ static cells find_cells(const batch *b, uint32_t lane, value holder, object_kind
     if (batch_owns(holder)) {
         const batch_object *own = &b->objects[value_index(holder) - BATCH_FIRST_OBJECT];
         if (own->kind != kind) return (cells){0};
-        const value *all_slots = (const value *)b->slots;
-        return (cells){all_slots + own->first_slot * BATCH_LANES_MAX + lane, own->count,
-                       BATCH_LANES_MAX};
+        return (cells){batch_column(b, own->first_slot) + lane, own->count, BATCH_LANES_MAX};
     }
     const object *found = heap_object(&b->vm->world, holder, kind);
     return found ? (cells){found->cells, found->count, 1} : (cells){0};
@@ -288,7 +286,7 @@ static bool call_each(batch *b, const bs_builtin *builtin, uint32_t slot, uint32
     call.count = count;
     call.in_batch = true;
     for (uint32_t lane = 0; lane < b->lanes && !call.stopped; lane++) {
-        for (uint32_t i = 0; i < count; i++) arguments[i] = b->slots[slot + i][lane];
+        for (uint32_t i = 0; i < count; i++) arguments[i] = batch_column(b, slot + i)[lane];
         vm->running = (actor){&vm->world.bullets, b->row[lane]};
         stand_in.random = b->random[lane];
         call.budget = BATCH_INSTRUCTIONS_MAX - (int64_t)b->surcharge[lane];
@@ -382,7 +380,7 @@ static bool start_wait(batch *b, uint32_t slot) {
         for (uint32_t live = f->base, end = f->base + frame_live(f); live < end; live++) {
             if (!(b->written >> live & 1)) continue;
             b->results[b->result_count++] = (uint8_t)live;
-            b->objects_escape |= batch_owns(b->slots[live][0]);
+            b->objects_escape |= batch_owns(batch_column(b, live)[0]);
         }
     }
     return true;

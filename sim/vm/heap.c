@@ -17,14 +17,6 @@ bool numbering_reserve(numbering *c, memory *from, uint32_t objects) {
     return bs_memory_reserve(from, &c->order, &c->order_capacity, objects, sizeof *c->order);
 }
 
-uint32_t numbering_visit(numbering *c, uint32_t index) {
-    if (c->numbers[index] == 0) {
-        c->order[c->count++] = index;
-        c->numbers[index] = c->count;
-    }
-    return c->numbers[index] - 1;
-}
-
 void numbering_clear(numbering *c) {
     while (c->count > 0) c->numbers[c->order[--c->count]] = 0;
 }

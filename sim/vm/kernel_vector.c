@@ -13,7 +13,7 @@
 #define LANES 4
 #endif
 
-enum { BLOCK = 16, DOUBLES = LANES / 2 };
+enum { BLOCK = 16, DOUBLES = LANES / 2, SHIFT_BLOCK = LANES < 8 ? LANES : 8 };
 
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef uint32_t wholes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -125,19 +125,30 @@ static void aim(const table *t, const aims *pending) {
     }
 }
 
-// Moves as many whole blocks of ROWS as the run has, from the end that cannot be overwritten.
-#define SHIFT_COLUMN(type, name)                                                      \
-    {                                                                                 \
-        typedef type block                                                            \
-            __attribute__((vector_size(ROWS * sizeof(type)), aligned(1), may_alias)); \
-        block held = *(const block *)(t.name + r.from + at);                          \
-        *(block *)(t.name + r.to + at) = held;                                        \
+// ROWS rows of one column, as a value that can be held in registers.
+#define ROWS_OF(type) type __attribute__((vector_size(ROWS * sizeof(type)), aligned(1), may_alias))
+#define DECLARE_ROWS(type, name) typedef ROWS_OF(type) name##_rows;
+#define HOLD_LAST(type, name) name##_rows last_##name = *(name##_rows *)(t.name + r.from + last);
+#define STORE_LAST(type, name) *(name##_rows *)(t.name + r.to + last) = last_##name;
+#define SHIFT_ROWS(type, name)                                     \
+    {                                                              \
+        name##_rows held = *(name##_rows *)(t.name + r.from + at); \
+        *(name##_rows *)(t.name + r.to + at) = held;               \
     }
-#define SHIFT_BLOCKS(rows)                                                   \
-    for (; r.count >= (rows); r.count -= (rows), first += up ? 0 : (rows)) { \
-        enum { ROWS = (rows) };                                              \
-        size_t at = up ? r.count - ROWS : first;                             \
-        COLUMNS(SHIFT_COLUMN)                                                \
+
+// Moves a run of at least `rows` in blocks of that many, from the end that cannot be overwritten.
+// The last block overlaps the one before it, and so is read first.
+#define SHIFT_RUN(rows)                                              \
+    {                                                                \
+        enum { ROWS = (rows) };                                      \
+        COLUMNS(DECLARE_ROWS)                                        \
+        size_t last = up ? 0 : r.count - ROWS;                       \
+        COLUMNS(HOLD_LAST)                                           \
+        for (size_t done = 0; done + ROWS < r.count; done += ROWS) { \
+            size_t at = up ? r.count - ROWS - done : done;           \
+            COLUMNS(SHIFT_ROWS)                                      \
+        }                                                            \
+        COLUMNS(STORE_LAST)                                          \
     }
 
 // Runs are short, so one loop for all columns beats a memmove for each.
@@ -146,10 +157,11 @@ static void shift(const table *columns, const run *runs, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         run r = runs[i];
         bool up = r.to > r.from;
-        size_t first = 0;
-        SHIFT_BLOCKS(16)
-        SHIFT_BLOCKS(4)
-        SHIFT_BLOCKS(1)
+        if (r.count >= SHIFT_BLOCK) {
+            SHIFT_RUN(SHIFT_BLOCK)
+        } else {
+            SHIFT_RUN(1)
+        }
     }
 }
 

@@ -8,12 +8,15 @@ foreach level, flags : simd_levels
   ).extract_all_objects(recursive: false)
 endforeach
 
-actors_writer = static_library(
-  'actors-writer',
-  'state_actors.c',
-  c_args: '-DWALK_WRITES_ONLY',
-  include_directories: includes,
-).extract_all_objects(recursive: false)
+actor_walkers = []
+foreach mode : ['write', 'read', 'describe']
+  actor_walkers += static_library(
+    'actors-' + mode,
+    'state_actors.c',
+    c_args: ['-DWALK_MODE=WALK_' + mode.to_upper(), '-DWALK_ACTORS=@0@_actors'.format(mode)],
+    include_directories: includes,
+  ).extract_all_objects(recursive: false)
+endforeach
 
 vm_lib = static_library(
   'vm',
@@ -43,7 +46,6 @@ vm_lib = static_library(
   'slab.c',
   'snapshot.c',
   'state.c',
-  'state_actors.c',
   'table.c',
   'tasks.c',
   'vm.c',
@@ -55,7 +57,7 @@ vm_lib = static_library(
     command: [embed, 'file', 'library_bs', '@INPUT@'],
     capture: true,
   ),
-  objects: [kernels, actors_writer],
+  objects: [kernels, actor_walkers],
   include_directories: includes,
 )
 bs_dep = declare_dependency(

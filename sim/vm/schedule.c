@@ -1,8 +1,77 @@
 // The order in which actors take their turns in a tick.
 #include "sim/vm/batch.h"
 
-// The next three functions return the row to go on from.
+enum { BATCHES_MAX = 4 };
 
+// A shot that is due, and its place in a batch if it has one.
+typedef struct turn {
+    uint32_t row, joined;
+    task *task;
+    batch *batch;
+} turn;
+
+// The next shots that are due, in order, sorted into batches by where their tasks stand.
+typedef struct window {
+    turn turns[BATCH_LANES_MAX];
+    batch batches[BATCHES_MAX];
+    uint32_t turn_count, batch_count;
+    batch_slots slots;
+} window;
+
+// Tasks are scattered over more memory than the cache holds, so all are asked for before any is
+// read. Returns the row to go on from.
+static uint32_t list_due(window *due, const world *w, uint32_t row) {
+    const table *shots = &w->bullets;
+    uint8_t mark = wake_mark_for(w->tick);
+    uint32_t count = 0;
+    for (; count < BATCH_LANES_MAX; row++) {
+        row = table_seek(shots, shots->wake_mark, row, mark);
+        if (row == shots->count) break;
+        task *t = w->records[shots->record[row]].first;
+        assert(t && "only a row with a task has a wake mark");
+        task_prefetch(t);
+        due->turns[count++] = (turn){.row = row, .task = t};
+    }
+    due->turn_count = count;
+    return row;
+}
+
+static batch *find_batch(window *due, const task *t) {
+    for (uint32_t i = due->batch_count; i-- > 0;)
+        if (batch_admits(&due->batches[i], t)) return &due->batches[i];
+    if (due->batch_count == BATCHES_MAX) return NULL;
+    batch *opened = &due->batches[due->batch_count++];
+    opened->lanes = 0;
+    return opened;
+}
+
+static void run_batches(bs_vm *vm, window *due) {
+    due->batch_count = 0;
+    for (turn *next = due->turns, *end = next + due->turn_count; next < end; next++) {
+        if (!task_is_lone(next->task) || next->task->wake > vm->world.tick) continue;
+        next->batch = find_batch(due, next->task);
+        if (next->batch) next->joined = batch_join(next->batch, next->task, next->row);
+    }
+    value *slots = due->slots;
+    for (batch *b = due->batches; b < due->batches + due->batch_count; b++) {
+        uint32_t lanes = b->lanes;
+        if (!batch_run(b, vm, slots)) memset(b->lane_of, BATCH_NO_LANE, sizeof b->lane_of);
+        slots += lanes;
+    }
+}
+
+static void take_turns(bs_vm *vm, const window *due) {
+    uint32_t disturbances = vm->disturbances;
+    for (const turn *next = due->turns, *end = next + due->turn_count; next < end; next++) {
+        actor shot = {&vm->world.bullets, next->row};
+        if (actor_is_dead(shot)) continue;
+        bool fresh = next->batch && vm->disturbances == disturbances;
+        uint32_t lane = fresh ? next->batch->lane_of[next->joined] : BATCH_NO_LANE;
+        if (lane == BATCH_NO_LANE || !batch_commit(next->batch, lane)) tasks_run_actor(vm, shot);
+    }
+}
+
+// Returns the row to go on from.
 static uint32_t run_one_by_one(bs_vm *vm, table *t, uint32_t row) {
     uint8_t mark = wake_mark_for(vm->world.tick);
     for (; (row = table_seek(t, t->wake_mark, row, mark)) < t->count; row++)
@@ -10,31 +79,15 @@ static uint32_t run_one_by_one(bs_vm *vm, table *t, uint32_t row) {
     return row;
 }
 
-static uint32_t run_batch(bs_vm *vm, batch *b, uint32_t first_row) {
-    table *shots = &vm->world.bullets;
-    bool usable = batch_gather(b, vm, first_row);
-    if (usable) usable = batch_interpret(b);
-
-    uint32_t disturbances = vm->disturbances;
-    for (uint32_t turn = 0; turn < b->turn_count; turn++) {
-        actor shot = {shots, b->turn_row[turn]};
-        if (actor_is_dead(shot)) continue;
-        uint32_t lane = usable ? b->turn_lane[turn] : BATCH_NO_LANE;
-        if (lane != BATCH_NO_LANE && batch_commit(b, lane)) continue;
-        tasks_run_actor(vm, shot);
-        usable &= vm->disturbances == disturbances;
-    }
-    return b->turn_row[b->turn_count - 1] + 1;
-}
-
-// A hook must see each turn as it happens, and once.
+// As `run_one_by_one`, but in batches, unless a hook must see each turn as it happens.
 static uint32_t run_shots(bs_vm *vm, uint32_t row) {
     table *shots = &vm->world.bullets;
-    if (vm_is_watched(vm)) return run_one_by_one(vm, shots, row);
-    uint8_t mark = wake_mark_for(vm->world.tick);
-    batch b;
-    while (vm->budget > 0 && (row = table_seek(shots, shots->wake_mark, row, mark)) < shots->count)
-        row = run_batch(vm, &b, row);
+    window due;
+    while (row < shots->count && vm->budget > 0 && !vm_is_watched(vm)) {
+        row = list_due(&due, &vm->world, row);
+        run_batches(vm, &due);
+        take_turns(vm, &due);
+    }
     return run_one_by_one(vm, shots, row);
 }
 

@@ -76,7 +76,6 @@ static void walk_globals(walker *w, world *s) {
     walk_section(w, "globals");
     reserve(w, &s->globals, &s->global_capacity, &count, sizeof *s->globals);
     for (uint32_t i = 0; i < count; i++) {
-        if (walk_is(w, WALK_READ)) s->globals[i] = VALUE_NIL;
         walk_value(w, program_symbol_text(p, p->globals[i]), &s->globals[i]);
     }
 }
@@ -96,7 +95,6 @@ static void walk_object(walker *w, uint32_t number) {
     }
     for (uint32_t i = 0; i < count; i++) {
         WALK_PREFIX(w, "cell-%u", i);
-        if (reading) o->cells[i] = VALUE_NIL;
         walk_value(w, "", &o->cells[i]);
     }
     walk_require(w, kind != OBJECT_CLOSURE || (count > 0 && value_is(o->cells[0], TAG_LAMBDA)),
@@ -117,26 +115,27 @@ static void walk_world(walker *w) {
     walk_program(w);
     walk_settings(w, s);
     walk_globals(w, s);
-    (walk_is(w, WALK_WRITE) ? write_actors : walk_actors)(w);
+    if (walk_is(w, WALK_WRITE)) write_actors(w);
+    if (walk_is(w, WALK_READ)) read_actors(w);
+    if (walk_is(w, WALK_DESCRIBE)) describe_actors(w);
     walk_heap(w, &s->heap);
     walk_hosted_names(w);
 }
 
-// The walker's large arrays are written before they are read, so they are left as they are.
-static void start(walker *w, walk_mode mode, const bs_vm *vm, const uint8_t *bytes, size_t size) {
-    w->mode = mode;
-    w->vm = (bs_vm *)vm;
-    w->world = mode == WALK_READ ? &w->vm->spare : &w->vm->world;
-    w->bytes = (uint8_t *)bytes;
-    w->size = size;
-    w->offset = w->objects_seen = w->hosted_count = 0;
-    w->numbering = &w->vm->numbering;
-    w->failed = false;
+// The notes' large arrays are written before they are read, so they are left as they are.
+static walker start(walk_mode mode, const bs_vm *vm, walk_notes *notes) {
+    walker w = {.mode = mode, .vm = (bs_vm *)vm, .notes = notes};
+    w.world = mode == WALK_READ ? &w.vm->spare : &w.vm->world;
+    w.numbering = &w.vm->numbering;
+    notes->hosted_count = 0;
+    return w;
 }
 
 size_t state_write(const bs_vm *vm, numbering *objects, uint8_t *bytes, size_t capacity) {
-    walker w;
-    start(&w, WALK_WRITE, vm, bytes, bytes ? capacity : 0);
+    walk_notes notes;
+    walker w = start(WALK_WRITE, vm, &notes);
+    w.bytes = bytes;
+    w.size = bytes ? capacity : 0;
     w.numbering = objects;
     walk_world(&w);
     numbering_clear(objects);
@@ -144,10 +143,10 @@ size_t state_write(const bs_vm *vm, numbering *objects, uint8_t *bytes, size_t c
 }
 
 void state_describe(bs_vm *vm, bs_field_visitor *visit, void *context) {
-    walker w;
-    start(&w, WALK_DESCRIBE, vm, NULL, 0);
-    w.visit = visit;
-    w.context = context;
+    walk_notes notes;
+    walker w = start(WALK_DESCRIBE, vm, &notes);
+    notes.visit = visit;
+    notes.context = context;
     walk_world(&w);
     numbering_clear(w.numbering);
 }
@@ -170,8 +169,10 @@ bs_status state_read(bs_vm *vm, const uint8_t *bytes, size_t size) {
     program *p = &vm->program;
     uint32_t loads = p->unit_count, names = p->name_count;
     bool was_out_of_memory = vm->out_of_memory;
-    walker w;
-    start(&w, WALK_READ, vm, bytes, size);
+    walk_notes notes;
+    walker w = start(WALK_READ, vm, &notes);
+    w.bytes = (uint8_t *)bytes;
+    w.size = size;
     world_empty(w.world);
     walk_world(&w);
     if (w.offset != w.size) walk_refuse(&w, "count", "is followed by stray bytes");
@@ -181,7 +182,7 @@ bs_status state_read(bs_vm *vm, const uint8_t *bytes, size_t size) {
     if (w.failed) {
         if (p->unit_count != loads) program_relink(p, loads);
         program_forget_names(p, names);
-        return vm_fail(vm, "cannot restore this state: %s", w.message);
+        return vm_fail(vm, "cannot restore this state: %s", notes.message);
     }
     world old = vm->world;
     vm->world = vm->spare;

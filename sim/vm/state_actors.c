@@ -1,9 +1,10 @@
-// The fields of actors and of their tasks.
+// The fields of actors and of their tasks. The file is compiled once for each WALK_MODE, and its
+// one function is then called WALK_ACTORS.
 #include "sim/vm/walker.h"
 
 #include <stdio.h>
 
-enum { ROW_BYTES = 45, ALL_FLAGS = 15, SKIP_ROWS = 64 };
+enum { ROW_BYTES = 45, ALL_FLAGS = 15, SKIP_ROWS = 64, PREFETCH_ROWS = 8 };
 
 // What a row has besides its columns. Only such rows are listed.
 enum { HAS_MOTION = 1, HAS_HANDLER = 2, HAS_TASKS = 4, HAS_BEAM = 8 };
@@ -31,7 +32,7 @@ static void walk_tweens(walker *w, record *r) {
         walk_u8(w, "ease", &t->ease, EASE_COUNT - 1);
         walk_require(w, t->ticks <= DURATION_MAX, "ticks");
     }
-    w->prefix[0] = '\0';
+    walk_clear_prefix(w);
 }
 
 static void walk_motion(walker *w, record *r) {
@@ -78,7 +79,7 @@ static void walk_beam(walker *w, record *r) {
         WALK_PREFIX(w, "point-%u.", i / 2);
         walk_f32(w, i % 2 ? "y" : "x", &b->points[i]);
     }
-    w->prefix[0] = '\0';
+    walk_clear_prefix(w);
 }
 
 static uint8_t contents(const record *r) {
@@ -104,33 +105,35 @@ static void walk_record(walker *w, actor a, uint8_t has) {
     if (has & HAS_BEAM) walk_beam(w, r);
 }
 
-// At the start of a block of rows, passes the blocks in which no row has a record.
-static uint32_t skip_plain(const table *t, uint32_t row) {
-    for (; row % SKIP_ROWS == 0 && row + SKIP_ROWS < t->count; row += SKIP_ROWS) {
-        const uint32_t *block = t->record + row;
-        uint32_t any = 0;
-        for (size_t i = 0; i < SKIP_ROWS; i++) any |= block[i];
-        if (any) break;
-    }
-    return row;
+// Whether any of a block of rows has a record.
+static bool block_has_record(const uint32_t *records) {
+    uint32_t any = 0;
+    for (size_t i = 0; i < SKIP_ROWS; i++) any |= records[i];
+    return any != 0;
 }
 
 // The next row from `row` that has a record worth listing.
 static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
-    for (; (row = skip_plain(t, row)) < t->count; row++)
-        if (t->record[row] && contents(&s->records[t->record[row]])) break;
+    for (; row < t->count; row++) {
+        if (t->record[row]) {
+            if (contents(&s->records[t->record[row]])) break;
+        } else if (row % SKIP_ROWS == 0 && row + SKIP_ROWS <= t->count) {
+            if (!block_has_record(t->record + row)) row += SKIP_ROWS - 1;
+        }
+    }
     return row;
 }
 
 // Each listed row gives the distance to the next one; the last gives the distance to the end.
-static void walk_records(walker *w, table *t) {
+WALK_LOOP void walk_records(walker *original, table *t) {
+    walker copy = *original, *w = &copy;
     bool reading = walk_is(w, WALK_READ), lasers = t == &w->world->lasers;
     const char *link = "first-with-parts";
     for (uint32_t row = 0; !w->failed; row++, link = "next-with-parts") {
         uint32_t skipped = reading ? 0 : next_listed(w->world, t, row) - row;
         walk_u32(w, link, &skipped, lasers ? 0 : t->count - row);
         row += skipped;
-        if (row == t->count || w->failed) return;
+        if (row == t->count || w->failed) break;
 
         actor a = {t, row};
         uint8_t has = reading ? 0 : contents(actor_record(w->world, a));
@@ -142,6 +145,7 @@ static void walk_records(walker *w, table *t) {
                     (t != &w->world->ghosts || has == HAS_TASKS);
         if (walk_require(w, fits, "parts")) walk_record(w, a, has);
     }
+    *original = copy;
 }
 
 static void check_columns(walker *w, const table *t) {
@@ -161,16 +165,11 @@ static void check_columns(walker *w, const table *t) {
     walk_require(w, w->world->tag_count == TAGS_MAX || tags >> w->world->tag_count == 0, "tags");
 }
 
-static void walk_table(walker *w, const char *section, table *t) {
+static void walk_table(walker *w, const char *section, table *t, uint32_t limit) {
     bool reading = walk_is(w, WALK_READ);
-    const bs_limits *limits = &w->vm->limits;
     uint32_t count = t->count;
     walk_section(w, section);
-    walk_count(w, "count", &count,
-               t == &w->world->bullets  ? limits->max_actors
-               : t == &w->world->lasers ? limits->max_lasers
-                                        : limits->max_tasks,
-               ROW_BYTES);
+    walk_count(w, "count", &count, limit, ROW_BYTES);
     if (count == 0) return;
     if (reading) {
         if (!table_reserve(t, &w->vm->memory, count)) {
@@ -219,7 +218,7 @@ static void walk_frame(walker *w, task *t, uint32_t level, uint32_t depth) {
     uint32_t number = reading ? 0 : f.routine->number;
     WALK_PREFIX(w, "frame-%u.", level);
     walk_u32(w, "function", &number, p->routine_count - 1);
-    f.routine = p->routines[number];
+    if (reading) f.routine = p->routines[number];
     walk_u32(w, "position", &f.pc, f.routine->code_size - 1);
     if (reading) {
         f.base = task_top(t);
@@ -242,7 +241,6 @@ static void walk_frame(walker *w, task *t, uint32_t level, uint32_t depth) {
             snprintf(name, sizeof name, "slot-%u", slot);
             if (known) snprintf(name, sizeof name, "%s", known);
         }
-        if (reading) t->stack[f.base + slot] = VALUE_NIL;
         walk_value(w, walk_is(w, WALK_DESCRIBE) ? name : "local", &t->stack[f.base + slot]);
     }
 }
@@ -264,7 +262,7 @@ static void walk_task(walker *w, task *t, uint32_t *parent) {
     walk_count(w, "depth", &depth, w->vm->limits.max_call_depth, 8);
     walk_require(w, depth > 0, "depth");
     for (uint32_t level = 0; level < depth && !w->failed; level++) walk_frame(w, t, level, depth);
-    w->prefix[0] = '\0';
+    walk_clear_prefix(w);
     if (!walk_is(w, WALK_READ) || w->failed) return;
     t->wake = s->tick + wait;
     t->guards = task_count_guards(t);
@@ -297,7 +295,8 @@ static void read_tasks_of(walker *w, actor a, record *r) {
             walk_refuse(w, "count", "needs more memory than there is");
             return;
         }
-        if (!bs_memory_reserve(&vm->memory, &vm->siblings, &vm->sibling_capacity, count + 1,
+        if (count == vm->sibling_capacity &&
+            !bs_memory_reserve(&vm->memory, &vm->siblings, &vm->sibling_capacity, count + 1,
                                sizeof t))
             walk_refuse(w, "id", "needs more memory than there is");
         walk_task(w, t, &parent);
@@ -329,28 +328,45 @@ static void walk_tasks_of(walker *w, actor a) {
     }
 }
 
-static void walk_tasks(walker *w) {
-    table *tables[] = {&w->world->bullets, &w->world->lasers, &w->world->ghosts};
-    walk_section(w, "tasks");
-    for (size_t i = 0; i < 3; i++) {
-        const uint8_t *flags = tables[i]->flags;
-        for (uint32_t row = 0, count = tables[i]->count; row < count && !w->failed; row++) {
-            for (uint64_t eight; row + 8 < count; row += 8) {
-                memcpy(&eight, flags + row, sizeof eight);
-                if (eight & 0x0101010101010101U * BS_FLAG_SCRIPTED) break;
-            }
-            if (flags[row] & BS_FLAG_SCRIPTED) walk_tasks_of(w, (actor){tables[i], row});
-        }
+// The next row from `row` that has a task, sought eight rows at a time; or `count`.
+static uint32_t next_scripted(const table *t, uint32_t row) {
+    if (row < t->count && t->flags[row] & BS_FLAG_SCRIPTED) return row;
+    for (uint64_t eight; row + 8 <= t->count; row += 8) {
+        memcpy(&eight, t->flags + row, sizeof eight);
+        if (eight & 0x0101010101010101U * BS_FLAG_SCRIPTED) break;
+    }
+    while (row < t->count && !(t->flags[row] & BS_FLAG_SCRIPTED)) row++;
+    return row;
+}
+
+// Thousands of tasks do not fit in the cache. A writer asks for them some rows ahead, and a reader
+// for the memory that they will take.
+static void prefetch_tasks(const walker *w, const table *t, uint32_t row) {
+    const world *s = w->world;
+    if (walk_is(w, WALK_READ)) {
+        if (s->slab.unused_size >= (PREFETCH_ROWS + 1) * sizeof(task))
+            task_prefetch((const task *)(const void *)s->slab.unused + PREFETCH_ROWS);
+    } else if (row + PREFETCH_ROWS < t->count && t->flags[row + PREFETCH_ROWS] & BS_FLAG_SCRIPTED) {
+        task_prefetch(s->records[t->record[row + PREFETCH_ROWS]].first);
     }
 }
 
-#ifdef WALK_WRITES_ONLY
-#define walk_actors write_actors
-#endif
+WALK_LOOP void walk_tasks(walker *original, table *t) {
+    walker copy = *original, *w = &copy;
+    for (uint32_t row = 0; !w->failed && (row = next_scripted(t, row)) < t->count; row++) {
+        prefetch_tasks(w, t, row);
+        walk_tasks_of(w, (actor){t, row});
+    }
+    *original = copy;
+}
 
-void walk_actors(walker *w) {
-    walk_table(w, "bullets", &w->world->bullets);
-    walk_table(w, "lasers", &w->world->lasers);
-    walk_table(w, "ghosts", &w->world->ghosts);
-    walk_tasks(w);
+void WALK_ACTORS(walker *w) {
+    const bs_limits *limits = &w->vm->limits;
+    walk_table(w, "bullets", &w->world->bullets, limits->max_actors);
+    walk_table(w, "lasers", &w->world->lasers, limits->max_lasers);
+    walk_table(w, "ghosts", &w->world->ghosts, limits->max_tasks);
+    walk_section(w, "tasks");
+    walk_tasks(w, &w->world->bullets);
+    walk_tasks(w, &w->world->lasers);
+    walk_tasks(w, &w->world->ghosts);
 }

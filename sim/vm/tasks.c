@@ -120,18 +120,6 @@ static void end_task(bs_vm *vm, task *ended) {
 
 // ---- `until` ----
 
-static bool is_guarded(const frame *f, const guard *g) {
-    return f->pc > g->test && f->pc < g->end;
-}
-
-uint32_t task_count_guards(const task *t) {
-    uint32_t count = 0;
-    for (const frame *f = t->frames; f < t->frames + t->depth; f++)
-        for (uint32_t i = 0; i < f->routine->guard_count; i++)
-            count += is_guarded(f, &f->routine->guards[i]);
-    return count;
-}
-
 // Runs a test in a second frame on the same registers, and leaves its `until` if it is true.
 static bool test_guard(bs_call *call, uint32_t level, const guard *g) {
     bs_vm *vm = call->vm;
@@ -165,7 +153,7 @@ static void test_guards(bs_call *call) {
         const routine *r = t->frames[level].routine;
         call->budget -= 1 + r->guard_count;
         for (uint32_t i = 0; i < r->guard_count; i++)
-            if (is_guarded(&t->frames[level], &r->guards[i]) &&
+            if (frame_is_guarded(&t->frames[level], &r->guards[i]) &&
                 test_guard(call, level, &r->guards[i]))
                 return;
     }
@@ -216,16 +204,6 @@ static void sweep_dropped(world *w, record *r) {
             link = &t->next;
         }
     }
-}
-
-void tasks_mark_wake(world *w, actor a, uint64_t earliest) {
-    uint64_t wake = UINT64_MAX;
-    for (const task *t = actor_record(w, a)->first; t; t = t->next) {
-        if (t->guards > 0) wake = 0;
-        if (t->join == JOIN_NONE && t->wake < wake) wake = t->wake;
-    }
-    if (wake < earliest) wake = earliest;
-    a.table->wake_mark[a.row] = wake == UINT64_MAX ? 0 : wake_mark_for(wake);
 }
 
 static void retire(bs_vm *vm, actor a, task *ended) {

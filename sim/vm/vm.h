@@ -172,9 +172,17 @@ static inline bool heap_has_room(const bs_vm *vm, uint64_t cells) {
 }
 
 bool numbering_reserve(numbering *c, memory *from, uint32_t objects);
-uint32_t numbering_visit(numbering *c, uint32_t index);
 void numbering_clear(numbering *c);
 void numbering_free(numbering *c, memory *from);
+
+// The number of the object at this index of the heap: the next one, at its first visit.
+static inline uint32_t numbering_visit(numbering *c, uint32_t index) {
+    if (c->numbers[index] == 0) {
+        c->order[c->count++] = index;
+        c->numbers[index] = c->count;
+    }
+    return c->numbers[index] - 1;
+}
 
 // ---- tasks.c ----
 
@@ -183,8 +191,6 @@ task *task_start(bs_call *call, actor a, value function, const value *arguments,
                  uint64_t random);
 bool task_grow(bs_vm *vm, world *w, task *t, uint32_t frames, uint32_t cells);
 void task_free(world *w, task *t);
-uint32_t task_count_guards(const task *t);
-void tasks_mark_wake(world *w, actor a, uint64_t earliest);
 void tasks_run_actor(bs_vm *vm, actor a);
 
 enum { RESUME_INSTRUCTIONS = 4 }; // What a turn costs before its first instruction.

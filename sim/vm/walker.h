@@ -10,20 +10,13 @@
 #ifndef SIM_VM_WALKER_H
 #define SIM_VM_WALKER_H
 
+#include "sim/rules/byte_order.h"
 #include "sim/vm/vm.h"
 
 typedef enum walk_mode { WALK_WRITE, WALK_DESCRIBE, WALK_READ } walk_mode;
 
-typedef struct walker {
-    walk_mode mode;
-    bs_vm *vm; // Only reading changes it, or the world.
-    world *world;
-    uint8_t *bytes;
-    size_t offset, size;
-
-    numbering *numbering;
-    uint32_t objects_seen; // When reading.
-
+// The parts of a walk that are large, or seldom needed.
+typedef struct walk_notes {
     // Names that no symbol has are numbered after the symbols, by first visit.
     uint16_t hosted[HOST_NAMES_MAX];
     uint32_t hosted_count;
@@ -37,63 +30,108 @@ typedef struct walker {
     bs_field_visitor *visit;
     void *context;
 
-    bool failed;
     char message[MESSAGE_BYTES];
+} walk_notes;
+
+// A loop over thousands of rows walks with a copy of this, which the compiler keeps in registers.
+// The original it could not: for all that it knows, any byte that is written might be the walker's.
+typedef struct walker {
+    walk_mode mode;
+    bs_vm *vm; // Only reading changes the VM, or the world.
+    world *world;
+    uint8_t *bytes;
+    size_t offset, size;
+    numbering *numbering;
+    uint32_t objects_seen; // When reading.
+    bool failed;
+    walk_notes *notes;
 } walker;
 
-// Writing happens on every tick, so state_actors.c is compiled once more for that alone.
+// A rollback reads a state and writes several, so state_actors.c is compiled once for each mode, as
+// WALK_MODE. That leaves straight code, from the one description.
 static inline bool walk_is(const walker *w, walk_mode mode) {
-#ifdef WALK_WRITES_ONLY
+#ifdef WALK_MODE
     (void)w;
-    return mode == WALK_WRITE;
+    return mode == WALK_MODE;
 #else
     return w->mode == mode;
 #endif
 }
+
+#define WALK_INLINE __attribute__((always_inline)) static inline
+#define WALK_LOOP __attribute__((flatten, noinline)) static // All that it calls is inlined.
 
 void walk_section(walker *w, const char *name);
 void walk_set_prefix(walker *w, const char *format, ...) PRINTF(2, 3);
 
 #define WALK_PREFIX(w, ...) (walk_is(w, WALK_DESCRIBE) ? walk_set_prefix(w, __VA_ARGS__) : (void)0)
 
-// What follows belongs to the row with this id, or with a NULL `id`, to row number `row`.
-static inline void walk_row(walker *w, const uint32_t *id, uint32_t row) {
-    if (walk_is(w, WALK_WRITE)) return;
-    w->ids = id;
-    w->row = row;
-    w->scalar = false;
-    w->prefix[0] = '\0';
+static inline void walk_clear_prefix(walker *w) {
+    if (walk_is(w, WALK_DESCRIBE)) w->notes->prefix[0] = '\0';
 }
 
-void walk_refuse(walker *w, const char *name, const char *complaint);
+// What follows belongs to the row with this id, or with a NULL `id`, to row number `row`.
+static inline void walk_row(walker *w, const uint32_t *id, uint32_t row) {
+    if (!walk_is(w, WALK_DESCRIBE)) return;
+    w->notes->ids = id;
+    w->notes->row = row;
+    w->notes->scalar = false;
+    w->notes->prefix[0] = '\0';
+}
+
+__attribute__((cold)) void walk_note_refusal(walk_notes *notes, const char *name,
+                                             const char *complaint);
+
+WALK_INLINE void walk_refuse(walker *w, const char *name, const char *complaint) {
+    if (w->failed) return;
+    walk_note_refusal(w->notes, name, complaint);
+    w->failed = true;
+    w->offset = w->size = 0;
+}
 
 // Returns whether the walk is still good.
-static inline bool walk_require(walker *w, bool holds, const char *name) {
+WALK_INLINE bool walk_require(walker *w, bool holds, const char *name) {
     if (walk_is(w, WALK_READ) && !holds) walk_refuse(w, name, "is not possible");
     return walk_is(w, WALK_WRITE) || !w->failed;
 }
 
-void walk_values(walker *w, const char *name, bs_field_type type, void *values, size_t count);
+void walk_describe(walker *w, const char *name, bs_field_type type, size_t count, const char *text);
 
-// The common cases are one load or store.
-__attribute__((always_inline)) static inline void
-walk_one(walker *w, const char *name, bs_field_type type, void *one, size_t width) {
-    bool plain = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && w->offset + width <= w->size;
-    if (plain && walk_is(w, WALK_WRITE)) {
-        memcpy(w->bytes + w->offset, one, width);
-    } else if (plain && walk_is(w, WALK_READ)) {
-        memcpy(one, w->bytes + w->offset, width);
-    } else {
-        walk_values(w, name, type, one, 1);
-        return;
-    }
-    w->offset += width;
+static inline size_t walk_width(bs_field_type type) {
+    static const uint8_t WIDTHS[] = {
+        [BS_FIELD_U8] = 1,  [BS_FIELD_U16] = 2, [BS_FIELD_U32] = 4, [BS_FIELD_U64] = 8,
+        [BS_FIELD_I32] = 4, [BS_FIELD_I64] = 8, [BS_FIELD_F32] = 4, [BS_FIELD_F64] = 8,
+    };
+    return WIDTHS[type];
 }
 
-#define WALK_WHOLE(function, type, field_type)                                      \
-    static inline void function(walker *w, const char *name, type *one, type max) { \
-        walk_one(w, name, field_type, one, sizeof *one);                            \
-        if (*one > max && !walk_require(w, false, name)) *one = 0;                  \
+// For one value, this is one load or store.
+WALK_INLINE void walk_values(walker *w, const char *name, bs_field_type type, void *values,
+                             size_t count) {
+    if (count == 0) return;
+    size_t width = walk_width(type), size = count * width;
+    bool fits = __builtin_expect(w->offset + size <= w->size, true);
+    if (walk_is(w, WALK_DESCRIBE)) {
+        walk_describe(w, name, type, count, NULL);
+    } else if (walk_is(w, WALK_WRITE)) {
+        if (fits) copy_little(w->bytes + w->offset, values, count, width);
+        w->offset += size;
+    } else if (fits) {
+        copy_little(values, w->bytes + w->offset, count, width);
+        w->offset += size;
+    } else {
+        walk_refuse(w, name, "is cut short");
+        memset(values, 0, size);
+    }
+}
+
+#define WALK_WHOLE(function, type, field_type)                                    \
+    WALK_INLINE void function(walker *w, const char *name, type *one, type max) { \
+        walk_values(w, name, field_type, one, 1);                                 \
+        if (walk_is(w, WALK_READ) && *one > max) {                                \
+            walk_require(w, false, name);                                         \
+            *one = 0;                                                             \
+        }                                                                         \
     }
 
 WALK_WHOLE(walk_u8, uint8_t, BS_FIELD_U8)
@@ -101,26 +139,67 @@ WALK_WHOLE(walk_u16, uint16_t, BS_FIELD_U16)
 WALK_WHOLE(walk_u32, uint32_t, BS_FIELD_U32)
 WALK_WHOLE(walk_u64, uint64_t, BS_FIELD_U64)
 
-static inline void walk_bool(walker *w, const char *name, bool *one) {
+WALK_INLINE void walk_bool(walker *w, const char *name, bool *one) {
     uint8_t byte = *one;
     walk_u8(w, name, &byte, 1);
     if (walk_is(w, WALK_READ)) *one = byte;
 }
 
-static inline void walk_f32(walker *w, const char *name, float *one) {
-    walk_one(w, name, BS_FIELD_F32, one, sizeof *one);
+WALK_INLINE void walk_f32(walker *w, const char *name, float *one) {
+    walk_values(w, name, BS_FIELD_F32, one, 1);
     walk_require(w, *one >= -FLT_MAX && *one <= FLT_MAX, name);
 }
 
 static inline void walk_f64(walker *w, const char *name, double *one, double max) {
-    walk_one(w, name, BS_FIELD_F64, one, sizeof *one);
+    walk_values(w, name, BS_FIELD_F64, one, 1);
     walk_require(w, *one >= -max && *one <= max, name);
 }
 
 // A count of things that each take at least `item_bytes` further on.
-void walk_count(walker *w, const char *name, uint32_t *count, uint32_t max, size_t item_bytes);
-void walk_floats(walker *w, const char *name, float *values, size_t count, float min, float max);
-void walk_value(walker *w, const char *name, value *v);
+WALK_INLINE void walk_count(walker *w, const char *name, uint32_t *count, uint32_t max,
+                            size_t item_bytes) {
+    walk_u32(w, name, count, max);
+    if (!walk_is(w, WALK_READ)) return;
+    if (!walk_require(w, (uint64_t)*count * item_bytes <= w->size - w->offset, name)) *count = 0;
+}
+
+WALK_INLINE void walk_floats(walker *w, const char *name, float *values, size_t count, float min,
+                             float max) {
+    walk_values(w, name, BS_FIELD_F32, values, count);
+    if (!walk_is(w, WALK_READ)) return;
+    int within = 1;
+    for (size_t i = 0; i < count; i++) within &= (values[i] >= min) & (values[i] <= max);
+    walk_require(w, within, name);
+}
+
+// Whether a value that was read could be in this state. Counts an object at its first mention.
+WALK_INLINE bool walk_is_possible(walker *w, value v) {
+    const program *p = &w->vm->program;
+    uint32_t index = value_index(v);
+    if (value_is_finite(v)) return true;
+    if (value_is_number(v) || v != value_make((value_tag)(v >> 48), index)) return false;
+    if (value_is(v, TAG_ATOM)) return v <= VALUE_UNSET;
+    if (value_is(v, TAG_LAMBDA)) return index < p->routine_count;
+    if (!value_is(v, TAG_OBJECT)) return index < p->symbol_count;
+    if (index == w->objects_seen) w->objects_seen++;
+    return index < w->objects_seen;
+}
+
+void walk_describe_value(walker *w, const char *name, value v);
+
+// An object is stored as its number, which is its index in a restored heap.
+WALK_INLINE void walk_value(walker *w, const char *name, value *v) {
+    value stored = walk_is(w, WALK_READ) ? 0 : *v;
+    if (value_is(stored, TAG_OBJECT))
+        stored = value_make(TAG_OBJECT, numbering_visit(w->numbering, value_index(stored)));
+    if (walk_is(w, WALK_DESCRIBE)) {
+        walk_describe_value(w, name, *v);
+        return;
+    }
+    walk_values(w, name, BS_FIELD_U64, &stored, 1);
+    if (walk_is(w, WALK_READ))
+        *v = walk_require(w, walk_is_possible(w, stored), name) ? stored : VALUE_NIL;
+}
 
 // Names, as the numbers that every peer gives them. Reading leaves those numbers in place, for
 // `walk_translate_names` once the last section has said what they mean.
@@ -130,7 +209,8 @@ void walk_translate_names(const walker *w, uint16_t *names, size_t count);
 
 // ---- state_actors.c ----
 
-void walk_actors(walker *w);
-void write_actors(walker *w); // The same, compiled with WALK_WRITES_ONLY.
+void write_actors(walker *w);
+void read_actors(walker *w);
+void describe_actors(walker *w);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct frame {
     uint32_t top;
 } frame;
 
-enum { TASK_OWN_FRAMES = 2, TASK_OWN_CELLS = 14 };
+enum { TASK_OWN_FRAMES = 2, TASK_OWN_CELLS = 14, CACHE_LINE_BYTES = 64 };
 
 typedef struct task {
     struct task *next;   // Of the same actor, oldest first.
@@ -214,16 +214,59 @@ static inline bool task_is_lone(const task *t) {
     return !t->next && t->guards == 0 && t->join == JOIN_NONE;
 }
 
-// Returns a task with no frames and all else zero, or NULL when out of memory.
+static inline void task_prefetch(const task *t) {
+    for (size_t offset = 0; offset < sizeof *t; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)t + offset);
+}
+
+// Returns a task with no frames and all else zero, or NULL when out of memory. Here and for a
+// record, a store for each field is several times faster than what gcc makes of an initialiser.
 static inline task *task_new(world *w, memory *from) {
     task *t = slab_take(&w->slab, from, sizeof *t);
     if (!t) return NULL;
-    memset(t, 0, offsetof(task, own_frames));
+    t->next = t->parent = NULL;
     t->frames = t->own_frames;
     t->stack = t->own_stack;
+    t->wake = t->random = t->last_pass = 0;
+    t->charged = t->id = t->origin = t->depth = t->guards = t->pending = 0;
     t->frame_capacity = TASK_OWN_FRAMES;
     t->stack_capacity = TASK_OWN_CELLS;
+    t->join = JOIN_NONE;
+    t->awaited = t->forked = t->dropped = false;
     return t;
+}
+
+static inline void record_clear(record *r) {
+    r->motion.parts = 0;
+    r->beam = NULL;
+    r->on_death = VALUE_NIL;
+    r->first = r->last = NULL;
+    r->tweens = NULL;
+    r->death_random = 0;
+    r->script = r->next_free = 0;
+}
+
+static inline bool frame_is_guarded(const frame *f, const guard *g) {
+    return f->pc > g->test && f->pc < g->end;
+}
+
+static inline uint32_t task_count_guards(const task *t) {
+    uint32_t count = 0;
+    for (const frame *f = t->frames; f < t->frames + t->depth; f++)
+        for (uint32_t i = 0; i < f->routine->guard_count; i++)
+            count += frame_is_guarded(f, &f->routine->guards[i]);
+    return count;
+}
+
+// Marks the actor's row for the first tick, from `earliest` on, on which any of its tasks has work.
+static inline void tasks_mark_wake(world *w, actor a, uint64_t earliest) {
+    uint64_t wake = UINT64_MAX;
+    for (const task *t = actor_record(w, a)->first; t; t = t->next) {
+        if (t->guards > 0) wake = 0;
+        if (t->join == JOIN_NONE && t->wake < wake) wake = t->wake;
+    }
+    if (wake < earliest) wake = earliest;
+    a.table->wake_mark[a.row] = wake == UINT64_MAX ? 0 : wake_mark_for(wake);
 }
 
 static inline span frame_span(const frame *f) {
