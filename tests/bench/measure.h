@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { TEXT_BYTES_MAX = 1 << 16, STATE_BYTES_MAX = 4 << 20 };
+enum { TEXT_BYTES_MAX = 1 << 16, SAVE_BYTES_MAX = 4 << 20 };
 
 static inline double thread_cpu_us(void) {
     struct timespec now;
