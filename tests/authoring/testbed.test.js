@@ -11,23 +11,46 @@ let page;
 afterEach(() => page.close().then(browser.assertQuiet));
 after(() => browser.close().finally(host.close));
 
-async function open(script) {
-  page = await browser.open(`${host.url}#${script ? new URLSearchParams({ script }) : ''}`,
+const QUICK = '(defn main [] (forever (fire :speed 2) (wait 9)))';
+
+async function open(script, prepare = () => {}) {
+  page = await browser.open('about:blank',
     { viewport: { width: 900, height: 500 }, permissions: ['clipboard-read', 'clipboard-write'] });
-  await page.locator('#figures:not(:empty)').waitFor();
+  await prepare();
+  await page.goto(`${host.url}#${script ? new URLSearchParams({ script }) : ''}`);
+  await page.locator('#figures:not(:empty), #problem:not(:empty)').first().waitFor();
 }
 
+/** What the page shows. If it is paused, that is once it has caught up. */
 async function figures() {
-  const text = await page.evaluate(() => new Promise((resolve) =>
-    requestAnimationFrame(() => resolve(document.getElementById('figures').value))));
-  const [, tick, actors, hash] = text.match(/tick (\d+) · (\d+) actors · hash (\w+)/);
+  const shown = await page.waitForFunction(() => {
+    const { value, ariaBusy } = document.getElementById('figures');
+    const paused = document.getElementById('play').textContent === 'Play';
+    return !(paused && ariaBusy === 'true') && value.match(/tick (\d+) · (\d+) actors · hash (\w+)/);
+  }, null, { polling: 10 });
+  const [, tick, actors, hash] = await shown.jsonValue();
   return { tick: Number(tick), actors: Number(actors), hash };
 }
 
-const reaches = (test) => until(async () => test(await figures()), test);
+const reaches = (test) => until(async () => {
+  const found = await figures();
+  return test(found) && found;
+}, test);
 const press = (name) => page.getByRole('button', { name, exact: true }).click();
 const scrub = (tick) => page.getByLabel('Timeline').fill(String(tick));
 const picture = () => page.locator('#field').evaluate((canvas) => canvas.toDataURL());
+const slider = (name) => page.getByRole('slider', { name, exact: true });
+const problem = () => page.getByRole('alert').textContent();
+const script = async () => (await page.locator('.cm-line').allTextContents()).join('\n');
+const holds = (text) => until(async () => (await script()) === text, text);
+
+/** Pauses on a tick that has not been played yet, as a long wait would have. */
+async function runTo(tick) {
+  await page.getByLabel('Timeline').evaluate((timeline, value) => {
+    Object.assign(timeline, { max: value, value }).dispatchEvent(new Event('input'));
+  }, tick);
+  return reaches((found) => found.tick === tick);
+}
 
 async function write(text) {
   await page.getByLabel('The script').press('ControlOrMeta+a');
@@ -41,8 +64,9 @@ test('each example of the gallery runs', async () => {
   const pictures = new Set();
   for (const title of titles) {
     await page.getByLabel('Examples').selectOption(title);
-    await reaches(({ tick, actors }) => tick > 60 && actors > (title.includes('lasers') ? 0 : 4));
-    assert.equal(await page.getByRole('alert').textContent(), '', title);
+    const { actors } = await runTo(130);
+    assert.ok(actors > (title.includes('lasers') ? 0 : 4), title);
+    assert.equal(await problem(), '', title);
     pictures.add(await picture());
   }
   assert.equal(pictures.size, 12);
@@ -50,7 +74,7 @@ test('each example of the gallery runs', async () => {
 
 test('the timeline pauses, steps, scrubs and rewinds to the same states', async () => {
   await open('(defn main [] (forever (fan 3 :speed (rand 2 5)) (wait 2)))');
-  await reaches(({ tick }) => tick > 100);
+  await reaches(({ tick }) => tick > 40);
   await press('Pause');
   const paused = await figures();
   await press('One tick on');
@@ -83,15 +107,14 @@ test('errors are marked in place, and the last good script runs on', async () =>
   await write('(defn main []\n(wait 5)\n(/ 1   0))');
   await page.getByRole('alert').getByText('division by zero').waitFor();
   await press('Format');
-  assert.equal(await page.getByLabel('The script').locator('.cm-line').nth(2).textContent(),
-    '  (/ 1 0))');
+  await holds('(defn main []\n  (wait 5)\n  (/ 1 0))\n');
 });
 
 test('a slider sets its input, and the link holds the script', async () => {
-  const script =
+  const text =
     "; é & <b>\n(defn main [] (wait-until (= (input 'rank 0.5) 1)) (ring 40 :speed 0))";
   await open();
-  await write(script);
+  await write(text);
   await press('Copy link');
   await page.getByText('Copied').waitFor();
   const link = await page.evaluate(() => navigator.clipboard.readText());
@@ -99,16 +122,15 @@ test('a slider sets its input, and the link holds the script', async () => {
   await page.goto(link);
   await page.getByText('; é & <b>').waitFor();
   await reaches(({ tick, actors }) => tick > 10 && actors === 1);
-  await page.getByRole('slider', { name: 'rank' }).fill('1');
+  await slider('rank').fill('1');
   await reaches(({ actors }) => actors === 40);
 });
 
-test('targets follow the mouse, or dodge by a bot in a worker', async () => {
+test('targets follow the mouse, or dodge by a bot', async () => {
   const once = (condition) => `(defn main [] (fork (forever (fire :speed 3) (wait 20)))
     (wait-until ${condition}) (ring 99 :speed 0))`;
   await open(once('(> (abs (- (target-x) 192)) 5)'));
   await reaches(({ actors }) => actors >= 99);
-  assert.equal(page.workers().length, 1);
 
   await page.getByLabel('Player 1').selectOption('mouse');
   await page.getByLabel('Player 2').selectOption('bot');
@@ -117,4 +139,228 @@ test('targets follow the mouse, or dodge by a bot in a worker', async () => {
   const { width } = await page.locator('#field').boundingBox();
   await page.locator('#field').hover({ position: { x: width / 2, y: 5 } });
   await reaches(({ actors }) => actors >= 99);
+});
+
+test("a loop with no wait meets a pack's limits in the worker, and the editor lives", async () => {
+  await open('(defn main [])');
+  await page.getByLabel('The script').press('End');
+  await page.keyboard.press('ArrowLeft');
+  await page.keyboard.type(' (forever (ring 12');
+  await holds('(defn main [] (forever (ring 12)))');
+  await page.getByRole('alert').getByText(/error.*(20000|100000)/).waitFor();
+  assert.equal(page.workers().length, 1);
+  await page.keyboard.type(') (wait 60');
+  await holds('(defn main [] (forever (ring 12) (wait 60)))');
+  await reaches(({ actors }) => actors === 13);
+  assert.equal(await problem(), '');
+
+  // Even a worker that never answers does not hold up the page.
+  page.workers()[0].evaluate(() => { for (;;); }).catch(() => {});
+  await write('; alive');
+  await until(() => page.url().endsWith('alive'));
+});
+
+test('an error clears when it is fixed, whichever kind it is and however it is fixed', async () => {
+  const faulty = '(defn main [] (fork (/ 1 0)) (forever (wait 1)))';
+  const clears = () =>
+    until(async () => !(await problem()) && !(await page.locator('.cm-lintRange').count()));
+  await open(faulty);
+  await page.getByRole('alert').getByText('division by zero').waitFor();
+  await write('(defn main [] (fire \u3000))');
+  await page.getByRole('alert').getByText('full-width space').waitFor();
+  await write(QUICK);
+  await clears();
+
+  await runTo(20);
+  await write(faulty);
+  await page.getByRole('alert').getByText('division by zero').waitFor();
+  await write(QUICK);
+  await clears();
+
+  await press('Play');
+  await write("(defn main [] (forever (fork (/ 1 (input 'part 0))) (wait 1)))");
+  await page.getByRole('alert').getByText('division by zero').waitFor();
+  await slider('part').fill('1');
+  await clears();
+});
+
+test('work is kept through the gallery, a reload at once, and a closed tab', async () => {
+  await open(QUICK);
+  await write('; first <b>');
+  await page.getByLabel('Examples').selectOption('Snakes');
+  assert.match(await script(), /swing/);
+  await page.goBack();
+  await holds('; first <b>');
+
+  // With no timer, nothing can be saved later than the keystroke.
+  await page.evaluate(() => (window.setTimeout = () => 0));
+  await write('; second');
+  await page.reload();
+  await holds('; second');
+
+  const context = page.context();
+  await page.close();
+  page = await context.newPage();
+  await page.goto(host.url);
+  const drafts = page.getByLabel('Your drafts');
+  await drafts.waitFor();
+  assert.match((await drafts.locator('option').allTextContents()).join(), /second,.*first <b>$/);
+  await drafts.selectOption({ index: 2 });
+  await holds('; first <b>');
+});
+
+test('with storage blocked, the address keeps the work', async () => {
+  await open(QUICK, () => page.addInitScript(() => Object.defineProperty(window, 'localStorage', {
+    get() { throw new DOMException('blocked', 'SecurityError'); },
+  })));
+  await page.evaluate(() => (window.setTimeout = () => 0));
+  await write('; kept');
+  await page.reload();
+  await holds('; kept');
+  await page.getByLabel('Examples').selectOption('Snakes');
+  await page.goBack();
+  await holds('; kept');
+});
+
+test('while paused, an edit shows the same tick under the new script', async () => {
+  const ringOf = (count) => `(defn main [] (ring (input 'count ${count}) :speed 0) (wait 1e6))`;
+  await open(ringOf(4));
+  assert.equal((await runTo(900)).actors, 5);
+  await write(ringOf(9));
+  assert.deepEqual(Object.values(await figures()).slice(0, 2), [900, 10]);
+
+  // This one needs many of the worker's slices to get there.
+  await write('(defn main [] (forever (fire :speed 0) (repeat 9000 (sin (rand))) (wait 1)))');
+  assert.deepEqual(Object.values(await figures()).slice(0, 2), [900, 901]);
+  assert.equal(await problem(), '');
+});
+
+test('Enter makes a new line, and Tab or the arrow keys take a completion', async () => {
+  await open(QUICK);
+  const offers = page.locator('.cm-tooltip-autocomplete');
+  // CodeMirror lets keys through for a moment after the list opens.
+  const pressOnList = async (key) => {
+    await offers.waitFor();
+    await page.evaluate(() => (Date.now = ((now) => () => now() + 1000)(Date.now)));
+    await page.keyboard.press(key);
+  };
+  const start = async (typed) => {
+    await page.getByLabel('The script').press('ControlOrMeta+a');
+    await page.keyboard.press('Delete');
+    await page.keyboard.type(typed);
+  };
+  await start('(fir');
+  await pressOnList('Enter');
+  assert.match(await script(), /^\(fir\n *\)$/);
+  await start('(curv');
+  await pressOnList('Tab');
+  await holds('(curvy-laser)');
+  await start('(wait-u');
+  await pressOnList('ArrowDown');
+  await page.keyboard.press('Enter');
+  await holds('(wait-until)');
+
+  await start('; a fir');
+  await until(() => page.url().endsWith('fir'));
+  assert.equal(await offers.count(), 0);
+  await page.keyboard.press('Enter');
+  await holds('; a fir\n');
+});
+
+test("a slider gives way to a new default, and shows the script's own", async () => {
+  const ringOf = (base, note = '') => `; (input 'unread 1) ${note}
+(def base ${base}) (def extra (input 'extra 0))
+(defn main [] (let [twice (* 2 base)] (ring (+ extra (input 'count twice)) :speed 0)) (wait 1e6))`;
+  const shows = async () => [await slider('count').inputValue(), (await figures()).actors - 1];
+  await open(ringOf(6));
+  await runTo(50);
+  assert.equal(await page.locator('#inputs input').count(), 2);
+  assert.deepEqual(await shows(), ['12', 12]);
+  await slider('count').fill('20');
+  await slider('extra').fill('1');
+  assert.deepEqual(await shows(), ['20', 21]);
+  await write(ringOf(6, 'another edit'));
+  await figures();
+  assert.deepEqual(await shows(), ['20', 21]);
+  await write(ringOf(7));
+  await figures();
+  assert.deepEqual(await shows(), ['14', 15]);
+
+  await press('Play');
+  await write(ringOf(7).replace("'extra 0", "'extra 3"));
+  await reaches(({ actors }) => actors === 18);
+  assert.equal(await slider('extra').inputValue(), '3');
+});
+
+test('the first slider shows at once, and a polled input changes only what follows', async () => {
+  await open();
+  const before = await runTo(100);
+  await press('Play');
+  await page.locator('#inputs input').first().fill('1');
+  await reaches(({ tick }) => tick > 110);
+  await scrub(100);
+  assert.ok((await figures()).actors > 1.3 * before.actors);
+
+  await press('Play');
+  await write("(defn main [] (wait-until (= (input 'go 0) 1)) (ring 40 :speed 0) (wait 1e6))");
+  await reaches(({ tick, actors }) => tick > 20 && actors === 1);
+  await slider('go').fill('1');
+  await reaches(({ actors }) => actors === 41);
+  await scrub(10);
+  assert.deepEqual([(await figures()).actors, await slider('go').inputValue()], [1, '0']);
+});
+
+test('copying the link changes nothing, and after a minute one can still rewind', async () => {
+  await open('(defn main [] (forever (fire :speed (rand 1 3)) (wait 9)))');
+  const early = await runTo(45);
+  await runTo(3590);
+  await press('Play');
+  await press('Copy link');
+  await page.getByText('Copied').waitFor();
+  assert.ok((await figures()).tick >= 3590);
+  await reaches(({ tick }) => tick > 3620);
+  await press('Rewind');
+  await reaches(({ tick }) => tick < 3590 && tick > 0);
+
+  // By then there are more keyframes than are kept.
+  const late = await runTo(12_000);
+  await scrub(45);
+  assert.deepEqual(await figures(), early);
+  await scrub(12_000);
+  assert.deepEqual(await figures(), late);
+});
+
+test('a VM that does not load is a message, and the next edit tries again', async () => {
+  await open(QUICK, () => page.context().route('**/*.wasm', (route) =>
+    route.fulfill({ body: 'not wasm' }), { times: 1 }));
+  assert.match(await problem(), /cannot be run/);
+  await write(`${QUICK} `);
+  await reaches(({ actors }) => actors > 1);
+  assert.equal(await problem(), '');
+});
+
+test('the manual is a link away, and all of its own links lead somewhere', async () => {
+  await open(QUICK);
+  const [manual] = await Promise.all([
+    page.waitForEvent('popup'), page.getByRole('link', { name: 'Manual' }).click(),
+  ]);
+  await manual.getByRole('heading', { name: 'Writing patterns' }).waitFor();
+  const broken = await manual.evaluate(async () => {
+    const read = async (url) => {
+      const response = await fetch(url);
+      return response.ok && new DOMParser().parseFromString(await response.text(), 'text/html');
+    };
+    const found = [];
+    for (const { href } of document.querySelectorAll('nav a')) {
+      for (const link of (await read(href)).querySelectorAll('a')) {
+        const { origin, pathname, hash } = new URL(link.getAttribute('href'), href);
+        if (origin !== location.origin) continue;
+        const target = await read(pathname);
+        if (!target || (hash && !target.getElementById(hash.slice(1)))) found.push(pathname + hash);
+      }
+    }
+    return found;
+  });
+  assert.deepEqual(broken, []);
+  await manual.close();
 });

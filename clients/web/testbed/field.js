@@ -1,9 +1,11 @@
-// Draws the running pattern on a 2D canvas. A kind gets a colour by its name.
+// Draws the running pattern on a canvas that is off the screen. A kind gets a colour by its name.
 import { Flag, LaserPhase } from '../pkg/bs.js';
-import { HEIGHT, WIDTH } from './tape.js';
+import { HEIGHT, WIDTH } from './geometry.js';
 
 /** @import { Vm } from '../pkg/bs.js' */
 /** @import { Ship } from './tape.js' */
+
+/** @typedef {OffscreenCanvasRenderingContext2D} Pen */
 
 // A pack's defaults.
 const [SHOT_RADIUS, SHIP_RADIUS, GRAZE_RADIUS] = [3, 2.5, 16];
@@ -24,7 +26,7 @@ function glow(colour) {
   const known = glows.get(colour);
   if (known) return known;
   const sprite = new OffscreenCanvas(64, 64);
-  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (sprite.getContext('2d'));
+  const pen = /** @type {Pen} */ (sprite.getContext('2d'));
   const fill = (pen.fillStyle = pen.createRadialGradient(32, 32, 0, 32, 32, 32));
   fill.addColorStop(0.16, '#fff');
   fill.addColorStop(0.34, `hsl(${colour} 100% 62%)`);
@@ -36,7 +38,7 @@ function glow(colour) {
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen @param {string} colour
+ * @param {Pen} pen @param {string} colour
  * @param {number} x @param {number} y @param {number} radius
  */
 function circle(pen, colour, x, y, radius) {
@@ -51,7 +53,7 @@ function huesOf(vm, kinds) {
   return new Map([...new Set(kinds)].map((kind) => [kind, hue(vm.kindName(kind))]));
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {Vm} vm */
+/** @param {Pen} pen @param {Vm} vm */
 function drawLasers(pen, vm) {
   const hues = huesOf(vm, vm.lasers().kind);
   const { count, kind, width, phase, progress, points, pointsStart, pointsLen } = vm.lasers();
@@ -71,7 +73,7 @@ function drawLasers(pen, vm) {
   }
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {Vm} vm @param {boolean} circles */
+/** @param {Pen} pen @param {Vm} vm @param {boolean} circles */
 function drawActors(pen, vm, circles) {
   const hues = huesOf(vm, vm.bullets().kind);
   const { count, x, y, kind, flags, delay } = vm.bullets();
@@ -96,27 +98,17 @@ function isHit(vm, ship) {
     Math.hypot(x[i] - ship.x, y[i] - ship.y) < SHOT_RADIUS + SHIP_RADIUS);
 }
 
-/** @param {HTMLCanvasElement} canvas */
-const fit = (canvas) => Math.min(canvas.clientWidth / WIDTH, canvas.clientHeight / HEIGHT);
-
-/** @param {HTMLCanvasElement} canvas @param {PointerEvent} event */
-export function fieldPoint(canvas, { offsetX, offsetY }) {
-  return {
-    x: WIDTH / 2 + (offsetX - canvas.clientWidth / 2) / fit(canvas),
-    y: HEIGHT / 2 - (offsetY - canvas.clientHeight / 2) / fit(canvas),
-  };
-}
+const canvas = new OffscreenCanvas(WIDTH, HEIGHT);
 
 /**
- * @param {HTMLCanvasElement} canvas @param {Vm} vm
- * @param {Ship[]} ships @param {boolean} circles
+ * @param {Vm} vm @param {Ship[]} ships @param {number} scale Pixels for each unit.
+ * @param {boolean} circles Whether to draw what can hit and be hit.
  */
-export function drawField(canvas, vm, ships, circles) {
-  const scale = fit(canvas) * devicePixelRatio;
-  const [width, height] = [Math.round(WIDTH * scale), Math.round(HEIGHT * scale)];
+export function drawField(vm, ships, scale, circles) {
+  const [width, height] = [WIDTH, HEIGHT].map((units) => Math.max(Math.round(units * scale), 1));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  pen.setTransform(scale, 0, 0, -scale, 0, height);
+  const pen = /** @type {Pen} */ (canvas.getContext('2d'));
+  pen.setTransform(width / WIDTH, 0, 0, -height / HEIGHT, 0, height);
   pen.fillStyle = '#0a1130';
   pen.fillRect(0, 0, WIDTH, HEIGHT);
   drawLasers(pen, vm);
@@ -130,4 +122,5 @@ export function drawField(canvas, vm, ships, circles) {
     if (circles) circle(pen, '#000', x, y, SHIP_RADIUS);
     if (circles) circle(pen, '#ffffff70', x, y, GRAZE_RADIUS);
   });
+  return canvas.transferToImageBitmap();
 }

@@ -1,153 +1,158 @@
-// The testbed's page: joins the editor, the tape and the controls.
+// The testbed's page. Each event becomes a change to the one state, which model.js describes.
 import init, { format } from '../pkg/bs.js';
+import { Keeper, linkTo, listDrafts } from './drafts.js';
 import { openEditor } from './editor.js';
-import { drawField, fieldPoint } from './field.js';
 import { GALLERY } from './gallery.js';
-import { Players } from './players.js';
-import { Sliders } from './sliders.js';
-import { TICKS_MAX, Tape } from './tape.js';
+import { fieldPoint, scaleToFit } from './geometry.js';
+import * as model from './model.js';
+import { canvas, element, render } from './view.js';
+
+/** @import { Answer } from './worker.js' */
 
 const TICK_MS = 1000 / 60;
-const BACKLOG_TICKS = 4;
-const REWIND_SPEED = 2;
 const TYPING_MS = 250;
+const COPIED_MS = 1500;
+const FORMAT_COLUMNS = 80;
 
-/** @param {string} id */
-const $ = (id) => /** @type {HTMLInputElement & HTMLCanvasElement} */ (document.getElementById(id));
+const keeper = new Keeper();
+const recall = () => keeper.recall() ?? Object.values(GALLERY)[0];
 
-await init();
-const tape = new Tape();
-const players = new Players();
-const sliders = new Sliders($('inputs'), () => tape.cut());
-const editor = openEditor($('editor'), () => {
-  clearTimeout(typing);
-  typing = setTimeout(load, TYPING_MS);
-});
+let state = model.initialState(recall());
+const editor = openEditor(element('editor'), state.text, onEdit);
 
-let typing = 0;
-/** Ticks of the tape for each one of the clock. */
-let speed = 1;
-/** @type {object | undefined} The run-time error that is on show, or was until an edit. */
-let shownFault;
-
-/** @param {{ message: string, line: number, col: number, text: string }[]} errors */
-function showErrors(errors, warnings = errors.slice(0, 0)) {
-  editor.show(errors, warnings);
-  $('problem').textContent = errors.map(({ text }) => text).join('\n');
+/** @param {model.Change} change */
+function update(change) {
+  const before = state;
+  state = model.apply(state, change);
+  const request = model.nextRequest(state);
+  if (request) {
+    state = model.sent(state, request);
+    (worker ??= startWorker()).postMessage(request);
+  }
+  render(state, before, editor);
 }
 
-// The address always holds the script, so reloading the page loses nothing. While it is paused, an
-// edit shows the same tick as the new script would have it.
-function load() {
-  clearTimeout(typing);
-  const { tick } = tape;
-  const source = editor.text;
-  history.replaceState(null, '', `#${new URLSearchParams({ script: source })}`);
-  const { errors, warnings } = tape.load(source);
-  showErrors(errors, warnings);
-  if (errors.length > 0) return;
-  players.source = source;
-  sliders.follow(source);
-  if (speed === 0) tape.seek(tick);
-  else tape.cut();
+// ---- The worker ----
+
+/** @type {Worker | undefined} */
+let worker;
+
+/** @param {string} why */
+function loseWorker(why) {
+  worker?.terminate();
+  worker = undefined;
+  update(model.failed(`The script cannot be run: ${why}\nEdit it, or reload, to try again.`));
 }
 
-/** @param {number} next */
-function setSpeed(next) {
-  speed = next;
-  $('play').textContent = speed === 0 ? 'Play' : 'Pause';
-  $('rewind').ariaPressed = String(speed < 0);
+/** @param {Answer} answer */
+function onAnswer(answer) {
+  if (answer.type === 'failed') loseWorker(answer.message);
+  if (answer.type === 'loaded') update(model.loaded(state, answer.verdict));
+  if (answer.type === 'progressed') update(model.progressed(answer.tick));
+  if (answer.type === 'shown') {
+    update(model.shown(state, answer.picture));
+    answer.picture.image.close();
+  }
 }
 
-/** @param {string} source */
-function open(source) {
-  setSpeed(1);
-  editor.text = source;
-  load();
+function startWorker() {
+  const started = new Worker(new URL('worker.js', import.meta.url), { type: 'module' });
+  started.onmessage = ({ data }) => onAnswer(data);
+  started.onerror = ({ message }) => loseWorker(message ?? 'worker.js did not load');
+  return started;
 }
 
-function restart() {
-  tape.seek(0);
-  tape.cut();
+// ---- The script ----
+
+let typingTimer = 0;
+
+/** @param {string} text */
+function onEdit(text) {
+  keeper.keep(text);
+  update({ text });
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(() => {
+    keeper.writeAddress(state.text);
+    update({ ...model.settle(state), drafts: listDrafts() });
+  }, TYPING_MS);
 }
 
-function step() {
-  if (!players.source) return;
-  if (tape.tick === TICKS_MAX) restart();
-  tape.step(() => ({ ships: players.move(tape), inputs: sliders.values }));
+/** @param {string} text */
+function open(text) {
+  editor.open(text);
+  update({ ...model.open(editor.text()), drafts: listDrafts() });
 }
 
-/** @param {number} tick */
-function stopAt(tick) {
-  setSpeed(0);
-  tape.seek(tick);
+/** @param {string} id A menu's. @param {(choice: string) => string | undefined} scriptOf */
+function offerScripts(id, scriptOf) {
+  element(id).onchange = () => {
+    const text = scriptOf(element(id).value);
+    element(id).value = '';
+    if (text === undefined) return;
+    keeper.move(state.text, text);
+    open(text);
+  };
 }
 
-function draw() {
-  const { vm, tick, frames, fault } = tape;
-  drawField($('field'), vm, frames[tick - 1]?.ships ?? [], $('circles').checked);
-  Object.assign($('timeline'), { max: frames.length, value: tick });
-  $('figures').value = `tick ${tick} · ${vm.bullets().count} actors · hash ${vm.stateHash()}`;
-  if (fault && fault !== shownFault) showErrors([fault]);
-  shownFault = fault;
-}
+element('gallery').append(...Object.keys(GALLERY).map((title) => new Option(title)));
+offerScripts('gallery', (title) => GALLERY[title]);
+offerScripts('drafts', (key) => listDrafts().find((draft) => draft.key === key)?.text);
+onpopstate = () => open(recall());
 
-let [last, backlog] = [performance.now(), 0];
-
-/** @param {number} now */
-function animate(now) {
-  backlog = Math.min(backlog + Math.max(now - last, 0) / TICK_MS, BACKLOG_TICKS);
-  last = now;
-  const ticks = Math.floor(backlog);
-  backlog -= ticks;
-  for (let i = 0; i < ticks * speed; i++) step();
-  if (speed < 0) tape.seek(tape.tick + ticks * speed);
-  if (speed < 0 && tape.tick === 0) setSpeed(0);
-  if (speed > 0 && ticks > 0) players.consult(tape);
-  draw();
-  requestAnimationFrame(animate);
-}
-
-// ---- The controls ----
-
-$('play').onclick = () => setSpeed(speed === 0 ? 1 : 0);
-$('rewind').onclick = () => setSpeed(speed < 0 ? 0 : -REWIND_SPEED);
-$('restart').onclick = restart;
-$('back').onclick = () => stopAt(tape.tick - 1);
-$('step').onclick = () => {
-  setSpeed(0);
-  step();
-};
-$('timeline').oninput = () => stopAt($('timeline').valueAsNumber);
-$('field').onpointermove = (event) => {
-  players.pointer = fieldPoint($('field'), event);
-  if (speed > 0 && players.modes.includes('mouse')) tape.cut();
-};
-$('player-1').onchange = $('player-2').onchange = () => {
-  players.modes = [$('player-1').value, $('player-2').value].filter((mode) => mode !== 'none');
-  tape.cut();
-};
-$('format').onclick = () => {
-  const formatted = format(editor.text, 80);
-  if (formatted.ok) editor.text = formatted.text;
-  else showErrors(formatted.errors);
-};
-$('share').onclick = async () => {
-  load();
-  // A page that came by plain HTTP has no clipboard.
-  if (!navigator.clipboard) return prompt('The link:', location.href);
-  await navigator.clipboard.writeText(location.href);
-  $('share').textContent = 'Copied';
-  return setTimeout(() => ($('share').textContent = 'Copy link'), 1500);
-};
-$('gallery').append(...Object.keys(GALLERY).map((title) => new Option(title)));
-$('gallery').onchange = () => {
-  open(GALLERY[$('gallery').value]);
-  $('gallery').value = '';
+// The formatter only reads. A script that it cannot read has that error on show already.
+element('format').onclick = async () => {
+  await init();
+  const formatted = format(state.text, FORMAT_COLUMNS);
+  if (formatted.ok && formatted.text !== state.text) editor.edit(formatted.text);
 };
 
-const openLink = () =>
-  open(new URLSearchParams(location.hash.slice(1)).get('script') ?? Object.values(GALLERY)[0]);
-onhashchange = openLink;
-openLink();
-requestAnimationFrame(animate);
+element('share').onclick = async () => {
+  const link = linkTo(state.text);
+  try {
+    await navigator.clipboard.writeText(link);
+  } catch {
+    // A page that came by plain HTTP has no clipboard, and any page may be refused it.
+    prompt('The link:', link);
+    return;
+  }
+  update({ copied: true });
+  setTimeout(() => update({ copied: false }), COPIED_MS);
+};
+
+// ---- The field and its controls ----
+
+element('play').onclick = () => update(model.togglePlay(state));
+element('rewind').onclick = () => update(model.toggleRewind(state));
+element('restart').onclick = () => update(model.restart(state));
+element('back').onclick = () => update(model.step(state, -1));
+element('step').onclick = () => update(model.step(state, 1));
+element('timeline').oninput = () => update(model.seek(state, element('timeline').valueAsNumber));
+element('circles').onchange = () => update({ circles: element('circles').checked });
+
+element('inputs').oninput = ({ target }) => {
+  const { name, valueAsNumber } = /** @type {HTMLInputElement} */ (target);
+  update(model.setInput(state, name, valueAsNumber));
+};
+
+element('player-1').onchange = element('player-2').onchange = () => {
+  const chosen = [element('player-1').value, element('player-2').value];
+  update(model.setPilots(state, chosen.filter((pilot) => pilot === 'bot' || pilot === 'mouse')));
+};
+
+canvas.onpointermove = ({ offsetX, offsetY }) =>
+  update(model.point(state, fieldPoint(canvas.getBoundingClientRect(), offsetX, offsetY)));
+
+new ResizeObserver(([{ contentRect }]) =>
+  update({ scale: scaleToFit(contentRect) * devicePixelRatio })).observe(canvas);
+
+/** @param {number} counted The time up to which ticks have been given to the model. */
+function runClock(counted) {
+  requestAnimationFrame((now) => {
+    const ticks = Math.max(Math.floor((now - counted) / TICK_MS), 0);
+    if (ticks > 0 && state.transport !== 'paused') update(model.elapse(state, ticks));
+    runClock(counted + ticks * TICK_MS);
+  });
+}
+
+open(state.text);
+runClock(performance.now());

@@ -1,55 +1,38 @@
-// The targets: ships that follow the mouse, or the dodge bot in its worker.
-import { HEIGHT, WIDTH } from './tape.js';
+// The targets: ships that follow the mouse, or that the dodge bot flies.
+import { HEIGHT, WIDTH, home } from './geometry.js';
 
+/** @import { Point } from './geometry.js' */
 /** @import { Ship, Tape } from './tape.js' */
 
-const STILL = { vx: 0, vy: 0 };
+/** @typedef {'bot' | 'mouse'} Pilot */
 
 /** @param {number} value @param {number} most */
 const within = (value, most) => Math.min(Math.max(value, 0), most);
 
-/** @param {number} seat @param {number} count */
-const home = (seat, count) => ({ x: (WIDTH * (seat + 1)) / (count + 1), y: HEIGHT / 6 });
-
-export class Players {
-  /** 'bot' or 'mouse', for each ship. */
-  modes = ['bot'];
-  pointer = home(0, 1);
-  /** The source that the tape is running. */
-  source = '';
-
-  #worker = new Worker(new URL('dodger.js', import.meta.url), { type: 'module' });
-  #thinking = false;
+/**
+ * Makes a function that gives the ships of the tape's next tick. The bot thinks at the first call
+ * only, and then holds its course: thinking costs more than a tick does.
+ * @param {Tape} tape @param {Pilot[]} pilots @param {Point} pointer @returns {() => Ship[]}
+ */
+export function steering(tape, pilots, pointer) {
   /** @type {{ vx: number, vy: number }[]} */
-  #moves = [];
+  const courses = [];
 
-  constructor() {
-    this.#worker.onmessage = ({ data }) => {
-      this.#moves = data;
-      this.#thinking = false;
-    };
+  /** @param {number} seat @param {Point} from @returns {Point} */
+  function destination(seat, from) {
+    if (pilots[seat] === 'bot') {
+      courses[seat] ??= tape.vm.dodge({ x: from.x, y: from.y, goalX: home(seat, pilots.length).x });
+      return { x: from.x + courses[seat].vx, y: from.y + courses[seat].vy };
+    }
+    // A second ship on the mouse is the first one's mirror image.
+    const mirrored = seat > 0 && pilots[0] === 'mouse';
+    return mirrored ? { x: WIDTH - pointer.x, y: pointer.y } : pointer;
   }
 
-  /** @param {Tape} tape @returns {Ship[]} The ships of the tape's next tick. */
-  move(tape) {
-    return this.modes.map((mode, seat) => {
-      const from = tape.frames[tape.tick - 1]?.ships[seat] ?? home(seat, this.modes.length);
-      const { vx, vy } = this.#moves[seat] ?? STILL;
-      let to = mode === 'mouse' ? this.pointer : { x: from.x + vx, y: from.y + vy };
-      // A second ship on the mouse is the first one's mirror image.
-      if (seat > 0 && mode === 'mouse' && this.modes[0] === mode) to = { ...to, x: WIDTH - to.x };
-      const [x, y] = [within(to.x, WIDTH), within(to.y, HEIGHT)];
-      return { x, y, vx: x - from.x, vy: y - from.y };
-    });
-  }
-
-  /** Shows the bot the field. Ships keep their last move until it answers. @param {Tape} tape */
-  consult(tape) {
-    if (this.#thinking || !this.modes.includes('bot') || tape.tick === 0) return;
-    const ships = tape.frames[tape.tick - 1].ships
-      .map(({ x, y }, seat, all) => ({ x, y, goalX: home(seat, all.length).x }));
-    const state = tape.vm.snapshotBytes();
-    this.#worker.postMessage({ source: this.source, state, ships }, [state.buffer]);
-    this.#thinking = true;
-  }
+  return () => pilots.map((_, seat) => {
+    const from = tape.ships[seat] ?? home(seat, pilots.length);
+    const to = destination(seat, from);
+    const [x, y] = [within(to.x, WIDTH), within(to.y, HEIGHT)];
+    return { x, y, vx: x - from.x, vy: y - from.y };
+  });
 }

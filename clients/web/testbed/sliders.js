@@ -1,57 +1,39 @@
-// A slider for each input that a script reads.
+// A slider for each of a script's inputs.
 
-const SLIDERS_MAX = 16;
-const READS = /\(input\s+'([^\s()[\]";]{1,60})(?:\s+(-?\d*\.?\d+))?|\(by-(rank|difficulty)\b/g;
+/** @typedef {{ name: string, fallback: number, value: number }} Slider */
 
-/** @param {string} name @param {number} start */
-function range(name, start) {
-  if (name === 'difficulty') return { min: 0, max: Math.max(3, start), step: 1 };
-  const most = Math.abs(start) > 1 ? 2 * Math.abs(start) : 1;
-  return { min: start < 0 ? -most : 0, max: most, step: most / 100 };
+const DECIMALS_MAX = 6;
+
+/** A range round the default, in steps that can reach it. @param {Slider} slider */
+function range({ name, fallback }) {
+  if (name === 'difficulty') return { min: 0, max: Math.max(3, fallback), step: 1 };
+  const most = Math.abs(fallback) > 1 ? 2 * Math.abs(fallback) : 1;
+  let decimals = Math.max(0, -Math.floor(Math.log10(most / 20)));
+  while (decimals < DECIMALS_MAX && Number(fallback.toFixed(decimals)) !== fallback) decimals++;
+  const step = Number(`1e-${decimals}`);
+  return { min: fallback < 0 ? -Math.ceil(most) : 0, max: most, step };
 }
 
-export class Sliders {
-  /** @type {Record<string, number>} Replaced on each change, so that frames can share it. */
-  values = {};
-  /** @type {Map<string, number>} Those that the user has set. They outlast an edit. */
-  chosen = new Map();
-  #parent;
-  #onChange;
+/** @param {string} name */
+function createLabel(name) {
+  const label = document.createElement('label');
+  const control = Object.assign(document.createElement('input'), { type: 'range', name });
+  label.append(name, control, document.createElement('output'));
+  return label;
+}
 
-  /** @param {HTMLElement} parent @param {() => void} onChange */
-  constructor(parent, onChange) {
-    this.#parent = parent;
-    this.#onChange = onChange;
+/**
+ * A slider that stays keeps its element, since the author may be dragging it.
+ * @param {HTMLElement} parent @param {Slider[]} sliders
+ */
+export function showSliders(parent, sliders) {
+  const controls = new Map([...parent.querySelectorAll('input')].map((each) => [each.name, each]));
+  for (const slider of sliders) {
+    const label = controls.get(slider.name)?.parentElement ??
+      parent.appendChild(createLabel(slider.name));
+    controls.delete(slider.name);
+    Object.assign(label.children[0], range(slider), { value: slider.value });
+    label.children[1].textContent = String(Number(slider.value.toPrecision(10)));
   }
-
-  /** @param {string} source */
-  follow(source) {
-    /** @type {Map<string, number>} */
-    const starts = new Map();
-    for (const [, name, start, shorthand] of source.matchAll(READS)) {
-      if (starts.size === SLIDERS_MAX || starts.has(name ?? shorthand)) continue;
-      starts.set(name ?? shorthand, shorthand === 'rank' ? 0.5 : Number(start ?? 0));
-    }
-    const finite = [...starts].filter(([, start]) => Number.isFinite(2 * start));
-    this.values =
-      Object.fromEntries(finite.map(([name, start]) => [name, this.chosen.get(name) ?? start]));
-    this.#parent.replaceChildren(...finite.map(([name, start]) => this.#slider(name, start)));
-  }
-
-  /** @param {string} name @param {number} start */
-  #slider(name, start) {
-    const value = String(this.values[name]);
-    const [label, shown] = [document.createElement('label'), document.createElement('output')];
-    const slider = document.createElement('input');
-    Object.assign(slider, { type: 'range', ...range(name, start), value });
-    slider.oninput = () => {
-      shown.value = slider.value;
-      this.chosen.set(name, slider.valueAsNumber);
-      this.values = { ...this.values, [name]: slider.valueAsNumber };
-      this.#onChange();
-    };
-    shown.value = value;
-    label.append(name, slider, shown);
-    return label;
-  }
+  for (const control of controls.values()) control.parentElement?.remove();
 }

@@ -1,86 +1,210 @@
-// A running script, and a record of all that it was given, so that it can go to any earlier tick.
+// A running script, with a record of where the ships were, so that it can go to any tick.
+//
+// A tick depends on the script, the settings and the record, and on nothing else. Keyframes only
+// save time: a change to any of the three drops those that came after it.
 import { Vm } from '../pkg/bs.js';
+import { HEIGHT, MARGIN, WIDTH } from './geometry.js';
+import { firstDifference, literalDefaults } from './inputs.js';
 
-/** @import { VmError } from '../pkg/bs.js' */
+/** @import { Input, Settings } from './inputs.js' */
 
 /**
  * @typedef {{ x: number, y: number, vx: number, vy: number }} Ship
- * @typedef {{ ships: Ship[], inputs: Record<string, number> }} Frame What one tick is given.
- * @typedef {{ message: string, line: number, col: number, text: string }} Fault
+ * @typedef {{ message: string, line: number, col: number, length?: number, text: string }} Problem
+ * @typedef {{ source: string, errors: Problem[], warnings: Problem[] }} Verdict
+ * @typedef {{ tick: number, state: Uint8Array, fault: Problem | undefined }} Keyframe
  */
 
-export const [WIDTH, HEIGHT] = [384, 448];
-export const TICKS_MAX = 3600;
-const MARGIN = 48;
 const KEYFRAME_TICKS = 30;
+const KEYFRAMES_MAX = 256;
 const KEYFRAME_BYTES_MAX = 64 << 20;
-// A heavy script must not freeze the page: a seek stops where it has got to.
-const SEEK_MS = 500;
+const INPUTS_MAX = 16;
+// An input counts as polled if it was read again within this long.
+const POLL_TICKS = 60;
 
-/** Stand-ins, so that a pack's script runs here. */
-export const PACK_BUILTINS = '(defn hp [:actor nil] 1) (defn enemies [] 0)';
+// Stand-ins, so that a pack's script runs here.
+const PACK_BUILTINS = '(defn hp [:actor nil] 1) (defn enemies [] 0)';
+
+/** A VM at tick 0, with `main` spawned. @param {string} source @param {Settings} settings */
+function launch(source, settings) {
+  const vm = new Vm(1, { packLimits: true });
+  const defaults = vm.watchInputs();
+  vm.setBounds(-MARGIN, -MARGIN, WIDTH + MARGIN, HEIGHT + MARGIN);
+  for (const [name, { changes: [first] }] of settings) {
+    if (first.tick === 0) vm.setInput(name, first.value);
+  }
+  vm.load(PACK_BUILTINS);
+  const loaded = vm.load(source);
+  const spawned = loaded.ok ? vm.spawn('main', WIDTH / 2, HEIGHT * 0.75) : loaded;
+  const errors = spawned.ok ? [] : spawned.errors;
+  return { vm, defaults, errors, warnings: loaded.ok ? loaded.warnings : [] };
+}
 
 export class Tape {
-  vm = new Vm(1);
-  /** @type {Frame[]} */
-  frames = [];
-  /** @type {Fault | undefined} The first run-time error. */
+  source = '(defn main [])';
+  /** @type {Ship[][]} For each tick that has run. */
+  record = [];
+  /** @type {Problem | undefined} The first run-time error since the inputs last changed. */
   fault;
-  /** @type {Uint8Array[]} */
+
+  /** @type {Settings} */
+  #settings = new Map();
+  #launched = launch(this.source, this.#settings);
+  /** @type {Keyframe[]} In order of tick. The first is of tick 0. */
   #keyframes = [];
+  /** @type {Map<string, number>} */
+  #literalDefaults = new Map();
+  /** @type {Map<string, { fallback: number, firstTick: number, lastTick: number }>} */
+  #reads = new Map();
+
+  constructor() {
+    this.#keepKeyframe();
+  }
+
+  get vm() {
+    return this.#launched.vm;
+  }
 
   get tick() {
     return this.vm.tickCount();
   }
 
-  /**
-   * Starts a script at tick 0 and keeps the frames, or changes nothing.
-   * @param {string} source @returns {{ errors: VmError[], warnings: VmError[] }}
-   */
+  /** @returns {Ship[]} As the last tick had them. */
+  get ships() {
+    return this.record[this.tick - 1] ?? [];
+  }
+
+  /** @returns {Input[]} */
+  get inputs() {
+    const names = new Set([...this.#literalDefaults.keys(), ...this.#reads.keys()]);
+    return [...names].slice(0, INPUTS_MAX).map((name) => {
+      const { fallback = 0, firstTick = 0, lastTick = 0 } = this.#reads.get(name) ?? {};
+      const polled = lastTick > firstTick && this.tick - lastTick <= POLL_TICKS;
+      return { name, fallback: this.#literalDefaults.get(name) ?? fallback, polled };
+    });
+  }
+
+  /** Takes a script if it loads, and keeps the record. @param {string} source @returns {Verdict} */
   load(source) {
-    const vm = new Vm(1);
-    vm.setBounds(-MARGIN, -MARGIN, WIDTH + MARGIN, HEIGHT + MARGIN);
-    vm.load(PACK_BUILTINS);
-    const loaded = vm.load(source);
-    const spawned = loaded.ok ? vm.spawn('main', WIDTH / 2, HEIGHT * 0.75) : loaded;
-    (spawned.ok ? this.vm : vm).free();
-    if (!spawned.ok) return { errors: spawned.errors, warnings: [] };
-    this.vm = vm;
-    this.fault = undefined;
-    this.#keyframes = [vm.snapshotBytes()];
-    return { errors: [], warnings: loaded.ok ? loaded.warnings : [] };
+    const { vm, errors, warnings } = launch(source, new Map());
+    vm.free();
+    if (errors.length === 0 && source !== this.source) {
+      this.source = source;
+      this.#literalDefaults = literalDefaults(source);
+      this.#reads.clear();
+      this.#relaunch();
+    }
+    return { source, errors, warnings };
   }
 
-  /** Forgets what lies ahead, so that the next tick is a new one. */
-  cut() {
-    this.frames.length = this.tick;
-    this.#keyframes.splice(Math.floor(this.tick / KEYFRAME_TICKS) + 1);
+  /** @param {Settings} settings */
+  configure(settings) {
+    const first = firstDifference(this.#settings, settings);
+    this.#settings = settings;
+    // A `def` reads its inputs as the script loads.
+    if (first === 0) this.#relaunch();
+    else this.#forgetAfter(first);
   }
 
-  /** @param {() => Frame} [live] Asked for a frame where the record has none. */
-  step(live) {
-    const frame = this.frames[this.tick] ?? live?.();
-    if (!frame) return;
-    this.frames[this.tick] = frame;
-    for (const [name, value] of Object.entries(frame.inputs)) this.vm.setInput(name, value);
-    this.vm.setTargets(frame.ships.flatMap(({ x, y, vx, vy }) => [x, y, vx, vy]));
-    this.vm.tick();
-    for (const event of this.vm.events()) if (event.type === 'error') this.fault ??= event;
+  /** Erases the record from a tick on. @param {number} tick */
+  cut(tick) {
+    this.record.splice(tick);
+    this.#forgetAfter(tick);
+  }
 
-    const keyframes = this.#keyframes;
-    if (this.tick !== keyframes.length * KEYFRAME_TICKS) return;
-    const bytes = keyframes.reduce((sum, each) => sum + each.length, 0);
-    if (bytes < KEYFRAME_BYTES_MAX) keyframes.push(this.vm.snapshotBytes());
+  /**
+   * Runs towards a tick, and returns whether it got there before the deadline.
+   * @param {number} goal @param {number} deadline As `performance.now` counts.
+   * @param {() => Ship[]} steer Gives the ships of a tick that is not on record.
+   */
+  seek(goal, deadline, steer) {
+    const nearest = this.#keyframeBefore(goal);
+    if (goal < this.tick || nearest.tick > this.tick) this.#restore(nearest);
+    while (this.tick < goal) {
+      this.record[this.tick] ??= steer();
+      this.#step();
+      if (performance.now() > deadline) break;
+    }
+    return this.tick === goal;
+  }
+
+  #relaunch() {
+    this.vm.free();
+    this.#launched = launch(this.source, this.#settings);
+    [this.fault] = this.#launched.errors;
+    this.#noteReads(0);
+    this.#keyframes = [];
+    this.#keepKeyframe();
+  }
+
+  #step() {
+    const { vm, tick } = this;
+    for (const [name, { changes }] of this.#settings) {
+      const change = changes.find((each) => each.tick === tick);
+      if (!change || tick === 0) continue;
+      vm.setInput(name, change.value);
+      this.fault = undefined;
+    }
+    vm.setTargets(this.record[tick].flatMap(({ x, y, vx, vy }) => [x, y, vx, vy]));
+    vm.tick();
+    this.#noteReads(tick);
+    if (this.fault) vm.clearEvents();
+    else this.fault = vm.events().find((event) => event.type === 'error');
+    if (this.tick % KEYFRAME_TICKS === 0) this.#keepKeyframe();
   }
 
   /** @param {number} tick */
-  seek(tick) {
-    const goal = Math.min(Math.max(tick, 0), this.frames.length);
-    const index = Math.min(Math.floor(goal / KEYFRAME_TICKS), this.#keyframes.length - 1);
-    if (index >= 0 && (goal < this.tick || index * KEYFRAME_TICKS > this.tick)) {
-      this.vm.restoreBytes(this.#keyframes[index]);
+  #noteReads(tick) {
+    const { defaults } = this.#launched;
+    for (const [name, given] of defaults) {
+      const known = this.#reads.get(name);
+      const fallback = Number.isNaN(given) ? 0 : given;
+      if (known && known.firstTick < tick) known.lastTick = tick;
+      else this.#reads.set(name, { fallback, firstTick: tick, lastTick: tick });
     }
-    const end = performance.now() + SEEK_MS;
-    while (this.tick < goal && performance.now() < end) this.step();
+    defaults.clear();
+  }
+
+  // ---- Keyframes ----
+
+  /** @param {number} tick */
+  #keyframeBefore(tick) {
+    return this.#keyframes.reduce((best, each) => (each.tick <= tick ? each : best));
+  }
+
+  /** @param {Keyframe} keyframe */
+  #restore({ state, fault }) {
+    const restored = this.vm.restoreBytes(state);
+    if (!restored.ok) throw new Error(restored.errors[0].message);
+    this.fault = fault;
+  }
+
+  /** @param {number} tick */
+  #forgetAfter(tick) {
+    this.#keyframes = this.#keyframes.filter((each) => each.tick <= tick);
+    if (this.tick > tick) this.#restore(this.#keyframeBefore(tick));
+  }
+
+  #keepKeyframe() {
+    const { tick, fault } = this;
+    const keyframes = this.#keyframes;
+    if (keyframes.some((each) => each.tick === tick)) return;
+    keyframes.push({ tick, state: this.vm.snapshotBytes(), fault });
+    keyframes.sort((one, other) => one.tick - other.tick);
+    const bytes = () => keyframes.reduce((sum, each) => sum + each.state.length, 0);
+    while (keyframes.length > KEYFRAMES_MAX || bytes() > KEYFRAME_BYTES_MAX) {
+      if (keyframes.length <= 2) return;
+      this.#dropKeyframe();
+    }
+  }
+
+  // Drops the one that leaves the least gap for its distance. So keyframes stay dense near the tick
+  // on show, and no part of a long run is without them.
+  #dropKeyframe() {
+    const { tick } = this;
+    const keyframes = this.#keyframes;
+    const costs = keyframes.slice(1, -1).map((each, before) =>
+      (keyframes[before + 2].tick - keyframes[before].tick) / (Math.abs(each.tick - tick) + 1));
+    keyframes.splice(1 + costs.indexOf(Math.min(...costs)), 1);
   }
 }
