@@ -82,7 +82,8 @@ test('a script is checked with its pack, and with what is not yet saved', async 
 
 test('the packs that are built in have no diagnostics, file by file', async () => {
   await start();
-  const scripts = readdirSync('sim/packs', { recursive: true }).filter((name) => /\.bs$/.test(name));
+  const scripts =
+    readdirSync('sim/packs', { recursive: true }).filter((name) => /\.bs$/.test(name));
   assert.ok(scripts.length > 10);
   for (const name of scripts) {
     const path = resolve('sim/packs', name);
@@ -99,7 +100,8 @@ test('imports may go round in a circle, through links, and down long paths', asy
   symlinkSync(deep, `${top}/link`);
   writeFileSync(`${deep}/b.bs`, '\ufeff(import "a.bs")\r\n(defn b [] (a))');
   const text = '(import "./b.bs") (defn a [] (b|))';
-  assert.equal((await client.ask('definition', `${top}/link/a.bs`, text)).uri, uriOf(`${deep}/b.bs`));
+  const { uri } = await client.ask('definition', `${top}/link/a.bs`, text);
+  assert.equal(uri, uriOf(`${deep}/b.bs`));
   assert.deepEqual([...client.diagnostics.values()].flat(), []);
   assert.match(messages(await client.write(`${top}/c.bs`, '(import "link")')), /is not a file/);
 });
@@ -113,7 +115,8 @@ test('completion offers what fits the place, in a script that is not finished', 
   for (const name of ['ring', 'spiral', 'forever', 'hp', 'mood.calm', 'later', 'count', 'pace', 'a',
     'i', 'nil']) assert.ok(names.includes(name), name);
   for (const name of ['hidden', 'gone', 'b', ':dir']) assert.ok(!names.includes(name), name);
-  assert.equal((await complete('(defn ring []) (def a (r|))')).filter((n) => n === 'ring').length, 1);
+  const hidden = await complete('(defn ring []) (def a (r|))');
+  assert.equal(hidden.filter((name) => name === 'ring').length, 1);
 
   assert.deepEqual(await complete('(defn main [] (set-dir 9 :over (f 1) :|'), [':actor', ':ease']);
   assert.ok((await complete('(defn main [] (fan 3 |))')).includes(':step'));
@@ -121,7 +124,8 @@ test('completion offers what fits the place, in a script that is not finished', 
   assert.deepEqual(await complete('(defstruct post x y) (def a (post :x 1 :|))'), [':y']);
   assert.deepEqual(await complete('(defstruct post x y) (defn f [p] (:| p))'), [':x', ':y']);
   assert.deepEqual(await complete("(def a (ease 'i| 1))"), ["'in", "'in-out", "'linear", "'out"]);
-  assert.deepEqual(await complete("(defn f [] (emit 'a) (fire :tags 'b) (cancel :tags '|))"), ["'b"]);
+  assert.deepEqual(await complete("(defn f [] (emit 'a) (fire :tags 'b) (cancel :tags '|))"),
+    ["'b"]);
   for (const quiet of ['; (ri|', '(f ; ri|\n)', '(def a "ri|")', '(def a "ri|', '(def a 1|)']) {
     assert.deepEqual(await complete(quiet), [], quiet);
   }
@@ -162,7 +166,8 @@ test('hover and signature help come from the builtin table and from doc strings'
 
   for (const [call, expected] of [
     ['(move-to |', 'x'], ['(move-to (+ 1 2) |', 'y'], ['(move-to 1 2 :over |', ':over nil'],
-    ['(move-to 1 2 :ease (f) :speed 3| :over 1)', ':speed nil'], ['(move-to 1 2 :over 3 |', undefined],
+    ['(move-to 1 2 :ease (f) :speed 3| :over 1)', ':speed nil'],
+    ['(move-to 1 2 :over 3 |', undefined],
     ['(conj [1 |2] 3)', 'vector'], ['(max 1 2 3 |', '...'], ['(🚀 1 |', 'é'],
   ]) {
     const help = await client.ask('signatureHelp', SCRATCH, `(defn 🚀 [a ; b\n é])\n(def f ${call}`);
@@ -192,7 +197,8 @@ test('a definition is found in another file, or in the nearest scope', async () 
 
 test('symbols are listed for a document, and for all that is open', async () => {
   await start();
-  await client.write(SCRATCH, '(def a 1)\n(defn b [] (\n(defvar c 1) (defstruct d x) (defenum e f)');
+  await client.write(SCRATCH,
+    '(def a 1)\n(defn b [] (\n(defvar c 1) (defstruct d x) (defenum e f)');
   const { result } = await about('documentSymbol');
   assert.equal(result.map(({ name, kind }) => `${name}:${kind}`).join(' '),
     'a:14 b:12 c:13 d:23 e:10 e.f:22');
@@ -228,7 +234,8 @@ test('formatting is that of `volley fmt`, and never undoes a change that was los
 test("with --game, the builtins are that game's", async () => {
   await start(['--game', `${BUILD}/tests/authoring/weather.so`, '--stdio']);
   const path = `${folder({ 'game.json': '{"wind": 3}' })}/main.bs`;
-  assert.equal(messages(await client.write(path, '(defn f [] (gust 1) (hp))')), 'unknown name `hp`');
+  assert.equal(messages(await client.write(path, '(defn f [] (gust 1) (hp))')),
+    'unknown name `hp`');
   assert.deepEqual(await complete('(defn f [] (gust 1 :|', path), [':swirl']);
   assert.match(await hover('(defn f [] (gu|st 1))', path), /Blows the shots aside/);
 });

@@ -10,7 +10,8 @@ after(stopAll);
 
 test('an author fixes, looks up, completes and formats a script in Neovim', async () => {
   const pack = folder({
-    'game.json': '{"kinds": {"pellet": {}, "petal": {}, "dart": {}}, "playlist": [{"run": "main"}]}',
+    'game.json':
+      '{"kinds": {"pellet": {}, "petal": {}, "dart": {}}, "playlist": [{"run": "main"}]}',
     'common.bs': '(def 🚀 1) (defn burst [n :spin 0] "Fires a burst." (ring n :turn spin))\n',
     'main.bs': '(import "common.bs")\r\n(defn main []\r\n' +
       '"🚀é🚀"   (rign 3 :min-speed 1 :kind \'pellet)\r\n      (burst 3))\r\n',
@@ -34,6 +35,7 @@ test('an author fixes, looks up, completes and formats a script in Neovim', asyn
   assert.match(seen.definition, /^burst \[n/);
   assert.equal(seen.servers, 1);
   assert.deepEqual(seen.symbols, ['[Constant] 🚀', '[Function] burst']);
-  assert.equal(readFileSync(`${pack}/main.bs`, 'utf8'), '(import "common.bs")\r\n(defn main []\r\n' +
+  assert.equal(readFileSync(`${pack}/main.bs`, 'utf8'),
+    '(import "common.bs")\r\n(defn main []\r\n' +
     '  "🚀é🚀" (ring 3 :min-speed 1 :kind \'pellet)\r\n  (burst 3))\r\n');
 });

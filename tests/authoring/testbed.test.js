@@ -26,7 +26,8 @@ async function figures() {
   const shown = await page.waitForFunction(() => {
     const { value, ariaBusy } = document.getElementById('figures');
     const paused = document.getElementById('play').textContent === 'Play';
-    return !(paused && ariaBusy === 'true') && value.match(/tick (\d+) · (\d+) actors · hash (\w+)/);
+    if (paused && ariaBusy === 'true') return false;
+    return value.match(/tick (\d+) · (\d+) actors · hash (\w+)/);
   }, null, { polling: 10 });
   const [, tick, actors, hash] = await shown.jsonValue();
   return { tick: Number(tick), actors: Number(actors), hash };
@@ -120,7 +121,7 @@ test('a slider sets its input, and the link holds the script', async () => {
   const link = await page.evaluate(() => navigator.clipboard.readText());
   await page.goto('about:blank');
   await page.goto(link);
-  await page.getByText('; é & <b>').waitFor();
+  await holds(text);
   await reaches(({ tick, actors }) => tick > 10 && actors === 1);
   await slider('rank').fill('1');
   await reaches(({ actors }) => actors === 40);
@@ -215,6 +216,7 @@ test('with storage blocked, the address keeps the work', async () => {
   })));
   await page.evaluate(() => (window.setTimeout = () => 0));
   await write('; kept');
+  await until(() => page.url().endsWith('kept'));
   await page.reload();
   await holds('; kept');
   await page.getByLabel('Examples').selectOption('Snakes');

@@ -121,6 +121,13 @@ test('BulletML is imported as formatted scripts that survive rollbacks', async (
   await volley('import-bulletml', `${pack}/game.json`).fails(1, /game\.json:1: malformed XML/);
 });
 
+test("BulletML's warnings go to standard error, and the script to standard output", async () => {
+  const importer = volley('import-bulletml', 'tests/bulletml/outside-the-dtd.xml');
+  const script = await importer.output();
+  assert.match(importer.stderr, /outside-the-dtd\.xml:\d+: warning: <wait> means/m);
+  await volley('run', `${folder({ 'main.bs': script })}/main.bs`, '--ticks', 60).output();
+});
+
 test('the reference is current, and the examples of the manual run', async () => {
   assert.equal(await volley('builtins').output(), readFileSync('docs/builtins.md', 'utf8'));
   const examples =

@@ -1,8 +1,8 @@
 // Keeps the author's work: in the page's address, and as drafts in the browser's storage.
 //
-// A browser lets a page change its address only so often, so each keystroke goes to a draft, which
-// the entry in the history names. The first edit of whatever was opened starts a new draft: no
-// draft is overwritten by another script, or from another tab.
+// A browser lets a page change its address only so often, and a reload can overtake the change. So
+// each keystroke goes to a draft, which the entry in the history has named in advance. Whatever is
+// opened gets a new name: no draft is overwritten by another script, or from another tab.
 
 /** @typedef {{ key: string, text: string, savedAt: number }} Draft */
 
@@ -36,41 +36,46 @@ export function listDrafts() {
 export const linkTo = (script) =>
   new URL(`#${new URLSearchParams({ script })}`, location.href).href;
 
-export class Keeper {
-  /** @type {string | undefined} The draft that edits go to. */
-  #key;
+/** The script that this entry of the history holds, or null. */
+export function recall() {
+  const draft = history.state?.draft ? readDraft(history.state.draft) : undefined;
+  return draft?.text ?? new URLSearchParams(location.hash.slice(1)).get('script');
+}
 
-  /** The script that this entry of the history holds, if any. */
-  recall() {
-    this.#key = undefined;
-    const draft = history.state?.draft ? readDraft(history.state.draft) : undefined;
-    return draft?.text ?? new URLSearchParams(location.hash.slice(1)).get('script');
+/** Keeps one script, from when it is opened in the current entry of the history. */
+export class Keeper {
+  #key = KEY_PREFIX + crypto.getRandomValues(new Uint32Array(2)).join('-');
+  #edited = false;
+  #stored = true;
+
+  /** @param {string} text */
+  constructor(text) {
+    this.writeAddress(text);
   }
 
   /** Called on each keystroke. @param {string} text */
   keep(text) {
-    if (!this.#key) {
+    if (!this.#edited) {
       for (const { key } of listDrafts().slice(DRAFTS_MAX - 1)) localStorage.removeItem(key);
-      this.#key = KEY_PREFIX + crypto.getRandomValues(new Uint32Array(2)).join('-');
     }
-    const key = this.#key;
-    const stored = attempt(() => {
-      localStorage.setItem(key, JSON.stringify({ version: 1, text, savedAt: Date.now() }));
+    this.#edited = true;
+    const storedBefore = this.#stored;
+    this.#stored = attempt(() => {
+      localStorage.setItem(this.#key, JSON.stringify({ version: 1, text, savedAt: Date.now() }));
       return true;
-    });
-    if (!stored) attempt(() => history.replaceState(null, '', linkTo(text)));
-    else if (history.state?.draft !== key) attempt(() => history.replaceState({ draft: key }, ''));
+    }) ?? false;
+    if (!this.#stored || !storedBefore) this.writeAddress(text);
   }
 
-  /** @param {string} text */
+  /** A draft that has fallen behind is not named. @param {string} text */
   writeAddress(text) {
-    attempt(() => history.replaceState(history.state, '', linkTo(text)));
+    const entry = { draft: this.#stored ? this.#key : undefined };
+    attempt(() => history.replaceState(entry, '', linkTo(text)));
   }
 
-  /** Adds an entry to the history, so that Back returns. @param {string} from @param {string} to */
-  move(from, to) {
-    this.writeAddress(from);
-    attempt(() => history.pushState(null, '', linkTo(to)));
-    this.#key = undefined;
+  /** Adds an entry to the history, so that Back returns to this script. @param {string} text */
+  leave(text) {
+    this.writeAddress(text);
+    attempt(() => history.pushState(null, ''));
   }
 }

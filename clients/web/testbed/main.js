@@ -1,6 +1,6 @@
 // The testbed's page. Each event becomes a change to the one state, which model.js describes.
 import init, { format } from '../pkg/bs.js';
-import { Keeper, linkTo, listDrafts } from './drafts.js';
+import { Keeper, linkTo, listDrafts, recall } from './drafts.js';
 import { openEditor } from './editor.js';
 import { GALLERY } from './gallery.js';
 import { fieldPoint, scaleToFit } from './geometry.js';
@@ -14,10 +14,9 @@ const TYPING_MS = 250;
 const COPIED_MS = 1500;
 const FORMAT_COLUMNS = 80;
 
-const keeper = new Keeper();
-const recall = () => keeper.recall() ?? Object.values(GALLERY)[0];
+const recallOrExample = () => recall() ?? Object.values(GALLERY)[0];
 
-let state = model.initialState(recall());
+let state = model.initialState(recallOrExample());
 const editor = openEditor(element('editor'), state.text, onEdit);
 
 /** @param {model.Change} change */
@@ -64,6 +63,8 @@ function startWorker() {
 
 // ---- The script ----
 
+/** @type {Keeper} */
+let keeper;
 let typingTimer = 0;
 
 /** @param {string} text */
@@ -80,6 +81,7 @@ function onEdit(text) {
 /** @param {string} text */
 function open(text) {
   editor.open(text);
+  keeper = new Keeper(text);
   update({ ...model.open(editor.text()), drafts: listDrafts() });
 }
 
@@ -89,7 +91,7 @@ function offerScripts(id, scriptOf) {
     const text = scriptOf(element(id).value);
     element(id).value = '';
     if (text === undefined) return;
-    keeper.move(state.text, text);
+    keeper.leave(state.text);
     open(text);
   };
 }
@@ -97,7 +99,7 @@ function offerScripts(id, scriptOf) {
 element('gallery').append(...Object.keys(GALLERY).map((title) => new Option(title)));
 offerScripts('gallery', (title) => GALLERY[title]);
 offerScripts('drafts', (key) => listDrafts().find((draft) => draft.key === key)?.text);
-onpopstate = () => open(recall());
+onpopstate = () => open(recallOrExample());
 
 // The formatter only reads. A script that it cannot read has that error on show already.
 element('format').onclick = async () => {

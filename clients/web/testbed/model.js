@@ -3,8 +3,8 @@
 // The state says what the author wants to see: a script, at a tick, under some settings. The worker
 // is asked for that, one request at a time, until its picture is current. What is on the screen is
 // drawn from the state alone, so nothing there can be left over from an earlier script.
-import { followDefaults, heldFromStart } from './inputs.js';
 import { home } from './geometry.js';
+import { followDefaults, heldFromStart } from './inputs.js';
 
 /** @import { Draft } from './drafts.js' */
 /** @import { Point } from './geometry.js' */
@@ -39,7 +39,7 @@ import { home } from './geometry.js';
 export const TICKS_MAX = 60 * 60 * 60;
 const REWIND_SPEED = 2;
 // The clock gets no further ahead of the picture than this, so a heavy script plays slowly.
-const LEAD_TICKS = 8;
+export const LEAD_TICKS = 8;
 
 /** @type {(keyof State)[]} */
 const PICTURE_DEPENDS_ON = ['running', 'tick', 'cutAt', 'settings', 'circles', 'scale'];

@@ -1,6 +1,6 @@
 // Makes the page show a state.
 import { valueAt } from './inputs.js';
-import { TICKS_MAX, isBusy, problems } from './model.js';
+import { LEAD_TICKS, TICKS_MAX, isBusy, problems } from './model.js';
 import { showSliders } from './sliders.js';
 
 /** @import { Draft } from './drafts.js' */
@@ -28,7 +28,7 @@ function whenChanged(value, show) {
 
 /** @param {State} state */
 function describe({ picture, reached, tick }) {
-  if (reached !== undefined) return `running to tick ${tick}, now at ${reached}`;
+  if (tick - (reached ?? tick) > LEAD_TICKS) return `running to tick ${tick}, now at ${reached}`;
   if (!picture) return '';
   const figures = `tick ${picture.tick} · ${picture.actors} actors · hash ${picture.hash}`;
   return picture.tick === TICKS_MAX ? `${figures} · the timeline ends at one hour` : figures;

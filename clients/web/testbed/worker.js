@@ -33,9 +33,14 @@ function show(tape, { tick, cutAt, settings, pilots, pointer, circles, scale }) 
     return { type: 'progressed', tick: tape.tick };
   }
   const { vm, source, inputs, fault } = tape;
-  const figures = { recorded: tape.record.length, actors: vm.bullets().count, hash: vm.stateHash() };
-  const image = drawField(vm, tape.ships, scale, circles);
-  return { type: 'shown', picture: { source, tick, inputs, fault, image, ...figures } };
+  const picture = {
+    source, tick, inputs, fault,
+    recorded: tape.record.length,
+    actors: vm.bullets().count,
+    hash: vm.stateHash(),
+    image: drawField(vm, tape.ships, scale, circles),
+  };
+  return { type: 'shown', picture };
 }
 
 /** @param {Request} request @returns {Promise<Answer>} */
