@@ -99,6 +99,12 @@ BS_API void bs_set_fire_hook(bs_vm *vm, bs_fire_hook *hook, void *context);
 typedef void bs_input_hook(void *context, uint32_t name, double fallback);
 BS_API void bs_set_input_hook(bs_vm *vm, bs_input_hook *hook, void *context);
 
+// Called with the instructions that a task has been charged at `place`, each time that it leaves
+// the line or ends its turn. `place` is outside the standard library, as for a fire hook. The calls
+// of a tick add up to `bs_usage.instructions`, but for the cost of scheduling and of errors.
+typedef void bs_cost_hook(void *context, const bs_place *place, uint64_t instructions);
+BS_API void bs_set_cost_hook(bs_vm *vm, bs_cost_hook *hook, void *context);
+
 // ---- SIMD ----
 
 typedef enum bs_simd {

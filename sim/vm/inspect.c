@@ -213,12 +213,41 @@ void inspect_line(bs_vm *vm, const task *t) {
     vm->line_hook(vm->line_context, vm, &described);
 }
 
-void inspect_fire(bs_vm *vm, uint32_t id) {
+// The running task's innermost frame outside the standard library.
+static const frame *authors_frame(const bs_vm *vm) {
     const task *t = vm->running_task;
     const frame *f = &t->frames[t->depth - 1];
     while (f > t->frames && f->routine->source->standard) f--;
-    bs_place place = place_of(f);
+    return f;
+}
+
+void inspect_fire(bs_vm *vm, uint32_t id) {
+    bs_place place = place_of(authors_frame(vm));
     vm->fire_hook(vm->fire_context, id, &place);
+}
+
+void inspect_last_cost(bs_vm *vm, int64_t budget) {
+    cost_meter *meter = &vm->meter;
+    if (!meter->place.routine) return;
+    bs_place place = place_of(&meter->place);
+    uint64_t instructions = (uint64_t)(meter->since - budget);
+    *meter = (cost_meter){.since = budget};
+    vm->cost_hook(vm->cost_context, &place, instructions);
+}
+
+void inspect_cost(bs_vm *vm, int64_t budget) {
+    if (!vm->running.table) return;
+    const frame *now = authors_frame(vm), *before = &vm->meter.place;
+    if (now->routine == before->routine && frame_span(now).line == frame_span(before).line) return;
+    inspect_last_cost(vm, budget);
+    vm->meter.place = *now;
+}
+
+void bs_set_cost_hook(bs_vm *vm, bs_cost_hook *hook, void *context) {
+    if (!vm) return;
+    vm->cost_hook = hook;
+    vm->cost_context = context;
+    vm->meter.place.routine = NULL;
 }
 
 void bs_set_line_hook(bs_vm *vm, bs_line_hook *hook, void *context) {

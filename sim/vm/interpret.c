@@ -212,9 +212,10 @@ __attribute__((noinline)) static outcome execute_slow(bs_call *call, instruction
 }
 
 // A line starts at each change of line, after a jump backwards, and after a pause. The top frame is
-// about to run the instruction before its `pc`.
+// about to run the instruction before its `pc`, which the budget has already paid for.
 __attribute__((noinline)) static void watch(bs_call *call, frame *last) {
     const frame *f = &call->task->frames[call->task->depth - 1];
+    if (call->vm->cost_hook) inspect_cost(call->vm, call->budget + 1);
     if (f->routine != last->routine || f->pc <= last->pc ||
         frame_span(f).line != frame_span(last).line)
         inspect_line(call->vm, call->task);
@@ -268,7 +269,7 @@ outcome interpret(bs_call *call, const guard *testing) {
     static const void *const WATCHED[] = {[0 ... sizeof PLAIN / sizeof *PLAIN - 1] = &&watched};
     bs_vm *vm = call->vm;
     task *t = call->task;
-    const void *const *steps = vm->line_hook ? WATCHED : PLAIN;
+    const void *const *steps = vm->line_hook || vm->cost_hook ? WATCHED : PLAIN;
     const actor *self = &vm->running;
     uint32_t test_depth = t->depth;
     int64_t budget = call->budget;

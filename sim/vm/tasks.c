@@ -176,9 +176,11 @@ __attribute__((always_inline)) static inline bool run_task(bs_vm *vm, task *t) {
     call.budget -= RESUME_INSTRUCTIONS;
 
     vm->running_task = t;
+    vm->meter.since = allowed;
     if (first_turn && t->guards > 0) test_guards(&call);
     outcome result = call.stopped ? TASK_STOPPED : TASK_PAUSED;
     if (!call.stopped && is_due(vm, t)) result = interpret(&call, NULL);
+    if (vm->cost_hook) inspect_last_cost(vm, call.budget);
     if (call.failed) call_report(&call);
     if (result == TASK_RETURNED && t->id == vm->direct_task) call_keep_result(&call);
     vm->running_task = NULL;

@@ -16,6 +16,12 @@ typedef struct event_queue {
     bool spawns, despawns;
 } event_queue;
 
+// For the cost hook: the running task has been on this frame's line since its budget was `since`.
+typedef struct cost_meter {
+    frame place; // With a NULL routine before the turn's first instruction.
+    int64_t since;
+} cost_meter;
+
 struct bs_vm {
     world world;
     program program;
@@ -53,7 +59,9 @@ struct bs_vm {
     bs_line_hook *line_hook;
     bs_fire_hook *fire_hook;
     bs_input_hook *input_hook;
-    void *resolver_context, *line_context, *fire_context, *input_context, *user;
+    bs_cost_hook *cost_hook;
+    void *resolver_context, *line_context, *fire_context, *input_context, *cost_context, *user;
+    cost_meter meter;
     uint32_t core_builtins;
 };
 
@@ -95,7 +103,7 @@ void vm_begin_pass(bs_vm *vm, uint64_t next_tick);
 bool vm_check_name(const char *text, size_t *size);
 
 static inline bool vm_is_watched(const bs_vm *vm) {
-    return vm->line_hook || vm->input_hook;
+    return vm->line_hook || vm->input_hook || vm->cost_hook;
 }
 
 // ---- events.c ----
@@ -272,6 +280,10 @@ void value_print(const bs_vm *vm, line_buffer *out, value v);
 const char *frame_variable(const frame *f, uint32_t slot); // NULL for a temporary.
 void inspect_line(bs_vm *vm, const task *t);
 void inspect_fire(bs_vm *vm, uint32_t id);
+
+// Tell the cost hook of the running task's budget: before an instruction, and after its turn.
+void inspect_cost(bs_vm *vm, int64_t budget);
+void inspect_last_cost(bs_vm *vm, int64_t budget);
 
 // ---- snapshot.c ----
 

@@ -101,6 +101,23 @@ START_TEST(hooks_see_each_line_and_the_users_own_line_that_fired) {
 }
 END_TEST
 
+static void note_cost(void *sum, const bs_place *place, uint64_t instructions) {
+    NOTE("%s:%u;", place->function, place->line);
+    *(uint64_t *)sum += instructions;
+}
+
+START_TEST(costs_go_to_the_users_own_lines_and_add_up) {
+    bs_vm *vm =
+        vm_running("(defn aimed []\n (stack 3))\n(defn main []\n (aimed)\n (wait 9))", NULL);
+    uint64_t sum = 0;
+    bs_set_cost_hook(vm, note_cost, &sum);
+    vm_run(vm, 1);
+    ck_assert_str_eq(seen, "main:4;aimed:2;main:5;");
+    ck_assert_uint_eq(sum, bs_get_usage(vm).instructions);
+    bs_vm_free(vm);
+}
+END_TEST
+
 static void note_one_line(void *vm, const bs_vm *seen_vm, const bs_task *task) {
     (void)seen_vm;
     NOTE("%u;", task->place.line);
@@ -145,6 +162,7 @@ START_TEST(a_missing_vm_has_nothing_to_show) {
     bs_visit_tasks(NULL, note_task, NULL);
     bs_visit_globals(NULL, note_variable, NULL);
     bs_set_line_hook(NULL, note_line, NULL);
+    bs_set_cost_hook(NULL, note_cost, NULL);
     bs_set_fire_hook(NULL, note_fire, NULL);
     ck_assert(!bs_function_at(NULL, 0, NULL) && !bs_find_function(NULL, TEXT("lerp"), NULL) &&
               !bs_defined_name(NULL, 0) && !bs_line_with_code(NULL, "", 1) &&
@@ -160,6 +178,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, functions_are_listed_with_their_places);
     tcase_add_test(tests, tasks_frames_and_variables_are_shown);
     tcase_add_test(tests, hooks_see_each_line_and_the_users_own_line_that_fired);
+    tcase_add_test(tests, costs_go_to_the_users_own_lines_and_add_up);
     tcase_add_test(tests, a_hook_may_turn_itself_off);
     tcase_add_test(tests, a_fork_costs_an_only_task_no_more);
     tcase_add_test(tests, a_breakpoint_moves_to_the_next_line_with_code);

@@ -6,7 +6,7 @@ check_programs += {
   'vm/layout': [bs_dep],
   'vm/limits': [bs_dep],
 }
-node_tests += {'vm/package': 'programs'}
+node_tests += {'vm/package': 'programs', 'vm/profile': 'sockets'}
 
 executable('trace', 'trace.c', dependencies: bs_dep)
 node_tests += {'vm/release': 'deep'}

@@ -1,6 +1,6 @@
 // `volley fmt`: formats scripts in place.
 #include "clients/cli/scripts/script_host.h"
-#include "host/records/pack_folder.h"
+#include "host/records/pack_file.h"
 #include "host/system/file.h"
 
 #include <stdlib.h>
@@ -38,16 +38,16 @@ static bool format_file(const char *path, uint32_t width, bool check, volley_err
 }
 
 static bool format_pack(const char *folder, uint32_t width, bool check, volley_error *error) {
-    const volley_pack *pack = pack_open_folder(folder, error);
+    struct pack *pack = pack_read_whole_folder(folder, error);
     bool good = pack != NULL;
-    for (size_t i = 0; good && i < pack->file_count; i++) {
-        const char *name = pack->files[i].name, *dot = strrchr(name, '.');
+    for (size_t i = 0; good && i < pack->files.file_count; i++) {
+        const char *name = pack->files.files[i].name, *dot = strrchr(name, '.');
         char path[PATH_MAX];
         if (!dot || strcmp(dot, ".bs") != 0) continue;
         good = file_join(path, folder, name, error);
         if (good) good = format_file(path, width, check, error);
     }
-    pack_close(pack);
+    pack_release(pack);
     return good;
 }
 

@@ -179,6 +179,7 @@ size_t script_host_run(const struct script_host *host, int64_t ticks) {
             script_host_print_errors(host);
             return errors + 1;
         }
+        if (host->profile) profile_end_tick(host->profile, host->vm);
         if (bs_events(host->vm).count > 0) progress_clear(&bar);
         errors += script_host_print_events(host);
         progress_update(&bar, (uint64_t)tick, (uint64_t)ticks, "tick %" PRId64, tick);

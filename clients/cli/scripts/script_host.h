@@ -4,6 +4,7 @@
 
 #include "bs_inspect.h"
 #include "clients/cli/command.h"
+#include "clients/cli/scripts/profile.h"
 
 #include <limits.h>
 
@@ -23,8 +24,9 @@ struct script_host {
     int input_count, argument_count;
 
     bs_vm *vm;
-    uint64_t sources; // A hash of all that the last load read.
-    bool quiet;       // Print no error of a load.
+    uint64_t sources;        // A hash of all that the last load read.
+    struct profile *profile; // Told of each tick, if it is set.
+    bool quiet;              // Print no error of a load.
 
     // The resolver's last answer.
     char *text, name[PATH_MAX];
