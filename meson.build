@@ -9,8 +9,33 @@ project(
 cc = meson.get_compiler('c')
 pkgconfig = import('pkgconfig')
 
-# A cross build makes only the parts that do no I/O, to compare hashes or to run in a browser.
-portable_only = meson.is_cross_build()
+# Linux gets everything, Windows all but the server, and macOS the libraries of a client. Any other
+# cross build makes only the parts that do no I/O, to compare hashes or to run in a browser.
+for_windows = host_machine.system() == 'windows'
+for_macos = host_machine.system() == 'darwin'
+clients_only = for_windows or for_macos
+portable_only = meson.is_cross_build() and not clients_only
+has_server = not portable_only and not clients_only
+
+# The lowest version of each library. XXH3 gives its final hashes from 0.8.0.
+dependency('libxxhash', version: '>= 0.8.0', native: true)
+lowest = {}
+if not portable_only
+  lowest += {'libcjson': '1.7.15', 'libenet': '1.3.13', 'libsodium': '1.0.18', 'zlib': '1.2.11'}
+endif
+if has_server or for_windows
+  lowest += {'expat': '2.4.7'}
+endif
+if has_server
+  lowest += {'libuv': '1.43', 'libwebsockets': '4.0.20'}
+endif
+found = {}
+foreach name, version : lowest
+  found += {name: dependency(name, version: '>= ' + version)}
+endforeach
+
+# A fused multiply-add rounds once where other targets round twice. A game's rules need this too.
+determinism_flags = ['-ffp-contract=off']
 
 add_project_arguments(
   '-Wshadow',
@@ -21,14 +46,35 @@ add_project_arguments(
   '-Wno-missing-field-initializers',
   '-Wformat=2',
   '-fvisibility=hidden',
-  # A fused multiply-add rounds once where other targets round twice.
-  '-ffp-contract=off',
+  determinism_flags,
   '-fno-math-errno',
   # The library's own calls to its public functions need no indirection.
   cc.get_supported_arguments('-fno-semantic-interposition'),
   '-DVOLLEY_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )
+
+if for_windows
+  windows_include = meson.current_source_dir() / 'host/windows/include'
+  add_project_arguments(
+    ['-isystem', windows_include, '-include', windows_include / 'posix.h'],
+    '-DVOLLEY_BUILD_DLL',
+    '-D_WIN32_WINNT=0x0A00',
+    '-DWIN32_LEAN_AND_MEAN',
+    '-DNOGDI',
+    '-D_POSIX_C_SOURCE=200809L',
+    # mingw-w64's own printf knows %zu, but gcc still checks formats against Microsoft's.
+    '-D__USE_MINGW_ANSI_STDIO=1',
+    '-Wno-format',
+    '-Wno-format-nonliteral',
+    '-Wno-format-security',
+    '-Wno-format-y2k',
+    # gcc cannot align the stack beyond 16 bytes there, yet spills AVX registers as if it had.
+    '-Wa,-muse-unaligned-vector-move',
+    language: 'c',
+  )
+  add_project_link_arguments('-static-libgcc', '-Wl,--stack,8388608', language: 'c')
+endif
 
 if get_option('fuzz')
   add_project_arguments('-fsanitize-coverage=inline-8bit-counters,pc-table', language: 'c')
@@ -56,88 +102,108 @@ if portable_only
   subdir_done()
 endif
 
-subdir('sim/bulletml')
 subdir('host')
 subdir('clients/net')
-subdir('server')
-subdir('clients/cli')
-subdir('clients/desktop')
-subdir('clients/editors')
+subdir('clients/bindings')
 subdir('include')
 
-# Side by side, as when they are installed: `volley demo` starts the server that is beside it.
-stock = {'export_dynamic': true, 'link_whole': module_helpers, 'install': true}
-executable('volley', 'clients/cli/volley.c', dependencies: cli_dep, kwargs: stock)
-executable('volleyd', 'server/volleyd.c', dependencies: [server_dep, shooter_dep], kwargs: stock)
+if not for_macos
+  subdir('sim/bulletml')
+  subdir('clients/cli')
+  subdir('clients/desktop')
+  subdir('clients/editors')
+  stock = {'export_dynamic': not for_windows, 'link_whole': module_helpers, 'install': true}
+  executable('volley', 'clients/cli/volley.c', program_sources, dependencies: cli_dep, kwargs: stock)
+endif
 
-# What is installed for other programs to link. `volley` holds all of `bs` too.
-libraries = {
+# Beside `volley`, as when they are installed: `volley demo` starts the server that it finds there.
+if has_server
+  subdir('server')
+  executable('volleyd', 'server/volleyd.c', dependencies: [server_dep, shooter_dep], kwargs: stock)
+endif
+
+# What is installed for other programs to link. Each holds all of the one before it, so that what
+# the parts share stays hidden, and a program needs only one of them.
+layers = {
   'bs': {
     'description': 'A deterministic virtual machine for bullet patterns',
     'parts': [vm_lib, lang_lib, hash_lib],
-    'uses': [m_dep],
+    'uses': [],
+    'system': [m_dep],
   },
-  'volley': {
-    'description': 'A rollback match server, its client and its tools',
-    'parts': [
-      cli_lib,
-      bulletml_lib,
-      server_lib,
-      client_lib,
-      host_lib,
-      token_lib,
-      proto_lib,
-      shooter_lib,
-      dodge_lib,
-      state_vm_lib,
-      rules_lib,
-      vm_lib,
-      lang_lib,
-      hash_lib,
-    ],
-    'uses': [
-      m_dep,
-      zlib_dep,
-      dependency('expat'),
-      dependency('libcjson'),
-      dependency('libenet'),
-      dependency('libsodium'),
-      dependency('libuv'),
-      dependency('libwebsockets'),
-      dependency('threads'),
-    ],
+  'volley-core': {
+    'description': 'The rules of a game, and a rollback session on a transport of your own',
+    'parts': [proto_lib, shooter_lib, dodge_lib, state_vm_lib, rules_lib],
+    'uses': ['zlib'],
+  },
+  'volley-client': {
+    'description': 'A rollback session over ENet',
+    'parts': [client_lib, host_lib, token_lib],
+    'uses': ['libcjson', 'libenet', 'libsodium'],
+    'system': system_deps,
   },
 }
+if has_server
+  layers += {
+    'volley': {
+      'description': 'A rollback match server, its client and its tools',
+      'parts': [cli_lib, bulletml_lib, server_lib],
+      'uses': ['expat', 'libuv', 'libwebsockets'],
+    },
+  }
+endif
 
-library_files = []
-foreach name, library : libraries
+parts = []
+uses = []
+requires = []
+system = []
+foreach name, layer : layers
+  parts += layer['parts']
+  foreach used : layer['uses']
+    uses += found[used]
+    requires += '@0@ >= @1@'.format(used, lowest[used])
+  endforeach
+  system += layer.get('system', [])
+  flags = name == 'bs' ? [] : determinism_flags
   shared = shared_library(
     name,
-    link_whole: library['parts'],
-    dependencies: library['uses'],
-    version: meson.project_version(),
+    link_whole: parts,
+    link_args: cc.get_supported_link_arguments('-Wl,--gc-sections'),
+    dependencies: [uses, system],
     install: true,
-  )
-  library_files += shared
-  library_files += custom_target(
-    input: library['parts'],
-    output: 'lib@0@.a'.format(name),
-    command: [find_program('host/merge-archives'), '@OUTPUT@', '@INPUT@'],
-    install: true,
-    install_dir: get_option('libdir'),
-    install_mode: 'rw-r--r--',
-  )
-  pkgconfig.generate(
-    name: name,
-    description: library['description'],
-    libraries: ['-L${libdir}', '-l' + name],
-    libraries_private: library['uses'],
+    kwargs: for_windows ? {'name_prefix': ''} : {'version': meson.project_version()},
   )
   meson.override_dependency(
     name,
-    declare_dependency(link_with: shared, include_directories: public_include),
+    declare_dependency(link_with: shared, include_directories: public_include, compile_args: flags),
   )
+  pkgconfig.generate(
+    name: name,
+    description: layer['description'],
+    extra_cflags: flags,
+    libraries: ['-L${libdir}', '-l' + name],
+    libraries_private: system,
+    requires_private: has_server ? requires : [], # Only Linux has static libraries.
+  )
+  if has_server
+    custom_target(
+      input: parts,
+      output: 'lib@0@.a'.format(name),
+      command: [find_program('host/merge-archives'), '@OUTPUT@', '@INPUT@'],
+      install: true,
+      install_dir: get_option('libdir'),
+      install_mode: 'rw-r--r--',
+    )
+  endif
 endforeach
+subdir('host/package')
+
+if for_windows and get_option('tests')
+  subdir('tests/platforms/cross')
+endif
+if clients_only
+  subdir_done()
+endif
 
 subdir('clients/web/cross')
 if have_wasm

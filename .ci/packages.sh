@@ -12,6 +12,8 @@
         libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
         xz-utils firefox-esr)
+    windows=(gcc-mingw-w64-x86-64-win32 dpkg-dev make llvm zip)
+    platforms=(wine wine64 unzip cmake love bsdutils)
     bench=(luajit)
     coverage=(gcovr)
     image=(chromium)
@@ -47,4 +49,19 @@ need() {
         say "Installing the npm packages"
         npm ci --no-audit --no-fund --loglevel=error
     fi
+}
+
+# Debian has no .NET, no Zig to link for macOS, and no meson that knows Zig. Unless they are on the
+# PATH, they come from conda-forge into the build folder. Without them, their tests fail.
+need_from_conda() {
+    local tools=$BUILD_DIR/tools
+    PATH=$PATH:$tools/bin:$tools/lib/dotnet
+    if command -v dotnet >/dev/null && command -v zig >/dev/null; then return; fi
+    if ! command -v micromamba >/dev/null; then
+        say "Install .NET 8, Zig and a recent meson, or micromamba, for the tests of C# and macOS"
+        return
+    fi
+    say "Installing from conda-forge: .NET, Zig, meson"
+    micromamba create --quiet --yes --prefix "$tools" --override-channels --channel conda-forge \
+        dotnet-sdk=8 zig=0.15 meson
 }

@@ -1,10 +1,6 @@
-install_headers('bs.h', 'bs_api.h', 'bs_inspect.h')
-install_headers(
-  'volley/client.h',
-  'volley/main.h',
-  'volley/rules.h',
-  'volley/session.h',
-  'volley/shooter.h',
-  'volley/state.h',
-  subdir: 'volley',
+install_subdir(
+  '.',
+  install_dir: get_option('includedir'),
+  strip_directory: true,
+  exclude_files: 'meson.build',
 )

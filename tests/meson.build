@@ -57,6 +57,8 @@ foreach folder : [
   'authoring',
   'web',
   'install',
+  'release',
+  'platforms',
   'fuzz',
   'bench',
 ]

@@ -6,6 +6,7 @@ if sdl.found()
     'main.c',
     'screen.c',
     'speaker.c',
+    program_sources,
     dependencies: [view_dep, client_dep, sdl],
     install: true,
   )

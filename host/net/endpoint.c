@@ -24,10 +24,11 @@ struct peer_state {
     size_t backlog;
 };
 
-// A reliable message that waits for the inputs to leave.
+// A message that waits for the inputs to leave.
 struct held_message {
     ENetPeer *peer;
     uint32_t connect_id;
+    volley_channel channel;
     ENetPacket *packet;
 };
 
@@ -202,25 +203,23 @@ static void release_held(struct endpoint *endpoint) {
     const struct held_message *held = (const struct held_message *)endpoint->held.bytes;
     for (size_t i = 0; i < endpoint->held.size / sizeof *held; i++) {
         if (held[i].peer->connectID == held[i].connect_id)
-            queue_packet(held[i].peer, VOLLEY_RELIABLE, held[i].packet);
+            queue_packet(held[i].peer, held[i].channel, held[i].packet);
         else
             enet_packet_destroy(held[i].packet);
     }
     endpoint->held.size = 0;
 }
 
-// Once one message is held, so are those after it, which keeps their order.
-static void send_reliably(struct endpoint *endpoint, ENetPeer *peer, ENetPacket *packet) {
-    size_t *backlog = &state_of(endpoint, peer)->backlog;
-    *backlog += packet->dataLength;
-    packet->userData = backlog;
-    packet->freeCallback = note_delivered;
-
-    const struct held_message message = {peer, peer->connectID, packet};
-    bool waits = packet->dataLength >= CHUNK_BYTES_MIN || endpoint->held.size > 0;
-    if (waits && buffer_append(&endpoint->held, &message, sizeof message)) return;
-    release_held(endpoint);
-    queue_packet(peer, VOLLEY_RELIABLE, packet);
+// Once a message is held, so are the reliable ones after it, which keeps their order.
+static void hold_or_queue(struct endpoint *endpoint, ENetPeer *peer, volley_channel channel,
+                          ENetPacket *packet) {
+    bool follows = channel == VOLLEY_RELIABLE && endpoint->held.size > 0;
+    if (packet->dataLength >= CHUNK_BYTES_MIN || follows) {
+        const struct held_message message = {peer, peer->connectID, channel, packet};
+        if (buffer_append(&endpoint->held, &message, sizeof message)) return;
+        release_held(endpoint);
+    }
+    queue_packet(peer, channel, packet);
 }
 
 void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption *encryption,
@@ -235,10 +234,13 @@ void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption 
     ENetPacket *packet = enet_packet_create(
         bytes, size, reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
     if (!packet) return;
-    if (reliable)
-        send_reliably(endpoint, peer, packet);
-    else
-        queue_packet(peer, channel, packet);
+    if (reliable) {
+        size_t *backlog = &state_of(endpoint, peer)->backlog;
+        *backlog += size;
+        packet->userData = backlog;
+        packet->freeCallback = note_delivered;
+    }
+    hold_or_queue(endpoint, peer, channel, packet);
 }
 
 // ENet counts in 32 bits, and leaves it to its user to start again.

@@ -4,5 +4,4 @@ host_sources += files(
   'inspect.c',
   'resend.c',
   host_machine.system() == 'linux' ? 'socket_linux.c' : 'socket_portable.c',
-  'udp.c',
 )

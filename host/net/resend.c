@@ -8,7 +8,7 @@
 //   - A command that a later one has overtaken is lost, once its own round trip is over.
 //   - Any other may be in a queue. It waits for as long as acknowledgements keep coming, and then
 //     for the time that it would need to cross a narrow link.
-//   - A connection's opening messages are small, and all else waits for them: they are repeated
+//   - A connection's opening messages are few, and all else waits for them: they are repeated
 //     without waiting for a round trip.
 //   - Waits grow only while nothing at all is acknowledged.
 //
@@ -23,7 +23,6 @@ enum {
     JITTER_MS = 40,           // And an eighth of the round trip. A client reads once a frame.
     NARROW_BYTES_PER_MS = 4,  // What inputs leave of 64 kbit/s.
     OPENING_MESSAGES = 4,
-    OPENING_BYTES_MAX = 600, // A handshake with the longest token.
     OPENING_INTERVAL_MS = 100,
     SILENCE_PER_WAIT = 4, // A wait is at least a quarter of the silence before it.
 };
@@ -56,8 +55,7 @@ static bool is_opening(const ENetOutgoingCommand *command) {
     switch (command->command.header.command & ENET_PROTOCOL_COMMAND_MASK) {
     case ENET_PROTOCOL_COMMAND_CONNECT: return true;
     case ENET_PROTOCOL_COMMAND_SEND_RELIABLE:
-        return command->reliableSequenceNumber <= OPENING_MESSAGES &&
-               command->fragmentLength <= OPENING_BYTES_MAX;
+        return command->reliableSequenceNumber <= OPENING_MESSAGES;
     default: return false;
     }
 }

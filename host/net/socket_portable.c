@@ -2,10 +2,9 @@
 #include "host/net/socket.h"
 
 #include <errno.h>
+#include <netdb.h>
 
 #ifdef _WIN32
-#include <ws2tcpip.h>
-
 static void set_errno(void) {
     int cause = WSAGetLastError();
     errno = cause == WSAEADDRINUSE ? EEXIST : EACCES; // The C runtime has no words for sockets.

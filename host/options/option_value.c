@@ -65,6 +65,12 @@ static bool set_text(const option *row, const char *text) {
     return false;
 }
 
+static bool set_value(const option *row, const char *text) {
+    if (row->flag) return set_flag(row->flag, text);
+    if (row->text) return set_text(row, text);
+    return set_number(row, text);
+}
+
 static void describe_values(const option *row, char *text, size_t capacity) {
     const char *noun = row->number ? "a number" : "a whole number";
     if (row->flag) {
@@ -93,9 +99,7 @@ bool option_set(const option *row, const char *label, const char *text, volley_e
         return row->each(row->context, text, &cause) ||
                volley_fail(error, "%s: %s", label, cause.message);
     }
-    if (row->flag ? set_flag(row->flag, text)
-                  : (row->text ? set_text(row, text) : set_number(row, text)))
-        return true;
+    if (set_value(row, text)) return true;
 
     char values[256] = "";
     describe_values(row, values, sizeof values);

@@ -2,6 +2,7 @@
 #include "host/options/options.h"
 
 #include "host/options/option_value.h"
+#include "host/system/file.h"
 #include "host/system/terminal.h"
 
 #include <assert.h>
@@ -10,84 +11,86 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct parser {
+struct parser {
     options *spec;
     int argc, next;
     char **argv;
     int positional_count; // They gather at argv[1], over words that have been read.
     bool taken[OPTIONS_MAX];
     volley_error error;
-} parser;
+};
 
-static bool take(parser *p, const option *row, const char *label, const char *text) {
-    p->taken[row - p->spec->table] = true;
-    return option_set(row, label, text, &p->error);
+static bool take(struct parser *parser, const option *row, const char *label, const char *text) {
+    parser->taken[row - parser->spec->table] = true;
+    return option_set(row, label, text, &parser->error);
 }
 
-static bool read_flag(parser *p, const char *word) {
+static bool read_flag(struct parser *parser, const char *word) {
     char label[OPTION_NAME_MAX];
     size_t length = strcspn(word, "=");
     snprintf(label, sizeof label, "%.*s", (int)length, word);
     const char *name = label + strspn(label, "-");
-    const option *row = name == label + 2 ? option_find(p->spec->table, name) : NULL;
+    const option *row = name == label + 2 ? option_find(parser->spec->table, name) : NULL;
     if (!row) {
-        const char *near = option_suggest(p->spec->table, name);
-        if (!near) return volley_fail(&p->error, "unknown option %s", label);
-        return volley_fail(&p->error, "unknown option %s; did you mean --%s?", label, near);
+        const char *near = option_suggest(parser->spec->table, name);
+        if (!near) return volley_fail(&parser->error, "unknown option %s", label);
+        return volley_fail(&parser->error, "unknown option %s; did you mean --%s?", label, near);
     }
-    if (word[length] == '=') return take(p, row, label, word + length + 1);
-    if (row->flag) return take(p, row, label, "true");
-    if (p->next == p->argc || strncmp(p->argv[p->next], "--", 2) == 0)
-        return volley_fail(&p->error, "%s needs a value: %s %s", label, label, row->placeholder);
-    return take(p, row, label, p->argv[p->next++]);
+    if (word[length] == '=') return take(parser, row, label, word + length + 1);
+    if (row->flag) return take(parser, row, label, "true");
+    if (parser->next == parser->argc || strncmp(parser->argv[parser->next], "--", 2) == 0)
+        return volley_fail(&parser->error, "%s needs a value: %s %s", label, label,
+                           row->placeholder);
+    return take(parser, row, label, parser->argv[parser->next++]);
 }
 
-static bool read_positionals(parser *p) {
-    char **word = p->argv + 1, **end = word + p->positional_count;
+static bool read_positionals(struct parser *parser) {
+    char **word = parser->argv + 1, **end = word + parser->positional_count;
     bool has_secret = false;
-    for (const option *row = p->spec->table; row->help; row++) {
+    for (const option *row = parser->spec->table; row->help; row++) {
         has_secret |= row->secret;
         if (row->name || word == end) continue;
         if (row->list) {
             *row->list = (option_list){word, (int)(end - word)};
-            p->taken[row - p->spec->table] = true;
+            parser->taken[row - parser->spec->table] = true;
             return true;
         }
-        if (!take(p, row, row->placeholder, *word++)) return false;
+        if (!take(parser, row, row->placeholder, *word++)) return false;
     }
     if (word == end) return true;
     // A stray word may be a secret that lost its flag, or half of one with a space in it.
-    if (has_secret) return volley_fail(&p->error, "too many arguments");
-    return volley_fail(&p->error, "unexpected argument '%.100s'", *word);
+    if (has_secret) return volley_fail(&parser->error, "too many arguments");
+    return volley_fail(&parser->error, "unexpected argument '%.100s'", *word);
 }
 
-static bool read_words(parser *p) {
+static bool read_words(struct parser *parser) {
     bool flags_ended = false;
-    while (p->next < p->argc) {
-        char *word = p->argv[p->next++];
+    while (parser->next < parser->argc) {
+        char *word = parser->argv[parser->next++];
         if (flags_ended || word[0] != '-' || !word[1] || isdigit((unsigned char)word[1]))
-            p->argv[++p->positional_count] = word;
+            parser->argv[++parser->positional_count] = word;
         else if (strcmp(word, "--") == 0)
             flags_ended = true;
-        else if (!read_flag(p, word))
+        else if (!read_flag(parser, word))
             return false;
     }
-    return read_positionals(p);
+    return read_positionals(parser);
 }
 
-static bool read_all(parser *p) {
-    const option *table = p->spec->table;
-    if (!read_words(p)) return false;
-    if (p->spec->variable_prefix && !options_read_variables(p->spec, p->taken, &p->error))
+static bool read_all(struct parser *parser) {
+    const option *table = parser->spec->table;
+    if (!read_words(parser)) return false;
+    if (parser->spec->variable_prefix &&
+        !options_read_variables(parser->spec, parser->taken, &parser->error))
         return false;
     for (const option *row = table; row->help; row++)
         if (row->config && *row->text &&
-            !options_read_config(p->spec, *row->text, p->taken, &p->error))
+            !options_read_config(parser->spec, *row->text, parser->taken, &parser->error))
             return false;
     for (const option *row = table; row->help; row++) {
-        if (!row->required || p->taken[row - table]) continue;
-        if (!row->name) return volley_fail(&p->error, "missing %s", row->placeholder);
-        return volley_fail(&p->error, "missing --%s %s", row->name, row->placeholder);
+        if (!row->required || parser->taken[row - table]) continue;
+        if (!row->name) return volley_fail(&parser->error, "missing %s", row->placeholder);
+        return volley_fail(&parser->error, "missing --%s %s", row->name, row->placeholder);
     }
     return true;
 }
@@ -110,10 +113,10 @@ int options_parse(options *spec, int argc, char **argv) {
         printf("%.*s %s\n", (int)strcspn(spec->program, " "), spec->program, VOLLEY_VERSION);
         return EXIT_OK;
     }
-    parser p = {.spec = spec, .argc = argc, .argv = argv, .next = 1};
-    if (read_all(&p)) return OPTIONS_PARSED;
+    struct parser parser = {.spec = spec, .argc = argc, .argv = argv, .next = 1};
+    if (read_all(&parser)) return OPTIONS_PARSED;
     options_free(spec);
-    return options_usage_error(spec->program, "%s", p.error.message);
+    return options_usage_error(spec->program, "%s", parser.error.message);
 }
 
 int options_usage_error(const char *program, const char *format, ...) {
@@ -129,6 +132,7 @@ int options_usage_error(const char *program, const char *format, ...) {
 
 const char *options_program_name(int argc, char **argv) {
     if (argc < 1) return "volley";
-    const char *slash = strrchr(argv[0], '/');
-    return slash ? slash + 1 : argv[0];
+    char *extension = strrchr(argv[0], '.');
+    if (extension && strcasecmp(extension, ".exe") == 0) *extension = '\0';
+    return file_base_name(argv[0]);
 }

@@ -61,7 +61,7 @@ typedef struct options {
 } options;
 
 // Takes each value from its flag, else its variable, else the file. Returns OPTIONS_PARSED, or the
-// status to exit with once it has printed help, the version or an error. It reorders `argv`.
+// status to exit with once it has printed help, the version or an error. `argv` is reordered.
 int options_parse(options *spec, int argc, char **argv);
 
 // Ends the life of strings from the file. Only a table with a `config` row needs it.
@@ -71,7 +71,7 @@ void options_free(options *spec);
 int options_usage_error(const char *program, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-// The last part of `argv[0]`.
+// The last part of `argv[0]`, from which it cuts any ".exe".
 const char *options_program_name(int argc, char **argv);
 
 #endif

@@ -10,12 +10,13 @@
 struct child {
     pid_t pid;
     int output;
-    bool ended; // Its output has.
+    bool ended; // Whether the child's output has ended.
     char pending[8192];
     size_t size, taken;
 };
 
-// `arguments[0]` names a program in the same folder as this one. It dies if this process does.
+// `arguments[0]` names a program in the same folder as this one. The child dies if this process
+// does.
 bool child_start(struct child *child, const char *const *arguments, volley_error *error);
 
 // The next whole line, valid until the next call; or NULL if none comes within the time.

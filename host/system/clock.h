@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-// From an arbitrary start. It never goes back, whatever happens to the wall clock.
+// From an arbitrary start, and never going back, whatever happens to the wall clock.
 uint64_t clock_now_us(void);
 
 // The processor time that this process has used.

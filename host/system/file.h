@@ -1,4 +1,4 @@
-// Reads and writes whole files. Errors begin with the path.
+// Reads and writes whole files. Paths are UTF-8, and errors begin with the path.
 #ifndef HOST_SYSTEM_FILE_H
 #define HOST_SYSTEM_FILE_H
 
@@ -25,10 +25,13 @@ bool file_write(const char *path, const void *bytes, size_t size, int mode, voll
 // Makes a folder, and those above it, unless they exist.
 bool file_make_folder(const char *path, volley_error *error);
 
-// Deletes a file, or a folder with all that it holds. It follows no link.
+// Deletes a file, or a folder with all that it holds. No link is followed.
 bool file_remove_tree(const char *path, volley_error *error);
 
 bool file_is_folder(const char *path);
+
+// What follows the last separator.
+const char *file_base_name(const char *path);
 
 // Writes `folder`/`name` to `path`, which has room for PATH_MAX bytes.
 bool file_join(char *path, const char *folder, const char *name, volley_error *error);

@@ -1,8 +1,7 @@
-host_sources += files(
-  'child.c',
-  'clock.c',
-  'file.c',
-  'interrupt.c',
-  'terminal.c',
-  'thread.c',
-)
+host_sources += files('file.c', 'terminal.c')
+
+# host/windows has the twins of these.
+if not for_windows
+  host_sources += files('clock.c', 'file_posix.c', 'interrupt.c', 'thread.c')
+endif
+host_sources += files(has_server ? 'child.c' : 'no_child.c')

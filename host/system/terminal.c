@@ -56,6 +56,7 @@ void terminal_error(const char *program, const char *message) {
             terminal_style(stderr, TERMINAL_PLAIN));
     terminal_write(stderr, message);
     if (!*message || message[strlen(message) - 1] != '\n') fputc('\n', stderr);
+    fflush(stderr);
 }
 
 void progress_update(progress *line, uint64_t done, uint64_t total, const char *format, ...) {
@@ -71,6 +72,7 @@ void progress_update(progress *line, uint64_t done, uint64_t total, const char *
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
+    fflush(stdout);
     fputs(ERASE_LINE WRAP_OFF, stderr);
     if (total > 0) {
         double part = done < total ? (double)done / (double)total : 1;
@@ -79,10 +81,13 @@ void progress_update(progress *line, uint64_t done, uint64_t total, const char *
     }
     terminal_write(stderr, text);
     fputs(WRAP_ON, stderr);
+    fflush(stderr);
     line->shown = true;
 }
 
 void progress_clear(progress *line) {
-    if (line->shown) fputs(ERASE_LINE, stderr);
+    if (!line->shown) return;
+    fputs(ERASE_LINE, stderr);
+    fflush(stderr);
     line->shown = false;
 }

@@ -1,5 +1,6 @@
 // A token; its claims; a sealed message; and a datagram as ENet would get it.
-#include "host/net/udp.h"
+#include "host/net/inspect.h"
+#include "proto/wire/encryption.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +25,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct encryption encryption;
     encryption_start(&encryption, true, KEY, KEY, KEY);
     if (decrypt_message(&encryption, size % 2, bytes, size, opened) > 0) abort();
-    udp_is_plain(&(ENetHost){.receivedAddress.port = 1,
-                             .receivedData = (uint8_t *)bytes,
-                             .receivedDataLength = size},
-                 &(bool){false});
+    datagram_inspect(bytes, size, &(struct datagram_facts){0});
     return 0;
 }

@@ -1,10 +1,11 @@
 // Volley as others get it: installed, from a release archive or a clone, or as a subproject.
 import assert from 'node:assert/strict';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { after, test } from 'node:test';
 
 import { BUILD, Process, stopAll } from '../support/processes.js';
+import { HEADERS } from './exports.js';
 
 // pkg-config cannot name a folder that has a space.
 const work = mkdtempSync(`${tmpdir()}/volley-`);
@@ -24,23 +25,26 @@ test('the installed demo plays from another folder', async () => {
 });
 
 test('each header compiles alone, as C99 and as C++', async () => {
-  for (const header of ['bs.h', 'bs_inspect.h',
-    ...readdirSync(`${prefix}/include/volley`).map((name) => `volley/${name}`)]) {
+  for (const header of HEADERS) {
     await sh(`for compiler in 'cc -x c -std=c99' 'c++ -x c++'; do
       echo '#include <${header}>' | $compiler -Wall -Wextra -pedantic -Werror -fsyntax-only \
         $(pkg-config --cflags volley) -; done`, env);
   }
 });
 
-test('the libraries export the listed functions, and no others', async () => {
-  const listed = readFileSync('tests/fixtures/exports.txt', 'utf8').trim().split('\n');
-  for (const name of ['bs', 'volley']) {
-    for (const file of [`-D ${lib}/lib${name}.so`, `${lib}/lib${name}.a`]) {
-      const found = (await sh(`nm -g --defined-only ${file} | awk 'NF == 3 { print $3 }'`)).trim();
-      assert.deepEqual(found.split('\n').sort(),
-        listed.filter((symbol) => name === 'volley' || symbol.startsWith('bs_')).sort());
-    }
+test('pkg-config gives a game the flag that keeps it deterministic', async () => {
+  for (const name of ['volley-core', 'volley-client', 'volley']) {
+    assert.match(await sh(`pkg-config --cflags ${name}`, env), /-ffp-contract=off/);
   }
+});
+
+test('a client links the static volley-client, and nothing of the server', async () => {
+  const said = await sh(`cc -o static "$SOURCE/tests/platforms/client/client.c" \
+      "$SOURCE/clients/bindings/sample/gems.c" \
+      $(pkg-config --static --cflags --libs volley-client | sed 's/-lvolley-client/-l:libvolley-client.a/')
+    ldd static; ./static 2>&1 || true`, { ...env, SOURCE: process.cwd() });
+  assert.match(said, /libenet[^]*Usage:/);
+  assert.doesNotMatch(said, /libvolley|libuv|libwebsockets|libssl|libexpat/);
 });
 
 test("the manual's C program links statically, and runs", async () => {
@@ -62,7 +66,7 @@ test('a clone makes an archive that serves as a subproject', async () => {
   await sh(`git clone -q "file://$SOURCE" clone
     meson setup ${QUICK} clone/build clone && meson dist --no-tests -C clone/build
     tar -xf clone/build/meson-dist/*.tar.xz --strip-components 1 -C super/subprojects/volley
-    meson setup --force-fallback-for volley super/b super \
+    meson setup --force-fallback-for volley,volley-core,volley-client super/b super \
       ${QUICK.replaceAll(/-D(?!opt)/g, '-Dvolley:')}
     meson test --print-errorlogs -C super/b`, { SOURCE: process.cwd() });
 });

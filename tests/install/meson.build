@@ -1,1 +1,1 @@
-node_tests += {'install/install': 'deep'}
+node_tests += {'install/libraries': 'programs', 'install/install': 'deep'}

@@ -116,9 +116,11 @@ START_TEST(a_step_of_the_clock_drops_no_peer_and_stops_no_resend) {
 END_TEST
 
 START_TEST(an_input_leaves_before_the_chunks_of_its_pass_and_alone) {
-    send_zeros(&server, VOLLEY_RELIABLE, CHUNK_SIZE);
+    volley_channel channel = (volley_channel)_i;
+    send_zeros(&server, channel, CHUNK_SIZE);
     send_zeros(&server, VOLLEY_UNRELIABLE, INPUT_BYTES);
-    ck_assert_uint_eq(endpoint_backlog(server.endpoint, server.peer), CHUNK_SIZE);
+    ck_assert_uint_eq(endpoint_backlog(server.endpoint, server.peer),
+                      channel == VOLLEY_RELIABLE ? CHUNK_SIZE : 0);
     endpoint_flush(server.endpoint);
     ck_assert_int_lt(steal_datagram(&client), 3 * INPUT_BYTES);
     ck_assert_int_gt(steal_datagram(&client), CHUNK_SIZE);
@@ -183,7 +185,7 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, one_receive_reads_past_strays_of_every_kind_and_counts_them, 0, 2);
     tcase_add_test(tests, the_clock_of_other_enet_hosts_is_left_alone);
     tcase_add_loop_test(tests, a_step_of_the_clock_drops_no_peer_and_stops_no_resend, 0, 4);
-    tcase_add_test(tests, an_input_leaves_before_the_chunks_of_its_pass_and_alone);
+    tcase_add_loop_test(tests, an_input_leaves_before_the_chunks_of_its_pass_and_alone, 0, 2);
     tcase_add_test(tests, a_disconnect_waits_for_the_chunks_before_it);
     tcase_add_test(tests, a_command_is_resent_when_the_evidence_says_that_it_is_lost);
 }

@@ -1,0 +1,2 @@
+// getaddrinfo and socklen_t.
+#include <ws2tcpip.h>

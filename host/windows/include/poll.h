@@ -1,0 +1,4 @@
+// poll, for sockets only.
+#include <winsock2.h>
+
+#define poll WSAPoll

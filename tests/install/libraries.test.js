@@ -1,0 +1,38 @@
+// What the libraries export, and what they load.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+
+import { BUILD } from '../support/processes.js';
+import { LIBRARIES, declaredFor } from './exports.js';
+
+const run = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' });
+const symbols = (...args) =>
+  [...run('nm', '-g', '--defined-only', ...args).matchAll(/^\w+ \w (\S+)$/gm)]
+    .map((match) => match[1]).sort();
+
+test('each library exports what its headers declare, and nothing else', () => {
+  for (const name of LIBRARIES) {
+    assert.deepEqual(symbols('-D', `${BUILD}/lib${name}.so`), declaredFor(name));
+    assert.deepEqual(symbols(`${BUILD}/lib${name}.a`), declaredFor(name));
+  }
+});
+
+test('every symbol of the release stays, under the same soname', () => {
+  const released = readFileSync('tests/fixtures/exports.txt', 'utf8').trim().split('\n');
+  for (const name of ['bs', 'volley']) {
+    const exported = symbols('-D', `${BUILD}/lib${name}.so.0`);
+    const wanted = released.filter((symbol) => name === 'volley' || symbol.startsWith('bs_'));
+    assert.deepEqual(wanted.filter((symbol) => !exported.includes(symbol)), []);
+  }
+});
+
+test("a game's client loads nothing of the server's", () => {
+  const loads = (name) => [...run('objdump', '-p', `${BUILD}/lib${name}.so`)
+    .matchAll(/NEEDED +lib(\w+)/g)].map((match) => match[1])
+    .filter((each) => !['c', 'm', 'pthread', 'dl'].includes(each)).sort();
+  assert.deepEqual(loads('bs'), []);
+  assert.deepEqual(loads('volley-core'), ['z']);
+  assert.deepEqual(loads('volley-client'), ['cjson', 'enet', 'sodium', 'z']);
+});

@@ -1,0 +1,30 @@
+// The package for Linux works from wherever it is unpacked.
+import assert from 'node:assert/strict';
+import { basename } from 'node:path';
+import { after, test } from 'node:test';
+
+import { BUILD, FREE_PORTS, Process, folder, listening, stopAll } from '../support/processes.js';
+import { buildOwnClient, run } from './support.js';
+
+after(stopAll);
+
+// Unoptimised, and without the page and the window, which other tests cover.
+const archive = await run('host/package/linux',
+  [folder(), '-Doptimization=0', '-Dweb=disabled', '-Ddesktop=disabled']);
+const unpacked = folder();
+await run('tar', ['-xf', archive.trim(), '-C', unpacked]);
+const PACKAGE = `${unpacked}/${basename(archive.trim(), '.tar.gz')}`;
+
+test("a studio's module and client, built on the package, play on its server", async () => {
+  const built = await buildOwnClient(PACKAGE);
+  const loaded = await run('ldd', [`${built}/client`]);
+  for (const name of ['volley-client', 'enet', 'sodium', 'cjson', 'z']) {
+    assert.ok(new RegExp(`lib${name}\\.so\\S* => (.*)`).exec(loaded)[1].startsWith(PACKAGE), loaded);
+  }
+  const game = ['--game', `${built}/gems.so`];
+  const server = await listening(new Process(`${PACKAGE}/bin/volleyd`, [...FREE_PORTS, ...game]));
+  const client = new Process(`${built}/client`, [server.address], { cwd: built });
+  const bot = await new Process(`${PACKAGE}/bin/volley`,
+    ['bot', ...game, '--connect', server.address, '--match', 'own', '--ticks', 120, '--json']).result();
+  assert.equal((await client.output()).split(' ')[0], bot.hash);
+});

@@ -1,0 +1,5 @@
+node_tests += {
+  'platforms/windows': 'deep',
+  'platforms/linux': 'deep',
+  'platforms/macos': 'deep',
+}
