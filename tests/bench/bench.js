@@ -1,25 +1,56 @@
-// Measures Volley beside its peers, in turns and in CPU time, and prints Markdown tables.
-// Usage: BUILD_DIR=build node tests/bench/bench.js [vm] [net] [server] [plot]
+// Measures Volley beside its peers and its last release, and prints Markdown tables. With --write,
+// each table also replaces the one between its markers in the manual.
+// Usage: node tests/bench/bench.js [--write] [vm] [games] [net] [client] [server] [plot]
 import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 
-import { BUILD, stopAll } from '../support/processes.js';
+import { stopAll } from '../support/processes.js';
+import { benchClient } from './client.js';
+import { benchGames } from './games.js';
 import { plot } from './plot.js';
 import { benchServer } from './server.js';
+import { VERSIONS, installRelease } from './versions.js';
 import { benchVm } from './vm.js';
 
-const parts = {
+const MANUAL = 'docs/performance.md';
+
+/** Each gives its tables by name. @type {Record<string, () => object | Promise<object>>} */
+const PARTS = {
   vm: benchVm,
-  net: () => execFileSync(`${BUILD}/tests/bench/bench-net`, { stdio: 'inherit' }),
+  games: benchGames,
+  net: () => ({ net: execFileSync(VERSIONS.today.bench('net'), { encoding: 'utf8' }) }),
+  client: benchClient,
   server: benchServer,
-  plot,
 };
-console.log(`${cpus()[0].model}, ${cpus().length} cores`);
+
+/** @param {string} name @param {string} text */
+function replaceInManual(name, text) {
+  const manual = readFileSync(MANUAL, 'utf8');
+  const marked = new RegExp(`<!-- ${name} -->\n[^]*?<!-- end -->`);
+  if (!marked.test(manual)) throw new Error(`${MANUAL} has no place for the table '${name}'`);
+  writeFileSync(MANUAL, manual.replace(marked, () => `<!-- ${name} -->\n\n${text}\n<!-- end -->`));
+}
+
+const writes = process.argv.includes('--write');
+const named = process.argv.slice(2).filter((word) => word !== '--write');
+const known = [...Object.keys(PARTS), 'plot'];
+const unknown = named.find((name) => !known.includes(name));
+if (unknown) {
+  console.error(`No benchmark is called ${unknown}. There are ${known.join(', ')}.`);
+  process.exit(2);
+}
+
+const everything = writes ? known : Object.keys(PARTS);
 try {
-  for (const name of process.argv.length > 2 ? process.argv.slice(2) : ['vm', 'net', 'server']) {
-    console.log();
-    if (!parts[name]) throw new Error(`no benchmark is called ${name}: ${Object.keys(parts)}`);
-    await parts[name]();
+  installRelease();
+  console.log(`${cpus()[0].model}, ${cpus().length} cores`);
+  for (const part of named.length > 0 ? named : everything) {
+    if (part === 'plot') plot();
+    for (const [name, text] of Object.entries(await PARTS[part]?.() ?? {})) {
+      process.stdout.write(`\n${text}`);
+      if (writes) replaceInManual(name, text);
+    }
   }
 } finally {
   await stopAll();

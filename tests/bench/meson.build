@@ -1,4 +1,13 @@
-executable('bench-vm', 'vm.c', c_args: '-D_GNU_SOURCE', dependencies: bs_dep)
+# These use only the installed headers, and versions.js builds them against the last release too.
+foreach name, uses : {
+  'vm': bs_dep,
+  'game': shooter_dep,
+  'frames': [client_dep, shooter_dep],
+  'sticks': [cli_dep, server_dep],
+}
+  executable('bench-' + name, name + '.c', c_args: '-D_GNU_SOURCE', dependencies: uses)
+endforeach
+
 executable('bench-draw', 'draw.c', dependencies: [simulator_dep, view_dep])
 executable('bench-net', 'net.c', dependencies: simulator_dep)
 executable('bench-echo', 'echo.c', dependencies: [dependency('libuv'), host_dep])

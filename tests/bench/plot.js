@@ -1,7 +1,6 @@
-// Draws the manual's plot of cost against bullets and against matches.
+// Draws the manual's plot of cost against bullets.
 import { writeFileSync } from 'node:fs';
 
-import { costByMatches } from './server.js';
 import { costByBullets } from './vm.js';
 
 const [WIDTH, HEIGHT, MARGIN] = [260, 200, 56];
@@ -33,15 +32,14 @@ function panel({ title, across, up, points }, index) {
   ].join('\n');
 }
 
-export async function plot() {
+export function plot() {
   const tick = { across: 'bullets', up: 'µs a tick' };
   const panels = [
     { title: 'Plain bullets', ...tick, points: costByBullets('field') },
     { title: 'Scripted bullets', ...tick, points: costByBullets('swarm') },
-    { title: 'The server', across: 'matches', up: '% of a core', points: await costByMatches() },
   ];
   writeFileSync(PATH, [
-    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${3 * (WIDTH + MARGIN + 14)} 284"`,
+    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${panels.length * (WIDTH + MARGIN + 14)} 284"`,
     ' font-family="sans-serif" font-size="12" text-anchor="middle">',
     '<rect width="100%" height="100%" fill="#fff"/>',
     ...panels.map(panel),

@@ -1,87 +1,106 @@
-// A real server under `volley load`, beside a bare ENet echo.
+// A real server under `volley load`, beside the last release and a bare ENet echo.
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { BUILD, Process, folder, listening, volley, volleyd } from '../support/processes.js';
-import { row, times, us } from './table.js';
+import { FREE_PORTS, Process, folder, listening, until } from '../support/processes.js';
+import { count, table, times, us } from './table.js';
+import { VERSIONS } from './versions.js';
 
-const MATCHES = 300;
+/** @typedef {import('./versions.js').Version} Version */
+
+// A match of the default pack lasts this long, so such a ramp leaves matches at every stage of it.
+const RAMP_SECONDS = Number(process.env.BENCH_RAMP_SECONDS ?? 216);
+const HOLD_SECONDS = RAMP_SECONDS / 6;
+const LOADS = [100, 150, 200, 300, 400];
+const COMPARED_LOAD = 200;
+const LATENESS_BOUNDS_MS = [2, 4, 8, 16];
+const [SERVER_CORE, PEER_CORE] = [0, 1];
 const IMAGE_ENV = { GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' };
 
-const cpuUs = ({ pid }) => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) =>
+/** @param {number} core @param {(string | number)[]} command */
+const pinned = (core, ...command) =>
+  new Process('taskset', ['-c', core, ...command], { env: IMAGE_ENV });
+
+/** Of all its threads, with the kernel's share. @param {Process} running */
+const cpuUs = ({ child: { pid } }) => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) =>
   sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000, 0);
 
 async function echoCost() {
-  const echo = new Process(`${BUILD}/tests/bench/bench-echo`, [2 * MATCHES], { env: IMAGE_ENV });
-  const peers = new Process(echo.path, [2 * MATCHES, (await echo.event('listening')).port]);
+  const command = [VERSIONS.today.bench('echo'), 2 * COMPARED_LOAD];
+  const echo = pinned(SERVER_CORE, ...command);
+  const peers = pinned(PEER_CORE, ...command, (await echo.event('listening')).port);
   await sleep(3000);
-  const before = cpuUs(echo.child);
+  const before = cpuUs(echo);
   await sleep(10_000);
-  const cost = (cpuUs(echo.child) - before) / (MATCHES * 600);
+  const cost = (cpuUs(echo) - before) / (COMPARED_LOAD * 600);
   await Promise.all([echo.stop(), peers.stop()]);
   return cost;
 }
 
-async function startLoad(seconds, pack = 'aurora', ...options) {
-  const data = folder();
-  const server = await listening(
-    volleyd(['--seed', 1, '--data', data, '--busy-percent', 100, '--pack', pack], IMAGE_ENV));
-  const load = volley('load', '--connect', server.address, '--pack', pack, '--seconds', seconds,
-    '--json', '--matches', MATCHES, ...options);
-  return { data, server, load };
+/** What the server does while its load stays as it is. @param {any} server */
+async function hold(server) {
+  const names = ['ticks_total', 'tick_lateness_seconds_count',
+    ...LATENESS_BOUNDS_MS.map((bound) => `tick_lateness_seconds_bucket{le="${bound / 1000}"}`)];
+  const read = async () =>
+    [cpuUs(server), ...await Promise.all(names.map((name) => server.metric(name)))];
+  const before = await read();
+  await sleep(HOLD_SECONDS * 1000);
+  const [cpu, ticks, timed, ...within] = (await read()).map((after, index) => after - before[index]);
+  return {
+    cost: cpu / ticks,
+    busy: cpu / HOLD_SECONDS / 1e6,
+    onTime: within.map((number) => number / timed),
+    bytes: await server.metric('resident_memory_bytes'),
+  };
 }
 
-/** Points of matches and percent of a core. They start one by one, so all stages are present. */
-export async function costByMatches() {
-  const { server, load } = await startLoad(600, 'aurora', '--ramp', 600);
-  const points = [];
-  for (let i = 0; i < 19; i++) {
-    const before = cpuUs(server.child);
-    await sleep(15_000);
-    const matches = await server.metric('matches');
-    await sleep(15_000);
-    points.push([matches, (cpuUs(server.child) - before) / 30e4]);
+/**
+ * Ramps up to the last of the loads, and steps down through the others: each step is the matches
+ * of one `volley load`.
+ * @param {Version} version @param {number[]} loads
+ */
+async function measureLoads(version, loads) {
+  const server = await listening(pinned(SERVER_CORE, version.volleyd, ...FREE_PORTS, '--seed', 1,
+    '--data', folder(), '--busy-percent', 100, '--max-matches', 1000));
+  const idleBytes = await server.metric('resident_memory_bytes');
+  const players = loads.map((matches, index) => pinned(PEER_CORE, version.volley, 'load',
+    '--connect', server.address, '--matches', matches - (loads[index - 1] ?? 0),
+    '--ramp', RAMP_SECONDS, '--seconds', 3600));
+  await sleep(RAMP_SECONDS * 1000);
+
+  const steps = [];
+  for (const matches of [...loads].reverse()) {
+    await until(async () => Math.abs(await server.metric('matches') - matches) <= matches / 50,
+      `${matches} matches`);
+    const step = await hold(server);
+    steps.unshift({ ...step, matches, bytes: step.bytes - idleBytes });
+    await players.pop()?.stop('SIGTERM');
   }
-  await Promise.all([load.stop(), server.stop()]);
-  return points;
-}
-
-async function emptyCost() {
-  const { server, load } = await startLoad(20, folder({
-    'game.json': '{"playlist": [{"run": "main"}]}', 'main.bs': '(defn main [] (wait 1800))',
-  }));
-  await load.output();
-  const cost = cpuUs(server.child) / (await server.metric('ticks_total'));
   await server.stop();
-  return cost;
+  return steps;
 }
 
-// The matches start together and run whole, so all are at the boss's peak at once.
 export async function benchServer() {
   const echoBefore = await echoCost();
-  const empty = await emptyCost();
-  const { data, server, load } = await startLoad(240);
-  const idle = await server.metric('resident_memory_bytes');
-  let peak = 0;
-  const watcher = setInterval(async () => {
-    peak = Math.max(peak, await server.metric('resident_memory_bytes'));
-  }, 2000);
-  const figures = await load.result();
-  clearInterval(watcher);
-  const cost = cpuUs(server.child) / (await server.metric('ticks_total'));
-  await server.stop();
-  const echo = (echoBefore + (await echoCost())) / 2;
+  const steps = await measureLoads(VERSIONS.today, LOADS);
+  const compared = LOADS.indexOf(COMPARED_LOAD);
+  const releaseSteps = await measureLoads(VERSIONS.release, LOADS.slice(0, compared + 1));
+  const echo = Math.min(echoBefore, await echoCost());
+  const [today, release, fullest] =
+    [steps[compared].cost, releaseSteps[compared].cost, steps[steps.length - 1]];
+  /** @param {number} share */
+  const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 
-  const replay = `${data}/${readdirSync(data).find((name) => name.endsWith('.vrp'))}`;
-  const verified = await volley('replay', 'verify', replay).output();
-  row(`${MATCHES} matches of the default pack, journal on`, 'measured');
-  row('---', '---');
-  row('CPU for each match and tick',
-    `${us(cost)}: ${times(cost, echo)} times a bare echo's ${us(echo)}`);
-  row('the same, with a pack that fires nothing', `${us(empty)}: ${times(empty, echo)} times`);
-  row('memory for each match, at the peak', `${((peak - idle) / MATCHES / 1e6).toFixed(2)} MB`);
-  row('lateness: median, 99th percentile, worst', ['median', '99', 'worst']
-    .map((name) => `${figures[`lateness_${name}_ms`].toFixed(1)} ms`).join(', '));
-  row('replaced inputs', `${figures.replaced_inputs} of ${2 * figures.ticks}`);
-  row('`volley replay verify` on one of them', verified.trim());
+  return {
+    server: table([`${COMPARED_LOAD} matches`, 'CPU for a match and tick', 'times the release',
+      'times the echo'],
+    Object.entries({ Volley: today, 'the last release': release, 'a bare ENet echo': echo })
+      .map(([name, cost]) => [name, us(cost), times(cost, release), times(cost, echo)])),
+    loads: `${table(['matches', 'of a core', 'CPU for a match and tick',
+      ...LATENESS_BOUNDS_MS.map((bound) => `ticks within ${bound} ms`)],
+    steps.map(({ matches, busy, cost, onTime }) =>
+      [matches, percent(busy), us(cost), ...onTime.map((share) => percent(share, 1))]))
+    }\nWith ${fullest.matches} matches, each takes ${
+      count(fullest.bytes / fullest.matches / 1000)} kB of memory.\n`,
+  };
 }

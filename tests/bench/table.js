@@ -1,4 +1,14 @@
-// Prints figures as rows of a Markdown table.
-export const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
-export const us = (time) => `${time.toFixed(1)} µs`;
-export const times = (a, b) => (a / b).toFixed(2);
+// Figures as the text of Markdown tables.
+
+/** @param {string[]} heads @param {(string | number)[][]} rows */
+export const table = (heads, rows) =>
+  [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`).join('');
+
+/** @param {number} time */
+export const us = (time) => `${time < 100 ? time.toFixed(1) : count(time)} µs`;
+
+/** @param {number} number */
+export const count = (number) => Math.round(number).toLocaleString('en');
+
+/** @param {number} measured @param {number} peer */
+export const times = (measured, peer) => (measured / peer).toFixed(2);

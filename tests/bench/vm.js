@@ -1,69 +1,102 @@
-// The VM beside LuaJIT, beside the least that C can do, and beside itself in wasm and at scale.
+// The VM beside LuaJIT, beside the least that C can do, beside the last release, and beside itself.
 import { execFileSync } from 'node:child_process';
 
 import { BUILD, folder } from '../support/processes.js';
-import { row, times, us } from './table.js';
+import { count, table, times, us } from './table.js';
+import { bestOfTurns } from './turns.js';
+import { VERSIONS } from './versions.js';
 
 const HERE = 'tests/bench';
-const TURNS = 15;
+const STYLES = {
+  swarm_calls: 'a helper and a `def`',
+  swarm_structs: 'structs, with a new one each turn',
+  swarm_closures: 'closures',
+  swarm_loops: 'a `while` and an inner `for`',
+  swarm_mixed: 'two functions, shot about',
+  swarm_alone: 'a `set!` of a global, which no batch can do',
+};
 
-const numbers = (...command) =>
-  execFileSync(command[0], command.slice(1), { encoding: 'utf8' }).trim().split(' ').map(Number);
-const own = (work, name, scale = 1) =>
-  [`${BUILD}/tests/bench/bench-vm`, work, `${HERE}/${name}.bs`, `${scale}`];
+/** @param {string} work @param {string} script */
+const own = (work, script, emitters = 1, version = VERSIONS.today) =>
+  [version.bench('vm'), work, `${HERE}/${script}.bs`, `${emitters}`];
 
-/** Runs the commands in turns. Each prints bullets, microseconds and bytes. */
-function measure(commands) {
-  const runs = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
-  for (let turn = 0; turn < TURNS; turn++) {
-    for (const [name, command] of Object.entries(commands)) runs[name].push(numbers(...command));
-  }
-  return (name, column = 1) =>
-    runs[name].map((run) => run[column]).sort((a, b) => a - b)[TURNS >> 1];
+/** Points of bullets and microseconds a tick. @param {string} script */
+export function costByBullets(script) {
+  const commands = [1, 2, 3, 5, 7, 10].map((emitters) => [emitters, own('tick', script, emitters)]);
+  return Object.values(bestOfTurns(Object.fromEntries(commands)));
 }
 
-/** Points of bullets and microseconds a tick. */
-export function costByBullets(name) {
-  const scales = [1, 2, 3, 5, 7, 10];
-  const median = measure(Object.fromEntries(scales.map((n) => [n, own('tick', name, n)])));
-  return scales.map((n) => [median(n, 0), median(n)]);
-}
-
-export function benchVm() {
+function measure() {
   const floor = `${folder()}/floor`;
   execFileSync('cc', ['-O3', '-march=native', '-ffp-contract=off', `${HERE}/floor.c`, '-lm', '-o',
     floor]);
-  const commands = {
-    floor: [floor], rollback: own('rollback', 'field'), draw: own('draw', 'field'),
+  /** @type {Record<string, string[]>} */
+  const commands =
+    { floor: [floor], draw: [VERSIONS.today.bench('draw'), `${HERE}/field.bs`] };
+  /** @param {string} work @param {string} script */
+  const addBoth = (work, script) => {
+    commands[`${work} ${script}`] = own(work, script);
+    commands[`${work} ${script} release`] = own(work, script, 1, VERSIONS.release);
   };
-  for (const name of ['field', 'swarm']) {
-    commands[name] = own('tick', name);
-    commands[`${name} lua`] = ['luajit', `${HERE}/peer.lua`, name];
-    commands[`${name} x10`] = own('tick', name, 10);
-    commands[`${name} wasm`] =
-      ['node', `${HERE}/wasm.js`, `${BUILD}/clients/web/pkg`, `${HERE}/${name}.bs`];
+  for (const script of ['field', 'swarm']) {
+    commands[`ffi ${script}`] = ['luajit', `${HERE}/peer_ffi.lua`, script];
+    for (const work of ['tick', 'save', 'restore', 'rollback']) addBoth(work, script);
+    commands[`tables ${script}`] = ['luajit', `${HERE}/peer.lua`, script];
+    commands[`tenfold ${script}`] = own('tick', script, 10);
+    commands[`wasm ${script}`] =
+      ['node', `${HERE}/wasm.js`, `${BUILD}/clients/web/pkg`, `${HERE}/${script}.bs`];
   }
-  const median = measure(commands);
+  for (const script of Object.keys(STYLES)) addBoth('tick', script);
+  return bestOfTurns(commands);
+}
 
-  row('work', 'Volley', 'peer', 'ratio');
-  row('---', '---', '---', '---');
-  for (const name of ['field', 'swarm']) {
-    const [time, lua, wasm, large] = ['', ' lua', ' wasm', ' x10'].map((n) => median(name + n));
-    const memory = times(median(`${name} x10`, 2), median(name, 2));
-    row(`a tick of \`${name}.bs\`, ${median(name, 0)} bullets`, us(time), `LuaJIT, ${us(lua)}`,
-      `${times(lua, time)} times its speed`);
-    if (name === 'field') {
-      row('the same', us(time), `\`floor.c\`, ${us(median('floor'))}`,
-        `${times(time, median('floor'))} times its time`);
-    }
-    row('the same in wasm, under Node', us(wasm), 'native', `${times(wasm, time)} times its time`);
-    row(`${median(`${name} x10`, 0)} bullets`, us(large), 'a tenth as many',
-      `${times(large, time)} times the time, ${memory} the memory`);
-  }
-  const least =
-    median('floor', 2) + 8 * (median('floor') + median('floor', 2) + median('floor', 3));
-  row('restore, then 8 ticks and snapshots, of `field.bs`', us(median('rollback')),
-    `\`floor.c\`, ${us(least)}`, `${times(median('rollback'), least)} times its time`);
-  row(`the draw list for ${median('draw', 0)} bullets`, us(median('draw')), 'a frame at 60 Hz',
-    `${times(median('draw') * 60, 1e6)} of it`);
+export function benchVm() {
+  const best = measure();
+  /** @param {string} name */
+  const time = (name) => best[name][1];
+  /** @param {string} name */
+  const both = (name) => [us(time(name)), us(time(`${name} release`))];
+
+  const ticks = ['field', 'swarm'].flatMap((script) => {
+    const [[bullets, tick, bytes], tenfold] = [best[`tick ${script}`], best[`tenfold ${script}`]];
+    /** @param {string} peer @param {string} name */
+    const beside = (peer, name) => `${times(time(`${peer} ${script}`), tick)} times the speed of ${
+      name}, ${us(time(`${peer} ${script}`))}`;
+    return [
+      [`\`${script}.bs\`, ${count(bullets)} bullets`, ...both(`tick ${script}`),
+        `**${beside('ffi', 'LuaJIT with FFI')}**`],
+      ['the same', '', '', beside('tables', 'LuaJIT with tables')],
+      ['the same in wasm, under Node', us(time(`wasm ${script}`)), '',
+        `${times(time(`wasm ${script}`), tick)} times the native time`],
+      [`${count(tenfold[0])} bullets`, us(tenfold[1]), '',
+        `${times(tenfold[1], tick)} times the time, ${times(tenfold[2], bytes)} the memory`],
+    ];
+  });
+
+  const styles = Object.entries(STYLES).map(([script, style]) =>
+    [`\`${script}.bs\`: ${style}`, ...both(`tick ${script}`),
+      times(time(`tick ${script}`), time('tick swarm'))]);
+
+  const [, floorTick, floorCopy, floorHash] = best.floor;
+  const floor = floorCopy + 8 * (floorTick + floorCopy + floorHash);
+  const states = ['field', 'swarm'].flatMap((script) => {
+    /** @param {string} work */
+    const inTicks = (work) =>
+      `${times(time(`${work} ${script}`), time(`ffi ${script}`))} ticks of LuaJIT with FFI`;
+    return [
+      [`saving \`${script}.bs\``, ...both(`save ${script}`), inTicks('save')],
+      ['restoring it', ...both(`restore ${script}`), inTicks('restore')],
+      ['restoring, then 8 ticks and saves', ...both(`rollback ${script}`), script === 'field'
+        ? `${times(time('rollback field'), floor)} times \`floor.c\`, ${us(floor)}`
+        : inTicks('rollback')],
+    ];
+  });
+  states.push([`the draw list for ${count(best.draw[0])} bullets`, us(time('draw')), '',
+    `${times(time('draw') * 60, 1e6)} of a frame at 60 Hz`]);
+
+  return {
+    ticks: table(['a tick of', 'Volley', 'last release', 'ratio'], ticks),
+    styles: table(['a tick of', 'Volley', 'last release', 'times `swarm.bs`'], styles),
+    states: table(['work', 'Volley', 'last release', 'ratio'], states),
+  };
 }
