@@ -27,7 +27,9 @@ bool batch_run(batch *b, bs_vm *vm, value *slots) {
         b->joined[lane] = b->lane_of[lane] = (uint8_t)lane;
         b->surcharge[lane] = 0;
     }
-    return batch_interpret(b);
+    if (!batch_interpret(b)) return false;
+    b->moved = !task_stands_at(b->task[0], b->frames, b->depth);
+    return true;
 }
 
 // ---- Committing ----
@@ -71,20 +73,22 @@ static bool store_registers(const batch *b, uint32_t lane, value *stack) {
     return true;
 }
 
-bool batch_commit(const batch *b, uint32_t lane) {
+bool batch_commit(const batch *restrict b, uint32_t lane) {
     bs_vm *vm = b->vm;
     world *w = &vm->world;
     task *t = b->task[lane];
     uint32_t charged = b->charged + b->surcharge[lane], top = b->frames[b->depth - 1].top;
     if (!is_within_limits(b, charged)) return false;
-    if (!task_reserve(vm, w, t, b->depth, top)) return false;
+    if (b->moved && !task_reserve(vm, w, t, b->depth, top)) return false;
     if (!store_registers(b, lane, t->stack)) return false;
 
-    t->depth = b->depth;
-    for (uint32_t level = 0; level < b->depth; level++) t->frames[level] = b->frames[level];
+    if (b->moved) {
+        t->depth = b->depth;
+        for (uint32_t level = 0; level < b->depth; level++) t->frames[level] = b->frames[level];
+        w->stack_cells += top - b->first_top;
+    }
     t->random = b->random[lane];
     t->wake = w->tick + (uint32_t)value_number(b->wait_ticks[lane]);
-    w->stack_cells += top - b->first_top;
     w->heap.cells += b->heap_cells;
     vm->budget -= charged;
 

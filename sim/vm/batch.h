@@ -74,6 +74,7 @@ typedef struct batch {
     uint8_t results[BATCH_SLOTS_MAX]; // The registers that are both written and live.
     uint32_t result_count;
     bool objects_escape;
+    bool moved; // The frames are not those that the tasks woke with, as they are in a simple loop.
 
 #define X(type, name) type name[BATCH_LANES_MAX];
     LANE_FIELDS(X)
@@ -86,17 +87,6 @@ static inline value *batch_column(const batch *b, uint32_t slot) {
 
 static inline bool batch_owns(value v) {
     return value_is(v, TAG_OBJECT) && value_index(v) >= BATCH_FIRST_OBJECT;
-}
-
-// Whether `t` has the frames of the batch's first task.
-static inline bool batch_admits(const batch *b, const task *t) {
-    const task *first = b->task[0];
-    if (t->depth != first->depth) return false;
-    for (uint32_t level = 0; level < t->depth; level++) {
-        const frame *own = &t->frames[level], *shared = &first->frames[level];
-        if (own->routine != shared->routine || own->pc != shared->pc) return false;
-    }
-    return true;
 }
 
 // Adds the lone task of a shot that is due, and returns how many joined before it. A batch starts

@@ -179,10 +179,6 @@ __attribute__((noinline)) static outcome execute_slow(bs_call *call, instruction
     switch ((opcode)in.op) {
     case OP_X ... OP_GREATER: call_builtin(call, &in, r); break;
     case OP_GLOBAL: fail_global(call, in.b); break;
-    case OP_SET_GLOBAL:
-        call->vm->world.globals[in.b] = r[in.a];
-        call->vm->disturbances++;
-        break;
     case OP_JUMP_DEFINED:
         if (call->vm->world.globals[in.a] != VALUE_UNSET) f->pc = in.b;
         break;
@@ -311,12 +307,16 @@ JUMP_IF:     if (value_is_true(*to)) BRANCH; NEXT;
 JUMP_UNLESS: if (!value_is_true(*to)) BRANCH; NEXT;
 JUMP_GIVEN:  if (*to != VALUE_NIL) BRANCH; NEXT;
 LOOP:        if (budget >= 0) BRANCH; goto slow;
-SET_GLOBAL: JUMP_DEFINED: FORK: UNTIL: UNTIL_END: VECTOR: STRUCT: CLOSURE: goto slow;
+JUMP_DEFINED: FORK: UNTIL: UNTIL_END: VECTOR: STRUCT: CLOSURE: goto slow;
     // clang-format on
 
 GLOBAL:
     *to = vm->world.globals[in->b];
     if (*to == VALUE_UNSET) goto slow;
+    NEXT;
+SET_GLOBAL:
+    vm->world.globals[in->b] = *to;
+    vm->disturbances++;
     NEXT;
 CAPTURE:
     held = heap_object(&vm->world, r[0], OBJECT_CLOSURE);

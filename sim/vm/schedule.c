@@ -3,6 +3,9 @@
 
 enum { BATCHES_MAX = 4 };
 
+// After this many windows in a row without a finished batch, only one in so many is tried.
+enum { FUTILE_WINDOWS = 4 };
+
 // A shot that is due, and its place in a batch if it has one.
 typedef struct turn {
     uint32_t row, joined;
@@ -27,25 +30,32 @@ static uint32_t list_due(window *due, const world *w, uint32_t row) {
     for (; count < BATCH_LANES_MAX; row++) {
         row = table_seek(shots, shots->wake_mark, row, mark);
         if (row == shots->count) break;
-        task *t = w->records[shots->record[row]].first;
-        assert(t && "only a row with a task has a wake mark");
-        task_prefetch(t);
-        due->turns[count++] = (turn){.row = row, .task = t};
+        __builtin_prefetch(&w->records[shots->record[row]].first);
+        due->turns[count++].row = row;
+    }
+    for (turn *next = due->turns; next < due->turns + count; next++) {
+        next->task = w->records[shots->record[next->row]].first;
+        next->batch = NULL;
+        assert(next->task && "only a row with a task has a wake mark");
+        task_prefetch(next->task);
     }
     due->turn_count = count;
     return row;
 }
 
 static batch *find_batch(window *due, const task *t) {
-    for (uint32_t i = due->batch_count; i-- > 0;)
-        if (batch_admits(&due->batches[i], t)) return &due->batches[i];
+    for (uint32_t i = due->batch_count; i-- > 0;) {
+        const task *first = due->batches[i].task[0];
+        if (task_stands_at(t, first->frames, first->depth)) return &due->batches[i];
+    }
     if (due->batch_count == BATCHES_MAX) return NULL;
     batch *opened = &due->batches[due->batch_count++];
     opened->lanes = 0;
     return opened;
 }
 
-static void run_batches(bs_vm *vm, window *due) {
+// Returns whether any batch got to its `wait`.
+static bool run_batches(bs_vm *vm, window *due) {
     due->batch_count = 0;
     for (turn *next = due->turns, *end = next + due->turn_count; next < end; next++) {
         if (!task_is_lone(next->task) || next->task->wake > vm->world.tick) continue;
@@ -53,11 +63,22 @@ static void run_batches(bs_vm *vm, window *due) {
         if (next->batch) next->joined = batch_join(next->batch, next->task, next->row);
     }
     value *slots = due->slots;
+    bool any = false;
     for (batch *b = due->batches; b < due->batches + due->batch_count; b++) {
         uint32_t lanes = b->lanes;
-        if (!batch_run(b, vm, slots)) memset(b->lane_of, BATCH_NO_LANE, sizeof b->lane_of);
+        bool finished = batch_run(b, vm, slots);
+        if (!finished) memset(b->lane_of, BATCH_NO_LANE, sizeof b->lane_of);
+        any |= finished;
         slots += lanes;
     }
+    return any;
+}
+
+// A script that no batch can finish should not pay for the attempt each time.
+static void speculate(bs_vm *vm, window *due) {
+    uint32_t futile = vm->futile_windows++;
+    if (futile > FUTILE_WINDOWS && futile % FUTILE_WINDOWS != 0) return;
+    if (run_batches(vm, due)) vm->futile_windows = 0;
 }
 
 static void take_turns(bs_vm *vm, const window *due) {
@@ -85,7 +106,7 @@ static uint32_t run_shots(bs_vm *vm, uint32_t row) {
     window due;
     while (row < shots->count && vm->budget > 0 && !vm_is_watched(vm)) {
         row = list_due(&due, &vm->world, row);
-        run_batches(vm, &due);
+        if (due.turn_count >= BATCH_LANES_MIN) speculate(vm, &due);
         take_turns(vm, &due);
     }
     return run_one_by_one(vm, shots, row);

@@ -112,11 +112,12 @@ static bool block_has_record(const uint32_t *records) {
     return any != 0;
 }
 
-// The next row from `row` that has a record worth listing.
-static uint32_t next_listed(const world *s, const table *t, uint32_t row) {
+// The next row from `row` that has a record worth listing, and the `contents` of that.
+static uint32_t next_listed(const world *s, const table *t, uint32_t row, uint8_t *has) {
     for (; row < t->count; row++) {
         if (t->record[row]) {
-            if (contents(&s->records[t->record[row]])) break;
+            *has = contents(&s->records[t->record[row]]);
+            if (*has) break;
         } else if (row % SKIP_ROWS == 0 && row + SKIP_ROWS <= t->count) {
             if (!block_has_record(t->record + row)) row += SKIP_ROWS - 1;
         }
@@ -130,13 +131,13 @@ WALK_LOOP void walk_records(walker *original, table *t) {
     bool reading = walk_is(w, WALK_READ), lasers = t == &w->world->lasers;
     const char *link = "first-with-parts";
     for (uint32_t row = 0; !w->failed; row++, link = "next-with-parts") {
-        uint32_t skipped = reading ? 0 : next_listed(w->world, t, row) - row;
+        uint8_t has = 0;
+        uint32_t skipped = reading ? 0 : next_listed(w->world, t, row, &has) - row;
         walk_u32(w, link, &skipped, lasers ? 0 : t->count - row);
         row += skipped;
         if (row == t->count || w->failed) break;
 
         actor a = {t, row};
-        uint8_t has = reading ? 0 : contents(actor_record(w->world, a));
         walk_row(w, &t->id[row], 0);
         walk_u8(w, "parts", &has, HAS_BEAM * 2 - 1);
         bool scripted = t->flags[row] & BS_FLAG_SCRIPTED;

@@ -41,7 +41,8 @@ struct bs_vm {
     task *running_task;
     uint32_t running_live; // Registers of the running task's top frame, while it allocates.
 
-    uint32_t disturbances; // Counts the times that a task sets a global, or names another actor.
+    uint32_t disturbances;   // Counts the times that a task sets a global, or names another actor.
+    uint32_t futile_windows; // See schedule.c. Only speed depends on this.
 
     aims aims; // Empty between passes.
 

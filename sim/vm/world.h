@@ -214,6 +214,15 @@ static inline bool task_is_lone(const task *t) {
     return !t->next && t->guards == 0 && t->join == JOIN_NONE;
 }
 
+static inline bool task_stands_at(const task *t, const frame *frames, uint32_t depth) {
+    if (t->depth != depth) return false;
+    for (uint32_t level = 0; level < depth; level++) {
+        const frame *own = &t->frames[level];
+        if (own->routine != frames[level].routine || own->pc != frames[level].pc) return false;
+    }
+    return true;
+}
+
 static inline void task_prefetch(const task *t) {
     for (size_t offset = 0; offset < sizeof *t; offset += CACHE_LINE_BYTES)
         __builtin_prefetch((const char *)t + offset);

@@ -5,11 +5,11 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync } from 'node:fs';
 import { after, test } from 'node:test';
 
-import { BUILD, RELEASE, folder, stopAll } from '../support/processes.js';
+import { RELEASE, folder, stopAll } from '../support/processes.js';
 import { generateScript } from './generator.js';
+import { compareTraces } from './traces.js';
 
-const SEEDS = Number(process.env.SCRIPT_SEEDS ?? 400);
-const CURRENT = `${BUILD}/tests/vm/trace`;
+const SEEDS = Number(process.env.SCRIPT_SEEDS ?? 1000);
 const RELEASED = `${folder()}/trace`;
 
 execFileSync('cc', ['-O1', `-I${RELEASE}/include`, 'tests/vm/trace.c', `${RELEASE}/lib/libbs.a`,
@@ -19,19 +19,7 @@ after(stopAll);
 const scriptsIn = (path) => readdirSync(path).filter((name) => name.endsWith('.bs'))
   .map((name) => readFileSync(`${path}/${name}`, 'utf8'));
 
-/** Returns how many of the scripts ran. */
-function compare(scripts) {
-  const input = scripts.map((script) => `${script}\0`).join('');
-  const [current, released] = [CURRENT, RELEASED].map((program) =>
-    execFileSync(program, { input, encoding: 'utf8', maxBuffer: 1 << 30 }).split('end\n'));
-  scripts.forEach((script, index) => {
-    const lines = current[index].split('\n');
-    released[index].split('\n').forEach((wanted, line) => {
-      if (lines[line] !== wanted) assert.fail(`${script}\nwanted ${wanted}\ngot    ${lines[line]}`);
-    });
-  });
-  return current.filter((trace) => trace.startsWith('tick')).length;
-}
+const compare = (scripts) => compareTraces(scripts, [RELEASED]);
 
 test('generated scripts run as in the release', () => {
   const ran = compare(Array.from({ length: SEEDS }, (_, seed) => generateScript(seed)));

@@ -1,5 +1,6 @@
 // Runs scripts, and prints all that a host could see of each tick. The same file is built against
-// the last release, and the two must print the same.
+// the last release, and the two must print the same. So must `trace --one-by-one`, which runs no
+// batches.
 //
 // A NUL ends each script on standard input. A script may start with the limits to run under:
 // "; limits TICK_INSTRUCTIONS TASK_INSTRUCTIONS HEAP_CELLS STACK_CELLS CALL_DEPTH".
@@ -74,10 +75,15 @@ static void roll_back(bs_vm *vm) {
     printf("fields %016" PRIx64 "\n", fields);
 }
 
-static void trace(const char *script, uint64_t number) {
+static void ignore_line(void *context, const bs_vm *vm, const bs_task *task) {
+    (void)context, (void)vm, (void)task;
+}
+
+static void trace(const char *script, uint64_t number, bool one_by_one) {
     bs_limits limits = read_limits(script);
     bs_vm *vm = bs_vm_new(number, &limits);
     bs_set_simd(vm, (bs_simd)(number % BS_SIMD_COUNT));
+    if (one_by_one) bs_set_line_hook(vm, ignore_line, NULL);
     bs_set_bounds(vm, -32, -32, 416, 480);
     bool good = bs_load(vm, script, BS_NUL_TERMINATED) == BS_OK;
     if (good)
@@ -96,11 +102,12 @@ static void trace(const char *script, uint64_t number) {
     bs_vm_free(vm);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    bool one_by_one = argc > 1 && strcmp(argv[1], "--one-by-one") == 0;
     size_t size = fread(input, 1, sizeof input - 1, stdin);
     uint64_t number = 0;
     for (const char *script = input; script < input + size; script += strlen(script) + 1) {
-        trace(script, number++);
+        trace(script, number++, one_by_one);
         puts("end");
     }
     return 0;
