@@ -7,8 +7,8 @@ import { VERSIONS } from './versions.js';
 
 /** @typedef {import('./versions.js').Version} Version */
 
-const FRAME_TURNS = 3;
-const ROLLBACK_DELAY_MS = 45; // Each way. With a frame's wait at each end, that makes 8 ticks.
+const [FRAME_TURNS, FRAME_TRIES, FRAME_SAMPLES_MIN] = [2, 5, 50];
+const ROLLBACK_DELAY_MS = 55; // Each way. With the waits for a frame, that makes 8 ticks.
 const MEMORY_TICKS = 900;
 const TRAFFIC_TICKS = [120, 1020];
 
@@ -30,13 +30,21 @@ async function relayTo(server, delayMs) {
   return { relay, address: `127.0.0.1:${(await relay.event('listening')).port}` };
 }
 
-/** @param {Version} version @param {string} script */
+/**
+ * The depth of rollbacks also depends on how the clocks' ticks happen to line up, so a match may
+ * have too few that are 8 deep.
+ * @param {Version} version @param {string} script
+ */
 async function frameCost(version, script) {
-  const server = await serveScript(version, script);
-  const { relay, address } = await relayTo(server, ROLLBACK_DELAY_MS);
-  const figures = await new Process(version.bench('frames'), [address, 'bench']).output();
-  await Promise.all([relay.stop(), server.stop()]);
-  return Number(figures.split(' ')[1]);
+  for (let tries = 0; tries < FRAME_TRIES; tries++) {
+    const server = await serveScript(version, script);
+    const { relay, address } = await relayTo(server, ROLLBACK_DELAY_MS);
+    const figures = await new Process(version.bench('frames'), [address, 'bench']).output();
+    await Promise.all([relay.stop(), server.stop()]);
+    const [samples, median] = figures.split(' ').map(Number);
+    if (samples >= FRAME_SAMPLES_MIN) return median;
+  }
+  throw new Error('too few rollbacks were 8 ticks deep');
 }
 
 /** @param {string} script */

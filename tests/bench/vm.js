@@ -12,7 +12,7 @@ const STYLES = {
   swarm_structs: 'structs, with a new one each turn',
   swarm_closures: 'closures',
   swarm_loops: 'a `while` and an inner `for`',
-  swarm_mixed: 'two functions, shot about',
+  swarm_mixed: 'neighbours that run different functions',
   swarm_alone: 'a `set!` of a global, which no batch can do',
 };
 
