@@ -4,6 +4,7 @@
 #include "clients/net/dialer.h"
 #include "clients/net/hash_logger.h"
 #include "host/system/clock.h"
+#include "proto/session/options.h"
 #include "proto/wire/message.h"
 
 #include <poll.h>
@@ -155,11 +156,9 @@ static bool prepare_handshake(volley_client *client, const char *token, volley_e
 
 static bool start(volley_client *client, const volley_rules *rules, const char *address,
                   const volley_session_options *given, volley_error *error) {
-    if (!address || !given || given->size < sizeof *given)
-        return volley_fail(
-            error,
-            "a client needs an address, and options that start from VOLLEY_SESSION_DEFAULTS");
-    volley_session_options options = *given;
+    volley_session_options options;
+    if (!address) return volley_fail(error, "a client needs an address");
+    if (!session_options_copy(&options, given, error)) return false;
     if (sodium_init() < 0) return volley_fail(error, "cannot start libsodium");
     if (!dialer_open(&client->dialer, address, error)) return false;
     if (!prepare_handshake(client, options.token, error)) return false;

@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 #define VOLLEY_NAME_MAX 64 // Bytes of UTF-8 in the name of a match or a player.
-#define VOLLEY_TOKEN_MAX 512
+#define VOLLEY_TOKEN_MAX 1024
 #define VOLLEY_TICKET_SIZE 16
 #define VOLLEY_MESSAGE_MAX 1100 // No message is longer, in either direction.
 
@@ -31,23 +31,27 @@ typedef struct volley_session volley_session;
 
 // Each event comes once as PREDICTED, which is when to play its sound, and later once more as
 // CONFIRMED or WITHDRAWN. A rollback that produces the same event again does not repeat it.
+//
+// CONFIRMED says that the server ran the event, and is said once. The reverse does not hold: an
+// event in ticks that a snapshot has skipped, after an outage or a desync, is withdrawn or never
+// comes.
 typedef enum volley_certainty {
     VOLLEY_PREDICTED,
     VOLLEY_CONFIRMED,
     VOLLEY_WITHDRAWN
 } volley_certainty;
 
-// Start from VOLLEY_SESSION_DEFAULTS. The session copies the strings.
+// Start from VOLLEY_SESSION_DEFAULTS, or `volley_session_defaults`. The session copies the strings.
 typedef struct volley_session_options {
     size_t size; // Of this struct, so that later releases can append to it.
 
     int seat;               // 0, 1, VOLLEY_ANY_SEAT or VOLLEY_SPECTATOR.
     uint32_t window_ticks;  // How far to predict past the server's last tick: 1 to 120.
     int input_delay_ticks;  // 0 to 15, or VOLLEY_DELAY_AUTO.
-    uint32_t history_ticks; // Confirmed states kept as evidence of a desync: 1 to 600.
+    uint32_t history_ticks; // The most states to keep as evidence of a desync: 1 to 600.
     uint32_t give_up_ms;    // Fail after this long without a server; 0 for never.
     const char *match;      // Required.
-    const char *player;     // For the server's log.
+    const char *player;     // A name, for the partner and the server's log.
     const char *token;      // For a server that has a key.
 
     // A secret that holds the seat: random, and the same again to take the seat back after a
@@ -69,13 +73,28 @@ typedef struct volley_session_options {
 
     // Tick `tick` has run on final inputs. A snapshot can skip ticks, or repeat some.
     void (*confirmed)(void *user, uint32_t tick, uint64_t hash);
+
+    // How the match is to be, if this client is the one to create it. A server that has a key takes
+    // none of these from a client: its backend sets a match up, and a token carries the data.
+    const char *pack;        // The name of one of the server's packs; NULL for its default.
+    const char *settings;    // A JSON object, for the rules' `configure`; or NULL.
+    const char *player_data; // A JSON object, for the rules' `join`; or NULL.
+    uint64_t seed;
+    bool has_seed;
+
+    // Offline only: plays each seat that is not this session's, as `input` does its own. Call the
+    // rules' `bot` here, or read a second pad. Without it, those seats are empty.
+    void (*other_input)(void *user, void *game, int seat, uint32_t tick, uint8_t *input);
 } volley_session_options;
 
 #define VOLLEY_SESSION_DEFAULTS                                                                    \
     {                                                                                              \
         sizeof(volley_session_options), VOLLEY_ANY_SEAT, 40, 0, 180, 60000, NULL, NULL, NULL, {0}, \
-            NULL, NULL, NULL, NULL, NULL                                                           \
+            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, false, NULL                         \
     }
+
+// The same, for a language that cannot use the macro. `size` is that of the caller's struct.
+VOLLEY_API void volley_session_defaults(volley_session_options *options, size_t size);
 
 // ---- The transport ----
 
@@ -84,12 +103,13 @@ typedef enum volley_channel {
     VOLLEY_RELIABLE    // Arrives whole and in order, for as long as the connection lasts.
 } volley_channel;
 
-// These must not call into the session; report what came of them afterwards.
+// These may only read the session; report what came of them afterwards. This layout is final: a
+// transport gets more to do through the options and the status.
 typedef struct volley_transport {
     void *context;
 
     // Abandons the connection, if there is one, and starts another. Nothing from the old one may be
-    // handed to the session any more.
+    // handed to the session any more. Dial the status's `server`, unless that is "".
     void (*dial)(void *context);
 
     void (*send)(void *context, volley_channel channel, const uint8_t *bytes, size_t size);
@@ -106,6 +126,13 @@ VOLLEY_API volley_session *volley_session_create(const volley_rules *rules,
                                                  const volley_transport *transport,
                                                  volley_error *error);
 
+// A match with no server, driven by the same calls: every tick is confirmed as it runs. With a NULL
+// `pack` it plays the built-in one that the options name, or the default. `match` is not needed.
+VOLLEY_API volley_session *volley_session_create_offline(const volley_rules *rules,
+                                                         const volley_pack *pack,
+                                                         const volley_session_options *options,
+                                                         volley_error *error);
+
 // Sends nothing: without `volley_session_leave`, the server holds the seat for its grace time.
 VOLLEY_API void volley_session_destroy(volley_session *session);
 
@@ -118,7 +145,8 @@ VOLLEY_API void volley_session_receive(volley_session *session, uint64_t now_us,
 // handing over the messages that have arrived. Returns when it next has work.
 VOLLEY_API uint64_t volley_session_update(volley_session *session, uint64_t now_us);
 
-// Asks for the match to be paused, or to go on. It happens when the server says so.
+// Asks for the match to be paused, or to go on, which happens when the server says so. A pause
+// lasts until either player ends it, or until the server's limit.
 VOLLEY_API void volley_session_pause(volley_session *session, bool paused);
 
 // Gives up the seat, and hangs up.
@@ -126,7 +154,8 @@ VOLLEY_API void volley_session_leave(volley_session *session);
 
 // A build without zlib, such as wasm, leaves inflating to its host. After each receive, if the
 // first returns bytes, inflate them (zlib format, to at most `*plain_size` bytes) and give the
-// result to the second, or NULL if they are damaged, before handing over another message.
+// result to the second, or NULL if they are damaged, before handing over another message. The first
+// may then have bytes again: a pack and a snapshot can come in one message.
 VOLLEY_API const uint8_t *volley_session_deflated(const volley_session *session, size_t *size,
                                                   size_t *plain_size);
 VOLLEY_API void volley_session_inflated(volley_session *session, const uint8_t *bytes, size_t size);
@@ -149,7 +178,8 @@ typedef struct volley_status {
     int seat; // VOLLEY_ANY_SEAT until the server has given one.
     bool paused;
     volley_presence presence[VOLLEY_SEATS];
-    volley_result result;
+    volley_result
+        result; // Of the newest predicted state; once the session has ended, of the confirmed.
 
     // Why the session failed; else the server's notice, such as a script that did not load; else
     // "".
@@ -174,6 +204,23 @@ typedef struct volley_status {
     uint32_t replaced_inputs; // This player's, which came too late.
     uint32_t desyncs, resyncs, reconnects;
     uint64_t bytes_up, bytes_down; // Of messages, without the transport's headers.
+
+    volley_result confirmed_result; // At `confirmed_tick`.
+
+    // The match, once the server has told. No text is ever NULL; ask again after each update.
+    uint64_t instance; // Tells this match from others of its name. 0 from a server of protocol 1.
+    uint64_t seed;
+    const char *pack;
+    const char *settings;              // A JSON object.
+    const char *players[VOLLEY_SEATS]; // Who last took each seat, once the match has begun; or "".
+
+    // The server's reason for its last refusal, as one word: "match_full", "token_expired". Else
+    // "".
+    const char *refusal;
+
+    // Where a fleet has told this session to dial, in place of the address that it began with: a
+    // HOST:PORT over ENet, and a URL over WebSocket. Else "".
+    const char *server;
 } volley_status;
 
 // Lives as long as the session, and changes with it.

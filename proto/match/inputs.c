@@ -1,4 +1,4 @@
-// Makes inputs final: by accepting them, or by making them up.
+// Makes inputs final: by accepting them, or by replacing those that are late.
 #include "proto/match/internal.h"
 
 #include <string.h>
@@ -7,15 +7,15 @@ enum { CARRY_TICKS = 30 }; // A press that is later than this would only surpris
 
 static const uint8_t NOTHING[VOLLEY_INPUT_MAX];
 
-// Appends an input, or with NULL, the last one's held buttons. It takes any late presses along.
+// Appends an input, or with NULL, the last one's held buttons. Any late presses go into it.
 static void append(const volley_rules *rules, struct seat *seat, const uint8_t *input) {
     const uint8_t *last = seat->inputs[seat->final_tick % INPUT_RING].bytes;
-    uint32_t at = ++seat->final_tick % INPUT_RING;
-    uint8_t *bytes = seat->inputs[at].bytes;
-    memcpy(bytes, input ? input : last, VOLLEY_INPUT_MAX);
-    seat->inputs[at].real = input != NULL;
-    if (!input) input_drop_presses(rules, bytes);
-    for (size_t i = 0; i < VOLLEY_INPUT_MAX; i++) bytes[i] |= seat->late_presses[i];
+    struct final_input *next = &seat->inputs[++seat->final_tick % INPUT_RING];
+    memcpy(next->bytes, input ? input : last, VOLLEY_INPUT_MAX);
+    if (!input) input_drop_presses(rules, next->bytes);
+    for (size_t i = 0; i < VOLLEY_INPUT_MAX; i++) next->bytes[i] |= seat->late_presses[i];
+    next->real = input != NULL;
+    next->as_sent = input && memcmp(next->bytes, input, VOLLEY_INPUT_MAX) == 0;
     memset(seat->late_presses, 0, VOLLEY_INPUT_MAX);
 }
 
@@ -36,11 +36,11 @@ void inputs_accept(struct match *match, int index, const struct datagram_up *dat
         } else if (tick > seat->final_tick) {
             while (seat->final_tick + 1 < tick) append(rules, seat, NULL);
             append(rules, seat, input);
-            seat->heard_tick = tick;
-        } else if (tick > seat->heard_tick) {
+            seat->received_tick = tick;
+        } else if (tick > seat->received_tick) {
             for (size_t k = 0; tick + CARRY_TICKS >= seat->final_tick && k < VOLLEY_INPUT_MAX; k++)
                 seat->late_presses[k] |= input[k] & rules->press_mask[k];
-            seat->heard_tick = tick;
+            seat->received_tick = tick;
         }
     }
 }
@@ -57,29 +57,32 @@ static volley_presence next_presence(struct match *match, int index, bool real) 
     struct seat *seat = &match->seats[index];
     volley_presence last = inputs_presence(&match->status.inputs, index);
     seat->missed_ticks = real ? 0 : seat->missed_ticks + 1;
-    if (!match->status.seats[index].held) return VOLLEY_SEAT_EMPTY;
+    if (!match->status.seats[index].held || match->timeline.tick + 1 < seat->join_tick)
+        return VOLLEY_SEAT_EMPTY;
     if (real || (match->timeline.tick == 0 && peer_is_ready(seat->peer)))
         return VOLLEY_SEAT_PLAYING;
     bool gone = !seat->peer || seat->missed_ticks > AWAY_AFTER_TICKS;
     return last == VOLLEY_SEAT_PLAYING && gone ? VOLLEY_SEAT_AWAY : last;
 }
 
-struct tick_inputs inputs_close_tick(struct match *match) {
+struct past_tick inputs_close_tick(struct match *match) {
     uint32_t tick = match->timeline.tick + 1;
-    struct tick_inputs inputs = {0};
+    struct past_tick closed = {0};
     for (int i = 0; i < VOLLEY_SEATS; i++) {
         struct seat *seat = &match->seats[i];
         if (seat->final_tick < tick) append(match->timeline.rules, seat, NULL);
-        bool real = seat->inputs[tick % INPUT_RING].real;
-        volley_presence presence = next_presence(match, i, real);
-        inputs_set_presence(&inputs, i, presence);
+        assert(seat->final_tick >= tick && seat->final_tick - tick < INPUT_RING / 2);
+        const struct final_input *input = &seat->inputs[tick % INPUT_RING];
+        volley_presence presence = next_presence(match, i, input->real);
+        inputs_set_presence(&closed.inputs, i, presence);
         if (presence != VOLLEY_SEAT_PLAYING) continue;
 
-        memcpy(inputs.input[i], seat->inputs[tick % INPUT_RING].bytes, VOLLEY_INPUT_MAX);
-        if (real || tick == 1) continue;
-        inputs.commands |= COMMAND_REPLACED_INPUT << i;
+        memcpy(closed.inputs.input[i], input->bytes, VOLLEY_INPUT_MAX);
+        closed.as_sent[i] = input->as_sent;
+        if (input->real || tick == 1) continue;
+        closed.inputs.commands |= COMMAND_REPLACED_INPUT << i;
         match->status.seats[i].replaced_inputs++;
         match->host.shared->replaced_inputs++;
     }
-    return inputs;
+    return closed;
 }

@@ -12,23 +12,8 @@ enum {
     SILENCE_US = 5000000,
     EVIDENCE_US = 10000000,
     LINGER_US = 10000000,
-    WARNINGS_MAX = 16,
+    STATE_CHECK_TICKS = 1800,
 };
-
-const char *match_event_label(enum match_event event) {
-    static const char *const LABELS[] = {
-#define X(name, label) label,
-        MATCH_EVENTS(X)
-#undef X
-    };
-    return LABELS[event];
-}
-
-void match_announce(const struct match *match, enum match_event event, int seat, const char *player,
-                    const char *detail) {
-    const struct match_report report = {event, match->timeline.tick, seat, player, detail};
-    if (match->host.report) match->host.report(match->host.context, &report);
-}
 
 struct match *match_create(struct timeline *timeline, const struct match_options *options,
                            const struct match_host *host, uint64_t now_us, volley_error *error) {
@@ -43,7 +28,12 @@ struct match *match_create(struct timeline *timeline, const struct match_options
     match->options = *options;
     match->host = *host;
     match->created_us = match->next_us = match->phase_us = now_us;
-    match->paused_by = VOLLEY_ANY_SEAT;
+    match->game_takes_joins = rules_complete(match->timeline.rules).join != NULL;
+    match->status.instance = match->timeline.setup.instance;
+    match->status.identity = timeline_identity(&match->timeline, 1);
+    match->status.spectators_max = options->max_spectators;
+    match->status.needs_protocol_2 = timeline_needs_setup(&match->timeline);
+    match->status.takes_newcomers = match->timeline.joins.count < JOINS_MAX;
     if (!timeline_save(&match->timeline, &host->shared->scratch, error)) {
         match_destroy(match);
         return NULL;
@@ -53,10 +43,11 @@ struct match *match_create(struct timeline *timeline, const struct match_options
     if (tick == 0) return match;
 
     match->status.phase = MATCH_RUNNING;
-    match->shift = -(int64_t)tick;
+    match->status.resumed_tick = tick;
+    match->tick_offset = -(int64_t)tick;
     match->status.inputs.commands = COMMAND_PAUSED;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        match->seats[seat].final_tick = match->seats[seat].heard_tick = tick;
+        match->seats[seat].final_tick = match->seats[seat].received_tick = tick;
         inputs_set_presence(&match->status.inputs, seat, VOLLEY_SEAT_AWAY);
     }
     match->status.result = timeline_result(&match->timeline);
@@ -123,82 +114,96 @@ static bool try_reload(struct match *match) {
     return loaded;
 }
 
-// The game also stands still while nobody is there to play it.
-static bool is_paused(struct match *match, const struct tick_inputs *inputs) {
-    int by = match->paused_by;
-    if (by != VOLLEY_ANY_SEAT && inputs_presence(inputs, by) != VOLLEY_SEAT_PLAYING) {
-        match->paused_by = VOLLEY_ANY_SEAT;
-        match_announce(match, MATCH_RESUMED, by, match->status.seats[by].player,
-                       "its player is gone");
-    }
-    bool played = false;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        played |= inputs_presence(inputs, seat) == VOLLEY_SEAT_PLAYING;
-    return match->paused_by != VOLLEY_ANY_SEAT || !played;
+static void warn(void *context, const char *text) {
+    match_warn(context, VOLLEY_ANY_SEAT, "", text);
 }
 
-static void warn(void *context, const char *text) {
-    struct match *match = context;
-    match->host.shared->warnings++;
-    if (match->warnings == WARNINGS_MAX) return;
-    match->warnings++;
-    match_announce(match, MATCH_WARNING, VOLLEY_ANY_SEAT, "", text);
+static void end_if_decided(struct match *match, uint64_t now_us) {
+    volley_error error;
+    if (!timeline_check_result(&match->timeline, &match->status.result, &error)) {
+        match_end(match, error.message, now_us);
+    } else if (match->status.result.outcome != VOLLEY_RUNNING) {
+        finish(match, match->status.result.outcome, "", now_us);
+    } else if (match->timeline.tick + INPUT_RING >= TICK_MAX) {
+        match_end(match, "it ran out of ticks", now_us);
+    } else if (pause_has_outlasted_all_limits(match)) {
+        match_end(match, "nobody played for too long", now_us);
+    }
 }
 
 static void run_tick(struct match *match, uint64_t now_us) {
     struct timeline *timeline = &match->timeline;
     struct snapshot *snapshot = &match->host.shared->scratch;
-    struct tick_inputs inputs = inputs_close_tick(match);
-    if (is_paused(match, &inputs)) inputs.commands |= COMMAND_PAUSED;
-    if (match->next_pack && try_reload(match)) inputs.commands |= COMMAND_RELOAD;
+    assert(match->status.phase == MATCH_RUNNING && match->status.tick == timeline->tick);
+    struct past_tick tick = inputs_close_tick(match);
+    if (pause_tick(match, &tick.inputs)) tick.inputs.commands |= COMMAND_PAUSED;
+    if (match->next_pack && try_reload(match)) tick.inputs.commands |= COMMAND_RELOAD;
 
     volley_error error;
     const struct listener listener = {.context = match, .warn = warn};
-    if (!timeline_step_reloaded(timeline, &inputs, &listener, &error) ||
+    if (!timeline_step_reloaded(timeline, &tick.inputs, &listener, &error) ||
         !timeline_save(timeline, snapshot, &error)) {
         timeline->tick = match->status.tick;
         match_end(match, error.message, now_us);
         return;
     }
     match->hash_chain = hash_chain_extend(match->hash_chain, snapshot->hash);
-    match->past[timeline->tick % HISTORY_TICKS] = (struct past_tick){
-        inputs, (uint32_t)snapshot->hash, (uint32_t)match->hash_chain, (uint32_t)now_us};
+    tick.hash = (uint32_t)snapshot->hash;
+    tick.hash_chain = (uint32_t)match->hash_chain;
+    tick.ran_us = (uint32_t)now_us;
+    match->past[timeline->tick % HISTORY_TICKS] = tick;
     match->status.tick = timeline->tick;
     match->status.hash = snapshot->hash;
-    match->status.inputs = inputs;
-    match->status.result = timeline_result(timeline);
+    match->status.inputs = tick.inputs;
     match->host.shared->ticks++;
-    if (match->host.ticked) match->host.ticked(match->host.context, timeline, &inputs, snapshot);
+    if (match->host.ticked)
+        match->host.ticked(match->host.context, timeline, &tick.inputs, snapshot);
 
-    if (match->status.result.outcome != VOLLEY_RUNNING)
-        finish(match, match->status.result.outcome, "", now_us);
-    if (timeline->tick + INPUT_RING >= TICK_MAX) match_end(match, "it ran out of ticks", now_us);
+    // A second game of a match that has reloaded would have to compile each revision.
+    if (timeline->tick % STATE_CHECK_TICKS == 0 && timeline->revision == 0)
+        match_check_state(match, now_us);
+    end_if_decided(match, now_us);
 }
 
-// ---- One beat ----
+// ---- One period ----
 
-// Tick 1 runs at once, with no input, so that clients predict from a frame that has them in it.
-static void start_if_ready(struct match *match, uint64_t now_us) {
-    uint32_t ready = 0, held = 0;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        ready += peer_is_ready(match->seats[seat].peer);
-        held += match->status.seats[seat].held;
-    }
-    if (held > 0) match->phase_us = now_us;
-    if (now_us - match->phase_us > (uint64_t)match->options.empty_ms * 1000)
-        match_end(match, "nobody came", now_us);
-    if (ready < match->options.min_players) return;
+// Tick 1 runs at once, with no input, so that clients predict from a tick that has them in it.
+static void start(struct match *match, uint64_t now_us) {
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        if (match->status.seats[seat].held) seat_join(match, seat);
     match->status.phase = MATCH_RUNNING;
-    match->shift += match_clock(match, now_us) + COUNTDOWN_TICKS - 2;
+    match->tick_offset += match_clock(match, now_us) + COUNTDOWN_TICKS - 2;
     match_announce(match, MATCH_STARTED, VOLLEY_ANY_SEAT, "", "");
     run_tick(match, now_us);
+}
+
+static void wait_for_players(struct match *match, uint64_t now_us) {
+    const struct match_options *options = &match->options;
+    uint32_t ready = 0;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        ready += peer_is_ready(match->seats[seat].peer);
+        if (!match->status.seats[seat].held) continue;
+        match->phase_us = now_us;
+        if (match->first_player_us == 0) match->first_player_us = now_us;
+    }
+    uint64_t waited_us = match->first_player_us ? now_us - match->first_player_us : 0;
+
+    if (ready >= options->min_players) {
+        start(match, now_us);
+    } else if (now_us - match->phase_us > (uint64_t)options->empty_ms * 1000) {
+        match_end(match, "nobody came", now_us);
+    } else if (options->waiting_limit_ms > 0 &&
+               waited_us > (uint64_t)options->waiting_limit_ms * 1000) {
+        match_notice(match, "no partner came in time");
+        match_end(match, "no partner came in time", now_us);
+    }
 }
 
 static void run_due_ticks(struct match *match, uint64_t now_us) {
     int64_t clock = match_clock(match, now_us), deadline = match->options.deadline_ticks;
     int64_t late = clock - match->timeline.tick - deadline;
     if (late > SLIP_TICKS) {
-        match->shift += late;
+        match->tick_offset += late;
         clock -= late;
     }
     for (int64_t burst = deadline + 2; burst > 0 && match->status.phase == MATCH_RUNNING; burst--) {
@@ -209,7 +214,8 @@ static void run_due_ticks(struct match *match, uint64_t now_us) {
     }
 }
 
-static bool keep_seats(struct match *match, uint64_t now_us) {
+// Frees the seats whose grace time is over, and returns whether any is still held.
+static bool expire_seats(struct match *match, uint64_t now_us) {
     bool any = false;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         const struct match_seat_status *status = &match->status.seats[seat];
@@ -223,18 +229,19 @@ static bool keep_seats(struct match *match, uint64_t now_us) {
 
 uint64_t match_update(struct match *match, uint64_t now_us) {
     if (now_us < match->next_us) return match->next_us;
-    int64_t beat = us_to_tick((int64_t)(now_us - match->created_us));
-    match->next_us = match->created_us + (uint64_t)tick_to_us(beat + 1);
+    int64_t period = us_to_tick((int64_t)(now_us - match->created_us));
+    match->next_us = match->created_us + (uint64_t)tick_to_us(period + 1);
 
-    bool held = keep_seats(match, now_us);
+    bool held = expire_seats(match, now_us);
     if (match->status.phase == MATCH_RUNNING && !held) match_end(match, "the players left", now_us);
     if (match->status.phase == MATCH_RUNNING) run_due_ticks(match, now_us);
-    if (match->status.phase == MATCH_WAITING) start_if_ready(match, now_us);
+    if (match->status.phase == MATCH_WAITING) wait_for_players(match, now_us);
 
     for (struct match_peer *peer = match->peers, *next; peer; peer = next) {
         next = peer->next;
-        if (peer->suspect && now_us - peer->suspect_us > EVIDENCE_US) peer_close_desync(peer, NULL);
-        if (now_us - peer->heard_us > SILENCE_US) {
+        if (peer->awaits_evidence && now_us - peer->evidence_us > EVIDENCE_US)
+            peer_close_desync(peer, NULL);
+        if (now_us - peer->received_us > SILENCE_US) {
             peer_expel(peer, REFUSAL_TIMEOUT, now_us);
         } else {
             peer_flush(peer, now_us);

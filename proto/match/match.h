@@ -1,13 +1,14 @@
 // The server's side of one match. Bytes and the time go in; bytes and reports come out.
 //
-// Its host owns the connections. It reads a connection's hello, finds or creates the match, and
-// joins it. Callbacks must not call into the match, but for the functions that take it const.
+// The host owns the connections. The host reads a connection's hello, asks `admission_decide`, and
+// hands the connection to its match. Callbacks must not call into the match, but for the functions
+// that take it const.
 #ifndef PROTO_MATCH_MATCH_H
 #define PROTO_MATCH_MATCH_H
 
-#include "proto/timeline/timeline.h"
+#include "proto/match/admission.h"
+#include "proto/replay/replay.h"
 #include "proto/wire/evidence.h"
-#include "proto/wire/hello.h"
 
 struct match;
 struct match_peer;
@@ -15,17 +16,22 @@ struct match_peer;
 enum { DEADLINE_TICKS_MAX = 30, SPECTATORS_MAX = 1024 };
 
 struct match_options {
-    uint32_t min_players;    // It starts when this many are ready: 1 or 2.
+    uint32_t min_players;    // The match starts when this many are ready: 1 or 2.
     uint32_t deadline_ticks; // How long after its time a tick waits for an input.
-    uint32_t grace_ms;       // How long a seat is held for a player whose link is down.
+    uint32_t grace_ms;       // How long a seat is held for a player whose connection is down.
     uint32_t empty_ms;       // How long a match that has not begun waits with no player.
     uint32_t max_spectators;
+
+    // So that no match holds a server for ever. 0 is no limit.
+    uint32_t
+        pause_limit_ms; // All of a match's pauses together. Then it goes on, and takes no more.
+    uint32_t waiting_limit_ms; // From its first player until it begins. Then it ends.
 };
 
 #define MATCH_DEFAULTS                                                               \
     {                                                                                \
         .min_players = 2, .deadline_ticks = 6, .grace_ms = 60000, .empty_ms = 10000, \
-        .max_spectators = 64                                                         \
+        .max_spectators = 64, .pause_limit_ms = 1800000, .waiting_limit_ms = 600000  \
     }
 
 // One for all the matches of a server.
@@ -49,7 +55,7 @@ struct match_shared {
 #define MATCH_EVENTS(X)                                                                           \
     X(JOINED, "joined")     /* A seat has a new holder, or a spectator came. */                   \
     X(REJOINED, "rejoined") /* By its ticket. */                                                  \
-    X(DROPPED, "dropped")   /* The link is down; a seat is held. */                               \
+    X(DROPPED, "dropped")   /* Its connection is down; a seat is held. */                         \
     X(LEFT, "left")         /* A seat is free: given up, or its grace time is over. */            \
     X(EXPELLED, "expelled") /* With `refusal`; DROPPED follows. */                                \
     X(STARTED, "started")                                                                         \
@@ -57,7 +63,7 @@ struct match_shared {
     X(RESUMED, "resumed")                                                                         \
     X(RELOADED, "reloaded")                                                                       \
     X(RELOAD_FAILED, "reload_failed")                                                             \
-    X(WARNING, "game_warning") /* From the rules. Only a match's first few are told. */           \
+    X(WARNING, "game_warning") /* Of the rules or a client. Only the first few are told. */       \
     X(DESYNC, "desync")        /* `tick` is the one whose report did not match. */                \
     X(RESYNC, "resync")        /* A snapshot is on its way, for a desync or a peer far behind. */ \
     X(ENDED, "ended")
@@ -94,73 +100,62 @@ struct match_host {
     void *context;
     struct match_shared *shared;
 
-    // `link` is what the host gave to `match_join`.
+    // `connection` is what the host gave to `match_admit`.
     void (*send)(void *connection, volley_channel channel, const uint8_t *bytes, size_t size);
 
-    // Reliable bytes that the link has taken and not yet delivered.
+    // Reliable bytes that the connection has taken and not yet delivered.
     size_t (*backlog)(void *connection);
 
-    // The match has freed the link's peer. Deliver what is queued, then close.
+    // The match has freed the connection's peer. Deliver what is queued, then close.
     void (*close)(void *connection);
 
     void (*report)(void *context, const struct match_report *report);
 
-    // A tick has run. With COMMAND_RELOAD, it loaded `timeline->packs[timeline->revision]`.
+    // A tick has run. `record_commands` gives what a replay needs before it.
     void (*ticked)(void *context, struct timeline *timeline, const struct tick_inputs *inputs,
                    const struct snapshot *snapshot);
 
     void (*desync)(void *context, const struct match_desync *desync);
 };
 
-struct match_seat_status {
-    bool held, connected;
-    char player[VOLLEY_NAME_MAX + 1];
-    uint8_t ticket[VOLLEY_TICKET_SIZE]; // Secret.
-    uint32_t round_trip_us;             // With up to a tick of the client's own wait.
-    uint32_t replaced_inputs, desyncs, resyncs;
-};
-
-enum match_phase {
-    MATCH_WAITING,
-    MATCH_RUNNING,
-    MATCH_OVER,    // It has its result, and stays until its peers have had it.
-    MATCH_FINISHED // Nobody is left: destroy it.
-};
-
-struct match_status {
-    enum match_phase phase;
-    uint32_t tick;
-    uint64_t hash;
-    struct tick_inputs inputs; // The last that ran: who is present, and whether it is paused.
-    volley_result result;
-    uint32_t spectators;
-    struct match_seat_status seats[VOLLEY_SEATS];
-};
-
-// Takes over an open timeline, also on failure, and leaves `*timeline` closed. Its ticks fall due
-// at `now_us` plus whole sixtieths of a second. A timeline that is past tick 0 is a recovered
-// match: it runs at once, with both seats away, so hold those that were held.
+// Takes over an open timeline, also on failure, and leaves `*timeline` closed. The match's ticks
+// fall due at `now_us` plus whole sixtieths of a second.
 struct match *match_create(struct timeline *timeline, const struct match_options *options,
                            const struct match_host *host, uint64_t now_us, volley_error *error);
-void match_hold_seat(struct match *match, int seat, const uint8_t *ticket, const char *player,
-                     uint64_t now_us);
 
-// Closes its links without a word, so their clients will try to come back.
+// A match that is created past tick 0 is a recovered one, and runs at once. Give it the replay that
+// it came from, for its pause, and each seat's holder: a player, ticket, token id and data.
+void match_resume_from(struct match *match, const struct replay *replay);
+void match_restore_seat(struct match *match, int seat, const struct match_seat_status *holder,
+                        uint64_t now_us);
+
+// Closes the connections without a word, so their clients will try to come back.
 void match_destroy(struct match *match);
 
-// The seat that this ticket holds, or VOLLEY_ANY_SEAT.
-int match_seat_of(const struct match *match, const uint8_t *ticket);
+// Seats a connection as `admission_decide` has said for this match: ADMIT_SEAT or ADMIT_SPECTATOR.
+// Returns NULL when out of memory.
+struct match_peer *match_admit(struct match *match, void *connection,
+                               const struct admission_request *request,
+                               const struct admission *admission, uint64_t now_us);
 
-// Returns NULL with the refusal for the host to send. If the host `vouches` that `hello->seat`
-// belongs to this player, as a token does, it is given even without its ticket.
+// The same in one step, for a host that has checked the token itself.
+void match_hold_seat(struct match *match, int seat, const uint8_t *ticket, const char *player,
+                     uint64_t now_us);
+int match_seat_of(const struct match *match, const uint8_t *ticket);
 struct match_peer *match_join(struct match *match, void *connection, const struct hello *hello,
                               bool vouches, uint64_t now_us, enum refusal *refusal);
 
-// May close the link, and so free the peer.
+// Tells a client of protocol 2 where else it may dial: addresses with spaces between them.
+void match_offer_servers(struct match_peer *peer, const char *addresses);
+
+// The protocol that the peer speaks.
+uint32_t match_peer_protocol(const struct match_peer *peer);
+
+// May close the connection, and so free the peer.
 void match_receive(struct match_peer *peer, uint64_t now_us, volley_channel channel,
                    const uint8_t *bytes, size_t size);
 
-// The link is gone. Frees the peer, and does not call `close`.
+// The connection is gone. Frees the peer, and does not call `close`.
 void match_drop(struct match_peer *peer, uint64_t now_us);
 
 // Runs the ticks that are due and sends each peer its datagram, after the host has handed over

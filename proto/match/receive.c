@@ -1,91 +1,15 @@
-// What a match hears from a peer: inputs, hashes, requests and evidence.
+// What a match receives from a peer: inputs, hashes, requests and evidence.
 #include "proto/match/internal.h"
-
-#include <stdlib.h>
 
 enum {
     DATAGRAM_INTERVAL_US = 1000000 / 150,
     DATAGRAM_BURST = 300,
+    SEGMENT_INTERVAL_US = 1000000 / 300,
+    SEGMENT_BURST = 300,
     MESSAGE_INTERVAL_US = 100000,
     MESSAGE_BURST = 30,
-    EVIDENCE_INTERVAL_US = 10000000,
-    EVIDENCE_BURST = 4,
+    SEQUENCE_WRAP_US = 1000000,
 };
-
-// ---- Desyncs ----
-
-void peer_close_desync(struct match_peer *peer, const struct evidence *evidence) {
-    const struct match_host *host = &peer->match->host;
-    const struct match_desync desync = {peer->seat,         peer->player,     &peer->build,
-                                        peer->suspect_from, peer->suspect_to, evidence};
-    peer->suspect = false;
-    if (host->desync) host->desync(host->context, &desync);
-}
-
-// Evidence is asked for one desync at a time, and at a limited rate. The resync never waits on it.
-static void open_desync(struct match_peer *peer, uint32_t tick, uint64_t now_us) {
-    struct match *match = peer->match;
-    struct message notice = {.type = MESSAGE_DESYNC, .desync.first_tick = peer->agreed_tick + 1};
-    struct rate_limit *allowed =
-        peer->seat == VOLLEY_SPECTATOR ? &match->spectators_evidence : &peer->allowance->evidence;
-    if (!peer->suspect && !peer->receiver.type &&
-        rate_limit_take(allowed, now_us, EVIDENCE_INTERVAL_US, EVIDENCE_BURST)) {
-        struct desync_notice *asked = &notice.desync;
-        if (asked->first_tick + HISTORY_TICKS <= match->timeline.tick)
-            asked->first_tick = match->timeline.tick - HISTORY_TICKS + 1;
-        for (uint32_t t = asked->first_tick; t <= tick && asked->count < DESYNC_TICKS_MAX; t++)
-            asked->hashes[asked->count++] = match->past[t % HISTORY_TICKS].hash;
-        peer->suspect = true;
-        peer->uploads_owed++;
-        peer->suspect_us = now_us;
-        peer->suspect_from = peer->agreed_tick;
-        peer->suspect_to = tick;
-    }
-    peer_send(peer, &notice);
-    peer->wants_snapshot = true;
-    peer->reason = SNAPSHOT_DESYNC;
-    match->host.shared->desyncs++;
-    if (peer->seat != VOLLEY_SPECTATOR) match->status.seats[peer->seat].desyncs++;
-    const struct match_report report = {MATCH_DESYNC, tick, peer->seat, peer->player, ""};
-    if (match->host.report) match->host.report(match->host.context, &report);
-}
-
-static void check_report(struct match_peer *peer, const struct report *report, uint64_t now_us) {
-    const struct match *match = peer->match;
-    if (report->epoch == 0 || report->epoch != peer->epoch) return;
-    peer->reported_epoch = report->epoch;
-    uint32_t tick = report->tick, newest = match->timeline.tick;
-    if (peer->wants_snapshot || tick <= peer->agreed_tick || tick > newest ||
-        newest - tick >= HISTORY_TICKS)
-        return;
-    if (report->hash_chain == match->past[tick % HISTORY_TICKS].hash_chain) {
-        peer->agreed_tick = tick;
-    } else {
-        open_desync(peer, tick, now_us);
-    }
-}
-
-static bool read_evidence(struct match_peer *peer) {
-    const struct transfer_receiver *flow = &peer->receiver;
-    struct buffer plain = {0};
-    struct evidence *evidence = calloc(1, sizeof *evidence);
-    bool good = evidence && decompress_bytes(flow->bulk.compression, flow->bytes.bytes,
-                                             flow->bytes.size, flow->bulk.plain_size, &plain);
-    if (good) {
-        struct wire wire = wire_reader(plain.bytes, plain.size);
-        wire_evidence(&wire, peer->match->timeline.rules->input_size, evidence);
-        good = wire_done(&wire);
-        bool plausible = evidence->first_tick > peer->suspect_from &&
-                         evidence->first_tick <= peer->suspect_to &&
-                         evidence->state_tick >= evidence->first_tick &&
-                         evidence->state_tick <= peer->match->timeline.tick;
-        if (peer->suspect) peer_close_desync(peer, good && plausible ? evidence : NULL);
-    }
-    free(evidence);
-    buffer_free(&plain);
-    receiver_stop(&peer->receiver);
-    return good;
-}
 
 // ---- Datagrams ----
 
@@ -94,8 +18,9 @@ static void note_ack(struct match_peer *peer, uint32_t ack, uint64_t now_us) {
     if (ack <= peer->final_ack || ack > match->timeline.tick) return;
     peer->final_ack = ack;
     if (peer->seat == VOLLEY_SPECTATOR || match->timeline.tick - ack >= HISTORY_TICKS) return;
+    if (ack <= match->status.resumed_tick) return;
     uint32_t *smoothed = &match->status.seats[peer->seat].round_trip_us;
-    uint32_t sample = (uint32_t)now_us - match->past[ack % HISTORY_TICKS].ran_us;
+    uint32_t sample = (uint32_t)now_us - match_past(match, ack)->ran_us;
     *smoothed = *smoothed ? *smoothed - *smoothed / 8 + sample / 8 : sample;
 }
 
@@ -104,16 +29,17 @@ static bool receive_datagram(struct match_peer *peer, uint64_t now_us, const uin
     struct match *match = peer->match;
     struct datagram_up datagram;
     struct wire wire = wire_reader(bytes, size);
-    wire_datagram_up(&wire, match->timeline.rules->input_size, &datagram);
+    wire_datagram_up_for(&wire, peer->protocol, match->timeline.rules->input_size, &datagram);
     if (!wire_done(&wire)) return false;
 
     // After a silence, sequence numbers may have wrapped, and any is taken as new.
     if (peer->echo_us == 0 || (int8_t)(datagram.sequence - peer->echo) > 0 ||
-        now_us - peer->echo_us > 1000000) {
+        now_us - peer->echo_us > SEQUENCE_WRAP_US) {
         peer->echo = datagram.sequence;
         peer->echo_us = now_us;
     }
-    check_report(peer, &datagram.report, now_us);
+    stream_take_ack(&peer->stream_out, &datagram.stream_ack, now_us);
+    peer_check_report(peer, &datagram.report, now_us);
     if (datagram.report.epoch == 0) return true;
     note_ack(peer, datagram.final_ack, now_us);
     if (peer->seat != VOLLEY_SPECTATOR && match->status.phase == MATCH_RUNNING)
@@ -121,52 +47,80 @@ static bool receive_datagram(struct match_peer *peer, uint64_t now_us, const uin
     return true;
 }
 
-// ---- Messages ----
+// ---- The stream, which from a client carries evidence alone ----
 
-static void receive_pause(struct match_peer *peer, bool paused) {
-    struct match *match = peer->match;
-    if (peer->seat == VOLLEY_SPECTATOR || match->status.phase != MATCH_RUNNING) return;
-    if (paused == (match->paused_by != VOLLEY_ANY_SEAT)) return;
-    match->paused_by = paused ? peer->seat : VOLLEY_ANY_SEAT;
-    match_announce(match, paused ? MATCH_PAUSED : MATCH_RESUMED, peer->seat, peer->player, "");
+static bool receive_segment(struct match_peer *peer, uint64_t now_us, const uint8_t *bytes,
+                            size_t size) {
+    bool is_expected = peer->uploads_owed > 0 || peer->stream_in.ack.newest > 0;
+    if (!is_expected || !stream_take_segment(&peer->stream_in, bytes, size, now_us)) return false;
+    for (;;) {
+        uint8_t whole[VOLLEY_MESSAGE_MAX];
+        struct message message;
+        enum stream_read read = stream_next_message(&peer->stream_in, whole, &size);
+        if (read != STREAM_MESSAGE) return read == STREAM_WAITING;
+        if (!message_read(whole, size, peer->match->timeline.rules->input_size, &message))
+            return false;
+        if (message.type != MESSAGE_EVIDENCE && message.type != MESSAGE_CHUNK) return false;
+        if (!peer_take_evidence(peer, &message, now_us)) return false;
+    }
 }
+
+// ---- Messages ----
 
 static void receive_leave(struct match_peer *peer, const struct report *report, uint64_t now_us) {
     struct match *match = peer->match;
     int seat = peer->seat;
-    check_report(peer, report, now_us);
+    peer_check_report(peer, report, now_us);
     if (seat == VOLLEY_SPECTATOR) match_announce(match, MATCH_LEFT, seat, peer->player, "");
     match->host.close(peer->connection);
     peer_remove(peer, now_us);
     if (seat != VOLLEY_SPECTATOR) seat_release(match, seat, "");
 }
 
+// A spectator's word is not logged: strangers could use up the match's warnings.
+static void receive_failure(struct match_peer *peer, const char *text) {
+    volley_error warning;
+    volley_fail(&warning, "the player's client says that it failed: %s", text);
+    if (peer->seat != VOLLEY_SPECTATOR)
+        match_warn(peer->match, peer->seat, peer->player, warning.message);
+}
+
 static bool receive_message(struct match_peer *peer, const struct message *message,
                             uint64_t now_us) {
     switch (message->type) {
-    case MESSAGE_PAUSE: receive_pause(peer, message->paused); return true;
+    case MESSAGE_PAUSE: pause_request(peer->match, peer->seat, message->paused); return true;
     case MESSAGE_LEAVE: receive_leave(peer, &message->leave, now_us); return true;
+    case MESSAGE_FAILURE: receive_failure(peer, message->text); return true;
     case MESSAGE_EVIDENCE:
-        if (peer->uploads_owed == 0) return false;
-        peer->uploads_owed--;
-        // fall through
-    case MESSAGE_CHUNK:
-        return receiver_take(&peer->receiver, message) &&
-               (!receiver_is_whole(&peer->receiver) || read_evidence(peer));
+    case MESSAGE_CHUNK: return peer_take_evidence(peer, message, now_us);
     default: return false;
     }
 }
 
-void match_receive(struct match_peer *peer, uint64_t now_us, volley_channel channel,
-                   const uint8_t *bytes, size_t size) {
-    struct match_shared *shared = peer->match->host.shared;
-    peer->heard_us = now_us;
-    if (channel == VOLLEY_UNRELIABLE) {
-        if (!rate_limit_take(&peer->datagrams, now_us, DATAGRAM_INTERVAL_US, DATAGRAM_BURST)) {
-            shared->dropped_messages++;
-        } else if (!receive_datagram(peer, now_us, bytes, size)) {
+// ---- Channels ----
+
+static void receive_unreliable(struct match_peer *peer, uint64_t now_us, const uint8_t *bytes,
+                               size_t size) {
+    bool is_segment = peer->protocol >= 2 && stream_is_segment(bytes, size);
+    bool allowed =
+        is_segment
+            ? rate_limit_take(&peer->segments, now_us, SEGMENT_INTERVAL_US, SEGMENT_BURST)
+            : rate_limit_take(&peer->datagrams, now_us, DATAGRAM_INTERVAL_US, DATAGRAM_BURST);
+    if (!allowed) {
+        peer->match->host.shared->dropped_messages++;
+        return;
+    }
+    bool good = is_segment ? receive_segment(peer, now_us, bytes, size)
+                           : receive_datagram(peer, now_us, bytes, size);
+    if (!good) peer_expel(peer, REFUSAL_MALFORMED, now_us);
+}
+
+static void receive_reliable(struct match_peer *peer, uint64_t now_us, const uint8_t *bytes,
+                             size_t size) {
+    // A client that is leaving sends the rest of its stream this way.
+    if (peer->protocol >= 2 && stream_is_segment(bytes, size)) {
+        if (!receive_segment(peer, now_us, bytes, size))
             peer_expel(peer, REFUSAL_MALFORMED, now_us);
-        }
         return;
     }
     struct message message;
@@ -176,5 +130,15 @@ void match_receive(struct match_peer *peer, uint64_t now_us, volley_channel chan
         peer_expel(peer, REFUSAL_RATE, now_us);
     } else if (!good || !receive_message(peer, &message, now_us)) {
         peer_expel(peer, REFUSAL_MALFORMED, now_us);
+    }
+}
+
+void match_receive(struct match_peer *peer, uint64_t now_us, volley_channel channel,
+                   const uint8_t *bytes, size_t size) {
+    peer->received_us = now_us;
+    if (channel == VOLLEY_UNRELIABLE) {
+        receive_unreliable(peer, now_us, bytes, size);
+    } else {
+        receive_reliable(peer, now_us, bytes, size);
     }
 }

@@ -5,45 +5,67 @@
 #include <stdlib.h>
 #include <string.h>
 
-// It takes the same time wherever they differ, since a ticket is a secret.
-static bool same_ticket(const uint8_t *a, const uint8_t *b) {
-    uint8_t difference = 0, any = 0;
-    for (size_t i = 0; i < VOLLEY_TICKET_SIZE; i++) {
-        difference |= a[i] ^ b[i];
-        any |= a[i];
-    }
-    return difference == 0 && any != 0;
+// A client cannot confirm a tick before it has that tick's join, so a join that the game acts on is
+// dated ahead, by the time that it may need to reach the partner.
+enum { JOIN_LEAD_TICKS = 30 };
+
+// ---- Seats ----
+
+static void retire_ticket(struct match_status *status, int seat) {
+    uint8_t *ticket = status->seats[seat].ticket;
+    memcpy(status->former_tickets[status->former_ticket_count++ % FORMER_TICKETS_MAX], ticket,
+           VOLLEY_TICKET_SIZE);
+    memset(ticket, 0, VOLLEY_TICKET_SIZE);
 }
 
-int match_seat_of(const struct match *match, const uint8_t *ticket) {
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        if (match->status.seats[seat].held && same_ticket(match->status.seats[seat].ticket, ticket))
-            return seat;
-    return VOLLEY_ANY_SEAT;
+void seat_join(struct match *match, int seat) {
+    struct joins *joins = &match->timeline.joins;
+    const struct match_seat_status *holder = &match->status.seats[seat];
+    bool needs_lead = match->game_takes_joins && match->status.phase != MATCH_WAITING;
+    struct join join = {.number = joins_number_at(joins, TICK_MAX) + 1,
+                        .tick = match->timeline.tick + (needs_lead ? JOIN_LEAD_TICKS : 1),
+                        .seat = (uint32_t)seat};
+    memcpy(join.player, holder->player, sizeof join.player);
+    memcpy(join.data, holder->data, sizeof join.data);
+    volley_error error;
+    if (!joins_add(joins, &join, &error)) match_warn(match, seat, holder->player, error.message);
+    match->seats[seat].join_tick = join.tick;
+    match->status.takes_newcomers = joins->count < JOINS_MAX;
 }
 
-void match_hold_seat(struct match *match, int seat, const uint8_t *ticket, const char *player,
-                     uint64_t now_us) {
+void match_restore_seat(struct match *match, int seat, const struct match_seat_status *holder,
+                        uint64_t now_us) {
     struct match_seat_status *status = &match->status.seats[seat];
     status->held = true;
-    memcpy(status->ticket, ticket, VOLLEY_TICKET_SIZE);
-    snprintf(status->player, sizeof status->player, "%s", player);
+    memcpy(status->player, holder->player, sizeof status->player);
+    memcpy(status->ticket, holder->ticket, sizeof status->ticket);
+    memcpy(status->token_id, holder->token_id, sizeof status->token_id);
+    memcpy(status->data, holder->data, sizeof status->data);
     match->seats[seat].dropped_us = now_us;
+
+    // The holder's join may have been lost with the last ticks.
+    const struct join *last = joins_latest(&match->timeline.joins, seat, TICK_MAX);
+    bool has_joined =
+        last && strcmp(last->player, status->player) == 0 && strcmp(last->data, status->data) == 0;
+    if (!has_joined && match->status.phase == MATCH_RUNNING) seat_join(match, seat);
 }
 
 void seat_release(struct match *match, int seat, const char *why) {
     struct match_seat_status *status = &match->status.seats[seat];
+    assert(status->held && !match->seats[seat].peer);
     status->held = false;
-    memset(status->ticket, 0, VOLLEY_TICKET_SIZE);
+    retire_ticket(&match->status, seat);
     match_announce(match, MATCH_LEFT, seat, status->player, why);
 }
 
+// ---- Leaving ----
+
 void peer_remove(struct match_peer *peer, uint64_t now_us) {
     struct match *match = peer->match;
-    if (peer->suspect) peer_close_desync(peer, NULL);
-    struct match_peer **connection = &match->peers;
-    while (*connection != peer) connection = &(*connection)->next;
-    *connection = peer->next;
+    if (peer->awaits_evidence) peer_close_desync(peer, NULL);
+    struct match_peer **place = &match->peers;
+    while (*place != peer) place = &(*place)->next;
+    *place = peer->next;
     if (peer->seat == VOLLEY_SPECTATOR) {
         match->status.spectators--;
     } else {
@@ -53,6 +75,8 @@ void peer_remove(struct match_peer *peer, uint64_t now_us) {
     }
     sender_stop(&peer->sender);
     receiver_stop(&peer->receiver);
+    stream_sender_free(&peer->stream_out);
+    stream_receiver_free(&peer->stream_in);
     free(peer);
 }
 
@@ -61,14 +85,18 @@ void match_drop(struct match_peer *peer, uint64_t now_us) {
     int seat = peer->seat;
     match_announce(match, MATCH_DROPPED, seat, peer->player, "");
     peer_remove(peer, now_us);
-    if (seat != VOLLEY_SPECTATOR && match->status.phase == MATCH_WAITING)
-        seat_release(match, seat, "the match had not begun");
+    if (seat == VOLLEY_SPECTATOR) return;
+    if (match->status.phase == MATCH_WAITING) seat_release(match, seat, "the match had not begun");
+
+    // A client of protocol 1 that cannot restore a state hangs up without saying so.
+    if (match->status.phase == MATCH_RUNNING && match->timeline.revision == 0)
+        match_check_state(match, now_us);
 }
 
 static void refuse(const struct match_peer *peer, enum refusal refusal) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     peer->match->host.send(peer->connection, VOLLEY_RELIABLE, bytes,
-                           refusal_write(bytes, refusal, NULL));
+                           refusal_write_for(bytes, peer->protocol, refusal, NULL));
     peer->match->host.close(peer->connection);
 }
 
@@ -81,79 +109,102 @@ void peer_expel(struct match_peer *peer, enum refusal refusal, uint64_t now_us) 
     match_drop(peer, now_us);
 }
 
-// Returns VOLLEY_ANY_SEAT, and why, if there is none for this hello.
-static int choose_seat(const struct match *match, const struct hello *hello, bool vouches,
-                       enum refusal *refusal) {
-    const struct match_status *status = &match->status;
-    int seat =
-        hello->seat == VOLLEY_SPECTATOR ? VOLLEY_ANY_SEAT : match_seat_of(match, hello->ticket);
-    *refusal = REFUSAL_OVER;
-    if (status->phase == MATCH_FINISHED) return VOLLEY_ANY_SEAT;
-    if (seat != VOLLEY_ANY_SEAT || (status->phase == MATCH_OVER && !hello->rejoin)) return seat;
+// ---- Joining ----
 
-    if (hello->seat == VOLLEY_SPECTATOR) {
-        *refusal = REFUSAL_SPECTATORS;
-        return status->spectators < match->options.max_spectators ? VOLLEY_SPECTATOR
-                                                                  : VOLLEY_ANY_SEAT;
+// Returns whether the seat was held by this very ticket and token.
+static bool take_seat(struct match_peer *peer, const struct admission_request *request,
+                      const struct admission *admission, uint64_t now_us) {
+    struct match *match = peer->match;
+    struct seat *seat = &match->seats[peer->seat];
+    struct match_seat_status *status = &match->status.seats[peer->seat];
+    assert(status->held == admission->same_player);
+    if (seat->peer) {
+        refuse(seat->peer, REFUSAL_REPLACED);
+        peer_remove(seat->peer, now_us);
     }
-    if (status->phase == MATCH_OVER) return VOLLEY_ANY_SEAT;
-    if (hello->seat != VOLLEY_ANY_SEAT) {
-        *refusal = REFUSAL_SEAT_TAKEN;
-        return vouches || !status->seats[hello->seat].held ? hello->seat : VOLLEY_ANY_SEAT;
-    }
-    *refusal = REFUSAL_FULL;
-    for (seat = 0; seat < VOLLEY_SEATS; seat++)
-        if (!status->seats[seat].held) return seat;
-    return VOLLEY_ANY_SEAT;
+    uint8_t token_id[TOKEN_ID_SIZE] = {0};
+    if (request->claims) memcpy(token_id, request->claims->id, sizeof token_id);
+    bool unchanged = status->held && memcmp(status->token_id, token_id, sizeof token_id) == 0 &&
+                     memcmp(status->ticket, request->hello->ticket, VOLLEY_TICKET_SIZE) == 0;
+    if (status->held && !unchanged) retire_ticket(&match->status, peer->seat);
+    memcpy(status->ticket, request->hello->ticket, VOLLEY_TICKET_SIZE);
+    memcpy(status->token_id, token_id, sizeof token_id);
+    status->held = status->connected = true;
+    seat->peer = peer;
+    peer->allowance = &seat->allowance;
+    peer->first_own_tick = seat->final_tick + 1;
+
+    bool has_begun = match->status.phase != MATCH_WAITING;
+    if (admission->same_player && has_begun) return unchanged;
+    snprintf(status->player, sizeof status->player, "%s", admission->player);
+    snprintf(status->data, sizeof status->data, "%s", admission->data);
+    if (has_begun) seat_join(match, peer->seat);
+    return unchanged;
 }
 
-static void welcome(struct match_peer *peer, const struct hello *hello) {
-    const struct timeline *timeline = &peer->match->timeline;
-    if (hello->pack_count <= timeline->pack_count &&
-        hello->identity == timeline_identity(timeline, hello->pack_count))
-        peer->packs_sent = hello->pack_count;
-    uint32_t seat = peer->seat == VOLLEY_SPECTATOR ? VOLLEY_SEATS : (uint32_t)peer->seat;
-    peer_send(peer, &(struct message){.type = MESSAGE_WELCOME,
-                                      .welcome = {seat, peer->packs_sent, timeline->seed}});
+struct match_peer *match_admit(struct match *match, void *connection,
+                               const struct admission_request *request,
+                               const struct admission *admission, uint64_t now_us) {
+    assert(admission->verdict == ADMIT_SEAT || admission->verdict == ADMIT_SPECTATOR);
+    struct match_peer *peer = calloc(1, sizeof *peer);
+    if (!peer) return NULL;
+    *peer = (struct match_peer){.match = match,
+                                .connection = connection,
+                                .protocol = request->hello->protocol,
+                                .seat = admission->seat,
+                                .build = request->hello->build,
+                                .allowance = &peer->own_allowance,
+                                .received_us = now_us,
+                                .admitted_tick = match->timeline.tick,
+                                .wants_snapshot = true,
+                                .told_notice = !match->notice};
+    snprintf(peer->player, sizeof peer->player, "%s", admission->player);
+    bool is_spectator = peer->seat == VOLLEY_SPECTATOR;
+    bool again = !is_spectator && take_seat(peer, request, admission, now_us);
+    match->status.spectators += is_spectator;
+
+    // Players come first in the list, and so first to the budget for snapshots.
+    struct match_peer **place = &match->peers;
+    while (is_spectator && *place) place = &(*place)->next;
+    peer->next = *place;
+    *place = peer;
+    match_announce(match, again ? MATCH_REJOINED : MATCH_JOINED, peer->seat, peer->player, "");
+    peer_welcome(peer, request->hello);
+    return peer;
+}
+
+uint32_t match_peer_protocol(const struct match_peer *peer) {
+    return peer->protocol;
+}
+
+// ---- For a host that has checked the token itself ----
+
+void match_hold_seat(struct match *match, int seat, const uint8_t *ticket, const char *player,
+                     uint64_t now_us) {
+    struct match_seat_status holder = {0};
+    memcpy(holder.ticket, ticket, VOLLEY_TICKET_SIZE);
+    snprintf(holder.player, sizeof holder.player, "%s", player);
+    match_restore_seat(match, seat, &holder, now_us);
+}
+
+int match_seat_of(const struct match *match, const uint8_t *ticket) {
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        if (match->status.seats[seat].held &&
+            !memcmp(match->status.seats[seat].ticket, ticket, VOLLEY_TICKET_SIZE))
+            return seat;
+    return VOLLEY_ANY_SEAT;
 }
 
 struct match_peer *match_join(struct match *match, void *connection, const struct hello *hello,
                               bool vouches, uint64_t now_us, enum refusal *refusal) {
-    int index = choose_seat(match, hello, vouches, refusal);
-    if (index == VOLLEY_ANY_SEAT) return NULL;
-    struct match_peer *peer = calloc(1, sizeof *peer);
-    *refusal = REFUSAL_INTERNAL;
-    if (!peer) return NULL;
-    *peer = (struct match_peer){.match = match,
-                                .connection = connection,
-                                .seat = index,
-                                .build = hello->build,
-                                .allowance = &peer->own_allowance,
-                                .heard_us = now_us,
-                                .wants_snapshot = true,
-                                .told_notice = !match->notice};
-    memcpy(peer->player, hello->player, sizeof peer->player);
-
-    bool again = index != VOLLEY_SPECTATOR && match_seat_of(match, hello->ticket) == index;
-    if (index == VOLLEY_SPECTATOR) {
-        match->status.spectators++;
-    } else {
-        struct seat *seat = &match->seats[index];
-        if (seat->peer) {
-            refuse(seat->peer, REFUSAL_REPLACED);
-            peer_remove(seat->peer, now_us);
-        }
-        match_hold_seat(match, index, hello->ticket, hello->player, now_us);
-        match->status.seats[index].connected = true;
-        seat->peer = peer;
-        peer->allowance = &seat->allowance;
-    }
-    // Players come first in the list, and so first to the budget for snapshots.
-    struct match_peer **at = &match->peers;
-    while (index == VOLLEY_SPECTATOR && *at) at = &(*at)->next;
-    peer->next = *at;
-    *at = peer;
-    match_announce(match, again ? MATCH_REJOINED : MATCH_JOINED, index, peer->player, "");
-    welcome(peer, hello);
-    return peer;
+    const struct admission_request request = {.hello = hello,
+                                              .match = &match->status,
+                                              .why_not_create = REFUSAL_OVER,
+                                              .can_spectate = true};
+    struct admission admission = admission_decide(&request);
+    if (vouches && admission.refusal == REFUSAL_SEAT_TAKEN)
+        admission = (struct admission){ADMIT_SEAT, hello->seat, true, hello->player, ""};
+    *refusal = admission.verdict == ADMIT_REFUSE ? admission.refusal : REFUSAL_INTERNAL;
+    if (admission.verdict == ADMIT_REFUSE) return NULL;
+    return match_admit(match, connection, &request, &admission, now_us);
 }

@@ -18,16 +18,22 @@ static uint32_t find_first_tick(volley_session *session, const struct desync_not
 
 // Runs the tick once more, away from the host's callbacks, and comes back to the present.
 static bool rerun(volley_session *session, struct evidence *evidence, volley_error *error) {
-    uint32_t tick = evidence->first_tick, newest = session->timeline.tick;
-    if (tick <= session->oldest_tick) return true;
-    struct snapshot again = {0};
-    evidence->has_rerun =
-        timeline_restore(&session->timeline, state_at(session, tick - 1), NULL) &&
-        timeline_step(&session->timeline, &record_at(session, tick)->final, NULL, NULL) &&
-        timeline_save(&session->timeline, &again, NULL);
+    struct timeline *timeline = &session->timeline;
+    uint32_t tick = evidence->first_tick;
+    const struct snapshot *before = state_ring_find(&session->states, tick - 1);
+    struct snapshot present = {0}, again = {0};
+    if (!before || !timeline_save_unhashed(timeline, &present, NULL)) {
+        buffer_free(&present.state);
+        return true;
+    }
+    evidence->has_rerun = timeline_restore(timeline, before, NULL) &&
+                          timeline_step(timeline, &record_at(session, tick)->final, NULL, NULL) &&
+                          timeline_save(timeline, &again, NULL);
     evidence->rerun_hash = again.hash;
+    bool back = timeline_restore(timeline, &present, error);
     buffer_free(&again.state);
-    return timeline_restore(&session->timeline, state_at(session, newest), error);
+    buffer_free(&present.state);
+    return back;
 }
 
 static void gather(volley_session *session, struct evidence *evidence) {
@@ -43,8 +49,11 @@ static void gather(volley_session *session, struct evidence *evidence) {
         evidence->hashes[evidence->trace_count] = record->hash;
         evidence->rollback_ticks[evidence->trace_count++] = record->rollback_ticks;
     }
-    evidence->state_tick = first > session->oldest_tick ? first : session->oldest_tick;
-    const struct buffer *state = &state_at(session, evidence->state_tick)->state;
+
+    // The confirmed tick's state is always held, so this search ends.
+    evidence->state_tick = first;
+    while (!state_ring_find(&session->states, evidence->state_tick)) evidence->state_tick++;
+    const struct buffer *state = &state_ring_find(&session->states, evidence->state_tick)->state;
     if (state->size > EVIDENCE_STATE_MAX) return;
     evidence->state = state->bytes;
     evidence->state_size = state->size;
@@ -68,7 +77,7 @@ bool desync_evidence_send(volley_session *session, const struct desync_notice *n
     wire_evidence(&wire, session->rules->input_size, evidence);
     if (wire_done(&wire) &&
         sender_start(&session->sender, COMPRESSION_PLANES, bytes.bytes, bytes.size, &message.bulk))
-        session_send(session, &message);
+        session_send_in_stream(session, &message);
     buffer_free(&bytes);
     free(evidence);
     return back;

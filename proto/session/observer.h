@@ -1,8 +1,9 @@
-// A closer look at a session than games need, for hash logs.
+// A closer look at a session than games need, for hash logs and tools.
 #ifndef PROTO_SESSION_OBSERVER_H
 #define PROTO_SESSION_OBSERVER_H
 
 #include "proto/timeline/timeline.h"
+#include "proto/wire/build.h"
 #include "volley/session.h"
 
 struct session_observer {
@@ -15,5 +16,11 @@ struct session_observer {
 };
 
 void session_observe(volley_session *session, const struct session_observer *observer);
+
+// The build that the session will name in its hellos, for a host to add what only it can know.
+struct build *session_build(volley_session *session);
+
+// Makes a session offer an older protocol, before its first update.
+void session_offer_protocol(volley_session *session, uint32_t protocol);
 
 #endif

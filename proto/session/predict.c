@@ -1,44 +1,63 @@
-// Prediction, rollback and confirmation.
+// Prediction and rollback.
+//
+// A session has one game, which stands at `timeline.tick`. Behind it lie these ticks, and between
+// updates they are always in this order:
+//
+//     epoch_tick <= oldest_tick <= confirmed_tick <= saved_tick <= timeline.tick
+//     epoch_tick <= verified_tick <= confirmed_tick <= known_tick <= partner_tick
+//     timeline.tick <= known_tick + window_ticks
+//
+//     epoch_tick      the last snapshot from the server
+//     oldest_tick     the oldest state that is held, as evidence of a desync
+//     verified_tick   the server's hash chain is known to equal this session's here
+//     confirmed_tick  has run on final inputs, as has every tick before it, and will not run again
+//     saved_tick      every state from the confirmed one to this is held, so a rollback can land
+//     there known_tick      has final inputs; it may lie on either side of the game partner_tick
+//     the partner's input is final, though the server has not run the tick
+//
+// A tick past `known_tick` runs on a guess, and its record keeps the guess. Each update looks for
+// the first tick whose best inputs now differ from those that it ran on, restores the state before
+// that, and runs forward again. So there is at most one rollback in an update.
+//
+// Saving costs more than stepping. While nearly every guess is wrong, as with an analog stick, the
+// states of guessed ticks would be thrown away unread, so they are not saved. If such a guess then
+// turns out right, its tick is run once more for its hash, which does not count as a rollback.
 #include "proto/session/internal.h"
 #include "proto/timeline/hash_chain.h"
 
+#include <assert.h>
 #include <string.h>
 
-enum { UNRUN_TICKS_MAX = 1000 }; // Keeps a server from overrunning the ring.
+// Above this share of wrong guesses, saving a guessed tick costs more than running it again would.
+enum { SAVE_GUESSES_BELOW_PERCENT = 60 };
 
-// ---- What the server has said ----
-
-void predict_take_inputs(volley_session *session, const struct datagram_down *d) {
-    if (d->inputs_ack > session->inputs_ack) session->inputs_ack = d->inputs_ack;
-    for (uint32_t i = 0; i < d->final_count + d->ahead_count; i++) {
-        uint32_t tick = d->first_tick + i;
-        const struct tick_inputs *inputs = &d->inputs[i];
-        if (tick > session->status.confirmed_tick + UNRUN_TICKS_MAX || tick > TICK_MAX) return;
-        if (i < d->final_count && tick == session->known_tick + 1) {
-            // A reload is not acknowledged until its pack is here.
-            if (inputs->commands & COMMAND_RELOAD &&
-                session->known_revision + 1 >= session->timeline.pack_count)
-                return;
-            session->known_revision += (inputs->commands & COMMAND_RELOAD) != 0;
-            record_at(session, ++session->known_tick)->final = *inputs;
-            if (session->partner_tick < tick) session->partner_tick = tick;
-        } else if (i >= d->final_count && tick == session->partner_tick + 1 &&
-                   session_is_player(session)) {
-            memcpy(record_at(session, ++session->partner_tick)->partner,
-                   inputs->input[1 - session->status.seat], VOLLEY_INPUT_MAX);
-        }
-    }
+static uint32_t earlier(uint32_t first, uint32_t second) {
+    return first < second ? first : second;
 }
 
-// The final frame, or the best guess: the last commands, our own input, the partner's latest.
+static void assert_order(const volley_session *session) {
+    uint32_t confirmed = session->status.confirmed_tick;
+    assert(session->epoch_tick <= session->oldest_tick && session->oldest_tick <= confirmed);
+    assert(confirmed <= session->saved_tick && session->saved_tick <= session->timeline.tick);
+    assert(session->epoch_tick <= session->verified_tick && session->verified_tick <= confirmed);
+    assert(confirmed <= session->known_tick && session->known_tick <= session->partner_tick);
+    assert(session->timeline.tick <= session->known_tick + session->options.window_ticks);
+    assert(state_ring_find(&session->states, confirmed));
+}
+
+// ---- Running ticks ----
+
+// The final inputs, or the best guess: the last commands, this player's input, the partner's
+// latest.
 static struct tick_inputs inputs_for(volley_session *session, uint32_t tick) {
     if (tick <= session->known_tick) return record_at(session, tick)->final;
+    assert(session_is_player(session));
     struct tick_inputs guess = record_at(session, session->known_tick)->final;
     int own = session->status.seat, other = 1 - own;
     guess.commands &=
         (uint8_t) ~(COMMAND_RELOAD | COMMAND_REPLACED_INPUT | COMMAND_REPLACED_INPUT << 1);
 
-    uint32_t latest = tick < session->partner_tick ? tick : session->partner_tick;
+    uint32_t latest = earlier(tick, session->partner_tick);
     if (latest > session->known_tick)
         memcpy(guess.input[other], record_at(session, latest)->partner, VOLLEY_INPUT_MAX);
     if (tick > latest) input_drop_presses(session->rules, guess.input[other]);
@@ -49,134 +68,153 @@ static struct tick_inputs inputs_for(volley_session *session, uint32_t tick) {
     return guess;
 }
 
-// ---- Running ticks ----
-
-static void show_commands(volley_session *session, const struct tick_inputs *inputs) {
-    session->status.paused = inputs->commands & COMMAND_PAUSED;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        session->status.presence[seat] = inputs_presence(inputs, seat);
+static bool is_worth_saving(const volley_session *session, uint32_t tick) {
+    if (session->saved_tick + 1 != tick) return false;
+    return tick <= session->partner_tick ||
+           session->wrong_guess_percent < SAVE_GUESSES_BELOW_PERCENT;
 }
 
-static void confirm_through(volley_session *session, uint32_t last) {
-    volley_status *status = &session->status;
-    while (status->confirmed_tick < last && status->confirmed_tick < session->known_tick) {
-        uint32_t tick = ++status->confirmed_tick;
-        struct tick_record *record = record_at(session, tick);
-        status->confirmed_hash = record->hash = state_at(session, tick)->hash;
-        session->hash_chain = hash_chain_extend(session->hash_chain, record->hash);
-        if (session_is_player(session) &&
-            record->final.commands & COMMAND_REPLACED_INPUT << status->seat &&
-            tick > session->events.settled_tick)
-            status->replaced_inputs++;
-        show_commands(session, &record->final);
-        event_queue_settle(&session->events, tick, false);
-        if (session->observer.confirmed)
-            session->observer.confirmed(session->observer.context, &session->timeline,
-                                        session->snapshots_taken, &record->final,
-                                        state_at(session, tick));
-        if (session->options.confirmed)
-            session->options.confirmed(session->options.user, tick, record->hash);
-    }
-}
-
-static bool run_tick(volley_session *session, uint32_t last, volley_error *error) {
+bool predict_run_tick(volley_session *session, uint32_t last, volley_error *error) {
+    const volley_session_options *options = &session->options;
     uint32_t tick = session->events.tick = session->timeline.tick + 1;
     struct tick_record *record = record_at(session, tick);
     const struct listener listener = {event_queue_emit, &session->events};
     record->used = inputs_for(session, tick);
-    if (!timeline_step(&session->timeline, &record->used, session->options.event ? &listener : NULL,
-                       error))
+    if (!timeline_step(&session->timeline, &record->used, options->event ? &listener : NULL, error))
         return false;
-    if (session->options.stepped)
-        session->options.stepped(session->options.user, session->timeline.game, tick, last - tick);
-    if (!timeline_save(&session->timeline, state_at(session, tick), error)) return false;
-    if (tick - session->oldest_tick >= session->state_count) session->oldest_tick++;
+    if (options->stepped)
+        options->stepped(options->user, session->timeline.game, tick, last - tick);
+    record->result = timeline_result(&session->timeline);
+    if (!is_worth_saving(session, tick)) return true;
+
+    if (!state_ring_save(&session->states, &session->timeline, error)) return false;
+    session->saved_tick = tick;
     confirm_through(session, tick);
     return true;
 }
 
+// ---- Rolling back ----
+
+// Called with 1 before a rollback and -1 after it, this leaves the difference in the status.
 static void add_positions(volley_session *session, float sign) {
+    volley_status *status = &session->status;
     for (int seat = 0; session->rules->position && seat < VOLLEY_SEATS; seat++) {
         float x, y;
         bool placed = session->rules->position(session->timeline.game, seat, &x, &y);
         if (sign > 0) session->placed[seat] = placed;
         bool both = placed && session->placed[seat];
-        session->status.correction_x[seat] =
-            both ? session->status.correction_x[seat] + sign * x : 0;
-        session->status.correction_y[seat] =
-            both ? session->status.correction_y[seat] + sign * y : 0;
+        status->correction_x[seat] = both ? status->correction_x[seat] + sign * x : 0;
+        status->correction_y[seat] = both ? status->correction_y[seat] + sign * y : 0;
     }
 }
 
-static bool roll_back(volley_session *session, uint32_t good, uint32_t last, volley_error *error) {
-    uint32_t newest = session->timeline.tick < last ? session->timeline.tick : last,
-             depth = newest - good;
+// Restores the state of `base`, and runs up to where the game was, or to `last` if that is earlier.
+static bool run_again(volley_session *session, uint32_t base, uint32_t last, volley_error *error) {
+    uint32_t newest = earlier(session->timeline.tick, last);
+    const struct snapshot *snapshot = state_ring_find(&session->states, base);
+    assert(snapshot && base >= session->status.confirmed_tick);
     add_positions(session, 1);
-    event_queue_rewind(&session->events, good);
-    if (!timeline_restore(&session->timeline, state_at(session, good), error)) return false;
+    event_queue_rewind(&session->events, base);
+    if (!timeline_restore(&session->timeline, snapshot, error)) return false;
+    while (session->saved_tick > base) state_ring_drop(&session->states, session->saved_tick--);
     while (session->timeline.tick < newest)
-        if (!run_tick(session, last, error)) return false;
+        if (!predict_run_tick(session, last, error)) return false;
     add_positions(session, -1);
-
-    session->status.rollbacks += depth > 0;
-    session->status.rollback_ticks = depth;
-    if (session->status.max_rollback < depth) session->status.max_rollback = depth;
-    record_at(session, newest)->rollback_ticks = (uint8_t)depth;
     return true;
 }
 
+// The last tick that has run on what are still its best inputs, as have all before it.
+static uint32_t find_last_good_tick(volley_session *session, uint32_t last) {
+    uint32_t good = session->status.confirmed_tick, end = earlier(session->timeline.tick, last);
+    for (; good < end && good + 1 != session->stale_tick; good++) {
+        struct tick_inputs best = inputs_for(session, good + 1);
+        if (!inputs_same_effect(&best, &record_at(session, good + 1)->used)) break;
+    }
+    session->stale_tick = 0;
+    return good;
+}
+
+static void count_rollback(volley_session *session, uint32_t good, uint32_t last) {
+    volley_status *status = &session->status;
+    uint32_t newest = earlier(session->timeline.tick, last), depth = newest - good;
+    status->rollback_ticks = depth;
+    if (session->has_news) {
+        session->wrong_guess_percent -= session->wrong_guess_percent / 8;
+        session->wrong_guess_percent += depth > 0 ? 100 / 8 : 0;
+    }
+    session->has_news = false;
+    if (depth == 0) return;
+    status->rollbacks++;
+    if (status->max_rollback < depth) status->max_rollback = depth;
+    record_at(session, newest)->rollback_ticks = (uint8_t)depth;
+}
+
+// ---- Advancing ----
+
 // Ticks that the server has already run are not asked about.
 static void ask_for_inputs(volley_session *session, uint32_t through) {
+    const volley_session_options *options = &session->options;
+    if (session->known_tick >= through) return;
     uint8_t input[VOLLEY_INPUT_MAX];
     memcpy(input, record_at(session, session->own_tick)->own, sizeof input);
-    if (session->own_tick < session->known_tick && session->known_tick < through)
+    if (session->own_tick < session->known_tick)
         session->own_from = session->own_tick = session->known_tick;
-    memcpy(record_at(session, session->own_tick)->own, input, sizeof input);
-    while (session->own_tick < through && session->known_tick < through) {
+    while (session->own_tick < through) {
         input_drop_presses(session->rules, input);
-        if (session->options.input)
-            session->options.input(session->options.user, session->timeline.game,
-                                   session->own_tick + 1, input);
+        if (options->input)
+            options->input(options->user, session->timeline.game, session->own_tick + 1, input);
         memset(input + session->rules->input_size, 0, sizeof input - session->rules->input_size);
         memcpy(record_at(session, ++session->own_tick)->own, input, sizeof input);
     }
 }
 
-// The last tick to run now. Those that are due beyond the window count as stalled, once each.
-static uint32_t choose_last_tick(volley_session *session, int64_t due_tick) {
-    int64_t limit = session->known_tick +
-                    (int64_t)(session_is_player(session) ? session->options.window_ticks : 0);
-    int64_t counted = session->due_tick > limit ? session->due_tick : limit;
-    if (due_tick > counted && session_is_player(session) && !session->has_ending)
-        session->status.stalled_ticks +=
-            (uint32_t)(due_tick - counted < TICK_RING ? due_tick - counted : TICK_RING);
-    session->due_tick = due_tick;
+// The furthest tick that may run: a spectator does not predict.
+static uint32_t prediction_limit(const volley_session *session) {
+    return session->known_tick + (session_is_player(session) ? session->options.window_ticks : 0);
+}
 
-    int64_t last = due_tick < limit ? due_tick : limit;
+// Ticks that are due beyond the window count as stalled, once each, unless the player is still
+// catching up with a snapshot.
+static void count_stalls(volley_session *session, int64_t due_tick) {
+    int64_t limit = prediction_limit(session);
+    int64_t stalled = due_tick - (session->due_tick > limit ? session->due_tick : limit);
+    session->has_caught_up |= session->clock.running && due_tick <= limit;
+    if (stalled > 0 && session->has_caught_up && session_is_player(session) && !session->has_ending)
+        session->status.stalled_ticks += (uint32_t)(stalled < TICK_RING ? stalled : TICK_RING);
+}
+
+// The game goes back in time only for a match that ended before the ticks that were predicted.
+static uint32_t choose_last_tick(const volley_session *session, int64_t due_tick) {
+    int64_t last = due_tick < prediction_limit(session) ? due_tick : prediction_limit(session);
     if (last < session->timeline.tick) last = session->timeline.tick;
     if (session->known_tick == 1 && last == 0) last = 1;
     if (session->has_ending && last > session->ending.tick) last = session->ending.tick;
-    return last > session->status.confirmed_tick ? (uint32_t)last : session->status.confirmed_tick;
+    if (last < session->status.confirmed_tick) last = session->status.confirmed_tick;
+    return (uint32_t)last;
 }
 
 bool predict_advance(volley_session *session, int64_t due_tick, volley_error *error) {
-    uint32_t last = choose_last_tick(session, due_tick), good = session->status.confirmed_tick;
-    for (; good < session->timeline.tick && good < last; good++) {
-        struct tick_inputs best = inputs_for(session, good + 1);
-        if (!inputs_same_effect(&best, &record_at(session, good + 1)->used)) break;
-    }
-    confirm_through(session, good);
-    session->status.rollback_ticks = 0;
-    if (good < session->timeline.tick && !roll_back(session, good, last, error)) return false;
+    assert_order(session);
+    count_stalls(session, due_tick);
+    session->due_tick = due_tick;
+    uint32_t last = choose_last_tick(session, due_tick);
+    uint32_t good = find_last_good_tick(session, last), base = earlier(good, session->saved_tick);
+    count_rollback(session, good, last);
+    confirm_through(session, base);
 
+    bool lacks_final_state = base < earlier(good, session->known_tick);
+    if ((good < session->timeline.tick || lacks_final_state) &&
+        !run_again(session, base, last, error))
+        return false;
     while (session->timeline.tick < last) {
         uint32_t tick = session->timeline.tick + 1;
         if (session_is_player(session) && tick > 1)
             ask_for_inputs(session, tick + session->status.input_delay_ticks);
         record_at(session, tick)->rollback_ticks = 0;
-        if (!run_tick(session, last, error)) return false;
+        if (!predict_run_tick(session, last, error)) return false;
     }
     session->status.tick = session->timeline.tick;
+    assert_order(session);
     return true;
 }
 
@@ -184,45 +222,21 @@ bool predict_advance(volley_session *session, int64_t due_tick, volley_error *er
 
 bool predict_take_snapshot(volley_session *session, struct buffer *state, volley_error *error) {
     const struct snapshot_header *header = &session->incoming;
-    struct snapshot taken = {header->tick, header->revision, hash_bytes(state->bytes, state->size),
-                             *state};
-    uint32_t tick = header->tick, newest = session->timeline.tick;
+    const struct snapshot taken = {header->tick, header->revision,
+                                   hash_bytes(state->bytes, state->size), *state};
+    uint32_t newest = session->timeline.tick;
+    bool joining = session->epoch == 0;
     if (header->epoch == 0 || !session->timeline.game)
         return volley_fail(error, "a snapshot came out of turn");
     if (!timeline_restore(&session->timeline, &taken, error)) return false;
-    *state = state_at(session, tick)->state;
-    *state_at(session, tick) = taken;
-
-    // A new connection may be to a server that has lost ticks, so it starts afresh.
-    bool joining = session->epoch == 0;
-    if (joining || session->known_tick <= tick || session->known_tick - tick > UNRUN_TICKS_MAX) {
-        session->known_tick = session->partner_tick = tick;
-        session->known_revision = header->revision;
-    }
-    if (joining) session->own_from = session->own_tick = session->inputs_ack = tick;
-    session->status.resyncs +=
-        joining ? session->has_state && tick < session->status.confirmed_tick : 1;
-
-    record_at(session, tick)->final = header->inputs;
-    session->status.tick = session->status.confirmed_tick = session->oldest_tick =
-        session->epoch_tick = tick;
-    session->status.confirmed_hash = taken.hash;
-    session->status.desynced = false;
-    session->hash_chain = header->hash_chain;
-    session->epoch = header->epoch;
-    session->snapshots_taken++;
-    session->has_state = true;
-    show_commands(session, &header->inputs);
-    event_queue_rewind(&session->events, tick);
-    if (session->options.confirmed)
-        session->options.confirmed(session->options.user, tick, taken.hash);
+    *state = (struct buffer){0};
+    confirm_snapshot(session, &taken);
 
     // The player's pending inputs run again at once, so that the picture does not jump back.
-    uint32_t limit =
-        session->known_tick + (session_is_player(session) ? session->options.window_ticks : 0);
-    uint32_t last = joining ? tick : newest < limit ? newest : limit;
+    uint32_t last = joining ? taken.tick : earlier(newest, prediction_limit(session));
     while (session->timeline.tick < last)
-        if (!run_tick(session, last, error)) return false;
+        if (!predict_run_tick(session, last, error)) return false;
     session->status.tick = session->timeline.tick;
+    assert_order(session);
     return true;
 }

@@ -1,90 +1,81 @@
 // A session's life, and what it does on each update.
 #include "proto/session/internal.h"
-#include "proto/wire/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     KEEPALIVE_US = 33000,
+    ACK_INTERVAL_US = 15000, // The least between datagrams that are sent only to acknowledge.
     AUTO_DELAY_MAX = 3,
     AUTO_DELAY_US = 50000, // Of round trip, for each tick of automatic delay.
     SPECTATOR_BUFFER_US = 50000,
 };
 
-static bool copy_name(char *to, size_t capacity, const char *from, const char *what,
-                      volley_error *error) {
-    if (!from) return true;
-    if (strlen(from) >= capacity || !text_is_plain(from))
-        return volley_fail(error,
-                           "the %s must be at most %zu bytes of UTF-8, with no control character",
-                           what, capacity - 1);
-    strcpy(to, from);
-    return true;
-}
-
-static bool take_options(volley_session *session, const volley_session_options *given,
-                         volley_error *error) {
-    volley_session_options *o = &session->options;
-    *o = (volley_session_options)VOLLEY_SESSION_DEFAULTS;
-    if (!given || given->size < sizeof *o)
-        return volley_fail(error, "start from VOLLEY_SESSION_DEFAULTS");
-    *o = *given;
-    if (o->seat < VOLLEY_ANY_SEAT || o->seat >= VOLLEY_SEATS)
-        return volley_fail(error, "there is no seat %d", o->seat);
-    if (o->window_ticks < 1 || o->window_ticks > WINDOW_TICKS_MAX)
-        return volley_fail(error, "the window must be from 1 to %d ticks", WINDOW_TICKS_MAX);
-    if (o->input_delay_ticks < VOLLEY_DELAY_AUTO || o->input_delay_ticks > DELAY_TICKS_MAX)
-        return volley_fail(error, "the input delay must be automatic, or from 0 to %d ticks",
-                           DELAY_TICKS_MAX);
-    if (o->history_ticks < 1 || o->history_ticks > HISTORY_TICKS_MAX)
-        return volley_fail(error, "the history must be from 1 to %d ticks", HISTORY_TICKS_MAX);
-    if (!o->match || !o->match[0]) return volley_fail(error, "the match needs a name");
-
-    struct hello *hello = &session->hello;
-    *hello = (struct hello){.seat = o->seat, .build = build_current()};
-    memcpy(hello->ticket, o->ticket, sizeof hello->ticket);
-    return copy_name(hello->match, sizeof hello->match, o->match, "match's name", error) &&
-           copy_name(hello->player, sizeof hello->player, o->player, "player's name", error) &&
-           copy_name(hello->token, sizeof hello->token, o->token, "token", error);
+static volley_session *create(const volley_rules *rules, const volley_session_options *options,
+                              volley_error *error) {
+    if (!rules_check(rules, error)) return NULL;
+    volley_session *session = calloc(1, sizeof *session);
+    if (!session) {
+        volley_fail(error, "out of memory");
+        return NULL;
+    }
+    if (!session_options_copy(&session->options, options, error) ||
+        !session_options_to_hello(&session->options, rules, &session->hello, error)) {
+        free(session);
+        return NULL;
+    }
+    const volley_session_options *own = &session->options;
+    session->rules = rules;
+    session->events.options = own;
+    session->status = (volley_status){
+        .seat = VOLLEY_ANY_SEAT,
+        .message = session->message,
+        .input_delay_ticks = own->input_delay_ticks > 0 ? (uint32_t)own->input_delay_ticks : 0,
+        .refusal = "",
+        .server = session->server};
+    confirm_show_match(session);
+    if (state_ring_open(&session->states, own->window_ticks + own->history_ticks + 2))
+        return session;
+    volley_session_destroy(session);
+    volley_fail(error, "out of memory");
+    return NULL;
 }
 
 volley_session *volley_session_create(const volley_rules *rules,
                                       const volley_session_options *options,
                                       const volley_transport *transport, volley_error *error) {
-    if (!rules_check(rules, error)) return NULL;
     if (!transport || !transport->dial || !transport->send || !transport->hang_up) {
         volley_fail(error, "the transport needs dial, send and hang_up");
         return NULL;
     }
-    volley_session *session = calloc(1, sizeof *session);
-    volley_fail(error, "out of memory");
-    if (session && take_options(session, options, error)) {
-        session->state_count = session->options.window_ticks + session->options.history_ticks + 1;
-        session->states = calloc(session->state_count, sizeof *session->states);
-    }
-    if (!session || !session->states) {
-        free(session);
-        return NULL;
-    }
-    session->rules = rules;
+    volley_session *session = create(rules, options, error);
+    if (!session) return NULL;
     session->transport = *transport;
-    session->events.options = &session->options;
-    session->status.seat = VOLLEY_ANY_SEAT;
-    session->status.message = session->message;
-    if (session->options.input_delay_ticks > 0)
-        session->status.input_delay_ticks = (uint32_t)session->options.input_delay_ticks;
-    return session;
+    if (session->hello.match[0]) return session;
+    volley_session_destroy(session);
+    volley_fail(error, "the match needs a name");
+    return NULL;
+}
+
+volley_session *volley_session_create_offline(const volley_rules *rules, const volley_pack *pack,
+                                              const volley_session_options *options,
+                                              volley_error *error) {
+    volley_session *session = create(rules, options, error);
+    if (!session || offline_start(session, pack, error)) return session;
+    volley_session_destroy(session);
+    return NULL;
 }
 
 void volley_session_destroy(volley_session *session) {
     if (!session) return;
-    for (uint32_t i = 0; i < session->state_count; i++) buffer_free(&session->states[i].state);
-    free(session->states);
+    state_ring_free(&session->states);
     timeline_close(&session->timeline);
     receiver_stop(&session->receiver);
     sender_stop(&session->sender);
-    buffer_free(&session->events.pending);
+    stream_receiver_free(&session->stream_in);
+    stream_sender_free(&session->stream_out);
+    event_queue_free(&session->events);
     free(session);
 }
 
@@ -92,9 +83,17 @@ void session_observe(volley_session *session, const struct session_observer *obs
     session->observer = *observer;
 }
 
+struct build *session_build(volley_session *session) {
+    return &session->hello.build;
+}
+
+void session_offer_protocol(volley_session *session, uint32_t protocol) {
+    session->hello.protocol = protocol;
+}
+
 // ---- Updating ----
 
-// It changes by one tick at a time, and only once the round trip is well past the threshold.
+// The delay changes by one tick at a time, and only once the round trip is well past the threshold.
 static void choose_delay(volley_session *session) {
     uint32_t *delay = &session->status.input_delay_ticks;
     int64_t over_us = session->clock.round_trip_us - (int64_t)*delay * AUTO_DELAY_US;
@@ -113,56 +112,79 @@ static void steer(volley_session *session) {
     session->status.loss = clock->loss;
 }
 
-// Returns whether a tick fell due.
+static int64_t find_due_tick(const volley_session *session) {
+    if (session->clock.running)
+        return us_to_tick((int64_t)session->now_us - session->clock.origin_us);
+    return session->has_ending && session->epoch != 0 ? session->ending.tick : session->due_tick;
+}
+
+static void show_phase(volley_session *session) {
+    volley_status *status = &session->status;
+    status->phase = session->known_tick > 0 ? VOLLEY_PLAYING : VOLLEY_WAITING;
+    status->result = timeline_result(&session->timeline);
+    status->result.outcome = VOLLEY_RUNNING;
+    if (!session->has_ending || status->confirmed_tick != session->ending.tick) return;
+    if (session->hash_chain != session->ending.hash_chain) return;
+    status->result = status->confirmed_result = session->ending.result;
+    confirm_verify(session);
+    session_close(session, VOLLEY_OVER);
+}
+
+// Returns whether a tick fell due. Between a welcome and its snapshot, the old state only stands.
 static bool play(volley_session *session) {
-    int64_t due_tick = session->clock.running
-                           ? us_to_tick((int64_t)session->now_us - session->clock.origin_us)
-                           : session->due_tick;
-    if (session->has_ending && session->epoch != 0 && !session->clock.running)
-        due_tick = session->ending.tick;
+    bool is_open = session->connection == CONNECTION_OPEN;
+    if (!session->has_state || (is_open && session->epoch == 0)) return false;
+    int64_t due_tick = find_due_tick(session);
     bool due = due_tick != session->due_tick;
     volley_error error;
-    if (session->has_state && (due || session->has_ending) &&
-        !predict_advance(session, due_tick, &error))
+    if ((due || session->has_ending) && !predict_advance(session, due_tick, &error)) {
         session_fail(session, error.message);
-    if (session->connection != CONNECTION_OPEN || session->epoch == 0) return due;
-
-    session->status.phase = session->known_tick > 0 ? VOLLEY_PLAYING : VOLLEY_WAITING;
-    session->status.result = timeline_result(&session->timeline);
-    session->status.result.outcome = VOLLEY_RUNNING;
-    if (session->has_ending && session->status.confirmed_tick == session->ending.tick &&
-        session->hash_chain == session->ending.hash_chain) {
-        session->status.result = session->ending.result;
-        session_close(session, VOLLEY_OVER);
+    } else if (is_open) {
+        show_phase(session);
     }
     return due;
+}
+
+// A segment that has overtaken the welcome shows that the server takes datagrams already.
+static bool sends_datagrams(const volley_session *session) {
+    return session->connection == CONNECTION_OPEN ||
+           (session->connection == CONNECTION_GREETING && session->stream_in.ack.newest > 0);
+}
+
+// While ticks fall due, their datagrams carry the acknowledgements, and none is sent between them.
+static uint64_t next_datagram_us(const volley_session *session) {
+    bool is_ticking = session->clock.running && session->epoch != 0;
+    return session->sent_us + (session->ack_is_due && !is_ticking ? ACK_INTERVAL_US : KEEPALIVE_US);
+}
+
+static uint64_t next_update_us(const volley_session *session) {
+    uint64_t next_us =
+        sends_datagrams(session) ? next_datagram_us(session) : session->now_us + KEEPALIVE_US;
+    int64_t tick_us = session->clock.origin_us + tick_to_us(session->due_tick + 1);
+    if (session->clock.running && tick_us > (int64_t)session->now_us && (uint64_t)tick_us < next_us)
+        return (uint64_t)tick_us;
+    return next_us;
 }
 
 uint64_t volley_session_update(volley_session *session, uint64_t now_us) {
     session->now_us = now_us;
     memset(session->status.correction_x, 0, sizeof session->status.correction_x);
     memset(session->status.correction_y, 0, sizeof session->status.correction_y);
+    if (session->connection == CONNECTION_OFFLINE) return offline_update(session);
     if (session->connection != CONNECTION_CLOSED) session_keep_connected(session);
     if (session->connection == CONNECTION_CLOSED) return now_us + KEEPALIVE_US;
 
     steer(session);
-    bool due = play(session) && session->has_state;
-    if (session->connection == CONNECTION_OPEN &&
-        (due || now_us - session->sent_us >= KEEPALIVE_US))
+    bool ticked = play(session);
+    if (sends_datagrams(session) && (ticked || now_us >= next_datagram_us(session)))
         session_send_datagram(session);
-
-    int64_t wait_us = session->connection == CONNECTION_OPEN
-                          ? (int64_t)(session->sent_us + KEEPALIVE_US - now_us)
-                          : KEEPALIVE_US;
-    int64_t next_us =
-        session->clock.origin_us + tick_to_us(session->due_tick + 1) - (int64_t)now_us;
-    return now_us + (uint64_t)(session->clock.running && next_us > 0 && next_us < wait_us
-                                   ? next_us
-                                   : wait_us);
+    return next_update_us(session);
 }
 
 void volley_session_pause(volley_session *session, bool paused) {
-    session_send(session, &(struct message){.type = MESSAGE_PAUSE, .paused = paused});
+    session->offline_paused = paused;
+    if (session->connection == CONNECTION_OPEN)
+        session_send(session, &(struct message){.type = MESSAGE_PAUSE, .paused = paused});
 }
 
 void volley_session_leave(volley_session *session) {
@@ -185,7 +207,6 @@ float volley_session_fraction(const volley_session *session, uint64_t now_us) {
         return 1;
     int64_t since_us =
         (int64_t)now_us - session->clock.origin_us - tick_to_us(session->timeline.tick);
-    return since_us <= 0               ? 0
-           : since_us >= tick_to_us(1) ? 1
-                                       : (float)since_us / (float)tick_to_us(1);
+    if (since_us <= 0) return 0;
+    return since_us < tick_to_us(1) ? (float)since_us / (float)tick_to_us(1) : 1;
 }

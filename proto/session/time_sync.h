@@ -4,12 +4,12 @@
 
 #include "proto/wire/datagram.h"
 
-// All zero has heard nothing.
+// All zero has received nothing.
 struct time_sync {
     bool measured, running;
     uint64_t sent_us[UINT8_MAX + 1]; // By sequence number; 0 once it has been echoed.
-    uint8_t sequence, heard_sequence;
-    bool heard;
+    uint8_t sequence, newest_sequence;
+    bool has_received;
 
     // The match's time at which a datagram arrives, less our time at which it left.
     int64_t lead_us, jitter_us, round_trip_us;

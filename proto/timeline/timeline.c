@@ -158,7 +158,8 @@ bool timeline_step(struct timeline *timeline, const struct tick_inputs *inputs,
 
 // ---- States ----
 
-bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_error *error) {
+bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot,
+                            volley_error *error) {
     struct buffer *state = &snapshot->state;
     size_t size = timeline->rules->save(timeline->game, state->bytes, state->capacity);
     if (size > STATE_BYTES_MAX)
@@ -170,7 +171,12 @@ bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_
     state->size = size;
     snapshot->tick = timeline->tick;
     snapshot->revision = timeline->revision;
-    snapshot->hash = hash_bytes(state->bytes, size);
+    return true;
+}
+
+bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_error *error) {
+    if (!timeline_save_unhashed(timeline, snapshot, error)) return false;
+    snapshot->hash = hash_bytes(snapshot->state.bytes, snapshot->state.size);
     return true;
 }
 
@@ -195,7 +201,9 @@ bool timeline_needs_setup(const struct timeline *timeline) {
 }
 
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count) {
-    uint64_t identity = timeline->seed;
+    const char *settings = timeline->setup.settings;
+    uint64_t identity = timeline->setup.seed;
+    if (settings[0]) identity = hash_chain_extend(identity, hash_bytes(settings, strlen(settings)));
     for (uint32_t i = 0; i < pack_count; i++)
         identity = hash_chain_extend(identity, timeline->packs[i]->hash);
     return identity;

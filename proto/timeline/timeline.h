@@ -70,6 +70,10 @@ bool timeline_step(struct timeline *timeline, const struct tick_inputs *inputs,
 // Saves and hashes the state, into the room that `snapshot` already has if that is enough.
 bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_error *error);
 
+// The same, for a state whose hash may never be wanted. Leaves `snapshot->hash` as it was.
+bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot,
+                            volley_error *error);
+
 // Goes to any snapshot whose revisions have been added. Its hash is not looked at.
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error);
@@ -77,7 +81,8 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
 // Whether the game depends on settings or joins, which protocol 1 and replay format 1 cannot carry.
 bool timeline_needs_setup(const struct timeline *timeline);
 
-// Names the seed and the first `pack_count` packs, so that peers can tell if they hold the same.
+// Names the seed, the settings and the first `pack_count` packs, so that peers can tell if they
+// hold the same.
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count);
 
 // An outcome that does not exist is given as VOLLEY_ABANDONED; the first function also says so.

@@ -1,22 +1,27 @@
 // The one datagram that each side sends each tick.
 //
-// Each repeats all that is not yet acknowledged, by tick number, so loss, duplicates and disorder
-// need no handling. Sequence numbers serve only the clock and the count of losses.
+// Each repeats all inputs that are not yet acknowledged, by tick number, so loss, duplicates and
+// disorder need no handling. Sequence numbers serve only time sync and the count of losses.
 #ifndef PROTO_WIRE_DATAGRAM_H
 #define PROTO_WIRE_DATAGRAM_H
 
 #include "proto/wire/message.h"
+#include "proto/wire/stream.h"
 
 enum { UP_INPUTS_MAX = 64, DOWN_TICKS_MAX = 192, HELD_NONE = 255 };
 
+// From a client to the server.
 struct datagram_up {
     uint8_t sequence;
-    uint32_t final_ack; // The client has every final frame up to this tick.
+    uint32_t final_ack; // The client has the final inputs of every tick up to this one.
     struct report report;
     uint32_t first_input, input_count;
     struct tick_inputs inputs[UP_INPUTS_MAX]; // As seat 0's.
+
+    struct stream_ack stream_ack; // Protocol 2 adds this.
 };
 
+// From the server to a client.
 struct datagram_down {
     uint8_t sequence;
 
@@ -25,17 +30,30 @@ struct datagram_down {
     uint8_t echo, held_ms;
     int64_t arrival_ms;
 
-    uint32_t inputs_ack; // The newest tick whose input the server has heard.
+    uint32_t inputs_ack; // The newest tick whose input the server has received.
 
-    // Frames that have run. Then frames that have not, in which only the partner's input is final.
+    // Ticks that have run. Then ticks that have not, in which only the partner's input is final.
     uint32_t first_tick, final_count, ahead_count;
     struct tick_inputs inputs[DOWN_TICKS_MAX];
+
+    // Protocol 2 adds these.
+    struct stream_ack stream_ack;
+    uint32_t hash_chain;     // Its low half, at the last tick that has run of these, if any has.
+    uint32_t join_number;    // The client must have this join before it runs these ticks.
+    bool own_inputs_omitted; // They are all as the client sent them, and are zero here.
 };
 
-// How many frames always fit in a message.
+// How many ticks always fit in a datagram.
 uint32_t datagram_ticks_max(size_t input_size);
 
+// The layouts of protocol 1.
 void wire_datagram_up(struct wire *wire, size_t input_size, struct datagram_up *datagram);
 void wire_datagram_down(struct wire *wire, size_t input_size, struct datagram_down *datagram);
+
+// The layouts of `protocol`. A reader of protocol 1 finds zero in what protocol 2 adds.
+void wire_datagram_up_for(struct wire *wire, uint32_t protocol, size_t input_size,
+                          struct datagram_up *datagram);
+void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_size,
+                            struct datagram_down *datagram);
 
 #endif

@@ -1,54 +1,26 @@
-// The first message of a connection, and the refusal that may answer it.
+// The first message of a connection.
 #include "proto/wire/hello.h"
 
 #include "proto/wire/message.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *label, *text;
-    bool retry;
-} TABLE[] = {
-#define X(name, label, retry, text) {label, text, retry},
-    REFUSALS(X)
-#undef X
-};
+enum { PART_BYTES = 1024 };
 
-const char *refusal_label(enum refusal refusal) {
-    return TABLE[refusal].label;
+// These come first in every protocol, so that any server can say why it refuses any client.
+static void wire_preamble(struct wire *wire, uint32_t *protocol) {
+    uint8_t type = MESSAGE_HELLO;
+    wire_u8(wire, &type);
+    wire_count(wire, protocol, UINT32_MAX);
+    wire_require(wire, type == MESSAGE_HELLO && *protocol > 0);
 }
 
-const char *refusal_text(enum refusal refusal) {
-    return TABLE[refusal].text;
-}
-
-bool refusal_is_final(enum refusal refusal) {
-    return refusal >= REFUSAL_COUNT || !TABLE[refusal].retry;
-}
-
-size_t refusal_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], enum refusal refusal, const char *text) {
-    struct message message = {.type = MESSAGE_REFUSAL, .refusal = refusal};
-    snprintf(message.text, sizeof message.text, "%s", text ? text : refusal_text(refusal));
-    return message_write(bytes, 1, &message);
-}
-
-// These come first in every version, so that any server can say why it refuses any client.
-struct preamble {
-    uint8_t type;
-    uint32_t protocol;
-};
-
-static void wire_preamble(struct wire *wire, struct preamble *preamble) {
-    wire_u8(wire, &preamble->type);
-    wire_count(wire, &preamble->protocol, UINT32_MAX);
-    wire_require(wire, preamble->type == MESSAGE_HELLO);
-}
-
-static void wire_hello(struct wire *wire, char *rules, uint32_t *version, struct hello *hello) {
+static void wire_hello(struct wire *wire, struct hello *hello) {
     uint32_t seat = (uint32_t)(hello->seat - VOLLEY_ANY_SEAT);
-    wire_name(wire, rules, RULES_NAME_MAX + 1);
-    wire_count(wire, version, UINT32_MAX);
+    wire_name(wire, hello->game, sizeof hello->game);
+    wire_count(wire, &hello->game_version, UINT32_MAX);
     wire_name(wire, hello->match, sizeof hello->match);
     wire_name(wire, hello->player, sizeof hello->player);
     wire_name(wire, hello->token, sizeof hello->token);
@@ -60,38 +32,115 @@ static void wire_hello(struct wire *wire, char *rules, uint32_t *version, struct
     wire_u64(wire, &hello->identity);
     wire_require(wire, hello->match[0] != '\0');
     hello->seat = (int)seat + VOLLEY_ANY_SEAT;
+    if (hello->protocol < 2) return;
+
+    wire_u64(wire, &hello->instance);
+    wire_game_build(wire, &hello->build);
+    wire_json_object(wire, hello->data, sizeof hello->data);
+    wire_name(wire, hello->request.pack, sizeof hello->request.pack);
+    wire_bool(wire, &hello->request.has_seed);
+    wire_u64(wire, &hello->request.seed);
+    wire_json_object(wire, hello->request.settings, sizeof hello->request.settings);
+}
+
+// From protocol 2 on, a hello may be longer than a message, and travels in parts.
+static void wire_part(struct wire *wire, bool *more, const uint8_t **bytes, size_t *size) {
+    wire_bool(wire, more);
+    wire_span(wire, bytes, size, PART_BYTES);
+    wire_require(wire, !*more || *size == PART_BYTES);
+}
+
+static struct hello hello_for(const volley_rules *rules, const struct hello *hello) {
+    struct hello named = *hello;
+    snprintf(named.game, sizeof named.game, "%s", rules->name);
+    named.game_version = rules->version;
+    return named;
 }
 
 size_t hello_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], const volley_rules *rules,
                    const struct hello *hello) {
     struct wire wire = wire_writer(bytes, VOLLEY_MESSAGE_MAX);
-    struct hello copy = *hello;
-    char name[RULES_NAME_MAX + 1];
-    uint32_t version = rules->version;
-    snprintf(name, sizeof name, "%s", rules->name);
-    wire_preamble(&wire, &(struct preamble){MESSAGE_HELLO, PROTOCOL_VERSION});
-    wire_hello(&wire, name, &version, &copy);
+    struct hello named = hello_for(rules, hello);
+    named.protocol = 1;
+    wire_preamble(&wire, &named.protocol);
+    wire_hello(&wire, &named);
     return wire.at;
+}
+
+void hello_send(const volley_rules *rules, const struct hello *hello,
+                void (*send)(void *context, const uint8_t *bytes, size_t size), void *context) {
+    uint8_t whole[HELLO_BYTES_MAX], message[VOLLEY_MESSAGE_MAX];
+    if (hello->protocol < 2) {
+        send(context, message, hello_write(message, rules, hello));
+        return;
+    }
+    struct hello named = hello_for(rules, hello);
+    struct wire body = wire_writer(whole, sizeof whole);
+    wire_hello(&body, &named);
+    assert(wire_done(&body));
+    for (size_t at = 0; at < body.at; at += PART_BYTES) {
+        bool more = body.at - at > PART_BYTES;
+        const uint8_t *part = whole + at;
+        size_t size = more ? PART_BYTES : body.at - at;
+        struct wire wire = wire_writer(message, sizeof message);
+        wire_preamble(&wire, &named.protocol);
+        wire_part(&wire, &more, &part, &size);
+        send(context, message, wire.at);
+    }
+}
+
+static enum hello_progress take_message(struct buffer *parts, struct wire *wire,
+                                        struct hello *hello) {
+    uint32_t offered = 0;
+    wire_preamble(wire, &offered);
+    *hello = (struct hello){.protocol = offered < PROTOCOL_VERSION ? offered : PROTOCOL_VERSION};
+    if (offered < 2) {
+        wire_hello(wire, hello);
+        return wire_done(wire) ? HELLO_READ : HELLO_MALFORMED;
+    }
+    bool more = false;
+    const uint8_t *part = NULL;
+    size_t size = 0;
+    wire_part(wire, &more, &part, &size);
+    if (!wire_done(wire) || parts->size + size > HELLO_BYTES_MAX) return HELLO_MALFORMED;
+    if (!buffer_append(parts, part, size)) return HELLO_MALFORMED;
+    if (more) return HELLO_INCOMPLETE;
+
+    // What a later protocol has appended is left unread.
+    struct wire body = wire_reader(parts->bytes, parts->size);
+    wire_hello(&body, hello);
+    return body.failed ? HELLO_MALFORMED : HELLO_READ;
+}
+
+enum hello_progress hello_receive(struct buffer *parts, const uint8_t *bytes, size_t size,
+                                  struct hello *hello) {
+    struct wire wire = wire_reader(bytes, size);
+    enum hello_progress progress = take_message(parts, &wire, hello);
+    if (progress != HELLO_INCOMPLETE) buffer_free(parts);
+    return progress;
+}
+
+bool hello_is_for(const struct hello *hello, const volley_rules *rules, volley_error *error) {
+    if (strcmp(hello->game, rules->name) != 0)
+        return volley_fail(error, "the server runs %s version %u, and not the game '%s'",
+                           rules->name, rules->version, hello->game);
+    if (hello->game_version == rules->version) return true;
+    return volley_fail(
+        error,
+        "the server runs %s version %u, and this client has version %u: the %s must be upgraded",
+        rules->name, rules->version, hello->game_version,
+        hello->game_version < rules->version ? "client" : "server");
 }
 
 bool hello_read(const uint8_t *bytes, size_t size, const volley_rules *rules, struct hello *hello,
                 enum refusal *refusal, volley_error *error) {
-    struct wire wire = wire_reader(bytes, size);
-    struct preamble preamble = {0};
-    char name[RULES_NAME_MAX + 1];
-    uint32_t version = 0;
-    wire_preamble(&wire, &preamble);
+    struct buffer parts = {0};
+    enum hello_progress progress = hello_receive(&parts, bytes, size, hello);
+    buffer_free(&parts);
     *refusal = REFUSAL_PROTOCOL;
-    if (!wire.failed && preamble.protocol != PROTOCOL_VERSION)
-        return volley_fail(error, "the server speaks protocol version %d, not %u", PROTOCOL_VERSION,
-                           preamble.protocol);
-
-    *hello = (struct hello){0};
-    wire_hello(&wire, name, &version, hello);
+    if (hello->protocol > 1) return volley_fail(error, "the server speaks protocol version 1");
     *refusal = REFUSAL_MALFORMED;
-    if (!wire_done(&wire)) return volley_fail(error, "%s", refusal_text(*refusal));
+    if (progress != HELLO_READ) return volley_fail(error, "%s", refusal_text(*refusal));
     *refusal = REFUSAL_RULES;
-    if (strcmp(name, rules->name) != 0 || version != rules->version)
-        return volley_fail(error, "the server runs %s version %u", rules->name, rules->version);
-    return true;
+    return hello_is_for(hello, rules, error);
 }

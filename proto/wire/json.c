@@ -2,6 +2,7 @@
 #include "proto/wire/json.h"
 
 #include "proto/wire/message.h"
+#include "proto/wire/setup.h"
 #include "proto/wire/text.h"
 #include "sim/rules/utf8.h"
 
@@ -91,6 +92,10 @@ void json_add_build(cJSON *object, const char *key, const struct build *build) {
     cJSON_AddStringToObject(added, "version", build->version);
     cJSON_AddStringToObject(added, "compiler", build->compiler);
     cJSON_AddStringToObject(added, "cpu", build->cpu);
+    if (build->game_build[0]) cJSON_AddStringToObject(added, "game_build", build->game_build);
+    if (build->game_compiler[0])
+        cJSON_AddStringToObject(added, "game_compiler", build->game_compiler);
+    if (build->module[0]) cJSON_AddStringToObject(added, "module", build->module);
 }
 
 void json_add_result(cJSON *object, const volley_result *result) {
@@ -129,9 +134,13 @@ bool json_get_whole(const cJSON *object, const char *key, uint32_t *whole) {
 struct build json_get_build(const cJSON *object, const char *key) {
     const cJSON *found = cJSON_GetObjectItemCaseSensitive(object, key);
     struct build build;
-    snprintf(build.version, sizeof build.version, "%s", json_get_text(found, "version"));
-    snprintf(build.compiler, sizeof build.compiler, "%s", json_get_text(found, "compiler"));
-    snprintf(build.cpu, sizeof build.cpu, "%s", json_get_text(found, "cpu"));
+    text_copy_plain(build.version, sizeof build.version, json_get_text(found, "version"));
+    text_copy_plain(build.compiler, sizeof build.compiler, json_get_text(found, "compiler"));
+    text_copy_plain(build.cpu, sizeof build.cpu, json_get_text(found, "cpu"));
+    text_copy_plain(build.game_build, sizeof build.game_build, json_get_text(found, "game_build"));
+    text_copy_plain(build.game_compiler, sizeof build.game_compiler,
+                    json_get_text(found, "game_compiler"));
+    text_copy_plain(build.module, sizeof build.module, json_get_text(found, "module"));
     return build;
 }
 
@@ -141,6 +150,19 @@ bool json_get_name(const cJSON *object, const char *key, char *name, volley_erro
         return volley_fail(error, "\"%s\" must be text of 1 to %d bytes", key, VOLLEY_NAME_MAX);
     strcpy(name, text);
     return true;
+}
+
+bool json_get_object(const cJSON *object, const char *key, char *compact, size_t capacity,
+                     volley_error *error) {
+    const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, key);
+    compact[0] = '\0';
+    if (!item || cJSON_IsNull(item)) return true;
+    char what[VOLLEY_NAME_MAX], *text = cJSON_PrintUnformatted(item);
+    if (!text) return volley_fail(error, "out of memory");
+    snprintf(what, sizeof what, "\"%s\"", key);
+    bool good = json_object_compact(text, what, compact, capacity, error);
+    cJSON_free(text);
+    return good;
 }
 
 void json_append_line(struct buffer *lines, const cJSON *tree) {

@@ -28,6 +28,10 @@ struct build json_get_build(const cJSON *object, const char *key);
 // The name of a match or a player. `name` has room for VOLLEY_NAME_MAX bytes and a NUL.
 bool json_get_name(const cJSON *object, const char *key, char *name, volley_error *error);
 
+// An object as `json_object_compact` leaves it. A missing key, or null, gives "".
+bool json_get_object(const cJSON *object, const char *key, char *compact, size_t capacity,
+                     volley_error *error);
+
 // A whole line, or when out of memory, nothing.
 void json_append_line(struct buffer *lines, const cJSON *tree);
 

@@ -1,4 +1,4 @@
-// The messages of the reliable channel, after the hello.
+// The messages after the hello that arrive whole and in order.
 #include "proto/wire/message.h"
 
 #include "proto/wire/evidence.h"
@@ -17,46 +17,63 @@ void wire_result(struct wire *wire, volley_result *result) {
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) wire_u64(wire, &result->score[seat]);
 }
 
-static void wire_message(struct wire *wire, size_t input_size, struct message *m) {
-    wire_u8(wire, &m->type);
-    switch (m->type) {
+// A welcome of protocol 1 ends after the seed.
+static void wire_welcome(struct wire *wire, struct welcome *welcome) {
+    wire_count(wire, &welcome->seat, VOLLEY_SEATS);
+    wire_count(wire, &welcome->packs_kept, REVISIONS_MAX + 1);
+    wire_u64(wire, &welcome->setup.seed);
+    if (wire->reading ? !wire_has_more(wire) : welcome->protocol < 2) {
+        welcome->protocol = 1;
+        return;
+    }
+    wire_count(wire, &welcome->protocol, UINT8_MAX);
+    wire_u64(wire, &welcome->setup.instance);
+    wire_count(wire, &welcome->resumed_tick, TICK_MAX);
+    wire_json_object(wire, welcome->setup.settings, sizeof welcome->setup.settings);
+}
+
+static void wire_message(struct wire *wire, size_t input_size, struct message *message) {
+    wire_u8(wire, &message->type);
+    switch (message->type) {
     case MESSAGE_REFUSAL:
-        wire_count(wire, &m->refusal, UINT8_MAX);
-        wire_text(wire, m->text, sizeof m->text);
+        wire_count(wire, &message->refusal, UINT8_MAX);
+        wire_text(wire, message->text, sizeof message->text);
         break;
-    case MESSAGE_WELCOME:
-        wire_count(wire, &m->welcome.seat, VOLLEY_SEATS);
-        wire_count(wire, &m->welcome.packs_kept, REVISIONS_MAX + 1);
-        wire_u64(wire, &m->welcome.seed);
-        break;
-    case MESSAGE_PACK: wire_bulk(wire, &m->bulk, PACK_BYTES_MAX); break;
-    case MESSAGE_EVIDENCE: wire_bulk(wire, &m->bulk, EVIDENCE_BYTES_MAX); break;
+    case MESSAGE_WELCOME: wire_welcome(wire, &message->welcome); break;
+    case MESSAGE_JOIN: wire_join(wire, &message->join); break;
+    case MESSAGE_PACK: wire_bulk(wire, &message->bulk, PACK_BYTES_MAX); break;
+    case MESSAGE_EVIDENCE: wire_bulk(wire, &message->bulk, EVIDENCE_BYTES_MAX); break;
     case MESSAGE_SNAPSHOT:
-        wire_bulk(wire, &m->bulk, STATE_BYTES_MAX);
-        wire_count(wire, &m->snapshot.reason, SNAPSHOT_BEHIND);
-        wire_count(wire, &m->snapshot.tick, TICK_MAX);
-        wire_count(wire, &m->snapshot.revision, REVISIONS_MAX);
-        wire_u8(wire, &m->snapshot.epoch);
-        wire_u64(wire, &m->snapshot.hash_chain);
-        wire_tick_inputs(wire, input_size, &m->snapshot.inputs, 1);
+        wire_bulk(wire, &message->bulk, STATE_BYTES_MAX);
+        wire_count(wire, &message->snapshot.reason, SNAPSHOT_BEHIND);
+        wire_count(wire, &message->snapshot.tick, TICK_MAX);
+        wire_count(wire, &message->snapshot.revision, REVISIONS_MAX);
+        wire_u8(wire, &message->snapshot.epoch);
+        wire_u64(wire, &message->snapshot.hash_chain);
+        wire_tick_inputs(wire, input_size, &message->snapshot.inputs, 1);
         break;
-    case MESSAGE_CHUNK: wire_span(wire, &m->chunk.bytes, &m->chunk.size, CHUNK_BYTES); break;
+    case MESSAGE_CHUNK:
+        wire_span(wire, &message->chunk.bytes, &message->chunk.size, CHUNK_BYTES);
+        break;
     case MESSAGE_DESYNC:
-        wire_count(wire, &m->desync.first_tick, TICK_MAX);
-        wire_count(wire, &m->desync.count, DESYNC_TICKS_MAX);
-        for (uint32_t i = 0; i < m->desync.count; i++) wire_u32(wire, &m->desync.hashes[i]);
+        wire_count(wire, &message->desync.first_tick, TICK_MAX);
+        wire_count(wire, &message->desync.count, DESYNC_TICKS_MAX);
+        for (uint32_t i = 0; i < message->desync.count; i++)
+            wire_u32(wire, &message->desync.hashes[i]);
         break;
-    case MESSAGE_NOTICE: wire_text(wire, m->text, sizeof m->text); break;
+    case MESSAGE_SERVERS:
+    case MESSAGE_FAILURE:
+    case MESSAGE_NOTICE: wire_text(wire, message->text, sizeof message->text); break;
     case MESSAGE_END:
-        wire_count(wire, &m->end.tick, TICK_MAX);
-        wire_u64(wire, &m->end.hash_chain);
-        wire_result(wire, &m->end.result);
+        wire_count(wire, &message->end.tick, TICK_MAX);
+        wire_u64(wire, &message->end.hash_chain);
+        wire_result(wire, &message->end.result);
         break;
-    case MESSAGE_PAUSE: wire_bool(wire, &m->paused); break;
+    case MESSAGE_PAUSE: wire_bool(wire, &message->paused); break;
     case MESSAGE_LEAVE:
-        wire_u8(wire, &m->leave.epoch);
-        wire_count(wire, &m->leave.tick, TICK_MAX);
-        wire_u32(wire, &m->leave.hash_chain);
+        wire_u8(wire, &message->leave.epoch);
+        wire_count(wire, &message->leave.tick, TICK_MAX);
+        wire_u32(wire, &message->leave.hash_chain);
         break;
     default: wire_require(wire, false);
     }

@@ -1,10 +1,11 @@
-// The messages of the reliable channel, after the hello.
+// The messages after the hello that arrive whole and in order.
 #ifndef PROTO_WIRE_MESSAGE_H
 #define PROTO_WIRE_MESSAGE_H
 
-#include "proto/timeline/timeline.h"
 #include "proto/wire/compress.h"
-#include "volley/session.h"
+#include "proto/wire/limits.h"
+#include "proto/wire/setup.h"
+#include "proto/wire/tick_inputs.h"
 
 enum { CHUNK_BYTES = 1000, NOTICE_BYTES = 1024, DESYNC_TICKS_MAX = 250 };
 
@@ -21,12 +22,15 @@ enum message_type {
     MESSAGE_NOTICE,
     MESSAGE_END,
     MESSAGE_PAUSE,
-    MESSAGE_LEAVE
+    MESSAGE_LEAVE,
+    MESSAGE_JOIN, // Protocol 2 adds these.
+    MESSAGE_SERVERS,
+    MESSAGE_FAILURE
 };
 
 enum snapshot_reason { SNAPSHOT_JOIN, SNAPSHOT_DESYNC, SNAPSHOT_BEHIND };
 
-// What a client has confirmed, and the low half of its running hash there.
+// What a client has confirmed, and the low half of its hash chain there.
 struct report {
     uint8_t epoch; // Of the last snapshot that it took on this connection; 0 before the first.
     uint32_t tick, hash_chain;
@@ -44,11 +48,14 @@ struct message {
             uint32_t refusal;
             char text[NOTICE_BYTES];
         };
-        struct {
+        struct welcome {
             uint32_t seat; // VOLLEY_SEATS for a spectator.
             uint32_t packs_kept;
-            uint64_t seed;
+            struct match_setup setup; // In protocol 1, only the seed.
+            uint32_t protocol;
+            uint32_t resumed_tick; // Where this server took the match up after another, or 0.
         } welcome;
+        struct join join;
         struct snapshot_header {
             uint32_t reason, tick, revision;
             uint8_t epoch;

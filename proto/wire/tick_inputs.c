@@ -1,4 +1,4 @@
-// Frames, and their run-length layout.
+// A tick's inputs and commands, and their run-length layout.
 #include "proto/wire/tick_inputs.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// A frame is all that one tick of a match depends on: both inputs, and the match's commands.
+// What one tick of a match runs on: both seats' inputs, and the match's commands.
 #ifndef PROTO_WIRE_TICK_INPUTS_H
 #define PROTO_WIRE_TICK_INPUTS_H
 
@@ -34,13 +34,13 @@ struct tick_inputs {
 volley_presence inputs_presence(const struct tick_inputs *inputs, int seat);
 void inputs_set_presence(struct tick_inputs *inputs, int seat, volley_presence presence);
 
-// True if either frame would take a game to the same state.
+// True if either would take a game to the same state.
 bool inputs_same_effect(const struct tick_inputs *a, const struct tick_inputs *b);
 
 // Leaves only the held buttons of an input.
 void input_drop_presses(const volley_rules *rules, uint8_t *input);
 
-// `count` frames, as runs: each a byte that holds its length and which parts differ from the frame
+// `count` ticks, as runs: each a byte that holds its length and which parts differ from the tick
 // before it (all zero before the first), then those parts.
 void wire_tick_inputs(struct wire *wire, size_t input_size, struct tick_inputs *inputs,
                       uint32_t count);

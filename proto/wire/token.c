@@ -18,8 +18,9 @@ bool claims_read(const cJSON *object, struct claims *claims, volley_error *error
     claims->seat = watches ? VOLLEY_SPECTATOR : (int)seat;
     if (!json_get_whole(object, "expires", &claims->expires_unix_s))
         return volley_fail(error, "\"expires\" must be whole seconds since 1970");
-    return json_get_name(object, "match", claims->match, error) &&
-           json_get_name(object, "player", claims->player, error);
+    if (!json_get_name(object, "match", claims->match, error)) return false;
+    if (!json_get_name(object, "player", claims->player, error)) return false;
+    return json_get_object(object, "data", claims->data, sizeof claims->data, error);
 }
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
@@ -33,6 +34,7 @@ bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
                                            : cJSON_CreateNumber(claims->seat));
     cJSON_AddStringToObject(object, "player", claims->player);
     cJSON_AddNumberToObject(object, "expires", claims->expires_unix_s);
+    if (claims->data[0]) cJSON_AddRawToObject(object, "data", claims->data);
     json_add_hex(object, "nonce", nonce, sizeof nonce);
     char text[VOLLEY_TOKEN_MAX] = "";
     bool good = claims_read(object, &(struct claims){0}, error);
@@ -40,7 +42,7 @@ bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
         (!cJSON_PrintPreallocated(object, text, sizeof text, false) ||
          sizeof PREFIX + sodium_base64_encoded_len(strlen(text), BASE64) + SECRET_TEXT_BYTES >
              VOLLEY_TOKEN_MAX))
-        good = volley_fail(error, "the names are too long for a token");
+        good = volley_fail(error, "the names and the data are too long for a token");
     cJSON_Delete(object);
     if (!good) return false;
 
@@ -72,6 +74,7 @@ bool token_open(const uint8_t key[KEY_BYTES], const char *public_part, size_t si
                           &text_size, NULL, BASE64) != 0)
         return false;
     crypto_auth_hmacsha256(secret, (const uint8_t *)public_part, size, key);
+    crypto_generichash(claims->id, sizeof claims->id, secret, TOKEN_SECRET_BYTES, NULL, 0);
     cJSON *object = json_parse(text, text_size, NULL);
     bool good = claims_read(object, claims, NULL);
     cJSON_Delete(object);

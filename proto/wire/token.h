@@ -5,18 +5,12 @@
 #ifndef PROTO_WIRE_TOKEN_H
 #define PROTO_WIRE_TOKEN_H
 
+#include "proto/wire/claims.h"
 #include "proto/wire/json.h"
-#include "volley/session.h"
 
 enum { KEY_BYTES = 32, TOKEN_SECRET_BYTES = 32 };
 
-struct claims {
-    char match[VOLLEY_NAME_MAX + 1], player[VOLLEY_NAME_MAX + 1];
-    int seat; // Or VOLLEY_SPECTATOR.
-    uint32_t expires_unix_s;
-};
-
-// From {"match", "seat", "player", "expires"}.
+// From {"match", "seat", "player", "expires"}, and optionally "data".
 bool claims_read(const cJSON *object, struct claims *claims, volley_error *error);
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,

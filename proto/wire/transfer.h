@@ -4,7 +4,7 @@
 
 #include "proto/wire/message.h"
 
-// Pacing keeps chunks from queueing in front of inputs: this is 480 kB/s.
+// The most that a connection is sent in a tick, whatever its link could take: about 500 kB/s.
 enum { CHUNKS_PER_TICK = 8 };
 
 // All zero is idle.

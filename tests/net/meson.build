@@ -1,7 +1,6 @@
 executable('soak', 'soak_main.c', dependencies: simulator_dep)
 
-check_programs += {
-  'net/netcode': [simulator_dep],
-  'net/limits': [simulator_dep],
-}
+foreach name : ['admission', 'events', 'limits', 'netcode', 'pauses', 'setup']
+  check_programs += {'net' / name: [simulator_dep]}
+endforeach
 node_tests += {'net/match': 'sockets'}

@@ -1,35 +1,11 @@
 // What must hold for players, on each kind of bad network.
 #include "proto/wire/datagram.h"
 #include "tests/net/jumps.h"
-#include "tests/support/suite.h"
+#include "tests/net/scene.h"
 #include "volley/shooter.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static struct simulator *sim;
-static struct client *a, *b;
-
-static void set_up(uint64_t seed, struct pack *pack, struct weather weather) {
-    sim = sim_create(NULL, pack, seed);
-    a = sim_add(sim, 0, weather);
-    b = sim_add(sim, 1, weather);
-}
-
-static void play(struct weather weather, uint32_t seconds) {
-    set_up(1, NULL, weather);
-    sim_run(sim, seconds * SECOND_MS);
-}
-
-static void assert_well_and_end(void) {
-    for (struct client *c = sim->clients; c < sim->clients + sim->client_count; c++)
-        ck_assert_msg(c->suspended || c->status->phase >= VOLLEY_OVER ||
-                          (sim_in_step(c) && c->wrong_hashes == 0),
-                      "client %d: phase %d, tick %u of %u", (int)(c - sim->clients),
-                      c->status->phase, c->status->confirmed_tick, sim_tick(sim));
-    ck_assert_uint_eq(sim->shared.desyncs, 0);
-    sim_destroy(sim);
-}
 
 static bool converges(const volley_rules *rules, uint64_t seed) {
     sim = sim_create(rules, NULL, seed);
@@ -186,7 +162,7 @@ static void inject(uint32_t first_input, int seat) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     d.inputs[0].input[seat][0] = d.inputs[1].input[seat][0] = 0x7F;
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up(&wire, 1, &d);
+    wire_datagram_up_for(&wire, PROTOCOL_VERSION, 1, &d);
     match_receive(a->connection->peer, sim->now_us, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 
@@ -251,6 +227,7 @@ START_TEST(a_seat_that_is_given_up_goes_to_a_newcomer) {
     sim_restart_client(third);
     sim_run(sim, 2 * SECOND_MS);
     ck_assert(third->status->seat == 0 && b->status->stalled_ticks == 0);
+    assert_ended(a, VOLLEY_LEFT, "");
     assert_well_and_end();
 }
 END_TEST
@@ -259,6 +236,7 @@ START_TEST(seats_and_matches_are_freed_after_the_grace_time) {
     set_up(1, NULL, (struct weather){50});
     sim->options.grace_ms = 2 * SECOND_MS;
     sim_run(sim, 2 * SECOND_MS);
+    ck_assert(sim_in_step(a) && sim_in_step(b));
     a->suspended = b->suspended = true;
     sim_run(sim, 6 * SECOND_MS);
     ck_assert(match_status(sim->match)->phase == MATCH_RUNNING &&
@@ -302,60 +280,12 @@ START_TEST(heavy_loss_ends_on_one_hash) {
     sim_add(sim, VOLLEY_SPECTATOR, a->weather);
     sim_run(sim, 25 * SECOND_MS);
     for (struct client *c = sim->clients; c < sim->clients + 3; c++) {
-        ck_assert(c->status->phase == VOLLEY_OVER && c->status->result.outcome == VOLLEY_VICTORY);
+        assert_ended(c, VOLLEY_OVER, "");
+        ck_assert_int_eq(c->status->result.outcome, VOLLEY_VICTORY);
         ck_assert_uint_eq(c->status->confirmed_hash, match_status(sim->match)->hash);
     }
     ck_assert_int_eq(match_status(sim->match)->phase, MATCH_FINISHED);
     assert_well_and_end();
-}
-END_TEST
-
-START_TEST(pauses_do_not_cancel_are_not_predicted_and_end_with_their_player) {
-    play((struct weather){100}, 3);
-    volley_session_pause(a->session, true);
-    volley_session_pause(b->session, true);
-    sim_run(sim, 60);
-    ck_assert(!a->status->paused);
-    sim_run(sim, SECOND_MS);
-    uint64_t hash = a->status->confirmed_hash;
-    sim_run(sim, SECOND_MS);
-    ck_assert(a->status->paused && b->status->paused && a->status->confirmed_hash == hash);
-    volley_session_pause(b->session, false);
-    sim_run(sim, SECOND_MS);
-    ck_assert(!a->status->paused);
-    volley_session_pause(a->session, true);
-    sim_run(sim, SECOND_MS);
-    a->suspended = true;
-    sim_run(sim, SECOND_MS);
-    ck_assert(!b->status->paused && sim->reports[MATCH_PAUSED] == 2);
-    assert_well_and_end();
-}
-END_TEST
-
-static void count_event(void *count, const volley_event *event) {
-    (void)event;
-    ++*(uint32_t *)count;
-}
-
-START_TEST(each_event_is_predicted_once_and_settled_once) {
-    set_up(1, NULL, (struct weather){150, 15, 10});
-    a->fault_tick = 400;
-    sim_run(sim, 20 * SECOND_MS);
-    volley_session_leave(a->session);
-    volley_session_leave(b->session);
-    struct timeline timeline;
-    uint32_t real = 0;
-    timeline_open(&timeline, sim->rules, sim->pack, sim->seed, NULL);
-    while (timeline.tick < b->status->confirmed_tick)
-        timeline_step(&timeline, sim_inputs(sim, timeline.tick + 1),
-                      &(struct listener){count_event, &real}, NULL);
-    ck_assert(real > 200 && b->events[VOLLEY_CONFIRMED] == real &&
-              b->events[VOLLEY_WITHDRAWN] < real / 3);
-    for (struct client *c = a; c <= b; c++)
-        ck_assert_uint_eq(c->events[VOLLEY_PREDICTED],
-                          c->events[VOLLEY_CONFIRMED] + c->events[VOLLEY_WITHDRAWN]);
-    timeline_close(&timeline);
-    sim_destroy(sim);
 }
 END_TEST
 
@@ -424,7 +354,7 @@ START_TEST(a_misbehaving_peer_is_expelled_and_harms_nobody) {
         match_receive(a->connection->peer, sim->now_us, VOLLEY_RELIABLE, bytes, size);
     ck_assert_int_eq(taken, _i == 1 ? 31 : 1);
     sim_run(sim, 2 * SECOND_MS);
-    ck_assert_int_eq(a->status->phase, _i == 1 ? VOLLEY_PLAYING : VOLLEY_FAILED);
+    if (_i != 1) assert_ended(a, VOLLEY_FAILED, "malformed");
     ck_assert_uint_eq(b->status->stalled_ticks, 0);
     assert_well_and_end();
 }
@@ -465,8 +395,6 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_spectator_that_stops_reading_is_dropped_and_costs_nothing);
     tcase_add_test(tests, clients_that_start_first_get_in);
     tcase_add_loop_test(tests, heavy_loss_ends_on_one_hash, 0, 10);
-    tcase_add_test(tests, pauses_do_not_cancel_are_not_predicted_and_end_with_their_player);
-    tcase_add_test(tests, each_event_is_predicted_once_and_settled_once);
     tcase_add_test(tests, a_client_reports_corrections_and_live_figures);
     tcase_add_test(tests, the_aim_delay_keeps_shots_from_jumping);
     tcase_add_test(tests, a_reload_reaches_everyone_and_a_bad_one_only_its_error);

@@ -1,90 +1,47 @@
 // One match and its clients in one process, joined by links that are as bad as a test wants.
 #include "tests/net/simulator.h"
 
+#include "proto/session/observer.h"
 #include "proto/timeline/bot.h"
-#include "proto/timeline/hash_chain.h"
+#include "tests/net/event_audit.h"
 #include "volley/shooter.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum kind { DATAGRAM, MESSAGE, OPEN, CLOSE };
-
-struct packet {
-    struct packet *next;
-    uint64_t due_us;
-    enum kind kind;
-    size_t size;
-    uint8_t bytes[];
-};
-
 uint32_t sim_draw(struct simulator *sim, uint32_t below) {
-    sim->random = hash_chain_extend(sim->random, 1);
-    return (uint32_t)(sim->random % below);
+    return network_draw(&sim->random, below);
 }
 
-// ---- Links ----
+// ---- Connections ----
 
-static uint64_t flight_us(struct client *c) {
-    int64_t jitter_us = (int64_t)sim_draw(c->sim, 2000 * c->weather.jitter_ms + 1) -
-                        1000 * (int64_t)c->weather.jitter_ms;
-    int64_t total_us = 500 * (int64_t)c->weather.round_trip_ms + jitter_us;
-    return total_us > 0 ? (uint64_t)total_us : 0;
+static void post(struct connection *connection, struct lane *lane, enum packet_kind kind,
+                 const uint8_t *bytes, size_t size) {
+    struct client *c = connection->client;
+    *(lane == &connection->up ? &c->bytes_up : &c->bytes_down) += size + PACKET_OVERHEAD_BYTES;
+    if (connection->dead && kind == PACKET_DATAGRAM) return;
+    lane_post(lane, &c->weather, &c->sim->random, c->sim->now_us, kind, bytes, size);
 }
 
-static bool is_lost(struct client *c, struct lane *lane) {
-    uint32_t burst = c->weather.burst_packets ? c->weather.burst_packets : 1,
-             loss = c->weather.loss_percent;
-    if (lane->losing == 0 && sim_draw(c->sim, burst * (100 - loss) + loss) < loss)
-        lane->losing = burst;
-    return lane->losing > 0 && lane->losing-- > 0;
+static struct packet *take(struct connection *connection, struct lane *lane) {
+    if (connection->dead || connection->client->weather.cut) return NULL;
+    return lane_take(lane, connection->client->sim->now_us);
 }
 
-// What is reliable and lost comes a round trip later, and keeps its place in the order.
-static void post(struct connection *link, struct lane *lane, enum kind kind, const uint8_t *bytes,
-                 size_t size) {
-    struct client *c = link->client;
-    uint64_t due_us = c->sim->now_us + flight_us(c);
-    *(lane == &link->up ? &c->bytes_up : &c->bytes_down) += size + PACKET_OVERHEAD_BYTES;
-    if (kind == DATAGRAM && (c->weather.cut || link->dead || is_lost(c, lane))) return;
-    while (kind != DATAGRAM && sim_draw(c->sim, 100) < c->weather.loss_percent)
-        due_us += 1000 * (c->weather.round_trip_ms + 30);
-    for (const struct packet *p = lane->first; kind != DATAGRAM && p; p = p->next)
-        if (p->kind != DATAGRAM && p->due_us > due_us) due_us = p->due_us;
-
-    struct packet *packet = malloc(sizeof *packet + size), **at = &lane->first;
-    while (*at && (*at)->due_us <= due_us) at = &(*at)->next;
-    *packet = (struct packet){*at, due_us, kind, size};
-    if (size > 0) memcpy(packet->bytes, bytes, size);
-    *at = packet;
-    lane->backlog += kind == MESSAGE ? size : 0;
-    if (kind == DATAGRAM && sim_draw(c->sim, 100) < c->weather.duplicate_percent)
-        post(link, lane, kind, bytes, size);
+static enum packet_kind kind_of(volley_channel channel) {
+    return channel == VOLLEY_RELIABLE ? PACKET_MESSAGE : PACKET_DATAGRAM;
 }
 
-static struct packet *take(struct connection *link, struct lane *lane) {
-    struct packet *packet = lane->first;
-    if (!packet || packet->due_us > link->client->sim->now_us || link->dead ||
-        link->client->weather.cut)
-        return NULL;
-    lane->first = packet->next;
-    lane->backlog -= packet->kind == MESSAGE ? packet->size : 0;
-    return packet;
-}
-
-static void empty(struct lane *lane) {
-    for (struct packet *next; lane->first; lane->first = next) {
-        next = lane->first->next;
-        free(lane->first);
-    }
+static volley_channel channel_of(const struct packet *packet) {
+    return packet->kind == PACKET_MESSAGE ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE;
 }
 
 // ---- The server ----
 
 static void server_send(void *context, volley_channel channel, const uint8_t *bytes, size_t size) {
     struct connection *link = context;
-    post(link, &link->down, channel == VOLLEY_RELIABLE ? MESSAGE : DATAGRAM, bytes, size);
+    post(link, &link->down, kind_of(channel), bytes, size);
 }
 
 static size_t server_backlog(void *link) {
@@ -94,11 +51,14 @@ static size_t server_backlog(void *link) {
 static void server_close(void *context) {
     struct connection *link = context;
     link->peer = NULL;
-    post(link, &link->down, CLOSE, NULL, 0);
+    link->refused = true;
+    post(link, &link->down, PACKET_CLOSE, NULL, 0);
 }
 
 static void server_report(void *context, const struct match_report *report) {
-    ((struct simulator *)context)->reports[report->event]++;
+    struct simulator *sim = context;
+    sim->reports[report->event]++;
+    snprintf(sim->details[report->event], sizeof *sim->details, "%s", report->detail);
 }
 
 static void server_ticked(void *context, struct timeline *timeline,
@@ -106,8 +66,7 @@ static void server_ticked(void *context, struct timeline *timeline,
     struct simulator *sim = context;
     buffer_append(&sim->hashes, &snapshot->hash, sizeof snapshot->hash);
     buffer_append(&sim->inputs, inputs, sizeof *inputs);
-    if (inputs->commands & COMMAND_RELOAD)
-        record_pack(&sim->journal, timeline->packs[timeline->revision]);
+    record_commands(&sim->journal, timeline, inputs);
     record_ticks(&sim->journal, sim->rules->input_size,
                  &(struct tick_batch){snapshot->tick, 1, {*inputs}, {snapshot->hash}});
 }
@@ -127,25 +86,58 @@ static void start_match(struct simulator *sim, struct timeline *timeline) {
     sim->due_us = 0;
 }
 
-static void server_hear(struct simulator *sim, struct connection *link, const struct packet *p) {
-    struct hello hello;
-    enum refusal refusal;
-    volley_error error;
+static void server_refuse(struct connection *link, uint32_t protocol, enum refusal refusal,
+                          const char *text) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    if (p->kind == OPEN) {
-        post(link, &link->down, OPEN, NULL, 0);
-    } else if (link->peer && p->kind == CLOSE) {
+    post(link, &link->down, PACKET_MESSAGE, bytes,
+         refusal_write_for(bytes, protocol, refusal, text));
+    server_close(link);
+}
+
+// The simulator has one match, so a hello that would create another is refused.
+static void server_greet(struct simulator *sim, struct connection *link,
+                         const struct packet *packet) {
+    struct hello hello;
+    if (hello_receive(&link->hello_parts, packet->bytes, packet->size, &hello) != HELLO_READ)
+        return;
+    const struct admission_request request = {.hello = &hello,
+                                              .match = match_status(sim->match),
+                                              .why_not_create = REFUSAL_BUSY,
+                                              .can_spectate = true};
+    struct admission admission = admission_decide(&request);
+    if (hello.protocol > sim->protocol) {
+        server_refuse(link, 1, REFUSAL_PROTOCOL, NULL);
+    } else if (admission.verdict == ADMIT_REFUSE) {
+        server_refuse(link, hello.protocol, admission.refusal, admission.text);
+    } else {
+        link->peer = match_admit(sim->match, link, &request, &admission, sim->now_us);
+    }
+}
+
+static void server_receive(struct simulator *sim, struct connection *link,
+                           const struct packet *packet) {
+    if (packet->kind == PACKET_OPEN) {
+        post(link, &link->down, PACKET_OPEN, NULL, 0);
+    } else if (link->peer && packet->kind == PACKET_CLOSE) {
         match_drop(link->peer, sim->now_us);
         link->peer = NULL;
     } else if (link->peer) {
-        match_receive(link->peer, sim->now_us,
-                      p->kind == MESSAGE ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE, p->bytes, p->size);
-    } else if (p->kind == MESSAGE &&
-               hello_read(p->bytes, p->size, sim->rules, &hello, &refusal, &error)) {
-        link->peer = match_join(sim->match, link, &hello, false, sim->now_us, &refusal);
-        if (!link->peer)
-            post(link, &link->down, MESSAGE, bytes, refusal_write(bytes, refusal, NULL));
+        match_receive(link->peer, sim->now_us, channel_of(packet), packet->bytes, packet->size);
+    } else if (packet->kind == PACKET_MESSAGE && !link->refused) {
+        server_greet(sim, link, packet);
     }
+}
+
+static void stop_match(struct simulator *sim) {
+    match_destroy(sim->match);
+    sim->match = NULL;
+    for (struct connection *link = sim->connections; link; link = link->next) link->dead = true;
+}
+
+void sim_replace_match(struct simulator *sim) {
+    stop_match(sim);
+    sim->setup.instance++;
+    sim->journal.size = sim->hashes.size = sim->inputs.size = 0;
 }
 
 void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
@@ -153,6 +145,7 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     struct replay replay;
     struct timeline timeline;
     uint32_t kept = old.tick > lost_ticks ? old.tick - lost_ticks : 1;
+    audit_note_server_events(sim);
     replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL);
     while (replay.tick_count > kept) {
         size_t size = replay.whole_size - 1 - (replay.tick_count - kept - 1) * 16;
@@ -166,14 +159,14 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     sim->journal.size = replay.ticks_size;
     sim->hashes.size = replay.tick_count * sizeof(uint64_t);
     sim->inputs.size = replay.tick_count * sizeof(struct tick_inputs);
-    replay_close(&replay);
 
-    match_destroy(sim->match);
-    for (struct connection *link = sim->connections; link; link = link->next) link->dead = true;
+    stop_match(sim);
     start_match(sim, &timeline);
+    match_resume_from(sim->match, &replay);
+    replay_close(&replay);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
         if (old.seats[seat].held)
-            match_hold_seat(sim->match, seat, old.seats[seat].ticket, "", sim->now_us);
+            match_restore_seat(sim->match, seat, &old.seats[seat], sim->now_us);
 }
 
 // ---- Clients ----
@@ -184,22 +177,22 @@ static void client_dial(void *context) {
     if (c->connection) c->connection->dead = true;
     *link = (struct connection){c->sim->connections, c, .dead = c->sim->server_down};
     c->sim->connections = c->connection = link;
-    post(link, &link->up, OPEN, NULL, 0);
+    post(link, &link->up, PACKET_OPEN, NULL, 0);
 }
 
 static void client_send(void *context, volley_channel channel, const uint8_t *bytes, size_t size) {
     struct connection *link = ((struct client *)context)->connection;
-    post(link, &link->up, channel == VOLLEY_RELIABLE ? MESSAGE : DATAGRAM, bytes, size);
+    post(link, &link->up, kind_of(channel), bytes, size);
 }
 
 static void client_hang_up(void *context) {
     struct connection *link = ((struct client *)context)->connection;
-    if (link) post(link, &link->up, CLOSE, NULL, 0);
+    if (link) post(link, &link->up, PACKET_CLOSE, NULL, 0);
 }
 
 static void client_input(void *user, void *game, uint32_t tick, uint8_t *input) {
     const struct client *c = user;
-    const volley_rules *rules = c->sim->rules;
+    const volley_rules *rules = c->rules;
     if (c->uses_bot) bot_choose(rules, game, c->status->seat, c->sim->seed, tick, input);
     if (!c->uses_bot && !c->still) bot_mash(rules, c->status->seat, c->sim->seed, tick, input);
     if (tick == c->press_tick) input[0] |= rules->press_mask[0];
@@ -207,15 +200,14 @@ static void client_input(void *user, void *game, uint32_t tick, uint8_t *input) 
 
 static void client_event(void *user, const volley_event *event, uint32_t tick,
                          volley_certainty certainty) {
-    (void)event, (void)tick;
-    ((struct client *)user)->events[certainty]++;
+    audit_note_client_event(user, event, tick, certainty);
 }
 
 static void client_stepped(void *user, void *game, uint32_t tick, uint32_t ticks_left) {
     (void)ticks_left;
     struct client *c = user;
     if (tick == c->fault_tick)
-        state_index_plant_fault(c->sim->rules, game, c->fault_section, c->sim->seed, c->fault_bit,
+        state_index_plant_fault(c->rules, game, c->fault_section, c->sim->seed, c->fault_bit,
                                 c->fault);
     if (c->watch) c->watch(c, game, tick);
 }
@@ -233,7 +225,11 @@ static void client_confirmed(void *user, uint32_t tick, uint64_t hash) {
 
 struct client *sim_add(struct simulator *sim, int seat, struct weather weather) {
     struct client *c = &sim->clients[sim->client_count++];
-    *c = (struct client){sim, .options = VOLLEY_SESSION_DEFAULTS, .weather = weather,
+    *c = (struct client){sim,
+                         .options = VOLLEY_SESSION_DEFAULTS,
+                         .rules = sim->rules,
+                         .protocol = PROTOCOL_VERSION,
+                         .weather = weather,
                          .clock_rate = 1};
     c->options.seat = seat;
     c->options.match = "simulated";
@@ -249,8 +245,10 @@ struct client *sim_add(struct simulator *sim, int seat, struct weather weather) 
 void sim_restart_client(struct client *c) {
     volley_session_destroy(c->session);
     c->session = volley_session_create(
-        c->sim->rules, &c->options,
-        &(volley_transport){c, client_dial, client_send, client_hang_up}, NULL);
+        c->rules, &c->options, &(volley_transport){c, client_dial, client_send, client_hang_up},
+        NULL);
+    session_offer_protocol(c->session, c->protocol);
+    c->pending_events.size = c->confirmed_events.size = 0;
     c->status = volley_session_status(c->session);
     c->due_us = 0;
     if (c->connection) c->connection->dead = true;
@@ -261,12 +259,10 @@ static void run_client(struct client *c) {
     if (!c->session) sim_restart_client(c);
     for (struct packet *p; c->connection && (p = take(c->connection, &c->connection->down));
          free(p)) {
-        if (p->kind == OPEN) volley_session_connected(c->session, now_us);
-        if (p->kind == CLOSE) volley_session_disconnected(c->session, now_us);
-        if (p->kind <= MESSAGE)
-            volley_session_receive(c->session, now_us,
-                                   p->kind == MESSAGE ? VOLLEY_RELIABLE : VOLLEY_UNRELIABLE,
-                                   p->bytes, p->size);
+        if (p->kind == PACKET_OPEN) volley_session_connected(c->session, now_us);
+        if (p->kind == PACKET_CLOSE) volley_session_disconnected(c->session, now_us);
+        if (p->kind <= PACKET_MESSAGE)
+            volley_session_receive(c->session, now_us, channel_of(p), p->bytes, p->size);
     }
     if (now_us >= c->due_us) c->due_us = volley_session_update(c->session, now_us);
 }
@@ -298,7 +294,9 @@ struct simulator *sim_create(const volley_rules *rules, struct pack *pack, uint6
                               MATCH_DEFAULTS,
                               seed,
                               seed,
-                              1000000};
+                              1000000,
+                              .protocol = PROTOCOL_VERSION,
+                              .setup.instance = 1};
     return sim;
 }
 
@@ -306,7 +304,8 @@ void sim_run(struct simulator *sim, uint32_t ms) {
     if (!sim->match) {
         struct timeline timeline;
         volley_error error;
-        if (!timeline_open(&timeline, sim->rules, sim->pack, sim->seed, &error))
+        sim->setup.seed = sim->seed;
+        if (!timeline_open_with(&timeline, sim->rules, sim->pack, &sim->setup, &error))
             exit(puts(error.message));
         struct replay_header header = replay_header_for(&timeline, "simulated", 0);
         record_header(&sim->journal, &header);
@@ -317,7 +316,8 @@ void sim_run(struct simulator *sim, uint32_t ms) {
         for (int i = 0; i < sim->client_count; i++)
             if (!sim->clients[i].suspended) run_client(&sim->clients[i]);
         for (struct connection *link = sim->connections; link; link = link->next)
-            for (struct packet *p; (p = take(link, &link->up)); free(p)) server_hear(sim, link, p);
+            for (struct packet *p; (p = take(link, &link->up)); free(p))
+                server_receive(sim, link, p);
         sim->shared.bulk_bytes = 1 << 20;
         if (sim->now_us >= sim->due_us) sim->due_us = match_update(sim->match, sim->now_us);
     }
@@ -325,16 +325,21 @@ void sim_run(struct simulator *sim, uint32_t ms) {
 
 void sim_destroy(struct simulator *sim) {
     match_destroy(sim->match);
-    for (int i = 0; i < sim->client_count; i++) volley_session_destroy(sim->clients[i].session);
+    for (struct client *c = sim->clients; c < sim->clients + sim->client_count; c++) {
+        volley_session_destroy(c->session);
+        buffer_free(&c->pending_events);
+        buffer_free(&c->confirmed_events);
+    }
     for (struct connection *next; sim->connections; sim->connections = next) {
         next = sim->connections->next;
-        empty(&sim->connections->up);
-        empty(&sim->connections->down);
+        lane_empty(&sim->connections->up);
+        lane_empty(&sim->connections->down);
+        buffer_free(&sim->connections->hello_parts);
         free(sim->connections);
     }
-    struct buffer *buffers[] = {&sim->hashes, &sim->inputs, &sim->journal, &sim->evidence,
-                                &sim->shared.scratch.state};
-    for (size_t i = 0; i < 5; i++) buffer_free(buffers[i]);
+    struct buffer *buffers[] = {&sim->hashes,   &sim->inputs,        &sim->journal,
+                                &sim->evidence, &sim->server_events, &sim->shared.scratch.state};
+    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) buffer_free(buffers[i]);
     pack_release(sim->pack);
     free(sim);
 }

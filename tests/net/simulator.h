@@ -5,27 +5,23 @@
 
 #include "proto/desync/finding.h"
 #include "proto/match/match.h"
+#include "tests/net/network.h"
 
-enum { CLIENTS_MAX = 4, SECOND_MS = 1000, PACKET_OVERHEAD_BYTES = 38 };
-
-struct weather {
-    uint32_t round_trip_ms, jitter_ms; // Jitter is each way, up or down.
-    uint32_t loss_percent, burst_packets, duplicate_percent;
-    bool cut;
-};
-
-struct lane {
-    struct packet *first;
-    uint32_t losing; // Packets left in a burst.
-    size_t backlog;
-};
+enum { CLIENTS_MAX = 4, SECOND_MS = 1000 };
 
 struct connection {
     struct connection *next;
     struct client *client;
     struct match_peer *peer;
     struct lane up, down;
+    struct buffer hello_parts;
+    bool refused;
     bool dead; // Nothing crosses it any more.
+};
+
+struct timed_event {
+    uint32_t tick;
+    volley_event event;
 };
 
 struct client {
@@ -34,6 +30,8 @@ struct client {
     const volley_status *status;
     volley_session_options options;
     struct connection *connection;
+    const volley_rules *rules; // The server's, unless a test gives it others.
+    uint32_t protocol;         // The newest that it offers.
     struct weather weather;
     double clock_rate;
     uint64_t due_us, bytes_up, bytes_down;
@@ -45,7 +43,13 @@ struct client {
     char fault[CELL_NAME_BYTES];
 
     uint32_t wrong_hashes; // Confirmed ticks that differ from the server's.
-    uint32_t events[3];
+    uint32_t events[3];    // By certainty.
+
+    // Of `struct timed_event`, for this session: those that are predicted and not settled, and
+    // those that are confirmed.
+    struct buffer pending_events, confirmed_events;
+    uint32_t stray_settlements;
+
     void (*watch)(struct client *client, void *game, uint32_t tick);
     void *notes;
 };
@@ -56,12 +60,17 @@ struct simulator {
     struct match_options options;
     uint64_t seed, random, now_us;
     bool server_down;
+    uint32_t protocol;        // The newest that the server speaks.
+    struct match_setup setup; // But for the seed.
 
     struct match *match;
     struct match_shared shared;
     uint64_t due_us;
     uint32_t reports[MATCH_ENDED + 1], evidence_count;
+    char details[MATCH_ENDED + 1][256]; // Of the last report of each kind.
     struct buffer hashes, inputs, journal, evidence;
+    struct buffer
+        server_events; // Of `struct timed_event`, from histories that a crash has cut short.
 
     struct client clients[CLIENTS_MAX];
     int client_count;
@@ -80,8 +89,11 @@ struct client *sim_add(struct simulator *sim, int seat, struct weather weather);
 void sim_restart_client(struct client *client);
 void sim_run(struct simulator *sim, uint32_t ms);
 
-// Loses the last ticks, as a crash does, and starts the match again from its frames.
+// Loses the last ticks, as a crash does, and starts the match again from its replay.
 void sim_crash(struct simulator *sim, uint32_t lost_ticks);
+
+// Drops the match without a word. The next `sim_run` makes another of its name, with the same seed.
+void sim_replace_match(struct simulator *sim);
 
 uint32_t sim_draw(struct simulator *sim, uint32_t below);
 uint32_t sim_tick(const struct simulator *sim);
@@ -92,6 +104,10 @@ bool sim_in_step(const struct client *client);
 
 // What `volley desync` would say of the last evidence, or NULL.
 struct finding *sim_investigate(struct simulator *sim);
+
+// Whether each event that a client had confirmed is one that the server ran, and was confirmed
+// once, and whether every settlement answers one prediction. Returns what is wrong, or NULL.
+const char *sim_audit_events(struct simulator *sim);
 
 // A random mix of every fault, and then a good link. Returns what went wrong, or NULL.
 const char *sim_soak(uint64_t seed);

@@ -1,6 +1,8 @@
 // A random mix of every fault, and then a good link.
 #include "tests/net/simulator.h"
 
+#include "tests/net/sticks.h"
+
 #include <malloc.h>
 #include <stdio.h>
 
@@ -12,6 +14,10 @@ static struct weather draw_weather(struct simulator *sim) {
     weather.loss_percent = sim_draw(sim, 30);
     weather.burst_packets = sim_draw(sim, 6);
     weather.duplicate_percent = sim_draw(sim, 10);
+    if (sim_draw(sim, 4) == 0) {
+        weather.rate_kbit_s = 48 + sim_draw(sim, 200);
+        weather.queue_ms = 50 + sim_draw(sim, 500);
+    }
     return weather;
 }
 
@@ -32,6 +38,12 @@ static void strike(struct simulator *sim) {
     case 3: sim_restart_client(c); break;
     case 4: volley_session_pause(c->session, sim_draw(sim, 2)); break;
     case 5: reload(sim); break;
+    case 7:
+        // The first player stays, or the match might end.
+        if (c != sim->clients) volley_session_leave(c->session);
+        sim_run(sim, sim_draw(sim, 500));
+        sim_restart_client(c);
+        break;
     case 6:
         if (sim_tick(sim) > 0) sim_crash(sim, sim_draw(sim, 40));
         break;
@@ -50,11 +62,14 @@ static const char *describe(const struct client *c) {
 
 const char *sim_soak(uint64_t seed) {
     size_t before = mallinfo2().uordblks;
-    struct simulator *sim = sim_create(NULL, NULL, seed);
+    bool analog = seed % 3 == 0;
+    struct simulator *sim = sim_create(analog ? sticks_rules() : NULL, NULL, seed);
     sim->options.min_players = 1 + sim_draw(sim, 2);
     sim->options.empty_ms = 60 * SECOND_MS;
     for (int i = 0; i < 3; i++) {
         struct client *c = sim_add(sim, i < 2 ? i : VOLLEY_SPECTATOR, draw_weather(sim));
+        c->uses_bot = analog;
+        c->protocol = !analog && sim_draw(sim, 3) == 0 ? 1 : PROTOCOL_VERSION;
         c->clock_rate = 0.99 + sim_draw(sim, 21) / 1000.0;
         c->options.input_delay_ticks = (int)sim_draw(sim, 5) - 1;
     }
@@ -68,7 +83,7 @@ const char *sim_soak(uint64_t seed) {
     }
     sim_run(sim, 8 * SECOND_MS);
 
-    const char *fault = sim->shared.desyncs > 0 ? "a false alarm" : NULL;
+    const char *fault = sim->shared.desyncs > 0 ? "a false alarm" : sim_audit_events(sim);
     for (struct client *c = sim->clients; c < sim->clients + 3; c++)
         if (!sim_in_step(c)) fault = describe(c);
     if (mallinfo2().uordblks > before + MEMORY_BYTES_MAX) fault = "memory is not bounded";

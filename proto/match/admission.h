@@ -1,0 +1,76 @@
+// The one decision on who gets into which match, and where they sit. A pure function.
+//
+// The first case that fits decides:
+//
+//     the server has a key, and the token is missing, false or for another match   refuse
+//     the match is on another server                                               redirect
+//     the match is still being resumed                                             refuse, for now
+//     the client has played in an instance that is not the one here                refuse: over
+//     the client holds a seat, by its ticket and with a key by its token too       that seat
+//     the client has played in this match, which is over                           refuse, or
+//     spectate the token has expired, or is used up                                         refuse
+//     there is no match, and the client is a spectator                             refuse, for now
+//     there is no match                                                            create
+//     the client is a spectator                                                    spectate
+//     the seat is held, and a new token names the same player                      that seat
+//     the seat is held, or both are                                                refuse
+//     otherwise                                                                    a free seat
+//
+// To a client that has no part in it, a match that is over is no match.
+#ifndef PROTO_MATCH_ADMISSION_H
+#define PROTO_MATCH_ADMISSION_H
+
+#include "proto/match/status.h"
+#include "proto/wire/hello.h"
+
+// What a server remembers of a token. All zero for one that it has never admitted.
+struct token_history {
+    bool used;
+    bool match_began; // Without this, the token may still be used in a later match of the name.
+    uint64_t instance;
+    uint8_t ticket[VOLLEY_TICKET_SIZE];
+};
+
+struct admission_request {
+    const struct hello *hello;
+
+    bool needs_token;
+    const struct claims *claims; // NULL unless the connection has proved its token.
+    struct token_history token;
+    uint32_t now_unix_s;
+
+    // The match of the hello's name and instance; else the newest of its name; else NULL.
+    const struct match_status *match;
+    const char *owner; // With no match here: the address of the server that has it, or NULL.
+    bool resuming;     // With no match here: there will be one, once it is recovered.
+
+    bool can_create;
+    enum refusal why_not_create;
+    bool can_spectate; // The server as a whole has room for another spectator.
+};
+
+enum admission_verdict {
+    ADMIT_SEAT,
+    ADMIT_SPECTATOR,
+    ADMIT_CREATE, // Then ask again, with the new match.
+    ADMIT_REDIRECT,
+    ADMIT_REFUSE
+};
+
+// The texts point into the request, or are static.
+struct admission {
+    enum admission_verdict verdict;
+
+    // With ADMIT_SEAT and ADMIT_SPECTATOR. A token decides these where there is one.
+    int seat;
+    bool same_player; // The seat's holder has come back, so the game sees no join.
+    const char *player, *data;
+
+    // With ADMIT_REDIRECT and ADMIT_REFUSE: the arguments for `refusal_write_for`.
+    enum refusal refusal;
+    const char *text;
+};
+
+struct admission admission_decide(const struct admission_request *request);
+
+#endif

@@ -1,0 +1,79 @@
+// Checks a session's options, whichever release's header the caller was built with.
+#include "proto/session/options.h"
+
+#include "proto/wire/text.h"
+
+#include <string.h>
+
+// The struct of the first release ended here.
+#define OPTIONS_BYTES_MIN offsetof(volley_session_options, pack)
+
+void volley_session_defaults(volley_session_options *options, size_t size) {
+    static const volley_session_options DEFAULTS = VOLLEY_SESSION_DEFAULTS;
+    if (size < sizeof options->size) return;
+    memset(options, 0, size);
+    memcpy(options, &DEFAULTS, size < sizeof DEFAULTS ? size : sizeof DEFAULTS);
+    options->size = size;
+}
+
+// A later release's options are all zero by default, and one that is set must not pass unnoticed.
+static bool check_size(const volley_session_options *given, volley_error *error) {
+    if (!given || given->size < OPTIONS_BYTES_MIN || given->size > 16 * sizeof *given)
+        return volley_fail(error, "the options must start from VOLLEY_SESSION_DEFAULTS");
+    for (size_t at = sizeof *given; at < given->size; at++)
+        if (((const uint8_t *)given)[at] != 0)
+            return volley_fail(error,
+                               "an option is set that Volley " VOLLEY_VERSION " does not have");
+    return true;
+}
+
+bool session_options_copy(volley_session_options *copy, const volley_session_options *given,
+                          volley_error *error) {
+    if (!check_size(given, error)) return false;
+    volley_session_defaults(copy, sizeof *copy);
+    memcpy(copy, given, given->size < sizeof *copy ? given->size : sizeof *copy);
+    copy->size = sizeof *copy;
+    if (copy->seat < VOLLEY_ANY_SEAT || copy->seat >= VOLLEY_SEATS)
+        return volley_fail(error, "there is no seat %d", copy->seat);
+    if (copy->window_ticks < 1 || copy->window_ticks > WINDOW_TICKS_MAX)
+        return volley_fail(error, "the window must be from 1 to %d ticks", WINDOW_TICKS_MAX);
+    if (copy->input_delay_ticks < VOLLEY_DELAY_AUTO || copy->input_delay_ticks > DELAY_TICKS_MAX)
+        return volley_fail(error, "the input delay must be automatic, or from 0 to %d ticks",
+                           DELAY_TICKS_MAX);
+    if (copy->history_ticks < 1 || copy->history_ticks > HISTORY_TICKS_MAX)
+        return volley_fail(error, "the history must be from 1 to %d ticks", HISTORY_TICKS_MAX);
+    return true;
+}
+
+static bool copy_name(char *copy, size_t capacity, const char *name, const char *what,
+                      volley_error *error) {
+    if (!name) return true;
+    if (strlen(name) >= capacity || !text_is_plain(name))
+        return volley_fail(error,
+                           "the %s must be at most %u bytes of UTF-8, with no control character",
+                           what, (unsigned)capacity - 1);
+    strcpy(copy, name);
+    return true;
+}
+
+bool session_options_to_hello(const volley_session_options *options, const volley_rules *rules,
+                              struct hello *hello, volley_error *error) {
+    *hello = (struct hello){.protocol = PROTOCOL_VERSION,
+                            .seat = options->seat,
+                            .build = build_of(rules),
+                            .request = {.has_seed = options->has_seed, .seed = options->seed}};
+    struct match_request *request = &hello->request;
+    memcpy(hello->ticket, options->ticket, sizeof hello->ticket);
+    if (!copy_name(hello->match, sizeof hello->match, options->match, "match's name", error))
+        return false;
+    if (!copy_name(hello->player, sizeof hello->player, options->player, "player's name", error))
+        return false;
+    if (!copy_name(hello->token, sizeof hello->token, options->token, "token", error)) return false;
+    if (!copy_name(request->pack, sizeof request->pack, options->pack, "pack's name", error))
+        return false;
+    if (!json_object_compact(options->player_data, "the player's data", hello->data,
+                             sizeof hello->data, error))
+        return false;
+    return json_object_compact(options->settings, "the settings", request->settings,
+                               sizeof request->settings, error);
+}

@@ -1,0 +1,18 @@
+// Checks a session's options, whichever release's header the caller was built with.
+#ifndef PROTO_SESSION_OPTIONS_H
+#define PROTO_SESSION_OPTIONS_H
+
+#include "proto/wire/hello.h"
+
+enum { WINDOW_TICKS_MAX = 120, HISTORY_TICKS_MAX = 600, DELAY_TICKS_MAX = 15 };
+
+// Copies as much as the caller's struct has, over the defaults, and checks the numbers. The strings
+// are still the caller's.
+bool session_options_copy(volley_session_options *copy, const volley_session_options *given,
+                          volley_error *error);
+
+// Checks the strings, and copies them.
+bool session_options_to_hello(const volley_session_options *options, const volley_rules *rules,
+                              struct hello *hello, volley_error *error);
+
+#endif
