@@ -5,9 +5,10 @@ FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
     gcc libc6-dev meson ninja-build pkg-config libuv1-dev libenet-dev libcjson-dev libxxhash-dev \
     zlib1g-dev libsodium-dev libwebsockets-dev libwebsockets-evlib-uv libexpat1-dev \
-    clang lld llvm wasi-libc libclang-rt-dev-wasm32
+    clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates
 COPY . /source
-RUN meson setup /build /source --prefix=/usr --strip -Dtests=false -Ddesktop=disabled -Dweb=enabled \
+RUN meson setup /build /source --prefix=/usr --libdir=lib --strip \
+        -Dtests=false -Ddesktop=disabled -Dweb=enabled \
     && meson install -C /build --destdir /staged \
     && /source/docker/gather /staged /image
 
@@ -15,7 +16,7 @@ FROM scratch
 COPY --from=build /image /
 COPY --from=build --chown=65532:65532 /staged/data /data
 USER 65532:65532
-ENV VOLLEY_BIND=0.0.0.0 VOLLEY_DATA=/data
+ENV PATH=/usr/bin VOLLEY_BIND=0.0.0.0 VOLLEY_DATA=/data
 # Hundreds of matches outgrow the CPU's table of small pages.
 ENV GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 VOLUME /data
