@@ -27,6 +27,8 @@ enum {
     SOCKET_BYTES = 8 << 20
 };
 
+#define PLAYER_NAME "load"
+
 struct recorded {
     struct tick_inputs inputs;
     uint64_t hash_chain;
@@ -36,7 +38,9 @@ struct player {
     ENetPeer *peer;
     uint32_t generation;
     bool greeted, leaving;
+    int seat;
     struct time_sync clock;
+    struct stream_receiver stream;
     struct report report; // The report stops where the match departs from the recording.
     uint32_t known_tick, inputs_ack;
     int64_t due_tick, earliest_us;
@@ -55,24 +59,32 @@ struct load {
     uint64_t now_us, dialled_us;
     uint64_t bins[BINS], worst_us, samples; // Of lateness.
     uint64_t inputs, replaced, desyncs, refusals, finished;
+    char last_refusal[256];
 };
 
+// As on a server, both players join just before the first tick.
+static bool seat_players(struct timeline *timeline, volley_error *error) {
+    for (uint32_t seat = 0; seat < VOLLEY_SEATS; seat++)
+        if (!joins_add(&timeline->joins, &(struct join){seat + 1, 1, seat, PLAYER_NAME}, error))
+            return false;
+    return true;
+}
+
 static bool record(struct load *load, uint32_t ticks, volley_error *error) {
+    struct timeline *timeline = &load->timeline;
     struct snapshot snapshot = {0};
     struct tick_inputs inputs = {0};
     load->script = calloc(ticks + 1, sizeof *load->script);
     if (!load->script) return volley_fail(error, "out of memory");
-    bool good = timeline_save(&load->timeline, &snapshot, error);
+    bool good = seat_players(timeline, error) && timeline_save(timeline, &snapshot, error);
     for (uint64_t hash_chain = snapshot.hash; good;
          hash_chain = hash_chain_extend(hash_chain, snapshot.hash)) {
-        load->script[load->script_ticks = load->timeline.tick] =
-            (struct recorded){inputs, hash_chain};
-        if (load->timeline.tick == ticks ||
-            timeline_result(&load->timeline).outcome != VOLLEY_RUNNING)
-            break;
-        bots_fill_inputs(&load->timeline, 1, &inputs);
-        good = timeline_step(&load->timeline, &inputs, NULL, error) &&
-               timeline_save(&load->timeline, &snapshot, error);
+        load->script_ticks = timeline->tick;
+        load->script[timeline->tick] = (struct recorded){inputs, hash_chain};
+        if (timeline->tick == ticks || timeline_result(timeline).outcome != VOLLEY_RUNNING) break;
+        bots_fill_inputs(timeline, 1, &inputs);
+        good = timeline_step(timeline, &inputs, NULL, error) &&
+               timeline_save(timeline, &snapshot, error);
     }
     buffer_free(&snapshot.state);
     return good;
@@ -92,62 +104,101 @@ static void note_lateness(struct load *load, struct player *player) {
     if (load->worst_us < late_us) load->worst_us = late_us;
 }
 
+static void take_next_tick(struct load *load, struct player *player, struct tick_inputs inputs,
+                           bool own_input_omitted) {
+    const struct recorded *expected = &load->script[++player->known_tick];
+    if (own_input_omitted)
+        memcpy(inputs.input[player->seat], expected->inputs.input[player->seat], VOLLEY_INPUT_MAX);
+    if (player->report.tick + 1 == player->known_tick &&
+        inputs_same_effect(&inputs, &expected->inputs)) {
+        player->report.tick = player->known_tick;
+        player->report.hash_chain = (uint32_t)expected->hash_chain;
+    }
+    load->inputs++;
+    load->replaced += (inputs.commands & COMMAND_REPLACED_INPUT << player->seat) != 0;
+    note_lateness(load, player);
+}
+
 static void receive_datagram(struct load *load, struct player *player, const ENetPacket *packet) {
     struct datagram_down datagram;
     struct wire wire = wire_reader(packet->data, packet->dataLength);
-    wire_datagram_down(&wire, load->rules->input_size, &datagram);
+    datagram.final_count = 0;
+    wire_datagram_down_for(&wire, PROTOCOL_VERSION, load->rules->input_size, &datagram);
     if (!wire_done(&wire)) return;
     time_sync_receive(&player->clock, &datagram, load->now_us);
     if (player->inputs_ack < datagram.inputs_ack) player->inputs_ack = datagram.inputs_ack;
-    for (uint32_t i = 0; i < datagram.final_count && player->known_tick < load->script_ticks; i++) {
-        if (datagram.first_tick + i != player->known_tick + 1) continue;
-        const struct recorded *expected = &load->script[++player->known_tick];
-        if (player->report.tick + 1 == player->known_tick &&
-            inputs_same_effect(&datagram.inputs[i], &expected->inputs))
-            player->report = (struct report){player->report.epoch, player->known_tick,
-                                             (uint32_t)expected->hash_chain};
-        load->inputs++;
-        load->replaced += (datagram.inputs[i].commands &
-                           COMMAND_REPLACED_INPUT << (player - load->players) % VOLLEY_SEATS) != 0;
-        note_lateness(load, player);
-    }
+    for (uint32_t i = 0; i < datagram.final_count && player->known_tick < load->script_ticks; i++)
+        if (datagram.first_tick + i == player->known_tick + 1)
+            take_next_tick(load, player, datagram.inputs[i], datagram.own_inputs_omitted);
+}
+
+// A snapshot's bytes are not looked at. One past tick 0 is of a match that has left the recording.
+static void receive_message(struct load *load, struct player *player, const uint8_t *bytes,
+                            size_t size) {
+    struct message message;
+    if (!message_read(bytes, size, load->rules->input_size, &message)) return;
+    load->desyncs += message.type == MESSAGE_DESYNC;
+    load->refusals += message.type == MESSAGE_REFUSAL;
+    if (message.type == MESSAGE_REFUSAL)
+        snprintf(load->last_refusal, sizeof load->last_refusal, "%.200s", message.text);
+    if (message.type != MESSAGE_SNAPSHOT) return;
+    player->report =
+        (struct report){message.snapshot.epoch, 0, (uint32_t)message.snapshot.hash_chain};
+    player->known_tick = message.snapshot.tick;
+}
+
+static void receive_segment(struct load *load, struct player *player, const ENetPacket *packet) {
+    uint8_t bytes[VOLLEY_MESSAGE_MAX];
+    size_t size;
+    stream_take_segment(&player->stream, packet->data, packet->dataLength, load->now_us);
+    while (stream_next_message(&player->stream, bytes, &size) == STREAM_MESSAGE)
+        receive_message(load, player, bytes, size);
+}
+
+struct greeting {
+    struct endpoint *endpoint;
+    ENetPeer *peer;
+};
+
+static void send_hello_part(void *context, const uint8_t *bytes, size_t size) {
+    const struct greeting *greeting = context;
+    endpoint_send(greeting->endpoint, greeting->peer, NULL, VOLLEY_RELIABLE, bytes, size);
 }
 
 static void greet(struct load *load, struct player *player) {
     size_t index = (size_t)(player - load->players);
-    struct hello hello = {.player = "load",
-                          .seat = (int)(index % VOLLEY_SEATS),
+    struct hello hello = {.protocol = PROTOCOL_VERSION,
+                          .player = PLAYER_NAME,
+                          .seat = player->seat,
                           .build = build_current(),
                           .pack_count = 1,
-                          .identity = timeline_identity(&load->timeline, 1)};
-    uint8_t bytes[VOLLEY_MESSAGE_MAX];
+                          .identity = timeline_identity(&load->timeline, 1),
+                          .request = {.has_seed = true, .seed = load->timeline.setup.seed}};
+    snprintf(hello.request.pack, sizeof hello.request.pack, "%s",
+             load->timeline.packs[0]->files.name);
     snprintf(hello.match, sizeof hello.match, "load-%08x-%zu-%u", load->run, index / VOLLEY_SEATS,
              player->generation);
     randombytes_buf(hello.ticket, sizeof hello.ticket);
-    endpoint_send(load->endpoint, player->peer, NULL, VOLLEY_RELIABLE, bytes,
-                  hello_write(bytes, load->rules, &hello));
+    hello_send(load->rules, &hello, send_hello_part,
+               &(struct greeting){load->endpoint, player->peer});
     player->greeted = true;
 }
 
 static void handle(void *context, const ENetEvent *event) {
     struct load *load = context;
     struct player *player = event->peer->data;
-    struct message message;
-    if (event->type == ENET_EVENT_TYPE_CONNECT) greet(load, player);
-    if (event->type == ENET_EVENT_TYPE_DISCONNECT)
+    const ENetPacket *packet = event->packet;
+    if (event->type == ENET_EVENT_TYPE_CONNECT) {
+        greet(load, player);
+    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
+        stream_receiver_free(&player->stream);
         *player = (struct player){.generation = player->generation + player->leaving};
-    if (event->type != ENET_EVENT_TYPE_RECEIVE) return;
-    if (event->channelID == VOLLEY_UNRELIABLE) {
-        receive_datagram(load, player, event->packet);
-    } else if (message_read(event->packet->data, event->packet->dataLength, load->rules->input_size,
-                            &message)) {
-        load->desyncs += message.type == MESSAGE_DESYNC;
-        load->refusals += message.type == MESSAGE_REFUSAL;
-        if (message.type != MESSAGE_SNAPSHOT) return;
-        player->report = (struct report){message.snapshot.epoch, message.snapshot.tick,
-                                         (uint32_t)message.snapshot.hash_chain};
-        player->known_tick = message.snapshot.tick;
-        if (message.snapshot.tick > 0) player->report.tick = 0;
+    } else if (event->channelID == VOLLEY_RELIABLE) {
+        receive_message(load, player, packet->data, packet->dataLength);
+    } else if (stream_is_segment(packet->data, packet->dataLength)) {
+        receive_segment(load, player, packet);
+    } else {
+        receive_datagram(load, player, packet);
     }
 }
 
@@ -180,11 +231,11 @@ static void send_inputs(struct load *load, struct player *player) {
     for (uint32_t tick = datagram.first_input;
          tick <= due && tick <= load->script_ticks && datagram.input_count < UP_INPUTS_MAX; tick++)
         memcpy(datagram.inputs[datagram.input_count++].input[0],
-               load->script[tick].inputs.input[(player - load->players) % VOLLEY_SEATS],
-               VOLLEY_INPUT_MAX);
+               load->script[tick].inputs.input[player->seat], VOLLEY_INPUT_MAX);
+    datagram.stream_ack = stream_next_ack(&player->stream, load->now_us);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up(&wire, load->rules->input_size, &datagram);
+    wire_datagram_up_for(&wire, PROTOCOL_VERSION, load->rules->input_size, &datagram);
     endpoint_send(load->endpoint, player->peer, NULL, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 
@@ -197,6 +248,7 @@ static void dial_if_due(struct load *load, struct player *player, uint64_t elaps
     player->peer = endpoint_connect(load->endpoint, &load->address);
     if (!player->peer) return;
     player->peer->data = player;
+    player->seat = (int)seat;
     if (seat == VOLLEY_SEATS - 1) load->dialled_us = load->now_us;
 }
 
@@ -260,6 +312,8 @@ static bool prepare(struct load *load, const char *pack, uint64_t seed, uint32_t
 }
 
 static bool check_outcome(const struct load *load, const char *address, volley_error *error) {
+    if (load->inputs == 0 && load->refusals > 0)
+        return volley_fail(error, "%s: no match started: %s", address, load->last_refusal);
     if (load->inputs == 0) return volley_fail(error, "%s: no match started", address);
     if (load->desyncs == 0) return true;
     return volley_fail(error, "the hashes differ: has the server the same --pack and --seed?");
@@ -273,7 +327,7 @@ int command_load(const command_call *call) {
     const option table[] = {
         {"connect", "HOST:PORT", "The server", .text = &address},
         {"pack", "NAME|DIR", "The server's pack", .text = &pack},
-        {"seed", "N", "The server's --seed", .u64 = &seed},
+        {"seed", "N", "Of every match", .u64 = &seed},
         {"matches", "N", "Matches at once", .integer = &matches, .min = 1, .max = 1900},
         {"seconds", "N", "How long to go on", .integer = &seconds, .min = 1, .max = 86400},
         {"ramp", "SECONDS", "Spread the first matches' starts over this time", .integer = &ramp_s,
@@ -285,7 +339,8 @@ int command_load(const command_call *call) {
     };
     int status = command_parse(
         call, table,
-        "Start the server with the same --pack and --seed, and with no key.\n"
+        "Start the server with the same --pack, no key, and room for the matches: see its\n"
+        "--max-matches and --busy-percent. If it has a --seed, give the same here.\n"
         "Lateness is measured where a tick arrives, so it includes this program's own.");
     if (status != OPTIONS_PARSED) return status;
 
@@ -302,6 +357,8 @@ int command_load(const command_call *call) {
     }
     endpoint_close(load.endpoint);
     timeline_close(&load.timeline);
+    for (size_t i = 0; load.players && i < load.count; i++)
+        stream_receiver_free(&load.players[i].stream);
     free(load.players);
     free(load.script);
     return good ? EXIT_OK : command_fail(call, "%s", error.message);
