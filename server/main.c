@@ -248,6 +248,7 @@ static void announce(const struct server *server, int port, int http_port) {
 static bool open_storage(struct server *server, volley_error *error) {
     if (!store_open(&server->store, server->settings.data, error)) return false;
     if (!results_open(&server->results, &server->store, error)) return false;
+    if (!used_tokens_open(&server->used_tokens, &server->store, error)) return false;
     server->bundler = (struct bundler){&server->store, &server->sandbox, &server->reruns};
     return work_queue_start(&server->reruns, RERUNS_BYTES_MAX) ||
            volley_fail(error, "cannot start a thread");

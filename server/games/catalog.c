@@ -60,20 +60,18 @@ struct served_pack *catalog_find_pack(struct served_game *game, const char *name
     return NULL;
 }
 
-void catalog_explain_mismatch(const struct catalog *catalog, const char *name, uint32_t version,
+void catalog_explain_mismatch(const struct catalog *catalog, const struct hello *hello,
                               volley_error *error) {
-    const struct served_game *newest = catalog_newest_game(catalog, name);
+    const struct served_game *newest = catalog_newest_game(catalog, hello->game);
     if (newest) {
-        volley_fail(error, "the server runs %s version %u, and this client has version %u: %s",
-                    name, newest->rules->version, version,
-                    version < newest->rules->version ? "upgrade the client" : "upgrade the server");
+        hello_is_for(hello, newest->rules, error);
         return;
     }
     volley_fail(error, "the server runs");
     for (size_t i = 0; i < catalog->game_count; i++)
         append(error, "%s %s version %u", i > 0 ? "," : "", catalog->games[i].rules->name,
                catalog->games[i].rules->version);
-    append(error, ", and not %s", name);
+    append(error, ", and not the game '%s'", hello->game);
 }
 
 // ---- Packs ----

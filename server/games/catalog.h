@@ -7,7 +7,7 @@
 
 #include "host/modules/module.h"
 #include "proto/timeline/timeline.h"
-#include "proto/wire/build.h"
+#include "proto/wire/hello.h"
 #include "server/secrets.h"
 
 struct served_pack {
@@ -59,7 +59,7 @@ struct served_pack *catalog_find_pack(struct served_game *game, const char *name
                                       volley_error *error);
 
 // Tells a client whose game or version is not played here what is, and which side must upgrade.
-void catalog_explain_mismatch(const struct catalog *catalog, const char *name, uint32_t version,
+void catalog_explain_mismatch(const struct catalog *catalog, const struct hello *hello,
                               volley_error *error);
 
 #endif

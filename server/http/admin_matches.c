@@ -1,6 +1,7 @@
 // The admin routes by which a studio's backend sets matches up, lets players in, and looks on.
 #include "server/http/handlers.h"
 
+#include "proto/wire/token.h"
 #include "server/matches/capacity.h"
 #include "server/matches/describe.h"
 #include "server/server.h"
@@ -163,6 +164,7 @@ static bool read_claims(const struct call *call, struct claims *claims, volley_e
     if (!cJSON_GetObjectItemCaseSensitive(call->body, "expires"))
         cJSON_AddNumberToObject(call->body, "expires", (double)(time(NULL) + TOKEN_LIFE_S));
     if (!claims_read(call->body, claims, error)) return false;
+    if (!read_object(call, "data", claims->data, sizeof claims->data, error)) return false;
     if (claims->expires_unix_s >= time(NULL)) return true;
     return volley_fail(error, "\"expires\" is in the past; it counts seconds since 1970");
 }

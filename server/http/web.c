@@ -15,6 +15,7 @@ enum {
     SOCKETS_SPARE = 1536, // For spectators, requests and those who have not joined.
     SOCKET_WAIT_S = 5,
     DEFERRED_WAIT_S = 30,
+    KEEP_ALIVE_S = 30, // Longer than most clients keep a connection, so that they close it first.
 };
 
 // As libwebsockets' callbacks return them.
@@ -205,6 +206,7 @@ bool web_open(struct server *server, int *port, volley_error *error) {
         .fd_limit_per_thread = (unsigned)(settings->max_matches * VOLLEY_SEATS + SOCKETS_SPARE),
         .timeout_secs = SOCKET_WAIT_S,
         .timeout_secs_ah_idle = SOCKET_WAIT_S,
+        .keepalive_timeout = KEEP_ALIVE_S,
         .gid = -1,
         .uid = -1,
     };

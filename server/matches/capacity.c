@@ -3,6 +3,7 @@
 
 #include "server/sandbox/tasks.h"
 #include "server/server.h"
+#include "server/transport/connection.h"
 #include "server/transport/enet_listener.h"
 
 #include <math.h>
@@ -24,17 +25,22 @@ static double share_of_tick(double tick_us) {
     return tick_us * VOLLEY_TICK_HZ / 1e6;
 }
 
+// Built-in packs that nobody asked for get only a short trial.
+static void try_packs_of(struct served_game *game, struct sandbox *sandbox, uint32_t budget_us) {
+    for (struct served_pack *pack = game->packs; pack < game->packs + game->pack_count; pack++) {
+        bool is_likely = pack->folder || pack == game->default_pack;
+        double tick_us =
+            sandbox_measure_tick_us(sandbox, pack->pack, is_likely ? budget_us : TRIAL_MIN_US);
+        pack->tried_share = share_of_tick(COLD_CACHE_FACTOR * tick_us);
+    }
+}
+
 void capacity_try_packs(struct catalog *catalog, struct sandbox *sandbox) {
     size_t count = 0;
     for (size_t i = 0; i < catalog->game_count; i++) count += catalog->games[i].pack_count;
     double budget_us = fmax(TRIAL_MIN_US, fmin(TRIAL_MAX_US, TRIALS_US / (double)count));
-    for (size_t i = 0; i < catalog->game_count; i++) {
-        struct served_game *game = &catalog->games[i];
-        for (struct served_pack *pack = game->packs; pack < game->packs + game->pack_count; pack++)
-            pack->tried_share =
-                share_of_tick(COLD_CACHE_FACTOR *
-                              sandbox_measure_tick_us(sandbox, pack->pack, (uint32_t)budget_us));
-    }
+    for (size_t i = 0; i < catalog->game_count; i++)
+        try_packs_of(&catalog->games[i], sandbox, (uint32_t)budget_us);
 }
 
 static double expected_share(const struct served_pack *pack) {

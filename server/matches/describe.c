@@ -122,7 +122,7 @@ struct match_ending ending_of(const struct room *room) {
                                   .timeline = match_timeline(room->match)};
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         ending.players[seat] = status->seats[seat].player;
-        ending.player_data[seat] = "";
+        ending.player_data[seat] = status->seats[seat].data;
     }
     ending_take_joins(&ending, &ending.timeline->joins, status->tick);
     return ending;

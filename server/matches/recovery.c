@@ -95,22 +95,8 @@ static void prepare(struct work *work) {
 
 // ---- On the loop ----
 
-// Another start soon after, by the right version say, may still save the match.
-static void give_up(const struct resumption *resumption) {
-    char path[PATH_MAX];
-    struct stat status;
-    log_message("not_recovered", "%s: %s", resumption->file_name, resumption->error.message);
-    path_of(resumption, SEATS_SUFFIX, path);
-    if (stat(path, &status) == 0 && time(NULL) - status.st_mtime > RETRY_S) unlink(path);
-}
-
-static bool rename_seats(struct disk_job *job, volley_error *error) {
-    if (rename(job->path, job->details) == 0 || access(job->path, F_OK) != 0) return true;
-    return file_fail(error, job->path);
-}
-
-// Its backend gets a result, so that it does not wait for one for ever.
-static void set_aside(struct resumption *resumption) {
+// A match that will never go on gets a result, so that its backend does not wait for ever.
+static void report_abandoned(const struct resumption *resumption, const char *why) {
     struct server *server = resumption->server;
     const struct seats_file *saved = &resumption->saved;
     const struct replay *replay = &resumption->file.replay;
@@ -120,12 +106,35 @@ static void set_aside(struct resumption *resumption) {
                                   .replay_name = saved->started ? resumption->file_name : NULL};
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         ending.players[seat] = saved->seats[seat].player;
-        ending.player_data[seat] = "";
+        ending.player_data[seat] = saved->seats[seat].data;
     }
     ending_take_joins(&ending, &replay->joins, replay->tick_count);
     if (replay->tick_count > 0) ending.hash = replay_tick(replay, replay->tick_count)->hash;
     if (replay->ended) ending.result = replay->result;
-    report_ending(server, &ending, replay->tick_count, "it crashes its game", replay->ended);
+    report_ending(server, &ending, replay->tick_count, why, replay->ended);
+}
+
+// Another start soon after, by the right version say, may still save the match.
+static void give_up(const struct resumption *resumption) {
+    char path[PATH_MAX];
+    struct stat status;
+    log_message("not_recovered", "%s: %s", resumption->file_name, resumption->error.message);
+    path_of(resumption, SEATS_SUFFIX, path);
+    if (stat(path, &status) != 0 || time(NULL) - status.st_mtime <= RETRY_S) return;
+    if (resumption->saved.identity.setup.instance != 0)
+        report_abandoned(resumption, "it could not be resumed");
+    disk_submit(&resumption->server->store.disk, (struct disk_job){disk_remove, path});
+}
+
+static bool rename_seats(struct disk_job *job, volley_error *error) {
+    if (rename(job->path, job->details) == 0 || access(job->path, F_OK) != 0) return true;
+    return file_fail(error, job->path);
+}
+
+static void set_aside(struct resumption *resumption) {
+    struct server *server = resumption->server;
+    const struct seats_file *saved = &resumption->saved;
+    report_abandoned(resumption, "it crashes its game");
 
     char seats[PATH_MAX], aside[PATH_MAX], path[PATH_MAX];
     struct disk *disk = &server->store.disk;
@@ -174,14 +183,11 @@ static bool restore_timeline(struct resumption *resumption, const struct served_
     return true;
 }
 
-static void hold_seats(struct room *room, const struct seats_file *saved) {
+static void restore_seats(struct room *room, const struct seats_file *saved) {
     room->desyncs = saved->desyncs;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const struct saved_seat *holder = &saved->seats[seat];
-        if (!holder->held) continue;
-        memcpy(room->token_ids[seat], holder->token_id, TOKEN_ID_BYTES);
-        match_hold_seat(room->match, seat, holder->ticket, holder->player, room->server->now_us);
-    }
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        if (saved->seats[seat].held)
+            match_restore_seat(room->match, seat, &saved->seats[seat], room->server->now_us);
 }
 
 // A match that had ended stays for a while, to tell its players so. Its result may not have reached
@@ -206,7 +212,8 @@ static struct room *resume(struct resumption *resumption) {
     if (!restore_timeline(resumption, plan.pack, &timeline)) return NULL;
     struct room *room = room_adopt(resumption->server, &plan, &timeline, &resumption->error);
     if (!room) return NULL;
-    hold_seats(room, &resumption->saved);
+    match_resume_from(room->match, replay);
+    restore_seats(room, &resumption->saved);
     report_begin_journal(room);
     repeat_ending(room, replay);
     return room;
@@ -289,7 +296,8 @@ static void begin(struct server *server, const char *seats_name) {
     struct resumption *resumption = malloc(sizeof *resumption);
     if (!resumption) return;
     *resumption = (struct resumption){{prepare, finish}, server->recovery.pending, server};
-    memcpy(resumption->file_name, seats_name, strlen(seats_name) - strlen(SEATS_SUFFIX));
+    snprintf(resumption->file_name, sizeof resumption->file_name, "%.*s",
+             (int)(strlen(seats_name) - strlen(SEATS_SUFFIX)), seats_name);
     if (!identify(resumption) || !work_queue_submit(&server->reruns, &resumption->work)) {
         give_up(resumption);
         free(resumption);

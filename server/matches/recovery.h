@@ -2,7 +2,7 @@
 //
 // The server serves while this goes on. Each replay is run to its end in the sandbox, and its match
 // is resumed from that state as soon as it has come: only then does its players' grace begin. Until
-// then its name is taken, and its players are made to dial again.
+// then its name is taken, and its players are told to dial again.
 #ifndef SERVER_MATCHES_RECOVERY_H
 #define SERVER_MATCHES_RECOVERY_H
 

@@ -2,6 +2,7 @@
 #ifndef SERVER_MATCHES_ROOM_H
 #define SERVER_MATCHES_ROOM_H
 
+#include "proto/match/match.h"
 #include "server/games/catalog.h"
 #include "server/matches/seats_file.h"
 #include "server/storage/journal.h"
@@ -22,7 +23,6 @@ struct room {
     bool ended_before; // Its end was recorded by an earlier server.
     bool seats_changed, seats_saved;
     uint32_t desyncs; // Of its players, under this server and earlier ones.
-    uint8_t token_ids[VOLLEY_SEATS][TOKEN_ID_BYTES];
     struct match_identity identity;
     struct journal journal;
     char file_name[STORE_NAME_BYTES]; // Of its files in the data folder, without their suffixes.

@@ -5,6 +5,7 @@
 #include "server/matches/reports.h"
 #include "server/sandbox/crash_marker.h"
 #include "server/server.h"
+#include "server/transport/connection.h"
 
 #include <assert.h>
 #include <sodium.h>
@@ -67,9 +68,13 @@ static void note_tick(void *context, struct timeline *timeline, const struct tic
 // ---- Opening ----
 
 struct room *room_find(const struct server *server, const char *name) {
-    struct room *room = server->rooms.first;
-    while (room && strcmp(room->identity.name, name) != 0) room = room->next;
-    return room;
+    struct room *over = NULL;
+    for (struct room *room = server->rooms.first; room; room = room->next) {
+        if (strcmp(room->identity.name, name) != 0) continue;
+        if (match_status(room->match)->phase < MATCH_OVER) return room;
+        if (!over) over = room;
+    }
+    return over;
 }
 
 struct match_setup room_default_setup(const struct server *server) {
@@ -84,6 +89,8 @@ static struct match_options options_for(const struct settings *settings, bool re
     chosen.min_players = (uint32_t)settings->min_players;
     chosen.deadline_ticks = (uint32_t)settings->deadline_ticks;
     chosen.grace_ms = (uint32_t)settings->grace_s * 1000;
+    chosen.pause_limit_ms = (uint32_t)settings->max_pause_s * 1000;
+    chosen.waiting_limit_ms = (uint32_t)settings->max_wait_s * 1000;
     chosen.max_spectators = (uint32_t)settings->max_spectators;
     if (reserved) chosen.empty_ms = RESERVED_EMPTY_MS;
     return chosen;
@@ -162,14 +169,7 @@ void room_save_seats(struct room *room) {
     if (!store->folder || (!started && !room->reserved)) return;
 
     struct seats_file file = {room->identity, started, room->desyncs};
-    for (int seat = 0; started && seat < VOLLEY_SEATS; seat++) {
-        const struct match_seat_status *status = &match_status(room->match)->seats[seat];
-        struct saved_seat *saved = &file.seats[seat];
-        saved->held = status->held;
-        memcpy(saved->player, status->player, sizeof saved->player);
-        memcpy(saved->ticket, status->ticket, sizeof saved->ticket);
-        memcpy(saved->token_id, room->token_ids[seat], sizeof saved->token_id);
-    }
+    if (started) memcpy(file.seats, match_status(room->match)->seats, sizeof file.seats);
     char path[PATH_MAX];
     struct disk_job job = {disk_replace_privately, path, .supersedes = true};
     store_path(store, room->file_name, SEATS_SUFFIX, path);

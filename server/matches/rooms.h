@@ -11,7 +11,8 @@ struct rooms {
     uint64_t turn_began_us, tick_began_us; // Of the match that is having its turn.
 };
 
-// The newest of that name, or NULL. One that is over may still be saying so.
+// The match of that name that is not over; else the newest that is, and is still saying so; or
+// NULL.
 struct room *room_find(const struct server *server, const char *name);
 
 // A new instance, the server's seed or a random one, and no settings.

@@ -5,7 +5,7 @@
 
 enum { SEATS_FORMAT = 2, SEATS_BYTES_MAX = 64 << 10 };
 
-// The settings are a string, so that they come back byte for byte.
+// Settings and players' data are strings here, so that they come back byte for byte.
 static void add_identity(cJSON *tree, const struct match_identity *identity) {
     cJSON *match = cJSON_AddObjectToObject(tree, "match");
     cJSON_AddStringToObject(match, "name", identity->name);
@@ -14,12 +14,13 @@ static void add_identity(cJSON *tree, const struct match_identity *identity) {
                                            cJSON_CreateString(identity->setup.settings));
 }
 
-static cJSON *seat_to_json(const struct saved_seat *seat) {
+static cJSON *seat_to_json(const struct match_seat_status *seat) {
     cJSON *entry = cJSON_CreateObject();
     if (!seat->held) return entry;
     cJSON_AddStringToObject(entry, "player", seat->player);
     json_add_hex(entry, "ticket", seat->ticket, sizeof seat->ticket);
     json_add_hex(entry, "token", seat->token_id, sizeof seat->token_id);
+    cJSON_AddStringToObject(entry, "data", seat->data);
     return entry;
 }
 
@@ -51,10 +52,11 @@ static bool read_identity(const cJSON *match, struct match_identity *identity,
                                sizeof setup->settings, error);
 }
 
-static void read_seat(const cJSON *entry, struct saved_seat *seat) {
+static void read_seat(const cJSON *entry, struct match_seat_status *seat) {
     seat->held = json_get_hex(entry, "ticket", seat->ticket, sizeof seat->ticket);
     json_get_hex(entry, "token", seat->token_id, sizeof seat->token_id);
     json_get_name(entry, "player", seat->player, NULL);
+    json_object_compact(json_get_text(entry, "data"), "", seat->data, sizeof seat->data, NULL);
 }
 
 static bool read_tree(const cJSON *tree, struct seats_file *file, volley_error *error) {

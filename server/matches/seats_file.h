@@ -5,20 +5,14 @@
 #ifndef SERVER_MATCHES_SEATS_FILE_H
 #define SERVER_MATCHES_SEATS_FILE_H
 
+#include "proto/match/status.h"
 #include "server/matches/identity.h"
-#include "server/transport/connection.h"
-
-struct saved_seat {
-    bool held;
-    char player[VOLLEY_NAME_MAX + 1];
-    uint8_t ticket[VOLLEY_TICKET_SIZE], token_id[TOKEN_ID_BYTES];
-};
 
 struct seats_file {
     struct match_identity identity; // All zero in a file of version 1.
     bool started;
     uint32_t desyncs;
-    struct saved_seat seats[VOLLEY_SEATS];
+    struct match_seat_status seats[VOLLEY_SEATS]; // Only who holds each is kept.
 };
 
 // Returns false when out of memory.

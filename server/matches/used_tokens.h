@@ -1,24 +1,30 @@
-// Remembers which ticket used each token, at least until the token has expired.
+// Remembers who used each token, and for which match, at least until the token has expired.
+//
+// With a data folder that outlasts a restart: each use is appended to a file, from which the disk's
+// thread drops the expired ones now and then.
 #ifndef SERVER_MATCHES_USED_TOKENS_H
 #define SERVER_MATCHES_USED_TOKENS_H
 
-#include "server/transport/connection.h"
+#include "proto/match/admission.h"
+#include "server/storage/store.h"
 
-// All zero has seen no token.
+// All zero has seen no token, and keeps no file.
 struct used_tokens {
     struct token_table *table;
+    struct store *store;
+    uint32_t appended; // Since the file was last compacted.
 };
 
-enum token_use {
-    TOKEN_UNUSED,
-    TOKEN_HELD,  // By this ticket.
-    TOKEN_SPENT, // By another, or there is no room to remember it.
-};
-
-enum token_use used_tokens_check(struct used_tokens *used, const uint8_t *token_id,
-                                 const uint8_t *ticket);
-void used_tokens_add(struct used_tokens *used, const uint8_t *token_id, const uint8_t *ticket,
-                     uint32_t expires_unix_s);
+bool used_tokens_open(struct used_tokens *used, struct store *store, volley_error *error);
 void used_tokens_free(struct used_tokens *used);
+
+// A token for which there is no room counts as used by nobody's ticket, so it is refused.
+struct token_history used_tokens_find(struct used_tokens *used, const uint8_t *token_id);
+
+void used_tokens_add(struct used_tokens *used, const struct claims *claims,
+                     const struct token_history *history);
+
+// The match that the token was last used for has begun.
+void used_tokens_note_start(struct used_tokens *used, const uint8_t *token_id);
 
 #endif

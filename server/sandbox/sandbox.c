@@ -1,119 +1,125 @@
 // Runs a game's code in a process of its own.
 //
-// The server sends the helper an order over a socket, and gets an ending back. The task's reply
-// lies in memory that all three share, which the server reads only once the task's process is gone.
+// The server sends the helper an order over a socket, and gets an answer and the task's reply back.
 #include "server/sandbox/sandbox.h"
 
+#include "host/modules/isolate.h"
 #include "host/system/clock.h"
 #include "host/system/file.h"
-#include "proto/timeline/timeline.h"
 
 #include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REPLY_BYTES_MAX = STATE_BYTES_MAX + 4096, LOOK_MS = 2 };
-
-struct sandbox_memory {
-    _Atomic uint32_t progress;
-    uint8_t returned, succeeded;
-    volley_error error;
-    size_t reply_size;
-    uint8_t reply[REPLY_BYTES_MAX];
-};
-
 struct order {
     struct sandbox_task task;
+    int socket; // The helper's end. The helper sets it.
     _Alignas(max_align_t) uint8_t request[SANDBOX_REQUEST_BYTES_MAX];
 };
 
-struct ending {
-    enum { ENDING_NOT_STARTED, ENDING_EXITED, ENDING_KILLED } kind;
-    int wait_status;
+struct answer {
+    enum sandbox_outcome outcome;
+    volley_error error;
+    size_t reply_size;
 };
+
+// Moves all of the bytes, unless the other end has gone.
+static bool transfer(int socket, void *bytes, size_t size, bool sending) {
+    for (uint8_t *at = bytes; size > 0;) {
+        ssize_t moved = sending ? send(socket, at, size, MSG_NOSIGNAL) : recv(socket, at, size, 0);
+        if (moved < 0 && errno == EINTR) continue;
+        if (moved <= 0) return false;
+        at += moved;
+        size -= (size_t)moved;
+    }
+    return true;
+}
+
+static bool send_all(int socket, void *bytes, size_t size) {
+    return transfer(socket, bytes, size, true);
+}
+
+static bool receive_all(int socket, void *bytes, size_t size) {
+    return transfer(socket, bytes, size, false);
+}
 
 // ---- In a task's process ----
 
-static struct sandbox_memory *task_memory;
+static uint64_t task_deadline_us;
 
 void sandbox_note_progress(void) {
-    assert(task_memory);
-    task_memory->progress++;
+    assert(task_deadline_us > 0);
+    if (clock_now_us() < task_deadline_us) isolate_progress(0);
 }
 
 // If memory runs out, the kernel should take this process and not the server.
 static void volunteer_for_the_oom_killer(void) {
-    FILE *file = fopen("/proc/self/oom_score_adj", "we");
+    FILE *file = file_open("/proc/self/oom_score_adj", "w");
     if (!file) return;
     fputs("1000", file);
     fclose(file);
 }
 
-static _Noreturn void run_task(const struct order *order, struct sandbox_memory *shared) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+// The output is the task's reply, and then the answer.
+static void run_task(void *context, struct buffer *output) {
+    const struct order *order = context;
+    struct answer answer = {0};
+    close(order->socket);
     volunteer_for_the_oom_killer();
-    task_memory = shared;
-    struct buffer reply = {0};
-    shared->succeeded = order->task.run(order->request, &reply, &shared->error);
-    assert(reply.size <= sizeof shared->reply);
-    if (reply.size > 0) memcpy(shared->reply, reply.bytes, reply.size);
-    shared->reply_size = reply.size;
-    shared->returned = true;
-    _exit(0);
+    task_deadline_us = clock_now_us() + (uint64_t)order->task.total_s * 1000000;
+    bool done = order->task.run(order->request, output, &answer.error);
+    answer.outcome = done ? SANDBOX_DONE : SANDBOX_FAILED;
+    if (!buffer_append(output, &answer, sizeof answer)) output->size = 0;
 }
 
 // ---- In the helper ----
 
-// The server sends nothing while a task runs, so a readable socket is one that it has closed.
-static struct ending watch_task(pid_t process, const struct sandbox_task *task,
-                                const struct sandbox *sandbox) {
-    struct ending ending = {ENDING_EXITED};
-    const uint64_t began_us = clock_now_us();
-    uint64_t moved_us = began_us;
-    uint32_t progress = 0;
-    while (waitpid(process, &ending.wait_status, WNOHANG) == 0) {
-        bool abandoned = poll(&(struct pollfd){sandbox->socket, POLLIN}, 1, LOOK_MS) > 0;
-        uint64_t now_us = clock_now_us();
-        if (progress != sandbox->shared->progress) moved_us = now_us;
-        progress = sandbox->shared->progress;
-        if (abandoned || now_us - moved_us > (uint64_t)task->stall_ms * 1000 ||
-            now_us - began_us > (uint64_t)task->total_ms * 1000) {
-            kill(process, SIGKILL);
-            ending.kind = ENDING_KILLED;
-        }
-    }
-    return ending;
+// The server sends nothing while a task runs, so a readable socket is one that it has closed. The
+// task's process dies with the helper.
+static void leave_if_abandoned(void *context, uint64_t mark) {
+    (void)mark;
+    const struct order *order = context;
+    if (poll(&(struct pollfd){order->socket, POLLIN}, 1, 0) > 0) _exit(0);
 }
 
-static _Noreturn void serve_orders(const struct sandbox *sandbox) {
+static struct answer carry_out(struct order *order, struct buffer *output) {
+    const struct isolate_job job = {run_task, leave_if_abandoned, order, order->task.stall_s};
+    const struct isolate_result result = isolate_run(&job, output);
+    struct answer answer = {result.not_started ? SANDBOX_FAILED : SANDBOX_CRASHED};
+    if (!result.returned) {
+        volley_fail(&answer.error, "the game's code %s", result.failure);
+    } else if (output->size < sizeof answer) {
+        answer.outcome = SANDBOX_FAILED;
+        volley_fail(&answer.error, "out of memory");
+    } else {
+        memcpy(&answer, output->bytes + output->size - sizeof answer, sizeof answer);
+        answer.reply_size = output->size - sizeof answer;
+    }
+    return answer;
+}
+
+static _Noreturn void serve_orders(int socket) {
     // Signals that stop the server may reach all of its processes, while it still drains.
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_NAME, "volley-sandbox");
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    dup2(STDERR_FILENO, STDOUT_FILENO); // What a game prints stays out of the log.
+    dup2(STDERR_FILENO, STDOUT_FILENO); // The log ends when the server does.
 
     struct order order;
-    while (recv(sandbox->socket, &order, sizeof order, 0) == sizeof order) {
-        memset(sandbox->shared, 0, offsetof(struct sandbox_memory, reply));
-        pid_t process = fork();
-        if (process == 0) {
-            close(sandbox->socket);
-            run_task(&order, sandbox->shared);
-        }
-        struct ending ending = {ENDING_NOT_STARTED};
-        if (process > 0) ending = watch_task(process, &order.task, sandbox);
-        send(sandbox->socket, &ending, sizeof ending, MSG_NOSIGNAL);
+    while (receive_all(socket, &order, sizeof order)) {
+        struct buffer output = {0};
+        order.socket = socket;
+        struct answer answer = carry_out(&order, &output);
+        if (send_all(socket, &answer, sizeof answer))
+            send_all(socket, output.bytes, answer.reply_size);
+        buffer_free(&output);
     }
     _exit(0);
 }
@@ -122,63 +128,47 @@ static _Noreturn void serve_orders(const struct sandbox *sandbox) {
 
 bool sandbox_start(struct sandbox *sandbox, volley_error *error) {
     static const char FAILURE[] = "cannot start the sandbox";
-    void *shared = mmap(NULL, sizeof *sandbox->shared, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (shared == MAP_FAILED) return file_fail(error, FAILURE);
-    *sandbox = (struct sandbox){.socket = -1, .shared = shared};
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return file_fail(error, FAILURE);
-
     fflush(NULL);
-    sandbox->helper = fork();
-    bool is_helper = sandbox->helper == 0;
-    if (sandbox->helper < 0) file_fail(error, FAILURE);
-    sandbox->socket = ends[is_helper];
-    close(ends[!is_helper]);
-    if (is_helper) serve_orders(sandbox);
-    return sandbox->helper > 0;
+    pid_t helper = fork();
+    if (helper == 0) {
+        close(ends[0]);
+        serve_orders(ends[1]);
+    }
+    if (helper > 0) {
+        *sandbox = (struct sandbox){helper, ends[0]};
+    } else {
+        file_fail(error, FAILURE);
+        close(ends[0]);
+    }
+    close(ends[1]);
+    return helper > 0;
 }
 
-static bool exchange(const struct sandbox *sandbox, const struct sandbox_task *task,
-                     struct ending *ending) {
-    assert(task->request_size <= SANDBOX_REQUEST_BYTES_MAX);
-    struct order order = {*task};
-    memcpy(order.request, task->request, task->request_size);
-    if (send(sandbox->socket, &order, sizeof order, MSG_NOSIGNAL) != sizeof order) return false;
-    return TEMP_FAILURE_RETRY(recv(sandbox->socket, ending, sizeof *ending, 0)) == sizeof *ending;
-}
-
-static void explain_crash(const struct ending *ending, volley_error *error) {
-    if (ending->kind == ENDING_KILLED)
-        volley_fail(error, "the game's code did not finish in time");
-    else if (WIFSIGNALED(ending->wait_status))
-        volley_fail(error, "the game's code crashed, with signal %d",
-                    WTERMSIG(ending->wait_status));
-    else
-        volley_fail(error, "the game's code ended its process, with status %d",
-                    WEXITSTATUS(ending->wait_status));
+static bool exchange(int socket, struct order *order, struct answer *answer, struct buffer *reply) {
+    if (!send_all(socket, order, sizeof *order)) return false;
+    if (!receive_all(socket, answer, sizeof *answer)) return false;
+    if (!buffer_reserve(reply, answer->reply_size)) return false;
+    reply->size = answer->reply_size;
+    return receive_all(socket, reply->bytes, reply->size);
 }
 
 enum sandbox_outcome sandbox_run(struct sandbox *sandbox, const struct sandbox_task *task,
                                  struct buffer *reply, volley_error *error) {
-    const struct sandbox_memory *shared = sandbox->shared;
-    struct ending ending;
-    if (!exchange(sandbox, task, &ending) || ending.kind == ENDING_NOT_STARTED) {
-        volley_fail(error, "the sandbox has stopped, or cannot start a process");
+    assert(sandbox->helper > 0 && task->request_size <= SANDBOX_REQUEST_BYTES_MAX);
+    struct order order = {*task};
+    struct answer answer;
+    memcpy(order.request, task->request, task->request_size);
+    if (!exchange(sandbox->socket, &order, &answer, reply)) {
+        sandbox_interrupt(sandbox); // What is left of this answer would be taken for the next.
+        volley_fail(error, "the sandbox has stopped");
         return SANDBOX_FAILED;
     }
-    if (!shared->returned || shared->reply_size > sizeof shared->reply) {
-        explain_crash(&ending, error);
-        return SANDBOX_CRASHED;
-    }
-    if (!shared->succeeded) {
-        volley_fail(error, "%.*s", (int)sizeof shared->error.message, shared->error.message);
-        return SANDBOX_FAILED;
-    }
-    if (buffer_assign(reply, shared->reply, shared->reply_size)) return SANDBOX_DONE;
-    volley_fail(error, "out of memory");
-    return SANDBOX_FAILED;
+    if (answer.outcome != SANDBOX_DONE)
+        volley_fail(error, "%.*s", (int)sizeof answer.error.message, answer.error.message);
+    return answer.outcome;
 }
 
 void sandbox_interrupt(struct sandbox *sandbox) {
@@ -186,10 +176,8 @@ void sandbox_interrupt(struct sandbox *sandbox) {
 }
 
 void sandbox_stop(struct sandbox *sandbox) {
-    if (!sandbox->shared) return;
-    sandbox_interrupt(sandbox);
+    if (sandbox->helper == 0) return;
     close(sandbox->socket);
-    if (sandbox->helper > 0) TEMP_FAILURE_RETRY(waitpid(sandbox->helper, NULL, 0));
-    munmap(sandbox->shared, sizeof *sandbox->shared);
+    TEMP_FAILURE_RETRY(waitpid(sandbox->helper, NULL, 0));
     *sandbox = (struct sandbox){0};
 }

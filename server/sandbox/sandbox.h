@@ -2,8 +2,9 @@
 // by its statics, not by a crash, and not by a loop without end.
 //
 // A helper is forked at the start, before the server has a thread, a socket or a match. For each
-// task the helper forks again, so every task finds the game as it was then, and the server itself
-// never pauses to fork. This guards against bugs, and not against a module that means harm.
+// task the helper forks again, by host/modules/isolate.h, so every task finds the game as it was
+// then, and the server itself never pauses to fork. This guards against bugs, and not against a
+// module that means harm.
 #ifndef SERVER_SANDBOX_SANDBOX_H
 #define SERVER_SANDBOX_SANDBOX_H
 
@@ -19,7 +20,6 @@ enum { SANDBOX_REQUEST_BYTES_MAX = PATH_MAX + 256 };
 struct sandbox {
     pid_t helper;
     int socket;
-    struct sandbox_memory *shared;
 };
 
 struct sandbox_task {
@@ -28,8 +28,9 @@ struct sandbox_task {
     const void *request;
     size_t request_size;
 
-    // The task is killed after this long without `sandbox_note_progress`, or this long in all.
-    uint32_t stall_ms, total_ms;
+    // The task is killed after `stall_s` without `sandbox_note_progress`. Once it has run for
+    // `total_s`, nothing counts as progress.
+    uint32_t stall_s, total_s;
 };
 
 enum sandbox_outcome {

@@ -5,15 +5,18 @@
 #include "host/system/clock.h"
 #include "proto/timeline/bot.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 
 enum {
-    RERUN_STALL_MS = 10000,
-    RERUN_TOTAL_MS = 120000,
+    RERUN_STALL_S = 10,
+    RERUN_TOTAL_S = 120,
     EVIDENCE_NICENESS = 10,
-    TRIAL_TOTAL_MS = 3000,
+    EVIDENCE_AT_FULL_PRIORITY_US = 250000,
+    TRIAL_TOTAL_S = 3,
     TRIAL_TICKS = 30 * VOLLEY_TICK_HZ,
 };
 
@@ -41,6 +44,20 @@ static uint32_t keyframe_before(const struct replay *replay, uint32_t tick) {
     return found;
 }
 
+static void give_way(int signal_number) {
+    (void)signal_number;
+    // NOLINTNEXTLINE(bugprone-signal-handler): it is one system call.
+    setpriority(PRIO_PROCESS, 0, EVIDENCE_NICENESS);
+}
+
+// A usual rerun is short, and should not starve on a busy machine. One that goes on, as a loop
+// without end would, must leave the processor to the server.
+static void give_way_later(void) {
+    signal(SIGPROF, give_way);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = EVIDENCE_AT_FULL_PRIORITY_US},
+              NULL);
+}
+
 static bool run_from(const struct replay *replay, uint32_t first_tick,
                      const struct rerun_request *request, struct snapshot *snapshot,
                      volley_error *error) {
@@ -59,7 +76,7 @@ static bool run_from(const struct replay *replay, uint32_t first_tick,
 static bool rerun(const void *bytes, struct buffer *reply, volley_error *error) {
     const struct rerun_request *request = bytes;
     struct replay_file file;
-    if (request->purpose == RERUN_FOR_EVIDENCE) setpriority(PRIO_PROCESS, 0, EVIDENCE_NICENESS);
+    if (request->purpose == RERUN_FOR_EVIDENCE) give_way_later();
     if (!replay_file_open(&file, request->path, error)) return false;
     if (request->tick == 0 || request->tick > file.replay.tick_count)
         return volley_fail(error, "the replay holds no tick %u", request->tick);
@@ -82,8 +99,8 @@ enum sandbox_outcome sandbox_rerun(struct sandbox *sandbox, const volley_rules *
                                    volley_error *error) {
     struct rerun_request request = {rules, tick, purpose};
     snprintf(request.path, sizeof request.path, "%s", replay_path);
-    const struct sandbox_task task = {rerun, &request, sizeof request, RERUN_STALL_MS,
-                                      RERUN_TOTAL_MS};
+    const struct sandbox_task task = {rerun, &request, sizeof request, RERUN_STALL_S,
+                                      RERUN_TOTAL_S};
     struct rerun_trailer trailer;
     struct buffer *state = &snapshot->state;
     *snapshot = (struct snapshot){.tick = tick};
@@ -137,8 +154,8 @@ static bool play_trial(const void *bytes, struct buffer *reply, volley_error *er
 
 double sandbox_measure_tick_us(struct sandbox *sandbox, struct pack *pack, uint32_t budget_us) {
     const struct trial_request request = {pack, budget_us};
-    const struct sandbox_task task = {play_trial, &request, sizeof request, TRIAL_TOTAL_MS,
-                                      TRIAL_TOTAL_MS};
+    const struct sandbox_task task = {play_trial, &request, sizeof request, TRIAL_TOTAL_S,
+                                      TRIAL_TOTAL_S};
     struct buffer reply = {0};
     double tick_us = 0;
     if (sandbox_run(sandbox, &task, &reply, NULL) == SANDBOX_DONE && reply.size == sizeof tick_us)

@@ -7,7 +7,7 @@
 
 enum rerun_purpose {
     RERUN_FOR_RECOVERY, // Players are waiting for it.
-    RERUN_FOR_EVIDENCE, // It gives way to everything else on the machine.
+    RERUN_FOR_EVIDENCE, // If it takes long, it gives way to everything else on the machine.
 };
 
 // Runs a replay to a tick, and gives the state there if it has the recorded hash. The caller frees

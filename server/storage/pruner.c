@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { DISK_WAIT_US = 1000000 };
+
 struct stored {
     char name[STORE_NAME_BYTES];
     uint64_t bytes;
@@ -57,13 +59,10 @@ static int oldest_first(const void *left, const void *right) {
     return (a->changed_ns > b->changed_ns) - (a->changed_ns < b->changed_ns);
 }
 
-// A match's first ticks are written just before its seats, so the disk may yet bring those.
-static bool is_unfinished(struct store *store, const char *name) {
-    enum { DISK_WAIT_US = 1000000 };
+static bool is_unfinished(const struct store *store, const char *name) {
     char stem[STORE_NAME_BYTES], path[PATH_MAX];
     snprintf(stem, sizeof stem, "%.*s", (int)strcspn(name, "."), name);
     store_path(store, stem, SEATS_SUFFIX, path);
-    work_queue_wait(&store->disk.queue, DISK_WAIT_US);
     return access(path, F_OK) == 0;
 }
 
@@ -76,6 +75,8 @@ static void prune(struct work *work) {
     size_t count = survey.entries.size / sizeof *entries;
     if (count > 0) qsort(entries, count, sizeof *entries, oldest_first);
 
+    // A match's first ticks are written just before its seats, so the disk may yet bring those.
+    work_queue_wait(&pruner->store->disk.queue, DISK_WAIT_US);
     for (size_t i = 0; i < count && survey.bytes > pruner->limit_bytes; i++) {
         if (is_unfinished(pruner->store, entries[i].name)) continue;
         char path[PATH_MAX];

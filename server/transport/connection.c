@@ -4,13 +4,12 @@
 #include "server/log.h"
 #include "server/server.h"
 
-#include <sodium.h>
-
 enum { LOG_INTERVAL_US = 100000, LOG_BURST = 50 };
 
 void connection_close(struct connection *connection) {
     connection->peer = NULL;
     connection->closed = true;
+    buffer_free(&connection->hello_parts);
     connection->opened_us = connection->server->now_us;
     connection->methods->close(connection);
 }
@@ -19,6 +18,7 @@ void connection_lost(struct connection *connection) {
     if (connection->peer) match_drop(connection->peer, connection->server->now_us);
     connection->peer = NULL;
     connection->closed = true;
+    buffer_free(&connection->hello_parts);
 }
 
 // Every refusal is counted, but strangers cannot fill the log with them.
@@ -27,7 +27,7 @@ void connection_refuse(struct connection *connection, enum refusal refusal, cons
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     server->metrics.refusals[refusal]++;
     connection->methods->send(connection, VOLLEY_RELIABLE, bytes,
-                              refusal_write(bytes, refusal, text));
+                              refusal_write_for(bytes, connection->protocol, refusal, text));
     connection_close(connection);
     if (!rate_limit_take(&server->refusals_logged, server->now_us, LOG_INTERVAL_US, LOG_BURST))
         return;
@@ -41,8 +41,5 @@ bool connection_open_token(struct connection *connection, const char *public_par
                            uint8_t secret[TOKEN_SECRET_BYTES]) {
     const struct server *server = connection->server;
     if (!server->keyed) return false;
-    if (!token_open(server->secrets.key, public_part, size, &connection->claims, secret))
-        return false;
-    crypto_generichash(connection->token_id, TOKEN_ID_BYTES, secret, TOKEN_SECRET_BYTES, NULL, 0);
-    return true;
+    return token_open(server->secrets.key, public_part, size, &connection->claims, secret);
 }

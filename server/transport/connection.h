@@ -8,7 +8,6 @@
 enum {
     UNJOINED_MAX = 256, // Connections that have not joined, on each transport.
     JOIN_DEADLINE_US = 5000000,
-    TOKEN_ID_BYTES = 16,
 };
 
 // The first member of a transport's own struct.
@@ -18,11 +17,12 @@ struct connection {
     struct match_peer *peer; // NULL until it has joined, and after it is closed.
     uint64_t opened_us;      // Or, once `closed`, when that was.
     bool closed;
+    struct buffer hello_parts; // Until the hello is whole.
+    uint32_t protocol;         // 0 until then.
 
     // Set by a transport that encrypts: the token that the connection's keys came from.
     bool verified;
     struct claims claims;
-    uint8_t token_id[TOKEN_ID_BYTES];
 };
 
 struct connection_methods {

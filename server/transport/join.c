@@ -1,79 +1,134 @@
-// Gets a connection into a match, or refuses it.
+// Gets a connection into a match, or refuses it. proto/match/admission.h makes the decision; this
+// gathers what that needs to know, and acts on it.
 #include "server/transport/join.h"
 
 #include "server/matches/capacity.h"
 #include "server/server.h"
 
+#include <assert.h>
 #include <sodium.h>
 #include <string.h>
 #include <time.h>
 
-static bool is_true_token(struct connection *connection, const char *token) {
+// A connection that has said hello, and what is known of it.
+struct arrival {
+    struct connection *connection;
+    const struct hello *hello;
+    struct served_game *game;
+    struct room *room;        // The match that it asks for, or NULL.
+    struct served_pack *pack; // For a match that it would create, or NULL if there is no such.
+    volley_error error;       // Why there is no such pack, or the text of a refusal.
+    struct admission_request request;
+};
+
+static bool proves_token(struct connection *connection, const char *token) {
     uint8_t given[TOKEN_SECRET_BYTES], real[TOKEN_SECRET_BYTES];
-    size_t size;
-    return token_split(token, &size, given) &&
-           connection_open_token(connection, token, size, real) &&
-           sodium_memcmp(given, real, sizeof real) == 0;
+    size_t public_size;
+    if (connection->verified) return true;
+    if (!token_split(token, &public_size, given)) return false;
+    if (!connection_open_token(connection, token, public_size, real)) return false;
+    return sodium_memcmp(given, real, sizeof real) == 0;
 }
 
-// The token decides the seat and the player's name. Whoever has been let in comes back by their
-// ticket, so that a match can outlast its tokens.
-static bool check_token(struct connection *connection, const struct room *room, struct hello *hello,
-                        enum refusal *refusal) {
-    const struct claims *claims = &connection->claims;
-    *refusal = hello->token[0] ? REFUSAL_TOKEN_INVALID : REFUSAL_TOKEN_MISSING;
-    if (!connection->verified && !is_true_token(connection, hello->token)) return false;
-    *refusal = REFUSAL_TOKEN_MATCH;
-    if (strcmp(claims->match, hello->match) != 0) return false;
-    hello->seat = claims->seat;
-    memcpy(hello->player, claims->player, sizeof hello->player);
-
-    bool seated = room && claims->seat >= 0 && match_status(room->match)->seats[claims->seat].held;
-    if (seated && match_seat_of(room->match, hello->ticket) == claims->seat) return true;
-    enum token_use use =
-        used_tokens_check(&connection->server->used_tokens, connection->token_id, hello->ticket);
-    if (use == TOKEN_HELD && room && match_status(room->match)->phase < MATCH_OVER) return true;
-    *refusal = REFUSAL_TOKEN_EXPIRED;
-    if (claims->expires_unix_s < time(NULL)) return false;
-    *refusal = REFUSAL_TOKEN_REUSED;
-    if (seated && memcmp(room->token_ids[claims->seat], connection->token_id, TOKEN_ID_BYTES) == 0)
-        return false;
-    return use != TOKEN_SPENT;
+// A match that is over may still be saying so, beside a newer one of its name.
+static struct room *find_room(const struct server *server, const struct hello *hello) {
+    for (struct room *room = server->rooms.first; room && hello->rejoin; room = room->next)
+        if (room->identity.setup.instance == hello->instance &&
+            strcmp(room->identity.name, hello->match) == 0)
+            return room;
+    return room_find(server, hello->match);
 }
 
-static bool admit(struct connection *connection, struct served_game *game, struct hello *hello,
-                  enum refusal *refusal) {
+// With a key, only the backend says how a match is set up.
+static void gather_facts(struct arrival *arrival) {
+    struct connection *connection = arrival->connection;
     struct server *server = connection->server;
-    struct room *room = room_find(server, hello->match);
-    if (server->keyed && !check_token(connection, room, hello, refusal)) return false;
+    const struct hello *hello = arrival->hello;
+    struct admission_request *request = &arrival->request;
+    arrival->room = find_room(server, hello);
+    arrival->pack =
+        catalog_find_pack(arrival->game, server->keyed ? "" : hello->request.pack, &arrival->error);
+    *request = (struct admission_request){
+        .hello = hello,
+        .needs_token = server->keyed,
+        .now_unix_s = (uint32_t)time(NULL),
+        .match = arrival->room ? match_status(arrival->room->match) : NULL,
+        .resuming = recovery_has_match(&server->recovery, hello->match),
+        .why_not_create = REFUSAL_SETUP,
+        .can_spectate = capacity_takes_spectator(server),
+    };
+    if (arrival->pack)
+        request->can_create = capacity_takes_match(server, arrival->pack, &request->why_not_create);
+    if (!server->keyed || !proves_token(connection, hello->token)) return;
+    request->claims = &connection->claims;
+    request->token = used_tokens_find(&server->used_tokens, connection->claims.id);
+}
 
-    *refusal = REFUSAL_SPECTATORS;
-    if (hello->seat == VOLLEY_SPECTATOR && !capacity_takes_spectator(server)) return false;
+static struct admission refusal_with_text(struct arrival *arrival, enum refusal refusal) {
+    return (struct admission){ADMIT_REFUSE, .refusal = refusal, .text = arrival->error.message};
+}
 
-    bool over = room && match_status(room->match)->phase >= MATCH_OVER;
-    if (over && !hello->rejoin && match_seat_of(room->match, hello->ticket) == VOLLEY_ANY_SEAT)
-        room = NULL;
-    *refusal = REFUSAL_NO_MATCH;
-    if (!room && !hello->rejoin && capacity_takes_match(server, game->default_pack, refusal)) {
-        const struct match_setup setup = room_default_setup(server);
-        *refusal = REFUSAL_INTERNAL;
-        room = room_open(server, &(struct room_plan){hello->match, game, game->default_pack},
-                         &setup, NULL);
+static struct admission create_match(struct arrival *arrival) {
+    struct server *server = arrival->connection->server;
+    const struct match_request *asked = &arrival->hello->request;
+    const struct room_plan plan = {arrival->hello->match, arrival->game, arrival->pack};
+    struct match_setup setup = room_default_setup(server);
+    if (!server->keyed) {
+        if (asked->has_seed && !server->settings.seeded) setup.seed = asked->seed;
+        memcpy(setup.settings, asked->settings, sizeof setup.settings);
     }
-    if (room && room->game != game) *refusal = REFUSAL_RULES;
-    if (room && room->game != game) return false;
-    if (!room) return false;
+    arrival->room = room_open(server, &plan, &setup, &arrival->error);
+    if (!arrival->room)
+        return refusal_with_text(arrival, setup.settings[0] ? REFUSAL_SETUP : REFUSAL_INTERNAL);
+    arrival->request.match = match_status(arrival->room->match);
+    return admission_decide(&arrival->request);
+}
 
-    bool keyed_seat = server->keyed && hello->seat >= 0;
-    bool vouches = keyed_seat &&
-                   strcmp(match_status(room->match)->seats[hello->seat].player, hello->player) == 0;
-    connection->peer = match_join(room->match, connection, hello, vouches, server->now_us, refusal);
-    if (!connection->peer) return false;
-    if (server->keyed)
-        used_tokens_add(&server->used_tokens, connection->token_id, hello->ticket,
-                        connection->claims.expires_unix_s);
-    if (keyed_seat) memcpy(room->token_ids[hello->seat], connection->token_id, TOKEN_ID_BYTES);
-    return true;
+static struct admission decide(struct arrival *arrival) {
+    struct admission admission = admission_decide(&arrival->request);
+    if (admission.verdict == ADMIT_CREATE) admission = create_match(arrival);
+    assert(admission.verdict != ADMIT_CREATE);
+    if (admission.verdict == ADMIT_REFUSE && admission.refusal == REFUSAL_SETUP)
+        return refusal_with_text(arrival, REFUSAL_SETUP);
+    bool is_in = admission.verdict == ADMIT_SEAT || admission.verdict == ADMIT_SPECTATOR;
+    if (!is_in || arrival->room->game == arrival->game) return admission;
+
+    volley_error why;
+    hello_is_for(arrival->hello, arrival->room->game->rules, &why);
+    volley_fail(&arrival->error, "for this match %s", why.message);
+    return refusal_with_text(arrival, REFUSAL_RULES);
+}
+
+static void note_token_use(const struct arrival *arrival) {
+    const struct match_status *match = arrival->request.match;
+    struct token_history use = {
+        .used = true, .match_began = match->tick > 0, .instance = match->instance};
+    memcpy(use.ticket, arrival->hello->ticket, sizeof use.ticket);
+    used_tokens_add(&arrival->connection->server->used_tokens, arrival->request.claims, &use);
+}
+
+static void admit(struct connection *connection, const struct hello *hello) {
+    struct server *server = connection->server;
+    struct arrival arrival = {connection, hello};
+    connection->protocol = hello->protocol;
+    arrival.game = catalog_find_game(&server->catalog, hello->game, hello->game_version);
+    if (!arrival.game) {
+        catalog_explain_mismatch(&server->catalog, hello, &arrival.error);
+        connection_refuse(connection, REFUSAL_RULES, arrival.error.message);
+        return;
+    }
+    gather_facts(&arrival);
+    const struct admission admission = decide(&arrival);
+    if (admission.verdict == ADMIT_REFUSE || admission.verdict == ADMIT_REDIRECT) {
+        connection_refuse(connection, admission.refusal, admission.text);
+        return;
+    }
+    connection->peer =
+        match_admit(arrival.room->match, connection, &arrival.request, &admission, server->now_us);
+    if (!connection->peer)
+        connection_refuse(connection, REFUSAL_INTERNAL, NULL);
+    else if (arrival.request.claims)
+        note_token_use(&arrival);
 }
 
 void connection_receive(struct connection *connection, volley_channel channel, const uint8_t *bytes,
@@ -87,17 +142,7 @@ void connection_receive(struct connection *connection, volley_channel channel, c
     if (connection->closed || channel != VOLLEY_RELIABLE) return;
 
     struct hello hello;
-    enum refusal refusal;
-    volley_error error;
-    struct served_game *game = NULL;
-    for (size_t i = 0; !game && i < server->catalog.game_count; i++)
-        if (hello_read(bytes, size, server->catalog.games[i].rules, &hello, &refusal, &error))
-            game = &server->catalog.games[i];
-    if (!game) {
-        connection_refuse(connection, refusal, error.message);
-    } else if (recovery_has_match(&server->recovery, hello.match)) {
-        connection_close(connection);
-    } else if (!admit(connection, game, &hello, &refusal)) {
-        connection_refuse(connection, refusal, NULL);
-    }
+    enum hello_progress progress = hello_receive(&connection->hello_parts, bytes, size, &hello);
+    if (progress == HELLO_READ) admit(connection, &hello);
+    if (progress == HELLO_MALFORMED) connection_refuse(connection, REFUSAL_MALFORMED, NULL);
 }
