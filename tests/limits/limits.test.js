@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, truncateSync } from 'node:fs';
+import { truncateSync } from 'node:fs';
 import { connect } from 'node:net';
 import { after, test } from 'node:test';
 
@@ -52,13 +52,14 @@ test('scripts', async () => {
 });
 
 test('packs', async () => {
-  const nested = pack();
-  mkdirSync(`${nested}/${'a/'.repeat(300)}`, { recursive: true });
+  const importing = (files) => pack({}, {
+    ...files,
+    'main.bs': `${Object.keys(files).map((name) => `(import "${name}")`).join('')} (defn main [])`,
+  });
   const rows = [
-    [/at most 256 files/, pack({}, table(255, (i) => [`${i}.bs`, '']))],
-    [/1048576 bytes/, pack({}, { 'large.bs': ' '.repeat(1 << 20) })],
-    [/at most 128 bytes/, pack({}, { [`${'n'.repeat(126)}.bs`]: '' })],
-    [/at most/, nested],
+    [/at most 256 files/, importing(table(255, (i) => [`${i}.bs`, '']))],
+    [/1048576 bytes/, importing({ 'large.bs': ' '.repeat(1 << 20) })],
+    [/at most 128 bytes/, importing({ [`${'n'.repeat(126)}.bs`]: '' })],
     [/"kinds" has more than 128/, pack({ kinds: table(129, (i) => [`k${i}`, {}]) })],
     [/"playlist" has more than 128/, pack({ playlist: many(129, () => ({ run: 'main' })) })],
     [/"inputs" has more than 16/, pack({ inputs: table(17, (i) => [`i${i}`, 1]) })],
@@ -98,7 +99,7 @@ test('files and options', async () => {
     [/--max-spectators.* 1024/, server('--max-spectators', 1025)],
     [/at most 64 bytes/, bot('--match', 'm'.repeat(65))],
     [/at most 64 bytes/, bot('--player', 'p'.repeat(65))],
-    [/token/, bot('--token', 't'.repeat(513))],
+    [/token/, bot('--token', 't'.repeat(1025))],
     [/120/, bot('--window', 121)],
     [/15/, bot('--delay', 16)],
   ];
@@ -107,10 +108,11 @@ test('files and options', async () => {
 
 test("spectators leave the players' connections free", async () => {
   const server = await serve('--max-matches', 1900, '--pack', pack({}, main('(wait 99999)')));
+  server.bot('m');
   many(4095 - 256 - 2 * 1900, () => server.bot('m', '--spectate'));
   await until(async () => await server.metric('spectators') === 39);
-  await server.bot('another', '--spectate').fails(1, /another spectator/);
-  await Promise.all(many(2, () => server.bot('m', '--ticks', 30).output()));
+  await server.bot('m', '--spectate').fails(1, /another spectator/);
+  await server.bot('m', '--ticks', 30).output();
   await stopAll();
 });
 

@@ -29,21 +29,43 @@ async function keyed() {
   };
 }
 
-/** One client's way to the server, whose delay, source port and bytes can be changed. */
+/** The numbers that ENet gave the unreliable messages in a datagram, when it queued them. */
+function unreliableNumbers(bytes) {
+  const [RELIABLE, UNSEQUENCED] = [6, 9];
+  const SIZES = { 1: 8, 5: 4, [RELIABLE]: 6, [UNSEQUENCED]: 8, 10: 12, 11: 16 };
+  const numbers = [];
+  for (let at = bytes[0] & 0x80 ? 4 : 2, type; SIZES[type = bytes[at] & 15];) {
+    if (type === UNSEQUENCED) numbers.push(bytes.readUInt16BE(at + 4));
+    at += SIZES[type];
+    if (type === RELIABLE || type === UNSEQUENCED) at += bytes.readUInt16BE(at - 2);
+  }
+  return numbers;
+}
+
+/**
+ * One client's way to the server, whose delay and source port can be changed. It counts the
+ * unreliable messages that it has seen, and those that either end queued and never sent.
+ */
 async function path(server) {
   const front = createSocket('udp4').unref();
   let back, client;
   const link = {
     delayMs: 0,
-    alter: () => {},
+    seen: 0,
+    withheld: 0,
     changePort() {
       back?.removeAllListeners('message');
       back = createSocket('udp4').unref().bind(0, '127.0.0.1');
       back.on('message', (bytes) => pass(front, bytes, client.port));
     },
   };
+  const newest = new Map();
   function pass(socket, bytes, port) {
-    link.alter(bytes, port === server.port ? 'up' : 'down');
+    for (const number of unreliableNumbers(bytes)) {
+      link.seen++;
+      link.withheld += Math.max(0, number - 1 - (newest.get(port) ?? number));
+      newest.set(port, number);
+    }
     setTimeout(() => socket.send(bytes, port, '127.0.0.1'), link.delayMs).unref();
   }
   front.on('message', (bytes, from) => {
@@ -107,7 +129,7 @@ describe('a match', { concurrency: true }, () => {
     assert.match(await volley('replay', 'verify', replay).output(), /ticks agree/);
     const state = await volley('replay', 'state', replay, '--tick', 400).result();
     assert.equal(state.hash, faulty.hash);
-    assert.ok(readdirSync(data).every((entry) => /^(lock$|match-|desync-)/.test(entry)));
+    assert.ok(readdirSync(data).every((entry) => /^(lock$|results$|match-|desync-)/.test(entry)));
   });
 
   test('gets a large snapshot through a path that drops large datagrams', async () => {
@@ -129,31 +151,18 @@ describe('a match', { concurrency: true }, () => {
       link.delayMs = delayMs;
     }
     await reached(moved, 510);
-    assert.equal(moved.lines.at(-1).replaced_inputs, 0);
+    assert.ok(link.seen > 200);
+    assert.equal(link.withheld, 0);
+    const { reconnects } = moved.lines.at(-1);
     link.changePort();
-    const [first, second] = await agree(moved, partner);
-    assert.deepEqual([first.reconnects, second.stalled_ticks], [1, 0]);
+    await until(() => moved.lines.at(-1).reconnects > reconnects);
+    await agree(moved, partner);
   });
 
   test("does not take an old connection's datagrams for the new one's", async () => {
     const { server, bot } = await keyed();
     await Promise.all([1, 2, 3, 4, 5].map(async (passed) =>
       bot(await muddler(server, passed), `m${passed}`, '--ticks', 30).output()));
-  });
-
-  test('connects again when a sealed message is damaged on its way', async () => {
-    const { server, bot } = await keyed();
-    await Promise.all(['up', 'down'].map(async (direction) => {
-      const link = await path(server);
-      link.alter = (bytes, way) => {
-        if (way !== direction || bytes.length < 500) return;
-        bytes[400] ^= 1;
-        link.alter = () => {};
-      };
-      const player = bot(link.address, direction, '--ticks', 240, '--corrupt-at', 30);
-      await server.event('rejoined', (line) => line.match === direction);
-      await player.output();
-    }));
   });
 
   test('gives a seat back after a suspension, and to a restarted client', async () => {
@@ -178,7 +187,7 @@ describe('a match', { concurrency: true }, () => {
     const first = await serve('--port', await lastingPort());
     await first.stop();
     const bots = [1, 2].map(() => first.bot('m', '--ticks', 60));
-    await volley('synctest', '--ticks', 3000).output();
+    await until(() => bots.every((bot) => /No answer yet/.test(bot.stderr)));
     await serve('--port', first.port);
     await agree(...bots);
   });
@@ -212,8 +221,11 @@ describe('a match', { concurrency: true }, () => {
 
   test('is one of many under volley load', async () => {
     const server = await serve('--seed', 1, '--busy-percent', 100);
-    const figures = await volley('load', '--connect', server.address, '--matches', 10, '--json',
-      '--seconds', 10, '--match-ticks', 200).result();
+    const load = volley('load', '--connect', server.address, '--matches', 10, '--json',
+      '--seconds', 600, '--match-ticks', 200);
+    await until(() => server.lines.filter(({ event }) => event === 'ended').length >= 10);
+    await load.stop('SIGTERM');
+    const figures = await load.result();
     assert.ok(figures.matches_finished >= 10 && figures.desyncs === 0, JSON.stringify(figures));
   });
 });

@@ -1,11 +1,14 @@
 // The limits of a server's tables and queues, each passed under a cap on memory and time.
 #include "server/server.h"
 
+#include "host/system/file.h"
 #include "proto/timeline/hash_chain.h"
 #include "server/log.h"
 #include "server/matches/capacity.h"
 #include "tests/support/vm.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,26 +18,26 @@ static struct buffer mebibyte(void) {
     return (struct buffer){.bytes = calloc(1, MIB), .size = MIB, .capacity = MIB};
 }
 
-static void make_token_id(uint64_t number, uint64_t id[2]) {
-    id[0] = id[1] = hash_chain_extend(number, 0);
+static struct claims numbered_token(uint64_t number, int life_s) {
+    struct claims claims = {.expires_unix_s = (uint32_t)(time(NULL) + life_s)};
+    const uint64_t id[2] = {hash_chain_extend(number, 0), number};
+    memcpy(claims.id, id, sizeof claims.id);
+    return claims;
 }
 
 START_TEST(a_full_table_refuses_new_tokens_and_forgets_none_that_is_valid) {
     struct used_tokens used = {0};
-    const uint8_t owner[VOLLEY_TICKET_SIZE] = {1}, other[VOLLEY_TICKET_SIZE] = {2};
     bool expired = _i;
-    uint64_t id[2], count = 0;
+    uint64_t count = 0;
     for (; count < 400000; count++) {
-        make_token_id(count, id);
-        if (used_tokens_check(&used, (uint8_t *)id, owner) != TOKEN_UNUSED) break;
-        used_tokens_add(&used, (uint8_t *)id, owner, (uint32_t)time(NULL) + (expired ? -9 : 600));
+        const struct claims claims = numbered_token(count, expired ? -9 : 600);
+        if (used_tokens_find(&used, claims.id).used) break;
+        used_tokens_add(&used, &claims, &(struct token_history){true, .instance = count + 1});
     }
     ck_assert_msg(expired ? count == 400000 : count > 100000 && count < 200000, "%u",
                   (unsigned)count);
-    while (!expired && count-- > 0) {
-        make_token_id(count, id);
-        if (used_tokens_check(&used, (uint8_t *)id, other) != TOKEN_SPENT) ck_abort();
-    }
+    while (!expired && count-- > 0)
+        if (used_tokens_find(&used, numbered_token(count, 0).id).instance != count + 1) ck_abort();
     used_tokens_free(&used);
 }
 END_TEST
@@ -105,6 +108,79 @@ START_TEST(lines_past_the_queue_of_an_unread_log_are_dropped_and_counted) {
 }
 END_TEST
 
+static void ignore_signal(int number) {
+    (void)number;
+}
+
+// The pipe is full before a line is read, so the writer meets EAGAIN, or with a signal EINTR.
+START_TEST(a_log_that_would_block_or_is_interrupted_loses_no_line) {
+    enum { LINES = 2000 };
+    bool interrupts = _i;
+    int ends[2];
+    ck_assert(pipe(ends) == 0 && dup2(ends[1], STDOUT_FILENO) >= 0 && log_start());
+    if (!interrupts) ck_assert(fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK) == 0);
+    sigset_t only_the_writer;
+    sigemptyset(&only_the_writer);
+    sigaddset(&only_the_writer, SIGUSR1);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+    pthread_sigmask(SIG_BLOCK, &only_the_writer, NULL);
+    for (int i = 0; i < LINES; i++) log_message("filler", "%400d", i);
+    while (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT}, 1, 0) > 0) sched_yield();
+
+    FILE *log = fdopen(ends[0], "r");
+    char line[1024];
+    for (int i = 0; i < LINES; i++) {
+        if (interrupts) kill(getpid(), SIGUSR1);
+        ck_assert(fgets(line, sizeof line, log));
+        ck_assert_int_eq(strtol(strstr(line, "message") + 10, NULL, 10), i);
+    }
+    log_stop();
+    fclose(log);
+}
+END_TEST
+
+START_TEST(a_webhook_is_tried_often_at_first_and_then_every_few_minutes) {
+    uint64_t age_us = 0, last_wait_us = 0;
+    for (uint32_t failures = 1; age_us < UINT64_C(86400) * 1000000; failures++) {
+        uint64_t wait_us = webhook_back_off_us(failures, age_us / 1000000);
+        uint64_t most_us = age_us < 600000000 ? 10000000 : 300000000;
+        if (wait_us < last_wait_us || wait_us > most_us) ck_abort_msg("at attempt %u", failures);
+        if (failures == 1) ck_assert_uint_eq(wait_us, 500000);
+        age_us += wait_us;
+        last_wait_us = wait_us;
+    }
+    ck_assert_uint_eq(last_wait_us, 300000000);
+}
+END_TEST
+
+START_TEST(results_past_the_limit_push_out_the_oldest) {
+    struct store store = {0};
+    struct results results;
+    char folder[] = "/tmp/volley-results-XXXXXX";
+    bool on_disk = _i;
+    const int kept = on_disk ? RESULT_FILES_MAX * RESULTS_PER_FILE : RESULTS_IN_MEMORY_MAX;
+    ck_assert(mkdtemp(folder) && store_open(&store, on_disk ? folder : NULL, NULL));
+    ck_assert(results_open(&results, &store, NULL));
+    for (int i = 0; i < kept + RESULTS_PER_FILE; i++) {
+        cJSON *result = cJSON_CreateObject();
+        cJSON_AddNumberToObject(result, "tick", i);
+        results_add(&results, result, false);
+        cJSON_Delete(result);
+    }
+    disk_stop(&store.disk);
+
+    struct buffer page = {0};
+    char oldest[32];
+    ck_assert(results_read_page(&results, &(uint64_t){0}, 1, &page, NULL));
+    snprintf(oldest, sizeof oldest, "\"tick\":%d}]", RESULTS_PER_FILE);
+    ck_assert(memmem(page.bytes, page.size, oldest, strlen(oldest)));
+    buffer_free(&page);
+    results_close(&results);
+    store_close(&store);
+    file_remove_tree(folder, NULL);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     cap_memory_and_time(tests);
     tcase_add_loop_test(tests, a_full_table_refuses_new_tokens_and_forgets_none_that_is_valid, 0,
@@ -113,4 +189,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, jobs_past_the_queue_of_a_stalled_disk_are_dropped_and_counted);
     tcase_add_test(tests, what_a_full_disk_refuses_is_kept_up_to_a_limit);
     tcase_add_test(tests, lines_past_the_queue_of_an_unread_log_are_dropped_and_counted);
+    tcase_add_loop_test(tests, a_log_that_would_block_or_is_interrupted_loses_no_line, 0, 2);
+    tcase_add_test(tests, a_webhook_is_tried_often_at_first_and_then_every_few_minutes);
+    tcase_add_loop_test(tests, results_past_the_limit_push_out_the_oldest, 0, 2);
 }

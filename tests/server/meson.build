@@ -1,2 +1,26 @@
 check_programs += {'server/limits': [server_dep]}
-node_tests += {'server/server': 'sockets'}
+node_tests += {
+  'server/admission': 'sockets',
+  'server/backend': 'sockets',
+  'server/capacity': 'programs',
+  'server/files': 'sockets',
+  'server/recovery': 'sockets',
+  'server/reference': 'sockets',
+  'server/server': 'sockets',
+  'server/threads': 'deep',
+}
+
+# One game, under two names and in several versions.
+foreach game : [['tally', 1], ['tally', 2], ['tally', 3], ['abacus', 1]]
+  shared_module(
+    '@0@-@1@'.format(game[0], game[1]),
+    'tally.c',
+    name_prefix: '',
+    include_directories: public_include,
+    c_args: [
+      '-D_GNU_SOURCE',
+      '-DTALLY_NAME="@0@"'.format(game[0]),
+      '-DTALLY_VERSION=@0@'.format(game[1]),
+    ],
+  )
+endforeach

@@ -1,0 +1,170 @@
+// Resuming matches after a crash, and what a game's own faults can and cannot do to a server.
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { after, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import {
+  FREE_PORTS, Process, RELEASE, agree, folder, lastingPort, listening, reached, shortPack, stopAll,
+  until, volley,
+} from '../support/processes.js';
+import { count, filesIn, gameModule, pair, serveAdmin, serveTally } from './support.js';
+
+after(stopAll);
+
+const of = (match) => (line) => line.match === match;
+
+describe('a restarted server', { concurrency: true }, () => {
+  test('serves at once, and starts a match\'s grace when that match is ready', async () => {
+    const [data, hold] = [folder(), `${folder({ hold: '' })}/hold`];
+    const args = ['--data', data, '--port', await lastingPort(), '--grace', 4];
+    const first = await serveTally(args);
+    await first.create('slow', { settings: { rerun: 'slowly', ticks: 150 } });
+    const bots = pair(first, 'slow');
+    await first.passes('slow', 70);
+    await first.stop();
+
+    const second = await serveTally(args, { TALLY_HOLD: hold });
+    const graceIsOver = sleep(4500);
+    assert.equal((await second.admin('matches/slow')).status, 503);
+    assert.equal((await second.admin('matches', 'POST', { name: 'slow' })).status, 409);
+    assert.equal(await second.metric('recovering_matches'), 1);
+    pair(second, 'new');
+    await second.event('started', of('new'));
+    await graceIsOver;
+    rmSync(hold);
+    assert.equal((await agree(...bots))[0].outcome, 'victory');
+    assert.equal(count(second, 'rejoined', of('slow')), 2);
+  });
+
+  test('has little to run again, since heavy ticks bring keyframes sooner', async () => {
+    const keyframesOf = async (sleepUs) => {
+      const data = folder();
+      const server = await serveTally(['--data', data, '--min-players', 1]);
+      await server.create('m', { settings: { sleep_us: sleepUs, ticks: 150 } });
+      await server.bot('m').output();
+      await server.stop('SIGTERM');
+      const replay = `${data}/${filesIn(data, '.vrp')[0]}`;
+      await volley('replay', 'verify', '--game', gameModule(), replay).output();
+      return (await volley('replay', 'info', '--json', replay).result()).keyframes;
+    };
+    const [light, heavy] = await Promise.all([0, 4000].map(keyframesOf));
+    assert.ok(heavy >= 5 && light < heavy / 2, `${light} and ${heavy} keyframes`);
+  });
+
+  test('keeps a match that a backend had set up, and that nobody had joined', async () => {
+    const data = folder();
+    const first = await serveTally(['--data', data]);
+    const created = await first.create('m', { seed: '7', settings: { ticks: 40 } });
+    await first.stop();
+    const second = await serveTally(['--data', data]);
+    await second.event('recovered');
+    assert.deepEqual(await second.ask('matches'), [created]);
+    await agree(...pair(second, 'm'));
+    assert.equal((await second.event('ended')).instance, created.instance);
+  });
+
+  test('resumes a match of the release, for the release\'s clients', async () => {
+    const data = folder();
+    const args = ['--data', data, '--pack', shortPack(240), '--port', await lastingPort()];
+    const old = await listening(new Process(`${RELEASE}/bin/volleyd`, [...FREE_PORTS, ...args]));
+    const bots = ['ada', 'bo'].map((player, seat) => new Process(`${RELEASE}/bin/volley`, ['bot',
+      '--connect', old.address, '--match', 'm', '--player', player, '--seat', seat, '--json',
+      '--progress']));
+    await reached(bots[0], 70);
+    await old.stop();
+    assert.equal(JSON.parse(readFileSync(`${data}/${filesIn(data, '.seats')[0]}`)).version, 1);
+
+    const server = await serveAdmin(args);
+    const [{ hash }] = await agree(...bots);
+    const [result] = await server.ask('results');
+    assert.deepEqual([result.outcome, result.hash, result.players],
+      ['victory', hash, ['ada', 'bo']]);
+    await server.stop('SIGTERM');
+    await new Process(`${RELEASE}/bin/volley`, ['replay', 'verify', `${data}/${result.replay}`])
+      .output();
+  });
+
+  test('leaves a match of a version that it lacks to one that has it, for an hour', async () => {
+    const data = folder();
+    const first = await serveTally(['--data', data]);
+    pair(first, 'm');
+    await first.passes('m', 40);
+    await first.stop();
+    const newer = await serveAdmin(['--data', data, '--game', gameModule('tally-3')]);
+    assert.match((await newer.event('not_recovered')).message, /tally version 2/);
+    await newer.stop();
+    const both = await serveTally(['--data', data, '--game', gameModule('tally-3')]);
+    await both.event('recovered');
+    await both.stop();
+
+    utimesSync(`${data}/${filesIn(data, '.seats')[0]}`, 0, 0);
+    const late = await serveAdmin(['--data', data, '--game', gameModule('tally-3')]);
+    assert.equal((await late.ask('results'))[0].outcome, 'abandoned');
+    assert.deepEqual(filesIn(data, '.seats'), []);
+  });
+
+  test('sets aside a match that crashes it again, and the others go on', async () => {
+    const data = folder();
+    const args = ['--data', data, '--port', await lastingPort()];
+    let server = await serveTally(args);
+    await server.create('poison', { settings: { crash_at: 100 } });
+    const [poisoned, innocent] = [pair(server, 'poison'), pair(server, 'good')];
+    assert.notEqual(await server.status, 0);
+    server = await serveTally(args);
+    assert.notEqual(await server.status, 0);
+    assert.equal(count(server, 'recovered'), 2);
+
+    server = await serveTally(args);
+    const { match, replay } = await server.event('set_aside');
+    assert.equal(match, 'poison');
+    await Promise.all(poisoned.map((bot) => bot.fails(1, /no such match/)));
+    await until(() => count(server, 'rejoined', of('good')) >= 2);
+    await server.passes('good', (await server.event('recovered')).tick + 60);
+    await server.ask('matches/good', 'DELETE');
+    await agree(...innocent);
+    const [result] = await server.ask('results');
+    assert.deepEqual([result.match, result.outcome, result.replay], [match, 'abandoned', replay]);
+    await volley('replay', 'verify', '--game', gameModule(), `${data}/${replay}`).output();
+    await server.stop('SIGTERM');
+
+    const stem = `${data}/${replay.replace('.vrp', '')}`;
+    renameSync(`${stem}.aside`, `${stem}.seats`);
+    await (await serveTally(args, { TALLY_SERVER: undefined })).event('recovered', of('poison'));
+  });
+
+  test('sets aside a match that crashes while it is run again, and does not crash', async () => {
+    const data = folder();
+    const first = await serveTally(['--data', data]);
+    await first.create('poison', { settings: { rerun: 'crash' } });
+    for (const name of ['poison', 'good']) pair(first, name);
+    await Promise.all(['poison', 'good'].map((name) => first.passes(name, 40)));
+    await first.stop();
+    const second = await serveTally(['--data', data]);
+    assert.match((await second.event('set_aside', of('poison'))).message, /crashed/);
+    await second.event('recovered', of('good'));
+  });
+});
+
+describe('a game that is run again for a bundle', { concurrency: true }, () => {
+  for (const [fault, said] of [['crash', /crashed/], ['hang', /hung/]]) {
+    test(`may ${fault}, and holds up no journal`, async () => {
+      const data = folder();
+      const server = await serveTally(['--data', data, '--min-players', 1]);
+      await server.create('m', { settings: { rerun: fault } });
+      const bot = server.bot('m', '--corrupt-at', 30);
+      await server.event('evidence');
+
+      const replay = `${data}/${filesIn(data, '.vrp')[0]}`;
+      const { size } = statSync(replay);
+      await until(() => statSync(replay).size > size + 500);
+      if (fault === 'hang') assert.equal(count(server, 'bundle'), 0);
+      const { path, message } = await server.event('bundle');
+      assert.match(message, said);
+      assert.ok(existsSync(`${path}/client.evidence`) && !existsSync(`${path}/server.state`));
+      await server.ask('matches/m', 'DELETE');
+      await bot.output();
+      assert.equal(await server.stop('SIGTERM'), 0);
+    });
+  }
+});

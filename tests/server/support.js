@@ -1,0 +1,83 @@
+// What the server's tests share: a test game, the admin API, and a receiver of webhooks.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { createServer } from 'node:http';
+
+import { Webhook } from 'standardwebhooks';
+
+import { mintToken } from '../support/mint-token.js';
+import { BUILD, folder, listening, until, volleyd } from '../support/processes.js';
+
+export const KEY = '0123456789abcdef'.repeat(4);
+export const ADMIN_SECRET = 'correct-horse-battery';
+export const WEBHOOK_SECRET = `whsec_${Buffer.alloc(32, 'secret').toString('base64')}`;
+
+export const secretFile = (text) => `${folder({ secret: `${text}\n` })}/secret`;
+export const adminFlags = () => ['--admin-secret-file', secretFile(ADMIN_SECRET)];
+export const keyFlags = () => ['--key-file', secretFile(KEY)];
+
+export const gameModule = (name = 'tally-2') => `${BUILD}/tests/server/${name}.so`;
+export const filesIn = (data, suffix) => readdirSync(data).filter((name) => name.endsWith(suffix));
+export const tokenFor = (match, seat, player) =>
+  mintToken(KEY, { match, seat, player, expires: 4e9 });
+export const pair = (server, match, ...args) =>
+  [1, 2].map((seed) => server.bot(match, '--seed', seed, '--progress', ...args));
+export const count = (server, event, test = () => true) =>
+  server.lines.filter((line) => line.event === event && test(line)).length;
+
+/** Gives a server ways to call its admin API. `admin` gives a response, and `ask` its JSON. */
+export function withAdmin(server) {
+  server.admin = (path, method = 'GET', body = undefined) => fetch(`${server.url}admin/${path}`, {
+    method,
+    body: typeof body === 'string' ? body : JSON.stringify(body),
+    headers: { authorization: `Bearer ${ADMIN_SECRET}`, connection: 'close' },
+  });
+  server.ask = async (...call) => {
+    const response = await server.admin(...call);
+    assert.ok(response.ok, await response.clone().text());
+    return response.json();
+  };
+  server.create = (name, more) => server.ask('matches', 'POST', { name, ...more });
+  server.passes = (name, tick) => until(async () =>
+    (await (await server.admin(`matches/${name}`)).json()).tick >= tick);
+  return server;
+}
+
+export const serveAdmin = async (args, env) =>
+  withAdmin(await listening(volleyd([...adminFlags(), ...args], env)));
+
+/** A server for the game of tally.c, whose bots play it too. */
+export async function serveTally(args, env) {
+  const server = await serveAdmin(['--game', gameModule(), ...args], { TALLY_SERVER: 1, ...env });
+  const { bot } = server;
+  server.bot = (match, ...rest) => bot(match, '--game', gameModule(), ...rest);
+  return server;
+}
+
+/**
+ * Verifies each webhook as a backend would. `answer` gives the status for one, or nothing for no
+ * answer at all. Those that were answered with 2xx are `taken`.
+ */
+export async function receiver({ port = 0, create = createServer, answer = () => 204 } = {}) {
+  const hooks = { attempts: [], taken: [], answer };
+  const server = create(async (request, response) => {
+    let body = '';
+    for await (const piece of request.setEncoding('utf8')) body += piece;
+    const event = new Webhook(WEBHOOK_SECRET).verify(body, request.headers);
+    const attempt = { id: request.headers['webhook-id'], request, body, event, ...event };
+    hooks.attempts.push(attempt);
+    const status = hooks.answer(attempt);
+    if (status < 300) hooks.taken.push(attempt);
+    if (status) response.writeHead(status).end();
+  }).unref();
+  server.on('connection', (socket) => socket.unref());
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  hooks.port = server.address().port;
+  hooks.took = (type, test = () => true) =>
+    until(() => hooks.taken.find((hook) => hook.type === type && test(hook.data)), type);
+  return hooks;
+}
+
+export const webhookFlags = (url) =>
+  ['--webhook', url, '--webhook-secret-file', secretFile(WEBHOOK_SECRET)];
