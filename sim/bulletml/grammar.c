@@ -5,6 +5,7 @@
 // then runs on through all that follows that child.
 #include "sim/bulletml/grammar.h"
 
+#include <assert.h>
 #include <string.h>
 
 static const struct rule {
@@ -41,6 +42,7 @@ struct checker {
 
 static void call(struct checker *checker, struct element *definition) {
     if (definition->called) return;
+    assert(checker->called_count < checker->document->label_count);
     definition->called = true;
     checker->called[checker->called_count++] = definition;
 }

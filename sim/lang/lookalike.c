@@ -6,12 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { INVISIBLE = 0, FULL_WIDTH_FIRST = 0xFF01, FULL_WIDTH_LAST = 0xFF5E };
+enum { INVISIBLE = 0, SOME_LETTER = 1, FULL_WIDTH_FIRST = 0xFF01, FULL_WIDTH_LAST = 0xFF5E };
 
 typedef struct lookalike {
     uint16_t first, last; // Code points.
-    char plain;           // What was meant, or INVISIBLE.
+    char plain;           // What was meant, or INVISIBLE, or SOME_LETTER.
     const char *name;
+    bool is_letter; // Names use the character, so it is suspect only beside an ASCII one.
 } lookalike;
 
 static const lookalike LOOKALIKES[] = {
@@ -24,6 +25,8 @@ static const lookalike LOOKALIKES[] = {
     {0x00F7, 0x00F7, '/', "a division sign"},
     {0x02BC, 0x02BC, '\'', "a curly apostrophe"},
     {0x037E, 0x037E, ';', "a Greek question mark"},
+    {0x0391, 0x03C9, SOME_LETTER, "a Greek letter", true},
+    {0x0400, 0x04FF, SOME_LETTER, "a Cyrillic letter", true},
     {0x2000, 0x200A, ' ', "a typographic space"},
     {0x200B, 0x200B, INVISIBLE, "a zero-width space"},
     {0x200C, 0x200D, INVISIBLE, "a zero-width joining mark"},
@@ -46,6 +49,7 @@ static const lookalike LOOKALIKES[] = {
     {0x300C, 0x300D, '"', "a corner quote"},
     {0x3010, 0x3010, '[', "a lenticular bracket"},
     {0x3011, 0x3011, ']', "a lenticular bracket"},
+    {0x30FC, 0x30FC, '-', "a katakana long vowel", true},
     {0x3164, 0x3164, ' ', "a Hangul filler"},
 };
 
@@ -75,13 +79,27 @@ bool lookalike_is_bracket(const char *text, size_t size) {
     return plain != INVISIBLE && strchr("()[]", plain);
 }
 
-static bool describe(uint32_t code, span place, char note[LOOKALIKE_NOTE_BYTES]) {
+static bool is_ascii_word(char byte) {
+    return (byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9');
+}
+
+static bool is_beside_ascii(const char *source, size_t size, size_t offset) {
+    size_t after = offset + utf8_character_length(source + offset, size - offset);
+    if (offset > 0 && is_ascii_word(source[offset - 1])) return true;
+    return after < size && is_ascii_word(source[after]);
+}
+
+static bool describe(const char *source, size_t size, span place, char note[LOOKALIKE_NOTE_BYTES]) {
+    uint32_t code = decode(source + place.offset, size - place.offset);
+    if (code == 0) return false;
     lookalike found = identify(code);
-    if (!found.name) return false;
+    if (!found.name || (found.is_letter && !is_beside_ascii(source, size, place.offset)))
+        return false;
     char plain[sizeof "write `x`"];
     snprintf(plain, sizeof plain, "write `%c`", found.plain);
     const char *advice = plain;
     if (found.plain == ' ') advice = "write a plain space";
+    if (found.plain == SOME_LETTER) advice = "it is not a Latin one";
     if (found.plain == INVISIBLE) advice = "delete it";
     snprintf(note, LOOKALIKE_NOTE_BYTES, "%u:%u has %s (U+%04X): %s", place.line, place.col,
              found.name, code, advice);
@@ -114,8 +132,7 @@ bool lookalike_explain(const char *source, size_t size, span fault,
         // One that is in the fault itself goes before one that only shares its line.
         bool in_fault = here.offset - fault.offset < fault.size;
         bool wanted = inside == IN_CODE && here.line >= fault.line && (in_fault || !found);
-        uint32_t code = wanted ? decode(source + here.offset, size - here.offset) : 0;
-        if (code != 0 && describe(code, here, note)) {
+        if (wanted && describe(source, size, here, note)) {
             if (in_fault) return true;
             found = true;
         }

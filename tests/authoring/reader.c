@@ -12,6 +12,8 @@ static const char *const LOOKALIKES[][2] = {
     {"(import \u201Ccommon.bs\u201D)", "1:9 has a curly quote (U+201C): write `\"`"},
     {"(def a \u22121)", "a typographic minus (U+2212): write `-`"},
     {"(defn main [] (move\u2013to 1 2))", "a dash (U+2013): write `-`"},
+    {"(defn main [] (\u0441ancel))", "1:16 has a Cyrillic letter (U+0441)"},
+    {"(def a \u30FC1)", "a katakana long vowel (U+30FC): write `-`"},
     {"(def a \uFF11)", "a full-width character (U+FF11): write `1`"},
     {"(defn main [] (fi\u200Bre))", "a zero-width space (U+200B): delete it"},
     {"(defn main []\n  (fire)\n  (wait 1\uFF09)",
@@ -33,6 +35,8 @@ START_TEST(strings_comments_and_other_lines_are_not_blamed) {
     const char *source = "(def b\uFF11 1)\n(def c [\"\u3000\" oops]) ; \u201C\n(def d\uFF11 1)";
     ck_assert_int_eq(bs_load(vm, TEXT(source)), BS_ERROR);
     ck_assert_str_eq(bs_errors(vm, NULL)->message, "unknown name `oops`");
+    ck_assert_int_eq(bs_load(vm, TEXT("(def e \u30EC\u30FC\u30B6\u30FC)")), BS_ERROR);
+    ck_assert_ptr_null(strstr(bs_errors(vm, NULL)->message, "U+"));
     bs_vm_free(vm);
 }
 

@@ -1,6 +1,7 @@
 // A place in a script's syntax tree.
 #include "clients/cli/lsp/cursor.h"
 
+#include <assert.h>
 #include <string.h>
 
 bool form_is(const node *form, const char *head) {
@@ -41,6 +42,7 @@ void cursor_place(struct cursor *cursor, const char *text, const node *forms, si
             cursor->before = item;
             item = item->next;
         } else if (is_branch(item)) {
+            assert(cursor->depth <= READER_MAX_NESTING);
             cursor->within[cursor->depth++] = item;
             cursor->before = NULL;
             item = item->first;
