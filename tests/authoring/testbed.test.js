@@ -148,7 +148,7 @@ test("a loop with no wait meets a pack's limits in the worker, and the editor li
   await page.keyboard.press('ArrowLeft');
   await page.keyboard.type(' (forever (ring 12');
   await holds('(defn main [] (forever (ring 12)))');
-  await page.getByRole('alert').getByText(/error.*(20000|100000)/).waitFor();
+  await page.getByRole('alert').getByText('more than 100000 instructions').waitFor();
   assert.equal(page.workers().length, 1);
   await page.keyboard.type(') (wait 60');
   await holds('(defn main [] (forever (ring 12) (wait 60)))');
