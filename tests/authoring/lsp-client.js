@@ -109,8 +109,9 @@ export class Client {
   }
 
   async stop() {
-    await this.request('shutdown');
+    await this.call('shutdown');
     this.notify('exit');
+    this.child.stdin.end();
     assert.deepEqual(await this.ended, { status: 0, stderr: '' });
   }
 }
