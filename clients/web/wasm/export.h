@@ -5,11 +5,13 @@
 // Both attributes mean something only to a compiler for wasm; the linters read this natively.
 #ifdef __wasm__
 #define WASM_EXPORT_AS(name) __attribute__((export_name(#name)))
-#define WASM_IMPORT(name) __attribute__((import_module("host"), import_name(#name)))
+#define WASM_IMPORT_FROM(module, name) __attribute__((import_module(#module), import_name(#name)))
 #else
 #define WASM_EXPORT_AS(name)
-#define WASM_IMPORT(name)
+#define WASM_IMPORT_FROM(module, name)
 #endif
+
+#define WASM_IMPORT(name) WASM_IMPORT_FROM(host, name)
 
 // Opens the definition of an exported function: `WASM_EXPORT(int, add, (int a, int b)) { ... }`.
 #define WASM_EXPORT(result, name, parameters)    \

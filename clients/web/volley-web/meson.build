@@ -1,0 +1,22 @@
+# The npm package. The game page imports it from here too.
+package_install_dir = web_install_dir / 'volley-web'
+
+configure_file(
+  input: 'package.json.in',
+  output: 'package.json',
+  configuration: {'VERSION': meson.project_version()},
+  install_dir: package_install_dir,
+)
+
+foreach name : [
+  'connection.js',
+  'index.js',
+  'module.js',
+  'replay.js',
+  'session.js',
+  'tickets.js',
+  'values.js',
+  'volley-web.d.ts',
+]
+  custom_target(input: name, output: name, command: copy, install: true, install_dir: package_install_dir)
+endforeach

@@ -1,0 +1,297 @@
+// A session of volley/session.h, with what its host must bring: a clock, a socket and inflating.
+import { Connection, socketAddress } from './connection.js';
+import { TicketLease, drawTicket } from './tickets.js';
+import { readEvent, readStatus, toHex } from './values.js';
+
+/** @import { Module } from './module.js' */
+/** @import * as api from './volley-web.d.ts' */
+
+const TICKET_BYTES = 16;
+/** @type {Map<unknown, number>} */
+const SEATS = new Map().set(0, 0).set(1, 1).set('spectator', -1).set('any', -2);
+const PARTNERS = ['none', 'bot', 'local'];
+const DELAY_AUTO = -1;
+
+/** @param {api.Status} status */
+const hasEnded = ({ phase }) => phase === 'over' || phase === 'left' || phase === 'failed';
+
+/** An error in a callback is reported as an uncaught one is, and the match goes on. */
+function shield(/** @type {() => void} */ callback) {
+  try {
+    callback();
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}
+
+/** A count for C, where NaN means the default. @param {string} name @param {unknown} value */
+function count(name, value) {
+  if (value === undefined) return NaN;
+  if (Number.isInteger(value) && Number(value) >= 0 && Number(value) < 2 ** 31) return value;
+  throw new RangeError(`${name} must be a whole number from 0, not ${String(value)}`);
+}
+
+/** An empty object is sent as none, which any server takes. @param {unknown} value */
+function json(value) {
+  const text = JSON.stringify(value);
+  return text === '{}' ? undefined : text;
+}
+
+/** @param {api.SetupOptions} options */
+const setupOf = ({ player, pack, settings, playerData }) =>
+  [player, pack, json(settings), json(playerData)];
+
+/** @param {Uint8Array<ArrayBuffer>} bytes @param {number} size Inflating stops at this many. */
+async function inflate(bytes, size) {
+  const plain = new Uint8Array(size);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate'));
+  const reader = stream.getReader();
+  let filled = 0;
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    plain.set(part.value, filled);
+    filled += part.value.length;
+  }
+  return plain.subarray(0, filled);
+}
+
+/** @implements {api.Session} */
+export class Session {
+  /** Of the volley_session; 0 once it is closed. */
+  address = 0;
+  /** @type {Promise<api.Status>} */
+  ended;
+
+  #module;
+  /** The address of bridge.c's `struct client`. */
+  #client = 0;
+  #callbacks;
+  /** The number by which C calls this session back. */
+  #listener;
+  /** @type {api.Status | undefined} */
+  #status;
+  #hasEnded = false;
+  /** @type {(status: api.Status) => void} */
+  #resolveEnded = () => {};
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+
+  /** Whether C is running. A callback that it calls must not call it back. */
+  #isInside = false;
+  /** Events and confirmations wait here until C has returned. @type {(() => void)[]} */
+  #news = [];
+
+  #socketAddress = '';
+  /** @type {Connection | undefined} */
+  #connection;
+  /** @type {TicketLease | undefined} */
+  #lease;
+  #hasToken = false;
+
+  // ---- Starting ----
+
+  /** @param {Module} module @param {number} inputSize @param {api.SessionCallbacks} callbacks */
+  constructor(module, inputSize, callbacks) {
+    this.#module = module;
+    this.#callbacks = callbacks;
+    this.ended = new Promise((resolve) => (this.#resolveEnded = resolve));
+
+    // The callback fills a copy, which stays valid even if the game's memory grows meanwhile.
+    const input = new Uint8Array(inputSize);
+    const inputView = new DataView(input.buffer);
+    this.#listener = module.listen({
+      /** @param {number} server Where a fleet has sent this session, or an empty text. */
+      dial: (server) => shield(() => this.#dial(module.text(server))),
+      hang_up: () => this.#connection?.close(),
+      /** @param {number} channel @param {number} address @param {number} size */
+      send: (channel, address, size) =>
+        this.#connection?.send(channel, module.bytes(address, size)),
+      /** @type {(state: number, tick: number, seat: api.Seat, address: number) => void} */
+      input: (state, tick, seat, address) => {
+        input.set(module.bytes(address, inputSize));
+        shield(() => callbacks.input?.(inputView, { state, tick, seat }));
+        module.bytes(address, inputSize).set(input);
+      },
+      /** @param {number} state @param {number} tick @param {number} ticksLeft */
+      stepped: (state, tick, ticksLeft) => shield(() => callbacks.onStep?.(state, tick, ticksLeft)),
+      /** @param {Parameters<readEvent>} values */
+      event: (...values) => this.#news.push(() => callbacks.onEvent?.(readEvent(...values))),
+      /** @param {number} tick @param {bigint} hash */
+      confirmed: (tick, hash) => this.#news.push(() => callbacks.onConfirmed?.(tick, toHex(hash))),
+    });
+  }
+
+  /** @param {api.ConnectOptions} options */
+  connect(options) {
+    const { match, token, seed, seat = 'any', inputDelayTicks } = options;
+    if (!SEATS.has(seat)) throw new RangeError(`there is no seat ${seat}`);
+    if (options.ticket && options.ticket.length !== TICKET_BYTES) {
+      throw new RangeError(`a ticket has ${TICKET_BYTES} bytes`);
+    }
+    const numbers = [
+      seed !== undefined,
+      BigInt(seed ?? 0),
+      SEATS.get(seat),
+      inputDelayTicks === 'auto' ? DELAY_AUTO : count('inputDelayTicks', inputDelayTicks),
+      count('windowTicks', options.windowTicks),
+      count('giveUpMs', options.giveUpMs),
+    ];
+    this.#socketAddress = socketAddress(options.server);
+    this.#hasToken = Boolean(token);
+
+    // A spectator must not take the ticket of a seat, but one with a token needs its own again.
+    const keepsTicket = !options.ticket && (seat !== 'spectator' || this.#hasToken);
+    if (keepsTicket) this.#lease = new TicketLease(this.#socketAddress, match);
+    const ticket = options.ticket ?? this.#lease?.ticket ?? drawTicket();
+    this.#open('connect', [...setupOf(options), match, token, ticket], numbers);
+  }
+
+  /** @param {api.OfflineOptions} options */
+  playOffline(options) {
+    const { partner = 'bot', seed = crypto.getRandomValues(new BigUint64Array(1))[0] } = options;
+    if (!PARTNERS.includes(partner)) throw new RangeError(`a partner is one of: ${PARTNERS}`);
+    this.#open('play_offline', setupOf(options), [BigInt(seed), PARTNERS.indexOf(partner)]);
+  }
+
+  /**
+   * @param {string} how @param {(string | Uint8Array | undefined)[]} lent
+   * @param {unknown[]} numbers
+   */
+  #open(how, lent, numbers) {
+    const module = this.#module;
+    this.#client = module.lend(lent, (...addresses) =>
+      module.require(how, this.#listener, ...addresses, ...numbers));
+    this.address = module.call('session', this.#client);
+    this.#status = readStatus(module.read('status', this.#client));
+    this.#timer = setTimeout(() => this.update());
+  }
+
+  // ---- Running ----
+
+  /**
+   * Calls C for this session. If the game crashes there, the session fails.
+   * @param {string} name @param {...unknown} values
+   */
+  #enter(name, ...values) {
+    this.#requireOutside();
+    if (!this.#client || this.#hasEnded) return undefined;
+    this.#isInside = true;
+    try {
+      return this.#module.call(name, this.#client, ...values);
+    } catch {
+      return undefined; // The module has kept the crash, and #report tells of it.
+    } finally {
+      this.#isInside = false;
+    }
+  }
+
+  #requireOutside() {
+    if (this.#isInside) throw new Error('input and onStep may only read the session');
+  }
+
+  /** Reads the status, and tells the callbacks all that has happened since the last time. */
+  #report() {
+    if (!this.#client || this.#hasEnded) return;
+    const { crash } = this.#module;
+    const status = crash
+      ? { ...this.status, phase: /** @type {const} */ ('failed'), message: crash.message }
+      : readStatus(this.#module.read('status', this.#client));
+    this.#status = status;
+    if (hasEnded(status)) this.#end();
+    else if (status.seat !== null || status.spectating) this.#lease?.renew();
+
+    const news = [...this.#news.splice(0), () => this.#callbacks.onUpdate?.(this.status)];
+    for (const tell of news) if (this.#client) shield(tell);
+  }
+
+  #end() {
+    const { phase, refusal } = this.#status ?? {};
+    this.#hasEnded = true;
+    clearTimeout(this.#timer);
+    this.#connection?.close();
+    // A token is bound to the first ticket that used it, so that one is never thrown away.
+    const isSpent = (phase === 'over' || phase === 'left') && !this.#hasToken;
+    if (refusal === 'replaced') this.#lease?.end('abandon');
+    else this.#lease?.end(isSpent ? 'discard' : 'release');
+    this.#resolveEnded(this.status);
+  }
+
+  update() {
+    const waitMs = this.#enter('update', performance.now());
+    clearTimeout(this.#timer);
+    if (waitMs !== undefined) this.#timer = setTimeout(() => this.update(), Math.ceil(waitMs));
+    this.#report();
+  }
+
+  /** @param {boolean} paused */
+  pause(paused) {
+    this.#enter('pause', paused);
+  }
+
+  leave() {
+    this.#enter('leave');
+    this.#report();
+  }
+
+  close() {
+    this.#requireOutside();
+    if (!this.#hasEnded) this.#end();
+    if (this.#client && !this.#module.crash) this.#module.call('destroy', this.#client);
+    this.#module.forget(this.#listener);
+    this.#client = this.address = 0;
+  }
+
+  // ---- The connection ----
+
+  /** @param {string} server */
+  #dial(server) {
+    /** A hidden tab gets no frames and few timers, but it does get messages. */
+    const updateIfHidden = () => globalThis.document?.hidden && this.update();
+    this.#connection?.close();
+    this.#connection = new Connection(socketAddress(server || this.#socketAddress), {
+      opened: () => this.#enter('connected', performance.now()),
+      closed: () => {
+        this.#enter('disconnected', performance.now());
+        updateIfHidden();
+      },
+      received: async (channel, bytes, signal) => {
+        await this.#receive(channel, bytes, signal);
+        updateIfHidden();
+      },
+    });
+  }
+
+  /** @param {number} channel @param {Uint8Array} bytes @param {AbortSignal} signal */
+  async #receive(channel, bytes, signal) {
+    const module = this.#module;
+    if (module.crash) return;
+    module.lend([bytes], (address) =>
+      this.#enter('receive', performance.now(), channel, address, bytes.length));
+
+    const isCurrent = () => !signal.aborted && !module.crash;
+    while (isCurrent()) {
+      const { address, size, plainSize } = module.read('deflated', this.#client);
+      if (!address) return;
+      const deflated = module.bytes(address, size).slice();
+      const plain = await inflate(deflated, plainSize).catch(() => undefined);
+      if (!isCurrent()) return;
+      module.lend([plain], (copy) => this.#enter('inflated', copy, plain?.length ?? 0));
+    }
+  }
+
+  // ---- Reading ----
+
+  get status() {
+    return /** @type {api.Status} */ (this.#status);
+  }
+
+  get state() {
+    return this.#client && !this.#module.crash ? this.#module.call('game', this.#client) : 0;
+  }
+
+  fraction() {
+    if (!this.#client || this.#module.crash) return 1;
+    return this.#module.call('fraction', this.#client, performance.now());
+  }
+}

@@ -1,0 +1,90 @@
+// Keeps the tickets that hold seats in localStorage, so that a match survives its tab.
+//
+// All tabs of an origin share the storage, and two of them may be the two players of one match. So
+// a tab leases the ticket that it uses. The lease ends when the tab closes, and lapses if the tab
+// crashes or is frozen. A new session takes a ticket that has no lease, or else draws one.
+
+const TICKET_BYTES = 16;
+const KEY_PREFIX = 'volley ticket 1 ';
+const LEASE_MS = 5000;
+const RENEW_MS = 1000;
+const KEPT_MS = 24 * 60 * 60 * 1000;
+
+/** @typedef {{ key: string, leasedUntil: number }} Stored */
+
+/**
+ * Storage may be blocked or full. The match then plays on, and only its tab knows the ticket.
+ * @template T
+ * @param {(storage: Storage) => T} use
+ */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Lists the tickets of every match, and deletes the old ones. @param {Storage} storage */
+function sweep(storage) {
+  /** @type {Stored[]} */
+  const kept = [];
+  for (const key of Object.keys(storage).filter((each) => each.startsWith(KEY_PREFIX))) {
+    const leasedUntil = Number(storage.getItem(key));
+    if (leasedUntil > Date.now() - KEPT_MS) kept.push({ key, leasedUntil });
+    else storage.removeItem(key);
+  }
+  return kept;
+}
+
+export function drawTicket() {
+  return crypto.getRandomValues(new Uint8Array(TICKET_BYTES));
+}
+
+export class TicketLease {
+  #key;
+  /** When this tab last wrote the lease; null before the first time. @type {number | null} */
+  #renewedAt = null;
+  #isPageGone = false;
+  #ended = new AbortController();
+
+  /** @param {string} server @param {string} match */
+  constructor(server, match) {
+    const prefix = KEY_PREFIX + JSON.stringify([server, match]);
+    const [free] = (withStorage(sweep) ?? [])
+      .filter(({ key, leasedUntil }) => key.startsWith(prefix) && leasedUntil <= Date.now())
+      .sort((first, second) => second.leasedUntil - first.leasedUntil);
+    this.#key = free?.key ?? prefix + drawTicket().join();
+    this.ticket = Uint8Array.from(this.#key.slice(prefix.length).split(','), Number);
+    if (free) this.renew();
+
+    const { signal } = this.#ended;
+    globalThis.addEventListener?.('pagehide', () => {
+      this.#release();
+      this.#isPageGone = true;
+    }, { signal });
+    globalThis.addEventListener?.('pageshow', () => (this.#isPageGone = false), { signal });
+  }
+
+  /** Call this often while the ticket holds a seat. */
+  renew() {
+    if (this.#isPageGone || Date.now() - (this.#renewedAt ?? 0) < RENEW_MS) return;
+    this.#renewedAt = Date.now();
+    withStorage((storage) => storage.setItem(this.#key, String(Date.now() + LEASE_MS)));
+  }
+
+  #release() {
+    if (this.#renewedAt === null) return;
+    withStorage((storage) => storage.setItem(this.#key, String(Date.now())));
+  }
+
+  /**
+   * @param {'release' | 'discard' | 'abandon'} how The ticket is left for the next session of this
+   *   match; or holds no seat any more; or is now another tab's.
+   */
+  end(how) {
+    this.#ended.abort();
+    if (how === 'release') this.#release();
+    if (how === 'discard') withStorage((storage) => storage.removeItem(this.#key));
+  }
+}

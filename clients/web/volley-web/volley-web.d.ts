@@ -1,0 +1,258 @@
+// volley-web plays a Volley game in a browser: rollback against a server, offline, or a replay.
+//
+//     const game = await loadGame('game.wasm');   // From `volley-wasm -o game.wasm rules.c`.
+//     const session = game.connect({ server: 'https://example.com/', match: 'friday', input });
+//     requestAnimationFrame(function frame() {
+//       session.update();
+//       if (session.state) draw(game.exports.look(session.state));
+//       requestAnimationFrame(frame);
+//     });
+//
+// An address is a place in the game's memory. Tick 0 is the state of a new game, and tick T is the
+// state after T steps. Hashes are 16 hex digits, as the `volley` tool prints them.
+
+/**
+ * Fetches, or takes the bytes of, a file from volley-wasm. Rejects, and says why, if it is not one.
+ * @param imports For functions that the game declares with clang's `import_module`.
+ */
+export function loadGame<Exports = AnyExports>(
+  source: string | URL | BufferSource,
+  imports?: WebAssembly.Imports,
+): Promise<Game<Exports>>;
+
+export type AnyExports = Record<string, (...values: any[]) => any>;
+
+/** A game's rules, which any number of sessions and replays can share. */
+export interface Game<Exports = AnyExports> {
+  readonly name: string;
+  readonly version: number;
+  /** The bytes in one input. */
+  readonly inputSize: number;
+  /** The packs that are built in, the default first. */
+  readonly packs: string[];
+
+  /** Each function that the game marks VOLLEY_EXPORT. A pointer is an address. */
+  readonly exports: Exports;
+  readonly memory: WebAssembly.Memory;
+
+  /** Any call into the game may grow its memory, which empties this view: ask again each frame. */
+  bytes(address: number, size: number): Uint8Array;
+  /** The memory from `address` on, valid as long as `bytes`. wasm is little-endian. */
+  view(address: number): DataView;
+  /** The UTF-8 text that ends in a NUL; '' for address 0. */
+  text(address: number): string;
+  /** Calls `use` with the address of a copy of each value, and frees them. Texts end in a NUL. */
+  lend<T>(values: (string | Uint8Array)[], use: (...addresses: number[]) => T): T;
+
+  /**
+   * Joins or creates a match, and connects again after an outage. Throws if an option is wrong;
+   * whatever goes wrong later makes the phase 'failed'.
+   */
+  connect(options: ConnectOptions): Session;
+  /** A match with no server. Throws if the pack or the settings are refused. */
+  playOffline(options?: OfflineOptions): Session;
+  /** Throws if the bytes are no replay of this game. One that is damaged opens: see its status. */
+  openReplay(bytes: Uint8Array | ArrayBuffer): Replay;
+}
+
+// ---- Options ----
+
+export type Seat = 0 | 1;
+
+/** An error that a callback throws is reported as an uncaught one is, and the match goes on. */
+export interface SessionCallbacks {
+  /**
+   * Asks for the player's input, once a tick. `input` holds the last one, without its presses, and
+   * `state` is the newest predicted one. This and `onStep` may read the session, but not change it.
+   */
+  input?(input: DataView, about: { state: number; tick: number; seat: Seat }): void;
+  /** Follows each step, also those of a rollback. `ticksLeft` more follow in this update. */
+  onStep?(state: number, tick: number, ticksLeft: number): void;
+
+  /** Comes once as 'predicted', which is when to play a sound, and later once more. */
+  onEvent?(event: GameEvent): void;
+  /** A tick has run on final inputs. A snapshot can skip ticks, or repeat some. */
+  onConfirmed?(tick: number, hash: string): void;
+  /** Follows each update, after its events. The last call has a phase that is final. */
+  onUpdate?(status: Status): void;
+}
+
+/**
+ * All but `player` and `playerData` count only for the client that creates the match. A server that
+ * has a key takes none of these from a client: its backend sets a match up, and mints the tokens.
+ */
+export interface SetupOptions {
+  /** A name, for the partner and the server's log. */
+  player?: string;
+  /** For the rules' `join`, such as a hero and a loadout. */
+  playerData?: object;
+  pack?: string;
+  /** For the rules' `configure`. */
+  settings?: object;
+  /** 64 bits; random by default. */
+  seed?: bigint | number | string;
+}
+
+export interface ConnectOptions extends SetupOptions, SessionCallbacks {
+  /** The folder that volleyd serves, such as 'https://example.com/volley/'. May be relative. */
+  server: string | URL;
+  match: string;
+  /** 'any' by default. */
+  seat?: Seat | 'any' | 'spectator';
+  token?: string;
+  /**
+   * 16 secret bytes that hold the seat. By default the package draws them, and keeps them in
+   * localStorage, so that a tab that is reloaded, or closed and opened again, gets its seat back.
+   */
+  ticket?: Uint8Array;
+  /** From 0, the default, to 15. */
+  inputDelayTicks?: number | 'auto';
+  /** How far to predict past the server's last tick: from 1 to 120, and 40 by default. */
+  windowTicks?: number;
+  /** Fail after this long without a server: a minute by default, and 0 for never. */
+  giveUpMs?: number;
+}
+
+export interface OfflineOptions extends SetupOptions, SessionCallbacks {
+  /** Who has seat 1: the rules' bot (the default), a player whom `input` is asked for, or nobody. */
+  partner?: 'bot' | 'local' | 'none';
+}
+
+// ---- Sessions ----
+
+/** A session keeps itself going, also in a hidden tab, until it has ended or is closed. */
+export interface Session {
+  /** As of the last update. Each update makes a new one. */
+  readonly status: Status;
+  /** The address of the newest predicted game, to draw and not to change; 0 until there is one. */
+  readonly state: number;
+  /** The address of the `volley_session`, for the game's own C; 0 once it is closed. */
+  readonly address: number;
+  /** Gives the last status, when the phase is final or the session is closed. Never rejects. */
+  readonly ended: Promise<Status>;
+
+  /** Runs the ticks that are due now. Call it before drawing, to draw the newest. */
+  update(): void;
+  /** How far it is from the newest tick towards the next, from 0 to 1. */
+  fraction(): number;
+  /** Asks for the match to be paused, or to go on. */
+  pause(paused: boolean): void;
+  /** Gives up the seat. The last state can still be drawn. */
+  leave(): void;
+  /** Frees the session. Without `leave`, the server holds the seat for its grace time. */
+  close(): void;
+}
+
+/** The last three are final. A game that traps, as on a failed assertion, has 'failed'. */
+export type Phase = 'connecting' | 'waiting' | 'playing' | 'reconnecting' | 'over' | 'left' | 'failed';
+/** 'away' is a seat that is held for a player whose connection is down. */
+export type Presence = 'empty' | 'playing' | 'away';
+export type Outcome = 'running' | 'victory' | 'defeat' | 'abandoned';
+
+/** Scores are exact up to 2 ** 53. */
+export interface Result {
+  outcome: Outcome;
+  teamScore: number;
+  scores: number[];
+}
+
+/** Two events are the same one when `type`, `id` and `seat` are equal. */
+export interface GameEvent {
+  type: number;
+  id: number;
+  seat: Seat | null;
+  x: number;
+  y: number;
+  value: number;
+  tick: number;
+  certainty: 'predicted' | 'confirmed' | 'withdrawn';
+}
+
+/** Texts are '' until the server has told. Lists are by seat. */
+export interface MatchStatus {
+  /** Of `state`. */
+  tick: number;
+  paused: boolean;
+  presence: Presence[];
+  /** Who last took each seat. They chose these names, so show them as text. */
+  players: string[];
+  pack: string;
+  settings: Record<string, any>;
+  /** Tells this match from others of its name. */
+  instance: string;
+  /** In decimal. */
+  seed: string;
+}
+
+export interface Status extends MatchStatus {
+  phase: Phase;
+  /** null for a spectator, and until the server has given one. */
+  seat: Seat | null;
+  spectating: boolean;
+  /** Why the session failed; else the server's notice; else ''. */
+  message: string;
+  /** The server's reason as one word, such as 'match_full' or 'token_expired'; else ''. */
+  refusal: string;
+
+  /** Of the newest predicted state; once the session has ended, of the confirmed one. */
+  result: Result;
+  confirmedResult: Result;
+  confirmedTick: number;
+  confirmedHash: string;
+  /** The server found a mismatch, and its snapshot is on the way. */
+  desynced: boolean;
+  /**
+   * Where each player stood before this update's rollback, minus where after it. Add it in
+   * `onUpdate` to an offset that decays, and draw the partner there.
+   */
+  corrections: { x: number; y: number }[];
+
+  roundTripMs: number;
+  /** From 0 to 1. */
+  loss: number;
+  inputDelayTicks: number;
+  /** The depth of the newest tick's rollback, or 0. */
+  rollbackTicks: number;
+  rollbacks: number;
+  maxRollback: number;
+  stalledTicks: number;
+  /** This player's inputs that came too late. */
+  replacedInputs: number;
+  desyncs: number;
+  resyncs: number;
+  reconnects: number;
+  bytesUp: number;
+  bytesDown: number;
+}
+
+// ---- Replays ----
+
+/**
+ * `step` and `seek` throw if the game comes to another state than was recorded. The replay is then
+ * at the tick asked for all the same, and can go on.
+ */
+export interface Replay {
+  readonly status: ReplayStatus;
+  /** The address of the game. Ask again after each seek. */
+  readonly state: number;
+  /** The address of the `volley_replay`, for the game's own C; 0 once it is closed. */
+  readonly address: number;
+
+  /** Runs the next tick, and returns its events. Throws past the last. */
+  step(): GameEvent[];
+  /** Goes to a tick from 0 to `tickCount`. Going back runs the game again from the start. */
+  seek(tick: number): void;
+  close(): void;
+}
+
+export interface ReplayStatus extends MatchStatus {
+  tickCount: number;
+  match: string;
+  startedUnixSeconds: number;
+  /** At the end. The outcome is 'running' if the replay has no end. */
+  result: Result;
+  /** The bytes end inside a record, as when a server was killed. */
+  cutShort: boolean;
+  /** Something after `tickCount` is not as it was written. */
+  damaged: boolean;
+}
