@@ -1,9 +1,9 @@
-// Keys and gamepads, as the cabinet's buttons.
+// Keys and gamepads, as the buttons of clients/view/controls.h.
 #include "clients/desktop/desktop.h"
 
 #include <SDL.h>
 
-enum { FIRST_PAD = 2, DEAD_ZONE = 12000 };
+enum { DEAD_ZONE = 12000 };
 
 // By position, so that WASD is the same square on any layout.
 static const struct {
@@ -43,37 +43,67 @@ static const uint32_t PAD_BUTTONS[] = {
     [SDL_CONTROLLER_BUTTON_DPAD_RIGHT] = VOLLEY_SHOOTER_RIGHT,
 };
 
+static uint32_t read_axis(SDL_GameController *pad, SDL_GameControllerAxis axis, uint32_t negative,
+                          uint32_t positive) {
+    int tilt = SDL_GameControllerGetAxis(pad, axis);
+    if (tilt < -DEAD_ZONE) return negative;
+    return tilt > DEAD_ZONE ? positive : 0;
+}
+
 static uint32_t read_pad(SDL_GameController *pad) {
-    int x = SDL_GameControllerGetAxis(pad, SDL_CONTROLLER_AXIS_LEFTX),
-        y = SDL_GameControllerGetAxis(pad, SDL_CONTROLLER_AXIS_LEFTY);
     uint32_t buttons =
-        (x < -DEAD_ZONE ? VOLLEY_SHOOTER_LEFT : 0) | (x > DEAD_ZONE ? VOLLEY_SHOOTER_RIGHT : 0) |
-        (y < -DEAD_ZONE ? VOLLEY_SHOOTER_UP : 0) | (y > DEAD_ZONE ? VOLLEY_SHOOTER_DOWN : 0);
+        read_axis(pad, SDL_CONTROLLER_AXIS_LEFTX, VOLLEY_SHOOTER_LEFT, VOLLEY_SHOOTER_RIGHT) |
+        read_axis(pad, SDL_CONTROLLER_AXIS_LEFTY, VOLLEY_SHOOTER_UP, VOLLEY_SHOOTER_DOWN);
     for (size_t i = 0; i < sizeof PAD_BUTTONS / sizeof *PAD_BUTTONS; i++)
         if (SDL_GameControllerGetButton(pad, (SDL_GameControllerButton)i))
             buttons |= PAD_BUTTONS[i];
     return buttons;
 }
 
-// SDL itself sends the release of every key when the window loses focus.
-bool buttons_poll(struct game_client *game_client) {
-    for (SDL_Event event; SDL_PollEvent(&event);) {
-        bool down = event.type == SDL_KEYDOWN;
-        if (event.type == SDL_QUIT || (down && event.key.keysym.scancode == SDL_SCANCODE_ESCAPE))
-            return false;
-        if (event.type == SDL_CONTROLLERDEVICEADDED) SDL_GameControllerOpen(event.cdevice.which);
-        if (event.type == SDL_CONTROLLERDEVICEREMOVED)
-            SDL_GameControllerClose(SDL_GameControllerFromInstanceID(event.cdevice.which));
-        for (size_t i = 0; (down || event.type == SDL_KEYUP) && i < sizeof KEYS / sizeof *KEYS;
-             i++) {
-            uint32_t others = game_client->held[KEYS[i].source] & ~KEYS[i].button;
-            if (KEYS[i].key == event.key.keysym.scancode)
-                game_client_hold(game_client, KEYS[i].source, others | (down ? KEYS[i].button : 0));
-        }
-    }
+// SDL gives a new pad the lowest player index that is free, so a pad keeps its ship when the other
+// is unplugged.
+static void hold_pads(struct game_client *client) {
     for (int player = 0; player < VOLLEY_SEATS; player++) {
         SDL_GameController *pad = SDL_GameControllerFromPlayerIndex(player);
-        game_client_hold(game_client, FIRST_PAD + player, pad ? read_pad(pad) : 0);
+        game_client_hold(client, SOURCE_FIRST_PAD + player, pad ? read_pad(pad) : 0);
     }
+}
+
+static void tap_pad(struct game_client *client, const SDL_ControllerButtonEvent *press) {
+    int player = SDL_GameControllerGetPlayerIndex(SDL_GameControllerFromInstanceID(press->which));
+    if (player < 0 || player >= VOLLEY_SEATS) return;
+    if (press->button >= sizeof PAD_BUTTONS / sizeof *PAD_BUTTONS) return;
+    int source = SOURCE_FIRST_PAD + player;
+    game_client_hold(client, source, client->controls.held[source] | PAD_BUTTONS[press->button]);
+}
+
+static void hold_key(struct game_client *client, SDL_Scancode key, bool down) {
+    for (size_t i = 0; i < sizeof KEYS / sizeof *KEYS; i++) {
+        if (KEYS[i].key != key) continue;
+        uint32_t others = client->controls.held[KEYS[i].source] & ~KEYS[i].button;
+        game_client_hold(client, KEYS[i].source, down ? others | KEYS[i].button : others);
+    }
+}
+
+// SDL itself sends the release of every key when the window loses focus.
+bool buttons_poll(struct game_client *client) {
+    for (SDL_Event event; SDL_PollEvent(&event);) {
+        switch (event.type) {
+        case SDL_QUIT: return false;
+        case SDL_KEYDOWN:
+            if (event.key.keysym.scancode == SDL_SCANCODE_ESCAPE) return false;
+            hold_key(client, event.key.keysym.scancode, true);
+            break;
+        case SDL_KEYUP: hold_key(client, event.key.keysym.scancode, false); break;
+        case SDL_CONTROLLERDEVICEADDED: SDL_GameControllerOpen(event.cdevice.which); break;
+        case SDL_CONTROLLERDEVICEREMOVED:
+            SDL_GameControllerClose(SDL_GameControllerFromInstanceID(event.cdevice.which));
+            break;
+        // A tap can begin and end between two frames, and only its events tell of it.
+        case SDL_CONTROLLERBUTTONDOWN: tap_pad(client, &event.cbutton); break;
+        default: break;
+        }
+    }
+    hold_pads(client);
     return true;
 }

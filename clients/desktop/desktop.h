@@ -7,8 +7,11 @@
 struct screen;
 struct speaker;
 
+// Opens the window. Returns NULL, and says why, if there is no display to show it on.
 struct screen *screen_open(volley_error *error);
 void screen_show(struct screen *screen, const struct canvas *canvas);
+void screen_set_title(struct screen *screen, const char *title);
+bool screen_is_upright(const struct screen *screen);
 void screen_close(struct screen *screen);
 
 // NULL, which is silent, if there is no device.
@@ -16,7 +19,7 @@ struct speaker *speaker_open(void);
 void speaker_play(struct speaker *speaker, uint32_t sounds);
 void speaker_close(struct speaker *speaker);
 
-// Hands the cabinet what has been pressed. Returns false when the player wants to quit.
-bool buttons_poll(struct game_client *game_client);
+// Hands the client what has been pressed. Returns false when the player wants to quit.
+bool buttons_poll(struct game_client *client);
 
 #endif

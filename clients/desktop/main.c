@@ -1,99 +1,226 @@
 // `volley-play`: the shooter in a window.
+#include "clients/desktop/best_score.h"
 #include "clients/desktop/desktop.h"
 #include "clients/net/join_options.h"
 #include "host/records/pack_file.h"
-#include "host/records/replay_file.h"
 #include "host/system/clock.h"
 #include "host/system/file.h"
 #include "host/system/terminal.h"
 
-#include <SDL.h>
-#include <inttypes.h>
-#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define PROGRAM "volley-play"
 
-enum { FRAME_US_MIN = 4000 }; // For a screen that does not wait for its refresh.
-
-struct play {
-    struct game_client game_client;
-    struct join_options joining;
-    const char *pack, *replay_path;
-    bool two_players;
-    volley_client *client;
-    struct replay_file file;
-    char score_path[PATH_MAX];
+enum {
+    FRAME_US_MIN = 4000, // For a screen that does not wait for its refresh.
+    REPLAY_FILE_BYTES_MAX = 1 << 30,
+    LIVES_MAX = 99,
+    SETTINGS_BYTES = 64,
+    TITLE_BYTES = 256
 };
 
-static bool start(struct play *p, volley_error *error) {
+// What the command line asks for.
+struct request {
+    struct join_options join;
+    const char *pack, *replay_path, *difficulty;
+    int64_t lives;
+    bool lives_given, two_players;
+};
+
+struct play {
+    struct request request;
+    struct game_client client;
+    struct pack *offline_pack;
+
+    // At most one of these three is set.
+    volley_client *online;
+    volley_session *offline;
+    volley_replay *replay;
+
+    char scored_pack[VOLLEY_PACK_NAME_MAX + 1]; // Whose best score the client shows.
+    bool has_unsaved_score;
+};
+
+// ---- The best score ----
+
+static void save_score(struct play *play) {
+    if (play->has_unsaved_score)
+        play->client.best_score = best_score_raise(play->scored_pack, play->client.best_score);
+    play->has_unsaved_score = false;
+}
+
+// Writing waits for the disk, so a score is saved only when nothing moves.
+static void follow_score(struct play *play, const volley_status *status) {
+    if (status->pack[0] && strcmp(play->scored_pack, status->pack) != 0) {
+        snprintf(play->scored_pack, sizeof play->scored_pack, "%s", status->pack);
+        play->client.best_score = best_score_raise(status->pack, 0);
+    }
+    if (status->seat >= 0 && status->confirmed_result.team_score > play->client.best_score) {
+        play->client.best_score = status->confirmed_result.team_score;
+        play->has_unsaved_score = true;
+    }
+    if (status->phase != VOLLEY_PLAYING || status->paused) save_score(play);
+}
+
+// ---- Starting and stopping ----
+
+static bool open_replay(struct play *play, volley_error *error) {
+    const char *path = play->request.replay_path;
+    size_t size = 0;
+    volley_error why;
+    uint8_t *bytes = file_read(path, REPLAY_FILE_BYTES_MAX, &size, error);
+    if (!bytes) return false;
+    play->replay = volley_replay_open(volley_shooter_rules(), bytes, size, &why);
+    free(bytes);
+    if (!play->replay) return volley_fail(error, "%s: %s", path, why.message);
+    game_client_show(&play->client, NULL, play->replay);
+
+    const volley_replay_status *status = volley_replay_get_status(play->replay);
+    if (status->damaged || status->cut_short) {
+        volley_error *warning = &play->client.playback.error;
+        volley_fail(warning, "%s: this replay is %s after tick %u", path,
+                    status->damaged ? "damaged" : "cut short", status->tick_count);
+        terminal_error(PROGRAM, warning->message);
+    }
+    return true;
+}
+
+// Files are opened before the window, so that a wrong one is told of at once.
+static bool open_files(struct play *play, volley_error *error) {
+    if (play->request.replay_path) return open_replay(play, error);
+    if (play->request.join.match) return true;
+    play->offline_pack = pack_read(volley_shooter_rules(), play->request.pack, error);
+    return play->offline_pack != NULL;
+}
+
+static void stop_session(struct play *play) {
+    save_score(play);
+    game_client_show(&play->client, NULL, NULL);
+    volley_client_close(play->online);
+    volley_session_destroy(play->offline);
+    play->online = NULL;
+    play->offline = NULL;
+}
+
+// Returns NULL if nothing is set, which is how any server takes a match.
+static const char *write_settings(const struct request *request, char text[SETTINGS_BYTES]) {
+    const char *difficulty = request->difficulty;
+    int lives = (int)request->lives;
+    if (difficulty && request->lives_given) {
+        snprintf(text, SETTINGS_BYTES, "{\"difficulty\":\"%s\",\"lives\":%d}", difficulty, lives);
+    } else if (difficulty) {
+        snprintf(text, SETTINGS_BYTES, "{\"difficulty\":\"%s\"}", difficulty);
+    } else if (request->lives_given) {
+        snprintf(text, SETTINGS_BYTES, "{\"lives\":%d}", lives);
+    } else {
+        return NULL;
+    }
+    return text;
+}
+
+static bool start_session(struct play *play, volley_error *error) {
     const volley_rules *rules = volley_shooter_rules();
-    struct game_client *c = &p->game_client;
-    c->wants_start = c->paused = false;
-    timeline_close(&c->timeline);
-    if (p->replay_path) {
-        c->replay = &p->file.replay;
-        return replay_file_open(&p->file, p->replay_path, error) &&
-               replay_start(c->replay, rules, &c->timeline, error);
+    const struct request *request = &play->request;
+    char settings[SETTINGS_BYTES];
+    volley_session_options wanted = VOLLEY_SESSION_DEFAULTS;
+    game_client_fill_options(&play->client, &wanted);
+    wanted.settings = write_settings(request, settings);
+    stop_session(play);
+
+    volley_session *session = NULL;
+    if (request->join.match) {
+        wanted.pack = request->pack;
+        play->online = join_options_open(&request->join, rules, wanted, &(bool){false}, error);
+        if (play->online) session = volley_client_session(play->online);
+    } else {
+        wanted.player = request->join.player;
+        wanted.seed = clock_now_us();
+        wanted.has_seed = true;
+        play->client.controls.two_players = request->two_players;
+        session = play->offline =
+            volley_session_create_offline(rules, &play->offline_pack->files, &wanted, error);
     }
-    if (!p->joining.match) {
-        c->humans = p->two_players ? 2 : 1;
-        return pack_start(rules, p->pack, clock_now_us(), &c->timeline, error);
+    game_client_show(&play->client, session, NULL);
+    return session != NULL;
+}
+
+// ---- Frames ----
+
+// The title has the names in full, where the field's font has only capitals.
+static void show_title(const struct play *play, struct screen *screen) {
+    const volley_status *status = volley_session_status(play->client.session);
+    const char *match = play->request.join.match;
+    const char *partner = "";
+    if (status->seat >= 0 && status->presence[1 - status->seat] != VOLLEY_SEAT_EMPTY)
+        partner = status->players[1 - status->seat];
+    char title[TITLE_BYTES];
+    snprintf(title, sizeof title, "Volley: %s%s%s", match, partner[0] ? ", with " : "", partner);
+    screen_set_title(screen, title);
+}
+
+// Returns how far it is from the newest tick towards the next.
+static float update_session(struct play *play, struct screen *screen) {
+    volley_session *session = play->client.session;
+    if (!session) return 1;
+    if (play->online) {
+        volley_client_update(play->online);
+        show_title(play, screen);
+    } else {
+        volley_session_update(session, clock_now_us());
     }
-    volley_session_options callbacks = VOLLEY_SESSION_DEFAULTS;
-    game_client_fill_options(c, &callbacks);
-    volley_client_close(p->client);
-    p->client = join_options_open(&p->joining, rules, callbacks, &(bool){false}, error);
-    c->session = p->client ? volley_client_session(p->client) : NULL;
-    return p->client != NULL;
+    view_note_update(&play->client.view, volley_session_status(session));
+    follow_score(play, volley_session_status(session));
+    if (play->online) return volley_client_fraction(play->online);
+    return volley_session_fraction(session, clock_now_us());
 }
 
-static void load_best_score(struct play *p) {
-    char *folder = SDL_GetPrefPath("", "volley");
-    if (folder) snprintf(p->score_path, sizeof p->score_path, "%sbest-score", folder);
-    char *text = file_read(p->score_path, 64, &(size_t){0}, NULL);
-    p->game_client.best_score = text ? strtoull(text, NULL, 10) : 0;
-    free(text);
-    SDL_free(folder);
-}
-
-static void save_best_score(const struct play *p) {
-    char text[32];
-    int size = snprintf(text, sizeof text, "%" PRIu64 "\n", p->game_client.best_score);
-    if (p->game_client.best_score > 0)
-        file_write(p->score_path, text, (size_t)size, FILE_SHARED, NULL);
-}
-
-static bool run(struct play *p, struct screen *screen, volley_error *error) {
-    struct game_client *c = &p->game_client;
-    struct speaker *speaker = speaker_open();
-    bool good = true;
-    for (uint64_t last_us = clock_now_us(); good && buttons_poll(c);) {
-        if (c->wants_start) good = start(p, error);
-        if (p->client) {
-            volley_client_update(p->client);
-            view_note_update(&c->view, volley_session_status(c->session));
-        }
+static bool run_frames(struct play *play, struct screen *screen, struct speaker *speaker,
+                       volley_error *error) {
+    struct game_client *client = &play->client;
+    client->wants_start = play->request.join.spectate && !play->replay;
+    for (uint64_t last_us = clock_now_us(); buttons_poll(client);) {
+        if (client->wants_start && !start_session(play, error)) return false;
+        float fraction = update_session(play, screen);
         uint64_t now_us = clock_now_us();
-        screen_show(screen, game_client_frame(c, (float)(now_us - last_us) / 1e6F,
-                                              p->client ? volley_client_fraction(p->client) : 1));
-        speaker_play(speaker, c->sounds);
-        c->sounds = 0;
+        client->upright = screen_is_upright(screen);
+        screen_show(screen, game_client_frame(client, (float)(now_us - last_us) / 1e6F, fraction));
+        speaker_play(speaker, client->sounds);
+        client->sounds = 0;
         last_us = now_us;
         uint64_t spent_us = clock_now_us() - now_us;
         if (spent_us < FRAME_US_MIN) clock_sleep_us(FRAME_US_MIN - spent_us);
     }
+    return true;
+}
+
+static bool play_in_window(struct play *play, volley_error *error) {
+    if (!open_files(play, error)) return false;
+    struct screen *screen = screen_open(error);
+    if (!screen) return false;
+    struct speaker *speaker = speaker_open();
+    bool good = run_frames(play, screen, speaker, error);
+    stop_session(play);
     speaker_close(speaker);
+    screen_close(screen);
     return good;
 }
 
-int main(int argc, char **argv) {
-    static struct play p = {.joining = JOIN_DEFAULTS};
+// ---- The command line ----
+
+static int parse_request(struct request *request, int argc, char **argv) {
+    static const char *const DIFFICULTIES[] = {"easy", "normal", "hard", NULL};
     const option table[] = {
-        JOIN_OPTIONS(p.joining),
-        {"pack", "NAME|DIR", "Offline: the pack to play", .text = &p.pack},
+        JOIN_OPTIONS(request->join),
+        {"pack", "NAME|DIR", "The pack: offline, or one of the server's for a new match",
+         .text = &request->pack},
+        {"difficulty", "LEVEL", "For a new match: easy, normal or hard",
+         .text = &request->difficulty, .choices = DIFFICULTIES},
+        {"lives", "N", "For a new match: each ship's lives, in place of the pack's",
+         .integer = &request->lives, .min = 1, .max = LIVES_MAX, .given = &request->lives_given},
         {"two-players", NULL, "Offline: a second player at this machine, and no bot",
-         .flag = &p.two_players},
-        {"replay", "FILE", "Watch a replay", .text = &p.replay_path},
+         .flag = &request->two_players},
+        {"replay", "FILE", "Watch a replay", .text = &request->replay_path},
         {0},
     };
     options spec = {
@@ -103,19 +230,25 @@ int main(int argc, char **argv) {
         table};
     int status = options_parse(&spec, argc, argv);
     if (status != OPTIONS_PARSED) return status;
-    if ((p.joining.spectate || p.joining.address_given || p.joining.token) && !p.joining.match)
+
+    const struct join_options *join = &request->join;
+    if ((join->spectate || join->address_given || join->token) && !join->match)
         return options_usage_error(PROGRAM, "--connect, --spectate and --token need --match");
+    if (request->replay_path && (request->difficulty || request->lives_given))
+        return options_usage_error(PROGRAM, "--replay has its own --difficulty and --lives");
+    return OPTIONS_PARSED;
+}
+
+int main(int argc, char **argv) {
+    static struct play play = {.request.join = JOIN_DEFAULTS};
+    int status = parse_request(&play.request, argc, argv);
+    if (status != OPTIONS_PARSED) return status;
 
     volley_error error;
-    bool watches = p.replay_path || p.joining.spectate;
-    struct screen *screen = !watches || start(&p, &error) ? screen_open(&error) : NULL;
-    load_best_score(&p);
-    bool good = screen && run(&p, screen, &error);
-    save_best_score(&p);
-    volley_client_close(p.client);
-    game_client_close(&p.game_client);
-    replay_file_close(&p.file);
-    screen_close(screen);
+    bool good = play_in_window(&play, &error);
+    volley_replay_close(play.replay);
+    pack_release(play.offline_pack);
+    game_client_close(&play.client);
     if (!good) terminal_error(PROGRAM, error.message);
     return good ? EXIT_OK : EXIT_FAILED;
 }

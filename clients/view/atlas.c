@@ -89,13 +89,13 @@ static const char *const GLYPHS[] = {
 
 static float distance_to(const char *outline, float x, float y, bool *inside) {
     float least = 99;
-    for (const char *p = outline; p[0] && p[1]; p += p[0] == ' ' ? 1 : 2) {
-        if (p[0] == ' ' || !p[2] || p[2] == ' ') continue;
-        float ax = (float)(p[0] - '0'), ay = (float)(p[1] - '0'), vx = (float)(p[2] - p[0]),
-              vy = (float)(p[3] - p[1]);
+    for (const char *point = outline; point[0] && point[1]; point += point[0] == ' ' ? 1 : 2) {
+        if (point[0] == ' ' || !point[2] || point[2] == ' ') continue;
+        float ax = (float)(point[0] - '0'), ay = (float)(point[1] - '0'),
+              vx = (float)(point[2] - point[0]), vy = (float)(point[3] - point[1]);
         float length = vx * vx + vy * vy,
-              t = length > 0 ? fmaxf(0, fminf(1, ((x - ax) * vx + (y - ay) * vy) / length)) : 0;
-        least = fminf(least, hypotf(ax + vx * t - x, ay + vy * t - y));
+              along = length > 0 ? fmaxf(0, fminf(1, ((x - ax) * vx + (y - ay) * vy) / length)) : 0;
+        least = fminf(least, hypotf(ax + vx * along - x, ay + vy * along - y));
         if ((ay > y) != (ay + vy > y) && x < ax + vx * (y - ay) / vy) *inside = !*inside;
     }
     return least;

@@ -1,4 +1,4 @@
-// The one texture that everything is drawn from. It is computed: white, with each shape as alpha.
+// The one texture that everything is drawn from, computed: white, with each shape as alpha.
 #ifndef CLIENTS_VIEW_ATLAS_H
 #define CLIENTS_VIEW_ATLAS_H
 

@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { QUADS_MIN = 1024, QUADS_MAX = 1 << 18, TEXT_BYTES = 256 };
 
@@ -38,20 +37,37 @@ struct square {
     int left, top, size, inset;
 };
 
-static inline void add_quad(struct canvas *canvas, struct ink ink, struct shape s,
+static inline void add_quad(struct canvas *canvas, struct ink ink, struct shape shape,
                             struct square from) {
     struct batch *batch = &canvas->batches[ink.layer];
     if (batch->quads == batch->capacity && !grow(batch)) return;
     float u0 = (float)(from.left + from.inset) / ATLAS_SIZE,
           u1 = (float)(from.left + from.size - from.inset) / ATLAS_SIZE;
     float v0 = (float)from.top / ATLAS_SIZE, v1 = (float)(from.top + from.size) / ATLAS_SIZE;
-    uint8_t r = ink.rgb >> 16, g = ink.rgb >> 8, b = ink.rgb;
-    uint8_t a = ink.alpha >= 1 ? UINT8_MAX : ink.alpha > 0 ? (uint8_t)(ink.alpha * UINT8_MAX) : 0;
-    struct vertex *v = batch->vertices + 4 * batch->quads++;
-    v[0] = (struct vertex){s.x - s.ax - s.bx, s.y - s.ay - s.by, u0, v0, {r, g, b, a}};
-    v[1] = (struct vertex){s.x + s.ax - s.bx, s.y + s.ay - s.by, u1, v0, {r, g, b, a}};
-    v[2] = (struct vertex){s.x + s.ax + s.bx, s.y + s.ay + s.by, u1, v1, {r, g, b, a}};
-    v[3] = (struct vertex){s.x - s.ax + s.bx, s.y - s.ay + s.by, u0, v1, {r, g, b, a}};
+    uint8_t red = ink.rgb >> 16, green = ink.rgb >> 8, blue = ink.rgb;
+    uint8_t alpha = UINT8_MAX;
+    if (ink.alpha < 1) alpha = ink.alpha > 0 ? (uint8_t)(ink.alpha * UINT8_MAX) : 0;
+    struct vertex *corners = batch->vertices + 4 * batch->quads++;
+    corners[0] = (struct vertex){shape.x - shape.ax - shape.bx,
+                                 shape.y - shape.ay - shape.by,
+                                 u0,
+                                 v0,
+                                 {red, green, blue, alpha}};
+    corners[1] = (struct vertex){shape.x + shape.ax - shape.bx,
+                                 shape.y + shape.ay - shape.by,
+                                 u1,
+                                 v0,
+                                 {red, green, blue, alpha}};
+    corners[2] = (struct vertex){shape.x + shape.ax + shape.bx,
+                                 shape.y + shape.ay + shape.by,
+                                 u1,
+                                 v1,
+                                 {red, green, blue, alpha}};
+    corners[3] = (struct vertex){shape.x - shape.ax + shape.bx,
+                                 shape.y - shape.ay + shape.by,
+                                 u0,
+                                 v1,
+                                 {red, green, blue, alpha}};
 }
 
 static struct square sprite_square(int sprite, int inset) {
@@ -85,11 +101,35 @@ void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, floa
              sprite_square(SPRITE_BEAM, SPRITE_SIZE / 4));
 }
 
+// ---- Text ----
+
+static bool starts_character(char byte) {
+    return ((unsigned char)byte & 0xC0) != 0x80;
+}
+
+int text_prefix_size(const char *text, int characters) {
+    int size = 0;
+    for (; text[size]; size++)
+        if (starts_character(text[size]) && characters-- <= 0) break;
+    return size;
+}
+
 // The font has capitals, digits and punctuation. Any other character is drawn as the nearest.
-static int glyph_of(unsigned char c) {
-    if (c >= 'a' && c <= 'z') return c - 'a' + 'A' - ' ';
-    if (c == '`' || c == '|' || c == '~') return (c == '`' ? '\'' : c == '|' ? ':' : '-') - ' ';
-    return c < ' ' ? 0 : c <= '_' ? c - ' ' : '?' - ' ';
+static char nearest_in_font(const char *character) {
+    // From U+00C0 to U+00FF, which all start with one byte in UTF-8.
+    static const char UNACCENTED[] =
+        "AAAAAAACEEEEIIIIDNOOOOOXOUUUUYPSAAAAAAACEEEEIIIIDNOOOOO/OUUUUYPY";
+    unsigned char first = (unsigned char)character[0];
+    if (first == 0xC3 && !starts_character(character[1])) return UNACCENTED[character[1] & 0x3F];
+    if (first >= 'a' && first <= 'z') return (char)(first - 'a' + 'A');
+    switch (first) {
+    case '`': return '\'';
+    case '|': return ':';
+    case '~': return '-';
+    default: break;
+    }
+    if (first < ' ') return ' ';
+    return first <= '_' ? character[0] : (char)'?';
 }
 
 void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor,
@@ -101,9 +141,13 @@ void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float 
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    x += size * GLYPH_ADVANCE * (0.5F - anchor * (float)strlen(text));
-    for (const char *c = text; *c; c++) {
-        int glyph = glyph_of((unsigned char)*c);
+    size_t length = 0;
+    for (const char *at = text; *at; at++)
+        if (starts_character(*at)) text[length++] = nearest_in_font(at);
+
+    x += size * GLYPH_ADVANCE * (0.5F - anchor * (float)length);
+    for (size_t i = 0; i < length; i++) {
+        int glyph = text[i] - ' ';
         const struct square from = {glyph % across * GLYPH_SIZE,
                                     GLYPH_TOP + glyph / across * GLYPH_SIZE, GLYPH_SIZE, 0};
         if (glyph > 0) add_quad(canvas, ink, (struct shape){x, y, size / 2, 0, 0, size / 2}, from);

@@ -44,6 +44,9 @@ void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, floa
 void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor,
                  const char *format, ...) __attribute__((format(printf, 7, 8)));
 
+// How many bytes the first `characters` of a UTF-8 text take, or all of a shorter one.
+int text_prefix_size(const char *text, int characters);
+
 #define GLYPH_ADVANCE 0.72F // Of the size.
 
 uint32_t colour_mix(uint32_t from, uint32_t to, float share);

@@ -1,46 +1,45 @@
 // All of a client but its window, speaker and socket: buttons go in, and a draw list and sounds
-// come out. It plays online through a session, offline, or from a replay.
+// come out. The client shows a session, online or offline, or a replay. Its host owns those.
 #ifndef CLIENTS_VIEW_GAME_CLIENT_H
 #define CLIENTS_VIEW_GAME_CLIENT_H
 
+#include "clients/view/controls.h"
+#include "clients/view/playback.h"
 #include "clients/view/view.h"
-#include "proto/replay/replay.h"
 
-// The low bits are the shooter's input.
-enum { BUTTON_START = 1 << 8, BUTTON_PAUSE = 1 << 9, BUTTON_FIGURES = 1 << 10 };
-
-// Two sets of keys, then two pads. With two players at one machine, the even ones are the first's.
-enum { SOURCE_COUNT = 4 };
-
-// All zero shows the title, until one of the three ways to play is set.
+// All zero shows the title.
 struct game_client {
-    struct view view;
-    uint32_t held[SOURCE_COUNT];
-    uint32_t tapped[VOLLEY_SEATS]; // Since the last tick, so that no tap between two is lost.
-    bool shows_figures, wants_start;
+    // The host sets these.
     uint64_t best_score;
-    uint32_t sounds; // A bit for each to play; the host clears them.
-    float engine_s;
+    bool upright;       // As in `struct scene`.
+    bool has_own_words; // The host says "waiting", "paused" and the like, so the view does not.
+
+    // The host takes these, and clears them.
+    bool wants_start;
+    uint32_t sounds; // A bit for each to play.
 
     volley_session *session;
-
-    struct timeline timeline; // Offline, or of the replay.
-    const struct replay *replay;
-    int humans; // Offline, a bot takes a seat that no human has.
-    struct tick_inputs inputs;
-    bool paused;
-    int speed_doublings;
-    float behind_ticks;
-    volley_error error;
+    struct playback playback;
+    struct controls controls;
+    struct view view;
+    bool shows_figures;
+    float engine_s; // Until the engine's sound is due again.
 };
 
-// Sets the callbacks of the session that will be the cabinet's.
+// Shows a session, a replay, or with neither the title. Nothing lingers of what was shown before.
+void game_client_show(struct game_client *client, volley_session *session, volley_replay *replay);
+
+// Sets the callbacks of a session that the client is to show. Offline, a bot or the second player
+// takes the other seat.
 void game_client_fill_options(struct game_client *client, volley_session_options *options);
+
+// Starts the effect and the sound of an event. `client` is a struct game_client.
+void game_client_take_event(void *client, const volley_event *event);
 
 // Says all that one source now holds.
 void game_client_hold(struct game_client *client, int source, uint32_t buttons);
 
-// Runs the offline ticks that are due, and draws. `fraction` is the session's, if there is one.
+// Moves a replay on, and draws. `fraction` is the session's, if there is one.
 const struct canvas *game_client_frame(struct game_client *client, float elapsed_s, float fraction);
 
 void game_client_close(struct game_client *client);

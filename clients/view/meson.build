@@ -1,10 +1,14 @@
+# The view uses only the installed headers, as a studio's client would.
 view_parts = [shooter_dep, proto_dep]
 view_lib = static_library(
   'view',
   'atlas.c',
   'canvas.c',
+  'controls.c',
   'field.c',
   'game_client.c',
+  'panel.c',
+  'playback.c',
   'sound.c',
   'sparks.c',
   'view.c',

@@ -1,6 +1,7 @@
 // The game's sounds: each a tone that glides or steps, mixed with noise, and fading out.
 #include "clients/view/sound.h"
 
+#include <assert.h>
 #include <math.h>
 
 static const struct voice {
@@ -26,18 +27,24 @@ static const struct voice {
 };
 
 uint32_t sound_synthesise(int sound, float samples[SOUND_SAMPLES_MAX]) {
-    const struct voice *v = &VOICES[sound];
-    uint32_t count = (uint32_t)(v->seconds * SOUND_HZ), random = 1;
+    assert(sound >= 0 && sound < SOUND_COUNT);
+    const struct voice *voice = &VOICES[sound];
+    uint32_t count = (uint32_t)(voice->seconds * SOUND_HZ), random = 1;
+    assert(count <= SOUND_SAMPLES_MAX);
     float phase = 0, rumble = 0;
     for (uint32_t i = 0; i < count; i++) {
-        float t = (float)i / (float)count,
-              way = v->steps ? floorf(t * (float)v->steps) / (float)(v->steps - 1) : t;
-        float hz = v->from_hz * powf(v->to_hz / v->from_hz, way);
+        float elapsed = (float)i / (float)count,
+              glide = voice->steps
+                          ? floorf(elapsed * (float)voice->steps) / (float)(voice->steps - 1)
+                          : elapsed;
+        float hz = voice->from_hz * powf(voice->to_hz / voice->from_hz, glide);
         phase = fmodf(phase + hz / SOUND_HZ, 1);
         random = random * 1664525U + 1013904223U;
         rumble += ((float)(random >> 8) * 0x1p-23F - 1 - rumble) * fminf(1, 12 * hz / SOUND_HZ);
-        float triangle = 4 * fabsf(phase - 0.5F) - 1, envelope = fminf(1, (float)i / 60) * (1 - t);
-        samples[i] = v->volume * envelope * (triangle * (1 - v->noise) + 2 * rumble * v->noise);
+        float triangle = 4 * fabsf(phase - 0.5F) - 1,
+              envelope = fminf(1, (float)i / 60) * (1 - elapsed);
+        samples[i] =
+            voice->volume * envelope * (triangle * (1 - voice->noise) + 2 * rumble * voice->noise);
     }
     return count;
 }

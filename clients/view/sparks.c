@@ -20,7 +20,7 @@ static const struct effect {
     [VOLLEY_SHOOTER_FLASH] = {0xFFFFFF, 0, 0, -1, 0.5F},
 };
 
-static float draw_fraction(struct view *view) {
+static float random_fraction(struct view *view) {
     view->random = view->random * 1664525U + 1013904223U;
     return (float)(view->random >> 8) * 0x1p-24F;
 }
@@ -28,34 +28,36 @@ static float draw_fraction(struct view *view) {
 void view_event(struct view *view, const volley_event *event) {
     if (event->type == VOLLEY_SHOOTER_WARNING) view->warning_s = 3;
     if (event->type >= sizeof EFFECTS / sizeof *EFFECTS) return;
-    const struct effect *e = &EFFECTS[event->type];
-    struct spark spark = {event->x, event->y, .life_s = e->life_s,
-                          .rgb = e->rgb ? e->rgb : SEAT_COLOUR(event->seat)};
-    for (uint32_t i = 0; i < e->sparks; i++) {
-        float angle = 6.2832F * draw_fraction(view),
-              speed = e->speed * (0.3F + 0.7F * draw_fraction(view));
+    const struct effect *effect = &EFFECTS[event->type];
+    struct spark spark = {event->x, event->y, .life_s = effect->life_s,
+                          .rgb = effect->rgb ? effect->rgb : SEAT_COLOUR(event->seat)};
+    for (uint32_t i = 0; i < effect->sparks; i++) {
+        float angle = 6.2832F * random_fraction(view),
+              speed = effect->speed * (0.3F + 0.7F * random_fraction(view));
         spark.vx = speed * cosf(angle);
         spark.vy = speed * sinf(angle);
         view->sparks[view->next_spark++ % SPARKS_MAX] = spark;
     }
     spark.ring = true;
-    spark.size = e->ring >= 0 ? e->ring : event->value > 0 ? event->value : 100;
-    if (e->ring != 0) view->sparks[view->next_spark++ % SPARKS_MAX] = spark;
+    spark.size = effect->ring;
+    if (effect->ring < 0) spark.size = event->value > 0 ? event->value : 100;
+    if (effect->ring != 0) view->sparks[view->next_spark++ % SPARKS_MAX] = spark;
 }
 
 void sparks_draw(struct view *view, float elapsed_s, float height) {
-    for (struct spark *s = view->sparks; s < view->sparks + SPARKS_MAX; s++) {
-        if (s->age_s >= s->life_s) continue;
-        s->age_s += elapsed_s;
-        float left = fmaxf(0, 1 - s->age_s / s->life_s), spread = 1 - left * left,
-              far = spread * s->life_s / 2;
-        const struct ink ink = {LAYER_LIGHT, s->rgb, left};
-        float x = s->x + s->vx * far, y = height - s->y - s->vy * far;
-        if (s->ring)
-            canvas_sprite(&view->canvas, ink, SPRITE_HALO, s->x, height - s->y, s->size * spread,
-                          0);
-        if (!s->ring)
-            canvas_line(&view->canvas, ink, x, y, x + s->vx * left * 0.05F,
-                        y - s->vy * left * 0.05F, 1.5F);
+    for (struct spark *spark = view->sparks; spark < view->sparks + SPARKS_MAX; spark++) {
+        if (spark->age_s >= spark->life_s) continue;
+        spark->age_s += elapsed_s;
+        float left = fmaxf(0, 1 - spark->age_s / spark->life_s), spread = 1 - left * left,
+              far = spread * spark->life_s / 2;
+        const struct ink ink = {LAYER_LIGHT, spark->rgb, left};
+        float x = spark->x + spark->vx * far, y = height - spark->y - spark->vy * far;
+        if (spark->ring) {
+            canvas_sprite(&view->canvas, ink, SPRITE_HALO, spark->x, height - spark->y,
+                          spark->size * spread, 0);
+        } else {
+            canvas_line(&view->canvas, ink, x, y, x + spark->vx * left * 0.05F,
+                        y - spark->vy * left * 0.05F, 1.5F);
+        }
     }
 }

@@ -4,6 +4,17 @@ web_install_dir = get_option('datadir') / 'volley/web'
 copy = [find_program('cp'), '@INPUT@', '@OUTPUT@']
 
 subdir('pkg')
+subdir('volley-web')
+
+install_data('wasm/volley-wasm', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
+custom_target(
+  input: wasm_modules,
+  output: 'volley-web.o',
+  command: ['cp', wasm_modules_dir / 'volley-web.o', '@OUTPUT@'],
+  install: true,
+  install_dir: get_option('datadir') / 'volley/wasm',
+  install_mode: 'rw-r--r--',
+)
 
 # `npm ci` puts the editor and its bundler here.
 node_modules = meson.project_source_root() / 'node_modules'
@@ -23,15 +34,20 @@ web_page = [
   ),
 ]
 foreach name : [
+  'address.js',
   'buttons.js',
-  'connection.js',
-  'core.js',
   'index.html',
   'lobby.js',
   'main.js',
+  'model.js',
+  'page.js',
   'screen.js',
+  'shooter.js',
   'speaker.js',
+  'storage.js',
   'style.css',
+  'touch.js',
+  'wording.js',
 ]
   web_page += custom_target(
     input: 'game' / name,

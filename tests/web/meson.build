@@ -1,1 +1,14 @@
-node_tests += {'web/clients': 'clients'}
+node_tests += {
+  'web/match': 'clients',
+  'web/lobby': 'clients',
+  'web/devices': 'clients',
+  'web/desktop': 'clients',
+  'web/package': 'programs',
+  'web/background': 'deep',
+}
+
+if sdl.found()
+  check_programs += {'web/controls': [desktop_dep]}
+else
+  unavailable += {'web/controls': ['unit', 'SDL2']}
+endif

@@ -1,52 +1,78 @@
-// Keys and gamepads, as the cabinet's buttons.
+// Keys and gamepads, as the buttons of clients/view/controls.h.
 
-const [LEFT, RIGHT, UP, DOWN, FIRE, FOCUS, BOMB] = [1, 2, 4, 8, 16, 32, 64];
-const [START, PAUSE, FIGURES] = [256, 512, 1024];
-const FIRST_PAD = 2;
+export const BUTTONS = {
+  left: 1, right: 2, up: 4, down: 8, fire: 16, focus: 32, bomb: 64,
+  start: 256, pause: 512, figures: 1024,
+};
+export const SOURCES = { keys: 0, touch: 1, pads: [2, 3] };
+
 const DEAD_ZONE = 0.37;
 
-/** @type {Record<string, number>} */
+const { left, right, up, down, fire, focus, bomb, start, pause, figures } = BUTTONS;
+
+/** By position, so that WASD is the same square on any layout. @type {Record<string, number>} */
 const KEYS = {
-  KeyA: LEFT, KeyD: RIGHT, KeyW: UP, KeyS: DOWN,
-  ArrowLeft: LEFT, ArrowRight: RIGHT, ArrowUp: UP, ArrowDown: DOWN,
-  Space: FIRE, ShiftLeft: FOCUS, ShiftRight: FOCUS, KeyX: BOMB,
-  Enter: START, NumpadEnter: START, KeyP: PAUSE, F3: FIGURES,
+  KeyA: left, KeyD: right, KeyW: up, KeyS: down,
+  ArrowLeft: left, ArrowRight: right, ArrowUp: up, ArrowDown: down,
+  Space: fire, ShiftLeft: focus, ShiftRight: focus, KeyX: bomb,
+  Enter: start, NumpadEnter: start, KeyP: pause, F3: figures,
 };
 
 /** By the standard mapping of a gamepad. */
-const PAD = [FIRE, BOMB, FOCUS, 0, 0, FOCUS, 0, 0, 0, START | PAUSE, 0, 0, UP, DOWN, LEFT, RIGHT];
+const PAD = [fire, bomb, focus, 0, 0, focus, 0, 0, 0, start | pause, 0, 0, up, down, left, right];
+
+/** @typedef {(source: number, buttons: number) => void} Hold Is told all that a source holds. */
+
+/** @param {number} tilt @param {number} negative @param {number} positive */
+function readAxis(tilt, negative, positive) {
+  if (tilt < -DEAD_ZONE) return negative;
+  return tilt > DEAD_ZONE ? positive : 0;
+}
 
 /** @param {Gamepad} pad */
 function readPad({ axes: [x, y], buttons }) {
-  const stick = (x < -DEAD_ZONE ? LEFT : 0) | (x > DEAD_ZONE ? RIGHT : 0) |
-    (y < -DEAD_ZONE ? UP : 0) | (y > DEAD_ZONE ? DOWN : 0);
-  return PAD.reduce((held, button, i) => held | (buttons[i]?.pressed ? button : 0), stick);
+  const stick = readAxis(x, left, right) | readAxis(y, up, down);
+  return PAD.reduce((held, button, index) => held | (buttons[index]?.pressed ? button : 0), stick);
+}
+
+/** Pads send no events, so call this each frame. @param {Hold} hold */
+export function readPads(hold) {
+  const pads = (navigator.getGamepads?.() ?? []).filter((pad) => pad !== null);
+  SOURCES.pads.forEach((source, index) => hold(source, pads[index] ? readPad(pads[index]) : 0));
 }
 
 /**
- * @param {(source: number, buttons: number) => void} hold Told all that a source holds.
- * @param {() => boolean} playing Keys are left to the page while this is false.
- * @returns {() => void} Reads the pads; call it each frame.
+ * Whether a key belongs to the browser, or to the control that has the focus.
+ * @param {KeyboardEvent} event
  */
-export function watchButtons(hold, playing) {
+function isForPage({ code, target, ctrlKey, metaKey, altKey }) {
+  if (ctrlKey || metaKey || altKey) return true;
+  if (!(target instanceof Element)) return false;
+  const activates = KEYS[code] === fire || KEYS[code] === start;
+  return target.matches(activates ? 'a, button, input, select' : 'input, select');
+}
+
+/**
+ * @param {Hold} hold
+ * @param {() => boolean} isOnField Every key is left to the page while this is false.
+ */
+export function watchKeys(hold, isOnField) {
   /** @type {Set<string>} */
-  const down = new Set();
-  const tell = () => hold(0, [...down].reduce((held, code) => held | KEYS[code], 0));
+  const codes = new Set();
+  const report = () => hold(SOURCES.keys, [...codes].reduce((held, code) => held | KEYS[code], 0));
 
   addEventListener('keydown', (event) => {
-    if (!playing() || !KEYS[event.code] || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!KEYS[event.code] || !isOnField() || isForPage(event)) return;
     event.preventDefault();
-    if (!event.repeat) down.add(event.code);
-    tell();
+    if (!event.repeat) codes.add(event.code);
+    report();
   });
-  addEventListener('keyup', (event) => down.delete(event.code) && tell());
+  addEventListener('keyup', (event) => {
+    if (codes.delete(event.code)) report();
+  });
+  // The release of a key goes to whichever window has the focus by then.
   addEventListener('blur', () => {
-    down.clear();
-    tell();
+    codes.clear();
+    report();
   });
-
-  return () => {
-    const pads = (navigator.getGamepads?.() ?? []).filter((pad) => pad !== null);
-    for (const i of [0, 1]) hold(FIRST_PAD + i, pads[i] ? readPad(pads[i]) : 0);
-  };
 }

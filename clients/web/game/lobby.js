@@ -1,44 +1,48 @@
-// The list of a server's open matches.
+// Asks the server what its lobby should show, again and again.
+
+/** @import { Game } from 'volley-web' */
+/** @import { Listing, OpenMatch } from './model.js' */
 
 const REFRESH_MS = 2000;
+const PATIENCE_MS = 5000;
 
-/** @param {string} label @param {() => void} action */
-export function button(label, action) {
-  return Object.assign(document.createElement('button'), { textContent: label, onclick: action });
+/** @param {URL} server @param {Game} game @returns {Promise<Listing>} */
+async function fetchListing(server, game) {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const response = await fetch(new URL('matches', server), { signal });
+  /** @type {{ open: boolean, packs?: string[], default_pack?: string, matches: OpenMatch[] }} */
+  const answer = await response.json();
+  return {
+    access: answer.open ? 'open' : 'keyed',
+    packs: answer.packs ?? [],
+    defaultPack: answer.default_pack ?? '',
+    // A server may run several games, and one of version 0.1 does not say which.
+    matches: answer.matches
+      .filter((match) => (match.game ?? game.name) === game.name)
+      .filter((match) => (match.version ?? game.version) === game.version)
+      .map(({ name, players, names, pack, settings }) =>
+        ({ name, players, names, pack, settings })),
+  };
 }
 
 /**
- * Keeps the list current while it can be seen.
- * @param {HTMLElement} list @param {URL} server
- * @param {(name: string, spectate: boolean) => void} join
+ * Asks at once and then every few seconds, through any failure, until it is stopped.
+ * @param {URL} server @param {Game} game @param {(listing: Listing) => void} report
+ * @returns {() => void} Stops it.
  */
-export function listMatches(list, server, join) {
-  let shown = '';
-
-  /** @param {{ name: string, players: number }} match */
-  function row({ name, players }) {
-    const item = document.createElement('li');
-    const textContent = `${name} (${players} of 2)`;
-    item.append(Object.assign(document.createElement('span'), { textContent }));
-    if (players < 2) item.append(button('Join', () => join(name, false)));
-    item.append(button('Watch', () => join(name, true)));
-    return item;
-  }
+export function watchListing(server, game, report) {
+  let stopped = false;
 
   async function refresh() {
-    if (list.offsetParent === null) return;
-    try {
-      /** @type {{ matches: { name: string, players: number }[] }} */
-      const { matches } = await (await fetch(new URL('matches', server))).json();
-      const now = JSON.stringify(matches, ['name', 'players']);
-      if (now !== shown) list.replaceChildren(...matches.map(row));
-      shown = now;
-    } catch {
-      clearInterval(timer);
-      list.textContent = 'No server answers here. Add ?server=https://HOST/ to the address.';
-    }
+    if (stopped) return;
+    /** @type {Listing} */
+    const down = { access: 'down', packs: [], defaultPack: '', matches: [] };
+    const listing = await fetchListing(server, game).catch(() => down);
+    if (stopped) return;
+    report(listing);
+    setTimeout(refresh, REFRESH_MS);
   }
 
-  const timer = setInterval(refresh, REFRESH_MS);
   refresh();
+  return () => (stopped = true);
 }

@@ -1,134 +1,153 @@
-// The browser client. What follows # in the address says what to play, so a reload comes back.
-import { watchButtons } from './buttons.js';
-import { Core } from './core.js';
-import { Line } from './connection.js';
-import { button, listMatches } from './lobby.js';
-import { openScreen } from './screen.js';
-import { openSpeaker } from './speaker.js';
+// The game page. Its state is in model.js; this file keeps everything else in step with that.
+import { loadGame } from 'volley-web';
 
-const TICKET_BYTES = 16;
-const UPDATE_MS = 4;
-const REPLAY_BYTES_MAX = 256 << 20;
+import { addressOf, readActivity, serverAddress } from './address.js';
+import { watchKeys } from './buttons.js';
+import { watchListing } from './lobby.js';
+import { BUSY_NOTICE, INITIAL_STATE, isUnderWay, update } from './model.js';
+import { bindPage, element, render } from './page.js';
+import { Shooter } from './shooter.js';
+import { watchDrags, watchScreenButtons } from './touch.js';
+import { dialogOf } from './wording.js';
 
-/** @param {string} id @returns {any} */
-const element = (id) => document.getElementById(id);
+/** @import { Game } from 'volley-web' */
+/** @import { Action, State } from './model.js' */
+/** @import { Offer } from './wording.js' */
 
-const query = new URLSearchParams(location.search);
-const server = new URL(query.get('server')?.replace(/\/?$/, '/') ?? '.', location.href);
-/** @type {Line} */
-const line = new Line(() => core, server);
-const core = await Core.load(line.host);
-const { c } = core;
+const REPLAY_MEGABYTES_MAX = 256;
+const NOTICE_MS = 10_000;
 
-/** @param {'lobby' | 'match' | 'offline' | 'replay'} mode @param {string} [problem] */
-function show(mode, problem = '') {
-  if (problem) mode = 'lobby';
-  element('problem').textContent = problem;
-  element('lobby').hidden = mode !== 'lobby';
-  element('bar').hidden = mode === 'lobby';
-  element('invite').hidden = mode !== 'match';
-  element('replay-keys').hidden = mode !== 'replay';
-}
+let state = INITIAL_STATE;
+/** What is there once the page has loaded. @type {{ game: Game, server: URL, shooter: Shooter }} */
+let loaded;
+let stopListing = () => {};
+let noticeTimer = 0;
 
-/** It lasts as long as the tab, so that a reload takes the same seat. @param {string} match */
-function ticketFor(match) {
-  const key = `volley ticket ${server} ${match}`;
-  const fresh = crypto.getRandomValues(new Uint8Array(TICKET_BYTES));
-  const ticket = sessionStorage.getItem(key) ?? fresh;
-  sessionStorage.setItem(key, String(ticket));
-  return Uint8Array.from(String(ticket).split(','), Number);
-}
+/** Actions that are sent while one is being handled wait their turn. @type {Action[]} */
+const pending = [];
 
-function follow() {
-  const asked = new URLSearchParams(location.hash.slice(1));
-  const match = asked.get('match') ?? query.get('match');
-  const pack = packs.indexOf(asked.get('offline') ?? '');
-  if (match) {
-    const rest = [asked.has('spectate'), Number(asked.get('corrupt-at'))];
-    const given = [match, asked.get('token') ?? '', ticketFor(match)];
-    show('match', core.text(core.lend(given, (...at) => c.game_join(...at, ...rest))));
-    element('link').value = new URL(`#${new URLSearchParams({ match })}`, location.href);
-  } else if (pack >= 0) {
-    show('offline', core.text(c.game_play_offline(pack, Date.now())));
-  } else {
-    c.game_stop();
-    show('lobby');
+/** @param {unknown} error */
+const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
+
+// ---- Following the state ----
+
+/** @param {Action} action */
+function dispatch(action) {
+  if (pending.push(action) > 1) return;
+  for (; pending.length > 0; pending.shift()) {
+    const before = state;
+    state = update(before, pending[0]);
+    if (state === before) continue;
+    if (state.activity !== before.activity) switchActivity(pending[0]);
+    if (state.notice !== before.notice || state.activity !== before.activity) timeNotice();
+    render(state, before, handlers);
   }
 }
 
-/** @param {Record<string, string>} choice */
-function go(choice) {
-  query.delete('match');
-  const search = String(query) && `?${query}`;
-  history.pushState(null, '', `${location.pathname}${search}#${new URLSearchParams(choice)}`);
-  follow();
+/** @param {Action} cause */
+function switchActivity(cause) {
+  const { activity } = state;
+  stopListing();
+  if (activity.kind === 'broken') return;
+
+  const address = addressOf(activity);
+  if (cause.type === 'chose' && address !== location.href) history.pushState(null, '', address);
+
+  // The browser's Back is easily pressed by mistake, so only a choice on the page gives up a seat.
+  loaded.shooter.stop(cause.type === 'chose');
+  try {
+    loaded.shooter.start(activity);
+  } catch (error) {
+    const subject = activity.kind === 'replay' ? activity.name : 'Cannot start';
+    dispatch({ type: 'failedToStart', notice: `${subject}: ${reasonOf(error)}` });
+  }
+  if (activity.kind !== 'lobby') return;
+  stopListing =
+    watchListing(loaded.server, loaded.game, (listing) => dispatch({ type: 'listed', listing }));
 }
 
-/** @param {File | undefined} file */
-async function watch(file) {
-  if (!file) return;
-  go({});
-  if (file.size > REPLAY_BYTES_MAX) return show('lobby', `${file.name} is too large for a replay`);
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const problem = core.text(core.lend([bytes], (at) => c.game_play_replay(at, bytes.length)));
-  show('replay', problem && `${file.name}: ${problem}`);
+/** A notice over a game that is under way must not stay in the player's sight. */
+function timeNotice() {
+  clearTimeout(noticeTimer);
+  if (!state.notice || !isUnderWay(state)) return;
+  noticeTimer = setTimeout(() => dispatch({ type: 'noticeRead' }), NOTICE_MS);
 }
 
-function run() {
-  const draw = openScreen(element('screen'), core);
-  const play = openSpeaker(core);
-  const playing = () => element('lobby').hidden;
-  const readPads = watchButtons((source, held) => c.game_hold(source, held), playing);
-  let best = c.game_best_score(Number(localStorage.getItem('volley best score')));
-  let last = performance.now();
+// ---- What the player does ----
 
-  // Inputs leave on time even when frames are slow.
-  setInterval(() => c.game_update(performance.now()), UPDATE_MS);
-  requestAnimationFrame(function frame() {
-    const now = performance.now();
-    requestAnimationFrame(frame);
-    if (playing()) {
-      readPads();
-      if (c.game_wants_start()) follow();
-      c.game_update(now);
-      draw(c.game_frame(now, (now - last) / 1000));
-      play(c.game_take_sounds());
-    }
-    if (c.game_best_score(0) > best) {
-      localStorage.setItem('volley best score', (best = c.game_best_score(0)));
-    }
-    last = now;
+/** @param {Offer} offer */
+function accept(offer) {
+  if ('activity' in offer) dispatch({ type: 'chose', activity: offer.activity });
+  else if (offer.command === 'resume') loaded.shooter.pause(false);
+  else location.reload();
+}
+
+function acceptFirstOffer() {
+  const [offer] = dialogOf(state)?.offers ?? [];
+  if (offer) accept(offer);
+}
+
+/** @param {File} file */
+async function openFile(file) {
+  const { name } = file;
+  const warn = (/** @type {string} */ notice) => dispatch({ type: 'warned', notice });
+  if (state.activity.kind === 'loading') return;
+  if (isUnderWay(state)) return warn(BUSY_NOTICE);
+  if (file.size > REPLAY_MEGABYTES_MAX * 2 ** 20) {
+    return warn(`${name}: the page plays replays of up to ${REPLAY_MEGABYTES_MAX} MB`);
+  }
+  const buffer = await file.arrayBuffer().catch(() => null);
+  if (!buffer) return warn(`${name}: this cannot be read as a file`);
+  dispatch({ type: 'chose', activity: { kind: 'replay', name, bytes: new Uint8Array(buffer) } });
+}
+
+const handlers = { dispatch, accept, openFile };
+
+const followAddress = () => dispatch({ type: 'navigated', activity: readActivity(location) });
+
+/** @param {Shooter} shooter */
+function watchPlayer(shooter) {
+  const hold = shooter.hold.bind(shooter);
+  watchKeys(hold, () => state.activity.kind !== 'lobby');
+  watchScreenButtons(hold);
+  watchDrags(element('screen'), shooter.drag.bind(shooter));
+  addEventListener('popstate', followAddress);
+  document.addEventListener('visibilitychange', () => {
+    if (!document.hidden) return;
+    shooter.letGo();
+    if (state.activity.kind === 'offline') shooter.pause(true);
   });
 }
 
-/** @type {string[]} */
-const packs = [];
-for (let name; (name = core.text(c.game_pack_name(packs.length))); ) packs.push(name);
-element('packs').append(...packs.map((offline) => button(offline, () => go({ offline }))));
-element('name').value = `match-${Math.random().toString(36).slice(2, 7)}`;
-element('create').onsubmit = (/** @type {Event} */ event) => {
-  event.preventDefault();
-  go({ match: element('name').value });
-};
-element('leave').onclick = () => go({});
-element('link').onfocus = () => element('link').select();
-element('replay').onchange = () => watch(element('replay').files[0]);
-addEventListener('dragover', (event) => event.preventDefault());
-addEventListener('drop', (event) => {
-  event.preventDefault();
-  watch(event.dataTransfer?.files[0]);
-});
-addEventListener('popstate', follow);
+// ---- Starting ----
 
-/** For scripts and the console: the session's figures, and the hash of a recent tick. */
-const status = (tick = 0) => JSON.parse(core.text(c.game_status(tick)));
-Object.assign(window, { volley: { status } });
-
-try {
-  run();
-  follow();
-} catch (error) {
-  show('lobby', String(error));
+/** @param {Shooter} shooter */
+function runFrames(shooter) {
+  let lastMs = performance.now();
+  requestAnimationFrame(function frame() {
+    const nowMs = performance.now();
+    try {
+      shooter.frame((nowMs - lastMs) / 1000);
+    } catch (error) {
+      dispatch({ type: 'broke', reason: reasonOf(error) });
+      throw error;
+    }
+    lastMs = nowMs;
+    requestAnimationFrame(frame);
+  });
 }
-listMatches(element('matches'), server, (match, spectate) =>
-  go(spectate ? { match, spectate: '' } : { match }));
+
+async function load() {
+  const server = serverAddress();
+  const game = await loadGame(new URL('game.wasm', import.meta.url));
+  const shooter = new Shooter(game, element('screen'), server, dispatch, acceptFirstOffer);
+  loaded = { game, server, shooter };
+  Object.assign(window, { volley: { status: (tick = 0) => shooter.figures(tick) } });
+  watchPlayer(shooter);
+  runFrames(shooter);
+  dispatch({ type: 'loaded', offlinePacks: game.packs });
+  followAddress();
+}
+
+bindPage(handlers);
+load().catch((error) => dispatch({ type: 'broke', reason: reasonOf(error) }));

@@ -1,8 +1,11 @@
 // Draws the view's batches with WebGL.
 
-/** @import { Core } from './core.js' */
+/** @import { Game } from 'volley-web' */
 
+// As in clients/view/atlas.h and canvas.h.
 const ATLAS_SIZE = 512;
+const BATCHES_OFFSET = 8;
+const BATCH_BYTES = 12;
 const VERTEX_BYTES = 20;
 const QUADS_MAX = 1 << 18;
 const LAYERS = 3;
@@ -28,8 +31,8 @@ const FRAGMENT_SHADER = `#version 300 es
   out vec4 pixel;
   void main() { pixel = texture(atlas, uv) * tint; }`;
 
-/** @param {WebGL2RenderingContext} gl @param {Core} core */
-function prepare(gl, core) {
+/** @param {WebGL2RenderingContext} gl @param {Game} game */
+function prepare(gl, game) {
   const program = gl.createProgram();
   for (const [type, source] of /** @type {const} */ ([
     [gl.VERTEX_SHADER, VERTEX_SHADER],
@@ -54,7 +57,7 @@ function prepare(gl, core) {
   gl.enableVertexAttribArray(0);
   gl.enableVertexAttribArray(1);
 
-  const pixels = core.bytes(core.c.game_atlas(), ATLAS_SIZE * ATLAS_SIZE * 4);
+  const pixels = game.bytes(game.exports.shooter_atlas(), ATLAS_SIZE * ATLAS_SIZE * 4);
   gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
   gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, ATLAS_SIZE, ATLAS_SIZE, 0, gl.RGBA, gl.UNSIGNED_BYTE,
     pixels);
@@ -65,32 +68,36 @@ function prepare(gl, core) {
 }
 
 /**
- * @param {HTMLCanvasElement} canvas @param {Core} core
- * @returns {(list: number) => void} Draws the `struct canvas` at this address.
+ * @param {HTMLCanvasElement} canvas @param {Game} game
+ * @returns {(list: number) => number} Draws the `struct canvas` at this address, and returns
+ *   how many CSS pixels one of its units takes.
  */
-export function openScreen(canvas, core) {
+export function openScreen(canvas, game) {
   const gl = canvas.getContext('webgl2', { alpha: false, antialias: false, depth: false });
-  if (!gl) throw new Error('This browser has no WebGL 2.');
-  let size = prepare(gl, core);
+  if (!gl) throw new Error('it needs WebGL 2, which this browser lacks or has turned off');
+  let size = prepare(gl, game);
   canvas.addEventListener('webglcontextlost', (event) => event.preventDefault());
-  canvas.addEventListener('webglcontextrestored', () => (size = prepare(gl, core)));
+  canvas.addEventListener('webglcontextrestored', () => (size = prepare(gl, game)));
 
   return (list) => {
-    const [width, height] = new Float32Array(core.memory.buffer, list, 2);
+    const [width, height] = new Float32Array(game.memory.buffer, list, 2);
     const fit = Math.min(canvas.clientWidth / width, canvas.clientHeight / height);
-    const [across, down] = [width, height].map((n) => Math.round(n * fit * devicePixelRatio));
+    const across = Math.round(width * fit * devicePixelRatio);
+    const down = Math.round(height * fit * devicePixelRatio);
     if (canvas.width !== across || canvas.height !== down) {
       Object.assign(canvas, { width: across, height: down });
     }
     gl.viewport(0, 0, across, down);
     gl.uniform2f(size, width, height);
     for (let layer = 0; layer < LAYERS; layer++) {
-      const [vertices, quads] = core.words(list + 8 + 12 * layer, 2);
+      const batch = list + BATCHES_OFFSET + layer * BATCH_BYTES;
+      const [vertices, quads] = new Uint32Array(game.memory.buffer, batch, 2);
       if (quads === 0) continue;
       gl.blendFunc(gl.SRC_ALPHA, layer === LAYER_LIGHT ? gl.ONE : gl.ONE_MINUS_SRC_ALPHA);
-      const bytes = core.bytes(vertices, quads * 4 * VERTEX_BYTES);
+      const bytes = game.bytes(vertices, quads * 4 * VERTEX_BYTES);
       gl.bufferData(gl.ARRAY_BUFFER, bytes, gl.STREAM_DRAW);
       gl.drawElements(gl.TRIANGLES, quads * 6, gl.UNSIGNED_INT, 0);
     }
+    return fit;
   };
 }

@@ -22,6 +22,32 @@ foreach name : [
   vm_exports += '-Wl,--export=bs_' + name
 endforeach
 
+# What volley-wasm links into every game.
+web_library = custom_target(
+  output: 'volley-web.o',
+  input: [
+    static_library('bridge', 'bridge.c', dependencies: proto_dep),
+    proto_lib,
+    shooter_lib,
+    dodge_lib,
+    state_vm_lib,
+    rules_lib,
+    vm_lib,
+    lang_lib,
+    hash_lib,
+  ],
+  command: [find_program('merge-objects'), '@OUTPUT@', '@INPUT@'],
+)
+
+# Our own page's game is linked as a studio's is.
+game_wasm = custom_target(
+  output: 'game.wasm',
+  input: [static_library('shooter-page', 'shooter_page.c', dependencies: view_dep), view_lib],
+  command: [find_program('volley-wasm'), '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@', '-Wl,--no-whole-archive'],
+  env: {'VOLLEY_WASM_LIBRARY': web_library.full_path()},
+  depends: web_library,
+)
+
 alias_target(
   'modules',
   executable(
@@ -31,5 +57,5 @@ alias_target(
     link_args: vm_exports,
     dependencies: [wasm_dep, dodge_dep],
   ),
-  executable('game', 'game.c', name_suffix: 'wasm', dependencies: [wasm_dep, view_dep]),
+  game_wasm,
 )

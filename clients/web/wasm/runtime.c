@@ -1,4 +1,4 @@
-// What every module has: memory for JavaScript to fill, and no import from WASI.
+// What the VM's own module has: memory for JavaScript to fill, and no import from WASI.
 #include "clients/web/wasm/export.h"
 
 #include <stdint.h>

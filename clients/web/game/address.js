@@ -1,0 +1,84 @@
+// The page's address, as an activity. What follows # says what to play, so a reload comes back.
+import { LOBBY } from './model.js';
+
+/** @import { Activity, Match, Settings } from './model.js' */
+
+/** The folder that volleyd serves. Throws if ?server= is not an address. */
+export function serverAddress() {
+  const given = new URLSearchParams(location.search).get('server');
+  try {
+    return new URL(given?.replace(/\/?$/, '/') ?? '.', location.href);
+  } catch {
+    throw new Error(`?server=${given} is not an address`);
+  }
+}
+
+/** The rules judge the values. @param {{ get(name: string): unknown }} fields */
+export function readSettings(fields) {
+  /** @type {Settings} */
+  const settings = {};
+  if (fields.get('difficulty')) settings.difficulty = String(fields.get('difficulty'));
+  if (fields.get('lives')) settings.lives = Number(fields.get('lives'));
+  return settings;
+}
+
+/** A token's second part is JSON that names its match. @param {string | undefined} token */
+function matchOfToken(token) {
+  try {
+    const bytes = atob(String(token).split('.')[1].replaceAll('-', '+').replaceAll('_', '/'));
+    const claims = new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
+    return String(JSON.parse(claims).match ?? '');
+  } catch {
+    return '';
+  }
+}
+
+/** @param {URL | Location} address @returns {Activity} */
+export function readActivity(address) {
+  const fields = new URLSearchParams(address.hash.slice(1));
+  const token = fields.get('token') ?? undefined;
+  const settings = readSettings(fields);
+  const match = fields.get('match') ?? new URLSearchParams(address.search).get('match') ??
+    matchOfToken(token);
+  if (match) {
+    return {
+      kind: 'match', match, token, settings,
+      spectate: fields.has('spectate'),
+      player: fields.get('player') ?? undefined,
+      pack: fields.get('pack') ?? undefined,
+      corruptAt: Number(fields.get('corrupt-at')) || undefined,
+    };
+  }
+  const pack = fields.get('offline');
+  return pack ? { kind: 'offline', pack, settings } : LOBBY;
+}
+
+/** The match of a pasted link or token, if it has a token. @param {string} pasted */
+export function readInvitation(pasted) {
+  const text = pasted.trim();
+  const hash = text.includes('#') ? text.slice(text.indexOf('#')) : `#token=${text}`;
+  const activity = readActivity(new URL(hash, location.origin));
+  return activity.kind === 'match' && activity.token ? activity : null;
+}
+
+/** @param {Activity} activity @returns {Record<string, unknown>} */
+function fieldsOf(activity) {
+  if (activity.kind === 'offline') return { offline: activity.pack, ...activity.settings };
+  if (activity.kind !== 'match') return {};
+  const { match, token, player, pack, settings, spectate } = activity;
+  return { match, token, player, pack, ...settings, spectate: spectate ? '' : undefined };
+}
+
+/** @param {Activity} activity */
+export function addressOf(activity) {
+  const address = new URL(location.href);
+  const fields = Object.entries(fieldsOf(activity)).filter(([, value]) => value !== undefined);
+  address.searchParams.delete('match');
+  address.hash = String(new URLSearchParams(fields.map(([name, value]) => [name, String(value)])));
+  return address.href;
+}
+
+/** The link for a partner, with nothing in it that is this player's own. @param {Match} activity */
+export function invitationTo({ match, pack, settings }) {
+  return addressOf({ kind: 'match', match, pack, settings });
+}

@@ -1,0 +1,178 @@
+// Runs one activity of the shooter: its session or replay from volley-web, and the view that
+// clients/web/wasm/shooter_page.c exports. What the page must know goes out as actions.
+import { SOURCES, readPads } from './buttons.js';
+import { openScreen } from './screen.js';
+import { openSpeaker } from './speaker.js';
+import { playerName, raiseBestScore } from './storage.js';
+import { replayWarning } from './wording.js';
+
+/** @import { Game, Replay, Session, SessionCallbacks, Status } from 'volley-web' */
+/** @import { Action, Activity, Match, Progress } from './model.js' */
+
+const HASHES_KEPT = 4096;
+
+/** In the order of `volley_phase`. */
+const PHASES = ['connecting', 'waiting', 'playing', 'reconnecting', 'over', 'left', 'failed'];
+
+/** @param {Status} status @returns {Progress} */
+function progressOf(status) {
+  const { phase, seat, paused, players, presence, pack, settings, refusal, message } = status;
+  const { outcome, teamScore } = status.result;
+  const ending = phase === 'over' ? { outcome, teamScore } : null;
+  return { phase, seat, paused, players, presence, pack, settings, refusal, message, ending };
+}
+
+export class Shooter {
+  #game;
+  #view;
+  #server;
+  #dispatch;
+  #onStartPressed;
+  #draw;
+  #play;
+  #canvas;
+
+  /** @type {Session | null} */
+  #session = null;
+  /** @type {Replay | null} */
+  #replay = null;
+  /** Of the pack that is being played, once that is known. @type {number | null} */
+  #bestScore = null;
+  /** By tick, modulo HASHES_KEPT. @type {string[]} */
+  #hashes = [];
+  #pixelsPerUnit = 1;
+
+  /**
+   * @param {Game} game @param {HTMLCanvasElement} canvas @param {URL} server
+   * @param {(action: Action) => void} dispatch
+   * @param {() => void} onStartPressed Enter or Start, when there is no game under way.
+   */
+  constructor(game, canvas, server, dispatch, onStartPressed) {
+    this.#game = game;
+    this.#view = game.exports;
+    this.#canvas = canvas;
+    this.#server = server;
+    this.#dispatch = dispatch;
+    this.#onStartPressed = onStartPressed;
+    this.#draw = openScreen(canvas, game);
+    this.#play = openSpeaker(game);
+  }
+
+  // ---- Starting and stopping ----
+
+  /** Throws, and says why, if the activity cannot start. @param {Activity} activity */
+  start(activity) {
+    if (activity.kind === 'replay') {
+      this.#replay = this.#game.openReplay(activity.bytes);
+      this.#view.shooter_show(0, this.#replay.address);
+      const notice = replayWarning(activity.name, this.#replay.status);
+      if (notice) this.#dispatch({ type: 'warned', notice });
+      return;
+    }
+    if (activity.kind === 'match') this.#session = this.#connect(activity);
+    if (activity.kind === 'offline') {
+      const { pack, settings } = activity;
+      const player = playerName();
+      this.#session = this.#game.playOffline({ pack, settings, player, ...this.#callbacks() });
+    }
+    if (this.#session) this.#view.shooter_show(this.#session.address, 0);
+  }
+
+  /** @param {boolean} givesUpSeat Otherwise the server holds it, as for a tab that was closed. */
+  stop(givesUpSeat) {
+    this.#view.shooter_show(0, 0);
+    if (givesUpSeat) this.#session?.leave();
+    this.#session?.close();
+    this.#replay?.close();
+    this.#session = this.#replay = this.#bestScore = null;
+    this.#hashes = [];
+  }
+
+  /** @param {Match} activity */
+  #connect({ match, token, pack, settings, spectate, player = playerName(), corruptAt }) {
+    return this.#game.connect({
+      server: this.#server, match, token, pack, settings, player,
+      seat: spectate ? 'spectator' : 'any',
+      ...this.#callbacks(),
+      onStep: (state, tick) => {
+        if (tick === corruptAt) this.#view.shooter_plant_fault(state);
+      },
+    });
+  }
+
+  /** @returns {SessionCallbacks} */
+  #callbacks() {
+    return {
+      input: (input, { state, seat }) => input.setUint8(0, this.#view.shooter_input(state, seat)),
+      onEvent: ({ certainty, type, seat, x, y, value }) => {
+        if (certainty === 'predicted') this.#view.shooter_event(type, seat ?? -1, x, y, value);
+      },
+      onConfirmed: (tick, hash) => (this.#hashes[tick % HASHES_KEPT] = hash),
+      onUpdate: (status) => {
+        this.#view.shooter_note_update();
+        this.#keepBestScore(status);
+        this.#dispatch({ type: 'progressed', progress: progressOf(status) });
+      },
+    };
+  }
+
+  /** @param {Status} status */
+  #keepBestScore({ pack, seat, confirmedResult }) {
+    const score = seat === null ? 0 : confirmedResult.teamScore;
+    if (!pack || (this.#bestScore !== null && score <= this.#bestScore)) return;
+    this.#bestScore = raiseBestScore(pack, pack === this.#game.packs[0], score);
+  }
+
+  // ---- Input ----
+
+  /** Says all that one source now holds. @param {number} source @param {number} buttons */
+  hold(source, buttons) {
+    if (this.#view.shooter_hold(source, buttons)) this.#onStartPressed();
+  }
+
+  /** In CSS pixels. @param {boolean} down @param {number} movedX @param {number} movedY */
+  drag(down, movedX, movedY) {
+    this.#view.shooter_drag(down, movedX / this.#pixelsPerUnit, -movedY / this.#pixelsPerUnit);
+  }
+
+  /** @param {boolean} paused */
+  pause(paused) {
+    this.#session?.pause(paused);
+  }
+
+  /** For a tab that is going out of sight: nothing reads its pads until it is back. */
+  letGo() {
+    for (const source of SOURCES.pads) this.hold(source, 0);
+    this.drag(false, 0, 0);
+  }
+
+  // ---- Output ----
+
+  /** @param {number} elapsedSeconds */
+  frame(elapsedSeconds) {
+    readPads((source, buttons) => this.hold(source, buttons));
+    if (!this.#session && !this.#replay) return;
+    this.#session?.update();
+    const isUpright = this.#canvas.clientHeight > this.#canvas.clientWidth;
+    const fraction = this.#session?.fraction() ?? 1;
+    const best = this.#bestScore ?? 0;
+    const list = this.#view.shooter_frame(elapsedSeconds, fraction, best, isUpright);
+    this.#pixelsPerUnit = this.#draw(list) || 1;
+    this.#play(this.#view.shooter_take_sounds());
+  }
+
+  /** For the console: the session's figures, and the hash of a recent tick. @param {number} tick */
+  figures(tick) {
+    const status = this.#session?.status;
+    return {
+      phase: PHASES.indexOf(status?.phase ?? 'connecting'),
+      seat: status?.seat ?? (status?.spectating ? -1 : -2),
+      tick: status?.tick ?? this.#replay?.status.tick ?? 0,
+      confirmed_tick: status?.confirmedTick ?? 0,
+      desyncs: status?.desyncs ?? 0,
+      resyncs: status?.resyncs ?? 0,
+      hash: this.#hashes[tick % HASHES_KEPT] ?? '0'.repeat(16),
+      best_score: this.#bestScore ?? 0,
+    };
+  }
+}

@@ -1,0 +1,42 @@
+// What the page remembers between visits. Where storage is blocked, it lasts as long as the page.
+
+const BEST_SCORE_KEY = 'volley best score';
+const PLAYER_KEY = 'volley player';
+
+/** @type {Map<string, string>} */
+const unsaved = new Map();
+
+/** @param {string} key */
+function read(key) {
+  try {
+    return unsaved.get(key) ?? localStorage.getItem(key) ?? '';
+  } catch {
+    return '';
+  }
+}
+
+/** @param {string} key @param {string} value */
+function write(key, value) {
+  try {
+    localStorage.setItem(key, value);
+  } catch {
+    unsaved.set(key, value);
+  }
+}
+
+export const playerName = () => read(PLAYER_KEY);
+
+/** @param {string} name */
+export const setPlayerName = (name) => write(PLAYER_KEY, name);
+
+/**
+ * Keeps `score` if it is a pack's best, and returns the best. Another tab may have raised it.
+ * @param {string} pack @param {boolean} isDefaultPack Its key has no name, as in version 0.1.
+ * @param {number} score
+ */
+export function raiseBestScore(pack, isDefaultPack, score) {
+  const key = isDefaultPack ? BEST_SCORE_KEY : `${BEST_SCORE_KEY} ${pack}`;
+  const best = Number(read(key)) || 0;
+  if (score > best) write(key, String(score));
+  return Math.max(best, score);
+}

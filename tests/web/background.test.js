@@ -1,0 +1,68 @@
+// The game page in a tab that is really in the background: Chromium has a window here, and none of
+// the flags with which a test driver keeps every tab awake.
+import assert from 'node:assert/strict';
+import { after, test } from 'node:test';
+
+import { chromium } from 'playwright-core';
+
+import { Process, folder, serve, shortPack, stopAll, until } from '../support/processes.js';
+import {
+  FIRE, SOFTWARE_WEBGL, button, inputsOf, openDisplay, passes, shows, status,
+} from './support.js';
+
+after(stopAll);
+
+const MINUTE_TICKS = 3600;
+
+// Chromium slows a hidden tab's timers to one a second, and after five minutes to one a minute.
+const THROTTLE_SOON = '--enable-features=IntensiveWakeUpThrottling:grace_period_seconds/10';
+
+test('a tab that is left in the background for a minute keeps its seat, in step', async () => {
+  const data = folder();
+  const server = await serve('--data', data, '--pack', shortPack(30_000), '--grace', 5);
+  const bot = server.bot('m', '--seat', 0, '--progress');
+  await server.event('joined');
+
+  const display = await openDisplay();
+  const program = new Process('chromium', [
+    '--no-sandbox', '--no-first-run', '--remote-debugging-port=0', `--user-data-dir=${folder()}`,
+    '--disable-background-networking', '--disable-component-update', '--window-size=500,400',
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', THROTTLE_SOON, ...SOFTWARE_WEBGL,
+    `${server.url}#match=m`,
+  ], { env: { DISPLAY: display.name } });
+  const [address] = await until(() => program.stderr.match(/ws:\/\/\S+/));
+  const browser = await chromium.connectOverCDP(address, { noDefaults: true });
+  const devtools = await browser.newBrowserCDPSession();
+  try {
+    const page = await until(() => browser.contexts()[0].pages()[0]);
+    await passes(page, 10);
+    await page.keyboard.down('Space');
+    await passes(page, (await status(page)).tick + 30);
+
+    await devtools.send('Target.createTarget', { url: 'about:blank' });
+    await until(() => page.evaluate(() => document.hidden));
+    await page.evaluate(() => {
+      window.timerCalls = 0;
+      setInterval(() => window.timerCalls++, 10);
+    });
+    const { tick: hiddenAt } = await status(page);
+    const report = await until(() =>
+      bot.lines.find((line) => line.confirmed_tick > hiddenAt + MINUTE_TICKS));
+    await passes(page, report.confirmed_tick);
+    assert.equal((await status(page, report.confirmed_tick)).hash, report.hash);
+    assert.ok(await page.evaluate(() => window.timerCalls) < 1500, 'its timers were not slowed');
+    assert.equal((await status(page)).desyncs, 0);
+
+    await page.bringToFront();
+    await shows(page, 'Playing with');
+    await button(page, 'Leave').click();
+    await bot.stop('SIGTERM');
+    const inputs = await inputsOf(server, data, 1);
+    assert.ok(inputs.includes(FIRE));
+    assert.deepEqual(new Set(inputs.slice(hiddenAt + 60)), new Set([0]), 'a key stayed down');
+  } finally {
+    await devtools.send('Browser.close');
+    await program.status;
+    await display.close();
+  }
+});

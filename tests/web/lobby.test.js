@@ -1,0 +1,153 @@
+// The game page outside a match: the lobby, replays, best scores, and browsers that lack something.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { after, test } from 'node:test';
+
+import { serveFolder } from '../support/browser.js';
+import {
+  BUILD, folder, lastingPort, serve, shortPack, until, volley,
+} from '../support/processes.js';
+import { button, drop, gameBrowser, passes, shows, status } from './support.js';
+
+const browser = await gameBrowser();
+const host = await serveFolder(`${BUILD}/clients/web`, '/any/where/');
+after(host.close);
+
+const REPLAY = 'tests/fixtures/aurora-1.vrp';
+const NO_SERVER = /Failed to load resource/;
+
+const reaches = (page, tick) => until(async () => (await status(page))?.tick >= tick);
+
+test('the list comes back with its server, also on a static host', async () => {
+  browser.expectNoise(NO_SERVER);
+  const port = await lastingPort();
+  const first = await serve('--http-port', port);
+  first.bot('before');
+  const page = await browser.open(`${host.url}?server=${first.url}`);
+  await shows(page, 'before (1 of 2)');
+  await first.stop();
+  await shows(page, 'No server answers');
+
+  const second = await serve('--http-port', port, '--pack', 'embers', '--pack', 'aurora');
+  await page.getByLabel('The pack for the match').selectOption('embers');
+  await button(page, 'Create a match').click();
+  await shows(page, 'Waiting for a partner');
+  await shows(page, 'embers');
+  assert.equal((await second.event('joined')).seat, 0);
+});
+
+test('the lobby of a server with a key asks for a link', async () => {
+  const key = `${folder()}/key`;
+  await volley('token', '--new-key', '--key-file', key).output();
+  const server = await serve('--key-file', key, '--pack', shortPack(30));
+  const mint = async (seat, player) => (await volley('token', '--key-file', key, '--match', 'é',
+    '--seat', seat, '--player', player).output()).trim();
+  const page = await browser.open(`${server.url}#match=é`);
+  await shows(page, 'The server needs a token');
+  await button(page, 'Back to the lobby').click();
+
+  const field = page.getByLabel('A link with a token');
+  await field.fill(`${server.url}#match=é`);
+  assert.equal(await button(page, 'Create a match').isVisible(), false);
+  await field.press('Enter');
+  await shows(page, 'not a link with a token');
+  await field.fill(` ${server.url}#token=${await mint(0, 'ada')} `);
+  await field.press('Enter');
+  await shows(page, 'Waiting for a partner');
+  assert.equal(await page.locator('#link').isVisible(), false);
+  server.bot('é', '--token', await mint(1, 'bot'));
+  await shows(page, 'A rematch needs a new link');
+});
+
+test('a replay opens twice, and one that is not whole says so', async () => {
+  browser.expectNoise(NO_SERVER);
+  const page = await browser.open(host.url);
+  for (let time = 0; time < 2; time++) {
+    await shows(page, 'Watch a replay');
+    await page.getByLabel('A replay').setInputFiles(REPLAY);
+    await reaches(page, 10);
+    assert.equal(await page.locator('#notice').isVisible(), false);
+    await button(page, 'Leave').click();
+    assert.equal(await page.getByLabel('A replay').inputValue(), '');
+  }
+
+  const whole = readFileSync(REPLAY);
+  const damaged = Buffer.from(whole);
+  damaged[whole.length >> 1] ^= 1;
+  await drop(page, 'damaged.vrp', damaged);
+  await shows(page, /damaged\.vrp: .*damaged after tick \d+/);
+  await reaches(page, 10);
+  await drop(page, 'cut.vrp', whole.subarray(0, -100));
+  await shows(page, /cut\.vrp: .*cut short/);
+  await drop(page, '<i>.txt', Buffer.from('hello'));
+  await shows(page, '<i>.txt: this is not a replay');
+});
+
+test('each pack has a best score, which a lower one leaves alone', async () => {
+  const OLD_BEST = 9_000_000;
+  const page = await browser.open(`${host.url}#offline=destroids`, {
+    // Version 0.1 kept one score, under this key.
+    prepare: (context) => context.addInitScript((best) => {
+      if (localStorage.length === 0) localStorage.setItem('volley best score', best);
+    }, OLD_BEST),
+  });
+  const best = async () => (await status(page))?.best_score;
+  await until(async () => (await best()) > 0);
+  await page.keyboard.press('p');
+  await shows(page, 'Paused');
+  const earned = await best();
+  assert.ok(earned < OLD_BEST);
+
+  for (const [pack, score] of [['aurora', OLD_BEST], ['embers', 0], ['destroids', earned]]) {
+    await page.goto(`${host.url}?${pack}#offline=${pack}`);
+    await reaches(page, 1);
+    assert.equal(await best(), score, pack);
+  }
+});
+
+test('a wrong address leads to the lobby, with the reason', async () => {
+  browser.expectNoise(NO_SERVER);
+  const page = await browser.open(`${host.url}#offline=nonesuch`);
+  await shows(page, /no pack.*nonesuch/);
+  await page.goto(`${host.url}#offline=aurora&lives=0.5`);
+  await shows(page, /Cannot start: .*lives/);
+  await page.goto(`${host.url}#match=${'x'.repeat(65)}`);
+  await shows(page, /at most 64 bytes/);
+  await page.goto(`${host.url}?server=http://[`);
+  await shows(page, 'is not an address');
+});
+
+test('a page that cannot run says why', async () => {
+  browser.expectNoise(NO_SERVER);
+  const answer = (file, response) => (context) =>
+    context.route(`**/${file}`, (route) => route.fulfill(response));
+  const withoutWebGl = (context) =>
+    context.addInitScript(() => (HTMLCanvasElement.prototype.getContext = () => null));
+  for (const [prepare, reason] of [
+    [answer('game.wasm', { status: 404 }), /game\.wasm.*404/],
+    [answer('game.wasm', { body: '<!doctype html>' }), /is not a wasm file/],
+    [answer('model.js', { status: 404 }), /The game cannot start/],
+    [withoutWebGl, /needs WebGL 2/],
+  ]) {
+    await shows(await browser.open(host.url, { prepare }), reason);
+  }
+});
+
+test('a page whose storage is blocked plays', async () => {
+  const server = await serve();
+  server.bot('m');
+  const page = await browser.open(server.url, {
+    prepare: (context) => context.addInitScript(() => {
+      const get = () => {
+        throw new DOMException('Access is denied.', 'SecurityError');
+      };
+      for (const name of ['localStorage', 'sessionStorage']) {
+        Object.defineProperty(window, name, { get });
+      }
+    }),
+  });
+  await page.getByLabel('Your name').fill('ada');
+  await button(page, 'Join').click();
+  await passes(page, 10);
+  await server.event('joined', ({ player }) => player === 'ada');
+});

@@ -1,0 +1,157 @@
+// The game page in a match, in real Chromium against a real server.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { test } from 'node:test';
+
+import { folder, serve, shortPack, until } from '../support/processes.js';
+import {
+  BOMB, FIRE, LEFT, button, drop, gameBrowser, inputsOf, passes, playsOn, shows, status,
+} from './support.js';
+
+const browser = await gameBrowser();
+
+const count = (server, event) => server.lines.filter((line) => line.event === event).length;
+
+/** A proxy that serves the server under /games/volley/, WebSocket and all. */
+async function prefixed(server) {
+  const proxy = createServer((near) => {
+    const far = connect(server.httpPort, '127.0.0.1').on('error', () => near.destroy());
+    near.on('error', () => far.destroy()).on('end', () => far.end());
+    near.on('data', (bytes) =>
+      far.write(bytes.toString('latin1').replace(/^GET \/games\/volley\//, 'GET /'), 'latin1'));
+    far.pipe(near);
+  }).unref();
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  return `http://127.0.0.1:${proxy.address().port}/games/volley/`;
+}
+
+test('a browser plays a native bot to one hash, through a desync and a reload', async () => {
+  const data = folder();
+  const server = await serve('--data', data, '--grace', 5);
+  const name = '<img src=x onerror=alert(1)>';
+  const bot = server.bot(name, '--seat', 0, '--progress');
+  await server.event('joined');
+  const page = await browser.open(`${await prefixed(server)}?utm=1`);
+  await page.getByText(`${name} (1 of 2)`).waitFor();
+  await page.goto(`${page.url()}#${new URLSearchParams({ match: name, 'corrupt-at': 120 })}`);
+
+  await passes(page, 30);
+  await page.keyboard.down('Space');
+  await page.keyboard.down('ArrowLeft');
+  await until(async () => (await status(page)).resyncs > 0);
+  await page.keyboard.press('x');
+  await playsOn(page, 30);
+  assert.equal((await status(page)).desyncs, 1);
+  await server.event('bundle');
+  await page.reload();
+  await server.event('rejoined');
+  await passes(page, 1);
+  const { confirmed_tick: rejoinedAt } = await status(page);
+  const report = await until(() => bot.lines.find((line) => line.confirmed_tick > rejoinedAt));
+  await passes(page, report.confirmed_tick);
+  assert.equal((await status(page, report.confirmed_tick)).hash, report.hash);
+  await bot.stop('SIGTERM');
+  await button(page, 'Leave').click();
+
+  const inputs = await inputsOf(server, data, 1);
+  assert.ok(inputs.includes(LEFT | FIRE));
+  assert.equal(inputs.filter((input) => input & BOMB).length, 1);
+});
+
+test('a link brings a partner and a spectator, and all are offered a rematch', async () => {
+  const server = await serve('--pack', shortPack(240));
+  const host = await browser.open(server.url);
+  await host.getByLabel('Your name').fill('Zoë <b>');
+  await host.getByLabel('Difficulty').selectOption('hard');
+  await host.getByLabel('Lives').fill('7');
+  await host.getByLabel('A name for the match').fill('é & ?');
+  await host.keyboard.press('Enter');
+  await shows(host, 'Waiting for a partner');
+  await shows(host, 'Arrows, WASD');
+  const link = await host.getByLabel('Send your partner this link').inputValue();
+
+  const spectator = await browser.open(server.url);
+  await shows(spectator, /^Zoë <b> · .*hard, 7 lives$/);
+  await button(spectator, 'Watch').click();
+  await shows(spectator, 'Waiting for the players');
+
+  // The fire key is still down as the match ends, and must not accept the offer.
+  await host.keyboard.down('Space');
+  const guest = await browser.open(`${link}&player=Ada`);
+  await shows(guest, /Playing with Zoë <b> · .*hard, 7 lives/);
+  await guest.keyboard.press('p');
+  await shows(host, /Playing with Ada/);
+  await shows(spectator, 'Watching Zoë <b> and Ada');
+  await shows(spectator, 'The players have paused');
+  await button(guest, 'Resume').click();
+  for (const page of [host, guest, spectator]) await shows(page, 'Victory');
+  assert.deepEqual((await server.event('ended')).settings, { difficulty: 'hard', lives: 7 });
+  await host.keyboard.down('Space');
+  await host.keyboard.up('Space');
+  await button(host, 'Rematch').waitFor();
+
+  await guest.keyboard.press('Enter');
+  await shows(guest, 'Waiting for a partner');
+  await button(spectator, 'Watch the rematch').click();
+  await button(host, 'Rematch').click();
+  await shows(spectator, /Watching Ada and Zoë <b> · .*hard, 7 lives/);
+});
+
+test('a seat outlives its tab, and a second tab is a second player', async () => {
+  const server = await serve();
+  const link = `${server.url}#match=m`;
+  const first = await browser.open(link);
+  const openTab = async () => {
+    const tab = await first.context().newPage();
+    await tab.goto(link);
+    return tab;
+  };
+  await shows(first, 'Waiting for a partner');
+  const second = await openTab();
+  await passes(second, 10);
+  assert.equal((await status(second)).seat, 1);
+
+  // A tab that was turned away must leave no ticket for the next to take.
+  const third = await openTab();
+  await shows(third, 'This match is full');
+  await button(third, 'Watch').click();
+  await shows(third, 'Watching Player 1 and Player 2');
+  await second.close({ runBeforeUnload: true });
+  await shows(first, 'Player 2 is away');
+  await third.close();
+
+  const again = await openTab();
+  await shows(again, 'Playing with Player 1');
+  assert.equal((await status(again)).seat, 1);
+  assert.deepEqual([count(server, 'rejoined'), count(server, 'left')], [1, 0]);
+});
+
+test('only Leave gives up a seat, and the keyboard reaches it', async () => {
+  const server = await serve();
+  server.bot('m');
+  const page = await browser.open(server.url);
+  await button(page, 'Join').click();
+  await passes(page, 10);
+
+  await drop(page, 'notes.txt', Buffer.from('hello'));
+  await shows(page, 'Leave this game first');
+  await drop(page, 'match.vrp', readFileSync('tests/fixtures/desync-1/match.vrp'));
+  await playsOn(page);
+  await page.goBack();
+  await server.event('dropped');
+  await page.goForward();
+  await server.event('rejoined');
+  await passes(page, 10);
+  assert.equal(count(server, 'left'), 0);
+
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await server.event('left');
+  await button(page, 'Join').press('Enter');
+  await passes(page, 10);
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('Space');
+  await until(() => count(server, 'left') === 2);
+});
