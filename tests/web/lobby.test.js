@@ -56,6 +56,7 @@ test('the lobby of a server with a key asks for a link', async () => {
   await shows(page, 'Waiting for a partner');
   assert.equal(await page.locator('#link').isVisible(), false);
   server.bot('é', '--token', await mint(1, 'bot'));
+  await shows(page, 'Victory');
   await shows(page, 'A rematch needs a new link');
 });
 

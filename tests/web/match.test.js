@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { test } from 'node:test';
 
-import { folder, serve, shortPack, until } from '../support/processes.js';
+import { folder, serve, until } from '../support/processes.js';
 import {
   BOMB, FIRE, LEFT, button, drop, gameBrowser, inputsOf, passes, playsOn, shows, status,
 } from './support.js';
@@ -61,7 +61,8 @@ test('a browser plays a native bot to one hash, through a desync and a reload', 
 });
 
 test('a link brings a partner and a spectator, and all are offered a rematch', async () => {
-  const server = await serve('--pack', shortPack(240));
+  const secret = 'a secret of some length';
+  const server = await serve('--admin-secret-file', `${folder({ secret })}/secret`);
   const host = await browser.open(server.url);
   await host.getByLabel('Your name').fill('Zoë <b>');
   await host.getByLabel('Difficulty').selectOption('hard');
@@ -86,7 +87,10 @@ test('a link brings a partner and a spectator, and all are offered a rematch', a
   await shows(spectator, 'Watching Zoë <b> and Ada');
   await shows(spectator, 'The players have paused');
   await button(guest, 'Resume').click();
-  for (const page of [host, guest, spectator]) await shows(page, 'Victory');
+  await server.event('resumed');
+  await fetch(`${server.url}admin/matches/${encodeURIComponent('é & ?')}`,
+    { method: 'DELETE', headers: { authorization: `Bearer ${secret}` } });
+  for (const page of [host, guest, spectator]) await shows(page, 'The match has ended');
   assert.deepEqual((await server.event('ended')).settings, { difficulty: 'hard', lives: 7 });
   await host.keyboard.down('Space');
   await host.keyboard.up('Space');

@@ -9,8 +9,12 @@ export const [LEFT, RIGHT, UP, DOWN, FIRE, FOCUS, BOMB] = [1, 2, 4, 8, 16, 32, 6
 
 export const SOFTWARE_WEBGL = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'];
 
-// Drawing in software costs by the pixel.
+// Drawing in software costs by the pixel and by the frame. Ticks do not wait for frames.
 const SMALL = { viewport: { width: 420, height: 360 } };
+function drawSeldom() {
+  const request = window.requestAnimationFrame;
+  window.requestAnimationFrame = (callback) => setTimeout(() => request(callback), 80);
+}
 
 /**
  * Chromium for one file of tests. After each test its pages are closed, and must have logged
@@ -40,6 +44,7 @@ export async function gameBrowser() {
     async open(url, { prepare, ...options } = {}) {
       const page = await browser.open('about:blank', { ...SMALL, ...options });
       contexts.push(page.context());
+      await page.context().addInitScript(drawSeldom);
       await prepare?.(page.context());
       await page.goto(url);
       return page;
