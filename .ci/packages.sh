@@ -4,17 +4,18 @@
 # shellcheck disable=SC2034 # Each is read by its name.
 {
     base=(gcc libc6-dev meson ninja-build pkg-config locales libuv1-dev libenet-dev libcjson-dev check
-        libxxhash-dev zlib1g-dev libsodium-dev libwebsockets-dev libwebsockets-evlib-uv libexpat1-dev)
+        libxxhash-dev zlib1g-dev libsodium-dev libwebsockets-dev libwebsockets-evlib-uv libexpat1-dev
+        libhiredis-dev)
     clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
     node=()
     linters=(git clang-format clang-tidy shellcheck)
-    tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux
+    tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server
         libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
         xz-utils firefox-esr)
     windows=(gcc-mingw-w64-x86-64-win32 dpkg-dev make llvm zip)
-    platforms=(wine wine64 unzip cmake love bsdutils)
-    bench=(luajit)
+    platforms=(clang-tidy wine wine64 unzip cmake love bsdutils)
+    bench=(luajit util-linux git)
     coverage=(gcovr)
     image=(chromium)
 }

@@ -4,10 +4,12 @@ host_sources = []
 program_sources = []
 
 subdir('system')
-subdir('options')
 subdir('records')
 subdir('net')
-if not for_macos
+if for_macos # No program is built there.
+  host_sources += files('macos/modules.c')
+else
+  subdir('options')
   subdir('modules')
 endif
 if for_windows

@@ -115,6 +115,7 @@ int command_bot(const command_call *call) {
     struct bot bot = {.rules = call->rules, .seed = 1};
     const option table[] = {
         JOIN_OPTIONS(joining),
+        JOIN_SETUP_OPTIONS(joining),
         {"ticks", "N", "Leave once this tick is confirmed", .integer = &bot.last_tick,
          .max = TICK_MAX},
         {"seed", "S", "Varies how it plays", .u64 = &bot.seed},

@@ -3,7 +3,10 @@
 
 #include "clients/net/dialer.h"
 #include "clients/net/hash_logger.h"
+#include "host/modules/module.h"
+#include "host/records/pack_file.h"
 #include "host/system/clock.h"
+#include "proto/session/observer.h"
 #include "proto/session/options.h"
 #include "proto/wire/message.h"
 
@@ -25,6 +28,7 @@ struct volley_client {
     uint8_t ticket[VOLLEY_TICKET_SIZE];
     uint64_t due_us;
 
+    char address[HOST_NAME_BYTES + sizeof ":65535"]; // As given; "" offline.
     struct dialer dialer;
     struct endpoint *endpoint;    // NULL before the first dial, or if no socket could be had.
     ENetPeer *peer;               // NULL unless connected.
@@ -118,8 +122,9 @@ static void dial(void *context) {
     volley_client *client = context;
     struct endpoint *fresh =
         endpoint_open(NULL, DIALER_PEERS, (struct endpoint_handler){client, handle_event});
-    bool turned_away = client->reached_server &&
-                       volley_session_status(client->session)->phase == VOLLEY_CONNECTING;
+    const volley_status *status = volley_session_status(client->session);
+    bool turned_away = client->reached_server && status->phase == VOLLEY_CONNECTING;
+    dialer_redirect(&client->dialer, status->server[0] ? status->server : client->address);
     if (fresh)
         dialer_start(&client->dialer, fresh, turned_away);
     else
@@ -154,25 +159,35 @@ static bool prepare_handshake(volley_client *client, const char *token, volley_e
     return true;
 }
 
-static bool start(volley_client *client, const volley_rules *rules, const char *address,
-                  const volley_session_options *given, volley_error *error) {
-    volley_session_options options;
+static bool start_online(volley_client *client, const volley_rules *rules, const char *address,
+                         volley_session_options *options, volley_error *error) {
     if (!address) return volley_fail(error, "a client needs an address");
-    if (!session_options_copy(&options, given, error)) return false;
-    if (sodium_init() < 0) return volley_fail(error, "cannot start libsodium");
     if (!dialer_open(&client->dialer, address, error)) return false;
-    if (!prepare_handshake(client, options.token, error)) return false;
+    snprintf(client->address, sizeof client->address, "%s:%u", client->dialer.name,
+             client->dialer.port);
+    if (!prepare_handshake(client, options->token, error)) return false;
 
-    options.token = NULL;
-    if (sodium_is_zero(options.ticket, sizeof options.ticket))
-        randombytes_buf(options.ticket, sizeof options.ticket);
-    memcpy(client->ticket, options.ticket, sizeof options.ticket);
+    options->token = NULL;
+    if (sodium_is_zero(options->ticket, sizeof options->ticket))
+        randombytes_buf(options->ticket, sizeof options->ticket);
+    memcpy(client->ticket, options->ticket, sizeof options->ticket);
     const volley_transport transport = {
         .context = client, .dial = dial, .send = send_message, .hang_up = hang_up};
-    client->session = volley_session_create(rules, &options, &transport, error);
-    if (!client->session) return false;
-    snprintf(client->match, sizeof client->match, "%s", options.match);
-    return true;
+    client->session = volley_session_create(rules, options, &transport, error);
+    return client->session != NULL;
+}
+
+static bool start_offline(volley_client *client, const volley_rules *rules,
+                          volley_session_options *options, volley_error *error) {
+    if (!rules_check(rules, error)) return false;
+    struct pack *pack = pack_read(rules, options->pack, error);
+    if (!pack) return false;
+    if (!options->has_seed) randombytes_buf(&options->seed, sizeof options->seed);
+    options->has_seed = true;
+    options->pack = NULL;
+    client->session = volley_session_create_offline(rules, &pack->files, options, error);
+    pack_release(pack);
+    return client->session != NULL;
 }
 
 static void destroy(volley_client *client) {
@@ -184,18 +199,44 @@ static void destroy(volley_client *client) {
     free(client);
 }
 
-volley_client *volley_client_open(const volley_rules *rules, const char *address,
-                                  const volley_session_options *options, volley_error *error) {
-    volley_client *client = calloc(1, sizeof *client);
+// Also fills `options` with those that were given, over the defaults.
+static volley_client *allocate(const volley_session_options *given, volley_session_options *options,
+                               volley_error *error) {
+    if (!session_options_copy(options, given, error)) return NULL;
+    volley_client *client = sodium_init() < 0 ? NULL : calloc(1, sizeof *client);
     if (!client) {
         volley_fail(error, "out of memory");
         return NULL;
     }
-    volley_error cause;
-    if (start(client, rules, address, options, &cause)) return client;
-    volley_fail(error, "%s", cause.message);
-    destroy(client);
-    return NULL;
+    snprintf(client->match, sizeof client->match, "%s", options->match ? options->match : "");
+    return client;
+}
+
+static volley_client *finish_opening(volley_client *client, const volley_rules *rules,
+                                     bool started) {
+    if (!started) {
+        destroy(client);
+        return NULL;
+    }
+    *session_build(client->session) = module_build(rules);
+    return client;
+}
+
+volley_client *volley_client_open(const volley_rules *rules, const char *address,
+                                  const volley_session_options *options, volley_error *error) {
+    volley_session_options own;
+    volley_client *client = allocate(options, &own, error);
+    if (!client) return NULL;
+    return finish_opening(client, rules, start_online(client, rules, address, &own, error));
+}
+
+volley_client *volley_client_open_offline(const volley_rules *rules,
+                                          const volley_session_options *options,
+                                          volley_error *error) {
+    volley_session_options own;
+    volley_client *client = allocate(options, &own, error);
+    if (!client) return NULL;
+    return finish_opening(client, rules, start_offline(client, rules, &own, error));
 }
 
 void volley_client_update(volley_client *client) {

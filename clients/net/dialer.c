@@ -6,12 +6,13 @@
 
 #include "host/system/clock.h"
 
+#include <sodium.h>
 #include <string.h>
 
 enum { ATTEMPT_INTERVAL_US = 250000 };
 
 bool dialer_open(struct dialer *dialer, const char *address, volley_error *error) {
-    *dialer = (struct dialer){0};
+    *dialer = (struct dialer){.is_fresh = true, .generation = randombytes_random()};
     if (!address_split(address, dialer->name, &dialer->port, error)) return false;
     return address_find_hosts(dialer->name, &dialer->known, error);
 }
@@ -21,7 +22,18 @@ void dialer_close(struct dialer *dialer) {
     dialer->lookup = NULL;
 }
 
+void dialer_redirect(struct dialer *dialer, const char *address) {
+    char name[HOST_NAME_BYTES];
+    if (!address_split(address, name, &dialer->port, NULL)) return;
+    if (strcmp(name, dialer->name) == 0) return;
+    dialer_close(dialer);
+    memcpy(dialer->name, name, sizeof name);
+    dialer->known = address_parse_dotted(name);
+    dialer->is_fresh = false;
+}
+
 static void rotate(struct host_list *list) {
+    if (list->count == 0) return;
     uint32_t first = list->hosts[0];
     memmove(list->hosts, list->hosts + 1, (list->count - 1) * sizeof first);
     list->hosts[list->count - 1] = first;
@@ -67,16 +79,16 @@ void dialer_update(struct dialer *dialer) {
 }
 
 void dialer_start(struct dialer *dialer, struct endpoint *endpoint, bool turned_away) {
-    // A NAT or a relay may give a new socket the address of the old one. ENet then tells their
-    // connections apart by a session number, which it counts on only within one host.
-    for (size_t i = 0; dialer->has_connected && i < DIALER_PEERS; i++)
-        endpoint_host(endpoint)->peers[i].incomingSessionID = dialer->session_id;
+    // A NAT or a relay may give a new socket the address of the old one, and hand it the old
+    // connection's late datagrams. ENet's own guard against those has only two bits.
+    const uint32_t generations = ENET_PROTOCOL_MAXIMUM_PEER_ID / DIALER_PEERS;
+    endpoint_number_peers(endpoint, (uint16_t)(dialer->generation++ % generations * DIALER_PEERS));
     if (turned_away) rotate(&dialer->known);
 
     // An answer that came after the last dial had ended may be hours old.
     if (!dialer->endpoint && dialer->lookup && lookup_result(dialer->lookup)) dialer_close(dialer);
-    if (dialer->has_dialled && !dialer->lookup) dialer->lookup = lookup_start(dialer->name);
-    dialer->has_dialled = true;
+    if (!dialer->is_fresh && !dialer->lookup) dialer->lookup = lookup_start(dialer->name);
+    dialer->is_fresh = false;
     dialer->endpoint = endpoint;
     dialer->next_attempt_us = dialer->lookup ? clock_now_us() + ATTEMPT_INTERVAL_US : 0;
 }
@@ -87,8 +99,5 @@ void dialer_finish(struct dialer *dialer, const ENetPeer *winner) {
     for (ENetPeer *peer = host->peers; peer < host->peers + host->peerCount; peer++)
         if (peer != winner) enet_peer_reset(peer);
     dialer->endpoint = NULL;
-    if (!winner) return;
-    rotate_to(&dialer->known, winner->address.host);
-    dialer->has_connected = true;
-    dialer->session_id = winner->incomingSessionID;
+    if (winner) rotate_to(&dialer->known, winner->address.host);
 }

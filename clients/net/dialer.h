@@ -11,18 +11,22 @@ enum { DIALER_PEERS = 2 * HOSTS_MAX };
 struct dialer {
     char name[HOST_NAME_BYTES];
     uint16_t port;
-    struct host_list known; // In the order of trying.
+    struct host_list known; // In the order of trying. Empty after a redirect to a name.
     struct lookup *lookup;  // NULL unless one is under way.
 
     struct endpoint *endpoint; // NULL unless a dial is under way.
     uint64_t next_attempt_us;
-    bool has_dialled, has_connected;
-    uint8_t session_id; // ENet's number for the last connection, if there has been one.
+    bool is_fresh;       // Whether `known` has only just been looked up.
+    uint32_t generation; // Counts dials, from a random start.
 };
 
 // Takes "HOST:PORT", and waits for the first lookup.
 bool dialer_open(struct dialer *dialer, const char *address, volley_error *error);
 void dialer_close(struct dialer *dialer);
+
+// Makes later dials go to this "HOST:PORT", without waiting for its lookup. If that is no address,
+// they go where they did.
+void dialer_redirect(struct dialer *dialer, const char *address);
 
 // Starts a dial on a new endpoint. The address that last answered is tried first, or, if the server
 // there `turned_away` the client, last.

@@ -16,6 +16,7 @@ struct hash_logger {
     struct buffer
         unwritten; // What a full disk has not taken, from the middle of a line if need be.
     const char *match;
+    struct build build;
 
     // The session's game is ahead of the confirmed tick, so sections are named by one of our own.
     struct timeline twin;
@@ -41,16 +42,21 @@ static void add_line(struct hash_logger *logger, cJSON *tree) {
     cJSON_free(text);
 }
 
+static bool is_same_match(const struct timeline *twin, const struct timeline *timeline) {
+    if (!twin->game || twin->pack_count > timeline->pack_count) return false;
+    return timeline_identity(twin, twin->pack_count) ==
+           timeline_identity(timeline, twin->pack_count);
+}
+
+// Keeps the twin on the session's packs. Another match starts with a header of its own.
 static bool follow(struct hash_logger *logger, const struct timeline *timeline) {
     struct timeline *twin = &logger->twin;
-    if (!twin->game || twin->pack_count > timeline->pack_count ||
-        timeline_identity(twin, twin->pack_count) !=
-            timeline_identity(timeline, twin->pack_count)) {
+    if (!is_same_match(twin, timeline)) {
         struct replay_header header = replay_header_for(timeline, logger->match, 0);
+        header.build = logger->build;
         add_line(logger, hash_log_header(&header, timeline->packs[0], "client"));
         timeline_close(twin);
-        if (!timeline_open(twin, timeline->rules, timeline->packs[0], timeline->seed, NULL))
-            return false;
+        if (!timeline_open_like(twin, timeline, NULL)) return false;
     }
     while (twin->pack_count < timeline->pack_count)
         if (!timeline_add_revision(twin, timeline->packs[twin->pack_count], NULL)) return false;
@@ -83,6 +89,7 @@ struct hash_logger *hash_logger_open(volley_session *session, const char *match,
     // Unbuffered, so that a short write says exactly how much reached the file.
     setvbuf(logger->file, NULL, _IONBF, 0);
     logger->match = match;
+    logger->build = *session_build(session);
     session_observe(session, &(struct session_observer){logger, log_tick});
     return logger;
 }

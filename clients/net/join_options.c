@@ -45,6 +45,11 @@ static bool fill_options(const struct join_options *join, volley_session_options
     session->match = join->match;
     session->player = join->player;
     session->token = join->token;
+    session->pack = join->pack;
+    session->settings = join->settings;
+    session->player_data = join->player_data;
+    session->seed = join->seed;
+    session->has_seed = join->seed_given;
     session->window_ticks = (uint32_t)join->window_ticks;
     session->seat = join->seat_given ? (int)join->seat : VOLLEY_ANY_SEAT;
     if (join->spectate) session->seat = VOLLEY_SPECTATOR;

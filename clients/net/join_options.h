@@ -7,8 +7,10 @@
 
 struct join_options {
     const char *address, *match, *player, *token, *delay, *ticket_file, *hash_log;
+    const char *pack, *settings, *player_data;
     int64_t window_ticks, seat;
-    bool spectate, seat_given, address_given;
+    uint64_t seed;
+    bool spectate, seat_given, address_given, seed_given;
 };
 
 #define JOIN_DEFAULTS \
@@ -16,18 +18,29 @@ struct join_options {
 
 // Rows for a table of options.
 // clang-format off
-#define JOIN_OPTIONS(j)                                                                         \
-    {"connect", "HOST:PORT", "The server", .text = &(j).address, .given = &(j).address_given},     \
-    {"match", "NAME", "The match to join or create", .text = &(j).match},                          \
-    {"player", "NAME", "A name for the server's log", .text = &(j).player},                        \
-    {"seat", "N", "Ask for this seat", .integer = &(j).seat, .max = 1, .given = &(j).seat_given},  \
-    {"spectate", NULL, "Watch, and take no seat", .flag = &(j).spectate},                          \
-    {"token", "T", "For a server that has a key", .text = &(j).token, .secret = true},             \
+#define JOIN_OPTIONS(join)                                                                         \
+    {"connect", "HOST:PORT", "The server", .text = &(join).address,                                \
+     .given = &(join).address_given},                                                              \
+    {"match", "NAME", "The match to join or create", .text = &(join).match},                       \
+    {"player", "NAME", "A name for the partner and the server's log", .text = &(join).player},     \
+    {"seat", "N", "Ask for this seat", .integer = &(join).seat, .max = 1,                          \
+     .given = &(join).seat_given},                                                                 \
+    {"spectate", NULL, "Watch, and take no seat", .flag = &(join).spectate},                       \
+    {"token", "T", "For a server that has a key", .text = &(join).token, .secret = true},          \
     {"ticket-file", "FILE", "Keep the seat's ticket here, to take it back after a restart",        \
-     .text = &(j).ticket_file},                                                                    \
-    {"delay", "TICKS|auto", "Input delay", .text = &(j).delay},                                    \
-    {"window", "TICKS", "How far to predict", .integer = &(j).window_ticks, .min = 1, .max = 120}, \
-    {"hash-log", "FILE", "Log each confirmed tick here", .text = &(j).hash_log}
+     .text = &(join).ticket_file},                                                                 \
+    {"delay", "TICKS|auto", "Input delay", .text = &(join).delay},                                 \
+    {"window", "TICKS", "How far to predict", .integer = &(join).window_ticks, .min = 1,           \
+     .max = 120},                                                                                  \
+    {"hash-log", "FILE", "Log each confirmed tick here", .text = &(join).hash_log}
+
+// More rows: how the match is to be, if this client creates it on a server that has no key.
+#define JOIN_SETUP_OPTIONS(join)                                                                   \
+    {"pack", "NAME", "The pack of a new match", .text = &(join).pack},                             \
+    {"settings", "JSON", "The settings of a new match", .text = &(join).settings},                 \
+    {"match-seed", "N", "The seed of a new match", .u64 = &(join).seed,                            \
+     .given = &(join).seed_given},                                                                 \
+    {"player-data", "JSON", "What the game is told of this player", .text = &(join).player_data}
 // clang-format on
 
 // `session` has the defaults and the caller's callbacks. A bad option sets `*wrong_call`.

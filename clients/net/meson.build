@@ -4,6 +4,7 @@ client_lib = static_library(
   'dialer.c',
   'hash_logger.c',
   'join_options.c',
+  'replay_open.c',
   dependencies: host_dep,
 )
 client_dep = declare_dependency(link_with: client_lib, dependencies: host_dep)

@@ -40,6 +40,10 @@ static struct host_list ask_resolver(const char *name, int flags) {
     return found;
 }
 
+struct host_list address_parse_dotted(const char *text) {
+    return ask_resolver(text, AI_NUMERICHOST);
+}
+
 bool address_find_hosts(const char *name, struct host_list *found, volley_error *error) {
     *found = ask_resolver(name, 0);
     if (found->count == 0) return volley_fail(error, "'%.300s' has no IPv4 address", name);
@@ -80,7 +84,7 @@ static void run_lookup(struct thread_job *job) {
 }
 
 struct lookup *lookup_start(const char *name) {
-    if (ask_resolver(name, AI_NUMERICHOST).count > 0) return NULL;
+    if (address_parse_dotted(name).count > 0) return NULL;
     struct lookup *lookup = calloc(1, sizeof *lookup);
     if (!lookup) return NULL;
     lookup->job.run = run_lookup;

@@ -18,6 +18,9 @@ struct host_list {
 bool address_split(const char *text, char name[HOST_NAME_BYTES], uint16_t *port,
                    volley_error *error);
 
+// The one address that "192.0.2.1" is; or none, for a name.
+struct host_list address_parse_dotted(const char *text);
+
 // ---- At once, which may mean a wait for a name server ----
 
 bool address_find_hosts(const char *name, struct host_list *found, volley_error *error);

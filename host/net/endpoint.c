@@ -6,6 +6,7 @@
 #include "host/system/clock.h"
 #include "proto/wire/buffer.h"
 
+#include <assert.h>
 #include <poll.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -37,6 +38,7 @@ struct endpoint {
     ENetHost *host;
     struct endpoint_handler handler;
     size_t peers_max;
+    uint16_t first_id;
     struct peer_state *states; // One for each peer.
     struct buffer held;        // Of `struct held_message`, in the order of sending.
     uint32_t clock_offset_ms;  // ENet's clock, less ours.
@@ -80,6 +82,13 @@ static void make_room(const struct endpoint *endpoint) {
         host->peerCount++;
 }
 
+void endpoint_number_peers(struct endpoint *endpoint, uint16_t first_id) {
+    assert(first_id + endpoint->peers_max <= ENET_PROTOCOL_MAXIMUM_PEER_ID);
+    endpoint->first_id = first_id;
+    for (size_t i = 0; i < endpoint->peers_max; i++)
+        endpoint->host->peers[i].incomingPeerID = (uint16_t)(first_id + i);
+}
+
 ENetPeer *endpoint_connect(struct endpoint *endpoint, const ENetAddress *address) {
     make_room(endpoint);
     ENetPeer *peer = enet_host_connect(endpoint->host, address, ENDPOINT_CHANNELS, 0);
@@ -117,9 +126,11 @@ static bool accept_datagram(struct endpoint *endpoint) {
     struct datagram_facts facts;
     if (!datagram_inspect(host->receivedData, host->receivedDataLength, &facts)) return false;
     if (facts.connects) return accept_connect(endpoint, facts.connect_id);
-    if (facts.peer_id >= host->peerCount || !is_sender(&host->peers[facts.peer_id])) return false;
+    size_t index = facts.peer_id - endpoint->first_id;
+    if (index >= host->peerCount || !is_sender(&host->peers[index])) return false;
+    datagram_set_peer_id(host->receivedData, index); // ENet takes the number for an index.
 
-    ENetPeer *peer = &host->peers[facts.peer_id];
+    ENetPeer *peer = &host->peers[index];
     struct resend_timer *timer = &state_of(endpoint, peer)->timer;
     if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT) {
         *timer = (struct resend_timer){0};

@@ -41,6 +41,10 @@ void endpoint_close(struct endpoint *endpoint);
 // For its socket, its address, and its first `peerCount` peers, which are all that have been used.
 ENetHost *endpoint_host(const struct endpoint *endpoint);
 
+// Before any connect: has the other side call this endpoint's peers by numbers from `first_id`, all
+// of which must be below ENET_PROTOCOL_MAXIMUM_PEER_ID. A datagram for another number is a stray.
+void endpoint_number_peers(struct endpoint *endpoint, uint16_t first_id);
+
 // Returns NULL if every peer is in use.
 ENetPeer *endpoint_connect(struct endpoint *endpoint, const ENetAddress *address);
 

@@ -57,3 +57,9 @@ bool datagram_inspect(const uint8_t *bytes, size_t size, struct datagram_facts *
     }
     return at == size && facts->connects == (facts->peer_id == ENET_PROTOCOL_MAXIMUM_PEER_ID);
 }
+
+void datagram_set_peer_id(uint8_t *bytes, size_t peer_id) {
+    size_t header = (read_16(bytes) & ~(size_t)ENET_PROTOCOL_MAXIMUM_PEER_ID) | peer_id;
+    bytes[0] = (uint8_t)(header >> 8);
+    bytes[1] = (uint8_t)header;
+}

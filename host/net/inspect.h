@@ -23,4 +23,6 @@ struct datagram_facts {
 // a stranger could reserve memory, and which no message of ours needs.
 bool datagram_inspect(const uint8_t *bytes, size_t size, struct datagram_facts *facts);
 
+void datagram_set_peer_id(uint8_t *bytes, size_t peer_id);
+
 #endif

@@ -16,6 +16,7 @@
 #ifndef VOLLEY_CLIENT_H
 #define VOLLEY_CLIENT_H
 
+#include "volley/replay.h"
 #include "volley/session.h"
 
 #ifdef __cplusplus
@@ -32,6 +33,12 @@ typedef struct volley_client volley_client;
 VOLLEY_API volley_client *volley_client_open(const volley_rules *rules, const char *address,
                                              const volley_session_options *options,
                                              volley_error *error);
+
+// A match with no server, for the same loop: see `volley_session_create_offline`. The options'
+// `pack` may also be a folder. Without `has_seed`, the seed is random.
+VOLLEY_API volley_client *volley_client_open_offline(const volley_rules *rules,
+                                                     const volley_session_options *options,
+                                                     volley_error *error);
 
 // Gives up the seat, waits up to a second for the server to hear of it, and frees the client.
 VOLLEY_API void volley_client_close(volley_client *client);
@@ -62,6 +69,10 @@ VOLLEY_API uint64_t volley_client_stray_datagrams(const volley_client *client);
 // full, the lines wait in memory, up to 8 MiB.
 VOLLEY_API bool volley_client_log_hashes(volley_client *client, const char *path,
                                          volley_error *error);
+
+// `volley_replay_open`, from a file. Errors begin with the path, which like every path is UTF-8.
+VOLLEY_API volley_replay *volley_replay_open_file(const volley_rules *rules, const char *path,
+                                                  volley_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,5 @@
 // A client finds its server by name. The resolver is this file's, and servers are bare endpoints.
-#include "host/net/endpoint.h"
+#include "clients/net/dialer.h"
 #include "host/system/clock.h"
 #include "tests/support/suite.h"
 #include "volley/client.h"
@@ -109,6 +109,7 @@ static void open_client(unsigned addresses) {
 
 static void close_all(void) {
     volley_client_close(client);
+    client = NULL;
     close_servers();
 }
 
@@ -169,9 +170,43 @@ START_TEST(a_resolver_that_hangs_or_fails_stalls_no_frame_and_loses_no_address) 
 }
 END_TEST
 
+// Returns the address of a dial's first attempt. The resolver stalls until after the first update.
+static uint32_t dial_once(struct dialer *dialer, uint16_t *peer_id) {
+    struct endpoint *endpoint = endpoint_open(NULL, DIALER_PEERS, (struct endpoint_handler){0});
+    const ENetPeer *peer = endpoint_host(endpoint)->peers;
+    dialer_start(dialer, endpoint, false);
+    for (; peer->state == ENET_PEER_STATE_DISCONNECTED; clock_sleep_us(STEP_US)) {
+        dialer_update(dialer);
+        stalled = false;
+    }
+    uint32_t host = ntohl(peer->address.host);
+    *peer_id = peer->incomingPeerID;
+    dialer_finish(dialer, NULL);
+    endpoint_close(endpoint);
+    return host;
+}
+
+START_TEST(a_redirect_waits_for_no_lookup_and_never_dials_the_old_name) {
+    struct dialer dialer;
+    uint16_t peer_ids[2];
+    listed = 0x1;
+    ck_assert(dialer_open(&dialer, address, NULL));
+    ck_assert_uint_eq(dial_once(&dialer, &peer_ids[0]), INADDR_LOOPBACK);
+
+    listed = 0x8;
+    stalled = true;
+    dialer_redirect(&dialer, "other.example:9");
+    dialer_redirect(&dialer, "no address");
+    ck_assert_uint_eq(dial_once(&dialer, &peer_ids[1]), INADDR_LOOPBACK + 3);
+    ck_assert(dialer.port == 9 && peer_ids[0] != peer_ids[1]);
+    dialer_close(&dialer);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_checked_fixture(tests, open_servers, close_all);
     tcase_add_test(tests, a_name_that_has_moved_is_followed);
+    tcase_add_test(tests, a_redirect_waits_for_no_lookup_and_never_dials_the_old_name);
     tcase_add_test(tests, each_address_of_a_name_is_tried);
     tcase_add_test(tests, a_server_that_turns_the_client_away_is_tried_last);
     tcase_add_test(tests, a_resolver_that_hangs_or_fails_stalls_no_frame_and_loses_no_address);

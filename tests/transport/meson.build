@@ -3,5 +3,6 @@ executable('stranger', 'stranger.c', dependencies: host_dep)
 check_programs += {
   'transport/endpoint': [],
   'transport/dialling': [client_dep, shooter_dep],
+  'transport/offline': [client_dep, shooter_dep],
 }
 node_tests += {'transport/transport': 'sockets'}

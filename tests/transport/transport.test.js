@@ -8,8 +8,9 @@ import { readFileSync, statSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
 import {
-  Process, VOLLEY, agree, folder, reached, serve, stopAll, until, volley, volleyd,
+  BUILD, Process, VOLLEY, agree, folder, reached, serve, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
+import { LINKS, matchesAtBoss } from './boss.js';
 
 after(stopAll);
 
@@ -85,6 +86,19 @@ describe('over UDP', { concurrency: true }, () => {
       .map((line) => JSON.parse(line).tick);
     assert.ok(ticks.at(-1) >= 120);
     assert.deepEqual(ticks, ticks.map((_, index) => ticks[0] + index));
+  });
+
+  // The benchmark says how soon. Before transfers had congestion control, some never got in.
+  test('a player gets in at the boss, and plays on, over narrow and lossy links', async () => {
+    const links = Object.values(LINKS).slice(2);
+    const join = await matchesAtBoss(BUILD, links.length);
+    await Promise.all(links.map(async (link, match) => {
+      const bot = await join(BUILD, match, link);
+      // A line comes each 30 ticks, so these are two seconds of play with no snapshot between.
+      const { lines } = bot;
+      await until(() => lines.length > 4 && lines.at(-1).resyncs === lines.at(-5).resyncs);
+      assert.equal(bot.lines.at(-1).desyncs, 0);
+    }));
   });
 
   for (const [narrow, wide] of [['up', 'down'], ['down', 'up']]) {
