@@ -35,6 +35,7 @@ libcjson_cflags = -DCJSON_HIDE_SYMBOLS
 zlib_version = $(call version_of,zlib)
 zlib_sources = $(filter-out zlib/gz%,$(wildcard zlib/*.c))
 zlib_headers = zlib/zlib.h zlib/zconf.h
+zlib_flags = -Dfdopen=fdopen # Or zlib, which takes macOS for Mac OS 9, defines it away.
 
 expat_version = $(call version_of,expat)
 expat_sources = $(addprefix expat/expat/lib/,xmlparse.c xmlrole.c xmltok.c)
@@ -63,6 +64,8 @@ sdl2_libs_windows = -luser32 -lgdi32 -lwinmm -limm32 -lole32 -loleaut32 -lshell3
 
 # The upstream part of a Debian version: "1:1.2.13.dfsg-1" gives "1.2.13".
 version_of = $(shell head -n 1 $(1)/debian/changelog | grep -oE '[0-9]+(\.[0-9]+)+' | head -n 1)
+
+.DELETE_ON_ERROR:
 
 define library
 .PHONY: $(1)

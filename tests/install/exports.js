@@ -10,6 +10,8 @@ export const LIBRARIES = ['bs', 'volley-core', 'volley-client', 'volley'];
 export const HEADERS = readdirSync('include', { recursive: true })
   .filter((name) => name.endsWith('.h')).sort();
 
+const DECLARATION = /^(?:BS|VOLLEY)_API\b[^;(]*?(\w+)\(/gm;
+
 const source = (header) => readFileSync(`include/${header}`, 'utf8').replace(/\/\/.*/g, '');
 
 function firstHolder(header) {
@@ -22,6 +24,6 @@ function firstHolder(header) {
 export function declaredFor(library) {
   return HEADERS
     .filter((header) => LIBRARIES.indexOf(firstHolder(header)) <= LIBRARIES.indexOf(library))
-    .flatMap((header) => [...source(header).matchAll(/^(?:BS|VOLLEY)_API\b[^;]*?(\w+)\)?\((?!\w+\)\()/gm)])
+    .flatMap((header) => [...source(header).matchAll(DECLARATION)])
     .map((match) => match[1]).sort();
 }

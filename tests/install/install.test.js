@@ -41,10 +41,11 @@ test('pkg-config gives a game the flag that keeps it deterministic', async () =>
 test('a client links the static volley-client, and nothing of the server', async () => {
   const said = await sh(`cc -o static "$SOURCE/tests/platforms/client/client.c" \
       "$SOURCE/clients/bindings/sample/gems.c" \
-      $(pkg-config --static --cflags --libs volley-client | sed 's/-lvolley-client/-l:libvolley-client.a/')
+      $(pkg-config --static --cflags --libs volley-client |
+        sed 's/-lvolley-client/-l:libvolley-client.a/')
     ldd static; ./static 2>&1 || true`, { ...env, SOURCE: process.cwd() });
   assert.match(said, /libenet[^]*Usage:/);
-  assert.doesNotMatch(said, /libvolley|libuv|libwebsockets|libssl|libexpat/);
+  assert.doesNotMatch(said, /libvolley|libuv|libwebsockets|libssl|libexpat|libhiredis/);
 });
 
 test("the manual's C program links statically, and runs", async () => {

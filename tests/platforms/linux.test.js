@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { basename } from 'node:path';
 import { after, test } from 'node:test';
 
-import { BUILD, FREE_PORTS, Process, folder, listening, stopAll } from '../support/processes.js';
+import { FREE_PORTS, Process, folder, listening, stopAll } from '../support/processes.js';
 import { buildOwnClient, run } from './support.js';
 
 after(stopAll);
@@ -19,12 +19,13 @@ test("a studio's module and client, built on the package, play on its server", a
   const built = await buildOwnClient(PACKAGE);
   const loaded = await run('ldd', [`${built}/client`]);
   for (const name of ['volley-client', 'enet', 'sodium', 'cjson', 'z']) {
-    assert.ok(new RegExp(`lib${name}\\.so\\S* => (.*)`).exec(loaded)[1].startsWith(PACKAGE), loaded);
+    const [, path] = new RegExp(`lib${name}\\.so\\S* => (.*)`).exec(loaded);
+    assert.ok(path.startsWith(PACKAGE), loaded);
   }
   const game = ['--game', `${built}/gems.so`];
   const server = await listening(new Process(`${PACKAGE}/bin/volleyd`, [...FREE_PORTS, ...game]));
   const client = new Process(`${built}/client`, [server.address], { cwd: built });
-  const bot = await new Process(`${PACKAGE}/bin/volley`,
-    ['bot', ...game, '--connect', server.address, '--match', 'own', '--ticks', 120, '--json']).result();
+  const bot = await new Process(`${PACKAGE}/bin/volley`, ['bot', ...game,
+    '--connect', server.address, '--match', 'own', '--ticks', 120, '--json']).result();
   assert.equal((await client.output()).split(' ')[0], bot.hash);
 });

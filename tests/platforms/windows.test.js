@@ -31,7 +31,8 @@ const env = {
   WINEPATH: dos(`${PACKAGE}/bin`),
   WINEPREFIX: `${BUILD}/windows/wine`,
 };
-const wine = (program, args, options) => new Process('wine', [program, ...args], { env, ...options });
+const wine = (program, args, options) =>
+  new Process('wine', [program, ...args], { env, ...options });
 const exe = (...args) => wine(`${PACKAGE}/bin/volley.exe`, args);
 
 // Wine's own processes start here, and would keep the pipes of the first program open.
@@ -59,11 +60,15 @@ describe('on Windows', { concurrency: 2 }, () => {
   test("each header compiles alone in clang's imitation of MSVC", async () => {
     for (const [header, language] of HEADERS.flatMap((name) => [[name, 'c'], [name, 'c++']])) {
       await run('clang', ['--target=x86_64-pc-windows-msvc', '-ffreestanding', '-fsyntax-only',
-        '-Wall', '-pedantic', '-Werror', '-D__attribute__=no_attributes_in_msvc', '-Wno-keyword-macro',
-        '-Wno-reserved-macro-identifier', `-I${PACKAGE}/include`, '-x', language, '-'],
+        '-Wall', '-pedantic', '-Werror', '-D__attribute__=no_attributes_in_msvc',
+        `-I${PACKAGE}/include`, '-x', language, '-'],
       { input: `#include <${header}>\n` });
     }
   });
+
+  test("the platform's own files pass clang-tidy", () => run('sh', ['-ec', `clang-tidy --quiet \
+    -p "$0" --extra-arg=--target=x86_64-w64-mingw32 --extra-arg=-Wno-unused-command-line-argument \
+    --extra-arg=-Wno-ignored-optimization-argument host/windows/*.c`, `${BUILD}/windows/build`]));
 
   test('the simulation gives the pinned hashes', async () => {
     await run('ninja', ['-C', `${BUILD}/windows/build`, 'tests/platforms/cross/runner.exe']);
@@ -80,8 +85,9 @@ describe('on Windows', { concurrency: 2 }, () => {
     const server = await serve('--key-file', `${folder({ key })}/key`, '--data', data);
     const { port } = await volley('relay', '--port', 0, '--connect', server.address)
       .event('listening');
-    const joining = (seat) => ['bot', '--connect', `localhost:${port}`, '--match', 'mêlée', '--json',
-      '--ticks', 400, '--token', mintToken(key, { match: 'mêlée', seat, player: 'p', expires: 4e9 })];
+    const joining = (seat) => ['bot', '--connect', `localhost:${port}`, '--match', 'mêlée',
+      '--json', '--ticks', 400,
+      '--token', mintToken(key, { match: 'mêlée', seat, player: 'p', expires: 4e9 })];
     const [faulty] = await agree(
       exe(...joining(0), '--corrupt-at', 200, '--hash-log', dos(`${logs}/windows`),
         '--ticket-file', dos(`${logs}/ticket`)),
@@ -124,7 +130,8 @@ describe('on Windows', { concurrency: 2 }, () => {
   });
 
   test('a console shows accents', async () => {
-    const shown = await new Process('script', ['-qec', 'wine "$PROGRAM" replay info été', '/dev/null'],
+    const shown = await new Process('script',
+      ['-qec', 'wine "$PROGRAM" replay info été', '/dev/null'],
       { env: { ...env, PROGRAM: `${PACKAGE}/bin/volley.exe` } }).output(1);
     assert.match(shown, /été/);
   });
@@ -148,7 +155,8 @@ describe('on Windows', { concurrency: 2 }, () => {
     });
     await once(front.bind(0, '127.0.0.1'), 'listening');
 
-    const client = wine(`${built}/client.exe`, [`127.0.0.1:${front.address().port}`], { cwd: built });
+    const address = `127.0.0.1:${front.address().port}`;
+    const client = wine(`${built}/client.exe`, [address], { cwd: built });
     const bot = await exe('bot', '--game', dos(`${built}/gems.dll`), '--connect', server.address,
       '--match', 'own', '--ticks', 120, '--json').result();
     const [hash, strays] = (await client.output()).split(' ');
@@ -164,7 +172,7 @@ describe('on Windows', { concurrency: 2 }, () => {
     const bots = [server.bot('m'), server.bot('m', '--seed', 2)];
     const player = wine(`${PACKAGE}/bin/volley-play.exe`,
       ['--connect', server.address, '--match', 'm', '--spectate', '--hash-log', dos(log)]);
-    await until(() => existsSync(log) && /"tick":4\d\d\b|"tick":\d{4}/.test(readFileSync(log, 'utf8')));
+    await until(() => existsSync(log) && readFileSync(log, 'utf8').split('\n').length > 300);
     await screen.shows('windows-play', (pixels) => new Set(pixels).size > 200);
     await Promise.all([player, ...bots].map((each) => each.stop()));
   });

@@ -1,0 +1,196 @@
+// Checks of the C# binding. Usage: dotnet Checks.dll CHECK [ARGUMENT]
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using Volley;
+
+static class Checks
+{
+    const BindingFlags Any = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Instance | BindingFlags.Static;
+
+    [DllImport("gems")] static extern IntPtr volley_game();
+    [DllImport("volley-client")] static extern IntPtr volley_shooter_rules();
+
+    static readonly Rules Gems = new Rules(volley_game());
+
+    static void Main(string[] args) => typeof(Checks).GetMethod(args[0], Any).Invoke(null, args[1..]);
+
+    static void Require(bool holds, [CallerArgumentExpression("holds")] string what = "")
+    {
+        if (!holds) throw new Exception($"It is not so that {what}");
+    }
+
+    static T Throws<T>(Action action) where T : Exception
+    {
+        try { action(); }
+        catch (T exception) { return exception; }
+        throw new Exception($"No {typeof(T).Name} was thrown.");
+    }
+
+    static void RunTo(Session session, uint tick)
+    {
+        for (; session.Status.ConfirmedTick < tick; session.Wait(5))
+        {
+            Require(!session.Status.HasEnded);
+            session.Update();
+        }
+    }
+
+    // In managed memory, which is what C is given pointers to.
+    static int SizeOf(Type type) =>
+        (int)typeof(Unsafe).GetMethod("SizeOf").MakeGenericMethod(type).Invoke(null, null);
+
+    static void Layouts()
+    {
+        var twins = new Dictionary<string, string>
+        {
+            ["Native+Error"] = "error",
+            ["Native+Rules"] = "rules", ["Native+Options"] = "session_options", ["GameEvent"] = "event",
+            ["Result"] = "result", ["Status"] = "status", ["ReplayStatus"] = "replay_status",
+            ["Phase"] = "phase", ["Presence"] = "presence", ["Outcome"] = "outcome", ["Certainty"] = "certainty",
+        };
+        Assembly binding = typeof(Session).Assembly;
+        foreach (var (name, twin) in twins)
+        {
+            Type type = binding.GetType($"Volley.{name}", true);
+            if (type.IsEnum)
+            {
+                foreach (object value in Enum.GetValues(type)) Console.WriteLine($"volley_{twin} {value} {(int)value}");
+                continue;
+            }
+            Console.WriteLine($"volley_{twin} size {SizeOf(type)}");
+            foreach (FieldInfo field in type.GetFields(Any))
+                Console.WriteLine($"volley_{twin} {field.Name} {Marshal.OffsetOf(type, field.Name)} {SizeOf(field.FieldType)}");
+        }
+        Marshal.PrelinkAll(binding.GetType("Volley.Native"));
+
+        // What IL2CPP asks of a callback.
+        var callbacks = new[] { typeof(Session), typeof(Replay) }.SelectMany(type => type.GetFields(Any))
+            .Where(field => field.FieldType.Name.EndsWith("Callback")).ToList();
+        Require(callbacks.Count == 6);
+        foreach (FieldInfo field in callbacks)
+        {
+            MethodInfo method = ((Delegate)field.GetValue(null)).Method;
+            Require(method.IsStatic && method.GetCustomAttributes().Any(each => each.GetType().Name == "MonoPInvokeCallbackAttribute"));
+        }
+    }
+
+    static void Errors()
+    {
+        var session = Session.Offline(Gems, new SessionOptions { Seed = 1, Settings = "{\"seconds\": 600}" }, withPartner: true);
+        string failing = "";
+        void Fail(string name)
+        {
+            if (failing == name) throw new FormatException(name);
+        }
+        session.Input += (game, seat, tick, input) => Fail("input");
+        session.PartnerInput += (game, seat, tick, input) =>
+        {
+            Gems.PlayBot(game, seat, tick, input);
+            Fail("partner");
+        };
+        session.Event += (in GameEvent happened, uint tick, Certainty certainty) => Fail("event");
+        session.Stepped += (game, tick, left) => Fail("stepped");
+        session.Confirmed += (tick, hash) => Fail("confirmed");
+        foreach (string name in new[] { "input", "partner", "event", "stepped", "confirmed" })
+        {
+            failing = name;
+            uint before = session.Status.ConfirmedTick;
+            FormatException thrown = Throws<FormatException>(() => RunTo(session, uint.MaxValue));
+            Require(thrown.Message == name && thrown.StackTrace.Contains("Fail"));
+            Require(session.Status.ConfirmedTick > before);
+        }
+        failing = "";
+
+        foreach (Action misuse in new Action[] { session.Update, session.Dispose, () => session.Pause(true) })
+        {
+            ConfirmedHandler handler = (tick, hash) => misuse();
+            session.Confirmed += handler;
+            Throws<InvalidOperationException>(() => RunTo(session, uint.MaxValue));
+            session.Confirmed -= handler;
+        }
+        RunTo(session, session.Status.ConfirmedTick + 2);
+        session.Dispose();
+        session.Dispose();
+        Throws<ObjectDisposedException>(session.Update);
+
+        Require(Throws<VolleyException>(() => Session.Connect(Gems, "é", new SessionOptions { Match = "m" })).Message.Contains("'é'"));
+        Require(Throws<VolleyException>(() => Session.Offline(Gems, new SessionOptions { Settings = "{\"minutes\": 1}" })).Message.Contains("minutes"));
+    }
+
+    static void Packs(string folder)
+    {
+        var options = new SessionOptions { Pack = folder, Seed = ulong.MaxValue, Player = "Zoë" };
+        using Session session = Session.Offline(new Rules(volley_shooter_rules()), options);
+        RunTo(session, 3);
+        Require(session.Pack == Path.GetFileName(folder) && session.Status.Seed == ulong.MaxValue && session.PlayerName(0) == "Zoë");
+        session.Pause(true);
+        while (!session.Status.Paused) session.Update();
+    }
+
+    static void Frames(string address)
+    {
+        using Session session = Session.Connect(Gems, address, new SessionOptions { Match = "frames", Player = "Zoë" });
+        int events = 0, steps = 0;
+        session.Input += (game, seat, tick, input) => Gems.PlayBot(game, seat, tick, input);
+        session.Event += (in GameEvent happened, uint tick, Certainty certainty) => events++;
+        session.Stepped += (game, tick, left) => steps++;
+
+        // Returns the bytes that frames allocate until the next gem has been predicted and confirmed.
+        long PlayToNextGem()
+        {
+            long allocated = 0;
+            for (int wanted = events + 2; events < wanted;)
+            {
+                GC.Collect();
+                long before = GC.GetAllocatedBytesForCurrentThread();
+                session.Update();
+                session.Wait(16);
+                Require(!session.Status.HasEnded && session.Fraction <= 1 && session.Message == "");
+                Require(session.PlayerName(0) is "Zoë" or "" && session.Traffic.StrayDatagrams < 100);
+                allocated += GC.GetAllocatedBytesForCurrentThread() - before;
+            }
+            return allocated;
+        }
+        Require(PlayToNextGem() > 0); // The name, once.
+        Require(PlayToNextGem() == 0 && steps > 0 && session.PlayerName(0) == "Zoë");
+        Require(session.CopyTicket().Any(each => each != 0));
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static WeakReference PlayAndForget(string address)
+    {
+        Session session = Session.Connect(Gems, address, new SessionOptions { Match = "forgotten" });
+        session.Event += (in GameEvent happened, uint tick, Certainty certainty) => GC.KeepAlive(session);
+        RunTo(session, 10);
+        return new WeakReference(session);
+    }
+
+    static void Forget(string address)
+    {
+        WeakReference session = PlayAndForget(address);
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        Require(!session.IsAlive);
+    }
+
+    static void Replays(string path)
+    {
+        Throws<VolleyException>(() => new Replay(Gems, new byte[3]));
+        using var replay = new Replay(Gems, File.ReadAllBytes(path));
+        ulong taken = 0;
+        replay.Event += (in GameEvent happened) => taken++;
+        while (replay.Step()) Require(replay.Game != IntPtr.Zero);
+        Require(taken == replay.Status.Result.TeamScore);
+        Console.WriteLine($"{replay.Match} {replay.PlayerName(0)} {replay.Settings} {taken}");
+
+        Throws<VolleyException>(() => replay.Seek(uint.MaxValue));
+        replay.Seek(0);
+        replay.Event += (in GameEvent happened) => throw new FormatException();
+        Throws<FormatException>(() => { while (replay.Step()) { } });
+    }
+}

@@ -1,0 +1,98 @@
+// The bindings for C# and LÖVE: their samples play real matches, and their checks pass.
+import assert from 'node:assert/strict';
+import { dirname } from 'node:path';
+import { after, describe, test } from 'node:test';
+
+import {
+  BUILD, Process, folder, serve, shortPack, stopAll, until, volley,
+} from '../support/processes.js';
+import { assertLayouts } from './layouts.js';
+import { buildGems, openScreen, run } from './support.js';
+
+after(stopAll);
+
+const gems = await buildGems();
+const screen = await openScreen();
+const env = {
+  DISPLAY: screen.display,
+  DOTNET_CLI_TELEMETRY_OPTOUT: '1',
+  DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+  LC_ALL: 'C.UTF-8',
+  LD_LIBRARY_PATH: `${BUILD}:${dirname(gems)}`,
+  XDG_DATA_HOME: folder(),
+};
+
+// With an empty folder for a source of packages, nothing is fetched.
+let compiled;
+async function dotnet(project, ...args) {
+  await (compiled ??= run('dotnet', ['build', 'tests/platforms/csharp', '--nologo', '-c', 'Release',
+    '--source', folder(), '--artifacts-path', `${BUILD}/csharp`, '--disable-build-servers'],
+  { env }));
+  const program = `${BUILD}/csharp/bin/${project}/release/${project}.dll`;
+  return new Process('dotnet', [program, ...args], { env });
+}
+
+const ENGINES = {
+  'C#': {
+    player: 'C♯',
+    sample: (...args) => dotnet('Sample', ...args),
+    check: async (name, ...args) =>
+      (await dotnet('Checks', name[0].toUpperCase() + name.slice(1), ...args)).output(),
+    async watch() {},
+  },
+  'LÖVE': {
+    player: 'LÖVE',
+    sample: (...args) => new Process('love', ['clients/bindings/love', ...args], { env }),
+    check: (...args) => run('love', ['tests/platforms/love', ...args], { env }),
+
+    // The player's blue disc starts a third of the way across, and a key takes it to the left edge.
+    async watch() {
+      await run('xdotool', ['mousemove', 400, 360, 'keydown', 'Left'], { env });
+      await screen.shows('love-sample', (pixels) => pixels.some((colour, at) =>
+        colour >> 16 < 90 && (colour & 0xFFFF) === 0xCCFF && at % 800 < 120 && at > 800 * 300));
+      await run('xdotool', ['keyup', 'Left'], { env });
+    },
+  },
+};
+
+for (const [name, engine] of Object.entries(ENGINES)) {
+  describe(name, { concurrency: 2 }, () => {
+    test('has the structs and enums of the C headers', async () =>
+      assertLayouts(await engine.check('layouts'), 11));
+
+    test('plays its sample beside a native bot to one hash, and reads the replay', async () => {
+      const data = folder();
+      const server = await serve('--game', gems, '--data', data);
+      const { port } = await volley('relay', '--port', 0, '--connect', server.address)
+        .event('listening');
+      const sample = await engine.sample(`127.0.0.1:${port}`, 'mêlée', 6);
+      await server.event('joined');
+      const bot = server.bot('mêlée', '--game', gems);
+      await engine.watch();
+      const { confirmed_tick: tick, hash, outcome } = await bot.result();
+      const [, taken, said] = await until(() => /^(\d+) gems; (.*)/m.exec(sample.stdout));
+      assert.deepEqual([said, outcome], [`tick ${tick}, hash ${hash}`, 'victory']);
+      await sample.stop();
+
+      const replay = `${data}/${(await server.event('ended')).replay}`;
+      await server.stop('SIGTERM');
+      assert.equal(await engine.check('replays', replay),
+        `mêlée ${engine.player} {"seconds":6} ${taken}\n`);
+    });
+
+    test('keeps an error in a callback from unwinding through C', () => engine.check('errors'));
+
+    test('plays a pack of its own offline', () => engine.check('packs', shortPack(600)));
+
+    test('gives up the seat of a session that is forgotten', async () => {
+      const server = await serve('--game', gems, '--min-players', 1);
+      await engine.check('forget', server.address);
+      await server.event('left');
+    });
+  });
+}
+
+test('C# allocates nothing in a frame, and survives a collection in each', async () => {
+  const server = await serve('--game', gems, '--min-players', 1);
+  await ENGINES['C#'].check('frames', server.address);
+});

@@ -1,0 +1,136 @@
+-- Checks of the LÖVE binding, from the top of the tree. Usage: love FOLDER CHECK [ARGUMENT]
+package.path = "clients/bindings/love/?.lua;clients/bindings/love/?/init.lua"
+local ffi = require("ffi")
+local volley = require("volley")
+local rules = volley.load_game("gems")
+local checks = {}
+
+local function raises(pattern, action, ...)
+    local succeeded, raised = pcall(action, ...)
+    assert(not succeeded and tostring(raised):find(pattern), "expected " .. pattern .. ", got " .. tostring(raised))
+end
+
+local function run_to(session, tick)
+    while session:status().confirmed_tick < tick do
+        assert(session:status().phase < 4, session:text("message"))
+        for _ = 1, 100 do session:update() end -- Often enough for the compiler to take an interest.
+        love.timer.sleep(0.005)
+    end
+end
+
+local function play_bot(input, tick, game, seat)
+    rules.bot(game, seat, 1, tick, input)
+end
+
+-- A field's size is that of its own declaration, put alone in a struct.
+function checks.layouts()
+    local source = io.open("clients/bindings/love/volley/c.lua"):read("*a")
+    for name, body in source:gmatch("typedef struct ([%w_]+) (%b{})") do
+        print(name .. " size " .. ffi.sizeof(name))
+        for declaration in body:sub(2, -2):gmatch("%s*([^;]+);") do
+            local function list(field, alone)
+                print(("%s %s %d %d"):format(name, field, ffi.offsetof(name, field), ffi.sizeof("struct {" .. alone .. ";}")))
+            end
+            local pointer = declaration:match("%(%*([%w_]+)%)")
+            local base, declarators = declaration:gsub("^const ", ""):match("([%w_]+) (.*)")
+            if pointer then list(pointer, declaration) end
+            for declarator in (pointer and "" or declarators):gmatch("[^, ]+") do
+                list(declarator:match("[%w_]+"), base .. " " .. declarator)
+            end
+        end
+    end
+    for twin, names in pairs({ phase = volley.PHASES, presence = volley.PRESENCES,
+        outcome = volley.OUTCOMES, certainty = volley.CERTAINTIES }) do
+        for value = 0, #names do print(("volley_%s %s %d"):format(twin, names[value], value)) end
+    end
+    for name in source:gmatch("(volley_[%w_]+)%(") do assert(name == "volley_game" or require("volley.c")[name]) end
+end
+
+function checks.errors()
+    local session, failing, misuse
+    local options = { seed = 1, settings = '{"seconds": 600}' }
+    local names = { "on_input", "on_other_input", "on_event", "on_stepped", "on_confirmed" }
+    for _, name in ipairs(names) do
+        options[name] = function(...)
+            if name == "on_other_input" then play_bot(...) end
+            if failing == name then error("fault in " .. name) end
+            if misuse then misuse(session, 1) end
+        end
+    end
+    session = assert(volley.offline(rules, options))
+    run_to(session, 10)
+    for _, name in ipairs(names) do
+        local before = session:status().confirmed_tick
+        failing = name
+        raises("fault in " .. name .. ".*traceback", run_to, session, math.huge)
+        assert(session:status().confirmed_tick > before)
+    end
+    failing = nil
+    for _, method in ipairs({ "update", "close", "pause" }) do
+        misuse = session[method]
+        raises("may only read", run_to, session, math.huge)
+    end
+    misuse = coroutine.yield
+    raises("yield", coroutine.wrap(run_to), session, math.huge)
+    misuse = nil
+    run_to(session, session:status().confirmed_tick + 2)
+    session:close()
+    session:close()
+    raises("closed", session.update, session)
+
+    raises("no option 'macth'", volley.connect, rules, "127.0.0.1:1", { macth = "m" })
+    assert(select(2, volley.connect(rules, "é", { match = "m" })):find("'é'"))
+    assert(select(2, volley.offline(rules, { settings = '{"minutes": 1}' })):find("minutes"))
+    
+    -- More sessions than LuaJIT has room for callbacks.
+    for _ = 1, 1200 do assert(volley.offline(rules, { on_input = play_bot })):close() end
+end
+
+function checks.packs(folder)
+    ffi.cdef("const volley_rules *volley_shooter_rules(void);")
+    local session = assert(volley.offline(require("volley.c").volley_shooter_rules(),
+        { pack = folder, seed = 7, player = "Zoë" }))
+    run_to(session, 3)
+    assert(session:text("pack") == folder:match("[^/]*$"))
+    assert(session:status().seed == 7 and session:player_name(0) == "Zoë")
+    assert(session:fraction() <= 1)
+    session:pause(true)
+    while not session:status().paused do session:update() end
+end
+
+function checks.forget(address)
+    local seen = setmetatable({}, { __mode = "v" })
+    local function play()
+        local session = assert(volley.connect(rules, address, { match = "forgotten", on_event = print }))
+        run_to(session, 10)
+        assert(#session:ticket() == 16 and not session:log_hashes("/nonexistent/log"))
+        seen[1] = session
+    end
+    coroutine.wrap(play)()
+    for _ = 1, 3 do collectgarbage() end
+    assert(seen[1] == nil)
+end
+
+function checks.replays(path)
+    assert(not volley.replay(rules, "abc"))
+    local taken, failing = 0, false
+    local replay = assert(volley.replay(rules, io.open(path, "rb"):read("*a"), function()
+        taken = taken + 1
+        assert(not failing, "fault in a replay")
+    end))
+    while replay:step() do assert(replay:game() ~= nil) end
+    assert(replay:status().tick == replay:status().tick_count and replay:status().result.team_score == taken)
+    print(("%s %s %s %d"):format(replay:text("match"), replay:player_name(0), replay:text("settings"), taken))
+
+    assert(not replay:seek(2 ^ 31 - 1) and replay:seek(0))
+    failing = true
+    raises("fault in a replay", function() while replay:step() do end end)
+    replay:close()
+end
+
+function love.run()
+    local name, argument = unpack(love.arg.parseGameArguments(arg))
+    local succeeded, raised = xpcall(checks[name], debug.traceback, argument)
+    if not succeeded then io.stderr:write(raised, "\n") end
+    return function() return succeeded and 0 or 1 end
+end
