@@ -23,25 +23,30 @@ cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct tick_inputs *in
 struct log_entry {
     uint32_t tick;
     uint32_t run;          // From 1: lines of one run have ticks that follow on from each other.
-    bool deserted;         // Nobody plays in it, as in the first ticks after a crash.
+    bool deserted;         // Nobody plays on this tick, as on the first ticks after a crash.
     uint64_t hash, inputs; // `inputs` is a hash of what the tick depends on, or 0 if not logged.
     const char *line;      // NULL in a replay.
     size_t line_size;
 };
 
-// A hash log, or a replay read as one.
+// A hash log, or a replay read as one. A log is read as a collector left it: gzipped, cut at either
+// end, with other lines among its own, and with each line behind a prefix or inside a JSON wrapper.
 struct hash_log {
     struct replay_file file;
-    bool is_replay, cut;
-    cJSON *header;
+    bool is_replay;
+    cJSON *header;         // NULL if it has none.
     struct buffer entries; // By tick, and then in the order of the file.
     size_t count;
+    size_t skipped_lines; // That are not blank, and hold no whole record.
 };
 
 // Takes over `bytes`, which malloc made. Close the log on failure too.
 bool hash_log_parse(struct hash_log *log, uint8_t *bytes, size_t size, volley_error *error);
 bool hash_log_open(struct hash_log *log, const char *path, volley_error *error);
 void hash_log_close(struct hash_log *log);
+
+// NULL, or why logs with these headers cannot be compared: "of different games".
+const char *hash_log_find_mismatch(const cJSON *first_header, const cJSON *second_header);
 
 // Leaves none if they were not logged, and cannot be had by running the replay.
 void hash_log_sections(const struct hash_log *log, const struct log_entry *entry,

@@ -1,4 +1,4 @@
-// Explains a desync: which fields differ, where they came from, and who is right.
+// Where a desync shows: which fields of two states differ, and where their rows came from.
 #ifndef PROTO_DESYNC_FINDING_H
 #define PROTO_DESYNC_FINDING_H
 
@@ -6,9 +6,12 @@
 #include "proto/replay/replay.h"
 #include "proto/wire/evidence.h"
 
-enum { DIFFERENCES_MAX = 200 };
+enum {
+    DIFFERENCES_MAX = 200,
+    TRACE_TICKS = 3600, // How far back the origin of a bullet is looked for.
+};
 
-// Side 0 is the reference: the server, or a synctest's first run.
+// Side 0 is the reference: the server, or a synctest's plain run.
 struct difference {
     char name[CELL_NAME_BYTES];  // "bullets[id 881].x"
     char field[CELL_NAME_BYTES]; // "bullets.x"
@@ -20,50 +23,43 @@ struct difference {
     uint8_t row_kind;
 };
 
-// X(NAME, "label", "what a person reads")
-#define VERDICTS(X)                                                                               \
-    X(SERVER, "server",                                                                           \
-      "this build agrees with the server: the client's build computes this tick otherwise")       \
-    X(CLIENT, "client",                                                                           \
-      "this build agrees with the client: the server computed this tick otherwise")               \
-    X(OUTSIDE, "outside",                                                                         \
-      "this build agrees with the server, and so did the client when it ran the tick again: its " \
-      "state was changed from outside the simulation")                                            \
-    X(NEITHER, "neither", "this build agrees with neither side")                                  \
-    X(ROLLBACK, "rollback",                                                                       \
-      "the same inputs gave another state after a rollback: something that a step uses is "       \
-      "missing from the snapshot, or is not deterministic")
-
-enum verdict {
-#define X(name, label, text) VERDICT_##name,
-    VERDICTS(X)
-#undef X
-};
-
-const char *verdict_label(enum verdict verdict);
-const char *verdict_text(enum verdict verdict);
-
-// All zero is empty. It is large, so allocate it.
+// All zero is empty. A finding is large, so allocate it.
 struct finding {
     uint32_t tick;
     uint32_t state_tick; // Of the compared states: `tick`, unless the client had lost that one.
-    enum verdict verdict;
     char note[sizeof(volley_error) + 64]; // Why no fields could be compared, or "".
+
+    // The server's own state could not be had, and side 0 is what this build computes instead.
+    bool reference_is_local;
 
     size_t total, count; // Only the first differences are kept.
     struct difference differences[DIFFERENCES_MAX];
     struct state_index sides[2];
 };
 
-// Compares two states, and leaves the timeline's game in one of them. The first must restore.
+// Compares the two sides, which the caller has filled. The timeline's game is in side 0's state.
+bool finding_compare_sides(struct finding *finding, const struct timeline *timeline,
+                           volley_error *error);
+
+// Compares two saved states, with the timeline's game to name their fields. The first must restore,
+// or be the state that the game is in.
 bool finding_compare(struct finding *finding, struct timeline *timeline,
                      const struct buffer states[2], volley_error *error);
 
-// Runs the replay to the desync, and compares there. `server_state` is that of `state_tick`, or is
-// empty, and then the one that this build computes is used.
+// Runs the replay to the desync, and compares there. `server_state` is that of the evidence's
+// `state_tick`, or is empty.
 bool finding_investigate(struct finding *finding, const volley_rules *rules,
                          const struct replay *replay, const struct evidence *evidence,
                          const struct buffer *server_state, volley_error *error);
+
+// How many reloads the replay has, up to and on `tick`.
+uint32_t finding_revision_at(const struct replay *replay, uint32_t tick);
+
+// Whether some field, in any row, differs in both findings.
+bool findings_share_a_field(const struct finding *first, const struct finding *second);
+
+// Carries a finding between two processes of one program.
+void wire_finding(struct wire *wire, struct finding *finding);
 
 void finding_free(struct finding *finding);
 

@@ -1,1 +1,1 @@
-desync_sources = files('finding.c', 'state_index.c')
+desync_sources = files('experiment.c', 'finding.c', 'state_index.c', 'verdict.c')

@@ -35,8 +35,8 @@ START_TEST(logs_are_compared_across_gaps_epochs_and_cut_lines) {
     parse_log(&logs[1], ROWS[_i].second, "\n", "{\"tick\":9,\"ha");
     struct log_comparison c = hash_log_compare(logs);
     ck_assert_uint_eq(c.first[0] ? c.first[0]->tick : 0, ROWS[_i].tick);
-    ck_assert(c.agreed_tick == ROWS[_i].agreed && c.inputs_tick == ROWS[_i].inputs && logs[1].cut &&
-              !logs[0].cut);
+    ck_assert(c.agreed_tick == ROWS[_i].agreed && c.inputs_tick == ROWS[_i].inputs &&
+              logs[1].skipped_lines == 1 && logs[0].skipped_lines == 0);
     for (int i = 0; i < 2; i++) hash_log_close(&logs[i]);
 }
 END_TEST
@@ -65,7 +65,7 @@ START_TEST(states_with_other_rows_are_compared_by_name) {
     ASSERT_HAS(found, "bullets[id 4].y=1;");
     bool named = false;
     for (size_t i = 0; i < f->sides[0].count; i++) {
-        cell_name(&f->sides[0], state_index_cell(&f->sides[0], i), true, name);
+        cell_name(&f->sides[0], state_index_cell(&f->sides[0], i), NAME_OF_VALUE, name);
         named |= strcmp(name, "tasks[id 1].frame-0.mine") == 0;
     }
     ck_assert(named);

@@ -1,6 +1,17 @@
 cli_sources += files(
+  'bisect.c',
+  'compare_logs.c',
   'desync.c',
+  'diagnosis.c',
+  'group_bundles.c',
+  'lab.c',
+  'locate_memory.c',
+  'locate_statics.c',
   'report.c',
+  'report_drawings.c',
   'report_html.c',
+  'scenario.c',
+  'summary.c',
   'synctest.c',
+  'trial.c',
 )

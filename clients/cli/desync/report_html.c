@@ -1,185 +1,207 @@
-// A desync's finding as one page: both fields over each other, and the ticks around it.
+// A diagnosis as one page. Cause, place and next step lead; the evidence follows.
 #include "clients/cli/desync/report.h"
+#include "clients/cli/desync/report_drawings.h"
 #include "host/system/file.h"
+#include "proto/wire/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMN = 8, LABELS = 110, REACH = 5000 };
+enum { CONTEXT_LINES = 4, SOURCE_LINE_BYTES_MAX = 300 };
 
+// clang-format off
 static const char STYLE[] =
-    "body{font:15px/1.5 system-ui,sans-serif;margin:2rem auto;max-width:72rem;padding:0 "
-    "1rem;background:#0d1117;color:#dbe2ea}"
-    "h1{margin:0}h2{font-size:1rem;color:#8b98a8}main{display:flex;gap:2rem;flex-wrap:wrap}section{"
-    "flex:1 1 24rem}"
-    "svg{background:#060a14;border-radius:6px;width:100%;max-height:36rem}svg "
-    "text{fill:#8b98a8;font-size:11px}"
-    "table{border-collapse:collapse;width:100%}td,th{text-align:left;vertical-align:top;padding:."
-    "3rem "
-    ".6rem;border-bottom:1px solid #242c38}"
-    "td{font-family:ui-monospace,monospace;font-size:13px}small{color:#8b98a8}"
-    ".a{color:#58c4ff;fill:#58c4ff}.b{color:#ffb454;fill:none;stroke:#ffb454;stroke-width:.7}"
-    ".m{color:#ff5c7a;fill:none;stroke:#ff5c7a;stroke-width:2}";
+    ":root{color-scheme:dark;--first:#58c4ff;--second:#ffb454;--bad:#ff5c7a;--good:#2f9e63;--dim:#9aa7b8}"
+    "body{font:16px/1.5 system-ui,sans-serif;margin:1.5rem auto;max-width:72rem;padding:0 1rem;"
+        "background:#0d1117;color:#dbe2ea;overflow-wrap:anywhere}"
+    "h1{margin:0;font-size:1.6rem}h1+p{margin:0;color:var(--dim)}"
+    "h2{font-size:1.1rem;margin:1.8rem 0 .5rem}"
+    "dl{display:grid;grid-template-columns:max-content 1fr;gap:.5rem 1.2rem;margin:1rem 0}"
+    "dt{color:var(--dim)}dt::first-letter{text-transform:uppercase}dd{margin:0}"
+    ".lead{background:#161c26;border-left:4px solid var(--bad);border-radius:6px;padding:1rem;"
+        "font-size:1.1rem}"
+    "code,pre,td{font-family:ui-monospace,monospace}"
+    "pre{background:#060a14;border-radius:6px;padding:.6rem 0;margin:0;overflow-x:auto;font-size:15px}"
+    "pre>*{display:block;padding:0 .8rem;min-width:max-content}"
+    "pre i{color:var(--dim);font-style:normal;user-select:none}mark{background:#4a1f2b;color:#fff}"
+    ".columns{display:flex;gap:0 2rem;flex-wrap:wrap}.columns>*{flex:1 1 20rem;min-width:0}"
+    "table{border-collapse:collapse;width:100%}td{font-size:14px}"
+    "td,th{text-align:left;vertical-align:top;padding:.3rem .6rem;border-bottom:1px solid #242c38}"
+    "td span{display:block;color:var(--dim)}.scroll{overflow:auto;max-height:32rem}"
+    "svg{display:block;background:#060a14;border-radius:6px;width:100%;max-height:30rem}"
+    "svg text{fill:var(--dim);font-size:12px}svg.ticks{min-width:52rem}"
+    "circle,line{vector-effect:non-scaling-stroke}"
+    ".key{margin:.4rem 0;color:var(--dim)}.key>span{margin-right:1.2rem;display:inline-block}"
+    ".first{color:var(--first);fill:var(--first)}.second{color:var(--second)}"
+    ".bad{color:var(--bad);fill:var(--bad)}.good{color:var(--good);fill:var(--good)}"
+    "rect.second{fill:var(--second)}circle.second{fill:none;stroke:var(--second)}"
+    "circle.bad,line.bad{fill:none;stroke:var(--bad);stroke-width:2}"
+    "@media(max-width:36rem){dl{display:block}dd{margin-bottom:.6rem}}";
+// clang-format on
+
+// Text between backticks, as the sentences have it, becomes code if `marks_code` is set.
+static void put_escaped(FILE *out, const char *raw, bool marks_code) {
+    struct sentence mended = {0};
+    sentence_add(&mended, "%s", raw);
+    text_mend(mended.text);
+    bool in_code = false;
+    for (const char *at = mended.text; *at; at++) {
+        if (*at == '`' && marks_code) {
+            fputs(in_code ? "</code>" : "<code>", out);
+            in_code = !in_code;
+        } else if (strchr("<>&\"'", *at)) {
+            fprintf(out, "&#%d;", *at);
+        } else {
+            fputc(*at, out);
+        }
+    }
+    if (in_code) fputs("</code>", out);
+}
 
 static void put_text(FILE *out, const char *text) {
-    for (; *text; text++) {
-        if (strchr("<>&\"'", *text)) {
-            fprintf(out, "&#%d;", *text);
-        } else {
-            fputc(*text, out);
+    put_escaped(out, text, false);
+}
+
+static void put_row(FILE *out, const char *label, const char *text) {
+    if (!text[0]) return;
+    fprintf(out, "<dt>%s<dd>", label);
+    put_escaped(out, text, true);
+}
+
+// ---- The lead ----
+
+static void put_lead(FILE *out, const struct diagnosis *diagnosis, const struct summary *summary) {
+    const struct finding *finding = diagnosis->finding;
+    const char *verdict = verdict_label(diagnosis->ruling.explanation->verdict);
+    fprintf(out, "<h1>Desync at tick %u</h1><p>%s ", finding->tick,
+            diagnosis->bundle ? "Player" : "Found by a synctest, with");
+    put_text(out, summary->match.text);
+
+    struct sentence field = {0};
+    if (finding->count > 0) {
+        const struct difference *first = &finding->differences[0];
+        sentence_add(&field, "`%s`%s%s", first->name, first->origin[0] ? ", " : "", first->origin);
+        if (finding->total > 1) sentence_add(&field, "; and %zu more", finding->total - 1);
+    }
+    fprintf(out, "<dl class=lead>");
+    put_row(out, "cause", summary->cause.text);
+    put_row(out, "field", field.text);
+    put_row(out, "place", summary->place.text);
+    put_row(out, "next step", summary->next_step.text);
+    fprintf(out, "<dt>verdict<dd><code>%s</code></dl>", verdict ? verdict : "none");
+}
+
+// ---- The script ----
+
+// The line of `file` that an origin such as "fired at boss.bs:41:7" names, or 0.
+static unsigned long find_named_line(const char *origin, const volley_file *file) {
+    size_t length = strlen(file->name);
+    for (const char *at = origin; length > 0 && (at = strstr(at, file->name)); at++) {
+        bool starts_a_word = at == origin || strchr(" (`'\"", at[-1]);
+        if (starts_a_word && at[length] == ':' && isdigit((unsigned char)at[length + 1]))
+            return strtoul(at + length + 1, NULL, 10);
+    }
+    return 0;
+}
+
+static void put_source_lines(FILE *out, const volley_file *file, unsigned long named) {
+    fprintf(out, "<h2>");
+    put_text(out, file->name);
+    fprintf(out, ", line %lu</h2><pre>", named);
+    const char *text = (const char *)file->bytes, *end = text + file->size;
+    for (unsigned long number = 1; text < end && number <= named + CONTEXT_LINES; number++) {
+        const char *line = text, *stop = memchr(text, '\n', (size_t)(end - text));
+        text = stop ? stop + 1 : end;
+        if (number + CONTEXT_LINES < named) continue;
+
+        size_t length = (size_t)(text - line);
+        while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r')) length--;
+        char shown[SOURCE_LINE_BYTES_MAX];
+        snprintf(shown, sizeof shown, "%.*s", (int)length, line);
+        const char *tag = number == named ? "mark" : "span";
+        fprintf(out, "<%s><i>%4lu  </i>", tag, number);
+        put_text(out, shown);
+        fprintf(out, "</%s>", tag);
+    }
+    fprintf(out, "</pre>");
+}
+
+// For the first difference that names a line, from the pack that was in force on the tick.
+static void put_source(FILE *out, const struct replay *replay, const struct finding *finding) {
+    uint32_t revision = finding_revision_at(replay, finding->state_tick);
+    if (revision >= replay->pack_count) return;
+    const volley_pack *pack = &replay->packs[revision]->files;
+    for (size_t i = 0; i < finding->count; i++) {
+        for (size_t k = 0; k < pack->file_count; k++) {
+            unsigned long line = find_named_line(finding->differences[i].origin, &pack->files[k]);
+            if (line == 0) continue;
+            put_source_lines(out, &pack->files[k], line);
+            return;
         }
     }
 }
 
-// ---- The field ----
+// ---- The evidence ----
 
-struct point {
-    double x, y;
-    const struct cell *cell;
-};
-
-// Any row that has an `x` and a `y` is a point. The two are columns of one length, or neighbours.
-static size_t find_points(const struct state_index *a, struct point *points) {
-    size_t count = 0, paired = 0;
-    for (size_t i = 0; i < a->count; i++) {
-        const struct cell *cell = state_index_cell(a, i);
-        const char *name = state_index_string(a, cell->name);
-        double number = fmax(-REACH, fmin(REACH, cell_number(cell, a->state.bytes)));
-        if (strcmp(name, "x") == 0) points[count++] = (struct point){number, 0, cell};
-        if (strcmp(name, "y") == 0 && paired < count) points[paired++].y = -number;
-    }
-    return paired;
-}
-
-static bool is_marked(const struct finding *f, const struct state_index *a,
-                      const struct cell *cell) {
-    for (const struct difference *d = f->differences; d < f->differences + f->count; d++)
-        if (d->row == cell->row && d->row_kind == cell->row_kind &&
-            strcmp(d->section, state_index_string(a, cell->section)) == 0)
-            return true;
-    return false;
-}
-
-static void put_field(FILE *out, const struct finding *f) {
-    struct point *points = calloc(f->sides[0].count + f->sides[1].count + 1, sizeof *points);
-    if (!points) return;
-    size_t first = find_points(&f->sides[0], points),
-           count = first + find_points(&f->sides[1], points + first);
-    double left = 0, right = 100, top = -100, bottom = 0;
-    for (size_t i = 0; i < count; i++) {
-        left = fmin(left, points[i].x), right = fmax(right, points[i].x);
-        top = fmin(top, points[i].y), bottom = fmax(bottom, points[i].y);
-    }
-    fprintf(out, "<svg viewBox='%.0f %.0f %.0f %.0f'>", left - 20, top - 20, right - left + 40,
-            bottom - top + 40);
-    for (size_t i = 0; i < count; i++) {
-        const struct point *p = &points[i];
-        int side = i >= first;
-        fprintf(out, "<circle class=%c cx='%.1f' cy='%.1f' r='%.1f'/>", "ab"[side], p -> x, p -> y,
-                side ? 3.4 : 1.8);
-        if (is_marked(f, &f->sides[side], p->cell))
-            fprintf(out, "<circle class=m cx='%.1f' cy='%.1f' r='11'/>", p->x, p->y);
-    }
-    fprintf(out, "</svg>");
-    free(points);
-}
-
-// ---- The timeline ----
-
-static void put_bar(FILE *out, uint32_t column, int y, int height, const char *colour,
-                    uint32_t tick, const char *what, uint64_t number) {
-    fprintf(out,
-            "<rect x='%u' y='%d' width='%d' height='%d' fill='%s'><title>tick %u: %s %" PRIx64
-            "</title></rect>",
-            LABELS + column * COLUMN, y, COLUMN - 1, height, colour, tick, what, number);
-}
-
-static void put_timeline(FILE *out, const struct bundle *b) {
-    const struct evidence *e = &b->evidence;
-    fprintf(out,
-            "<h2>The ticks around it</h2><svg viewBox='0 0 %u 150'><text x='8' y='24'>seat 0 "
-            "input</text>"
-            "<text x='8' y='46'>seat 1 input</text><text x='8' y='90'>rollback depth</text><text "
-            "x='8' y='118'>hashes agree</text>",
-            LABELS + 20 + (e->trace_count > 100 ? e->trace_count : 100) * COLUMN);
-    for (uint32_t i = 0; i < e->trace_count; i++) {
-        uint32_t tick = e->trace_tick + i;
-        if (tick < 1 || tick > b->match.replay.tick_count) continue;
-        for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-            uint64_t input = 0;
-            char colour[32];
-            for (size_t k = 0; k < VOLLEY_INPUT_MAX; k++)
-                input |= (uint64_t)e->inputs[i].input[seat][k] << 8 * k;
-            snprintf(colour, sizeof colour, "hsl(%u 45%% 50%%)", (unsigned)(input * 47 % 360));
-            put_bar(out, i, 12 + 22 * seat, 16, colour, tick, "input", input);
+static void put_differences(FILE *out, const struct diagnosis *diagnosis, const char *note) {
+    const struct finding *finding = diagnosis->finding;
+    fprintf(out, "<section><h2>Fields that differ at tick %u: %zu</h2><p>", finding->state_tick,
+            finding->total);
+    put_text(out, note);
+    fprintf(out, "<div class=scroll><table><tr><th>field<th class=first>%s<th class=second>%s",
+            summary_side_name(diagnosis, 0), summary_side_name(diagnosis, 1));
+    for (size_t i = 0; i < finding->count; i++) {
+        const struct difference *difference = &finding->differences[i];
+        fprintf(out, "<tr><td>");
+        put_text(out, difference->name);
+        fprintf(out, "<span>");
+        put_text(out, difference->origin);
+        fprintf(out, "</span>");
+        for (int side = 0; side < 2; side++) {
+            fprintf(out, "<td>");
+            put_text(out, difference->values[side]);
         }
-        int depth = e->rollback_ticks[i] < 20 ? e->rollback_ticks[i] : 20;
-        if (depth > 0)
-            put_bar(out, i, 98 - 2 * depth, 2 * depth, "#ffb454", tick, "rolled back 0x",
-                    e->rollback_ticks[i]);
-        put_bar(out, i, 106, 16,
-                e->hashes[i] == replay_tick(&b->match.replay, tick)->hash ? "#2f9e63" : "#ff5c7a",
-                tick, "client hash", e->hashes[i]);
-        if (tick % 20 == 0)
-            fprintf(out, "<text x='%u' y='140'>%u</text>", LABELS + i * COLUMN, tick);
+        if (difference->last_places > 0 && difference->last_places <= LAST_PLACES_SHOWN_MAX)
+            fprintf(out, "<span>%" PRIu64 " in the last place</span>", difference->last_places);
     }
-    fprintf(out, "</svg>");
+    fprintf(out, "</table></div></section>");
 }
 
-// ---- The page ----
-
-static void put_facts(FILE *out, const struct bundle *b) {
-    const struct build *client = &b->facts.client, *server = &b->facts.server;
-    char text[1024];
-    snprintf(text, sizeof text,
-             "Player %s in match %s. Client: Volley %s, %s, %s. Server: Volley %s, %s, %s.",
-             b->facts.player, b->match.replay.header.match, client->version, client->compiler,
-             client->cpu, server->version, server->compiler, server->cpu);
-    fprintf(out, "<p><small>");
-    put_text(out, text);
-    fprintf(out, "</small>");
-}
-
-static void put_differences(FILE *out, const struct desync_report *report) {
-    const struct finding *f = report->finding;
-    fprintf(out, "<h2>Fields that differ at tick %u: %zu</h2>", f->state_tick, f->total);
-    put_text(out, f->note);
-    fprintf(out, "<table><tr><th>field<th class=a>%s<th class=b>%s", report->sides[0],
-            report->sides[1]);
-    for (const struct difference *d = f->differences; d < f->differences + f->count; d++) {
-        const char *const cells[] = {"<tr><td>",     d->name,      "<br><small>", d->origin,
-                                     "</small><td>", d->values[0], "<td>",        d->values[1]};
-        for (size_t i = 0; i < sizeof cells / sizeof *cells; i += 2) {
-            fputs(cells[i], out);
-            put_text(out, cells[i + 1]);
-        }
-        if (d->last_places > 0)
-            fprintf(out, "<br><small>%" PRIu64 " in the last place</small>", d->last_places);
+static void put_method(FILE *out, const struct diagnosis *diagnosis,
+                       const struct summary *summary) {
+    struct summary_row rows[SUMMARY_ROWS];
+    summary_list_rows(summary, rows);
+    fprintf(out, "<h2>How this is known</h2><dl>");
+    for (size_t i = SUMMARY_LEAD_ROWS; i < SUMMARY_ROWS; i++)
+        put_row(out, rows[i].label, rows[i].text);
+    bool two_builds = diagnosis->bundle || diagnosis->ruling.experiment == EXPERIMENT_AGAINST;
+    for (int side = two_builds; side >= 0; side--) {
+        fprintf(out, "<dt>%s<dd>Volley ", two_builds ? diagnosis->sides[side] : "build");
+        put_text(out, summary_of_build(&diagnosis->builds[side]).text);
     }
-    fprintf(out, "</table>");
+    fprintf(out, "</dl>");
 }
 
-bool report_write_html(const struct desync_report *report, const char *path, volley_error *error) {
-    const struct finding *f = report->finding;
-    FILE *out = fopen(path, "we");
+bool report_write_html(const struct diagnosis *diagnosis, const char *path, volley_error *error) {
+    FILE *out = file_open(path, "w");
     if (!out) return file_fail(error, path);
+    struct summary summary;
+    summarize(&summary, diagnosis);
     fprintf(out,
-            "<!doctype html><html lang=en><meta charset=utf-8><title>Desync at tick "
-            "%u</title><style>%s</style>"
-            "<h1>Desync at tick %u</h1><p>Verdict: %s.",
-            f->tick, STYLE, f->tick, verdict_text(f->verdict));
-    if (report->bundle) put_facts(out, report->bundle);
-    fprintf(out,
-            "<main><section><h2><span class=a>&#9679; %s</span> <span class=b>&#9675; %s</span> "
-            "<span class=m>&#9711; differs</span></h2>",
-            report->sides[0], report->sides[1]);
-    put_field(out, f);
-    fprintf(out, "</section><section>");
-    put_differences(out, report);
-    fprintf(out, "</section></main>");
-    if (report->bundle) put_timeline(out, report->bundle);
+            "<!doctype html><html lang=en><meta charset=utf-8>"
+            "<meta name=viewport content='width=device-width,initial-scale=1'>"
+            "<title>Desync at tick %u</title><style>%s</style>",
+            diagnosis->finding->tick, STYLE);
+    put_lead(out, diagnosis, &summary);
+    if (diagnosis->subject->replay) put_source(out, diagnosis->subject->replay, diagnosis->finding);
+    fprintf(out, "<div class=columns>");
+    put_differences(out, diagnosis, summary.note.text);
+    report_draw_positions(out, diagnosis);
+    fprintf(out, "</div>");
+    if (diagnosis->bundle) report_draw_ticks(out, diagnosis->bundle);
+    put_method(out, diagnosis, &summary);
     bool written = !ferror(out);
     return (fclose(out) == 0 && written) || file_fail(error, path);
 }

@@ -1,0 +1,224 @@
+// Finds the bytes that a restore leaves wrong.
+//
+// The experiment is played again up to the restore that went wrong, and a second game is played to
+// the same tick with no restore. Their heap blocks are paired by following the pointers that both
+// have at one offset. Each run of bytes that differs within a pair is a patch, and a patch is tried
+// by copying it from the live game to the restored one, in a further process, and playing on.
+#include "clients/cli/desync/bisect.h"
+#include "clients/cli/desync/locate.h"
+#include "host/modules/interpose.h"
+
+#include <assert.h>
+#include <string.h>
+
+// Pairs are searched one by one. Blocks past the limit count as a pointer that differs.
+enum { PAIRS_MAX = 4096 };
+
+struct block_pair {
+    uint8_t *live, *restored;
+    size_t size;
+    size_t parent, pointer_offset; // Where the pointer to it is. The first pair has none.
+};
+
+struct patch {
+    size_t pair, offset, size;
+    uintptr_t pointer; // If not 0, what is written, in place of the live game's bytes.
+};
+
+struct search {
+    struct lab *lab;
+    enum experiment experiment;
+    struct timeline *restored;
+    struct buffer pairs, patches;
+    struct span trying;
+    struct memory_place place;
+};
+
+static size_t count_pairs(const struct search *search) {
+    return search->pairs.size / sizeof(struct block_pair);
+}
+
+static struct block_pair pair_at(const struct search *search, size_t index) {
+    assert(index < count_pairs(search));
+    return ((const struct block_pair *)(const void *)search->pairs.bytes)[index];
+}
+
+static struct patch patch_at(const struct search *search, size_t index) {
+    assert(index < search->patches.size / sizeof(struct patch));
+    return ((const struct patch *)(const void *)search->patches.bytes)[index];
+}
+
+static uintptr_t word_at(const uint8_t *bytes) {
+    uintptr_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+// ---- Pairing blocks ----
+
+static bool is_paired(const struct search *search, const uint8_t *live, const uint8_t *restored) {
+    for (size_t i = 0; i < count_pairs(search); i++) {
+        struct block_pair pair = pair_at(search, i);
+        if (pair.live == live || pair.restored == restored) return true;
+    }
+    return false;
+}
+
+static void pair_targets(struct search *search, uintptr_t live, uintptr_t restored, size_t parent,
+                         size_t pointer_offset) {
+    if (live == restored || count_pairs(search) == PAIRS_MAX) return;
+    struct heap_block first = interpose_find_block(live), second = interpose_find_block(restored);
+    if (!first.bytes || !second.bytes || first.size != second.size) return;
+    if (first.bytes == second.bytes || is_paired(search, first.bytes, second.bytes)) return;
+    struct block_pair pair = {first.bytes, second.bytes, first.size, parent, pointer_offset};
+    buffer_append(&search->pairs, &pair, sizeof pair);
+}
+
+// Breadth first, so that the game's own struct, and what is nearest to it, is tried first.
+static void pair_blocks(struct search *search, const void *live, const void *restored) {
+    pair_targets(search, (uintptr_t)live, (uintptr_t)restored, 0, 0);
+    for (size_t index = 0; index < count_pairs(search); index++) {
+        struct block_pair pair = pair_at(search, index);
+        for (size_t at = 0; at + sizeof(uintptr_t) <= pair.size; at += sizeof(uintptr_t))
+            pair_targets(search, word_at(pair.live + at), word_at(pair.restored + at), index, at);
+    }
+}
+
+// The restored game's counterpart of a pointer into the live game, or 0.
+static uintptr_t translate(const struct search *search, uintptr_t pointer) {
+    if (!interpose_find_block(pointer).bytes) return 0;
+    for (size_t i = 0; i < count_pairs(search); i++) {
+        struct block_pair pair = pair_at(search, i);
+        uintptr_t offset = pointer - (uintptr_t)pair.live;
+        if (offset < pair.size) return (uintptr_t)pair.restored + offset;
+    }
+    return pointer;
+}
+
+// ---- Listing patches ----
+
+// A run ends with its word, so that neighbouring fields can be told apart.
+static void list_byte_patches(struct search *search, size_t index, size_t start, size_t end) {
+    struct block_pair pair = pair_at(search, index);
+    for (size_t at = start; at < end;) {
+        struct patch patch = {index, at};
+        for (; at < end && pair.live[at] != pair.restored[at]; at++) {
+            patch.size++;
+            if ((at + 1) % sizeof(uint32_t) == 0) break;
+        }
+        at++;
+        if (patch.size > 0) buffer_append(&search->patches, &patch, sizeof patch);
+    }
+}
+
+static void list_patches(struct search *search, size_t index) {
+    struct block_pair pair = pair_at(search, index);
+    size_t at = 0;
+    for (; at + sizeof(uintptr_t) <= pair.size; at += sizeof(uintptr_t)) {
+        uintptr_t live = word_at(pair.live + at), restored = word_at(pair.restored + at);
+        if (live == restored) continue;
+        struct patch patch = {index, at, sizeof live, translate(search, live)};
+        if (!patch.pointer && !interpose_find_block(restored).bytes)
+            list_byte_patches(search, index, at, at + sizeof live);
+        else if (patch.pointer != restored)
+            buffer_append(&search->patches, &patch, sizeof patch);
+    }
+    list_byte_patches(search, index, at, pair.size);
+}
+
+// ---- Trying patches ----
+
+// The output is one byte if the game then agrees with the plain run.
+static void play_patched(void *context, struct buffer *output) {
+    const struct search *search = context;
+    for (size_t i = search->trying.first; i < search->trying.end; i++) {
+        struct patch patch = patch_at(search, i);
+        struct block_pair pair = pair_at(search, patch.pair);
+        const void *bytes = patch.pointer ? (void *)&patch.pointer : pair.live + patch.offset;
+        memcpy(pair.restored + patch.offset, bytes, patch.size);
+    }
+    const struct subject *subject = &search->lab->subject;
+    uint32_t last_tick = subject->outcomes[search->experiment].tick;
+    if (last_tick > subject->last_tick) last_tick = subject->last_tick;
+    while (search->restored->tick < last_tick)
+        if (!trial_step_agrees(subject, search->restored)) return;
+    buffer_append(output, "", 1);
+}
+
+static bool patches_cure(void *context, struct span span) {
+    struct search *search = context;
+    struct buffer output = {0};
+    search->trying = span;
+    isolate_run(&(struct isolate_job){play_patched, NULL, search, search->lab->timeout_s}, &output);
+    bool cured = output.size > 0;
+    buffer_free(&output);
+    return cured;
+}
+
+// ---- The search ----
+
+static void describe_patch(struct search *search, struct patch patch, const void *game) {
+    struct memory_place *place = &search->place;
+    struct block_pair pair = pair_at(search, patch.pair);
+    place->size = patch.size;
+    memcpy(place->live, pair.live + patch.offset, patch.size);
+    memcpy(place->restored, pair.restored + patch.offset, patch.size);
+
+    // Walks up to the first pair, in which offsets count from the game's pointer.
+    size_t offsets[POINTER_PATH_MAX + 1] = {patch.offset}, depth = 0;
+    for (size_t index = patch.pair; index > 0; index = pair_at(search, index).parent) {
+        if (depth == POINTER_PATH_MAX) memmove(offsets, offsets + 1, depth-- * sizeof *offsets);
+        offsets[++depth] = pair_at(search, index).pointer_offset;
+    }
+    offsets[depth] -= (size_t)((const uint8_t *)game - pair_at(search, 0).live);
+    place->offset = offsets[0];
+    while (depth > 0) place->path[place->path_length++] = offsets[depth--];
+}
+
+static void compare_games(struct search *search, const struct timeline *live) {
+    pair_blocks(search, live->game, search->restored->game);
+    if (count_pairs(search) == 0) return;
+    for (size_t index = 0; index < count_pairs(search); index++) list_patches(search, index);
+
+    struct span span = {0, search->patches.size / sizeof(struct patch)};
+    if (span.end == 0) {
+        search->place.result = MEMORY_IDENTICAL;
+        return;
+    }
+    search->place.result =
+        bisect(&span, patches_cure, search) ? MEMORY_CONFIRMED : MEMORY_UNCONFIRMED;
+    describe_patch(search, patch_at(search, span.first), live->game);
+}
+
+static bool stop_at_restore(void *context, struct timeline *restored, uint32_t count) {
+    struct search *search = context;
+    const struct subject *subject = &search->lab->subject;
+    if (count < subject->outcomes[search->experiment].restores) return true;
+
+    search->restored = restored;
+    search->place.tick = restored->tick;
+    struct timeline live;
+    bool agrees = replay_start(subject->replay, subject->rules, &live, NULL);
+    while (agrees && live.tick < restored->tick) agrees = trial_step_agrees(subject, &live);
+    if (agrees) compare_games(search, &live);
+    timeline_close(&live);
+    return false;
+}
+
+static void search_memory(void *context, struct buffer *output) {
+    struct search *search = context;
+    const struct trial trial = {search->experiment, .tracks_blocks = true,
+                                .observer = {search, .restored = stop_at_restore}};
+    trial_play(&search->lab->subject, &trial);
+    buffer_append(output, &search->place, sizeof search->place);
+    buffer_free(&search->pairs);
+    buffer_free(&search->patches);
+}
+
+struct memory_place locate_in_memory(struct lab *lab, enum experiment experiment) {
+    struct search search = {lab, experiment};
+    if (!lab_is_isolated()) return search.place;
+    lab_isolate(lab, "comparing memory", search_memory, &search);
+    lab_take_output(lab, &search.place, sizeof search.place);
+    return search.place;
+}
