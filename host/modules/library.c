@@ -41,7 +41,8 @@ void *library_open_copy(const char *path) {
         snprintf(copy_path, sizeof copy_path, "/proc/self/fd/%d", copy);
         library = library_open(copy_path, NULL);
     }
-    if (copy >= 0) close(copy);
+    // The loader also knows a library by its path, so the number must not be used again.
+    if (copy >= 0 && !library) close(copy);
     free(bytes);
     return library;
 }

@@ -32,8 +32,7 @@ START_TEST(each_fault_is_named_and_healed) {
                           strcmp(f->differences[0].name, c->fault) == 0,
                       "seed %u: planted %s at %u, found %s at %u", seed, c->fault, c->fault_tick,
                       f ? f->differences[0].name : "nothing", f ? f->tick : 0);
-        ck_assert_msg(sim_in_step(c) && c->status->resyncs == 1 &&
-                          sim->shared.desyncs == 1,
+        ck_assert_msg(sim_in_step(c) && c->status->resyncs == 1 && sim->shared.desyncs == 1,
                       "seed %u", seed);
         if (strncmp(c->fault, "tasks", 5) == 0)
             ck_assert_ptr_nonnull(strstr(f->differences[0].origin, "stands at main.bs:1:"));

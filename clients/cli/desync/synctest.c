@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARNINGS_SHOWN = 16, SAMPLES_MAX = 32, LATER_MATCH_TICKS_MIN = 1800 };
+enum { WARNINGS_SHOWN = 16, SAMPLES_MAX = 32, SHORT_MATCH_TICKS_MIN = 900 };
 
 // The matches that follow the first, plain one. Each sample of settings then has one more.
 static const struct scenario SEAT_SCENARIOS[] = {
@@ -179,7 +179,12 @@ static int test_match(struct synctest *test) {
 
 // ---- All the matches ----
 
-// The later matches are shorter, unless the first is short too.
+static uint32_t shorten(uint32_t ticks) {
+    if (ticks <= SHORT_MATCH_TICKS_MIN) return ticks;
+    return ticks / 10 > SHORT_MATCH_TICKS_MIN ? ticks / 10 : SHORT_MATCH_TICKS_MIN;
+}
+
+// The first two matches reach all of the game. The others are there for their seats and settings.
 static bool choose_match(struct synctest *test, uint32_t index, volley_error *error) {
     const char *const *samples = rules_complete(test->call->rules).sample_settings;
     const char *settings = NULL;
@@ -193,9 +198,7 @@ static bool choose_match(struct synctest *test, uint32_t index, volley_error *er
     test->scenario.seed = test->seed + index;
     test->setup = (struct match_setup){.instance = 1, .seed = test->scenario.seed};
 
-    uint32_t shorter =
-        test->ticks / 10 > LATER_MATCH_TICKS_MIN ? test->ticks / 10 : LATER_MATCH_TICKS_MIN;
-    test->match_ticks = index > 0 && shorter < test->ticks ? shorter : test->ticks;
+    test->match_ticks = index < 2 ? test->ticks : shorten(test->ticks);
     return json_object_compact(settings, "a sample of settings", test->setup.settings,
                                sizeof test->setup.settings, error);
 }
@@ -268,7 +271,7 @@ int command_synctest(const command_call *call) {
     const option table[] = {
         {NULL, "PACK", "A built-in pack, or a pack's folder", .text = &test.pack},
         {"pack", "NAME|DIR", "The same", .text = &test.pack},
-        {"ticks", "N", "How long to play the first match, unless it ends first", .integer = &ticks,
+        {"ticks", "N", "How long the longest matches are, unless they end first", .integer = &ticks,
          .min = 1, .max = TICK_MAX},
         {"depth", "TICKS", "How far each rollback goes", .integer = &depth, .min = 1,
          .max = ROLLBACK_TICKS_MAX},
