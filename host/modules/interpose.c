@@ -6,10 +6,12 @@
 #include "proto/timeline/hash_chain.h"
 #include "proto/wire/tick_inputs.h"
 
+#include <assert.h>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
@@ -24,6 +26,8 @@ enum {
 };
 
 const bool interpose_available = true;
+
+enum clock_function { TIME, CLOCK, CLOCK_GETTIME, TIMESPEC_GET, GETTIMEOFDAY, CLOCK_FUNCTIONS };
 
 // Blocks of one size class that wait to be handed out, the last first.
 struct batch {
@@ -45,7 +49,7 @@ struct interposer {
     void *tracked; // A tsearch tree of `struct heap_block`.
 
     _Atomic uint64_t now_ns;
-    const char *_Atomic clock_read;
+    _Atomic unsigned clocks_read; // A bit for each `enum clock_function`.
 };
 
 // On the heap, so that it is not taken for a static of a game that is linked into this program.
@@ -176,48 +180,56 @@ static void replace_free(void *block) {
 // ---- The clocks ----
 
 // A clock moves with every reading, so that a loop which waits for it ends.
-static struct timespec read_clock(const char *function) {
+static struct timespec read_clock(enum clock_function function) {
     uint64_t leap_ns = 1000;
     if (self->conditions.erratic_clock) {
         uint64_t chance = hash_chain_extend(self->conditions.seed, self->now_ns);
         leap_ns += chance >> (30 + chance % 24); // From microseconds to seconds.
     }
     uint64_t now_ns = self->now_ns += leap_ns;
-    self->clock_read = function;
+    self->clocks_read |= 1U << function;
     return (struct timespec){(time_t)(now_ns / 1000000000), (long)(now_ns % 1000000000)};
 }
 
 static time_t replace_time(time_t *seconds) {
-    time_t now = read_clock("time").tv_sec;
+    time_t now = read_clock(TIME).tv_sec;
     if (seconds) *seconds = now;
     return now;
 }
 
 static clock_t replace_clock(void) {
-    struct timespec now = read_clock("clock");
+    struct timespec now = read_clock(CLOCK);
     return (clock_t)((uint64_t)now.tv_sec * CLOCKS_PER_SEC + (uint64_t)now.tv_nsec / 1000);
 }
 
 static int replace_clock_gettime(clockid_t clock, struct timespec *now) {
     (void)clock;
-    *now = read_clock("clock_gettime");
+    *now = read_clock(CLOCK_GETTIME);
     return 0;
 }
 
 static int replace_timespec_get(struct timespec *now, int base) {
-    *now = read_clock("timespec_get");
+    *now = read_clock(TIMESPEC_GET);
     return base;
 }
 
 static int replace_gettimeofday(struct timeval *now, void *zone) {
     (void)zone;
-    struct timespec exact = read_clock("gettimeofday");
+    struct timespec exact = read_clock(GETTIMEOFDAY);
     if (now) *now = (struct timeval){exact.tv_sec, exact.tv_nsec / 1000};
     return 0;
 }
 
-const char *interpose_clock_read(void) {
-    return self->clock_read;
+void interpose_list_clocks(char *text, size_t capacity) {
+    static const char *const NAMES[] = {"time", "clock", "clock_gettime", "timespec_get",
+                                        "gettimeofday"};
+    text[0] = '\0';
+    for (int function = 0; function < CLOCK_FUNCTIONS; function++) {
+        size_t length = strlen(text);
+        if (self->clocks_read >> function & 1)
+            snprintf(text + length, capacity - length, "%s`%s`", length ? " or " : "",
+                     NAMES[function]);
+    }
 }
 
 // ---- The stack ----
@@ -249,13 +261,22 @@ void interpose_prepare(uint32_t tick) {
 
 #define REPLACE(name) redirect_calls(#name, (uintptr_t)replace_##name)
 
-void interpose_start(const struct conditions *conditions) {
-    self = calloc(1, sizeof *self);
-    if (!self) abort();
+static void set_conditions(const struct conditions *conditions) {
     self->conditions = *conditions;
     self->random = conditions->seed;
+    if (conditions->erratic_clock) self->now_ns += draw() >> 12; // Up to some weeks.
+}
+
+void interpose_start(const struct conditions *conditions) {
+    if (self) {
+        assert(conditions->tracks_blocks == self->conditions.tracks_blocks);
+        set_conditions(conditions);
+        return;
+    }
+    self = calloc(1, sizeof *self);
+    if (!self) abort();
+    set_conditions(conditions);
     pthread_mutex_init(&self->lock, NULL);
-    if (conditions->erratic_clock) self->now_ns = draw() >> 9; // Up to a year.
 
     self->malloc = dlsym(RTLD_DEFAULT, "malloc");
     self->calloc = dlsym(RTLD_DEFAULT, "calloc");

@@ -24,13 +24,14 @@ struct conditions {
     uint64_t seed;
 };
 
+// A later call changes the conditions, all but `tracks_blocks`.
 void interpose_start(const struct conditions *conditions);
 
 // Call this just before a function of the game's. It sets the clock, and fills the stack below.
 void interpose_prepare(uint32_t tick);
 
-// The clock function that was called last, such as "clock_gettime"; or NULL if none was.
-const char *interpose_clock_read(void);
+// Writes the clocks that have been read, as "`time` or `clock_gettime`"; or "" if none has.
+void interpose_list_clocks(char *text, size_t capacity);
 
 struct heap_block {
     uint8_t *bytes; // NULL if there is no such block.

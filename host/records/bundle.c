@@ -16,12 +16,6 @@
 
 enum { FACTS_BYTES_MAX = 64 << 10 };
 
-static bool read_evidence(struct bundle *bundle) {
-    struct wire wire = wire_reader(bundle->evidence_bytes.bytes, bundle->evidence_bytes.size);
-    wire_evidence(&wire, bundle->match.replay.header.input_size, &bundle->evidence);
-    return bundle->has_evidence = wire_done(&wire);
-}
-
 // ---- Writing ----
 
 // An empty part is left out.
@@ -78,34 +72,6 @@ bool bundle_save(const char *folder, const struct bundle_facts *facts,
     return saved;
 }
 
-// A server keeps no old states, so it runs its journal again. The hash proves that it got the same.
-static void recompute_server_state(struct bundle *bundle, const volley_rules *rules) {
-    const struct replay *replay = &bundle->match.replay;
-    uint32_t tick = bundle->evidence.state_tick;
-    struct timeline timeline;
-    struct snapshot snapshot = {0};
-    if (replay_start(replay, rules, &timeline, NULL) && tick > 0 &&
-        replay_seek(replay, &timeline, tick, NULL) && timeline_save(&timeline, &snapshot, NULL) &&
-        snapshot.hash == replay_tick(replay, tick)->hash) {
-        bundle->server_state = snapshot.state;
-    } else {
-        buffer_free(&snapshot.state);
-    }
-    timeline_close(&timeline);
-}
-
-bool bundle_write(const char *folder, const volley_rules *rules, const struct bundle_facts *facts,
-                  const struct buffer *evidence, const char *replay_path, volley_error *error) {
-    struct bundle bundle = {.evidence_bytes = *evidence};
-    bool good = replay_file_open(&bundle.match, replay_path, error);
-    if (good && read_evidence(&bundle)) recompute_server_state(&bundle, rules);
-    const struct bundle_states states = {.server = bundle.server_state};
-    if (good) good = bundle_save(folder, facts, evidence, &states, replay_path, error);
-    bundle.evidence_bytes = (struct buffer){0};
-    bundle_close(&bundle);
-    return good;
-}
-
 // ---- Reading ----
 
 bool bundle_is_one(const char *folder) {
@@ -141,6 +107,12 @@ static bool read_part(const char *folder, const char *name, size_t max_bytes, st
     if (access(path, F_OK) != 0) return true;
     part->bytes = file_read(path, max_bytes, &part->size, error);
     return part->bytes != NULL;
+}
+
+static bool read_evidence(struct bundle *bundle) {
+    struct wire wire = wire_reader(bundle->evidence_bytes.bytes, bundle->evidence_bytes.size);
+    wire_evidence(&wire, bundle->match.replay.header.input_size, &bundle->evidence);
+    return bundle->has_evidence = wire_done(&wire);
 }
 
 bool bundle_open(struct bundle *bundle, const char *folder, volley_error *error) {

@@ -36,10 +36,6 @@ bool bundle_save(const char *folder, const struct bundle_facts *facts,
                  const struct buffer *evidence, const struct bundle_states *states,
                  const char *replay_path, volley_error *error);
 
-// Runs the replay for the server's state, and saves.
-bool bundle_write(const char *folder, const volley_rules *rules, const struct bundle_facts *facts,
-                  const struct buffer *evidence, const char *replay_path, volley_error *error);
-
 bool bundle_is_one(const char *folder);
 
 // Close it on failure too.

@@ -67,6 +67,10 @@ enum outcome_kind {
     OUTCOME_SAME,
     OUTCOME_DIFFERS,
     OUTCOME_BROKE, // The game crashed, hung or returned an error; `detail` says which.
+
+    // The same, but in a second game or on guessed inputs. That need have nothing to do with what
+    // the experiment asks about, so no verdict comes of it.
+    OUTCOME_SPOILED,
 };
 
 struct outcome {
@@ -75,7 +79,7 @@ struct outcome {
     uint64_t hash;     // At `tick`.
     uint32_t restores; // How many the experiment had begun by then.
     char detail[sizeof(volley_error)];
-    char function[32];           // The clock that the game read, or the query that was made.
+    char function[96];           // The clocks that the game read, or the query that was made.
     char field[CELL_NAME_BYTES]; // The first that differs, or "".
 
     // For a bundle: the fields that differ are known, and none of them differed on the client.

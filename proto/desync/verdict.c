@@ -40,9 +40,15 @@ static const struct explanation NOT_ISOLATED = {
              "an address or uninitialised memory is the reason.",
     .next_step = "Run this command on Linux, with a Linux build of the game."};
 
+static const struct explanation SPOILED = {
+    .cause = "The game broke on something other than this match: other buttons, seats or settings. "
+             "A player can send any bytes as an input.",
+    .next_step =
+        "Run this command with a sanitizer, or in a debugger that follows child processes."};
+
 static const struct explanation OTHER_FAULT = {
-    .cause = "The rules have a fault, but it shows in other fields than these, and the two sides' "
-             "builds differ as well.",
+    .cause = "The rules have a fault, which may or may not be the cause: it shows in other fields "
+             "than these.",
     .next_step = "Fix that fault, then see whether this desync comes back."};
 
 static const struct explanation CLIENT_UNSTEADY = {
@@ -107,8 +113,11 @@ static struct ruling rule_by(enum experiment experiment, bool isolated) {
 
 struct ruling verdict_on_synctest(const struct outcome outcomes[EXPERIMENT_COUNT], bool isolated) {
     enum experiment experiment = first_fault(outcomes);
-    if (experiment == EXPERIMENT_COUNT) return (struct ruling){NULL, experiment};
-    return rule_by(experiment, isolated);
+    if (experiment < EXPERIMENT_COUNT) return rule_by(experiment, isolated);
+    for (experiment = EXPERIMENT_PLAIN; experiment < EXPERIMENT_COUNT; experiment++)
+        if (outcomes[experiment].kind == OUTCOME_SPOILED)
+            return (struct ruling){&SPOILED, experiment};
+    return (struct ruling){NULL, EXPERIMENT_COUNT};
 }
 
 // ---- Whether a fault made this desync ----
@@ -193,8 +202,12 @@ struct ruling verdict_on_desync(const struct outcome outcomes[EXPERIMENT_COUNT],
 
     enum experiment fault = first_fault(outcomes);
     bool has_other_fault = fault < EXPERIMENT_COUNT;
-    if (hashes_agree(testimony->client_again, testimony->server))
-        return (struct ruling){&CHANGED_BETWEEN_TICKS, fault, has_other_fault};
+    if (hashes_agree(testimony->client_again, testimony->server)) {
+        // The client's second run proves something only if the tick always comes out one way.
+        bool is_proof = !has_other_fault || outcomes[EXPERIMENT_RETRY].kind == OUTCOME_SAME;
+        return (struct ruling){is_proof ? &CHANGED_BETWEEN_TICKS : &OTHER_FAULT, fault,
+                               has_other_fault};
+    }
     if (!has_other_fault) return (struct ruling){compare_results(testimony), fault};
 
     // One fault can show in many fields. Where the builds are alike, it has no rival.

@@ -171,15 +171,13 @@ static void *create(const void *content, uint64_t seed) {
     memset(&game->last_catch, 0, sizeof *game - offsetof(struct game, last_catch));
     game->random = game->hunger_random = (uint32_t)seed;
     game->terrain = (uint32_t)(seed % 5);
-    game->weather = malloc(sizeof *game->weather);
-    game->weather->storm_ticks = 0;
-    if (!has("uninitialised")) game->weather->clouds = 0;
+    game->weather = calloc(1, sizeof *game->weather);
     for (int i = 0; i < 2; i++) {
         game->gates[i] = malloc(40);
         *game->gates[i] = 20 + 200 * (uint32_t)i;
         game->keepers[i] = (struct keeper){.x = (float)*game->gates[i], .y = 40, .reach = 24};
     }
-    if (has("saved-pointer")) game->mood = (uintptr_t)clamp;
+
     return newest_game = game;
 }
 
@@ -321,8 +319,17 @@ static void move_keeper(struct game *game, int seat, const volley_step *step) {
     keeper->x = clamp(keeper->x + 3 * (float)(!!(input & RIGHT) - !!(input & LEFT)));
     keeper->y = clamp(keeper->y + 3 * (float)(!!(input & UP) - !!(input & DOWN)));
     keeper->score += (input & ~keeper->held & WHISTLE) != 0;
+    if (has("bad-input") && input > 31) abort();
     keeper->held = input;
     catch_animals(game, seat, step);
+}
+
+static void change_weather(struct game *game) {
+    struct weather *next = malloc(sizeof *next);
+    next->storm_ticks = game->weather->storm_ticks;
+    if (!has("uninitialised")) next->clouds = game->weather->clouds / 2;
+    free(game->weather);
+    game->weather = next;
 }
 
 static void break_down(const struct game *game) {
@@ -339,6 +346,8 @@ static bool step(void *played, const volley_step *inputs) {
     if (game->tick++ == 0) game->wind = 1 + next_random(&game->random) % 4;
     if (game->hard && ++game->rage % 30 == 0) add_animal(game);
     if (++game->weather->storm_ticks % 33 == 0) game->keepers[1].score += 2;
+    if (has("saved-pointer") && game->tick == 30) game->mood = (uintptr_t)clamp;
+    if (game->tick % 40 == 0) change_weather(game);
     if (game->camera_ticks > 0) game->keepers[0].score++;
     break_down(game);
     feed(game);

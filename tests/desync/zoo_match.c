@@ -3,8 +3,9 @@
 //     zoo-match SERVER_MODULE CLIENT_MODULE SEED ROUND_TRIP_MS LOSS_PERCENT FOLDER
 //
 // The server and each client get a copy of their module, and so statics of their own. Whatever the
-// bug, the story is the same: a process has had an earlier match, a player drops and comes back,
-// and the other restarts their program. The exit status is 1 if nothing desyncs.
+// bug, the story is the same: a process has had an earlier match, another begins on the server, a
+// player drops and comes back, and the other restarts their program. The exit status is 1 if
+// nothing desyncs.
 #include "host/modules/library.h"
 #include "host/modules/module.h"
 #include "host/records/bundle.h"
@@ -15,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STORY_S = 25, DROP_S = 4, RETURN_S = 9, RESTART_S = 12 };
+enum { STORY_S = 25, OTHER_MATCH_S = 2, DROP_S = 4, RETURN_S = 9, RESTART_S = 12 };
 
 struct peer {
     const volley_rules *rules;
@@ -69,12 +70,16 @@ static void start_client(struct client *client) {
 }
 
 static void play_story(struct simulator *sim) {
+    struct timeline other_match = {0};
     for (uint32_t ms = 0; ms < STORY_S * SECOND_MS && sim->evidence.size == 0; ms += 10) {
         sim->clients[1].weather.cut = ms >= DROP_S * SECOND_MS && ms < RETURN_S * SECOND_MS;
         if (ms == RESTART_S * SECOND_MS) start_client(&sim->clients[0]);
+        if (ms == OTHER_MATCH_S * SECOND_MS)
+            timeline_open(&other_match, sim->rules, sim->pack, 0, NULL);
         use_heap(sim);
         sim_run(sim, 10);
     }
+    timeline_close(&other_match);
 }
 
 // Empty if a second run does not give the replay's hash.

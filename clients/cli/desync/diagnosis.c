@@ -130,7 +130,7 @@ static struct finding *note_outcome(const struct outcome *outcome) {
     struct finding *finding = calloc(1, sizeof *finding);
     if (!finding) return NULL;
     finding->tick = finding->state_tick = outcome->tick;
-    if (outcome->kind == OUTCOME_BROKE)
+    if (outcome->kind != OUTCOME_DIFFERS)
         snprintf(finding->note, sizeof finding->note, "the game %s", outcome->detail);
     else
         snprintf(finding->note, sizeof finding->note,

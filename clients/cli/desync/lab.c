@@ -66,8 +66,8 @@ bool lab_take_output(struct lab *lab, void *value, size_t size) {
 }
 
 struct outcome lab_outcome_of_failure(const struct isolate_result *result) {
-    struct outcome outcome = {result->not_started ? OUTCOME_NOT_TRIED : OUTCOME_BROKE};
-    trial_read_mark(result->mark, &outcome);
+    struct outcome outcome = {OUTCOME_NOT_TRIED};
+    if (!result->not_started) trial_read_mark(result->mark, &outcome);
     snprintf(outcome.detail, sizeof outcome.detail, "%s", result->failure);
     return outcome;
 }

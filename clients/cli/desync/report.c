@@ -42,7 +42,7 @@ void report_print_build(const char *side, const struct build *build) {
 static void print_heading(const struct diagnosis *diagnosis, const struct summary *summary) {
     enum experiment experiment = diagnosis->ruling.experiment;
     bool broke =
-        !diagnosis->bundle && diagnosis->subject->outcomes[experiment].kind == OUTCOME_BROKE;
+        !diagnosis->bundle && diagnosis->subject->outcomes[experiment].kind != OUTCOME_DIFFERS;
     printf("%s%s at tick %u%s\n", terminal_style(stdout, TERMINAL_BOLD),
            broke ? "The game stopped" : "First difference", diagnosis->finding->tick,
            terminal_style(stdout, TERMINAL_PLAIN));
@@ -125,7 +125,8 @@ void report_add_experiments(cJSON *tree, const struct subject *subject) {
     static const char *const RESULTS[] = {[OUTCOME_NOT_TRIED] = "not tried",
                                           [OUTCOME_SAME] = "same",
                                           [OUTCOME_DIFFERS] = "differs",
-                                          [OUTCOME_BROKE] = "broke"};
+                                          [OUTCOME_BROKE] = "broke",
+                                          [OUTCOME_SPOILED] = "spoiled"};
     cJSON *ruled_out = cJSON_AddArrayToObject(tree, "ruled_out");
     cJSON *experiments = cJSON_AddArrayToObject(tree, "experiments");
     for (enum experiment each = EXPERIMENT_PLAIN; each < EXPERIMENT_COUNT; each++) {

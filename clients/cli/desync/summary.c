@@ -78,7 +78,7 @@ static void describe_outcome(struct sentence *text, const struct diagnosis *diag
                              enum experiment experiment) {
     const struct outcome *outcome = &diagnosis->subject->outcomes[experiment];
     sentence_add(text, "%s, and ", EXPERIMENTS[experiment].explanation.method);
-    if (outcome->kind == OUTCOME_BROKE) {
+    if (outcome->kind != OUTCOME_DIFFERS) {
         sentence_add(text, "at tick %u the game %s", outcome->tick, outcome->detail);
         return;
     }
@@ -110,9 +110,11 @@ void summary_add_ruled_out(struct sentence *sentence, const struct subject *subj
 void summary_add_not_tried(struct sentence *sentence, const struct subject *subject) {
     for (enum experiment each = EXPERIMENT_REPEAT; each < EXPERIMENT_COUNT; each++) {
         const struct outcome *outcome = &subject->outcomes[each];
-        if (outcome->kind != OUTCOME_NOT_TRIED || !outcome->detail[0]) continue;
+        if (outcome_shows_fault(outcome) || !outcome->detail[0]) continue;
         add_to_list(sentence, EXPERIMENTS[each].suspect);
-        sentence_add(sentence, " (%s)", outcome->detail);
+        sentence_add(sentence, " (%s%s)",
+                     outcome->kind == OUTCOME_SPOILED ? "on other inputs the game " : "",
+                     outcome->detail);
     }
 }
 
@@ -176,7 +178,7 @@ static void describe_place(struct sentence *text, const struct diagnosis *diagno
     } else if (ruling->is_other_fault) {
         return;
     } else if (ruling->experiment == EXPERIMENT_CLOCK) {
-        sentence_add(text, "a call to `%s`.", outcomes[EXPERIMENT_PLAIN].function);
+        sentence_add(text, "a call to %s.", outcomes[EXPERIMENT_PLAIN].function);
     } else if (ruling->experiment == EXPERIMENT_QUERIES) {
         sentence_add(text, "the rules' `%s`.", outcomes[EXPERIMENT_QUERIES].function);
     }

@@ -37,6 +37,7 @@ struct run {
     struct timeline game;
     struct snapshot agreed[RING], latest; // `agreed` holds only states with the plain run's hash.
     uint32_t restores;
+    bool is_aside; // The work in hand is on another game, or on guessed inputs.
 
     struct timeline other;
     struct scenario other_scenario;
@@ -54,12 +55,18 @@ static uint64_t plain_hash(const struct subject *subject, uint32_t tick) {
 }
 
 static void mark_progress(const struct run *run, uint32_t tick) {
-    isolate_progress((uint64_t)run->restores << 32 | tick);
+    isolate_progress((uint64_t)run->is_aside << 63 | (uint64_t)run->restores << 32 | tick);
 }
 
 void trial_read_mark(uint64_t mark, struct outcome *outcome) {
     outcome->tick = (uint32_t)mark;
-    outcome->restores = (uint32_t)(mark >> 32);
+    outcome->restores = (uint32_t)(mark >> 32) & INT32_MAX;
+    outcome->kind = mark >> 63 ? OUTCOME_SPOILED : OUTCOME_BROKE;
+}
+
+static void set_aside(struct run *run, bool is_aside) {
+    run->is_aside = is_aside;
+    mark_progress(run, run->game.tick);
 }
 
 // ---- Calls to a game ----
@@ -67,8 +74,8 @@ void trial_read_mark(uint64_t mark, struct outcome *outcome) {
 // Each function that returns false has set the outcome, and ends the trial.
 
 static bool break_off(struct run *run, const char *what) {
-    run->outcome =
-        (struct outcome){OUTCOME_BROKE, .tick = run->game.tick, .restores = run->restores};
+    run->outcome = (struct outcome){run->is_aside ? OUTCOME_SPOILED : OUTCOME_BROKE,
+                                    .tick = run->game.tick, .restores = run->restores};
     snprintf(run->outcome.detail, sizeof run->outcome.detail, "%s: %.900s", what,
              run->error.message);
     return false;
@@ -106,6 +113,8 @@ static const struct tick_inputs *true_inputs(const struct run *run, uint32_t tic
 static bool step_on_guesses(struct run *run, struct timeline *game, uint32_t count) {
     struct tick_inputs guess = *true_inputs(run, game->tick > 0 ? game->tick : 1);
     guess.commands &= (uint8_t)~COMMAND_RELOAD;
+    bool was_aside = run->is_aside;
+    set_aside(run, true);
     for (uint32_t i = 0; i < count; i++) {
         int seat = (int)draw(run, VOLLEY_SEATS);
         const struct tick_inputs *elsewhere =
@@ -115,6 +124,7 @@ static bool step_on_guesses(struct run *run, struct timeline *game, uint32_t cou
             guess.input[seat][at] = (uint8_t)draw(run, 256);
         if (!step(run, game, &guess, NULL)) return false;
     }
+    set_aside(run, was_aside);
     return true;
 }
 
@@ -216,6 +226,17 @@ static int rank(const struct run *run, uint32_t tick, uint64_t hash) {
     return hashes_agree(run->subject->client, (struct known_hash){true, hash}) ? 3 : 2;
 }
 
+// Fresh memory and the clock vary too where they are known to matter, to learn if they do here.
+static void vary_conditions(struct run *run) {
+    const struct outcome *outcomes = run->subject->outcomes;
+    struct conditions conditions = {.seed = run->random,
+                                    .tracks_blocks = run->trial->tracks_blocks};
+    if (outcome_shows_fault(&outcomes[EXPERIMENT_POISON]))
+        conditions.fill = (uint8_t)draw(run, 256);
+    conditions.erratic_clock = outcome_shows_fault(&outcomes[EXPERIMENT_CLOCK]);
+    interpose_start(&conditions);
+}
+
 // Runs the desync's tick again and again, and keeps the difference that is most like the client's.
 static bool retry_last_tick(struct run *run) {
     uint32_t newest = run->game.tick, depth_max = run->subject->rollback_ticks;
@@ -223,6 +244,7 @@ static bool retry_last_tick(struct run *run) {
     for (uint32_t attempt = 0; attempt < RETRIES && best < 3; attempt++) {
         uint32_t guesses = draw(run, 2 * depth_max),
                  depth = draw(run, 2) * draw(run, depth_max + 1);
+        vary_conditions(run);
         if (!step_on_guesses(run, &run->game, guesses)) return false;
         if (!restore_game(run, agreed_before(run, newest, depth))) return false;
         do {
@@ -313,7 +335,9 @@ static bool play_twin_beside(struct run *run) {
 static bool work_on_other_game(struct run *run, bool (*work)(struct run *run)) {
     const struct trial_observer *observer = &run->trial->observer;
     if (observer->other_game) observer->other_game(observer->context, true);
+    set_aside(run, true);
     bool worked = work(run);
+    set_aside(run, false);
     if (observer->other_game) observer->other_game(observer->context, false);
     return worked;
 }
@@ -400,21 +424,16 @@ static void play(struct run *run) {
     }
 }
 
-// A retry takes on each condition that is known to matter, to learn if it matters on that tick.
-static bool is_under(const struct run *run, enum experiment condition) {
-    if (run->trial->experiment != EXPERIMENT_RETRY) return run->trial->experiment == condition;
-    return outcome_shows_fault(&run->subject->outcomes[condition]);
-}
-
 static struct conditions choose_conditions(const struct run *run) {
     // As a float or an integer, the first is large and positive, and the second large and negative.
     static const uint8_t POISONS[] = {0x47, 0xC6};
+    enum experiment experiment = run->trial->experiment;
     uint32_t round = run->trial->round;
     struct conditions conditions = {.seed = run->random,
                                     .tracks_blocks = run->trial->tracks_blocks};
-    if (is_under(run, EXPERIMENT_ADDRESSES)) conditions.order = BLOCKS_DESCENDING + round;
-    if (is_under(run, EXPERIMENT_POISON)) conditions.fill = POISONS[round % 2];
-    conditions.erratic_clock = is_under(run, EXPERIMENT_CLOCK);
+    if (experiment == EXPERIMENT_ADDRESSES) conditions.order = BLOCKS_DESCENDING + round;
+    if (experiment == EXPERIMENT_POISON) conditions.fill = POISONS[round % 2];
+    conditions.erratic_clock = experiment == EXPERIMENT_CLOCK;
     return conditions;
 }
 
@@ -450,10 +469,11 @@ struct outcome trial_play(const struct subject *subject, const struct trial *tri
     play(run);
 
     struct outcome outcome = run->outcome;
-    if (interpose_clock_read())
-        snprintf(outcome.function, sizeof outcome.function, "%s", interpose_clock_read());
-    timeline_close(&run->game);
+    interpose_list_clocks(outcome.function, sizeof outcome.function);
+    set_aside(run, true);
     timeline_close(&run->other);
+    set_aside(run, false);
+    timeline_close(&run->game);
     if (trial->experiment == EXPERIMENT_AGAINST) pack_release(run->replay.packs[0]);
     for (size_t i = 0; i < RING; i++) buffer_free(&run->agreed[i].state);
     buffer_free(&run->latest.state);

@@ -52,7 +52,7 @@ struct outcome trial_play(const struct subject *subject, const struct trial *tri
 // Runs the game's next tick on the match's inputs, and says whether that gave the plain run's hash.
 bool trial_step_agrees(const struct subject *subject, struct timeline *game);
 
-// A trial's marks of progress tell where it was if it dies.
+// A trial's marks of progress tell where it was if it dies, and so which kind of outcome that is.
 void trial_read_mark(uint64_t mark, struct outcome *outcome);
 
 // The function that a round of EXPERIMENT_QUERIES calls, or NULL if the rules lack it.
