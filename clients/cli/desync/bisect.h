@@ -1,4 +1,4 @@
-// Finds which few of many changes cure a fault.
+// Finds which few of many changes have an effect, such as curing a fault.
 #ifndef CLIENTS_CLI_DESYNC_BISECT_H
 #define CLIENTS_CLI_DESYNC_BISECT_H
 
@@ -10,8 +10,8 @@ struct span {
     size_t first, end;
 };
 
-// Narrows `span` to one that cures, and would not without its first change or without its last.
-// Returns false if there is none, or if the fault is gone with no change at all.
-bool bisect(struct span *span, bool (*cures)(void *context, struct span span), void *context);
+// Narrows `span` to one that works, and would not without its first change or without its last.
+// Returns false if there is none, or if no change at all works too.
+bool bisect(struct span *span, bool (*works)(void *context, struct span span), void *context);
 
 #endif

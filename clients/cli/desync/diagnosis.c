@@ -38,7 +38,11 @@ static void locate(struct diagnosis *diagnosis, struct lab *lab) {
     enum verdict verdict = ruling->explanation->verdict;
     if (verdict == VERDICT_GLOBAL) diagnosis->statics = locate_in_statics(lab, ruling->experiment);
     if (verdict == VERDICT_ROLLBACK) diagnosis->memory = locate_in_memory(lab, ruling->experiment);
-    if (diagnosis->memory.result == MEMORY_IDENTICAL) ruling->explanation = &NOT_IN_THE_GAME;
+    if (diagnosis->memory.result == MEMORY_CLEARED) {
+        ruling->explanation = &NOT_IN_THE_GAME;
+        diagnosis->statics = diagnosis->memory.statics;
+        lab->subject.shares_statics = true;
+    }
 
     if (ruling->explanation->verdict == VERDICT_GLOBAL && !diagnosis->statics.confirmed)
         diagnosis->suspect_call = find_import(subject->rules, SHARED_RANDOM);

@@ -13,9 +13,16 @@ enum { POINTER_PATH_MAX = 8, SUSPECT_STATICS_MAX = 8 };
 
 enum memory_result {
     MEMORY_NOT_COMPARED,
-    MEMORY_IDENTICAL,   // So what differs is outside the game.
+    MEMORY_CLEARED,     // What the restore left wrong is outside the game.
     MEMORY_UNCONFIRMED, // The place is only the first that differs.
     MEMORY_CONFIRMED,
+};
+
+// The statics that another game writes in the experiment. If `confirmed`, the first is the cause.
+struct static_place {
+    bool searched, confirmed;
+    struct static_variable variables[SUSPECT_STATICS_MAX];
+    size_t count;
 };
 
 struct memory_place {
@@ -26,18 +33,13 @@ struct memory_place {
     size_t path[POINTER_PATH_MAX], path_length;
     size_t offset, size;
     uint8_t live[8], restored[8]; // The first bytes there.
+
+    struct static_place statics; // If the memory is cleared.
 };
 
 // Compares a game that never stopped with its twin, just after the restore that led to the
 // experiment's outcome.
 struct memory_place locate_in_memory(struct lab *lab, enum experiment experiment);
-
-// The statics that another game writes in the experiment. If `confirmed`, the first is the cause.
-struct static_place {
-    bool searched, confirmed;
-    struct static_variable variables[SUSPECT_STATICS_MAX];
-    size_t count;
-};
 
 struct static_place locate_in_statics(struct lab *lab, enum experiment experiment);
 

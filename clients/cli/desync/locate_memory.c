@@ -4,6 +4,10 @@
 // the same tick with no restore. Their heap blocks are paired by following the pointers that both
 // have at one offset. Each run of bytes that differs within a pair is a patch, and a patch is tried
 // by copying it from the live game to the restored one, in a further process, and playing on.
+//
+// A static that only guessed ticks write looks like unsaved state until here. What gives it away is
+// that games which never meet affect each other: the second game goes wrong, or puts the first
+// right.
 #include "clients/cli/desync/bisect.h"
 #include "clients/cli/desync/locate.h"
 #include "host/modules/interpose.h"
@@ -31,6 +35,7 @@ struct search {
     struct timeline *restored;
     struct buffer pairs, patches;
     struct span trying;
+    struct buffer variables, values; // The statics, and their bytes as the restore found them.
     struct memory_place place;
 };
 
@@ -128,15 +133,8 @@ static void list_patches(struct search *search, size_t index) {
 
 // ---- Trying patches ----
 
-// The output is one byte if the game then agrees with the plain run.
-static void play_patched(void *context, struct buffer *output) {
-    const struct search *search = context;
-    for (size_t i = search->trying.first; i < search->trying.end; i++) {
-        struct patch patch = patch_at(search, i);
-        struct block_pair pair = pair_at(search, patch.pair);
-        const void *bytes = patch.pointer ? (void *)&patch.pointer : pair.live + patch.offset;
-        memcpy(pair.restored + patch.offset, bytes, patch.size);
-    }
+// The output is one byte if the restored game agrees with the plain run up to the outcome's tick.
+static void play_on(const struct search *search, struct buffer *output) {
     const struct subject *subject = &search->lab->subject;
     uint32_t last_tick = subject->outcomes[search->experiment].tick;
     if (last_tick > subject->last_tick) last_tick = subject->last_tick;
@@ -145,14 +143,65 @@ static void play_patched(void *context, struct buffer *output) {
     buffer_append(output, "", 1);
 }
 
-static bool patches_cure(void *context, struct span span) {
-    struct search *search = context;
+static bool try_span(struct search *search, struct span span,
+                     void (*play)(void *context, struct buffer *output)) {
     struct buffer output = {0};
     search->trying = span;
-    isolate_run(&(struct isolate_job){play_patched, NULL, search, search->lab->timeout_s}, &output);
-    bool cured = output.size > 0;
+    isolate_run(&(struct isolate_job){play, NULL, search, search->lab->timeout_s}, &output);
+    bool agreed = output.size > 0;
     buffer_free(&output);
-    return cured;
+    return agreed;
+}
+
+static void play_patched(void *context, struct buffer *output) {
+    const struct search *search = context;
+    for (size_t i = search->trying.first; i < search->trying.end; i++) {
+        struct patch patch = patch_at(search, i);
+        struct block_pair pair = pair_at(search, patch.pair);
+        const void *bytes = patch.pointer ? (void *)&patch.pointer : pair.live + patch.offset;
+        memcpy(pair.restored + patch.offset, bytes, patch.size);
+    }
+    play_on(search, output);
+}
+
+static bool patches_cure(void *context, struct span span) {
+    return try_span(context, span, play_patched);
+}
+
+// ---- Trying statics ----
+
+static size_t count_statics(const struct search *search) {
+    return search->variables.size / sizeof(struct static_variable);
+}
+
+static void save_statics(struct search *search) {
+    object_file_statics((uintptr_t)search->lab->subject.rules->step, &search->variables);
+    const struct static_variable *variables = (const void *)search->variables.bytes;
+    for (size_t i = 0; i < count_statics(search); i++)
+        if (!buffer_append(&search->values, variables[i].bytes, variables[i].size))
+            search->variables.size = 0;
+}
+
+static void play_with_old_statics(void *context, struct buffer *output) {
+    const struct search *search = context;
+    const struct static_variable *variables = (const void *)search->variables.bytes;
+    const uint8_t *value = search->values.bytes;
+    for (size_t i = 0; i < search->trying.end; value += variables[i++].size)
+        if (i >= search->trying.first && memcmp(variables[i].bytes, value, variables[i].size) != 0)
+            memcpy(variables[i].bytes, value, variables[i].size);
+    play_on(search, output);
+}
+
+static bool old_statics_bring_fault_back(void *context, struct span span) {
+    return !try_span(context, span, play_with_old_statics);
+}
+
+static void clear_memory(struct search *search) {
+    const struct static_variable *variables = (const void *)search->variables.bytes;
+    struct span span = {0, count_statics(search)};
+    search->place.result = MEMORY_CLEARED;
+    if (bisect(&span, old_statics_bring_fault_back, search))
+        search->place.statics = (struct static_place){true, true, {variables[span.first]}, 1};
 }
 
 // ---- The search ----
@@ -175,19 +224,28 @@ static void describe_patch(struct search *search, struct patch patch, const void
     while (depth > 0) place->path[place->path_length++] = offsets[depth--];
 }
 
-static void compare_games(struct search *search, const struct timeline *live) {
+static void compare_games(struct search *search, const struct timeline *live, bool differed) {
     pair_blocks(search, live->game, search->restored->game);
     if (count_pairs(search) == 0) return;
     for (size_t index = 0; index < count_pairs(search); index++) list_patches(search, index);
 
     struct span span = {0, search->patches.size / sizeof(struct patch)};
     if (span.end == 0) {
-        search->place.result = MEMORY_IDENTICAL;
+        if (differed) clear_memory(search);
         return;
     }
     search->place.result =
         bisect(&span, patches_cure, search) ? MEMORY_CONFIRMED : MEMORY_UNCONFIRMED;
     describe_patch(search, patch_at(search, span.first), live->game);
+}
+
+// Returns whether a new game agreed with the plain run all the way.
+static bool play_straight(const struct subject *subject, struct timeline *game,
+                          uint32_t last_tick) {
+    bool agrees = replay_start(subject->replay, subject->rules, game, NULL);
+    for (uint32_t tick = 1; game->game && tick <= last_tick; tick++)
+        agrees &= trial_step_agrees(subject, game);
+    return agrees;
 }
 
 static bool stop_at_restore(void *context, struct timeline *restored, uint32_t count) {
@@ -197,10 +255,22 @@ static bool stop_at_restore(void *context, struct timeline *restored, uint32_t c
 
     search->restored = restored;
     search->place.tick = restored->tick;
-    struct timeline live;
-    bool agrees = replay_start(subject->replay, subject->rules, &live, NULL);
-    while (agrees && live.tick < restored->tick) agrees = trial_step_agrees(subject, &live);
-    if (agrees) compare_games(search, &live);
+    save_statics(search);
+
+    // The first of these makes up for a restore to tick 0, for which the second takes no step.
+    struct timeline brief, live;
+    bool undisturbed = play_straight(subject, &brief, 1);
+    timeline_close(&brief);
+    undisturbed &= play_straight(subject, &live, restored->tick);
+
+    // A game that broke may have done so where playing on does not go, such as in `destroy`.
+    bool differed = subject->outcomes[search->experiment].kind == OUTCOME_DIFFERS;
+    if (!live.game)
+        search->place.result = MEMORY_NOT_COMPARED;
+    else if (differed && (!undisturbed || patches_cure(search, (struct span){0})))
+        clear_memory(search);
+    else if (undisturbed)
+        compare_games(search, &live, differed);
     timeline_close(&live);
     return false;
 }
@@ -213,6 +283,8 @@ static void search_memory(void *context, struct buffer *output) {
     buffer_append(output, &search->place, sizeof search->place);
     buffer_free(&search->pairs);
     buffer_free(&search->patches);
+    buffer_free(&search->variables);
+    buffer_free(&search->values);
 }
 
 struct memory_place locate_in_memory(struct lab *lab, enum experiment experiment) {

@@ -92,6 +92,8 @@ static void describe_outcome(struct sentence *text, const struct diagnosis *diag
 
 bool summary_rules_out(const struct subject *subject, enum experiment experiment) {
     const char *suspect = EXPERIMENTS[experiment].suspect;
+    if (subject->shares_statics && EXPERIMENTS[experiment].explanation.verdict == VERDICT_GLOBAL)
+        return false;
     if (!suspect || subject->outcomes[experiment].kind != OUTCOME_SAME) return false;
     for (enum experiment each = EXPERIMENT_REPEAT; each < EXPERIMENT_COUNT; each++) {
         if (strcmp(EXPERIMENTS[each].suspect, suspect) != 0) continue;
@@ -150,7 +152,7 @@ static void describe_statics(struct sentence *text, const struct static_place *p
     if (place->confirmed) {
         sentence_add(text, "the static ");
         describe_variable(text, &place->variables[0]);
-        sentence_add(text, ". Keeping other games from changing it takes the difference away.");
+        sentence_add(text, ". The difference comes and goes with its value.");
     } else if (place->count == 0) {
         sentence_add(text,
                      "no static of the game's own changes, so look in a thread-local variable, "
@@ -240,9 +242,9 @@ void summarize(struct summary *summary, const struct diagnosis *diagnosis) {
         describe_outcome(&summary->shown_by, diagnosis, ruling->experiment);
     else if (ruling->explanation->method)
         sentence_add(&summary->shown_by, "%s", ruling->explanation->method);
-    if (diagnosis->memory.result == MEMORY_IDENTICAL)
+    if (diagnosis->memory.result == MEMORY_CLEARED)
         sentence_add(&summary->shown_by,
-                     ", though the restore left the game's own memory exactly right");
+                     "; what the restore left wrong was not in the game's own memory");
 
     summary_add_ruled_out(&summary->ruled_out, subject);
     summary_add_not_tried(&summary->not_tried, subject);

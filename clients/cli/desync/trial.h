@@ -22,6 +22,7 @@ struct subject {
 
     struct buffer plain_hashes; // A uint64_t for each tick from 1, once the plain run is done.
     struct outcome outcomes[EXPERIMENT_COUNT];
+    bool shares_statics; // Though no experiment that looks for that found it.
 };
 
 // Ways to look into a trial. Each is optional.
