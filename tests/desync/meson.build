@@ -1,4 +1,11 @@
-check_programs += {'desync/faults': [simulator_dep]}
+check_programs += {'desync/faults': [simulator_dep], 'desync/rulings': [proto_dep]}
+node_tests += {
+  'desync/logs': 'sockets',
+  'desync/modules': 'programs',
+  'desync/page': 'clients',
+  'desync/seeds': 'deep',
+  'desync/verdicts': 'programs',
+}
 
 # The zoo links nothing of Volley's, and so finds its helpers in the program that loads it.
 zoo_builds = {
