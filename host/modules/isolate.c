@@ -37,6 +37,7 @@ static _Noreturn void be_child(const struct isolate_job *job, struct shared_page
     own_page = page;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    if (job->quiet) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
 
     struct buffer output = {0};

@@ -18,6 +18,7 @@ struct isolate_job {
     void *context;
 
     uint32_t timeout_s; // The job is stopped after this long without a call of `isolate_progress`.
+    bool quiet;         // Throw away all that it prints.
 };
 
 struct isolate_result {

@@ -4,9 +4,11 @@
 #include "host/system/file.h"
 #include "sim/hash/hash.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -252,9 +254,32 @@ static struct static_variable variable_at(const struct loaded_object *object, si
     return (struct static_variable){(uint8_t *)(object->base + offset), size, offset};
 }
 
+typedef char *demangler(const char *name, char *buffer, size_t *size, int *status);
+
+// A file that has C++ names has the C++ library too.
+static demangler *find_demangler(const struct loaded_object *object) {
+    void *library = dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD);
+    demangler *found = (demangler *)dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
+    if (library) dlclose(library);
+    return found;
+}
+
+static void name_variable(struct static_variable *variable, const char *symbol,
+                          demangler *demangle) {
+    bool is_mangled = demangle && strncmp(symbol, "_Z", 2) == 0;
+    char *readable = is_mangled ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    snprintf(variable->name, sizeof variable->name, "%s", readable ? readable : symbol);
+    free(readable);
+
+    // gcc calls a function's static "counter.0".
+    char *suffix = strrchr(variable->name, '.');
+    if (suffix && !suffix[1 + strspn(suffix + 1, "0123456789")]) *suffix = '\0';
+}
+
 // A file's local symbols follow the symbol that names the file.
 static void list_named(const struct elf_file *file, const struct loaded_object *object,
                        struct symbol_table table, struct buffer *variables) {
+    demangler *demangle = find_demangler(object);
     const char *source = "";
     for (const elf_symbol *symbol = table.symbols; table.count-- > 0; symbol++) {
         const char *name = string_at(file, table.names, symbol->st_name);
@@ -263,10 +288,7 @@ static void list_named(const struct elf_file *file, const struct loaded_object *
         if (!data_section_at(file, symbol->st_shndx)) continue;
 
         struct static_variable variable = variable_at(object, symbol->st_value, symbol->st_size);
-        snprintf(variable.name, sizeof variable.name, "%s", name);
-        // gcc calls a function's static "counter.0".
-        char *suffix = strrchr(variable.name, '.');
-        if (suffix && !suffix[1 + strspn(suffix + 1, "0123456789")]) *suffix = '\0';
+        name_variable(&variable, name, demangle);
         if (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
             snprintf(variable.source, sizeof variable.source, "%s", source);
         buffer_append(variables, &variable, sizeof variable);

@@ -26,8 +26,9 @@ void interpose_prepare(uint32_t tick) {
     (void)tick;
 }
 
-const char *interpose_clock_read(void) {
-    return NULL;
+void interpose_list_clocks(char *text, size_t capacity) {
+    (void)capacity;
+    text[0] = '\0';
 }
 
 struct heap_block interpose_find_block(uintptr_t address) {

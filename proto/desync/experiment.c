@@ -18,7 +18,8 @@ static const char UNSAVED_CAUSE[] =
     "Something that a step uses is missing from the saved state, so a restored game plays "
     "otherwise than one that never stopped.";
 static const char UNSAVED_FIX[] =
-    "Save and restore that value, or have `restore` work it out from the fields that are saved.";
+    "Save and restore that value, or have `restore` work it out from the fields that are saved. "
+    "gdb's `ptype /o` lists the offsets of a struct.";
 
 const struct experiment_kind EXPERIMENTS[EXPERIMENT_COUNT] = {
     [EXPERIMENT_PLAIN] =

@@ -129,8 +129,8 @@ test('bundles are grouped by field and by the build of the game', async () => {
 test('a real server and real bots leave bundles with true verdicts', async () => {
   await Promise.all(['static-counter', 'unsaved-counter', 'fast-math'].map(async (bug) => {
     const server = await listening(volleyd(['--game', ZOO, '--data', folder()], { ZOO_BUG: bug }));
-    const relay = volley('relay', '--to', server.address, '--listen', 0, '--delay', 40, '--loss', 2,
-      '--json');
+    const relay = volley('relay', '--port', 0, '--connect', server.address, '--delay', 40,
+      '--loss', 2);
     const { port } = await relay.event('listening');
     for (const seed of [1, 2]) {
       withBug(bug, 'bot', '--game', BUGS[bug].client ?? ZOO, '--connect', `127.0.0.1:${port}`,

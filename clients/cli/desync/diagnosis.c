@@ -36,6 +36,7 @@ static void locate(struct diagnosis *diagnosis, struct lab *lab) {
     const struct subject *subject = &lab->subject;
     struct ruling *ruling = &diagnosis->ruling;
     enum verdict verdict = ruling->explanation->verdict;
+    lab->is_probing = true;
     if (verdict == VERDICT_GLOBAL) diagnosis->statics = locate_in_statics(lab, ruling->experiment);
     if (verdict == VERDICT_ROLLBACK) diagnosis->memory = locate_in_memory(lab, ruling->experiment);
     if (diagnosis->memory.result == MEMORY_CLEARED) {

@@ -54,8 +54,9 @@ struct isolate_result lab_isolate(struct lab *lab, const char *activity,
                                   void *context) {
     struct lab_job job = {lab, run, context};
     lab->activity = activity;
-    return isolate_run(&(struct isolate_job){run_job, show_progress, &job, lab->timeout_s},
-                       &lab->output);
+    return isolate_run(
+        &(struct isolate_job){run_job, show_progress, &job, lab->timeout_s, lab->is_probing},
+        &lab->output);
 }
 
 bool lab_take_output(struct lab *lab, void *value, size_t size) {

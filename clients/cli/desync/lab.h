@@ -24,6 +24,9 @@ struct lab {
     struct buffer output; // Of the last job.
     progress bar;
     const char *activity; // For the bar.
+
+    // Jobs now tamper with the game to find a place, so its complaints would only mislead.
+    bool is_probing;
 };
 
 // For the command's game. The caller fills in the subject's match. NULL when out of memory.

@@ -59,6 +59,12 @@ static uintptr_t word_at(const uint8_t *bytes) {
     return word;
 }
 
+// A pointer may be one past the end of its block.
+static struct heap_block find_target(uintptr_t pointer) {
+    struct heap_block block = interpose_find_block(pointer);
+    return block.bytes ? block : interpose_find_block(pointer - 1);
+}
+
 // ---- Pairing blocks ----
 
 static bool is_paired(const struct search *search, const uint8_t *live, const uint8_t *restored) {
@@ -70,32 +76,33 @@ static bool is_paired(const struct search *search, const uint8_t *live, const ui
 }
 
 static void pair_targets(struct search *search, uintptr_t live, uintptr_t restored, size_t parent,
-                         size_t pointer_offset) {
+                         size_t pointer_offset, bool any_size) {
     if (live == restored || count_pairs(search) == PAIRS_MAX) return;
     struct heap_block first = interpose_find_block(live), second = interpose_find_block(restored);
-    if (!first.bytes || !second.bytes || first.size != second.size) return;
+    if (!first.bytes || !second.bytes || (first.size != second.size && !any_size)) return;
     if (first.bytes == second.bytes || is_paired(search, first.bytes, second.bytes)) return;
-    struct block_pair pair = {first.bytes, second.bytes, first.size, parent, pointer_offset};
+    size_t size = first.size < second.size ? first.size : second.size;
+    struct block_pair pair = {first.bytes, second.bytes, size, parent, pointer_offset};
     buffer_append(&search->pairs, &pair, sizeof pair);
 }
 
 // Breadth first, so that the game's own struct, and what is nearest to it, is tried first.
-static void pair_blocks(struct search *search, const void *live, const void *restored) {
-    pair_targets(search, (uintptr_t)live, (uintptr_t)restored, 0, 0);
-    for (size_t index = 0; index < count_pairs(search); index++) {
+static void pair_blocks_from(struct search *search, size_t first_pair) {
+    for (size_t index = first_pair; index < count_pairs(search); index++) {
         struct block_pair pair = pair_at(search, index);
         for (size_t at = 0; at + sizeof(uintptr_t) <= pair.size; at += sizeof(uintptr_t))
-            pair_targets(search, word_at(pair.live + at), word_at(pair.restored + at), index, at);
+            pair_targets(search, word_at(pair.live + at), word_at(pair.restored + at), index, at,
+                         false);
     }
 }
 
 // The restored game's counterpart of a pointer into the live game, or 0.
 static uintptr_t translate(const struct search *search, uintptr_t pointer) {
-    if (!interpose_find_block(pointer).bytes) return 0;
+    if (!find_target(pointer).bytes) return 0;
     for (size_t i = 0; i < count_pairs(search); i++) {
         struct block_pair pair = pair_at(search, i);
         uintptr_t offset = pointer - (uintptr_t)pair.live;
-        if (offset < pair.size) return (uintptr_t)pair.restored + offset;
+        if (offset <= pair.size) return (uintptr_t)pair.restored + offset;
     }
     return pointer;
 }
@@ -123,7 +130,7 @@ static void list_patches(struct search *search, size_t index) {
         uintptr_t live = word_at(pair.live + at), restored = word_at(pair.restored + at);
         if (live == restored) continue;
         struct patch patch = {index, at, sizeof live, translate(search, live)};
-        if (!patch.pointer && !interpose_find_block(restored).bytes)
+        if (!patch.pointer && !find_target(restored).bytes)
             list_byte_patches(search, index, at, at + sizeof live);
         else if (patch.pointer != restored)
             buffer_append(&search->patches, &patch, sizeof patch);
@@ -224,19 +231,43 @@ static void describe_patch(struct search *search, struct patch patch, const void
     while (depth > 0) place->path[place->path_length++] = offsets[depth--];
 }
 
-static void compare_games(struct search *search, const struct timeline *live, bool differed) {
-    pair_blocks(search, live->game, search->restored->game);
-    if (count_pairs(search) == 0) return;
-    for (size_t index = 0; index < count_pairs(search); index++) list_patches(search, index);
+// Pairs all that the newest pair leads to, and returns the span of their patches.
+static struct span explore_newest_pair(struct search *search) {
+    size_t first_pair = count_pairs(search) - 1;
+    struct span span = {search->patches.size / sizeof(struct patch)};
+    pair_blocks_from(search, first_pair);
+    for (size_t index = first_pair; index < count_pairs(search); index++)
+        list_patches(search, index);
+    span.end = search->patches.size / sizeof(struct patch);
+    return span;
+}
 
-    struct span span = {0, search->patches.size / sizeof(struct patch)};
+// Two arrays that grew to different capacities make no pair, so at first a fault in one shows as
+// its pointer. Returns the deepest patch that cures.
+static struct patch look_behind_pointer(struct search *search, struct patch patch) {
+    struct block_pair holder = pair_at(search, patch.pair);
+    size_t count = count_pairs(search);
+    if (patch.pointer)
+        pair_targets(search, word_at(holder.live + patch.offset),
+                     word_at(holder.restored + patch.offset), patch.pair, patch.offset, true);
+    if (count_pairs(search) == count) return patch;
+    struct span span = explore_newest_pair(search);
+    if (!bisect(&span, patches_cure, search)) return patch;
+    return look_behind_pointer(search, patch_at(search, span.first));
+}
+
+static void compare_games(struct search *search, const struct timeline *live, bool differed) {
+    pair_targets(search, (uintptr_t)live->game, (uintptr_t)search->restored->game, 0, 0, false);
+    if (count_pairs(search) == 0) return;
+    struct span span = explore_newest_pair(search);
     if (span.end == 0) {
         if (differed) clear_memory(search);
         return;
     }
-    search->place.result =
-        bisect(&span, patches_cure, search) ? MEMORY_CONFIRMED : MEMORY_UNCONFIRMED;
-    describe_patch(search, patch_at(search, span.first), live->game);
+    bool confirmed = bisect(&span, patches_cure, search);
+    struct patch patch = patch_at(search, span.first);
+    search->place.result = confirmed ? MEMORY_CONFIRMED : MEMORY_UNCONFIRMED;
+    describe_patch(search, confirmed ? look_behind_pointer(search, patch) : patch, live->game);
 }
 
 // Returns whether a new game agreed with the plain run all the way.

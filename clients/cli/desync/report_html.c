@@ -27,7 +27,7 @@ static const char STYLE[] =
     "pre>*{display:block;padding:0 .8rem;min-width:max-content}"
     "pre i{color:var(--dim);font-style:normal;user-select:none}mark{background:#4a1f2b;color:#fff}"
     ".columns{display:flex;gap:0 2rem;flex-wrap:wrap}.columns>*{flex:1 1 20rem;min-width:0}"
-    "table{border-collapse:collapse;width:100%}td{font-size:14px}"
+    "table{border-collapse:collapse;width:100%}td{font-size:14px;overflow-wrap:normal}"
     "td,th{text-align:left;vertical-align:top;padding:.3rem .6rem;border-bottom:1px solid #242c38}"
     "td span{display:block;color:var(--dim)}.scroll{overflow:auto;max-height:32rem}"
     "svg{display:block;background:#060a14;border-radius:6px;width:100%;max-height:30rem}"

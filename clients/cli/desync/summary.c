@@ -153,15 +153,13 @@ static void describe_statics(struct sentence *text, const struct static_place *p
         sentence_add(text, "the static ");
         describe_variable(text, &place->variables[0]);
         sentence_add(text, ". The difference comes and goes with its value.");
-    } else if (place->count == 0) {
-        sentence_add(text,
-                     "no static of the game's own changes, so look in a thread-local variable, "
-                     "in memory that a static points to, or in a library.");
     } else {
-        sentence_add(text, "no one static was shown to be the cause.");
+        sentence_add(text,
+                     "no one static was shown to be the cause. It may be memory that a static "
+                     "points to, a thread-local variable, or a library's.");
     }
     for (size_t i = place->confirmed; i < place->count; i++) {
-        sentence_add(text, i == place->confirmed ? " A game also writes " : ", ");
+        sentence_add(text, i == place->confirmed ? " Other statics that a game writes: " : ", ");
         describe_variable(text, &place->variables[i]);
         if (i + 1 == place->count) sentence_add(text, ".");
     }
