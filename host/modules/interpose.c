@@ -186,7 +186,8 @@ static struct timespec read_clock(enum clock_function function) {
         uint64_t chance = hash_chain_extend(self->conditions.seed, self->now_ns);
         leap_ns += chance >> (30 + chance % 24); // From microseconds to seconds.
     }
-    uint64_t now_ns = self->now_ns += leap_ns;
+    self->now_ns += leap_ns;
+    uint64_t now_ns = self->now_ns;
     self->clocks_read |= 1U << function;
     return (struct timespec){(time_t)(now_ns / 1000000000), (long)(now_ns % 1000000000)};
 }

@@ -13,7 +13,8 @@ const FAULTY = readFileSync('tests/fixtures/hashes-1.jsonl', 'utf8');
 const HEALTHY = await volley('replay', 'hashes', REPLAY).output();
 
 const eachLine = (change) => (log) => log.replace(/^.+$/gm, change);
-const compare = (bytes, ...args) => volley('desync', `${folder({ log: bytes })}/log`, REPLAY, ...args);
+const compare = (bytes, ...args) =>
+  volley('desync', `${folder({ log: bytes })}/log`, REPLAY, ...args);
 const STAMP = '2026-03-01T10:00:00.123456789Z';
 
 // Each with the number of lines that it makes unreadable or adds.
@@ -47,7 +48,8 @@ for (const [name, [skipped, collect]] of Object.entries(COLLECTORS)) {
 }
 
 test('a person is told of skipped lines, and of both builds', async () => {
-  assert.match(await compare(`hello\nthere\n${HEALTHY}`).output(), /agree on all.*\nSkipped 2 lines/);
+  assert.match(await compare(`hello\nthere\n${HEALTHY}`).output(),
+    /agree on all.*\nSkipped 2 lines/);
   assert.match(await compare(FAULTY).output(1), /first +Volley 0\.1\.0, gcc.*\nsecond +Volley/);
 });
 

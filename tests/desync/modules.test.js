@@ -68,7 +68,9 @@ test('a server refuses two modules of one name and version', async () => {
 test('every command has --game in its help', async () => {
   const names = [...(await volley('--help').output()).matchAll(/^ {2}([a-z-]+) /gm)];
   assert.ok(names.length > 15);
-  for (const [, name] of names) assert.match(await volley(name, '--help').output(), /^ {2}--game /m);
+  for (const [, name] of names) {
+    assert.match(await volley(name, '--help').output(), /^ {2}--game /m);
+  }
 });
 
 test('a build is named by its build id, or else by its bytes, and by its compiler', async () => {

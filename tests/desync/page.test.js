@@ -29,7 +29,8 @@ test('the page leads with cause, place and next step, and fits a phone', async (
     /The client was wrong.*bullets\[id 2\]\.x, fired at main\.bs:14.*Look in the client/s);
   assert.match(await textOf('pre mark'), /^ +14 +\(/);
   assert.ok(await page.locator('pre span').count() >= 4);
-  assert.match((await page.locator('.key').allInnerTexts()).join(), /server.*client.*hash differs/s);
+  assert.match((await page.locator('.key').allInnerTexts()).join(),
+    /server.*client.*hash differs/s);
   assert.equal(await page.locator('img, script').count(), 0);
   assert.equal(await page.evaluate('document.documentElement.scrollWidth'), 390);
 });

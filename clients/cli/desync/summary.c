@@ -148,6 +148,15 @@ static void describe_variable(struct sentence *text, const struct static_variabl
     if (variable->source[0]) sentence_add(text, " (%s)", variable->source);
 }
 
+static void list_other_statics(struct sentence *text, const struct static_place *place) {
+    size_t first = place->confirmed;
+    for (size_t i = first; i < place->count; i++) {
+        sentence_add(text, i == first ? " Statics that a game also writes: " : ", ");
+        describe_variable(text, &place->variables[i]);
+    }
+    if (first < place->count) sentence_add(text, ".");
+}
+
 static void describe_statics(struct sentence *text, const struct static_place *place) {
     if (place->confirmed) {
         sentence_add(text, "the static ");
@@ -158,11 +167,7 @@ static void describe_statics(struct sentence *text, const struct static_place *p
                      "no one static was shown to be the cause. It may be memory that a static "
                      "points to, a thread-local variable, or a library's.");
     }
-    for (size_t i = place->confirmed; i < place->count; i++) {
-        sentence_add(text, i == place->confirmed ? " Other statics that a game writes: " : ", ");
-        describe_variable(text, &place->variables[i]);
-        if (i + 1 == place->count) sentence_add(text, ".");
-    }
+    list_other_statics(text, place);
 }
 
 static void describe_place(struct sentence *text, const struct diagnosis *diagnosis) {
@@ -171,6 +176,7 @@ static void describe_place(struct sentence *text, const struct diagnosis *diagno
     if (diagnosis->suspect_call) {
         sentence_add(text, "the game calls `%s`, which is the first thing to suspect.",
                      diagnosis->suspect_call);
+        list_other_statics(text, &diagnosis->statics);
     } else if (diagnosis->memory.result >= MEMORY_UNCONFIRMED) {
         describe_memory(text, &diagnosis->memory);
     } else if (diagnosis->statics.searched) {
