@@ -44,6 +44,11 @@ test('a synctest says which match it was', async () => {
   assert.deepEqual((await synctest('hard-only', '--json').result(1)).settings, { hard: true });
 });
 
+test('a static that is set late in the first match is found', async () => {
+  const report = await synctest('first-match-late', '--json', '--ticks', 800).result(1);
+  assert.match(report.place, /first_late_terrain/);
+});
+
 test('two builds are compared field by field', async () => {
   for (const [bug, field] of [['libm', 'y'], ['fast-math', 'y'], ['char-sign', 'x']]) {
     await synctest(bug).output();

@@ -216,10 +216,12 @@ __attribute__((noinline)) static uint32_t choose_from_stack(uint32_t index) {
 }
 
 static uint32_t choose_height(struct game *game) {
-    static uint32_t first_terrain;
+    static uint32_t first_terrain, first_late_terrain;
     if (!first_terrain) first_terrain = 1 + game->terrain;
     uint32_t chance = next_random(&game->random);
+    if (!first_late_terrain && game->tick > 700) first_late_terrain = 1 + game->terrain;
     if (has("first-match")) return chance + first_terrain;
+    if (has("first-match-late") && game->tick > 700) return chance + first_late_terrain;
     if (has("rand")) return (uint32_t)rand(); // NOLINT(cert-msc30-c)
     if (has("clock")) return chance + read_clock();
     if (has("time")) return chance + (uint32_t)time(NULL);

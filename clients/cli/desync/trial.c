@@ -262,27 +262,40 @@ static bool retry_last_tick(struct run *run) {
 
 // ---- Other games in the process ----
 
-// Differs from the subject in all that a match is made of, where the rules allow it.
+// The first round's other match is played as well as it can be, on the subject's own pack, to reach
+// the same late code. Those of later rounds are short, and as unlike the subject as the rules
+// allow.
+static bool is_long_round(const struct run *run) {
+    return run->trial->experiment == EXPERIMENT_AFTER_OTHER && run->trial->round == 0;
+}
+
+static struct pack *choose_other_pack(const struct run *run) {
+    uint32_t count = 0;
+    while (run->rules->packs && run->rules->packs[count]) count++;
+    if (count == 0 || is_long_round(run)) return pack_retain(run->replay.packs[0]);
+    return pack_from_files(run->rules->packs[run->trial->round % count], NULL);
+}
+
 static bool open_other_match(struct run *run) {
-    const volley_rules rules = rules_complete(run->rules);
     const struct match_setup *own = &run->replay.header.setup;
     uint32_t round = run->trial->round;
     struct match_setup setup = {own->instance + 1, own->seed + 1};
     if (round > 0) setup.seed = hash_chain_extend(own->seed, round);
     run->other_scenario = (struct scenario){setup.seed, .mashes = true, .absence_ticks = 90,
                                             .phase = round % 2 ? SCENARIO_SEAT_1_EMPTY : 0};
+    if (is_long_round(run)) run->other_scenario = (struct scenario){setup.seed};
 
-    uint32_t samples = scenario_count_samples(rules.sample_settings), packs = 0;
-    const char *settings = samples ? rules.sample_settings[round % (samples + 1)] : NULL;
+    const char *const *samples = rules_complete(run->rules).sample_settings;
+    const char *settings = samples ? samples[round % (scenario_count_samples(samples) + 1)] : NULL;
     json_object_compact(settings, "settings", setup.settings, sizeof setup.settings, NULL);
-    while (rules.packs && rules.packs[packs]) packs++;
-    struct pack *pack = packs ? pack_from_files(rules.packs[(round + 1) % packs], NULL) : NULL;
 
+    struct pack *pack = choose_other_pack(run);
     interpose_prepare(0);
-    bool opened = timeline_open_with(&run->other, run->rules, pack ? pack : run->replay.packs[0],
-                                     &setup, NULL);
+    bool opened = pack && timeline_open_with(&run->other, run->rules, pack, &setup, NULL);
     pack_release(pack);
     if (opened) return true;
+
+    // Not every pack goes with all settings.
     memcpy(setup.settings, own->settings, sizeof setup.settings);
     return timeline_open_with(&run->other, run->rules, run->replay.packs[0], &setup, &run->error) ||
            break_off(run, "could not be created");
@@ -301,7 +314,8 @@ static bool step_other_match(struct run *run) {
 
 static bool play_other_match_first(struct run *run) {
     if (!open_other_match(run)) return false;
-    while (run->other.tick < EARLIER_MATCH_TICKS && !is_over(&run->other))
+    uint32_t ticks = EARLIER_MATCH_TICKS + (is_long_round(run) ? run->subject->last_tick : 0);
+    while (run->other.tick < ticks && !is_over(&run->other))
         if (!step_other_match(run)) return false;
     timeline_close(&run->other);
     return true;
