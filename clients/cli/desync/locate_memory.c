@@ -18,6 +18,9 @@
 // Pairs are searched one by one. Blocks past the limit count as a pointer that differs.
 enum { PAIRS_MAX = 4096 };
 
+// A shared value can give the right result by luck, so it is given this many chances not to.
+enum { DISTURBANCES = 24 };
+
 struct block_pair {
     uint8_t *live, *restored;
     size_t size;
@@ -32,7 +35,7 @@ struct patch {
 struct search {
     struct lab *lab;
     enum experiment experiment;
-    struct timeline *restored;
+    struct timeline *restored, live;
     struct buffer pairs, patches;
     struct span trying;
     struct buffer variables, values; // The statics, and their bytes as the restore found them.
@@ -140,24 +143,26 @@ static void list_patches(struct search *search, size_t index) {
 
 // ---- Trying patches ----
 
-// The output is one byte if the restored game agrees with the plain run up to the outcome's tick.
-static void play_on(const struct search *search, struct buffer *output) {
+enum attempt { BROKE_DOWN, PLAYED_OTHERWISE, PLAYED_ALIKE };
+
+// Plays up to the outcome's tick. The output is one byte, an `enum attempt`.
+static void play_on(const struct search *search, struct timeline *game, struct buffer *output) {
     const struct subject *subject = &search->lab->subject;
     uint32_t last_tick = subject->outcomes[search->experiment].tick;
     if (last_tick > subject->last_tick) last_tick = subject->last_tick;
-    while (search->restored->tick < last_tick)
-        if (!trial_step_agrees(subject, search->restored)) return;
-    buffer_append(output, "", 1);
+    bool agrees = true;
+    while (agrees && game->tick < last_tick) agrees = trial_step_agrees(subject, game);
+    buffer_assign(output, &(uint8_t){agrees ? PLAYED_ALIKE : PLAYED_OTHERWISE}, 1);
 }
 
-static bool try_span(struct search *search, struct span span,
-                     void (*play)(void *context, struct buffer *output)) {
+static enum attempt try_span(struct search *search, struct span span,
+                             void (*play)(void *context, struct buffer *output)) {
     struct buffer output = {0};
     search->trying = span;
     isolate_run(&(struct isolate_job){play, NULL, search, search->lab->timeout_s}, &output);
-    bool agreed = output.size > 0;
+    enum attempt attempt = output.size > 0 ? output.bytes[0] : BROKE_DOWN;
     buffer_free(&output);
-    return agreed;
+    return attempt;
 }
 
 static void play_patched(void *context, struct buffer *output) {
@@ -168,11 +173,11 @@ static void play_patched(void *context, struct buffer *output) {
         const void *bytes = patch.pointer ? (void *)&patch.pointer : pair.live + patch.offset;
         memcpy(pair.restored + patch.offset, bytes, patch.size);
     }
-    play_on(search, output);
+    play_on(search, search->restored, output);
 }
 
 static bool patches_cure(void *context, struct span span) {
-    return try_span(context, span, play_patched);
+    return try_span(context, span, play_patched) == PLAYED_ALIKE;
 }
 
 // ---- Trying statics ----
@@ -196,11 +201,31 @@ static void play_with_old_statics(void *context, struct buffer *output) {
     for (size_t i = 0; i < search->trying.end; value += variables[i++].size)
         if (i >= search->trying.first && memcmp(variables[i].bytes, value, variables[i].size) != 0)
             memcpy(variables[i].bytes, value, variables[i].size);
-    play_on(search, output);
+    play_on(search, search->restored, output);
 }
 
 static bool old_statics_bring_fault_back(void *context, struct span span) {
-    return !try_span(context, span, play_with_old_statics);
+    return try_span(context, span, play_with_old_statics) == PLAYED_OTHERWISE;
+}
+
+// The restored game runs its ticks some number of times, and then the live one runs them once.
+static void play_live_after_twin(void *context, struct buffer *output) {
+    struct search *search = context;
+    struct snapshot start = {0};
+    timeline_save(search->restored, &start, NULL);
+    for (size_t i = 0; i < search->trying.end; i++) {
+        timeline_restore(search->restored, &start, NULL);
+        play_on(search, search->restored, output);
+    }
+    buffer_free(&start.state);
+    play_on(search, &search->live, output);
+}
+
+static bool twin_disturbs_live_game(struct search *search) {
+    for (size_t runs = 0; runs < DISTURBANCES; runs++)
+        if (try_span(search, (struct span){0, runs}, play_live_after_twin) == PLAYED_OTHERWISE)
+            return true;
+    return false;
 }
 
 static void clear_memory(struct search *search) {
@@ -256,7 +281,8 @@ static struct patch look_behind_pointer(struct search *search, struct patch patc
     return look_behind_pointer(search, patch_at(search, span.first));
 }
 
-static void compare_games(struct search *search, const struct timeline *live, bool differed) {
+static void compare_games(struct search *search, bool differed) {
+    const struct timeline *live = &search->live;
     pair_targets(search, (uintptr_t)live->game, (uintptr_t)search->restored->game, 0, 0, false);
     if (count_pairs(search) == 0) return;
     struct span span = explore_newest_pair(search);
@@ -270,39 +296,30 @@ static void compare_games(struct search *search, const struct timeline *live, bo
     describe_patch(search, confirmed ? look_behind_pointer(search, patch) : patch, live->game);
 }
 
-// Returns whether a new game agreed with the plain run all the way.
-static bool play_straight(const struct subject *subject, struct timeline *game,
-                          uint32_t last_tick) {
-    bool agrees = replay_start(subject->replay, subject->rules, game, NULL);
-    for (uint32_t tick = 1; game->game && tick <= last_tick; tick++)
-        agrees &= trial_step_agrees(subject, game);
-    return agrees;
+static void search_at_restore(struct search *search) {
+    const struct subject *subject = &search->lab->subject;
+    save_statics(search);
+    if (!replay_start(subject->replay, subject->rules, &search->live, NULL)) return;
+    bool live_agrees = true;
+    for (uint32_t tick = 1; tick <= search->restored->tick; tick++)
+        live_agrees &= trial_step_agrees(subject, &search->live);
+
+    // A game that broke may have done so where playing on does not go, such as in `destroy`.
+    bool differed = subject->outcomes[search->experiment].kind == OUTCOME_DIFFERS;
+    bool is_put_right = differed && patches_cure(search, (struct span){0});
+    if (!live_agrees || is_put_right || twin_disturbs_live_game(search))
+        clear_memory(search);
+    else
+        compare_games(search, differed);
 }
 
 static bool stop_at_restore(void *context, struct timeline *restored, uint32_t count) {
     struct search *search = context;
-    const struct subject *subject = &search->lab->subject;
-    if (count < subject->outcomes[search->experiment].restores) return true;
-
+    if (count < search->lab->subject.outcomes[search->experiment].restores) return true;
     search->restored = restored;
     search->place.tick = restored->tick;
-    save_statics(search);
-
-    // The first of these makes up for a restore to tick 0, for which the second takes no step.
-    struct timeline brief, live;
-    bool undisturbed = play_straight(subject, &brief, 1);
-    timeline_close(&brief);
-    undisturbed &= play_straight(subject, &live, restored->tick);
-
-    // A game that broke may have done so where playing on does not go, such as in `destroy`.
-    bool differed = subject->outcomes[search->experiment].kind == OUTCOME_DIFFERS;
-    if (!live.game)
-        search->place.result = MEMORY_NOT_COMPARED;
-    else if (differed && (!undisturbed || patches_cure(search, (struct span){0})))
-        clear_memory(search);
-    else if (undisturbed)
-        compare_games(search, &live, differed);
-    timeline_close(&live);
+    search_at_restore(search);
+    timeline_close(&search->live);
     return false;
 }
 

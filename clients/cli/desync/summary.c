@@ -174,7 +174,7 @@ static void describe_place(struct sentence *text, const struct diagnosis *diagno
     const struct ruling *ruling = &diagnosis->ruling;
     const struct outcome *outcomes = diagnosis->subject->outcomes;
     if (diagnosis->suspect_call) {
-        sentence_add(text, "the game calls `%s`, which is the first thing to suspect.",
+        sentence_add(text, "not confirmed, but the game calls `%s`, which can have this effect.",
                      diagnosis->suspect_call);
         list_other_statics(text, &diagnosis->statics);
     } else if (diagnosis->memory.result >= MEMORY_UNCONFIRMED) {
