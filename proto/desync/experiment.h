@@ -55,6 +55,7 @@ struct experiment_kind {
     struct explanation explanation;
     const char *suspect; // What it rules out when it changes nothing: "a clock".
     uint32_t rounds;     // Each with other choices.
+    bool is_random;      // More rounds can always be made, and may find more.
 
     // A game with this fault, asked to run one tick twice, would give one answer twice.
     bool repeatable;

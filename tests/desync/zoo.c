@@ -375,6 +375,12 @@ static bool position(const void *played, int seat, float *x, float *y) {
     return true;
 }
 
+static void bot(void *played, int seat, uint64_t seed, uint32_t tick, uint8_t *input) {
+    (void)played;
+    uint32_t random = (uint32_t)seed * 31 + (uint32_t)seat * 7919 + tick / 12 * 104729;
+    input[0] = (uint8_t)(next_random(&random) % 32);
+}
+
 void zoo_draw(void *played) {
     struct game *game = played;
     if (has("draw") && game->tick % 150 == 0) next_random(&game->random);
@@ -401,6 +407,7 @@ const volley_rules *volley_game(void) {
         .describe = zoo_describe,
         .result = result,
         .position = position,
+        .bot = bot,
         .configure = configure,
         .join = join,
         .sample_settings = SETTINGS,

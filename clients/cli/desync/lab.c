@@ -8,7 +8,10 @@
 #include <string.h>
 
 // A difference that comes from true chance need not come again at once.
-enum { COMPARE_TRIES = 6 };
+enum { COMPARE_TRIES = 6, CONTROL_ROUNDS = 12 };
+
+// In a short match a fault has few ticks on which to show, so it gets more rounds.
+enum { SHORT_MATCH_TICKS = 900, SHORT_MATCH_FACTOR = 4 };
 
 bool lab_is_isolated(void) {
     return isolate_available && interpose_available;
@@ -90,23 +93,23 @@ static void append_hash(void *context, struct timeline *game, uint64_t hash) {
 static void play_trial(void *context, struct buffer *output) {
     struct trial_job *job = context;
     job->output = output;
-    if (job->trial.experiment == EXPERIMENT_PLAIN) {
-        buffer_reserve(output, job->subject->last_tick * sizeof(uint64_t) + sizeof(struct outcome));
+    buffer_reserve(output, job->subject->last_tick * sizeof(uint64_t) + sizeof(struct outcome));
+    if (job->trial.experiment == EXPERIMENT_PLAIN)
         job->trial.observer = (struct trial_observer){job, .reached = append_hash};
-    }
     struct outcome outcome = trial_play(job->subject, &job->trial);
     buffer_append(output, &outcome, sizeof outcome);
 }
 
 // Returns false if the game hung, since each further experiment might take as long.
-static bool run_rounds(struct lab *lab, enum experiment experiment) {
+static bool run_rounds(struct lab *lab, enum experiment experiment, uint32_t rounds,
+                       uint32_t stop_tick) {
     const struct experiment_kind *kind = &EXPERIMENTS[experiment];
     struct outcome *outcome = &lab->subject.outcomes[experiment];
-    for (uint32_t round = 0; round < kind->rounds; round++) {
+    for (uint32_t round = 0; round < rounds; round++) {
         const char *query = trial_query_name(lab->subject.rules, round);
         if (experiment == EXPERIMENT_QUERIES && !query) continue;
 
-        struct trial_job job = {&lab->subject, {experiment, round}};
+        struct trial_job job = {&lab->subject, {experiment, round, stop_tick}};
         struct isolate_result result = lab_isolate(lab, kind->explanation.label, play_trial, &job);
         if (!lab_take_output(lab, outcome, sizeof *outcome))
             *outcome = lab_outcome_of_failure(&result);
@@ -116,6 +119,22 @@ static bool run_rounds(struct lab *lab, enum experiment experiment) {
         if (outcome->kind != OUTCOME_SAME) return !result.hung;
     }
     return true;
+}
+
+// Chance that seldom shows can pass the first repeat, and would then be taken for the fault that a
+// later experiment looks for. So the first difference is followed by more repeats, up to its tick.
+static bool run_with_control(struct lab *lab, enum experiment experiment) {
+    const struct subject *subject = &lab->subject;
+    const struct experiment_kind *kind = &EXPERIMENTS[experiment];
+    bool is_short = subject->is_desync && subject->last_tick < SHORT_MATCH_TICKS;
+    uint32_t rounds = kind->rounds * (is_short && kind->is_random ? SHORT_MATCH_FACTOR : 1);
+    if (!run_rounds(lab, experiment, rounds, 0)) return false;
+
+    if (subject->outcomes[experiment].kind != OUTCOME_DIFFERS) return true;
+    for (enum experiment earlier = EXPERIMENT_REPEAT; earlier < experiment; earlier++)
+        if (subject->outcomes[earlier].kind == OUTCOME_DIFFERS) return true;
+    return experiment == EXPERIMENT_REPEAT ||
+           run_rounds(lab, EXPERIMENT_REPEAT, CONTROL_ROUNDS, subject->outcomes[experiment].tick);
 }
 
 bool lab_calls_for(const struct subject *subject, enum experiment experiment) {
@@ -137,7 +156,7 @@ static const char *find_obstacle(enum experiment experiment) {
     }
 }
 
-// The heap is left alone between the plain run and its repeat, so that both get the same addresses.
+// The heap is left alone from here to the last experiment, so that repeats get the same addresses.
 static bool run_plain(struct lab *lab, volley_error *error) {
     struct subject *subject = &lab->subject;
     size_t hashes_size = subject->last_tick * sizeof(uint64_t);
@@ -145,7 +164,7 @@ static bool run_plain(struct lab *lab, volley_error *error) {
         !buffer_reserve(&lab->output, hashes_size + sizeof(struct outcome)))
         return volley_fail(error, "out of memory");
 
-    run_rounds(lab, EXPERIMENT_PLAIN);
+    run_rounds(lab, EXPERIMENT_PLAIN, 1, 0);
     const struct outcome *plain = &subject->outcomes[EXPERIMENT_PLAIN];
     if (plain->kind == OUTCOME_NOT_TRIED) return volley_fail(error, "the game %s", plain->detail);
     if (plain->kind == OUTCOME_SAME && lab->output.size != hashes_size)
@@ -168,8 +187,8 @@ bool lab_experiment(struct lab *lab, volley_error *error) {
         } else if (each == EXPERIMENT_CLOCK && !plain->function[0]) {
             outcome->kind = OUTCOME_SAME; // The game never read one.
         } else {
-            goes_on =
-                run_rounds(lab, each) && (subject->is_desync || !outcome_shows_fault(outcome));
+            goes_on = run_with_control(lab, each) &&
+                      (subject->is_desync || !outcome_shows_fault(outcome));
         }
     }
     progress_clear(&lab->bar);

@@ -325,8 +325,9 @@ static bool stop_at_restore(void *context, struct timeline *restored, uint32_t c
 
 static void search_memory(void *context, struct buffer *output) {
     struct search *search = context;
-    const struct trial trial = {search->experiment, .tracks_blocks = true,
-                                .observer = {search, .restored = stop_at_restore}};
+    const struct trial trial = {
+        search->experiment, search->lab->subject.outcomes[search->experiment].round,
+        .tracks_blocks = true, .observer = {search, .restored = stop_at_restore}};
     trial_play(&search->lab->subject, &trial);
     buffer_append(output, &search->place, sizeof search->place);
     buffer_free(&search->pairs);

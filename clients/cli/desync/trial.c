@@ -21,7 +21,8 @@ enum {
     RING = ROLLBACK_TICKS_MAX + 1,
     THICK_TICKS = 240, // Restores are made on each of these, where they are not made on all.
     SPARSE_ONE_IN = 8, // Elsewhere.
-    RETRIES = 400,
+    GUESSES_MAX = 120, // As far as any client predicts.
+    RETRIES = 4 * (GUESSES_MAX + 1),
     EARLIER_MATCH_TICKS = 600,
 };
 
@@ -203,11 +204,14 @@ static bool restore_game(struct run *run, const struct snapshot *snapshot) {
 
 // ---- Restores ----
 
-// The number of guesses varies, or an unsaved counter with a period could come round unseen.
+// The number varies, or an unsaved counter with a period could come round unseen.
+static uint32_t count_guesses(struct run *run) {
+    return draw(run, 32) ? draw(run, 3) : draw(run, GUESSES_MAX / 3);
+}
+
 static bool roll_back(struct run *run) {
     uint32_t newest = run->game.tick;
-    if (!step_on_guesses(run, &run->game, draw(run, 16) ? draw(run, 3) : draw(run, 16)))
-        return false;
+    if (!step_on_guesses(run, &run->game, count_guesses(run))) return false;
     if (!restore_game(run, agreed_before(run, newest, run->subject->rollback_ticks))) return false;
     while (run->game.tick < newest)
         if (!advance(run)) return false;
@@ -242,8 +246,8 @@ static bool retry_last_tick(struct run *run) {
     uint32_t newest = run->game.tick, depth_max = run->subject->rollback_ticks;
     int best = 0;
     for (uint32_t attempt = 0; attempt < RETRIES && best < 3; attempt++) {
-        uint32_t guesses = draw(run, 2 * depth_max),
-                 depth = draw(run, 2) * draw(run, depth_max + 1);
+        uint32_t guesses = attempt % (GUESSES_MAX + 1);
+        uint32_t depth = attempt <= GUESSES_MAX ? 0 : draw(run, depth_max + 1);
         vary_conditions(run);
         if (!step_on_guesses(run, &run->game, guesses)) return false;
         if (!restore_game(run, agreed_before(run, newest, depth))) return false;
@@ -343,7 +347,7 @@ static bool play_twin_beside(struct run *run) {
     uint32_t depth = draw(run, run->subject->rollback_ticks + 1);
     if (!restore(run, &run->other, agreed_before(run, run->game.tick, depth))) return false;
     if (!step(run, &run->other, true_inputs(run, run->other.tick + 1), NULL)) return false;
-    return step_on_guesses(run, &run->other, draw(run, 3) == 0 ? 1 + draw(run, 2) : 0);
+    return step_on_guesses(run, &run->other, count_guesses(run) / 2);
 }
 
 static bool work_on_other_game(struct run *run, bool (*work)(struct run *run)) {
@@ -440,13 +444,13 @@ static void play(struct run *run) {
 
 static struct conditions choose_conditions(const struct run *run) {
     // As a float or an integer, the first is large and positive, and the second large and negative.
-    static const uint8_t POISONS[] = {0x47, 0xC6};
+    static const uint8_t POISONS[] = {0x47, 0xC6, 0xFF, 0x01, 0x3F, 0x7E, 0x80, 0x15};
     enum experiment experiment = run->trial->experiment;
     uint32_t round = run->trial->round;
     struct conditions conditions = {.seed = run->random,
                                     .tracks_blocks = run->trial->tracks_blocks};
-    if (experiment == EXPERIMENT_ADDRESSES) conditions.order = BLOCKS_DESCENDING + round;
-    if (experiment == EXPERIMENT_POISON) conditions.fill = POISONS[round % 2];
+    if (experiment == EXPERIMENT_ADDRESSES) conditions.order = BLOCKS_DESCENDING + round % 3;
+    if (experiment == EXPERIMENT_POISON) conditions.fill = POISONS[round % sizeof POISONS];
     conditions.erratic_clock = experiment == EXPERIMENT_CLOCK;
     return conditions;
 }
