@@ -132,7 +132,7 @@ test('bundles are grouped by field and by the build of the game', async () => {
 });
 
 test('a real server and real bots leave bundles with true verdicts', async () => {
-  await Promise.all(['static-counter', 'unsaved-counter'].map(async (bug) => {
+  await Promise.all(['static-counter', 'unsaved-counter', 'fast-math'].map(async (bug) => {
     const server = await listening(volleyd(['--game', ZOO, '--data', folder()], { ZOO_BUG: bug }));
     const relay = volley('relay', '--port', 0, '--connect', server.address, '--delay', 40,
       '--loss', 2);

@@ -62,7 +62,8 @@ export function assertTrueOf(bug, report) {
   }
   if (memory) {
     const { offset, behind_pointers: pointers, confirmed } = report.memory;
-    assert.deepEqual([[offset, pointers], confirmed], [memory, true], context);
+    // The first bytes of a field may be equal by chance.
+    assert.deepEqual([[offset - (offset % 4), pointers], confirmed], [memory, true], context);
   }
 }
 

@@ -60,13 +60,9 @@ static void use_heap(struct simulator *sim) {
         free(blocks[(start + 27 * i) % 64]);
 }
 
-// The simulator gives a client the rules that it has at the time.
 static void start_client(struct client *client) {
-    const volley_rules *servers = client->sim->rules;
-    client->sim->rules = ((const struct peer *)client->notes)->rules;
     use_heap(client->sim);
     sim_restart_client(client);
-    client->sim->rules = servers;
 }
 
 static void play_story(struct simulator *sim) {
@@ -129,6 +125,7 @@ int main(int argc, char **argv) {
     struct simulator *sim = sim_create(server.rules, empty_pack(), seed);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         struct client *client = sim_add(sim, seat, weather);
+        client->rules = clients[seat].rules;
         client->notes = &clients[seat];
         client->watch = draw;
         start_client(client);

@@ -11,7 +11,7 @@
 enum { COMPARE_TRIES = 6, CONTROL_ROUNDS = 12 };
 
 // In a short match a fault has few ticks on which to show, so it gets more rounds.
-enum { SHORT_MATCH_TICKS = 900, SHORT_MATCH_FACTOR = 4 };
+enum { SHORT_MATCH_TICKS = 900, SHORT_MATCH_FACTOR = 4, TWIN_ROUNDS_MAX = 64 };
 
 bool lab_is_isolated(void) {
     return isolate_available && interpose_available;
@@ -121,14 +121,22 @@ static bool run_rounds(struct lab *lab, enum experiment experiment, uint32_t rou
     return true;
 }
 
+static uint32_t count_rounds(const struct subject *subject, enum experiment experiment) {
+    const struct experiment_kind *kind = &EXPERIMENTS[experiment];
+    if (!subject->is_desync || !kind->is_random || subject->last_tick >= SHORT_MATCH_TICKS)
+        return kind->rounds;
+    if (experiment != EXPERIMENT_BESIDE_TWIN) return kind->rounds * SHORT_MATCH_FACTOR;
+
+    // The twin is the control for the many retries.
+    uint32_t rounds = SHORT_MATCH_FACTOR * SHORT_MATCH_TICKS / subject->last_tick;
+    return rounds < TWIN_ROUNDS_MAX ? rounds : TWIN_ROUNDS_MAX;
+}
+
 // Chance that seldom shows can pass the first repeat, and would then be taken for the fault that a
 // later experiment looks for. So the first difference is followed by more repeats, up to its tick.
 static bool run_with_control(struct lab *lab, enum experiment experiment) {
     const struct subject *subject = &lab->subject;
-    const struct experiment_kind *kind = &EXPERIMENTS[experiment];
-    bool is_short = subject->is_desync && subject->last_tick < SHORT_MATCH_TICKS;
-    uint32_t rounds = kind->rounds * (is_short && kind->is_random ? SHORT_MATCH_FACTOR : 1);
-    if (!run_rounds(lab, experiment, rounds, 0)) return false;
+    if (!run_rounds(lab, experiment, count_rounds(subject, experiment), 0)) return false;
 
     if (subject->outcomes[experiment].kind != OUTCOME_DIFFERS) return true;
     for (enum experiment earlier = EXPERIMENT_REPEAT; earlier < experiment; earlier++)

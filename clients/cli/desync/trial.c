@@ -347,7 +347,9 @@ static bool play_twin_beside(struct run *run) {
     uint32_t depth = draw(run, run->subject->rollback_ticks + 1);
     if (!restore(run, &run->other, agreed_before(run, run->game.tick, depth))) return false;
     if (!step(run, &run->other, true_inputs(run, run->other.tick + 1), NULL)) return false;
-    return step_on_guesses(run, &run->other, count_guesses(run) / 2);
+    bool is_near_end = run->subject->last_tick - run->game.tick <= run->subject->rollback_ticks;
+    return step_on_guesses(run, &run->other,
+                           is_near_end ? draw(run, GUESSES_MAX + 1) : count_guesses(run) / 2);
 }
 
 static bool work_on_other_game(struct run *run, bool (*work)(struct run *run)) {
