@@ -12,7 +12,7 @@ const synctest = (bug, seed) =>
 
 for (const [bug, { offline, online }] of Object.entries(BUGS)) {
   test(bug, async () => {
-    if (!offline) await assertVerdicts(bug, seeds(10, 15));
+    if (!offline) await assertVerdicts(bug, 10, 10);
     for (const seed of online ? [] : seeds(100, 3)) {
       assertTrueOf(bug, await synctest(bug, seed).result(1));
     }

@@ -19,7 +19,7 @@ const explain = (bug, bundle, ...args) => withBug(bug, 'desync', bundle, '--game
 for (const [bug, { offline, online }] of Object.entries(BUGS)) {
   test(`the verdict on ${bug}`, async () => {
     if (!online) assertTrueOf(bug, await synctest(bug, '--json').result(1));
-    if (!offline) await assertVerdicts(bug, [1, 2, 5]);
+    if (!offline) await assertVerdicts(bug, 1, 2);
   });
 }
 
@@ -39,8 +39,7 @@ test('a synctest gives the hash that the release gave', async () => {
 });
 
 test('a synctest says which match it was', async () => {
-  assert.match(await synctest('away').output(1), /seat 1 is away/);
-  assert.match(await synctest('player-data').output(1), /with\s+\{"reach":60\}/);
+  assert.match(await synctest('away').output(1), /seat 1 is away with \{"reach":60\}/);
   assert.deepEqual((await synctest('hard-only', '--json').result(1)).settings, { hard: true });
 });
 

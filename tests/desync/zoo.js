@@ -79,14 +79,13 @@ export async function playUntilDesync(bug, seed, client = BUGS[bug]?.client ?? Z
   return null;
 }
 
-/** Requires the true verdict for each of these seeds that desyncs, and that some do. */
-export async function assertVerdicts(bug, seeds) {
-  let desyncs = 0;
-  for (const seed of seeds) {
+/** Plays seed after seed until this many have desynced, and requires the true verdict on each. */
+export async function assertVerdicts(bug, firstSeed, count) {
+  for (let seed = firstSeed, desyncs = 0; desyncs < count; seed++) {
+    assert.ok(seed < firstSeed + 20 * count, `${bug} seldom desyncs`);
     const bundle = await playUntilDesync(bug, seed);
     if (!bundle) continue;
     assertTrueOf(bug, await withBug(bug, 'desync', bundle, '--game', ZOO, '--json').result(1));
     desyncs++;
   }
-  assert.ok(desyncs > 0, `${bug} never desynced`);
 }
