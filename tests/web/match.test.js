@@ -61,7 +61,7 @@ test('a browser plays a native bot to one hash, through a desync and a reload', 
 });
 
 test('a link brings a partner and a spectator, and all are offered a rematch', async () => {
-  const secret = 'a secret of some length';
+  const secret = 'a-secret-of-some-length';
   const server = await serve('--admin-secret-file', `${folder({ secret })}/secret`);
   const host = await browser.open(server.url);
   await host.getByLabel('Your name').fill('Zoë <b>');
@@ -87,7 +87,7 @@ test('a link brings a partner and a spectator, and all are offered a rematch', a
   await shows(spectator, 'Watching Zoë <b> and Ada');
   await shows(spectator, 'The players have paused');
   await button(guest, 'Resume').click();
-  await server.event('resumed');
+  await spectator.locator('#dialog').waitFor({ state: 'hidden' });
   await fetch(`${server.url}admin/matches/${encodeURIComponent('é & ?')}`,
     { method: 'DELETE', headers: { authorization: `Bearer ${secret}` } });
   for (const page of [host, guest, spectator]) await shows(page, 'The match has ended');
