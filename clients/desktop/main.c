@@ -2,19 +2,16 @@
 #include "clients/desktop/best_score.h"
 #include "clients/desktop/desktop.h"
 #include "clients/net/join_options.h"
-#include "host/records/pack_file.h"
 #include "host/system/clock.h"
-#include "host/system/file.h"
 #include "host/system/terminal.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #define PROGRAM "volley-play"
 
 enum {
     FRAME_US_MIN = 4000, // For a screen that does not wait for its refresh.
-    REPLAY_FILE_BYTES_MAX = 1 << 30,
     LIVES_MAX = 99,
     SETTINGS_BYTES = 64,
     TITLE_BYTES = 256
@@ -23,19 +20,18 @@ enum {
 // What the command line asks for.
 struct request {
     struct join_options join;
-    const char *pack, *replay_path, *difficulty;
+    const char *replay_path, *difficulty;
     int64_t lives;
     bool lives_given, two_players;
+    char settings[SETTINGS_BYTES]; // `difficulty` and `lives`, as JSON.
 };
 
 struct play {
     struct request request;
     struct game_client client;
-    struct pack *offline_pack;
 
-    // At most one of these three is set.
-    volley_client *online;
-    volley_session *offline;
+    // At most one of these two is set.
+    volley_client *match; // Online or offline.
     volley_replay *replay;
 
     char scored_pack[VOLLEY_PACK_NAME_MAX + 1]; // Whose best score the client shows.
@@ -67,13 +63,8 @@ static void follow_score(struct play *play, const volley_status *status) {
 
 static bool open_replay(struct play *play, volley_error *error) {
     const char *path = play->request.replay_path;
-    size_t size = 0;
-    volley_error why;
-    uint8_t *bytes = file_read(path, REPLAY_FILE_BYTES_MAX, &size, error);
-    if (!bytes) return false;
-    play->replay = volley_replay_open(volley_shooter_rules(), bytes, size, &why);
-    free(bytes);
-    if (!play->replay) return volley_fail(error, "%s: %s", path, why.message);
+    play->replay = volley_replay_open_file(volley_shooter_rules(), path, error);
+    if (!play->replay) return false;
     game_client_show(&play->client, NULL, play->replay);
 
     const volley_replay_status *status = volley_replay_get_status(play->replay);
@@ -86,71 +77,46 @@ static bool open_replay(struct play *play, volley_error *error) {
     return true;
 }
 
-// Files are opened before the window, so that a wrong one is told of at once.
-static bool open_files(struct play *play, volley_error *error) {
-    if (play->request.replay_path) return open_replay(play, error);
-    if (play->request.join.match) return true;
-    play->offline_pack = pack_read(volley_shooter_rules(), play->request.pack, error);
-    return play->offline_pack != NULL;
-}
-
 static void stop_session(struct play *play) {
     save_score(play);
     game_client_show(&play->client, NULL, NULL);
-    volley_client_close(play->online);
-    volley_session_destroy(play->offline);
-    play->online = NULL;
-    play->offline = NULL;
-}
-
-// Returns NULL if nothing is set, which is how any server takes a match.
-static const char *write_settings(const struct request *request, char text[SETTINGS_BYTES]) {
-    const char *difficulty = request->difficulty;
-    int lives = (int)request->lives;
-    if (difficulty && request->lives_given) {
-        snprintf(text, SETTINGS_BYTES, "{\"difficulty\":\"%s\",\"lives\":%d}", difficulty, lives);
-    } else if (difficulty) {
-        snprintf(text, SETTINGS_BYTES, "{\"difficulty\":\"%s\"}", difficulty);
-    } else if (request->lives_given) {
-        snprintf(text, SETTINGS_BYTES, "{\"lives\":%d}", lives);
-    } else {
-        return NULL;
-    }
-    return text;
+    volley_client_close(play->match);
+    play->match = NULL;
 }
 
 static bool start_session(struct play *play, volley_error *error) {
     const volley_rules *rules = volley_shooter_rules();
-    const struct request *request = &play->request;
-    char settings[SETTINGS_BYTES];
+    const struct join_options *join = &play->request.join;
     volley_session_options wanted = VOLLEY_SESSION_DEFAULTS;
     game_client_fill_options(&play->client, &wanted);
-    wanted.settings = write_settings(request, settings);
     stop_session(play);
-
-    volley_session *session = NULL;
-    if (request->join.match) {
-        wanted.pack = request->pack;
-        play->online = join_options_open(&request->join, rules, wanted, &(bool){false}, error);
-        if (play->online) session = volley_client_session(play->online);
+    if (join->match) {
+        play->match = join_options_open(join, rules, wanted, &(bool){false}, error);
     } else {
-        wanted.player = request->join.player;
-        wanted.seed = clock_now_us();
-        wanted.has_seed = true;
-        play->client.controls.two_players = request->two_players;
-        session = play->offline =
-            volley_session_create_offline(rules, &play->offline_pack->files, &wanted, error);
+        wanted.player = join->player;
+        wanted.pack = join->pack;
+        wanted.settings = join->settings;
+        play->client.controls.two_players = play->request.two_players;
+        play->match = volley_client_open_offline(rules, &wanted, error);
     }
-    game_client_show(&play->client, session, NULL);
-    return session != NULL;
+    if (!play->match) return false;
+    game_client_show(&play->client, volley_client_session(play->match), NULL);
+    return true;
+}
+
+// A replay or a pack is tried before the window opens, so that a wrong one is told of at once.
+static bool check_files(struct play *play, volley_error *error) {
+    if (play->request.replay_path) return open_replay(play, error);
+    if (play->request.join.match) return true;
+    bool starts = start_session(play, error);
+    stop_session(play);
+    return starts;
 }
 
 // ---- Frames ----
 
 // The title has the names in full, where the field's font has only capitals.
-static void show_title(const struct play *play, struct screen *screen) {
-    const volley_status *status = volley_session_status(play->client.session);
-    const char *match = play->request.join.match;
+static void show_title(struct screen *screen, const char *match, const volley_status *status) {
     const char *partner = "";
     if (status->seat >= 0 && status->presence[1 - status->seat] != VOLLEY_SEAT_EMPTY)
         partner = status->players[1 - status->seat];
@@ -161,18 +127,13 @@ static void show_title(const struct play *play, struct screen *screen) {
 
 // Returns how far it is from the newest tick towards the next.
 static float update_session(struct play *play, struct screen *screen) {
-    volley_session *session = play->client.session;
-    if (!session) return 1;
-    if (play->online) {
-        volley_client_update(play->online);
-        show_title(play, screen);
-    } else {
-        volley_session_update(session, clock_now_us());
-    }
-    view_note_update(&play->client.view, volley_session_status(session));
-    follow_score(play, volley_session_status(session));
-    if (play->online) return volley_client_fraction(play->online);
-    return volley_session_fraction(session, clock_now_us());
+    if (!play->match) return 1;
+    volley_client_update(play->match);
+    const volley_status *status = volley_session_status(play->client.session);
+    view_note_update(&play->client.view, status);
+    follow_score(play, status);
+    if (play->request.join.match) show_title(screen, play->request.join.match, status);
+    return volley_client_fraction(play->match);
 }
 
 static bool run_frames(struct play *play, struct screen *screen, struct speaker *speaker,
@@ -195,7 +156,7 @@ static bool run_frames(struct play *play, struct screen *screen, struct speaker 
 }
 
 static bool play_in_window(struct play *play, volley_error *error) {
-    if (!open_files(play, error)) return false;
+    if (!check_files(play, error)) return false;
     struct screen *screen = screen_open(error);
     if (!screen) return false;
     struct speaker *speaker = speaker_open();
@@ -208,12 +169,29 @@ static bool play_in_window(struct play *play, volley_error *error) {
 
 // ---- The command line ----
 
+// Returns NULL if nothing is set, which is how any server takes a match.
+static const char *write_settings(struct request *request) {
+    char *text = request->settings;
+    const char *difficulty = request->difficulty;
+    int lives = (int)request->lives;
+    if (difficulty && request->lives_given) {
+        snprintf(text, SETTINGS_BYTES, "{\"difficulty\":\"%s\",\"lives\":%d}", difficulty, lives);
+    } else if (difficulty) {
+        snprintf(text, SETTINGS_BYTES, "{\"difficulty\":\"%s\"}", difficulty);
+    } else if (request->lives_given) {
+        snprintf(text, SETTINGS_BYTES, "{\"lives\":%d}", lives);
+    } else {
+        return NULL;
+    }
+    return text;
+}
+
 static int parse_request(struct request *request, int argc, char **argv) {
     static const char *const DIFFICULTIES[] = {"easy", "normal", "hard", NULL};
     const option table[] = {
         JOIN_OPTIONS(request->join),
         {"pack", "NAME|DIR", "The pack: offline, or one of the server's for a new match",
-         .text = &request->pack},
+         .text = &request->join.pack},
         {"difficulty", "LEVEL", "For a new match: easy, normal or hard",
          .text = &request->difficulty, .choices = DIFFICULTIES},
         {"lives", "N", "For a new match: each ship's lives, in place of the pack's",
@@ -236,6 +214,7 @@ static int parse_request(struct request *request, int argc, char **argv) {
         return options_usage_error(PROGRAM, "--connect, --spectate and --token need --match");
     if (request->replay_path && (request->difficulty || request->lives_given))
         return options_usage_error(PROGRAM, "--replay has its own --difficulty and --lives");
+    request->join.settings = write_settings(request);
     return OPTIONS_PARSED;
 }
 
@@ -247,7 +226,6 @@ int main(int argc, char **argv) {
     volley_error error;
     bool good = play_in_window(&play, &error);
     volley_replay_close(play.replay);
-    pack_release(play.offline_pack);
     game_client_close(&play.client);
     if (!good) terminal_error(PROGRAM, error.message);
     return good ? EXIT_OK : EXIT_FAILED;
