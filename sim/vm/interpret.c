@@ -144,15 +144,63 @@ static value end_test(instruction in, value *r) {
 
 // ---- The loop ----
 
-// The routine that a call enters, if the call has no keywords, meets no limit and needs no memory.
-static inline const routine *usual_callee(const bs_vm *vm, const task *t, const instruction *in,
-                                          value function, uint32_t base) {
-    const routine *callee = find_routine(vm, function);
-    if (!callee || callee->arity != in->b || callee->keyword_count + in->c > 0) return NULL;
-    if (t->depth == t->frame_capacity || t->depth >= vm->limits.max_call_depth) return NULL;
-    if (base + callee->registers > t->stack_capacity) return NULL;
-    bool full = (uint64_t)vm->world.stack_cells + callee->registers > vm->limits.max_stack_cells;
-    return full ? NULL : callee;
+// The next four functions are the usual cases of instructions. False leaves one to `execute_slow`.
+
+static inline bool read_capture(const world *w, value function, uint32_t index, value *to) {
+    const object *closure = heap_object(w, function, OBJECT_CLOSURE);
+    if (!closure || index + 1 >= closure->count) return false;
+    *to = closure->cells[index + 1];
+    return true;
+}
+
+// Each field before the one that is read costs an instruction.
+static inline bool read_field(const world *w, value holder, uint32_t field, value *to,
+                              int64_t *budget) {
+    const object *found = heap_object(w, holder, OBJECT_STRUCT);
+    for (uint32_t i = 1; found && i + 1 < found->count; i += 2, --*budget) {
+        if (found->cells[i] != value_make(TAG_SYMBOL, field)) continue;
+        *to = found->cells[i + 1];
+        return true;
+    }
+    return false;
+}
+
+// `loop` is a count or a vector, an index, and room for the item.
+static inline bool next_item(const world *w, value *loop, int64_t budget, bool *goes_on) {
+    double index = value_number(loop[1]);
+    *goes_on = false;
+    if (index + 1 > value_number(loop[0])) return true;
+    if (budget < 0) return false;
+    if (value_is_number(loop[0]) && !isnan(index)) {
+        loop[2] = loop[1];
+    } else {
+        const object *vector = heap_object(w, loop[0], OBJECT_VECTOR);
+        if (!vector) return false;
+        if (!(index >= 0 && index < vector->count)) return true;
+        loop[2] = vector->cells[(uint32_t)index];
+    }
+    loop[1] = value_of_number(index + 1);
+    *goes_on = true;
+    return true;
+}
+
+// Pushes a frame above `top`, if the call has no keywords, meets no limit and needs no memory.
+// `callee` is the function, and then its arguments.
+static inline bool enter_simply(bs_vm *vm, task *t, frame *top, const instruction *in,
+                                const value *callee) {
+    const routine *r = find_routine(vm, callee[0]);
+    if (!r || r->arity != in->b || r->keyword_count + in->c > 0) return false;
+    if (t->depth == t->frame_capacity || t->depth >= vm->limits.max_call_depth) return false;
+    if (top->top + r->registers > t->stack_capacity) return false;
+    if ((uint64_t)vm->world.stack_cells + r->registers > vm->limits.max_stack_cells) return false;
+
+    value *slots = t->stack + top->top;
+    slots[0] = callee[0];
+    for (uint32_t i = 1; i <= r->arity; i++) slots[i] = callee[i];
+    top[1] = (frame){r, 0, top->top, top->top + r->registers};
+    t->depth++;
+    vm->world.stack_cells += r->registers;
+    return true;
 }
 
 // Returns false if the builtin stopped the task.
@@ -189,6 +237,7 @@ __attribute__((noinline)) static outcome execute_slow(bs_call *call, instruction
     case OP_CALL:
         if (call_charge(call, in.b)) call_enter(call, t, r[in.a], r + in.a + 1, in.b, in.c);
         break;
+    case OP_RETURN: call->result = r[in.a]; return TASK_RETURNED;
     case OP_WAIT: return start_wait(call, r[in.a], testing) ? TASK_PAUSED : TASK_RUNNING;
     case OP_FORK: return fork_tasks(call, in, r, testing) ? TASK_PAUSED : TASK_RUNNING;
     case OP_UNTIL:
@@ -255,7 +304,9 @@ __attribute__((noinline)) static void watch(bs_call *call, frame *last) {
     SHORT_CUT(value_is_number(to[0]) && value_is_number(to[1]), \
               value_of_bool(value_number(to[0]) sign value_number(to[1])))
 
-// Does the usual case of the usual instructions, and leaves all else to `execute_slow`.
+// Does the usual case of the usual instructions, and leaves all else to `execute_slow`. The top
+// frame is `f`, with constants `k` and registers `r`. The instruction is `in`, and `to` its `a`.
+// NOLINTNEXTLINE(readability-function-size): a computed goto cannot leave its function.
 outcome interpret(bs_call *call, const guard *testing) {
     static const void *const PLAIN[] = {
 #define OP(name, operands) &&name,
@@ -264,21 +315,18 @@ outcome interpret(bs_call *call, const guard *testing) {
     };
     static const void *const WATCHED[] = {[0 ... sizeof PLAIN / sizeof *PLAIN - 1] = &&watched};
     bs_vm *vm = call->vm;
+    world *w = &vm->world;
     task *t = call->task;
     const void *const *steps = vm->line_hook || vm->cost_hook ? WATCHED : PLAIN;
     const actor *self = &vm->running;
     uint32_t test_depth = t->depth;
     int64_t budget = call->budget;
     frame last = {0}, *f = &t->frames[t->depth - 1];
-
-    // The top frame's code, constants and registers; the instruction, and its register `a`.
     const instruction *code, *in;
     const value *k;
     value *r, *to;
-
     double number;
-    const object *held;
-    const routine *callee;
+    bool goes_on;
     RESUME;
 
     // clang-format off
@@ -307,68 +355,32 @@ JUMP_IF:     if (value_is_true(*to)) BRANCH; NEXT;
 JUMP_UNLESS: if (!value_is_true(*to)) BRANCH; NEXT;
 JUMP_GIVEN:  if (*to != VALUE_NIL) BRANCH; NEXT;
 LOOP:        if (budget >= 0) BRANCH; goto slow;
+GLOBAL:      *to = w->globals[in->b]; if (*to != VALUE_UNSET) NEXT; goto slow;
+SET_GLOBAL:  w->globals[in->b] = *to; vm->disturbances++; NEXT;
+CAPTURE:     if (read_capture(w, r[0], in->b, to)) NEXT; goto slow;
+FIELD:       if (read_field(w, r[in->b], in->c, to, &budget)) NEXT; goto slow;
+
 JUMP_DEFINED: FORK: UNTIL: UNTIL_END: VECTOR: STRUCT: CLOSURE: goto slow;
     // clang-format on
 
-GLOBAL:
-    *to = vm->world.globals[in->b];
-    if (*to == VALUE_UNSET) goto slow;
+EACH:
+    if (!next_item(w, to, budget, &goes_on)) goto slow;
+    if (goes_on) BRANCH;
     NEXT;
-SET_GLOBAL:
-    vm->world.globals[in->b] = *to;
-    vm->disturbances++;
-    NEXT;
-CAPTURE:
-    held = heap_object(&vm->world, r[0], OBJECT_CLOSURE);
-    if (!held || in->b + 1U >= held->count) goto slow;
-    *to = held->cells[in->b + 1];
-    NEXT;
-FIELD:
-    held = heap_object(&vm->world, r[in->b], OBJECT_STRUCT);
-    for (uint32_t i = 1; held && i + 1 < held->count; i += 2, budget--) {
-        if (held->cells[i] != value_make(TAG_SYMBOL, in->c)) continue;
-        *to = held->cells[i + 1];
-        NEXT;
-    }
-    goto slow;
-EACH: // `to` has a count or a vector, an index, and room for the item.
-    number = value_number(to[1]);
-    if (number + 1 > value_number(*to)) NEXT;
-    if (budget < 0) goto slow;
-    if (value_is_number(*to) && !isnan(number)) {
-        to[2] = to[1];
-    } else {
-        held = heap_object(&vm->world, *to, OBJECT_VECTOR);
-        if (!held) goto slow;
-        if (!(number >= 0 && number < held->count)) NEXT;
-        to[2] = held->cells[(uint32_t)number];
-    }
-    to[1] = value_of_number(number + 1);
-    BRANCH;
 BUILTIN:
     SAVE;
     if (!call_builtin(call, in, r)) return TASK_STOPPED;
     budget = call->budget;
     NEXT;
 CALL:
-    callee = usual_callee(vm, t, in, *to, f->top);
-    if (!callee || budget < in->b) goto slow;
+    if (budget < in->b || !enter_simply(vm, t, f, in, to)) goto slow;
     budget -= in->b;
     f->pc = (uint32_t)(in + 1 - code);
-    t->stack[f->top] = *to;
-    for (uint32_t i = 1; i <= in->b; i++) t->stack[f->top + i] = to[i];
-    f[1] = (frame){callee, 0, f->top, f->top + callee->registers};
     f++;
-    t->depth++;
-    vm->world.stack_cells += callee->registers;
     RESUME;
 RETURN:
-    if (t->depth == 1) {
-        SAVE;
-        call->result = *to;
-        return TASK_RETURNED;
-    }
-    task_pop(&vm->world, t);
+    if (t->depth == 1) goto slow;
+    task_pop(w, t);
     f--;
     t->stack[f->base + frame_live(f)] = *to;
     RESUME;

@@ -12,7 +12,8 @@ extern const size_t library_bs_size;
 static bool run_setup(bs_vm *vm, const routine *setup) {
     world *w = &vm->world;
     task *t = task_new(w, &vm->memory);
-    if (!vm_note_memory(vm, t != NULL)) return false;
+    vm_note_memory(vm, t != NULL);
+    if (!t) return false;
     t->random = random_next(&w->random);
     w->task_count++;
 

@@ -70,7 +70,8 @@ task *task_start(bs_call *call, actor a, value function, const value *arguments,
     }
     record *r = actor_need_record(vm, w, a);
     task *t = r ? task_new(w, &vm->memory) : NULL;
-    if (!vm_note_memory(vm, t != NULL)) {
+    if (!t) {
+        vm_note_memory(vm, false);
         call_fail(call, "out of memory");
         return NULL;
     }

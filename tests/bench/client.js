@@ -17,7 +17,8 @@ function serveScript(version, script) {
   const pack = folder({
     'main.bs': readFileSync(`tests/bench/${script}.bs`),
     'game.json': JSON.stringify({
-      playlist: [{ run: 'main', x: 192, y: 224 }], field: { margin: 32 }, ship: { safe_ticks: 36_000 },
+      playlist: [{ run: 'main', x: 192, y: 224 }], field: { margin: 32 },
+      ship: { safe_ticks: 36_000 },
     }),
   });
   return listening(new Process(version.volleyd, [...FREE_PORTS, '--pack', pack]));
@@ -58,9 +59,9 @@ async function frameCosts(script) {
   return best;
 }
 
-/** @param {string} program @param {string} address @param {number} seat */
-const startBot = (program, address, seat, /** @type {string[]} */ ...options) => new Process(program,
-  ['bot', '--connect', address, '--match', 'bench', '--seat', seat, '--progress', '--json', ...options]);
+/** @param {string} program @param {string} address @param {number} seat @param {string[]} more */
+const startBot = (program, address, seat, ...more) => new Process(program, ['bot', '--connect',
+  address, '--match', 'bench', '--seat', seat, '--progress', '--json', ...more]);
 
 /** The larger of two bots' peaks, in megabytes. @param {Version} version */
 async function botMemory(version) {

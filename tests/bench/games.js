@@ -32,7 +32,7 @@ export function benchGames() {
       [`${run} ${name}`, [version.bench('game'), ...files]]);
   })));
   return {
-    bosses: table(['a step and a save of', 'bullets, on average', 'Volley', 'last release', 'ratio'],
+    bosses: table(['a step and a save of', 'mean bullets', 'Volley', 'last release', 'ratio'],
       BOSSES.map(([pack, run]) => {
         const [[bullets, today], [, release]] = [best[`${run} today`], best[`${run} release`]];
         return [`\`${run}\` of ${pack}`, count(bullets),

@@ -45,7 +45,7 @@ async function hold(server) {
     [cpuUs(server), ...await Promise.all(names.map((name) => server.metric(name)))];
   const before = await read();
   await sleep(HOLD_SECONDS * 1000);
-  const [cpu, ticks, timed, ...within] = (await read()).map((after, index) => after - before[index]);
+  const [cpu, ticks, timed, ...within] = (await read()).map((now, index) => now - before[index]);
   return {
     cost: cpu / ticks,
     busy: cpu / HOLD_SECONDS / 1e6,

@@ -92,7 +92,8 @@ export function generateScript(seed) {
 
   const scope = (helpers, ...locals) => ({ locals, own: locals, helpers });
   const helper = (index) => `(defn helper-${index} [given :by 3]
-    ${pick('', statement(scope(index, 'given', 'by'), 1))} ${number(scope(index, 'given', 'by'), 2)})`;
+    ${pick('', statement(scope(index, 'given', 'by'), 1))}
+    ${number(scope(index, 'given', 'by'), 2)})`;
   const shot = (index) => `(defn shot-${index} [start]
     (repeat ${3 + below(20)} (wait ${1 + below(3)})
       ${several(3, () => statement(scope(3, 'start'), 2))})

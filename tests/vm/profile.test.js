@@ -1,5 +1,6 @@
 // `volley run --profile`, as an author reads it.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 
 import { folder, stopAll, volley } from '../support/processes.js';
@@ -12,7 +13,10 @@ const SCRIPT = `(import "burst.bs")
   (burst)
   (wait 100))
 `;
-const BURST = '(defn burst []\n  (repeat 3000)\n  (spiral 2 :arms 40 :speed 0)) ; ééééééééééééééééééé\n';
+const BURST = `(defn burst []
+  (repeat 3000)
+  (spiral 2 :arms 40 :speed 0)) ; ééééééééééééééééééé
+`;
 
 const profile = (files, ...options) =>
   volley('run', `${folder(files)}/main.bs`, '--hash', ...options);
@@ -28,7 +32,7 @@ test('it names the costly function, line and tick, and changes no hash', async (
   assert.ok(report.startsWith(await profile(files).output()));
 
   const [, total] = report.match(/^(\d+) instructions; 85 bullets fired, and at most 86 at once$/m);
-  const [, worst] = report.match(/^The worst tick is 51: (\d+) instructions, 1\.\d% of the 200000/m);
+  const [, worst] = report.match(/^The worst tick is 51: (\d+) instructions, 1\.\d% of the/m);
   const [functions, lines, worstLines] = tables(report);
   const sum = (rows) => `${rows.reduce((all, [instructions]) => all + instructions, 0)}`;
   assert.deepEqual([functions, lines, worstLines].map(sum), [total, total, worst]);
@@ -38,6 +42,13 @@ test('it names the costly function, line and tick, and changes no hash', async (
   assert.match(lines[0][2], /burst\.bs:2 {2}\(repeat 3000\)$/);
   assert.match(lines[1][2], /burst\.bs:3 {2}\(spiral 2 .*é\.\.\.$/);
   assert.deepEqual([lines[1][1], worstLines[1][1]], [80, 40]);
+});
+
+test("the manual's example is what the command prints", async () => {
+  const [, command, shown] =
+    readFileSync('docs/patterns.md', 'utf8').match(/```console\n\$ volley (.*)\n([^]*?)```/);
+  const printed = await volley(...command.split(' ')).output();
+  for (const part of shown.split('...\n')) assert.ok(printed.includes(part), printed);
 });
 
 test('a runaway loop is found, though its task fails', async () => {

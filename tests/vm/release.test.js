@@ -26,7 +26,7 @@ test('generated scripts run as in the release', () => {
   assert.ok(ran > 0.95 * SEEDS, `only ${ran} ran`);
 });
 
-test('the benchmarks, the pinned script and the cases of the language run as in the release', () => {
+test('benchmarks, the pinned script and the cases of the language run as in the release', () => {
   const whole = [...scriptsIn('tests/bench'), ...scriptsIn('tests/targets')];
   assert.equal(compare(whole), whole.length);
 
