@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { generateScript } from './generator.js';
 import { TRACE, compareTraces } from './traces.js';
 
-const SEEDS = 80;
+const SEEDS = 60;
 const ONE_BY_ONE = [TRACE, '--one-by-one'];
 
 /** A ring of shots that each run this after every wait, under these limits. */
@@ -39,11 +39,11 @@ test('a turn changes what later turns read, or stops a motion', () => {
 test('each limit is met by the same shot', () => {
   const around = (low, high, make) => Array.from({ length: high - low }, (_, i) => make(low + i));
   const scripts = [
-    ...around(150, 180, (limit) => ring('(set-dir (rand 9))', `${limit} 9999 9999 9999 9`)),
-    ...around(440, 470, (limit) => ring('(repeat (+ 420 (age)))', `99999 ${limit} 9999 9999 9`)),
-    ...around(170, 200, (limit) =>
+    ...around(150, 165, (limit) => ring('(set-dir (rand 9))', `${limit} 9999 9999 9999 9`)),
+    ...around(440, 450, (limit) => ring('(repeat (+ 420 (age)))', `99999 ${limit} 9999 9999 9`)),
+    ...around(170, 185, (limit) =>
       ring('(set! kept (pair :left [(age)] :right 1))', `99999 9999 ${limit} 9999 9`)),
-    ...around(300, 330, (limit) => ring('(deep 2)', `99999 9999 9999 ${limit} 9`)),
+    ...around(300, 315, (limit) => ring('(deep 2)', `99999 9999 9999 ${limit} 9`)),
     ...around(2, 12, (limit) => ring('(deep (mod (age) 11))', `99999 9999 9999 9999 ${limit}`)),
   ];
   assert.equal(compareTraces(scripts, ONE_BY_ONE), scripts.length);

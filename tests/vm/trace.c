@@ -41,7 +41,8 @@ static bs_limits read_limits(const char *script) {
 static void print_tick(bs_vm *vm) {
     bs_event_view view = bs_events(vm);
     uint64_t events = view.dropped;
-    for (const bs_event *event = view.events; event < view.events + view.count; event++) {
+    for (size_t i = 0; i < view.count; i++) {
+        const bs_event *event = &view.events[i];
         mix(&events, event, offsetof(bs_event, line));
         mix(&events, &event->value, sizeof event->value);
         if (event->text) mix(&events, event->text, strlen(event->text));
