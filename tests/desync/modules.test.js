@@ -4,8 +4,10 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 
-import { folder, Process, stopAll, VOLLEY, volley, volleyd } from '../support/processes.js';
-import { OTHER_ZOO, ZOO } from './zoo.js';
+import {
+  BUILD, folder, Process, stopAll, VOLLEY, volley, volleyd,
+} from '../support/processes.js';
+import { assertTrueOf, OTHER_ZOO, ZOO } from './zoo.js';
 
 after(stopAll);
 
@@ -31,6 +33,30 @@ test('a module loads by a bare name, with a space and an accent', async () => {
   for (const args of [['--game', 'mon zoé.so'], ['--game=./mon zoé.so']]) {
     const run = new Process(VOLLEY, ['synctest', '--ticks', 5, ...args], { cwd });
     assert.match(await run.output(), /No desync in 5 ticks/);
+  }
+});
+
+function buildZoo(compiler, ...flags) {
+  const path = `${folder()}/zoo`;
+  execFileSync(compiler, ['-fPIC', '-I.', '-Iinclude', '-DZOO_BUILD="mine"', 'tests/desync/zoo.c',
+    '-o', path, `-L${BUILD}`, `-Wl,-rpath,${BUILD}`, ...flags, '-lm']);
+  return path;
+}
+
+test('a module may link volley-core for its helpers', async () => {
+  await volley('synctest', '--ticks', 50, '--game', buildZoo('cc', '-shared', '-lvolley-core'))
+    .output();
+});
+
+test('rules that are linked into a program get places too', async () => {
+  const main = folder({ 'main.c': `#include <volley/main.h>
+    int main(int argc, char **argv) { return volley_tool_main(volley_game(), argc, argv); }` });
+  const tool = buildZoo('cc', `${main}/main.c`, '-lvolley');
+  const synctest = (bug) =>
+    new Process(tool, ['synctest', '--ticks', 100, '--json'], { env: { ZOO_BUG: bug } });
+  await synctest('none').output();
+  for (const bug of ['set-once', 'static-counter', 'padding']) {
+    assertTrueOf(bug, await synctest(bug).result(1));
   }
 });
 
@@ -78,12 +104,7 @@ test('a build is named by its build id, or else by its bytes, and by its compile
     const args = ['synctest', '--game', OTHER_ZOO, '--against', path, '--json'];
     return (await new Process(VOLLEY, args, { env: { ZOO_BUG: 'libm' } }).result(1)).against_build;
   };
-  const build = (compiler, id) => {
-    const path = `${folder()}/zoo.so`;
-    execFileSync(compiler, ['-shared', '-fPIC', '-I.', '-Iinclude', '-DZOO_BUILD="mine"',
-      'tests/desync/zoo.c', '-lm', `-Wl,--build-id=${id}`, '-o', path]);
-    return path;
-  };
+  const build = (compiler, id) => buildZoo(compiler, '-shared', `-Wl,--build-id=${id}`);
   const byGcc = await identify(build('gcc', '0x0123456789abcdef'));
   assert.deepEqual([byGcc.module, byGcc.game_build], ['0123456789abcdef', 'mine']);
   assert.match(byGcc.game_compiler, /^gcc \d+\.\d+/);

@@ -151,17 +151,9 @@ bool lab_calls_for(const struct subject *subject, enum experiment experiment) {
            (experiment != EXPERIMENT_RETRY && experiment != EXPERIMENT_LATE_JOIN);
 }
 
-// NULL if this platform can make the experiment.
-static const char *find_obstacle(enum experiment experiment) {
-    switch (experiment) {
-    case EXPERIMENT_ADDRESSES:
-    case EXPERIMENT_POISON:
-    case EXPERIMENT_CLOCK:
-        return lab_is_isolated() ? NULL : "this platform cannot stand in for the C library";
-    case EXPERIMENT_AFTER_OTHER:
-        return isolate_available ? NULL : "this platform cannot give a game fresh statics";
-    default: return NULL;
-    }
+static bool needs_isolation(enum experiment experiment) {
+    return experiment == EXPERIMENT_ADDRESSES || experiment == EXPERIMENT_POISON ||
+           experiment == EXPERIMENT_CLOCK || experiment == EXPERIMENT_AFTER_OTHER;
 }
 
 // The heap is left alone from here to the last experiment, so that repeats get the same addresses.
@@ -190,8 +182,8 @@ bool lab_experiment(struct lab *lab, volley_error *error) {
     for (enum experiment each = EXPERIMENT_REPEAT; goes_on && each < EXPERIMENT_COUNT; each++) {
         struct outcome *outcome = &subject->outcomes[each];
         if (!lab_calls_for(subject, each)) continue;
-        if (find_obstacle(each)) {
-            snprintf(outcome->detail, sizeof outcome->detail, "%s", find_obstacle(each));
+        if (needs_isolation(each) && !lab_is_isolated()) {
+            snprintf(outcome->detail, sizeof outcome->detail, "not possible on this platform");
         } else if (each == EXPERIMENT_CLOCK && !plain->function[0]) {
             outcome->kind = OUTCOME_SAME; // The game never read one.
         } else {

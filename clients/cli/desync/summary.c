@@ -109,15 +109,23 @@ void summary_add_ruled_out(struct sentence *sentence, const struct subject *subj
         if (summary_rules_out(subject, each)) add_to_list(sentence, EXPERIMENTS[each].suspect);
 }
 
+static void add_reason(struct sentence *sentence, const struct outcome *outcome) {
+    sentence_add(sentence, " (%s%s)",
+                 outcome->kind == OUTCOME_SPOILED ? "on other inputs the game " : "",
+                 outcome->detail);
+}
+
+// Neighbours that have one reason share it.
 void summary_add_not_tried(struct sentence *sentence, const struct subject *subject) {
+    const struct outcome *last = NULL;
     for (enum experiment each = EXPERIMENT_REPEAT; each < EXPERIMENT_COUNT; each++) {
         const struct outcome *outcome = &subject->outcomes[each];
         if (outcome_shows_fault(outcome) || !outcome->detail[0]) continue;
+        if (last && strcmp(last->detail, outcome->detail) != 0) add_reason(sentence, last);
         add_to_list(sentence, EXPERIMENTS[each].suspect);
-        sentence_add(sentence, " (%s%s)",
-                     outcome->kind == OUTCOME_SPOILED ? "on other inputs the game " : "",
-                     outcome->detail);
+        last = outcome;
     }
+    if (last) add_reason(sentence, last);
 }
 
 // ---- The place ----
@@ -253,6 +261,6 @@ void summarize(struct summary *summary, const struct diagnosis *diagnosis) {
     summary_add_ruled_out(&summary->ruled_out, subject);
     summary_add_not_tried(&summary->not_tried, subject);
     if (!lab_is_isolated() && ruling->explanation->verdict == VERDICT_ROLLBACK)
-        add_to_list(&summary->not_tried,
-                    "finding the offset (this platform cannot compare memory)");
+        sentence_add(&summary->place,
+                     "not known: finding the offset is not possible on this platform.");
 }
