@@ -8,7 +8,7 @@
 //
 // - Running a batch changes nothing outside it. A batch goes as far as the lanes' next `wait`, and
 //   gives up at an error or at anything but arithmetic, calls, reading, and steering at once.
-// - The scheduler then takes the shots in their usual order. It commits the turn of each that is
+// - The scheduler then takes the shots in their usual order, and commits the turn of each that is
 //   still a lane, with the instructions, stack and heap that the turn would have cost. Any other
 //   shot has its turn in the interpreter, from the start.
 // - If such a turn sets a global or reaches another actor, the lanes after it are stale, and go to

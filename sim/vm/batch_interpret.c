@@ -289,11 +289,12 @@ static bool call_each(batch *b, const bs_builtin *builtin, uint32_t slot, uint32
         for (uint32_t i = 0; i < count; i++) arguments[i] = batch_column(b, slot + i)[lane];
         vm->running = (actor){&vm->world.bullets, b->row[lane]};
         stand_in.random = b->random[lane];
-        call.budget = BATCH_INSTRUCTIONS_MAX - (int64_t)b->surcharge[lane];
+        int64_t allowed = call.budget = BATCH_INSTRUCTIONS_MAX - (int64_t)b->surcharge[lane];
         call.result = VALUE_NIL;
         builtin->function(&call);
         results[lane] = call.result;
-        b->surcharge[lane] = (uint32_t)(BATCH_INSTRUCTIONS_MAX - call.budget);
+        b->surcharge[lane] += (uint32_t)(allowed - call.budget);
+        vm->batch_budget -= allowed - call.budget;
         b->random[lane] = stand_in.random;
     }
     vm->running.table = NULL;
@@ -426,6 +427,7 @@ bool batch_interpret(batch *b) {
         frame *f = &b->frames[b->depth - 1];
         instruction in = f->routine->code[f->pc++];
         b->charged++;
+        b->vm->batch_budget -= b->lanes;
         if (in.op == OP_WAIT) return start_wait(b, f->base + in.a);
         if (!execute(b, f, in)) return false;
     }

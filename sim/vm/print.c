@@ -36,7 +36,10 @@ static void print_string(line_buffer *out, const char *text) {
         line_add(out, "%.*s", plain, text);
         text += plain;
         if (!*text) break;
-        line_add(out, "\\%c", *text == '\n' ? 'n' : *text == '\t' ? 't' : *text);
+        char escaped = *text;
+        if (escaped == '\n') escaped = 'n';
+        if (escaped == '\t') escaped = 't';
+        line_add(out, "\\%c", escaped);
         text++;
     }
     line_add(out, "\"");

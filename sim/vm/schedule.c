@@ -76,6 +76,7 @@ static bool run_batches(bs_vm *vm, window *due) {
 
 // A script that no batch can finish should not pay for the attempt each time.
 static void speculate(bs_vm *vm, window *due) {
+    if (vm->batch_budget <= 0) return;
     uint32_t futile = vm->futile_windows++;
     if (futile > FUTILE_WINDOWS && futile % FUTILE_WINDOWS != 0) return;
     if (run_batches(vm, due)) vm->futile_windows = 0;

@@ -34,6 +34,6 @@ void vm_begin_pass(bs_vm *vm, uint64_t next_tick) {
     assert(!vm->running_task && !vm->running.table && "passes do not nest");
     assert(vm->aims.count == 0 && "each pass settles its aims");
     vm->pass++;
-    vm->budget = vm->limits.max_tick_instructions;
+    vm->budget = vm->batch_budget = vm->limits.max_tick_instructions;
     vm->next_tick = next_tick;
 }

@@ -41,8 +41,10 @@ struct bs_vm {
     task *running_task;
     uint32_t running_live; // Registers of the running task's top frame, while it allocates.
 
-    uint32_t disturbances;   // Counts the times that a task sets a global, or names another actor.
-    uint32_t futile_windows; // See schedule.c. Only speed depends on this.
+    // For batches, on which only speed depends.
+    uint32_t disturbances;   // How often a task has set a global, or named another actor.
+    uint32_t futile_windows; // In a row: see schedule.c.
+    int64_t batch_budget;    // Left in this pass, so that wasted work is bounded as real work is.
 
     aims aims; // Empty between passes.
 

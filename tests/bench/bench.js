@@ -1,11 +1,12 @@
 // Measures Volley beside its peers and its last release, and prints Markdown tables. With --write,
 // each table also replaces the one between its markers in the manual.
-// Usage: node tests/bench/bench.js [--write] [vm] [games] [net] [client] [server] [plot]
+// Usage: node tests/bench/bench.js [--write] [vm] [games] [net] [client] [join] [server] [plot]
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 
 import { stopAll } from '../support/processes.js';
+import { benchJoin } from '../transport/join-bench.js';
 import { benchClient } from './client.js';
 import { benchGames } from './games.js';
 import { plot } from './plot.js';
@@ -21,6 +22,7 @@ const PARTS = {
   games: benchGames,
   net: () => ({ net: execFileSync(VERSIONS.today.bench('net'), { encoding: 'utf8' }) }),
   client: benchClient,
+  join: benchJoin,
   server: benchServer,
 };
 

@@ -1,4 +1,4 @@
-// What the benchmarks in C share. They use only the installed headers and the C library, so that
+// What the benchmarks in C share. Most use only the installed headers and the C library, so that
 // each can be built against the last release too.
 #ifndef TESTS_BENCH_MEASURE_H
 #define TESTS_BENCH_MEASURE_H

@@ -1,4 +1,4 @@
-// The bs pattern VM for JavaScript. It calls the C API in bs_bg.wasm, and reads its structs by the
+// The bs pattern VM for JavaScript: calls the C API in bs_bg.wasm, and reads its structs by the
 // offsets that they have in wasm32.
 
 /**
@@ -87,7 +87,7 @@ function borrow(size) {
  */
 function lend(value) {
   const view = typeof value === 'string' ? new TextEncoder().encode(value) : value;
-  // It may be a view of the module's own memory, which borrowing can move.
+  // The input may be a view of the module's own memory, which borrowing can move.
   const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice();
   const at = borrow(bytes.length + 1);
   const target = new Uint8Array(memory.buffer, at, bytes.length + 1);
@@ -472,7 +472,7 @@ export class Vm {
     c.bs_set_spawn_events(this.#vm, on ? 1 : 0);
   }
 
-  /** @returns {VmEvent[]} Oldest first. It empties the queue. */
+  /** @returns {VmEvent[]} Oldest first. The queue is left empty. */
   events() {
     c.bs_events(result, this.#vm);
     const [count, first, dropped] = words(result, 3);
@@ -518,7 +518,7 @@ export class Vm {
   }
 
   /**
-   * The dodge bot: the velocity for a ship's next tick. It changes no state.
+   * The dodge bot: the velocity for a ship's next tick. No state changes.
    * @param {{ x: number, y: number, radius?: number, speed?: number, width?: number,
    *   height?: number, goalX?: number, goalY?: number, bulletRadius?: number }} ship
    * @returns {{ vx: number, vy: number }}

@@ -135,7 +135,7 @@ export class Vm {
     tagNames(): string[];
     /** @param {boolean} on */
     setSpawnEvents(on: boolean): void;
-    /** @returns {VmEvent[]} Oldest first. It empties the queue. */
+    /** @returns {VmEvent[]} Oldest first. The queue is left empty. */
     events(): VmEvent[];
     /** Empties the queue without reading it. */
     clearEvents(): void;
@@ -148,7 +148,7 @@ export class Vm {
     /** @returns {string} 16 hex digits. */
     stateHash(): string;
     /**
-     * The dodge bot: the velocity for a ship's next tick. It changes no state.
+     * The dodge bot: the velocity for a ship's next tick. No state changes.
      * @param {{ x: number, y: number, radius?: number, speed?: number, width?: number,
      *   height?: number, goalX?: number, goalY?: number, bulletRadius?: number }} ship
      * @returns {{ vx: number, vy: number }}
