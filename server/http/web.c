@@ -13,7 +13,7 @@ enum {
     HEADERS_BYTES = 1024,
     PIECE_BYTES = 16 << 10,
     SOCKETS_SPARE = 1536, // For spectators, requests and those who have not joined.
-    SOCKET_WAIT_S = 5,
+    SOCKET_WAIT_S = 15,
     DEFERRED_WAIT_S = 30,
     KEEP_ALIVE_S = 30, // Longer than most clients keep a connection, so that they close it first.
 };

@@ -46,7 +46,9 @@ describe('a server', { concurrency: true }, () => {
 
   test('takes light matches up to --max-matches', async () => {
     const server = await serveTally([]);
-    await Promise.all(Array.from({ length: 100 }, (_, i) => server.create(`m${i}`)));
+    for (let i = 0; i < 100; i++) {
+      await until(async () => (await server.admin('matches', 'POST', { name: `m${i}` })).ok);
+    }
     assert.equal((await server.admin('matches', 'POST', { name: 'more' })).status, 503);
   });
 
