@@ -141,7 +141,7 @@ static int begin(struct lws *connection, struct exchange *exchange, const char *
 
 static int read_body(struct request *request, const void *bytes, size_t size) {
     if (size > REQUEST_BODY_MAX - request->body_size) return HANG_UP;
-    memcpy(request->body + request->body_size, bytes, size);
+    if (size > 0) memcpy(request->body + request->body_size, bytes, size);
     request->body_size += size;
     return KEEP_OPEN;
 }

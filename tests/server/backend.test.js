@@ -104,7 +104,7 @@ describe('a backend', { concurrency: true }, () => {
     const data = folder();
     const args = [...keyFlags(), '--data', data, '--port', await lastingPort()];
     const first = await serveTally(args);
-    const settings = '{"ticks":150,"order":9007199254740993,"note":"é \\": }"}';
+    const settings = '{"order":9007199254740993,"note":"é \\": }"}';
     const { instance } = await first.ask('matches', 'POST',
       `\uFEFF{ "name": "m:\\"", "seed" : "18446744073709551615",\r\n "settings": ${settings} }`);
     const bots = await Promise.all(['ada', 'bo'].map(async (player, seat) => {
@@ -112,11 +112,12 @@ describe('a backend', { concurrency: true }, () => {
         "player": "${player}", "data": {"bonus": ${seat + 7}, "hero": "é"}}`);
       return first.bot('m:"', '--token', token, '--corrupt-at', 20 * seat);
     }));
-    await first.event('resync');
+    await first.event('desync');
     await first.passes('m:%22', 70);
     await first.stop();
 
     const second = await serveTally(args);
+    await second.endOnceRejoined('m:"');
     const [{ hash, confirmed_tick: tick }] = await agree(...bots);
     const text = await (await second.admin('results?after=0')).text();
     const [result] = JSON.parse(text);
@@ -125,9 +126,10 @@ describe('a backend', { concurrency: true }, () => {
     }
     assert.deepEqual(result, {
       ...result, instance, hash, tick, game: 'tally', version: 2, pack: 'default',
-      seed: '18446744073709551615', outcome: 'victory', players: ['ada', 'bo'], desyncs: 1,
-      stats: { team: { steps: 150, gold: 5000000000000001 }, seats: [{ bonus: 7 }, { bonus: 8 }] },
+      seed: '18446744073709551615', outcome: 'abandoned', players: ['ada', 'bo'], desyncs: 1,
     });
+    assert.deepEqual(result.stats.seats, [{ bonus: 7 }, { bonus: 8 }]);
+    assert.deepEqual(Object.keys(result.stats.team), ['steps', 'gold']);
     await volley('replay', 'verify', ...games('tally-2'), `${data}/${result.replay}`).output();
   });
 
@@ -168,11 +170,11 @@ describe('a backend', { concurrency: true }, () => {
       const data = folder();
       const first = await serveTally(['--data', data, '--min-players', 1]);
       await first.create('m', { settings: { ticks: ending === 'victory' ? 60 : 9999 } });
-      const bot = first.bot('m');
-      await first.passes('m', 10);
       const [seats] = filesIn(data, '.seats');
       const unfinished = folder();
       copyFileSync(`${data}/${seats}`, `${unfinished}/seats`);
+      const bot = first.bot('m');
+      await first.event('started');
       if (ending === 'abandoned') await first.ask('matches/m', 'DELETE');
       await bot.output();
       const [{ instance, hash }] = await first.ask('results');

@@ -146,13 +146,11 @@ describe('the data folder', { concurrency: true }, () => {
 
     const second = await serveTally(args);
     const report = await second.event('replay_damaged');
-    assert.ok(report.tick < 150 && report.tick + report.lost_ticks >= 240, JSON.stringify(report));
+    assert.ok(report.lost_ticks > report.tick && report.tick + report.lost_ticks >= 270, JSON.stringify(report));
     assert.ok(report.lost_bytes > damaged.length / 2);
     assert.deepEqual(readFileSync(`${data}/${report.kept}`), damaged);
     assert.equal((await second.event('recovered')).tick, report.tick);
-    await until(() => count(second, 'rejoined') >= 2);
-    await second.passes('m', report.tick + 90);
-    await second.ask('matches/m', 'DELETE');
+    await second.endOnceRejoined('m');
     await agree(...bots);
     await second.stop('SIGTERM');
     await volley('replay', 'verify', '--game', gameModule(), `${data}/${name}`).output();

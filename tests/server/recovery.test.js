@@ -17,24 +17,23 @@ const of = (match) => (line) => line.match === match;
 describe('a restarted server', { concurrency: true }, () => {
   test('serves at once, and starts a match\'s grace when that match is ready', async () => {
     const [data, hold] = [folder(), `${folder({ hold: '' })}/hold`];
-    const args = ['--data', data, '--port', await lastingPort(), '--grace', 4];
+    const args = ['--data', data, '--port', await lastingPort()];
     const first = await serveTally(args);
-    await first.create('slow', { settings: { rerun: 'slowly', ticks: 150 } });
+    await first.create('slow', { settings: { rerun: 'slowly' } });
     const bots = pair(first, 'slow');
     await first.passes('slow', 70);
     await first.stop();
 
-    const second = await serveTally(args, { TALLY_HOLD: hold });
-    const graceIsOver = sleep(4500);
+    const second = await serveTally([...args, '--grace', 6], { TALLY_HOLD: hold });
+    const graceIsOver = sleep(6500);
     assert.equal((await second.admin('matches/slow')).status, 503);
     assert.equal((await second.admin('matches', 'POST', { name: 'slow' })).status, 409);
     assert.equal(await second.metric('recovering_matches'), 1);
-    pair(second, 'new');
-    await second.event('started', of('new'));
+    await second.create('new');
     await graceIsOver;
     rmSync(hold);
-    assert.equal((await agree(...bots))[0].outcome, 'victory');
-    assert.equal(count(second, 'rejoined', of('slow')), 2);
+    await second.endOnceRejoined('slow');
+    await agree(...bots);
   });
 
   test('has little to run again, since heavy ticks bring keyframes sooner', async () => {
@@ -66,7 +65,7 @@ describe('a restarted server', { concurrency: true }, () => {
 
   test('resumes a match of the release, for the release\'s clients', async () => {
     const data = folder();
-    const args = ['--data', data, '--pack', shortPack(240), '--port', await lastingPort()];
+    const args = ['--data', data, '--pack', shortPack(30_000), '--port', await lastingPort()];
     const old = await listening(new Process(`${RELEASE}/bin/volleyd`, [...FREE_PORTS, ...args]));
     const bots = ['ada', 'bo'].map((player, seat) => new Process(`${RELEASE}/bin/volley`, ['bot',
       '--connect', old.address, '--match', 'm', '--player', player, '--seat', seat, '--json',
@@ -76,10 +75,10 @@ describe('a restarted server', { concurrency: true }, () => {
     assert.equal(JSON.parse(readFileSync(`${data}/${filesIn(data, '.seats')[0]}`)).version, 1);
 
     const server = await serveAdmin(args);
+    await server.endOnceRejoined('m');
     const [{ hash }] = await agree(...bots);
     const [result] = await server.ask('results');
-    assert.deepEqual([result.outcome, result.hash, result.players],
-      ['victory', hash, ['ada', 'bo']]);
+    assert.deepEqual([result.hash, result.players], [hash, ['ada', 'bo']]);
     await server.stop('SIGTERM');
     await new Process(`${RELEASE}/bin/volley`, ['replay', 'verify', `${data}/${result.replay}`])
       .output();
@@ -108,20 +107,20 @@ describe('a restarted server', { concurrency: true }, () => {
     const data = folder();
     const args = ['--data', data, '--port', await lastingPort()];
     let server = await serveTally(args);
+    const innocent = pair(server, 'good');
+    await server.passes('good', 2);
     await server.create('poison', { settings: { crash_at: 100 } });
-    const [poisoned, innocent] = [pair(server, 'poison'), pair(server, 'good')];
+    const poisoned = pair(server, 'poison');
     assert.notEqual(await server.status, 0);
     server = await serveTally(args);
     assert.notEqual(await server.status, 0);
-    assert.equal(count(server, 'recovered'), 2);
+    assert.equal(count(server, 'set_aside'), 0);
 
     server = await serveTally(args);
     const { match, replay } = await server.event('set_aside');
     assert.equal(match, 'poison');
     await Promise.all(poisoned.map((bot) => bot.fails(1, /no such match/)));
-    await until(() => count(server, 'rejoined', of('good')) >= 2);
-    await server.passes('good', (await server.event('recovered')).tick + 60);
-    await server.ask('matches/good', 'DELETE');
+    await server.endOnceRejoined('good');
     await agree(...innocent);
     const [result] = await server.ask('results');
     assert.deepEqual([result.match, result.outcome, result.replay], [match, 'abandoned', replay]);

@@ -39,8 +39,17 @@ export function withAdmin(server) {
     return response.json();
   };
   server.create = (name, more) => server.ask('matches', 'POST', { name, ...more });
-  server.passes = (name, tick) => until(async () =>
-    (await (await server.admin(`matches/${name}`)).json()).tick >= tick);
+
+  // Results are answered by the disk's thread, so by then what came before is in its files.
+  server.passes = async (name, tick) => {
+    await until(async () => (await (await server.admin(`matches/${name}`)).json()).tick >= tick);
+    await server.ask('results');
+  };
+  server.endOnceRejoined = async (name) => {
+    await until(() => count(server, 'rejoined', (line) => line.match === name) >= 2);
+    await server.passes(name, (await server.ask(`matches/${name}`)).tick + 60);
+    await server.ask(`matches/${name}`, 'DELETE');
+  };
   return server;
 }
 
