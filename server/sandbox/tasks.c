@@ -16,7 +16,8 @@ enum {
     RERUN_TOTAL_S = 120,
     EVIDENCE_NICENESS = 10,
     EVIDENCE_AT_FULL_PRIORITY_US = 250000,
-    TRIAL_TOTAL_S = 3,
+    TRIAL_STALL_S = 5,
+    TRIAL_WALL_US = 1000000, // On a busy machine, a trial makes do with fewer ticks.
     TRIAL_TICKS = 30 * VOLLEY_TICK_HZ,
 };
 
@@ -132,6 +133,7 @@ static bool play_trial(const void *bytes, struct buffer *reply, volley_error *er
     if (!timeline_open(&timeline, request->pack->rules, request->pack, 1, error)) return false;
 
     const uint64_t end_us = clock_cpu_us() + request->budget_us;
+    const uint64_t wall_end_us = clock_now_us() + TRIAL_WALL_US;
     double heaviest_us = 0;
     for (bool over = false; !over;) {
         uint64_t second_us = 0;
@@ -143,7 +145,9 @@ static bool play_trial(const void *bytes, struct buffer *reply, volley_error *er
             if (!timeline_save(&timeline, &snapshot, error)) return false;
             uint64_t ended_us = clock_cpu_us();
             second_us += ended_us - began_us;
-            over = ended_us >= end_us || timeline.tick == TRIAL_TICKS ||
+            sandbox_note_progress();
+            over = ended_us >= end_us || clock_now_us() >= wall_end_us ||
+                   timeline.tick == TRIAL_TICKS ||
                    timeline_result(&timeline).outcome != VOLLEY_RUNNING;
         }
         double mean_us = (double)second_us / ticks;
@@ -154,8 +158,8 @@ static bool play_trial(const void *bytes, struct buffer *reply, volley_error *er
 
 double sandbox_measure_tick_us(struct sandbox *sandbox, struct pack *pack, uint32_t budget_us) {
     const struct trial_request request = {pack, budget_us};
-    const struct sandbox_task task = {play_trial, &request, sizeof request, TRIAL_TOTAL_S,
-                                      TRIAL_TOTAL_S};
+    const struct sandbox_task task = {play_trial, &request, sizeof request, TRIAL_STALL_S,
+                                      TRIAL_STALL_S};
     struct buffer reply = {0};
     double tick_us = 0;
     if (sandbox_run(sandbox, &task, &reply, NULL) == SANDBOX_DONE && reply.size == sizeof tick_us)

@@ -146,7 +146,8 @@ describe('the data folder', { concurrency: true }, () => {
 
     const second = await serveTally(args);
     const report = await second.event('replay_damaged');
-    assert.ok(report.lost_ticks > report.tick && report.tick + report.lost_ticks >= 270, JSON.stringify(report));
+    assert.ok(report.lost_ticks > report.tick && report.tick + report.lost_ticks >= 270,
+      JSON.stringify(report));
     assert.ok(report.lost_bytes > damaged.length / 2);
     assert.deepEqual(readFileSync(`${data}/${report.kept}`), damaged);
     assert.equal((await second.event('recovered')).tick, report.tick);
