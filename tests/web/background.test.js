@@ -28,13 +28,16 @@ test('a tab that is left in the background for a minute keeps its seat, in step'
     '--no-sandbox', '--no-first-run', '--remote-debugging-port=0', `--user-data-dir=${folder()}`,
     '--disable-background-networking', '--disable-component-update', '--window-size=500,400',
     '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', THROTTLE_SOON, ...SOFTWARE_WEBGL,
-    `${server.url}#match=m`,
+    'about:blank',
   ], { env: { DISPLAY: display.name } });
   const [address] = await until(() => program.stderr.match(/ws:\/\/\S+/));
   const browser = await chromium.connectOverCDP(address, { noDefaults: true });
   const devtools = await browser.newBrowserCDPSession();
   try {
     const page = await until(() => browser.contexts()[0].pages()[0]);
+    // A tab that has just been heard is left awake for half a minute.
+    await page.addInitScript(() => delete window.AudioContext);
+    await page.goto(`${server.url}#match=m`);
     await passes(page, 10);
     await page.keyboard.down('Space');
     await passes(page, (await status(page)).tick + 30);

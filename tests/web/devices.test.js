@@ -51,7 +51,7 @@ test('on a phone, a drag moves and fires, and buttons bomb and pause', async () 
   await touch('touchStart', await middleOf('Pause'));
   await touch('touchEnd');
   await server.event('paused');
-  await shows(page, 'Drag anywhere to move');
+  await shows(page, 'The ship fires while your finger is down');
 
   const inputs = await finish();
   assert.ok(inputs.includes(LEFT | UP | FIRE));

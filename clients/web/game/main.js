@@ -35,26 +35,36 @@ const reasonOf = (error) => (error instanceof Error ? error.message : String(err
 function dispatch(action) {
   if (pending.push(action) > 1) return;
   for (; pending.length > 0; pending.shift()) {
-    const before = state;
-    state = update(before, pending[0]);
-    if (state === before) continue;
-    if (state.activity !== before.activity) switchActivity(pending[0]);
-    if (state.notice !== before.notice || state.activity !== before.activity) timeNotice();
-    render(state, before, handlers);
+    try {
+      apply(pending[0]);
+    } catch (error) {
+      reportError(error);
+      pending.push({ type: 'broke', reason: reasonOf(error) });
+    }
   }
+}
+
+/** @param {Action} action */
+function apply(action) {
+  const before = state;
+  state = update(before, action);
+  if (state === before) return;
+  render(state, before, handlers);
+  if (state.notice !== before.notice) timeNotice();
+  if (state.activity !== before.activity) switchActivity(action);
 }
 
 /** @param {Action} cause */
 function switchActivity(cause) {
   const { activity } = state;
   stopListing();
+
+  // The browser's Back is easily pressed by mistake, so only a choice on the page gives up a seat.
+  loaded?.shooter.stop(cause.type === 'chose');
   if (activity.kind === 'broken') return;
 
   const address = addressOf(activity);
   if (cause.type === 'chose' && address !== location.href) history.pushState(null, '', address);
-
-  // The browser's Back is easily pressed by mistake, so only a choice on the page gives up a seat.
-  loaded.shooter.stop(cause.type === 'chose');
   try {
     loaded.shooter.start(activity);
   } catch (error) {

@@ -63,7 +63,7 @@
  *   | { type: 'chose' | 'navigated', activity: Activity }
  *   | { type: 'failedToStart' | 'warned', notice: string }
  *   | { type: 'noticeRead' }
- *   | { type: 'progressed', progress: Progress }
+ *   | { type: 'progressed', activity: Activity, progress: Progress }
  *   | { type: 'listed', listing: Listing }} Action
  */
 
@@ -94,7 +94,7 @@ function begin(state, activity) {
 }
 
 /** @param {unknown} first @param {unknown} second */
-export const areEqual = (first, second) => JSON.stringify(first) === JSON.stringify(second);
+const areEqual = (first, second) => JSON.stringify(first) === JSON.stringify(second);
 
 /** Returns `state` itself if nothing has changed. @param {State} state @param {Action} action */
 export function update(state, action) {
@@ -114,6 +114,8 @@ export function update(state, action) {
     case 'noticeRead':
       return { ...state, notice: '' };
     case 'progressed':
+      // A session that is being stopped has its last word after the next activity has begun.
+      if (action.activity !== state.activity) return state;
       if (areEqual(state.progress, action.progress)) return state;
       return { ...state, progress: action.progress };
     case 'listed':

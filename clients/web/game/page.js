@@ -109,6 +109,7 @@ function renderField(state, { accept }) {
   setText('summary', summaryOf(state));
   show('play-keys', plays);
   show('touch-buttons', plays);
+  show('drag-hint', plays && !dialog);
   show('replay-keys', activity.kind === 'replay');
   show('replay-buttons', activity.kind === 'replay');
 }

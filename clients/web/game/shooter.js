@@ -73,35 +73,37 @@ export class Shooter {
     if (activity.kind === 'offline') {
       const { pack, settings } = activity;
       const player = playerName();
-      this.#session = this.#game.playOffline({ pack, settings, player, ...this.#callbacks() });
+      const callbacks = this.#callbacks(activity);
+      this.#session = this.#game.playOffline({ pack, settings, player, ...callbacks });
     }
     if (this.#session) this.#view.shooter_show(this.#session.address, 0);
   }
 
   /** @param {boolean} givesUpSeat Otherwise the server holds it, as for a tab that was closed. */
   stop(givesUpSeat) {
-    this.#view.shooter_show(0, 0);
     if (givesUpSeat) this.#session?.leave();
     this.#session?.close();
     this.#replay?.close();
     this.#session = this.#replay = this.#bestScore = null;
     this.#hashes = [];
+    this.#view.shooter_show(0, 0);
   }
 
   /** @param {Match} activity */
-  #connect({ match, token, pack, settings, spectate, player = playerName(), corruptAt }) {
+  #connect(activity) {
+    const { match, token, pack, settings, spectate, player = playerName(), corruptAt } = activity;
     return this.#game.connect({
       server: this.#server, match, token, pack, settings, player,
       seat: spectate ? 'spectator' : 'any',
-      ...this.#callbacks(),
+      ...this.#callbacks(activity),
       onStep: (state, tick) => {
         if (tick === corruptAt) this.#view.shooter_plant_fault(state);
       },
     });
   }
 
-  /** @returns {SessionCallbacks} */
-  #callbacks() {
+  /** @param {Activity} activity @returns {SessionCallbacks} */
+  #callbacks(activity) {
     return {
       input: (input, { state, seat }) => input.setUint8(0, this.#view.shooter_input(state, seat)),
       onEvent: ({ certainty, type, seat, x, y, value }) => {
@@ -111,7 +113,7 @@ export class Shooter {
       onUpdate: (status) => {
         this.#view.shooter_note_update();
         this.#keepBestScore(status);
-        this.#dispatch({ type: 'progressed', progress: progressOf(status) });
+        this.#dispatch({ type: 'progressed', activity, progress: progressOf(status) });
       },
     };
   }
