@@ -70,9 +70,11 @@ export function watchKeys(hold, isOnField) {
   addEventListener('keyup', (event) => {
     if (codes.delete(event.code)) report();
   });
-  // The release of a key goes to whichever window has the focus by then.
-  addEventListener('blur', () => {
-    codes.clear();
-    report();
-  });
+  // The release of a key goes to whichever window or tab has the focus by then.
+  for (const departure of ['blur', 'visibilitychange']) {
+    addEventListener(departure, () => {
+      codes.clear();
+      report();
+    });
+  }
 }
