@@ -6,9 +6,6 @@
 #include <string.h>
 
 enum {
-    // A transfer starts as fast as a good link can take it, since its player has no game to harm
-    // yet.
-    FIRST_WINDOW_BYTES = 48 << 10,
     UNSENT_BYTES_MAX = 12 << 10,  // Waiting in a stream.
     BACKLOG_BYTES_MAX = 48 << 10, // Undelivered by the transport, in protocol 1.
     SNAPSHOT_INTERVAL_US = 1000000,
@@ -48,7 +45,7 @@ void peer_welcome(struct match_peer *peer, const struct hello *hello) {
     if (hello->pack_count <= timeline->pack_count &&
         hello->identity == timeline_identity(timeline, hello->pack_count))
         peer->packs_sent = hello->pack_count;
-    peer->stream_out.congestion.window_bytes = FIRST_WINDOW_BYTES;
+    peer->stream_out.congestion = CONGESTION_FOR_DOWNLOADS;
     struct message message = {
         .type = MESSAGE_WELCOME,
         .welcome = {.seat = peer->seat == VOLLEY_SPECTATOR ? VOLLEY_SEATS : (uint32_t)peer->seat,

@@ -23,9 +23,7 @@ static void stop_transfers(volley_session *session) {
     sender_stop(&session->sender);
     stream_receiver_free(&session->stream_in);
     stream_sender_free(&session->stream_out);
-
-    // An upload competes with this player's inputs from its first byte, so it starts slowly.
-    session->stream_out.congestion.window_bytes = WINDOW_BYTES_MIN;
+    session->stream_out.congestion = CONGESTION_FOR_UPLOADS;
 }
 
 static void lose_connection(volley_session *session, uint64_t redial_wait_us) {

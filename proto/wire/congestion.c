@@ -2,7 +2,7 @@
 //
 // The signal is delay, as in TCP Vegas and LEDBAT: the time by which a round trip exceeds the
 // lowest one seen is the queue at the bottleneck, in which the player's inputs wait too. The window
-// grows while that queue is under half of its target, and above the target it is cut to what would
+// grows while that queue is well under its target, and above the target it is cut to what would
 // just meet it. Loss alone says little, since a radio loses packets at any rate of sending; only
 // when most segments are lost does the window shrink for it.
 #include "proto/wire/congestion.h"
@@ -10,7 +10,6 @@
 #include <assert.h>
 
 enum {
-    TARGET_QUEUE_US = 40000,
     QUEUED_SAMPLES_TO_CUT = 2, // One slow round trip may be jitter.
     QUEUED_SAMPLES_TO_REBASE = 6,
     HEAVY_LOSS_PERCENT = 60,
@@ -39,7 +38,7 @@ void congestion_measure(struct congestion *congestion, uint32_t round_trip_us,
                         uint32_t flight_bytes) {
     assert(round_trip_us > 0);
     smooth(congestion, round_trip_us);
-    uint32_t allowed_us = congestion->base_us + TARGET_QUEUE_US;
+    uint32_t allowed_us = congestion->base_us + congestion->target_us;
     congestion->queued_samples = round_trip_us > allowed_us ? congestion->queued_samples + 1 : 0;
     if (congestion->queued_samples < QUEUED_SAMPLES_TO_CUT) return;
 
@@ -51,7 +50,7 @@ void congestion_measure(struct congestion *congestion, uint32_t round_trip_us,
     // now.
     if (flight_bytes <= WINDOW_BYTES_MIN &&
         congestion->queued_samples >= QUEUED_SAMPLES_TO_REBASE) {
-        congestion->base_us = round_trip_us - TARGET_QUEUE_US;
+        congestion->base_us = round_trip_us - congestion->target_us;
         congestion->queued_samples = 0;
     }
 }
@@ -59,9 +58,10 @@ void congestion_measure(struct congestion *congestion, uint32_t round_trip_us,
 void congestion_delivered(struct congestion *congestion, uint32_t bytes, uint32_t flight_bytes) {
     congestion->loss_percent -= (congestion->loss_percent + 7) / 8;
     bool window_was_used = 2 * flight_bytes >= congestion->window_bytes;
-    if (window_was_used && congestion->latest_us < congestion->base_us + TARGET_QUEUE_US / 2)
+    if (window_was_used &&
+        congestion->latest_us < congestion->base_us + congestion->target_us * 3 / 4)
         set_window(congestion,
-                   congestion->window_bytes + bytes / (congestion->found_limit ? 4 : 1));
+                   congestion->window_bytes + bytes / (congestion->found_limit ? 3 : 1));
 }
 
 void congestion_lost(struct congestion *congestion) {
@@ -76,5 +76,10 @@ uint32_t congestion_timeout_us(const struct congestion *congestion, bool overtak
                                ? congestion->latest_us
                                : congestion->smoothed_us;
     if (overtaken) return expected_us + 2 * congestion->deviation_us + ACK_DELAY_US / 2;
-    return expected_us + expected_us / 4 + 4 * congestion->deviation_us + ACK_DELAY_US;
+
+    // This counts from the last acknowledgement, by when even a long queue has drained.
+    uint32_t timeout_us =
+        expected_us + expected_us / 4 + 4 * congestion->deviation_us + ACK_DELAY_US;
+    uint32_t most_us = congestion->base_us + FIRST_TIMEOUT_US;
+    return timeout_us < most_us ? timeout_us : most_us;
 }

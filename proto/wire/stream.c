@@ -7,7 +7,7 @@
 enum {
     SEGMENT_BYTES_MAX = 1080,
     SEGMENTS_PER_WINDOW = 4, // A narrow link gets short segments, which hold an input up for less.
-    SEGMENT_BYTES_MIN = WINDOW_BYTES_MIN / 2,
+    SEGMENT_BYTES_MIN = 256, // Unless the whole window is smaller.
     PROBE_BYTES = 64, // The first segment is short, to measure a round trip with no queue in it.
     SIZE_BYTES = 2,
     ACK_REPEATS = 6,
@@ -138,6 +138,7 @@ static size_t write_segment(struct stream_sender *sender, size_t start, size_t s
 static size_t segment_bytes_wanted(const struct stream_sender *sender) {
     size_t share = sender->congestion.window_bytes / SEGMENTS_PER_WINDOW;
     if (sender->last_number == 0) return PROBE_BYTES;
+    if (sender->congestion.window_bytes < SEGMENT_BYTES_MIN) return sender->congestion.window_bytes;
     if (share < SEGMENT_BYTES_MIN) return SEGMENT_BYTES_MIN;
     return share < SEGMENT_BYTES_MAX ? share : SEGMENT_BYTES_MAX;
 }

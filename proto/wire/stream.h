@@ -40,7 +40,7 @@ struct stream_span {
 
 // ---- Sending ----
 
-// Start from all zero, with a `congestion.window_bytes`.
+// Start from all zero, with a `congestion` for its direction.
 struct stream_sender {
     struct stream_span span; // From the first byte that is not acknowledged.
     uint32_t unsent_bytes, flight_bytes;

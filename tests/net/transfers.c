@@ -1,0 +1,159 @@
+// Packs, snapshots and evidence on narrow and lossy links, and what a tick's datagrams cost.
+//
+// Time here is the simulator's, so these figures are the same on any machine.
+#include "proto/wire/datagram.h"
+#include "tests/net/scene.h"
+#include "volley/shooter.h"
+
+// One player, and a state that compresses to about this many kilobytes.
+static void start_alone(uint64_t seed, uint32_t kilobytes) {
+    char script[200];
+    snprintf(
+        script, sizeof script,
+        "(defn main [] (repeat %u (repeat 50 (fire :x (rand 384) :y (rand 300 440) :dir (rand 360) "
+        ":speed (rand 0.001) :cancellable false)) (wait 1)) (wait 99999))",
+        kilobytes);
+    sim = sim_create(NULL, sim_pack(script, NULL), seed);
+    sim->options.min_players = 1;
+    b = sim_add(sim, 1, (struct weather){20});
+    sim_run(sim, SECOND_MS + kilobytes * 20);
+
+    struct buffer compressed = {0};
+    const struct buffer *state = &sim->shared.scratch.state;
+    compress_bytes(COMPRESSION_PLANES, state->bytes, state->size, &compressed);
+    ck_assert_uint_ge(compressed.size, kilobytes * 1000);
+    ck_assert_uint_le(compressed.size, kilobytes * 1200);
+    buffer_free(&compressed);
+}
+
+static const struct {
+    uint32_t kilobytes, within_ms;
+    struct weather weather;
+} JOINS[] = {
+    {25, 5000, {40, .rate_kbit_s = 128, .queue_ms = 200}},
+    {25, 10000, {40, .rate_kbit_s = 64, .queue_ms = 200}},
+    {25, 10000, {150, 10, 2, .rate_kbit_s = 64, .queue_ms = 200}},
+    {25, 10000, {40, .rate_kbit_s = 64, .queue_ms = 3000}},
+    {25, 8000, {40, .rate_kbit_s = 128, .queue_ms = 20}},
+    {80, 25000, {40, .rate_kbit_s = 64, .queue_ms = 200}},
+    {25, 8000, {400, 20, 30}},
+};
+enum { JOIN_COUNT = sizeof JOINS / sizeof *JOINS };
+
+START_TEST(a_player_gets_in_with_one_snapshot_and_stays) {
+    for (int seed = 0; seed < seed_share(3); seed++) {
+        start_alone((uint64_t)seed, JOINS[_i].kilobytes);
+        a = sim_add(sim, 0, JOINS[_i].weather);
+        uint32_t ms = run_until_in_step(a);
+        ck_assert_uint_le(ms, JOINS[_i].within_ms);
+        sim_run(sim, 5 * SECOND_MS);
+        ck_assert_uint_eq(sim->shared.resyncs + a->status->reconnects + b->status->stalled_ticks,
+                          0);
+        a->weather.loss_percent = 0;
+        sim_run(sim, SECOND_MS);
+        assert_well_and_end();
+    }
+}
+END_TEST
+
+// Protocol 1 sends at a fixed rate, which is the fastest that a connection is ever served.
+START_TEST(a_fast_link_is_no_slower_for_congestion_control) {
+    uint32_t ms[PROTOCOL_VERSION + 1];
+    for (uint32_t protocol = 1; protocol <= PROTOCOL_VERSION; protocol++) {
+        start_alone(1, _i % 2 ? 150 : 25);
+        a = sim_add(sim, 0, (struct weather){_i / 2 ? 100 : 2});
+        a->protocol = protocol;
+        ms[protocol] = run_until_in_step(a);
+        assert_well_and_end();
+    }
+    ck_assert_uint_le(ms[2], ms[1] + 20);
+}
+END_TEST
+
+START_TEST(a_resync_and_its_evidence_leave_room_for_inputs) {
+    start_alone(1, 25);
+    a = sim_add(sim, 0, (struct weather){60, .rate_kbit_s = _i ? 64 : 128, .queue_ms = 500});
+    run_until_in_step(a);
+    sim_run(sim, 3 * SECOND_MS);
+    uint32_t replaced = a->status->replaced_inputs;
+    a->fault_tick = a->status->tick + 5;
+    sim_run(sim, 20 * SECOND_MS);
+    ck_assert(a->status->resyncs == 1 && sim_in_step(a) && sim->evidence.size > 25000);
+    ck_assert_uint_eq(a->status->replaced_inputs, replaced);
+    ck_assert_uint_eq(a->status->stalled_ticks, 0);
+    sim_destroy(sim);
+}
+END_TEST
+
+START_TEST(evidence_arrives_even_if_its_client_leaves_at_once) {
+    start_alone(1, 25);
+    b->fault_tick = b->status->tick + 5;
+    while (b->status->desyncs == 0) sim_run(sim, 1);
+    sim_run(sim, 50);
+    volley_session_leave(b->session);
+    sim_run(sim, SECOND_MS);
+    ck_assert_uint_gt(sim->evidence.size, 25000);
+    sim_destroy(sim);
+}
+END_TEST
+
+START_TEST(analog_sticks_cost_less_as_differences) {
+    uint64_t up[PROTOCOL_VERSION + 1], down[PROTOCOL_VERSION + 1];
+    volley_rules rules = *sticks_rules();
+    rules.join = NULL;
+    for (uint32_t protocol = 1; protocol <= PROTOCOL_VERSION; protocol++) {
+        set_up_game(&rules, 1, NULL, (struct weather){100, 2});
+        a->uses_bot = b->uses_bot = true;
+        a->protocol = protocol;
+        sim_run(sim, 20 * SECOND_MS);
+        up[protocol] = a->status->bytes_up;
+        down[protocol] = a->status->bytes_down;
+        assert_well_and_end();
+    }
+    ck_assert_uint_lt(up[2], up[1] * 9 / 10);
+    ck_assert_uint_lt(down[2], down[1] * 6 / 10);
+}
+END_TEST
+
+static void draw_inputs(uint64_t *random, size_t input_size, struct datagram_down *datagram) {
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        for (size_t byte = 0; byte < input_size; byte++) {
+            uint32_t stride = 1U << network_draw(random, 9), value = network_draw(random, 256);
+            for (uint32_t at = 0; at < datagram->final_count; at++) {
+                value += network_draw(random, stride) - stride / 2;
+                datagram->inputs[at].input[seat][byte] = (uint8_t)value;
+            }
+        }
+    }
+}
+
+START_TEST(any_inputs_fit_a_datagram_and_come_back_whole) {
+    uint64_t random = 1;
+    for (int round = 0; round < seed_share(3000); round++) {
+        size_t input_size = 1 + network_draw(&random, VOLLEY_INPUT_MAX);
+        struct datagram_down sent = {.first_tick = TICK_MAX - 200,
+                                     .join_number = UINT32_MAX,
+                                     .arrival_ms = -2000000000,
+                                     .stream_ack = {UINT32_MAX}},
+                             read;
+        sent.final_count = network_draw(&random, datagram_ticks_max(input_size) + 1);
+        draw_inputs(&random, input_size, &sent);
+        uint8_t bytes[VOLLEY_MESSAGE_MAX];
+        struct wire writer = wire_writer(bytes, sizeof bytes);
+        wire_datagram_down_for(&writer, 2, input_size, &sent);
+        struct wire reader = wire_reader(bytes, writer.at);
+        wire_datagram_down_for(&reader, 2, input_size, &read);
+        ck_assert(wire_done(&writer) && wire_done(&reader));
+        ck_assert_mem_eq(sent.inputs, read.inputs, sent.final_count * sizeof *sent.inputs);
+    }
+}
+END_TEST
+
+void test_suite(TCase *tests) {
+    tcase_add_loop_test(tests, a_player_gets_in_with_one_snapshot_and_stays, 0, JOIN_COUNT);
+    tcase_add_loop_test(tests, a_fast_link_is_no_slower_for_congestion_control, 0, 4);
+    tcase_add_loop_test(tests, a_resync_and_its_evidence_leave_room_for_inputs, 0, 2);
+    tcase_add_test(tests, evidence_arrives_even_if_its_client_leaves_at_once);
+    tcase_add_test(tests, analog_sticks_cost_less_as_differences);
+    tcase_add_test(tests, any_inputs_fit_a_datagram_and_come_back_whole);
+}
