@@ -9,8 +9,10 @@
 #include "host/system/terminal.h"
 #include "proto/desync/state_index.h"
 #include "proto/wire/message.h"
+#include "proto/wire/refusal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { COMPLAIN_US = 3000000, WAIT_MS = 50, PROGRESS_TICKS = 30, SETTLE_TICKS = 300 };
 
@@ -22,7 +24,10 @@ struct bot {
     bool json, shows_progress;
 
     uint32_t reached_tick;
-    uint64_t hash; // Of `reached_tick`.
+    uint64_t hash; // Of `reached_tick`, as is the result.
+    volley_result result;
+    uint64_t started_us;
+    bool has_explained;
     char corrupted[CELL_NAME_BYTES];
 };
 
@@ -44,70 +49,105 @@ static void note_confirmed(void *user, uint32_t tick, uint64_t hash) {
     if (bot->last_tick > 0 && tick > bot->last_tick && bot->reached_tick >= bot->last_tick) return;
     bot->reached_tick = tick;
     bot->hash = hash;
+    bot->result = bot->status->confirmed_result;
+}
+
+// The result of the tick that the bot reports, or the match's own if that is its last.
+static volley_result reached_result(const struct bot *bot) {
+    const volley_status *status = bot->status;
+    bool is_last = status->phase == VOLLEY_OVER && status->confirmed_tick == bot->reached_tick;
+    return is_last ? status->result : bot->result;
 }
 
 static void print_json(const struct bot *bot, const volley_client *client) {
-    const volley_status *s = bot->status;
+    const volley_status *status = bot->status;
     uint64_t up, down;
     volley_client_traffic(client, &up, &down);
     const struct {
         const char *key;
         double number;
     } figures[] = {{"confirmed_tick", bot->reached_tick},
-                   {"seat", s->seat},
-                   {"rollbacks", s->rollbacks},
-                   {"max_rollback", s->max_rollback},
-                   {"stalled_ticks", s->stalled_ticks},
-                   {"replaced_inputs", s->replaced_inputs},
-                   {"desyncs", s->desyncs},
-                   {"resyncs", s->resyncs},
-                   {"reconnects", s->reconnects},
-                   {"round_trip_ms", (int)s->round_trip_ms},
+                   {"seat", status->seat},
+                   {"rollbacks", status->rollbacks},
+                   {"max_rollback", status->max_rollback},
+                   {"stalled_ticks", status->stalled_ticks},
+                   {"replaced_inputs", status->replaced_inputs},
+                   {"desyncs", status->desyncs},
+                   {"resyncs", status->resyncs},
+                   {"reconnects", status->reconnects},
+                   {"round_trip_ms", (int)status->round_trip_ms},
                    {"bytes_up", (double)up},
-                   {"bytes_down", (double)down}};
+                   {"bytes_down", (double)down},
+                   {"stray_datagrams", (double)volley_client_stray_datagrams(client)}};
     cJSON *line = cJSON_CreateObject();
     for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
         cJSON_AddNumberToObject(line, figures[i].key, figures[i].number);
     json_add_hash(line, "hash", bot->hash);
-    json_add_result(line, &s->result);
+    const volley_result result = reached_result(bot);
+    json_add_result(line, &result);
+    if (status->instance) json_add_hash(line, "instance", status->instance);
     if (bot->corrupted[0]) cJSON_AddStringToObject(line, "corrupted", bot->corrupted);
-    if (s->message[0]) cJSON_AddStringToObject(line, "message", s->message);
+    if (status->message[0]) cJSON_AddStringToObject(line, "message", status->message);
     json_print_line(stdout, line);
     fflush(stdout);
 }
 
 // A bot that has corrupted itself stays until the server has noticed, and has healed it.
 static bool is_done(const struct bot *bot) {
-    const volley_status *s = bot->status;
-    if (s->phase >= VOLLEY_OVER || interrupted()) return true;
+    const volley_status *status = bot->status;
+    if (status->phase >= VOLLEY_OVER || interrupted()) return true;
     if (bot->last_tick == 0 || bot->reached_tick < bot->last_tick) return false;
-    bool unhealed = s->desynced ||
-                    (bot->corrupted[0] && bot->corrupt_tick <= bot->last_tick && s->resyncs == 0);
-    return !unhealed || s->confirmed_tick > bot->last_tick + SETTLE_TICKS;
+    bool unhealed = status->desynced || (bot->corrupted[0] && bot->corrupt_tick <= bot->last_tick &&
+                                         status->resyncs == 0);
+    return !unhealed || status->confirmed_tick > bot->last_tick + SETTLE_TICKS;
+}
+
+static const char *activity(volley_phase phase) {
+    if (phase == VOLLEY_PLAYING) return "playing";
+    return phase == VOLLEY_WAITING ? "waiting for a partner" : "connecting";
+}
+
+// Says once why the bot is not in a match yet.
+static void explain_wait(struct bot *bot, progress *line, const char *address) {
+    const volley_status *status = bot->status;
+    if (status->phase != VOLLEY_CONNECTING || bot->has_explained) return;
+    bool is_early = strcmp(status->refusal, refusal_label(REFUSAL_NO_MATCH_YET)) == 0;
+    if (!is_early && clock_now_us() - bot->started_us < COMPLAIN_US) return;
+    bot->has_explained = true;
+    progress_clear(line);
+    if (status->message[0]) {
+        fprintf(stderr, "%s: %s. Trying for a minute.\n", address, status->message);
+    } else {
+        fprintf(stderr, "No answer yet from UDP %s. Trying for a minute.\n", address);
+    }
 }
 
 static void play(struct bot *bot, volley_client *client, const char *address) {
-    const volley_status *s = bot->status;
+    const volley_status *status = bot->status;
     progress line = {0};
-    uint64_t complain_us = clock_now_us() + COMPLAIN_US;
-    for (uint32_t shown = 0; volley_client_update(client), !is_done(bot);
-         volley_client_wait(client, WAIT_MS)) {
+    uint32_t shown = 0;
+    bot->started_us = clock_now_us();
+    for (volley_client_update(client); !is_done(bot); volley_client_update(client)) {
         if (bot->shows_progress && bot->reached_tick / PROGRESS_TICKS != shown)
             print_json(bot, client);
         shown = bot->reached_tick / PROGRESS_TICKS;
-        if (s->phase == VOLLEY_CONNECTING && clock_now_us() > complain_us) {
-            complain_us = UINT64_MAX;
-            progress_clear(&line);
-            fprintf(stderr, "No answer yet from UDP %s. Trying for a minute.\n", address);
-        }
-        progress_update(&line, s->confirmed_tick, (uint64_t)bot->last_tick,
-                        "%s, tick %u, %u rollbacks",
-                        s->phase == VOLLEY_PLAYING   ? "playing"
-                        : s->phase == VOLLEY_WAITING ? "waiting for a partner"
-                                                     : "connecting",
-                        s->confirmed_tick, s->rollbacks);
+        explain_wait(bot, &line, address);
+        progress_update(&line, status->confirmed_tick, (uint64_t)bot->last_tick,
+                        "%s, tick %u, %u rollbacks", activity(status->phase),
+                        status->confirmed_tick, status->rollbacks);
+        volley_client_wait(client, WAIT_MS);
     }
     progress_clear(&line);
+}
+
+// The one desync that the bot has caused itself is no failure.
+static int judge(const command_call *call, const struct bot *bot, const char *address) {
+    const volley_status *status = bot->status;
+    if (status->phase == VOLLEY_FAILED)
+        return command_fail(call, "%s: %s", address, status->message);
+    if (status->desyncs > (bot->corrupted[0] != 0))
+        return command_fail(call, "it desynced %u times", status->desyncs);
+    return EXIT_OK;
 }
 
 int command_bot(const command_call *call) {
@@ -125,8 +165,8 @@ int command_bot(const command_call *call) {
         {"progress", NULL, "Print such a line twice a second too", .flag = &bot.shows_progress},
         {0},
     };
-    int status = command_parse(call, table, NULL);
-    if (status != OPTIONS_PARSED) return status;
+    int exit_status = command_parse(call, table, NULL);
+    if (exit_status != OPTIONS_PARSED) return exit_status;
 
     volley_session_options callbacks = VOLLEY_SESSION_DEFAULTS;
     callbacks.user = &bot;
@@ -141,21 +181,18 @@ int command_bot(const command_call *call) {
         return wrong_call ? options_usage_error(call->program, "%s", error.message)
                           : command_fail(call, "%s", error.message);
 
-    const volley_status *s = bot.status = volley_session_status(volley_client_session(client));
+    const volley_status *status = bot.status = volley_session_status(volley_client_session(client));
     interrupt_catch();
     play(&bot, client, joining.address);
     if (bot.json) {
         print_json(&bot, client);
-    } else if (s->phase != VOLLEY_FAILED && s->phase != VOLLEY_CONNECTING) {
+    } else if (status->phase != VOLLEY_FAILED && status->phase != VOLLEY_CONNECTING) {
         printf("tick %u, hash %016" PRIx64
                ", %s: %u rollbacks (%u deep at most), %u desyncs, %u resyncs\n",
-               bot.reached_tick, bot.hash, outcome_label(s->result.outcome), s->rollbacks,
-               s->max_rollback, s->desyncs, s->resyncs);
+               bot.reached_tick, bot.hash, outcome_label(reached_result(&bot).outcome),
+               status->rollbacks, status->max_rollback, status->desyncs, status->resyncs);
     }
-    status = s->phase == VOLLEY_FAILED ? command_fail(call, "%s: %s", joining.address, s->message)
-             : s->desyncs > (bot.corrupted[0] != 0)
-                 ? command_fail(call, "it desynced %u times", s->desyncs)
-                 : EXIT_OK;
+    exit_status = judge(call, &bot, joining.address);
     volley_client_close(client);
-    return status;
+    return exit_status;
 }

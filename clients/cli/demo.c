@@ -14,11 +14,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { START_MS = 5000, POLL_MS = 20, SPARE_US = 12000000, PLAIN_PROGRESS_TICKS = 180 };
+enum {
+    START_MS = 30000,
+    POLL_MS = 20,
+    SPARE_US = 30000000,
+    PLAIN_PROGRESS_TICKS = 180,
+    EARLY_FAULT_TICK = 100
+};
 
 struct demo {
     const volley_rules *rules;
-    int64_t ticks;
+    const char *game_path; // NULL for the shooter.
+    int64_t ticks, fault_tick;
     char folder[PATH_MAX];
     struct child server, relay, bots[VOLLEY_SEATS];
     cJSON *figures[VOLLEY_SEATS]; // Each bot's latest line.
@@ -41,42 +48,52 @@ static bool start_listener(struct child *child, const char *const *arguments, ch
     return text || volley_fail(error, "%s did not start", arguments[0]);
 }
 
-static bool start(struct demo *d, volley_error *error) {
-    char server[32], relay[32], last[24], corrupt[24];
-    snprintf(last, sizeof last, "%" PRId64, d->ticks);
-    snprintf(corrupt, sizeof corrupt, "%" PRId64, d->ticks / 2);
-    const char *const volleyd[] = {"volleyd", "--port=0", "--http-port=0", "--drain=0", "--data",
-                                   d->folder, NULL};
+static bool start_bot(struct demo *demo, int seat, const char *address, volley_error *error) {
+    char last[32], corrupt[32];
+    snprintf(last, sizeof last, "--ticks=%" PRId64, demo->ticks);
+    snprintf(corrupt, sizeof corrupt, "--corrupt-at=%" PRId64, seat ? demo->fault_tick : 0);
+    const char *const bot[] = {"volley",
+                               "bot",
+                               "--match=demo",
+                               "--json",
+                               "--progress",
+                               "--connect",
+                               address,
+                               last,
+                               corrupt,
+                               seat ? "--seat=1" : "--seat=0",
+                               seat ? "--player=bot 2" : "--player=bot 1",
+                               demo->game_path ? "--game" : NULL,
+                               demo->game_path,
+                               NULL};
+    return child_start(&demo->bots[seat], bot, error);
+}
+
+static bool start(struct demo *demo, volley_error *error) {
+    char server[32], relay[32];
+    const char *const volleyd[] = {"volleyd",
+                                   "--port=0",
+                                   "--http-port=0",
+                                   "--drain=0",
+                                   "--data",
+                                   demo->folder,
+                                   demo->game_path ? "--game" : NULL,
+                                   demo->game_path,
+                                   NULL};
     const char *const link[] = {"volley",   "relay",     "--port=0", "--delay=50", "--jitter=10",
                                 "--loss=5", "--connect", server,     NULL};
-    if (!start_listener(&d->server, volleyd, server, error) ||
-        !start_listener(&d->relay, link, relay, error))
-        return false;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const char *const bot[] = {"volley",
-                                   "bot",
-                                   "--match=demo",
-                                   "--json",
-                                   "--progress",
-                                   "--connect",
-                                   relay,
-                                   "--ticks",
-                                   last,
-                                   seat ? "--seat=1" : "--seat=0",
-                                   seat ? "--player=bot 2" : "--player=bot 1",
-                                   seat ? "--corrupt-at" : NULL,
-                                   corrupt,
-                                   NULL};
-        if (!child_start(&d->bots[seat], bot, error)) return false;
-    }
+    if (!start_listener(&demo->server, volleyd, server, error)) return false;
+    if (!start_listener(&demo->relay, link, relay, error)) return false;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        if (!start_bot(demo, seat, relay, error)) return false;
     printf("volleyd is on %s. Two bots reach it with 100 ms round trip, jitter and 5%% loss.\n"
-           "At tick %s, bot 2 flips one bit of its own state.\n\n",
-           server, corrupt);
+           "At tick %" PRId64 ", bot 2 flips one bit of its own state.\n\n",
+           server, demo->fault_tick);
     return true;
 }
 
-static void read_server(struct demo *d, progress *bar) {
-    for (const char *text; (text = child_line(&d->server, 0));) {
+static void read_server(struct demo *demo, progress *bar) {
+    for (const char *text; (text = child_line(&demo->server, 0));) {
         cJSON *line = cJSON_Parse(text);
         const char *event = json_get_text(line, "event");
         if (strcmp(event, "desync") == 0 || strcmp(event, "resync") == 0) {
@@ -86,30 +103,31 @@ static void read_server(struct demo *d, progress *bar) {
                    json_get_text(line, "player"));
         }
         if (strcmp(event, "bundle") == 0)
-            snprintf(d->bundle, sizeof d->bundle, "%s", json_get_text(line, "path"));
+            snprintf(demo->bundle, sizeof demo->bundle, "%s", json_get_text(line, "path"));
         if (strcmp(event, "ended") == 0)
-            file_join(d->replay, d->folder, json_get_text(line, "replay"), NULL);
+            file_join(demo->replay, demo->folder, json_get_text(line, "replay"), NULL);
         cJSON_Delete(line);
     }
 }
 
-static void follow(struct demo *d) {
+static void follow(struct demo *demo) {
     progress bar = {0};
-    uint64_t end_us = clock_now_us() + (uint64_t)tick_to_us(d->ticks) + SPARE_US;
+    uint64_t end_us = clock_now_us() + (uint64_t)tick_to_us(demo->ticks) + SPARE_US;
     uint32_t shown = 0;
-    while (!(d->bots[0].ended && d->bots[1].ended && d->replay[0]) && clock_now_us() < end_us &&
-           !interrupted()) {
+    while (!(demo->bots[0].ended && demo->bots[1].ended && demo->replay[0]) &&
+           clock_now_us() < end_us && !interrupted()) {
         for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-            for (const char *text; (text = child_line(&d->bots[seat], 0));) {
-                cJSON_Delete(d->figures[seat]);
-                d->figures[seat] = cJSON_Parse(text);
+            for (const char *text; (text = child_line(&demo->bots[seat], 0));) {
+                cJSON_Delete(demo->figures[seat]);
+                demo->figures[seat] = cJSON_Parse(text);
             }
         }
-        read_server(d, &bar);
-        uint32_t tick = figure(d->figures[0], "confirmed_tick");
+        read_server(demo, &bar);
+        uint32_t tick = figure(demo->figures[0], "confirmed_tick");
         uint32_t rollbacks =
-            figure(d->figures[0], "rollbacks") + figure(d->figures[1], "rollbacks");
-        progress_update(&bar, tick, (uint64_t)d->ticks, "tick %u, %u rollbacks", tick, rollbacks);
+            figure(demo->figures[0], "rollbacks") + figure(demo->figures[1], "rollbacks");
+        progress_update(&bar, tick, (uint64_t)demo->ticks, "tick %u, %u rollbacks", tick,
+                        rollbacks);
         if (!terminal_is_live(stderr) && tick / PLAIN_PROGRESS_TICKS > shown)
             printf("  tick %4u  %u rollbacks so far\n", tick, rollbacks);
         shown = tick / PLAIN_PROGRESS_TICKS;
@@ -119,21 +137,33 @@ static void follow(struct demo *d) {
     progress_clear(&bar);
 }
 
-static bool summarise(const struct demo *d, volley_error *error) {
+// The server's hash at the tick where the bots stopped: the one asked for, or the match's last.
+static bool read_server_hash(const struct demo *demo, uint32_t *tick, uint64_t *hash,
+                             volley_error *error) {
     struct replay_file file = {0};
-    bool whole = d->replay[0] && replay_file_open(&file, d->replay, NULL) &&
-                 file.replay.tick_count >= d->ticks;
-    uint64_t server = whole ? replay_tick(&file.replay, (uint32_t)d->ticks)->hash : 0, hash = 0;
+    const struct replay *replay = &file.replay;
+    bool opened = demo->replay[0] && replay_file_open(&file, demo->replay, NULL);
+    bool decided = replay->ended && replay->result.outcome != VOLLEY_ABANDONED;
+    *tick =
+        decided && replay->tick_count < demo->ticks ? replay->tick_count : (uint32_t)demo->ticks;
+    bool reached = opened && *tick > 0 && replay->tick_count >= *tick;
+    if (reached) *hash = replay_tick(replay, *tick)->hash;
     replay_file_close(&file);
-    if (!whole) return volley_fail(error, "the match did not reach tick %" PRId64, d->ticks);
+    return reached || volley_fail(error, "the match did not reach tick %" PRId64, demo->ticks);
+}
 
+static bool summarise(const struct demo *demo, volley_error *error) {
+    uint32_t tick = 0;
+    uint64_t server = 0, hash = 0;
+    if (!read_server_hash(demo, &tick, &server, error)) return false;
     bool agree = true, rolled = true;
     uint32_t resyncs = 0;
-    printf("\n          hash at tick %-5" PRId64
-           " rollbacks  deepest  stalls  resyncs\n  server  %016" PRIx64 "\n",
-           d->ticks, server);
+    printf(
+        "\n          hash at tick %-5u rollbacks  deepest  stalls  resyncs\n  server  %016" PRIx64
+        "\n",
+        tick, server);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const cJSON *f = d->figures[seat];
+        const cJSON *f = demo->figures[seat];
         agree &= json_get_hash(f, "hash", &hash) && hash == server;
         rolled &= figure(f, "rollbacks") > 0;
         resyncs += figure(f, "resyncs");
@@ -143,38 +173,47 @@ static bool summarise(const struct demo *d, volley_error *error) {
     }
     if (!agree) return volley_fail(error, "the hashes differ");
     if (!rolled) return volley_fail(error, "a bot never rolled back");
-    if (resyncs != 1 || !d->bundle[0])
+    if (resyncs != 1 || !demo->bundle[0])
         return volley_fail(error, "expected one resync and its bundle, and saw %u resyncs",
                            resyncs);
 
     printf("\nAll three agree. `volley desync` on the bundle that the server wrote:\n\n");
-    command_desync(&(command_call){d->rules, "volley", "volley desync", "", 2,
-                                   (char *[]){"desync", (char *)d->bundle, NULL}});
+    command_desync(&(command_call){demo->rules, "volley", "volley desync", "", 2,
+                                   (char *[]){"desync", (char *)demo->bundle, NULL},
+                                   demo->game_path});
     return true;
 }
 
 int command_demo(const command_call *call) {
-    struct demo d = {.rules = call->rules, .ticks = 900};
+    struct demo demo = {.rules = call->rules, .game_path = call->game_path, .ticks = 900};
     const option table[] = {
-        {"ticks", "N", "How long to play", .integer = &d.ticks, .min = 300, .max = 3600}, {0}};
+        {"ticks", "N", "How long to play", .integer = &demo.ticks, .min = 300, .max = 3600}, {0}};
     int status = command_parse(call, table, NULL);
     if (status != OPTIONS_PARSED) return status;
 
+    if (!call->game_path && strcmp(call->rules->name, "shooter") != 0)
+        return options_usage_error(
+            call->program, "the demo runs the stock programs: give it a module with --game");
+
+    // Another game's match may be short.
+    demo.fault_tick = call->game_path ? EARLY_FAULT_TICK : demo.ticks / 2;
     volley_error error;
     const char *temporary = getenv("TMPDIR");
-    snprintf(d.folder, sizeof d.folder, "%s/volley-demo-XXXXXX",
+    snprintf(demo.folder, sizeof demo.folder, "%s/volley-demo-XXXXXX",
              temporary && temporary[0] ? temporary : P_tmpdir);
-    if (!mkdtemp(d.folder) && !file_fail(&error, d.folder))
+    if (!mkdtemp(demo.folder)) {
+        file_fail(&error, demo.folder);
         return command_fail(call, "%s", error.message);
+    }
     interrupt_catch();
-    bool good = start(&d, &error);
-    if (good) follow(&d);
+    bool good = start(&demo, &error);
+    if (good) follow(&demo);
 
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) child_finish(&d.bots[seat], SIGTERM);
-    child_finish(&d.relay, SIGTERM);
-    child_finish(&d.server, SIGTERM);
-    good = good && summarise(&d, &error);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) cJSON_Delete(d.figures[seat]);
-    file_remove_tree(d.folder, NULL);
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) child_finish(&demo.bots[seat], SIGTERM);
+    child_finish(&demo.relay, SIGTERM);
+    child_finish(&demo.server, SIGTERM);
+    good = good && summarise(&demo, &error);
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) cJSON_Delete(demo.figures[seat]);
+    file_remove_tree(demo.folder, NULL);
     return good ? EXIT_OK : command_fail(call, "%s", error.message);
 }

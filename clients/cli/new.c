@@ -1,11 +1,12 @@
-// `volley new`: writes a small pack to start from.
+// `volley new`: writes a small pack, or a whole game, to start from.
 #include "clients/cli/command.h"
 #include "host/system/file.h"
 
 #include <dirent.h>
 #include <stdio.h>
+#include <string.h>
 
-extern const volley_pack starter_pack;
+extern const volley_pack starter_pack, arena_pack;
 
 static bool is_empty(const char *folder) {
     DIR *listing = opendir(folder);
@@ -15,23 +16,40 @@ static bool is_empty(const char *folder) {
     return entries <= 2;
 }
 
+static bool write_files(const volley_pack *files, const char *folder, volley_error *error) {
+    if (!file_make_folder(folder, error)) return false;
+    for (const volley_file *file = files->files; file < files->files + files->file_count; file++) {
+        char path[PATH_MAX];
+        if (!file_join(path, folder, file->name, error)) return false;
+        if (!file_write(path, file->bytes, file->size, FILE_SHARED, error)) return false;
+    }
+    return true;
+}
+
 int command_new(const command_call *call) {
     const char *folder = NULL;
+    bool game = false;
     const option table[] = {
-        {NULL, "DIR", "A folder that is new or empty", .text = &folder, .required = true}, {0}};
+        {NULL, "DIR", "A folder that is new or empty", .text = &folder, .required = true},
+        {"game", NULL, "Write a game in C, and not a pack for the shooter", .flag = &game},
+        {0},
+    };
     int status = command_parse(call, table, NULL);
     if (status != OPTIONS_PARSED) return status;
+    if (!game && strcmp(call->rules->name, "shooter") != 0)
+        return options_usage_error(call->program,
+                                   "only the shooter has a pack to start from; give --game");
     if (!is_empty(folder)) return command_fail(call, "%s is not empty", folder);
 
     volley_error error;
-    bool good = file_make_folder(folder, &error);
-    for (size_t i = 0; good && i < starter_pack.file_count; i++) {
-        const volley_file *file = &starter_pack.files[i];
-        char path[PATH_MAX];
-        good = file_join(path, folder, file->name, &error) &&
-               file_write(path, file->bytes, file->size, FILE_SHARED, &error);
+    if (!write_files(game ? &arena_pack : &starter_pack, folder, &error))
+        return command_fail(call, "%s", error.message);
+    if (game) {
+        printf("Wrote a game, whose rules are in rules.c. In its folder:\n\n"
+               "  meson setup build && meson test -C build\n"
+               "  volley demo --game build/arena.so\n");
+    } else {
+        printf("Wrote a pack. Edit its main.bs while `volleyd --watch --pack DIR` serves it.\n");
     }
-    if (!good) return command_fail(call, "%s", error.message);
-    printf("Wrote a pack. Edit its main.bs while `volleyd --watch --pack DIR` serves it.\n");
     return EXIT_OK;
 }

@@ -17,121 +17,158 @@ struct job {
     bool tick_given, json;
 };
 
+static const char *player_name(const struct replay *replay, int seat) {
+    const struct join *join = joins_latest(&replay->joins, seat, replay->tick_count);
+    return join ? join->player : "";
+}
+
+static void add_setup(cJSON *tree, const struct replay *replay) {
+    const char *const names[] = {player_name(replay, 0), player_name(replay, 1)};
+    json_add_hash(tree, "instance", replay->header.setup.instance);
+    cJSON_AddRawToObject(tree, "settings", json_object_text(replay->header.setup.settings));
+    cJSON_AddItemToObject(tree, "players", cJSON_CreateStringArray(names, VOLLEY_SEATS));
+    cJSON *joins = cJSON_AddArrayToObject(tree, "joins");
+    for (uint32_t i = 0; i < replay->joins.count; i++) {
+        const struct join *join = &replay->joins.items[i];
+        cJSON *entry = cJSON_CreateObject();
+        cJSON_AddNumberToObject(entry, "tick", join->tick);
+        cJSON_AddNumberToObject(entry, "seat", join->seat);
+        cJSON_AddStringToObject(entry, "player", join->player);
+        cJSON_AddRawToObject(entry, "data", json_object_text(join->data));
+        cJSON_AddItemToArray(joins, entry);
+    }
+}
+
+static void print_setup(const struct replay *replay) {
+    if (replay->header.setup.settings[0]) printf("settings %s\n", replay->header.setup.settings);
+    for (uint32_t i = 0; i < replay->joins.count; i++) {
+        const struct join *join = &replay->joins.items[i];
+        printf("seat %u   '%s' from tick %u%s%s\n", join->seat, join->player, join->tick,
+               join->data[0] ? ", with " : "", join->data);
+    }
+}
+
 static bool show_info(struct job *job, volley_error *error) {
     (void)error;
-    const struct replay *r = job->replay;
-    const struct replay_header *h = &r->header;
+    const struct replay *replay = job->replay;
+    const struct replay_header *header = &replay->header;
     if (job->json) {
-        cJSON *tree = hash_log_header(h, r->packs[0], "server");
+        cJSON *tree = hash_log_header(header, replay->packs[0], "server");
         cJSON_ReplaceItemInObject(tree, "format", cJSON_CreateString("volley-replay"));
-        cJSON_ReplaceItemInObject(tree, "version", cJSON_CreateNumber(r->format));
-        cJSON_AddNumberToObject(tree, "started", (double)h->started_unix_s);
-        cJSON_AddNumberToObject(tree, "ticks", r->tick_count);
-        cJSON_AddNumberToObject(tree, "keyframes", r->keyframe_count);
-        cJSON_AddNumberToObject(tree, "reloads", r->pack_count - (r->pack_count > 0));
-        cJSON_AddNumberToObject(tree, "unread_bytes", (double)(r->size - r->whole_size));
-        json_add_result(tree, &r->result);
+        cJSON_ReplaceItemInObject(tree, "version", cJSON_CreateNumber(replay->format));
+        cJSON_AddNumberToObject(tree, "started", (double)header->started_unix_s);
+        cJSON_AddNumberToObject(tree, "ticks", replay->tick_count);
+        cJSON_AddNumberToObject(tree, "keyframes", replay->keyframe_count);
+        cJSON_AddNumberToObject(tree, "reloads", replay->pack_count - (replay->pack_count > 0));
+        cJSON_AddNumberToObject(tree, "unread_bytes", (double)(replay->size - replay->whole_size));
+        add_setup(tree, replay);
+        json_add_result(tree, &replay->result);
         return json_print_line(stdout, tree);
     }
     char started[64] = "";
     struct tm parts;
-    if (gmtime_r(&(time_t){(time_t)h->started_unix_s}, &parts))
+    if (gmtime_r(&(time_t){(time_t)header->started_unix_s}, &parts))
         strftime(started, sizeof started, "%F %T UTC", &parts);
-    printf("match    %s\nstarted  %s\ngame     %s, simulation version %u\n", h->match, started,
-           h->rules, h->rules_version);
-    printf("server   Volley %s, %s, %s\n", h->build.version, h->build.compiler, h->build.cpu);
-    if (r->pack_count > 0)
-        printf("pack     %s, reloaded %u times\n", r->packs[0]->files.name, r->pack_count - 1);
-    printf("seed     %016" PRIx64 "\nlength   %u ticks (%u:%02u), %u keyframes\n", h->seed,
-           r->tick_count, r->tick_count / 3600, r->tick_count / 60 % 60, r->keyframe_count);
+    printf("match    %s\nstarted  %s\ngame     %s, simulation version %u\n", header->match, started,
+           header->rules, header->rules_version);
+    printf("server   Volley %s, %s, %s\n", header->build.version, header->build.compiler,
+           header->build.cpu);
+    if (replay->pack_count > 0)
+        printf("pack     %s, reloaded %u times\n", replay->packs[0]->files.name,
+               replay->pack_count - 1);
+    print_setup(replay);
+    printf("seed     %016" PRIx64 "\nlength   %u ticks (%u:%02u), %u keyframes\n", header->seed,
+           replay->tick_count, replay->tick_count / 3600, replay->tick_count / 60 % 60,
+           replay->keyframe_count);
     printf("result   %s, score %" PRIu64 "\n",
-           r->ended ? outcome_label(r->result.outcome) : "unfinished", r->result.team_score);
+           replay->ended ? outcome_label(replay->result.outcome) : "unfinished",
+           replay->result.team_score);
     return true;
 }
 
-static bool check_result(const struct replay *r, volley_result own, volley_error *error) {
-    const volley_result *stored = &r->result;
+static bool check_result(const struct replay *replay, volley_result own, volley_error *error) {
+    const volley_result *stored = &replay->result;
     bool same = (stored->outcome == own.outcome || stored->outcome == VOLLEY_ABANDONED) &&
                 stored->team_score == own.team_score &&
                 memcmp(stored->score, own.score, sizeof own.score) == 0;
-    return !r->ended || same ||
+    return !replay->ended || same ||
            volley_fail(error, "its ticks do not lead to the result that it holds");
 }
 
 static bool verify(struct job *job, volley_error *error) {
-    const struct replay *r = job->replay;
+    const struct replay *replay = job->replay;
     struct timeline *timeline = &job->timeline;
     progress bar = {0};
-    if (r->pack_count == 0) return volley_fail(error, "this replay ends before its pack does");
-    bool good = replay_start(r, job->rules, timeline, error);
+    if (replay->pack_count == 0) return volley_fail(error, "this replay ends before its pack does");
+    bool good = replay_start(replay, job->rules, timeline, error);
     uint64_t began_us = clock_cpu_us();
-    while (good && timeline->tick < r->tick_count) {
-        good =
-            replay_step(r, timeline, NULL, error) && timeline_save(timeline, &job->snapshot, error);
-        if (good && job->snapshot.hash != replay_tick(r, timeline->tick)->hash)
+    while (good && timeline->tick < replay->tick_count) {
+        good = replay_step(replay, timeline, NULL, error) &&
+               timeline_save(timeline, &job->snapshot, error);
+        if (good && job->snapshot.hash != replay_tick(replay, timeline->tick)->hash)
             good = volley_fail(error,
                                "tick %u differs: the replay has %016" PRIx64
                                ", and this build computes %016" PRIx64,
-                               timeline->tick, replay_tick(r, timeline->tick)->hash,
+                               timeline->tick, replay_tick(replay, timeline->tick)->hash,
                                job->snapshot.hash);
-        progress_update(&bar, timeline->tick, r->tick_count, "tick %u", timeline->tick);
+        progress_update(&bar, timeline->tick, replay->tick_count, "tick %u", timeline->tick);
     }
     progress_clear(&bar);
-    good = good && check_result(r, timeline_result(timeline), error) &&
-           replay_check_keyframes(r, timeline, error) &&
-           (!r->damaged ||
-            volley_fail(error, "only its first %u ticks can be checked", r->tick_count));
+    good = good && check_result(replay, timeline_result(timeline), error) &&
+           replay_check_keyframes(replay, timeline, error) &&
+           (!replay->damaged ||
+            volley_fail(error, "only its first %u ticks can be checked", replay->tick_count));
     if (good)
-        printf("all %u ticks agree, at %.0f times real time\n", r->tick_count,
-               (double)tick_to_us(r->tick_count) / (double)(clock_cpu_us() - began_us + 1));
+        printf("all %u ticks agree, at %.0f times real time\n", replay->tick_count,
+               (double)tick_to_us(replay->tick_count) / (double)(clock_cpu_us() - began_us + 1));
     return good;
 }
 
 // Sections come from running the replay, and so only for as long as this build agrees with it.
 static bool print_hashes(struct job *job, volley_error *error) {
     (void)error;
-    const struct replay *r = job->replay;
-    bool agrees = replay_start(r, job->rules, &job->timeline, NULL);
-    json_print_line(stdout, hash_log_header(&r->header, r->packs[0], "replay"));
-    for (uint32_t tick = 1; tick <= r->tick_count; tick++) {
-        const struct replay_tick *t = replay_tick(r, tick);
+    const struct replay *replay = job->replay;
+    bool agrees = replay_start(replay, job->rules, &job->timeline, NULL);
+    json_print_line(stdout, hash_log_header(&replay->header, replay->packs[0], "replay"));
+    for (uint32_t tick = 1; tick <= replay->tick_count; tick++) {
+        const struct replay_tick *recorded = replay_tick(replay, tick);
         struct section_hashes sections;
-        agrees = agrees && replay_step(r, &job->timeline, NULL, NULL) &&
+        agrees = agrees && replay_step(replay, &job->timeline, NULL, NULL) &&
                  timeline_save(&job->timeline, &job->snapshot, NULL) &&
-                 job->snapshot.hash == t->hash;
+                 job->snapshot.hash == recorded->hash;
         if (agrees) sections_hash(&sections, job->rules, job->timeline.game, &job->snapshot.state);
-        json_print_line(stdout, hash_log_line(tick, 0, &t->inputs, r->header.input_size, t->hash,
-                                              agrees ? &sections : NULL));
+        json_print_line(stdout, hash_log_line(tick, 0, &recorded->inputs, replay->header.input_size,
+                                              recorded->hash, agrees ? &sections : NULL));
     }
     return true;
 }
 
 // Whole numbers of 64 bits are strings, since JSON would round them.
 static bool print_state(struct job *job, volley_error *error) {
-    struct state_index a = {0};
+    struct state_index index = {0};
     uint32_t tick = job->tick_given ? (uint32_t)job->tick : job->replay->tick_count;
     bool good = replay_start(job->replay, job->rules, &job->timeline, error) &&
                 replay_seek(job->replay, &job->timeline, tick, error) &&
                 timeline_save(&job->timeline, &job->snapshot, error) &&
-                state_index_take(&a, job->rules, job->timeline.game, error);
+                state_index_take(&index, job->rules, job->timeline.game, error);
     if (good) {
         cJSON *tree = cJSON_CreateObject();
         cJSON_AddNumberToObject(tree, "tick", tick);
         json_add_hash(tree, "hash", job->snapshot.hash);
         cJSON *fields = cJSON_AddObjectToObject(tree, "fields");
-        for (size_t i = 0; i < a.count; i++) {
-            const struct cell *cell = state_index_cell(&a, i);
+        for (size_t i = 0; i < index.count; i++) {
+            const struct cell *cell = state_index_cell(&index, i);
             char name[CELL_NAME_BYTES], text[CELL_TEXT_BYTES];
-            cell_name(&a, cell, true, name);
-            cell_print(cell, a.state.bytes, text);
+            cell_name(&index, cell, true, name);
+            cell_print(cell, index.state.bytes, text);
             bool quoted = cell->text || cell->type == VOLLEY_U64 || cell->type == VOLLEY_I64 ||
                           strchr(text, 'n');
             (quoted ? cJSON_AddStringToObject : cJSON_AddRawToObject)(
-                fields, name, cell->text ? state_index_string(&a, cell->text) : text);
+                fields, name, cell->text ? state_index_string(&index, cell->text) : text);
         }
         json_print_line(stdout, tree);
     }
-    state_index_free(&a);
+    state_index_free(&index);
     return good;
 }
 

@@ -1,9 +1,8 @@
 // `volley token`: makes a server's key, or a token for one player.
-#include "proto/wire/token.h"
-#include "host/records/secret_file.h"
-
 #include "clients/cli/command.h"
+#include "host/records/secret_file.h"
 #include "host/system/file.h"
+#include "proto/wire/setup.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -25,7 +24,7 @@ static int make_key(const command_call *call, const char *path) {
 
 int command_token(const command_call *call) {
     static const char *const SEATS[] = {"0", "1", "spectator", NULL};
-    const char *key_file = NULL, *match = NULL, *player = NULL, *seat = NULL;
+    const char *key_file = NULL, *match = NULL, *player = NULL, *seat = NULL, *data = NULL;
     int64_t life_s = 600;
     bool new_key = false;
     const option table[] = {
@@ -34,6 +33,7 @@ int command_token(const command_call *call) {
         {"match", "NAME", "The match that it admits to", .text = &match},
         {"seat", "SEAT", "The seat", .text = &seat, .choices = SEATS},
         {"player", "NAME", "Whom it admits", .text = &player},
+        {"data", "JSON", "An object that the game gets when the player joins", .text = &data},
         {"expires-in", "SECONDS", "How long it can be first used for", .integer = &life_s, .min = 1,
          .max = 31 * 86400},
         {0},
@@ -55,6 +55,8 @@ int command_token(const command_call *call) {
     uint8_t key[KEY_BYTES];
     char token[VOLLEY_TOKEN_MAX + 1];
     volley_error error;
+    if (!json_object_compact(data, "--data", claims.data, sizeof claims.data, &error))
+        return options_usage_error(call->program, "%s", error.message);
     if (!key_read(key_file, key, &error) || !token_mint(key, &claims, token, &error))
         return command_fail(call, "%s", error.message);
     puts(token);
