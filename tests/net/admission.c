@@ -168,7 +168,7 @@ static void tell_a(struct message message) {
 static void redial_until_greeting(void) {
     const struct connection *old = a->connection;
     sim->server_down = a->connection->dead = true;
-    while (a->connection == old) sim_run(sim, 1);
+    RUN_UNTIL(a->connection != old);
     volley_session_connected(a->session, sim->now_us);
 }
 
@@ -215,7 +215,8 @@ START_TEST(a_client_follows_a_redirect_and_then_tries_each_server_in_turn) {
     for (const char **expected =
              (const char *[]){"owner:3", "second:1", "third:2", "", "second:1", NULL};
          *expected; expected++) {
-        for (const struct connection *old = a->connection; a->connection == old;) sim_run(sim, 1);
+        const struct connection *old = a->connection;
+        RUN_UNTIL(a->connection != old);
         ck_assert_str_eq(a->status->server, *expected);
     }
     sim->server_down = false;

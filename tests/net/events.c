@@ -83,7 +83,7 @@ START_TEST(players_who_leave_at_one_confirmed_tick_have_one_score) {
     uint64_t scores[VOLLEY_SEATS];
     sim_run(sim, 3 * SECOND_MS);
     for (struct client *c = a; c <= b; c++) {
-        while (c->status->confirmed_tick < 300) sim_run(sim, 1);
+        RUN_UNTIL(c->status->confirmed_tick >= 300);
         ck_assert_uint_eq(c->status->confirmed_tick, 300);
         volley_session_leave(c->session);
         scores[c - a] = c->status->result.team_score;

@@ -145,7 +145,7 @@ START_TEST(a_client_that_stalls_after_its_join_snapshot_gets_control) {
     b = sim_add(sim, VOLLEY_ANY_SEAT, (struct weather){60});
     sim_run(sim, 3 * SECOND_MS);
     a = sim_add(sim, VOLLEY_ANY_SEAT, (struct weather){60});
-    while (!a->session || !volley_session_game(a->session)) sim_run(sim, 1);
+    RUN_UNTIL(a->session && volley_session_game(a->session));
     sim_run(sim, 100);
     a->suspended = true;
     sim_run(sim, _i ? 4600 : 3000);
@@ -216,7 +216,7 @@ END_TEST
 
 START_TEST(a_seat_that_is_given_up_goes_to_a_newcomer) {
     set_up(1, NULL, (struct weather){50});
-    while (sim_tick(sim) == 0) sim_run(sim, 1);
+    RUN_UNTIL(sim_tick(sim) > 0);
     sim_run(sim, _i ? 3 * SECOND_MS : 0);
     struct client *third = sim_add(sim, VOLLEY_ANY_SEAT, (struct weather){0});
     sim_run(sim, 5);

@@ -28,14 +28,15 @@ static inline void play(struct weather weather, uint32_t seconds) {
     sim_run(sim, seconds * SECOND_MS);
 }
 
-// Runs until the client plays, and returns how long that took.
+#define RUN_UNTIL(condition)                                     \
+    for (uint32_t ms_ = 0; !(condition); ms_++, sim_run(sim, 1)) \
+        if (ms_ == 60 * SECOND_MS) ck_abort_msg("it never held that %s", #condition)
+
+// Runs until the client plays, and returns how many milliseconds that took.
 static inline uint32_t run_until_in_step(const struct client *client) {
-    uint32_t ms = 0;
-    for (; !client->session || !sim_in_step(client); ms += 10) {
-        ck_assert_msg(ms < 60 * SECOND_MS, "it never got in");
-        sim_run(sim, 10);
-    }
-    return ms;
+    uint64_t start_us = sim->now_us;
+    RUN_UNTIL(client->session && sim_in_step(client));
+    return (uint32_t)((sim->now_us - start_us) / 1000);
 }
 
 // Requires that a client has come to this end. `assert_well_and_end` then passes over it.

@@ -88,7 +88,7 @@ END_TEST
 START_TEST(evidence_arrives_even_if_its_client_leaves_at_once) {
     start_alone(1, 25);
     b->fault_tick = b->status->tick + 5;
-    while (b->status->desyncs == 0) sim_run(sim, 1);
+    RUN_UNTIL(b->status->desyncs > 0);
     sim_run(sim, 50);
     volley_session_leave(b->session);
     sim_run(sim, SECOND_MS);
