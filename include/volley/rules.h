@@ -108,7 +108,7 @@ typedef struct volley_player {
 typedef enum volley_presence {
     VOLLEY_SEAT_EMPTY,   // Nobody has the seat, or its player gave it up.
     VOLLEY_SEAT_PLAYING, // The player is here.
-    VOLLEY_SEAT_AWAY     // Held for a player whose link is down: keep them out of harm's way.
+    VOLLEY_SEAT_AWAY     // Held for a player who has dropped out: keep them out of harm's way.
 } volley_presence;
 
 // Something that happened once, for the game to play or show. It is not part of the state.

@@ -49,8 +49,8 @@ typedef enum volley_shooter_event {
     VOLLEY_SHOOTER_SHIP_HIT,  // Lives left: 0 when the ship has fallen.
     VOLLEY_SHOOTER_REVIVED,
     VOLLEY_SHOOTER_ENEMY_HIT,    // The share of its health that is left.
-    VOLLEY_SHOOTER_ENEMY_KILLED, // Its radius. No seat, and none in those below.
-    VOLLEY_SHOOTER_BOSS_KILLED,  // Its radius.
+    VOLLEY_SHOOTER_ENEMY_KILLED, // The radius. No seat, and none in those below.
+    VOLLEY_SHOOTER_BOSS_KILLED,  // The radius.
     VOLLEY_SHOOTER_ENTRY_BEGAN,  // The entry's index in the playlist.
     VOLLEY_SHOOTER_WON,
     VOLLEY_SHOOTER_LOST,
@@ -94,7 +94,7 @@ typedef enum volley_shooter_status {
     VOLLEY_SHIP_ABSENT, // Nobody has the seat.
     VOLLEY_SHIP_FLYING,
     VOLLEY_SHIP_FALLEN, // Out of lives: it lies where it fell until the partner revives it.
-    VOLLEY_SHIP_AWAY    // Its player's link is down, and nothing can touch it.
+    VOLLEY_SHIP_AWAY    // The player has dropped out, and nothing can touch the ship.
 } volley_shooter_status;
 
 typedef struct volley_shooter_ship {
@@ -121,7 +121,7 @@ typedef struct volley_shooter_enemy {
     float x, y, vx, vy;
     float health; // From 1 down to 0; always 1 for what cannot be shot.
     float dying;  // 0 while it lives, then up to 1 in the few ticks for which its wreck remains.
-    bool hurt;    // It was hit in the last few ticks.
+    bool hurt;    // Hit in the last few ticks.
     bool boss;
 } volley_shooter_enemy;
 

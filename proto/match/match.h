@@ -138,13 +138,6 @@ struct match_peer *match_admit(struct match *match, void *connection,
                                const struct admission_request *request,
                                const struct admission *admission, uint64_t now_us);
 
-// The same in one step, for a host that has checked the token itself.
-void match_hold_seat(struct match *match, int seat, const uint8_t *ticket, const char *player,
-                     uint64_t now_us);
-int match_seat_of(const struct match *match, const uint8_t *ticket);
-struct match_peer *match_join(struct match *match, void *connection, const struct hello *hello,
-                              bool vouches, uint64_t now_us, enum refusal *refusal);
-
 // Tells a client of protocol 2 where else it may dial: addresses with spaces between them.
 void match_offer_servers(struct match_peer *peer, const char *addresses);
 

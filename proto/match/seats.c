@@ -176,35 +176,3 @@ struct match_peer *match_admit(struct match *match, void *connection,
 uint32_t match_peer_protocol(const struct match_peer *peer) {
     return peer->protocol;
 }
-
-// ---- For a host that has checked the token itself ----
-
-void match_hold_seat(struct match *match, int seat, const uint8_t *ticket, const char *player,
-                     uint64_t now_us) {
-    struct match_seat_status holder = {0};
-    memcpy(holder.ticket, ticket, VOLLEY_TICKET_SIZE);
-    snprintf(holder.player, sizeof holder.player, "%s", player);
-    match_restore_seat(match, seat, &holder, now_us);
-}
-
-int match_seat_of(const struct match *match, const uint8_t *ticket) {
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        if (match->status.seats[seat].held &&
-            !memcmp(match->status.seats[seat].ticket, ticket, VOLLEY_TICKET_SIZE))
-            return seat;
-    return VOLLEY_ANY_SEAT;
-}
-
-struct match_peer *match_join(struct match *match, void *connection, const struct hello *hello,
-                              bool vouches, uint64_t now_us, enum refusal *refusal) {
-    const struct admission_request request = {.hello = hello,
-                                              .match = &match->status,
-                                              .why_not_create = REFUSAL_OVER,
-                                              .can_spectate = true};
-    struct admission admission = admission_decide(&request);
-    if (vouches && admission.refusal == REFUSAL_SEAT_TAKEN)
-        admission = (struct admission){ADMIT_SEAT, hello->seat, true, hello->player, ""};
-    *refusal = admission.verdict == ADMIT_REFUSE ? admission.refusal : REFUSAL_INTERNAL;
-    if (admission.verdict == ADMIT_REFUSE) return NULL;
-    return match_admit(match, connection, &request, &admission, now_us);
-}

@@ -134,7 +134,7 @@ struct replay_header replay_header_for(const struct timeline *timeline, const ch
                                        uint64_t started_unix_s) {
     struct replay_header header = {.rules_version = timeline->rules->version,
                                    .input_size = (uint32_t)timeline->rules->input_size,
-                                   .seed = timeline->seed,
+                                   .seed = timeline->setup.seed,
                                    .started_unix_s = started_unix_s,
                                    .build = build_of(timeline->rules),
                                    .format = timeline_needs_setup(timeline) ? 2 : 1,

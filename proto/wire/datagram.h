@@ -38,9 +38,9 @@ struct datagram_down {
 
     // Protocol 2 adds these.
     struct stream_ack stream_ack;
-    uint32_t hash_chain;     // Its low half, at the last tick that has run of these, if any has.
+    uint32_t hash_chain;     // The low half, at the last of these ticks that has run.
     uint32_t join_number;    // The client must have this join before it runs these ticks.
-    bool own_inputs_omitted; // They are all as the client sent them, and are zero here.
+    bool own_inputs_omitted; // The client's inputs are as it sent them, and are zero here.
 };
 
 // How many ticks always fit in a datagram.

@@ -1,10 +1,17 @@
 // Encrypts and authenticates the messages of one connection, and refuses those that are replayed.
 #include "proto/wire/encryption.h"
 
+#include "sim/rules/byte_order.h"
+
 #include <sodium.h>
 #include <string.h>
 
-enum { COUNTER_BYTES = 4, TAG_BYTES = crypto_aead_chacha20poly1305_ietf_ABYTES, WINDOW = 64 };
+enum {
+    COUNTER_BYTES = 4,
+    TAG_BYTES = crypto_aead_chacha20poly1305_ietf_ABYTES,
+    NONCE_BYTES = crypto_aead_chacha20poly1305_ietf_NPUBBYTES,
+    WINDOW = 64
+};
 
 void encryption_start(struct encryption *encryption, bool server,
                       const uint8_t secret[TOKEN_SECRET_BYTES],
@@ -19,43 +26,64 @@ void encryption_start(struct encryption *encryption, bool server,
     memcpy(encryption->keys[!server], keys + KEY_BYTES, KEY_BYTES);
 }
 
-size_t encrypt_message(struct encryption *encryption, volley_channel channel, const uint8_t *bytes,
-                       size_t size, uint8_t out[ENCRYPTED_BYTES_MAX]) {
-    uint8_t nonce[crypto_aead_chacha20poly1305_ietf_NPUBBYTES] = {[COUNTER_BYTES] = channel};
-    size_t mark = channel == VOLLEY_RELIABLE;
-    if (encryption->sent[channel] == UINT32_MAX) return 0;
-    encryption->sent[channel]++;
-    out[0] = ENCRYPTED_MESSAGE;
-    for (int i = 0; i < COUNTER_BYTES; i++)
-        out[mark + i] = nonce[i] = (uint8_t)(encryption->sent[channel] >> 8 * i);
-    crypto_aead_chacha20poly1305_ietf_encrypt(out + mark + COUNTER_BYTES, NULL, bytes, size, NULL,
-                                              0, NULL, nonce, encryption->keys[0]);
-    return mark + COUNTER_BYTES + size + TAG_BYTES;
+// A reliable message starts with ENCRYPTED_MESSAGE, to tell it from a handshake or a refusal.
+static size_t counter_offset(volley_channel channel) {
+    return channel == VOLLEY_RELIABLE ? 1 : 0;
 }
 
-size_t decrypt_message(struct encryption *encryption, volley_channel channel, const uint8_t *bytes,
-                       size_t size, uint8_t out[VOLLEY_MESSAGE_MAX]) {
-    uint8_t nonce[crypto_aead_chacha20poly1305_ietf_NPUBBYTES] = {[COUNTER_BYTES] = channel};
-    size_t mark = channel == VOLLEY_RELIABLE, head = mark + COUNTER_BYTES;
-    if (size <= head + TAG_BYTES || size > head + TAG_BYTES + VOLLEY_MESSAGE_MAX ||
-        (mark && bytes[0] != ENCRYPTED_MESSAGE))
-        return 0;
-    uint32_t number = 0, *newest = &encryption->newest[channel];
-    for (int i = 0; i < COUNTER_BYTES; i++)
-        number |= (uint32_t)(nonce[i] = bytes[mark + i]) << 8 * i;
+static void make_nonce(uint8_t nonce[NONCE_BYTES], const uint8_t *counter, volley_channel channel) {
+    memset(nonce, 0, NONCE_BYTES);
+    memcpy(nonce, counter, COUNTER_BYTES);
+    nonce[COUNTER_BYTES] = (uint8_t)channel;
+}
 
+size_t encrypt_message(struct encryption *encryption, volley_channel channel, const uint8_t *bytes,
+                       size_t size, uint8_t out[ENCRYPTED_BYTES_MAX]) {
+    if (encryption->sent[channel] == UINT32_MAX) return 0;
+    uint32_t number = ++encryption->sent[channel];
+    uint8_t nonce[NONCE_BYTES], *counter = out + counter_offset(channel);
+    out[0] = ENCRYPTED_MESSAGE;
+    copy_little(counter, &number, 1, COUNTER_BYTES);
+    make_nonce(nonce, counter, channel);
+    crypto_aead_chacha20poly1305_ietf_encrypt(counter + COUNTER_BYTES, NULL, bytes, size, NULL, 0,
+                                              NULL, nonce, encryption->keys[0]);
+    return counter_offset(channel) + COUNTER_BYTES + size + TAG_BYTES;
+}
+
+// ---- Replay protection ----
+
+static bool is_fresh(const struct encryption *encryption, volley_channel channel, uint32_t number) {
+    uint32_t newest = encryption->newest[channel];
+    if (channel == VOLLEY_RELIABLE) return number == newest + 1;
+    if (number > newest) return true;
+    return newest - number < WINDOW && !(encryption->seen[channel] >> (newest - number) & 1);
+}
+
+static void mark_seen(struct encryption *encryption, volley_channel channel, uint32_t number) {
+    uint32_t *newest = &encryption->newest[channel];
     uint64_t *seen = &encryption->seen[channel];
-    bool fresh = mark ? number == *newest + 1
-                      : number > *newest ||
-                            (*newest - number < WINDOW && !(*seen >> (*newest - number) & 1));
-    if (!fresh ||
-        crypto_aead_chacha20poly1305_ietf_decrypt(out, NULL, NULL, bytes + head, size - head, NULL,
-                                                  0, nonce, encryption->keys[1]) != 0)
-        return 0;
     if (number > *newest) {
         *seen = number - *newest < WINDOW ? *seen << (number - *newest) : 0;
         *newest = number;
     }
     *seen |= (uint64_t)1 << (*newest - number);
+}
+
+size_t decrypt_message(struct encryption *encryption, volley_channel channel, const uint8_t *bytes,
+                       size_t size, uint8_t out[VOLLEY_MESSAGE_MAX]) {
+    size_t head = counter_offset(channel) + COUNTER_BYTES;
+    if (size <= head + TAG_BYTES || size > head + TAG_BYTES + VOLLEY_MESSAGE_MAX) return 0;
+    if (channel == VOLLEY_RELIABLE && bytes[0] != ENCRYPTED_MESSAGE) return 0;
+    const uint8_t *counter = bytes + counter_offset(channel);
+    uint32_t number;
+    copy_little(&number, counter, 1, COUNTER_BYTES);
+    if (!is_fresh(encryption, channel, number)) return 0;
+
+    uint8_t nonce[NONCE_BYTES];
+    make_nonce(nonce, counter, channel);
+    if (crypto_aead_chacha20poly1305_ietf_decrypt(out, NULL, NULL, bytes + head, size - head, NULL,
+                                                  0, nonce, encryption->keys[1]) != 0)
+        return 0;
+    mark_seen(encryption, channel, number);
     return size - head - TAG_BYTES;
 }

@@ -21,8 +21,8 @@ struct encryption {
     uint64_t seen[2]; // Bit n: the message n before the newest has come.
 };
 
-// Both sides' randomness goes into the keys, so neither a replayed knock nor a restarted server can
-// bring a key, and so a nonce, back.
+// Both sides' randomness goes into the keys, so neither a replayed handshake nor a restarted server
+// can bring a key, and so a nonce, back.
 void encryption_start(struct encryption *encryption, bool server,
                       const uint8_t secret[TOKEN_SECRET_BYTES],
                       const uint8_t client_random[HANDSHAKE_RANDOM_BYTES],

@@ -24,7 +24,8 @@ struct evidence {
     uint64_t hashes[EVIDENCE_TICKS_MAX];
     uint8_t rollback_ticks[EVIDENCE_TICKS_MAX]; // Of the rollback made when that tick was newest.
 
-    // Its state at `state_tick`: `first_tick` if it still had that, else the oldest that it had.
+    // The client's state at `state_tick`: `first_tick` if it still had that, else the oldest that
+    // it had.
     uint32_t state_tick;
     const uint8_t *state; // NULL if there is none.
     size_t state_size;

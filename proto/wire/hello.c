@@ -131,16 +131,3 @@ bool hello_is_for(const struct hello *hello, const volley_rules *rules, volley_e
         rules->name, rules->version, hello->game_version,
         hello->game_version < rules->version ? "client" : "server");
 }
-
-bool hello_read(const uint8_t *bytes, size_t size, const volley_rules *rules, struct hello *hello,
-                enum refusal *refusal, volley_error *error) {
-    struct buffer parts = {0};
-    enum hello_progress progress = hello_receive(&parts, bytes, size, hello);
-    buffer_free(&parts);
-    *refusal = REFUSAL_PROTOCOL;
-    if (hello->protocol > 1) return volley_fail(error, "the server speaks protocol version 1");
-    *refusal = REFUSAL_MALFORMED;
-    if (progress != HELLO_READ) return volley_fail(error, "%s", refusal_text(*refusal));
-    *refusal = REFUSAL_RULES;
-    return hello_is_for(hello, rules, error);
-}

@@ -60,8 +60,4 @@ enum hello_progress hello_receive(struct buffer *parts, const uint8_t *bytes, si
 // Whether the client plays these rules. If not, gives the text for REFUSAL_RULES.
 bool hello_is_for(const struct hello *hello, const volley_rules *rules, volley_error *error);
 
-// Reads a hello of protocol 1 alone. On failure, gives the refusal to send and its text.
-bool hello_read(const uint8_t *bytes, size_t size, const volley_rules *rules, struct hello *hello,
-                enum refusal *refusal, volley_error *error);
-
 #endif

@@ -1,5 +1,6 @@
 // Compiles a pack's scripts, and gives them the shooter's own builtins.
 #include "sim/game/game.h"
+#include "sim/game/script_limits.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,20 +9,22 @@
 // ---- Builtins ----
 
 static void read_health(bs_call *call) {
-    const game *g = bs_call_user(call);
-    uint32_t id = bs_arg_actor(call, 0), at = g ? enemies_find(g, id) : 0;
-    uint32_t full = g && at < g->enemies.count ? g->config->kinds[g->enemies.kind[at]].health : 0;
+    const shooter *game = bs_call_user(call);
+    uint32_t id = bs_arg_actor(call, 0), at = game ? enemies_find(game, id) : 0;
+    uint32_t full =
+        game && at < game->enemies.count ? game->config->kinds[game->enemies.kind[at]].health : 0;
     if (full > 0) {
-        bs_return_number(call, (double)g->enemies.seen_health[at] / full);
+        bs_return_number(call, (double)game->enemies.seen_health[at] / full);
     } else {
-        bs_return_number(call, !g || bs_alive(g->vm, id) || id == bs_call_actor(call));
+        bs_return_number(call, !game || bs_alive(game->vm, id) || id == bs_call_actor(call));
     }
 }
 
 static void count_enemies(bs_call *call) {
-    const game *g = bs_call_user(call);
+    const shooter *game = bs_call_user(call);
     uint32_t count = 0;
-    for (uint32_t i = 0; g && i < g->enemies.count; i++) count += g->enemies.seen_health[i] > 0;
+    for (uint32_t i = 0; game && i < game->enemies.count; i++)
+        count += game->enemies.seen_health[i] > 0;
     bs_return_number(call, count);
 }
 
@@ -125,16 +128,8 @@ static bool read_config(game_config *config, struct source_of_files files, volle
                 : volley_fail(error, "the pack has no " CONFIG_FILE);
 }
 
-// A server runs hundreds of matches, so each gets far less than a lone VM's defaults.
 static bs_vm *create_vm(const game_config *config) {
-    bs_limits limits = bs_default_limits();
-    limits.max_actors = 20000;
-    limits.max_lasers = 256;
-    limits.max_tasks = 8192;
-    limits.max_heap_cells = 1 << 17;
-    limits.max_stack_cells = 1 << 18;
-    limits.max_task_instructions = 100000;
-    limits.max_tick_instructions = 200000;
+    const bs_limits limits = pack_script_limits();
     bs_vm *vm = bs_vm_new(0, &limits);
     const field_config *field = &config->field;
     bs_set_despawn_events(vm, false);
@@ -188,6 +183,6 @@ void content_gather(volley_ask *ask, void *folder) {
 
 // Only scripts reload: a match keeps the game.json that it began with.
 bool content_reload(void *played, const volley_pack *pack, bool restoring, volley_error *error) {
-    game *g = played;
-    return load_scripts(g->vm, g->config, files_of(pack), restoring, error);
+    shooter *game = played;
+    return load_scripts(game->vm, game->config, files_of(pack), restoring, error);
 }

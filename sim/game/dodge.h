@@ -16,7 +16,7 @@ typedef struct dodger {
     float x, y, radius, speed, slow_speed;
     float width, height;
     float goal_x, goal_y; // Where it goes when nothing threatens.
-    dodge_move last;      // It keeps this unless another is clearly better.
+    dodge_move last;      // The dodger keeps this unless another is clearly better.
 
     float (*radius_of)(void *context, uint32_t kind, uint8_t flags); // Below 0 if it is harmless.
     void *context;

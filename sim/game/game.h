@@ -30,7 +30,7 @@ typedef struct content {
 
 typedef struct ship {
     uint8_t status, held;
-    bool joined; // It has had its lives: taking the seat again does not renew them.
+    bool joined; // The ship has had its lives, which taking the seat again does not renew.
     float x, y, vx, vy, heading;
     uint32_t lives, bombs, grazes, items, volleys;
     uint32_t safe_ticks, reload_ticks, revival_ticks;
@@ -78,7 +78,7 @@ typedef struct director {
 // What is not state: it depends on this peer's history, or is made from the state for a caller.
 typedef struct presentation presentation;
 
-typedef struct game {
+typedef struct shooter {
     uint32_t tick;
     uint8_t outcome;
     uint64_t random;
@@ -96,7 +96,7 @@ typedef struct game {
     game_config *own_config;   // A copy that the match's settings have changed, or NULL.
     const volley_step *step;   // During one.
     presentation *presentation;
-} game;
+} shooter;
 
 // ---- content.c ----
 
@@ -117,11 +117,12 @@ bool settings_apply(void *played, const char *settings, volley_error *error);
 
 // ---- shooter.c ----
 
-void game_emit(const game *g, uint32_t type, uint32_t id, int seat, float x, float y, float value);
+void game_emit(const shooter *game, uint32_t type, uint32_t id, int seat, float x, float y,
+               float value);
 
 // The same offset, or across the edge if that is shorter in a field that wraps.
-static inline float game_offset(const game *g, float offset, float extent) {
-    if (!g->config->field.wrap) return offset;
+static inline float game_offset(const shooter *game, float offset, float extent) {
+    if (!game->config->field.wrap) return offset;
     return offset > extent / 2 ? offset - extent : offset < -extent / 2 ? offset + extent : offset;
 }
 
@@ -129,23 +130,23 @@ float game_wrap(float position, float extent);
 
 // ---- ships.c ----
 
-void ships_fly(game *g);
-void ships_meet_bullets(game *g);
-void ship_hit(game *g, int seat);
+void ships_fly(shooter *game);
+void ships_meet_bullets(shooter *game);
+void ship_hit(shooter *game, int seat);
 
 // ---- enemies.c ----
 
-void enemies_follow(game *g);
-void enemies_meet_players(game *g);
-void enemies_damage(game *g, uint32_t index, int seat, uint32_t damage);
-void enemies_show_wounds(game *g);
-uint32_t enemies_find(const game *g, uint32_t id); // `count` if there is none.
-uint32_t enemies_boss(const game *g);
+void enemies_follow(shooter *game);
+void enemies_meet_players(shooter *game);
+void enemies_damage(shooter *game, uint32_t index, int seat, uint32_t damage);
+void enemies_show_wounds(shooter *game);
+uint32_t enemies_find(const shooter *game, uint32_t id); // `count` if there is none.
+uint32_t enemies_boss(const shooter *game);
 
 // ---- items.c ----
 
-void items_drop(game *g, uint32_t id, float x, float y);
-void items_fly(game *g);
+void items_drop(shooter *game, uint32_t id, float x, float y);
+void items_fly(shooter *game);
 
 // ---- fields.c ----
 
@@ -157,12 +158,12 @@ void game_describe(void *played, volley_visit *visit, void *visitor);
 
 presentation *presentation_create(void);
 void presentation_destroy(presentation *presentation);
-uint32_t presentation_kind(game *g, uint32_t symbol); // An index into the pack's kinds.
+uint32_t presentation_kind(shooter *game, uint32_t symbol); // An index into the pack's kinds.
 
 // The same, for what a script spawned. It warns once of a kind that is not listed.
-uint32_t presentation_enemy_kind(game *g, uint32_t symbol);
+uint32_t presentation_enemy_kind(shooter *game, uint32_t symbol);
 
-void presentation_note_error(game *g, const char *text);
+void presentation_note_error(shooter *game, const char *text);
 void presentation_trace(void *played);
 bool presentation_explain(void *played, const char *section, uint32_t id, char *text,
                           size_t capacity);

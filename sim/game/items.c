@@ -5,9 +5,9 @@
 
 enum { HANG_TICKS = 20, LIFE_TICKS = 240, REACH = 14, ITEMS_PER_EVENT = 8 };
 
-void items_drop(game *g, uint32_t id, float x, float y) {
-    items *all = &g->items;
-    const field_config *field = &g->config->field;
+void items_drop(shooter *game, uint32_t id, float x, float y) {
+    items *all = &game->items;
+    const field_config *field = &game->config->field;
     if (all->count == ITEMS_MAX || x < 0 || x > field->width || y < 0 || y > field->height) return;
     uint32_t at = all->count++;
     all->id[at] = id;
@@ -18,20 +18,20 @@ void items_drop(game *g, uint32_t id, float x, float y) {
 }
 
 // Returns whether the item is still there.
-static bool fly(game *g, uint32_t i) {
-    items *all = &g->items;
+static bool fly(shooter *game, uint32_t i) {
+    items *all = &game->items;
     ship *nearest = NULL;
     float least = 0;
-    for (ship *s = g->ships; s < g->ships + VOLLEY_SEATS; s++) {
+    for (ship *s = game->ships; s < game->ships + VOLLEY_SEATS; s++) {
         float dx = s->x - all->x[i], dy = s->y - all->y[i], distance = sqrtf(dx * dx + dy * dy);
         if (s->status != VOLLEY_SHIP_FLYING || (nearest && distance >= least)) continue;
         nearest = s;
         least = distance;
     }
     if (nearest && least < REACH) {
-        nearest->score += g->config->score.item;
+        nearest->score += game->config->score.item;
         if (nearest->items++ % ITEMS_PER_EVENT == 0)
-            game_emit(g, VOLLEY_SHOOTER_COLLECTED, nearest->items, (int)(nearest - g->ships),
+            game_emit(game, VOLLEY_SHOOTER_COLLECTED, nearest->items, (int)(nearest - game->ships),
                       all->x[i], all->y[i], 0);
         return false;
     }
@@ -42,11 +42,11 @@ static bool fly(game *g, uint32_t i) {
     return all->age[i]++ < LIFE_TICKS;
 }
 
-void items_fly(game *g) {
-    items *all = &g->items;
+void items_fly(shooter *game) {
+    items *all = &game->items;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < all->count; i++) {
-        if (!fly(g, i)) continue;
+        if (!fly(game, i)) continue;
         all->id[kept] = all->id[i];
         all->x[kept] = all->x[i];
         all->y[kept] = all->y[i];

@@ -38,44 +38,44 @@ void presentation_destroy(presentation *o) {
     free(o);
 }
 
-uint32_t presentation_kind(game *g, uint32_t symbol) {
-    uint8_t *cached = symbol < KINDS_CACHED ? &g->presentation->kinds[symbol] : NULL;
+uint32_t presentation_kind(shooter *game, uint32_t symbol) {
+    uint8_t *cached = symbol < KINDS_CACHED ? &game->presentation->kinds[symbol] : NULL;
     if (cached && *cached) return *cached - 1U;
-    const char *name = bs_symbol_name(g->vm, symbol);
-    uint32_t kind = config_find_kind(g->config, name ? name : "");
+    const char *name = bs_symbol_name(game->vm, symbol);
+    uint32_t kind = config_find_kind(game->config, name ? name : "");
     if (cached && name) *cached = (uint8_t)(kind + 1);
     return kind;
 }
 
-uint32_t presentation_enemy_kind(game *g, uint32_t symbol) {
-    bool first = symbol < KINDS_CACHED && !g->presentation->kinds[symbol];
-    uint32_t kind = presentation_kind(g, symbol);
-    if (!first || kind < g->config->kind_count || !g->step->warn) return kind;
-    const char *name = bs_symbol_name(g->vm, symbol);
+uint32_t presentation_enemy_kind(shooter *game, uint32_t symbol) {
+    bool first = symbol < KINDS_CACHED && !game->presentation->kinds[symbol];
+    uint32_t kind = presentation_kind(game, symbol);
+    if (!first || kind < game->config->kind_count || !game->step->warn) return kind;
+    const char *name = bs_symbol_name(game->vm, symbol);
     char text[2 * BS_MAX_NAME_BYTES];
     snprintf(text, sizeof text,
              "a script spawned the kind `%s`, which " CONFIG_FILE
              " does not list: nobody can see or hit it",
              name);
-    if (strcmp(name, "emitter") != 0) g->step->warn(g->step->listener, text);
+    if (strcmp(name, "emitter") != 0) game->step->warn(game->step->listener, text);
     return kind;
 }
 
-void presentation_note_error(game *g, const char *text) {
-    snprintf(g->presentation->error, sizeof g->presentation->error, "%s", text);
-    g->presentation->error_tick = g->tick;
-    if (g->step->warn) g->step->warn(g->step->listener, text);
+void presentation_note_error(shooter *game, const char *text) {
+    snprintf(game->presentation->error, sizeof game->presentation->error, "%s", text);
+    game->presentation->error_tick = game->tick;
+    if (game->step->warn) game->step->warn(game->step->listener, text);
 }
 
 // ---- The picture ----
 
 const volley_shooter_kind *volley_shooter_kind_of(void *played, uint32_t symbol) {
-    game *g = played;
-    return &g->content->kinds[presentation_kind(g, symbol)];
+    shooter *game = played;
+    return &game->content->kinds[presentation_kind(game, symbol)];
 }
 
-static volley_shooter_ship draw_ship(const game *g, const ship *s) {
-    const ship_config *config = &g->config->ship;
+static volley_shooter_ship draw_ship(const shooter *game, const ship *s) {
+    const ship_config *config = &game->config->ship;
     bool thrust = config->flight == FLIGHT_THRUST;
     int turn = !!(s->held & VOLLEY_SHOOTER_LEFT) - !!(s->held & VOLLEY_SHOOTER_RIGHT);
     return (volley_shooter_ship){
@@ -97,13 +97,13 @@ static volley_shooter_ship draw_ship(const game *g, const ship *s) {
     };
 }
 
-static volley_shooter_enemy draw_enemy(const game *g, uint32_t i) {
-    const enemies *e = &g->enemies;
-    const kind_config *kind = &g->config->kinds[e->kind[i]];
-    float dying = (float)(e->since_hit[i] + 1) / (float)(g->config->aim_delay_ticks + 1);
+static volley_shooter_enemy draw_enemy(const shooter *game, uint32_t i) {
+    const enemies *e = &game->enemies;
+    const kind_config *kind = &game->config->kinds[e->kind[i]];
+    float dying = (float)(e->since_hit[i] + 1) / (float)(game->config->aim_delay_ticks + 1);
     return (volley_shooter_enemy){
         .id = e->id[i],
-        .kind = &g->content->kinds[e->kind[i]],
+        .kind = &game->content->kinds[e->kind[i]],
         .x = e->x[i],
         .y = e->y[i],
         .vx = e->vx[i],
@@ -118,24 +118,24 @@ static volley_shooter_enemy draw_enemy(const game *g, uint32_t i) {
 }
 
 const volley_shooter_picture *volley_shooter_look(void *played) {
-    game *g = played;
-    presentation *o = g->presentation;
+    shooter *game = played;
+    presentation *o = game->presentation;
     if (!o->drawing) o->drawing = malloc(sizeof *o->drawing);
     drawing *d = o->drawing;
     if (!d) return NULL;
 
-    const game_config *c = g->config;
-    const shots *s = &g->shots;
-    const items *m = &g->items;
+    const game_config *c = game->config;
+    const shots *s = &game->shots;
+    const items *m = &game->items;
     for (uint32_t i = 0; i < s->count; i++)
         d->shots[i] =
             (volley_shooter_mote){s->id[i], s->seat[i], s->x[i], s->y[i], s->vx[i], s->vy[i]};
     for (uint32_t i = 0; i < m->count; i++)
         d->items[i] = (volley_shooter_mote){m->id[i], -1, m->x[i], m->y[i], m->vx[i], m->vy[i]};
-    for (uint32_t i = 0; i < g->enemies.count; i++) d->enemies[i] = draw_enemy(g, i);
+    for (uint32_t i = 0; i < game->enemies.count; i++) d->enemies[i] = draw_enemy(game, i);
 
-    uint32_t boss = enemies_boss(g);
-    bool has_boss = boss < g->enemies.count;
+    uint32_t boss = enemies_boss(game);
+    bool has_boss = boss < game->enemies.count;
     d->picture = (volley_shooter_picture){
         .title = c->title,
         .width = c->field.width,
@@ -146,22 +146,22 @@ const volley_shooter_picture *volley_shooter_look(void *played) {
         .ship_radius = c->ship.radius,
         .graze_radius = c->ship.graze_radius,
         .revive_radius = c->ship.revive_radius,
-        .tick = g->tick,
-        .outcome = g->outcome,
-        .team_score = g->ships[0].score + g->ships[1].score,
-        .entry_title = g->director.actor ? c->playlist[g->director.entry].title : "",
-        .entry_ticks = g->director.ticks,
-        .boss_name = has_boss ? c->kinds[g->enemies.kind[boss]].title : NULL,
+        .tick = game->tick,
+        .outcome = game->outcome,
+        .team_score = game->ships[0].score + game->ships[1].score,
+        .entry_title = game->director.actor ? c->playlist[game->director.entry].title : "",
+        .entry_ticks = game->director.ticks,
+        .boss_name = has_boss ? c->kinds[game->enemies.kind[boss]].title : NULL,
         .boss_health = has_boss ? d->enemies[boss].health : 0,
-        .error = o->error[0] && g->tick - o->error_tick < ERROR_SHOWN_TICKS ? o->error : NULL,
-        .ships = {draw_ship(g, &g->ships[0]), draw_ship(g, &g->ships[1])},
+        .error = o->error[0] && game->tick - o->error_tick < ERROR_SHOWN_TICKS ? o->error : NULL,
+        .ships = {draw_ship(game, &game->ships[0]), draw_ship(game, &game->ships[1])},
         .shots = d->shots,
         .items = d->items,
         .enemies = d->enemies,
         .shot_count = s->count,
         .item_count = m->count,
-        .enemy_count = g->enemies.count,
-        .vm = g->vm,
+        .enemy_count = game->enemies.count,
+        .vm = game->vm,
     };
     return &d->picture;
 }
@@ -180,26 +180,28 @@ static void note_origin(void *context, uint32_t id, const bs_place *place) {
 }
 
 void presentation_trace(void *played) {
-    game *g = played;
-    if (!g->presentation->origins) g->presentation->origins = calloc(ORIGINS, sizeof(origin));
-    if (g->presentation->origins) bs_set_fire_hook(g->vm, note_origin, g->presentation->origins);
+    shooter *game = played;
+    if (!game->presentation->origins) game->presentation->origins = calloc(ORIGINS, sizeof(origin));
+    if (game->presentation->origins)
+        bs_set_fire_hook(game->vm, note_origin, game->presentation->origins);
 }
 
 bool presentation_explain(void *played, const char *section, uint32_t id, char *text,
                           size_t capacity) {
-    const game *g = played;
+    const shooter *game = played;
     bs_place place;
     if (strcmp(section, "tasks") == 0) {
         uint32_t level = 0;
-        if (!bs_task_frame(g->vm, id, level, &place)) return false;
-        while (place.standard && bs_task_frame(g->vm, id, ++level, &place)) continue;
+        if (!bs_task_frame(game->vm, id, level, &place)) return false;
+        while (place.standard && bs_task_frame(game->vm, id, ++level, &place)) continue;
         write_place(text, capacity, "stands", &place);
         return true;
     }
     bool actors = !strcmp(section, "bullets") || !strcmp(section, "lasers") ||
                   !strcmp(section, "ghosts") || !strcmp(section, "enemies") ||
                   !strcmp(section, "items");
-    const origin *slot = g->presentation->origins ? &g->presentation->origins[id % ORIGINS] : NULL;
+    const origin *slot =
+        game->presentation->origins ? &game->presentation->origins[id % ORIGINS] : NULL;
     if (!actors || !slot || slot->id != id) return false;
     snprintf(text, capacity, "%s", slot->place);
     return true;

@@ -27,20 +27,20 @@ static void scale(game_config *config, const struct difficulty *difficulty) {
 bool settings_apply(void *played, const char *settings, volley_error *error) {
     static const char *const KEYS[] = {"difficulty", "lives", NULL};
     static const char *const NAMES[] = {"easy", "normal", "hard", NULL};
-    game *g = played;
-    int32_t difficulty = NORMAL, lives = (int32_t)g->config->ship.lives;
+    shooter *game = played;
+    int32_t difficulty = NORMAL, lives = (int32_t)game->config->ship.lives;
     if (!volley_json_only_keys(settings, KEYS, error)) return false;
     if (!volley_json_choice(settings, "difficulty", NAMES, &difficulty, error)) return false;
     if (!volley_json_integer(settings, "lives", 1, STOCK_MAX, &lives, error)) return false;
 
-    game_config *config = g->own_config = malloc(sizeof *config);
+    game_config *config = game->own_config = malloc(sizeof *config);
     if (!config) return volley_fail(error, "out of memory");
-    *config = *g->config;
-    g->config = config;
+    *config = *game->config;
+    game->config = config;
     config->ship.lives = (uint32_t)lives;
     if (difficulty == NORMAL) return true;
     scale(config, &DIFFICULTIES[difficulty]);
-    if (bs_set_input(g->vm, "rank", BS_NUL_TERMINATED, DIFFICULTIES[difficulty].rank) == BS_OK)
+    if (bs_set_input(game->vm, "rank", BS_NUL_TERMINATED, DIFFICULTIES[difficulty].rank) == BS_OK)
         return true;
     return volley_fail(error, "the pack has no room for the input 'rank");
 }

@@ -7,9 +7,10 @@
 
 extern const volley_pack aurora_pack, embers_pack, destroids_pack;
 
-void game_emit(const game *g, uint32_t type, uint32_t id, int seat, float x, float y, float value) {
-    if (g->step->emit)
-        g->step->emit(g->step->listener, &(volley_event){type, id, seat, x, y, value});
+void game_emit(const shooter *game, uint32_t type, uint32_t id, int seat, float x, float y,
+               float value) {
+    if (game->step->emit)
+        game->step->emit(game->step->listener, &(volley_event){type, id, seat, x, y, value});
 }
 
 float game_wrap(float position, float extent) {
@@ -20,55 +21,57 @@ float game_wrap(float position, float extent) {
 
 // ---- The director ----
 
-static void finish(game *g, volley_outcome outcome) {
-    g->outcome = outcome;
-    game_emit(g, outcome == VOLLEY_VICTORY ? VOLLEY_SHOOTER_WON : VOLLEY_SHOOTER_LOST, 0, -1, 0, 0,
-              0);
+static void finish(shooter *game, volley_outcome outcome) {
+    game->outcome = outcome;
+    game_emit(game, outcome == VOLLEY_VICTORY ? VOLLEY_SHOOTER_WON : VOLLEY_SHOOTER_LOST, 0, -1, 0,
+              0, 0);
 }
 
 // An entry that cannot start is passed over, like one whose script fails.
-static void start_entry(game *g) {
-    director *d = &g->director;
-    const entry_config *entry = &g->config->playlist[d->entry];
+static void start_entry(shooter *game) {
+    director *d = &game->director;
+    const entry_config *entry = &game->config->playlist[d->entry];
     double arguments[ENTRY_ARGUMENTS_MAX];
     for (uint32_t i = 0; i < entry->argument_count; i++) arguments[i] = entry->arguments[i];
     d->actor = UINT32_MAX;
     d->ticks = 0;
-    if (bs_spawn(g->vm, entry->run, BS_NUL_TERMINATED, entry->x, entry->y, arguments,
+    if (bs_spawn(game->vm, entry->run, BS_NUL_TERMINATED, entry->x, entry->y, arguments,
                  entry->argument_count, entry->kind[0] ? entry->kind : NULL, BS_NUL_TERMINATED,
                  &d->actor) != BS_OK)
-        presentation_note_error(g, bs_errors(g->vm, NULL)->text);
-    game_emit(g, VOLLEY_SHOOTER_ENTRY_BEGAN, g->tick, -1, entry->x, entry->y, (float)d->entry);
+        presentation_note_error(game, bs_errors(game->vm, NULL)->text);
+    game_emit(game, VOLLEY_SHOOTER_ENTRY_BEGAN, game->tick, -1, entry->x, entry->y,
+              (float)d->entry);
 }
 
-static void direct(game *g) {
-    director *d = &g->director;
+static void direct(shooter *game) {
+    director *d = &game->director;
     d->ticks++;
-    if (d->actor && !bs_alive(g->vm, d->actor)) {
+    if (d->actor && !bs_alive(game->vm, d->actor)) {
         d->actor = 0;
-        d->rest_ticks = g->config->playlist[d->entry++].rest_ticks;
+        d->rest_ticks = game->config->playlist[d->entry++].rest_ticks;
     }
     if (d->actor) return;
     if (d->rest_ticks > 0) {
         d->rest_ticks--;
-    } else if (d->entry < g->config->entry_count || g->config->loop) {
-        d->entry %= g->config->entry_count;
-        start_entry(g);
+    } else if (d->entry < game->config->entry_count || game->config->loop) {
+        d->entry %= game->config->entry_count;
+        start_entry(game);
     } else {
-        finish(g, VOLLEY_VICTORY);
+        finish(game, VOLLEY_VICTORY);
     }
 }
 
 // ---- The VM's tick ----
 
 // Notes where the ships are, and shows the VM where they were.
-static void show_ships(game *g) {
-    trail *t = &g->trail;
-    uint32_t length = g->config->aim_delay_ticks + 1;
-    uint32_t now = g->tick % length * VOLLEY_SEATS, then = (g->tick + 1) % length * VOLLEY_SEATS;
+static void show_ships(shooter *game) {
+    trail *t = &game->trail;
+    uint32_t length = game->config->aim_delay_ticks + 1;
+    uint32_t now = game->tick % length * VOLLEY_SEATS,
+             then = (game->tick + 1) % length * VOLLEY_SEATS;
     bs_target targets[VOLLEY_SEATS];
     size_t count = 0;
-    for (const ship *s = g->ships; s < g->ships + VOLLEY_SEATS; s++, now++, then++) {
+    for (const ship *s = game->ships; s < game->ships + VOLLEY_SEATS; s++, now++, then++) {
         t->x[now] = s->x;
         t->y[now] = s->y;
         t->vx[now] = s->vx;
@@ -77,42 +80,42 @@ static void show_ships(game *g) {
         if (t->flying[then])
             targets[count++] = (bs_target){t->x[then], t->y[then], t->vx[then], t->vy[then]};
     }
-    bs_set_targets(g->vm, targets, count);
+    bs_set_targets(game->vm, targets, count);
 }
 
-static void show_bombs(game *g) {
+static void show_bombs(shooter *game) {
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        ship *s = &g->ships[seat];
-        if (s->blast_ticks > 0 && --s->blast_ticks == 0) bs_cancel(g->vm, NULL, NULL, 0);
+        ship *s = &game->ships[seat];
+        if (s->blast_ticks > 0 && --s->blast_ticks == 0) bs_cancel(game->vm, NULL, NULL, 0);
     }
 }
 
-static uint32_t emitted_type(const game *g, uint32_t symbol) {
-    const char *name = bs_symbol_name(g->vm, symbol);
+static uint32_t emitted_type(const shooter *game, uint32_t symbol) {
+    const char *name = bs_symbol_name(game->vm, symbol);
     if (strcmp(name, "flash") == 0) return VOLLEY_SHOOTER_FLASH;
     if (strcmp(name, "phase") == 0) return VOLLEY_SHOOTER_PHASE;
     if (strcmp(name, "warning") == 0) return VOLLEY_SHOOTER_WARNING;
     return VOLLEY_SHOOTER_EMIT + symbol;
 }
 
-static void take_events(game *g) {
-    bs_event_view view = bs_events(g->vm);
+static void take_events(shooter *game) {
+    bs_event_view view = bs_events(game->vm);
     for (size_t i = 0; i < view.count; i++) {
         const bs_event *e = &view.events[i];
-        if (e->type == BS_EVENT_CANCELLED) items_drop(g, e->id, e->x, e->y);
-        if (e->type == BS_EVENT_ERROR) presentation_note_error(g, e->text);
+        if (e->type == BS_EVENT_CANCELLED) items_drop(game, e->id, e->x, e->y);
+        if (e->type == BS_EVENT_ERROR) presentation_note_error(game, e->text);
         if (e->type == BS_EVENT_EMIT)
-            game_emit(g, emitted_type(g, e->symbol), e->id, -1, e->x, e->y,
+            game_emit(game, emitted_type(game, e->symbol), e->id, -1, e->x, e->y,
                       (float)(e->value > FAR    ? FAR
                               : e->value < -FAR ? -FAR
                                                 : e->value));
     }
-    bs_clear_events(g->vm);
+    bs_clear_events(game->vm);
 }
 
-static bool is_defeated(const game *g) {
+static bool is_defeated(const shooter *game) {
     bool fallen = false, left = false;
-    for (const ship *s = g->ships; s < g->ships + VOLLEY_SEATS; s++) {
+    for (const ship *s = game->ships; s < game->ships + VOLLEY_SEATS; s++) {
         fallen |= s->status == VOLLEY_SHIP_FALLEN;
         left |= s->status != VOLLEY_SHIP_ABSENT && s->lives > 0;
     }
@@ -120,70 +123,70 @@ static bool is_defeated(const game *g) {
 }
 
 static bool step(void *played, const volley_step *given) {
-    game *g = played;
-    if (g->outcome != VOLLEY_RUNNING) return true;
-    g->step = given;
-    g->tick++;
-    ships_fly(g);
-    show_ships(g);
-    show_bombs(g);
-    enemies_show_wounds(g);
-    direct(g);
+    shooter *game = played;
+    if (game->outcome != VOLLEY_RUNNING) return true;
+    game->step = given;
+    game->tick++;
+    ships_fly(game);
+    show_ships(game);
+    show_bombs(game);
+    enemies_show_wounds(game);
+    direct(game);
 
-    if (bs_tick(g->vm) != BS_OK) return false;
-    take_events(g);
-    enemies_follow(g);
-    enemies_meet_players(g);
-    ships_meet_bullets(g);
-    items_fly(g);
-    if (g->outcome == VOLLEY_RUNNING && is_defeated(g)) finish(g, VOLLEY_DEFEAT);
-    return !bs_out_of_memory(g->vm);
+    if (bs_tick(game->vm) != BS_OK) return false;
+    take_events(game);
+    enemies_follow(game);
+    enemies_meet_players(game);
+    ships_meet_bullets(game);
+    items_fly(game);
+    if (game->outcome == VOLLEY_RUNNING && is_defeated(game)) finish(game, VOLLEY_DEFEAT);
+    return !bs_out_of_memory(game->vm);
 }
 
 // ---- The table ----
 
 static void destroy(void *played) {
-    game *g = played;
-    if (!g) return;
-    bs_vm_free(g->vm);
-    presentation_destroy(g->presentation);
-    free(g->own_config);
-    free(g);
+    shooter *game = played;
+    if (!game) return;
+    bs_vm_free(game->vm);
+    presentation_destroy(game->presentation);
+    free(game->own_config);
+    free(game);
 }
 
 static void *create(const void *loaded, uint64_t seed) {
-    game *g = calloc(1, sizeof *g);
-    if (!g) return NULL;
-    g->content = loaded;
-    g->config = &g->content->config;
-    g->random = seed;
-    g->vm = bs_clone(g->content->vm);
-    g->presentation = presentation_create();
-    bs_reseed(g->vm, seed);
-    bs_set_user(g->vm, g);
-    if (g->vm && g->presentation) return g;
-    destroy(g);
+    shooter *game = calloc(1, sizeof *game);
+    if (!game) return NULL;
+    game->content = loaded;
+    game->config = &game->content->config;
+    game->random = seed;
+    game->vm = bs_clone(game->content->vm);
+    game->presentation = presentation_create();
+    bs_reseed(game->vm, seed);
+    bs_set_user(game->vm, game);
+    if (game->vm && game->presentation) return game;
+    destroy(game);
     return NULL;
 }
 
 static volley_result result(const void *played) {
-    const game *g = played;
-    uint64_t first = g->ships[0].score, second = g->ships[1].score;
-    return (volley_result){g->outcome, first + second, {first, second}};
+    const shooter *game = played;
+    uint64_t first = game->ships[0].score, second = game->ships[1].score;
+    return (volley_result){game->outcome, first + second, {first, second}};
 }
 
 static bool position(const void *played, int seat, float *x, float *y) {
-    const ship *s = &((const game *)played)->ships[seat];
+    const ship *s = &((const shooter *)played)->ships[seat];
     *x = s->x;
     *y = s->y;
     return s->status != VOLLEY_SHIP_ABSENT;
 }
 
 static void stats(const void *played, volley_stat *add, void *result) {
-    const game *g = played;
-    add(result, "entries_cleared", VOLLEY_TEAM, g->director.entry);
+    const shooter *game = played;
+    add(result, "entries_cleared", VOLLEY_TEAM, game->director.entry);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const ship *s = &g->ships[seat];
+        const ship *s = &game->ships[seat];
         add(result, "lives", seat, s->lives);
         add(result, "bombs", seat, s->bombs);
         add(result, "grazes", seat, s->grazes);
