@@ -60,6 +60,7 @@ foreach folder : [
   'authoring',
   'web',
   'install',
+  'examples',
   'release',
   'platforms',
   'fuzz',

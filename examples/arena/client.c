@@ -53,9 +53,8 @@ int main(int argc, char **argv) {
     options.settings = "{\"seconds\": 5}";
 
     volley_error error;
-    volley_client *client = argc > 1
-                                ? volley_client_open(volley_game(), argv[1], &options, &error)
-                                : volley_client_open_offline(volley_game(), NULL, &options, &error);
+    volley_client *client = argc > 1 ? volley_client_open(volley_game(), argv[1], &options, &error)
+                                     : volley_client_open_offline(volley_game(), &options, &error);
     if (!client) {
         fprintf(stderr, "%s\n", error.message);
         return 2;

@@ -35,7 +35,7 @@ static bool create_game(struct timeline *timeline, const void *content, volley_e
 
 bool timeline_open_with(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
                         const struct match_setup *setup, volley_error *error) {
-    *timeline = (struct timeline){.rules = rules, .seed = setup->seed, .setup = *setup};
+    *timeline = (struct timeline){.rules = rules, .setup = *setup};
     if (!pack_load(pack, rules, error)) return false;
     if (!timeline_add_revision(timeline, pack, error)) return false;
     float_mode mode;

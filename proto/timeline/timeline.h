@@ -20,7 +20,6 @@ struct snapshot {
 struct timeline {
     const volley_rules *rules;
     void *game;
-    uint64_t seed;
     uint32_t tick, revision, revisions_seen;
 
     // The match's pack, then its revisions; some may lie ahead of `revision`.

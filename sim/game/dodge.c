@@ -1,6 +1,8 @@
 // Picks a way through a VM's bullets, by trying each move against straight-line flight.
 #include "sim/game/dodge.h"
 
+#include "sim/game/clamp.h"
+
 #include <math.h>
 
 enum { THREATS_MAX = 160, HOLD_TICKS = 10, HORIZON_TICKS = 24, CORNERED_TICKS = 3, SIGHT = 110 };
@@ -18,7 +20,7 @@ float laser_gap(const bs_laser_view *lasers, size_t index, float x, float y) {
         double vx = (double)p[2] - p[0], vy = (double)p[3] - p[1], dx = (double)x - p[0],
                dy = (double)y - p[1];
         double length = vx * vx + vy * vy, along = length > 0 ? (dx * vx + dy * vy) / length : 0;
-        along = along < 0 ? 0 : along > 1 ? 1 : along;
+        along = clamp(along, 0, 1);
         dx -= vx * along;
         dy -= vy * along;
         if (dx * dx + dy * dy < least) least = dx * dx + dy * dy;
@@ -44,9 +46,7 @@ static float cost_of_gap(float gap) {
 }
 
 static float within(float position, float extent) {
-    return position < SHIP_EDGE            ? SHIP_EDGE
-           : position > extent - SHIP_EDGE ? extent - SHIP_EDGE
-                                           : position;
+    return (float)clamp(position, SHIP_EDGE, extent - SHIP_EDGE);
 }
 
 // The move is held for a few ticks, and then the ship stands still.

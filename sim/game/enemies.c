@@ -1,4 +1,5 @@
 // Enemies as the game knows them: their health, and the shots and ships that meet them.
+#include "sim/game/clamp.h"
 #include "sim/game/game.h"
 
 #include <math.h>
@@ -26,7 +27,7 @@ uint32_t enemies_boss(const shooter *game) {
 // ---- Following the VM ----
 
 static float bounded(float number) {
-    return number < -FAR ? -FAR : number > FAR ? FAR : number;
+    return (float)clamp(number, -FAR, FAR);
 }
 
 static void follow_position(shooter *game, uint32_t at, float x, float y) {

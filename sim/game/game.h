@@ -123,7 +123,8 @@ void game_emit(const shooter *game, uint32_t type, uint32_t id, int seat, float 
 // The same offset, or across the edge if that is shorter in a field that wraps.
 static inline float game_offset(const shooter *game, float offset, float extent) {
     if (!game->config->field.wrap) return offset;
-    return offset > extent / 2 ? offset - extent : offset < -extent / 2 ? offset + extent : offset;
+    if (offset > extent / 2) return offset - extent;
+    return offset < -extent / 2 ? offset + extent : offset;
 }
 
 float game_wrap(float position, float extent);

@@ -36,7 +36,8 @@ static bool fly(shooter *game, uint32_t i) {
         return false;
     }
     float speed = (float)(all->age[i] - HANG_TICKS) * 0.4F;
-    float share = !nearest || speed <= 0 ? 0 : speed < least ? speed / least : 1;
+    float share = 0;
+    if (nearest && speed > 0) share = speed < least ? speed / least : 1;
     all->x[i] += all->vx[i] = nearest ? (nearest->x - all->x[i]) * share : 0;
     all->y[i] += all->vy[i] = nearest ? (nearest->y - all->y[i]) * share : 0;
     return all->age[i]++ < LIFE_TICKS;

@@ -1,4 +1,5 @@
 // What a game shows of itself and does not store: its picture, its errors, where things came from.
+#include "sim/game/clamp.h"
 #include "sim/game/game.h"
 
 #include <stdio.h>
@@ -109,9 +110,7 @@ static volley_shooter_enemy draw_enemy(const shooter *game, uint32_t i) {
         .vx = e->vx[i],
         .vy = e->vy[i],
         .health = kind->health ? (float)e->health[i] / (float)kind->health : 1,
-        .dying = !kind->health || e->health[i] > 0 ? 0
-                 : dying < 1                       ? dying
-                                                   : 1,
+        .dying = kind->health && e->health[i] == 0 ? (float)clamp(dying, 0, 1) : 0,
         .hurt = e->since_hit[i] < HURT_TICKS,
         .boss = kind->boss,
     };

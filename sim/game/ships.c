@@ -1,4 +1,5 @@
 // The players' ships: joining, flying, firing, bombing, being hit, and reviving.
+#include "sim/game/clamp.h"
 #include "sim/game/dodge.h"
 #include "sim/game/game.h"
 
@@ -8,10 +9,6 @@ enum { UP_DEGREES = 90, JUMP_RELOAD_TICKS = 20, RETURN_SAFE_TICKS = 90, ROWS_AT_
 
 static int axis(uint8_t input, int negative, int positive) {
     return !!(input & positive) - !!(input & negative);
-}
-
-static float clamp(float number, float low, float high) {
-    return number < low ? low : number > high ? high : number;
 }
 
 static void keep_safe(ship *s, uint32_t ticks) {
@@ -73,7 +70,8 @@ static void steer_thrust(const ship_config *config, ship *s, uint8_t input) {
     double vx = (s->vx + push * bs_cos(s->heading)) * kept,
            vy = (s->vy + push * bs_sin(s->heading)) * kept;
     double speed = sqrt(vx * vx + vy * vy), top = config->top_speed / hz;
-    double scale = speed > top ? top / speed : speed < 1e-4 ? 0 : 1;
+    double scale = speed < 1e-4 ? 0 : 1;
+    if (speed > top) scale = top / speed;
     s->vx = (float)(vx * scale);
     s->vy = (float)(vy * scale);
 }
@@ -107,8 +105,8 @@ static void move(shooter *game, int seat, uint8_t input) {
         s->y = game_wrap(s->y + s->vy, field->height);
         return;
     }
-    float x = clamp(s->x + s->vx, SHIP_EDGE, field->width - SHIP_EDGE);
-    float y = clamp(s->y + s->vy, SHIP_EDGE, field->height - SHIP_EDGE);
+    float x = (float)clamp(s->x + s->vx, SHIP_EDGE, field->width - SHIP_EDGE);
+    float y = (float)clamp(s->y + s->vy, SHIP_EDGE, field->height - SHIP_EDGE);
     if (x != s->x + s->vx) s->vx = x - s->x;
     if (y != s->y + s->vy) s->vy = y - s->y;
     s->x = x;

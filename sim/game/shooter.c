@@ -1,4 +1,5 @@
 // The shooter's table of rules: one tick, and the director that runs the playlist.
+#include "sim/game/clamp.h"
 #include "sim/game/game.h"
 
 #include <math.h>
@@ -106,9 +107,7 @@ static void take_events(shooter *game) {
         if (e->type == BS_EVENT_ERROR) presentation_note_error(game, e->text);
         if (e->type == BS_EVENT_EMIT)
             game_emit(game, emitted_type(game, e->symbol), e->id, -1, e->x, e->y,
-                      (float)(e->value > FAR    ? FAR
-                              : e->value < -FAR ? -FAR
-                                                : e->value));
+                      (float)clamp(e->value, -FAR, FAR));
     }
     bs_clear_events(game->vm);
 }

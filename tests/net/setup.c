@@ -1,5 +1,5 @@
 // Settings, players' data and names, on the network, offline and in a replay; and games at fault.
-#include "proto/timeline/bot.h"
+#include "host/system/file.h"
 #include "tests/net/scene.h"
 #include "volley/replay.h"
 #include "volley/shooter.h"
@@ -165,6 +165,21 @@ START_TEST(a_game_plays_a_replay_and_seeks_in_it) {
 }
 END_TEST
 
+START_TEST(the_stored_replay_of_format_2_plays_to_its_end) {
+    size_t size;
+    char *bytes = file_read("tests/fixtures/sticks-2.vrp", 1 << 20, &size, &error);
+    volley_replay *replay = volley_replay_open(sticks_rules(), (uint8_t *)bytes, size, &error);
+    const volley_replay_status *status = volley_replay_get_status(replay);
+    while (status->tick < status->tick_count)
+        ck_assert(volley_replay_step(replay, NULL, NULL, &error));
+    ck_assert(bytes[4] == 2 && status->tick == 60 && !status->damaged && !status->cut_short);
+    ck_assert_str_eq(status->settings, "{\"steps\":60}");
+    ck_assert_str_eq(status->players[0], "Ana");
+    volley_replay_close(replay);
+    free(bytes);
+}
+END_TEST
+
 // ---- Offline ----
 
 static void play_own_seat(void *user, void *game, uint32_t tick, uint8_t *input) {
@@ -265,6 +280,7 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, a_field_that_leaves_its_range_is_logged_with_its_value, 0, 2);
     tcase_add_loop_test(tests, an_outcome_that_does_not_exist_ends_the_match_and_is_named, 0, 2);
     tcase_add_test(tests, a_game_plays_a_replay_and_seeks_in_it);
+    tcase_add_test(tests, the_stored_replay_of_format_2_plays_to_its_end);
     tcase_add_test(tests, an_offline_match_ends_on_the_hash_of_the_same_match_online);
     tcase_add_test(tests, an_offline_match_pauses_and_does_not_race_after_a_stall);
     tcase_add_test(tests, options_of_any_release_are_taken_and_success_leaves_no_error);
