@@ -38,7 +38,6 @@ const ENGINES = {
     sample: (...args) => dotnet('Sample', ...args),
     check: async (name, ...args) =>
       (await dotnet('Checks', name[0].toUpperCase() + name.slice(1), ...args)).output(),
-    async watch() {},
   },
   'LÖVE': {
     player: 'LÖVE',
@@ -46,12 +45,9 @@ const ENGINES = {
     check: (...args) => run('love', ['tests/platforms/love', ...args], { env }),
 
     // The player's blue disc starts a third of the way across, and a key takes it to the left edge.
-    async watch() {
-      await run('xdotool', ['mousemove', 400, 360, 'keydown', 'Left'], { env });
-      await screen.shows('love-sample', (pixels) => pixels.some((colour, at) =>
-        colour >> 16 < 90 && (colour & 0xFFFF) === 0xCCFF && at % 800 < 120 && at > 800 * 300));
-      await run('xdotool', ['keyup', 'Left'], { env });
-    },
+    press: () => run('xdotool', ['mousemove', 400, 360, 'keydown', 'Left'], { env }),
+    watch: () => screen.shows('love-sample', (pixels) => pixels.some((colour, at) =>
+      colour >> 16 < 90 && (colour & 0xFFFF) === 0xCCFF && at % 800 < 120 && at > 800 * 300)),
   },
 };
 
@@ -67,8 +63,9 @@ for (const [name, engine] of Object.entries(ENGINES)) {
         .event('listening');
       const sample = await engine.sample(`127.0.0.1:${port}`, 'mêlée', 6);
       await server.event('joined');
+      await engine.press?.();
       const bot = server.bot('mêlée', '--game', gems);
-      await engine.watch();
+      await engine.watch?.();
       const { confirmed_tick: tick, hash, outcome } = await bot.result();
       const [, taken, said] = await until(() => /^(\d+) gems; (.*)/m.exec(sample.stdout));
       assert.deepEqual([said, outcome], [`tick ${tick}, hash ${hash}`, 'victory']);

@@ -157,7 +157,10 @@ static class Checks
             return allocated;
         }
         Require(PlayToNextGem() > 0); // The name, once.
-        Require(PlayToNextGem() == 0 && steps > 0 && session.PlayerName(0) == "Zoë");
+
+        // A reconnection may change a text again. If every frame allocated, the match would end first.
+        while (PlayToNextGem() > 0) { }
+        Require(steps > 0 && session.PlayerName(0) == "Zoë");
         Require(session.CopyTicket().Any(each => each != 0));
     }
 
