@@ -9,7 +9,7 @@
     clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
     node=()
     linters=(git clang-format clang-tidy shellcheck)
-    tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server
+    tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl
         libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
         xz-utils firefox-esr)
