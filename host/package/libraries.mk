@@ -33,9 +33,10 @@ libcjson_flags = -DENABLE_LOCALES $(libcjson_cflags)
 libcjson_cflags = -DCJSON_HIDE_SYMBOLS
 
 zlib_version = $(call version_of,zlib)
-zlib_sources = $(filter-out zlib/gz%,$(wildcard zlib/*.c))
+zlib_sources = $(wildcard zlib/*.c)
 zlib_headers = zlib/zlib.h zlib/zconf.h
-zlib_flags = -Dfdopen=fdopen # Or zlib, which takes macOS for Mac OS 9, defines it away.
+# Without `fdopen`, zlib takes macOS for Mac OS 9, and defines that function away.
+zlib_flags = -DHAVE_UNISTD_H -Dfdopen=fdopen
 
 expat_version = $(call version_of,expat)
 expat_sources = $(addprefix expat/expat/lib/,xmlparse.c xmlrole.c xmltok.c)
@@ -83,7 +84,7 @@ $(PREFIX)/lib/pkgconfig/$(1).pc: $$($(1)_objects)
 endef
 $(foreach name,$(MAKECMDGOALS),$(eval $(call library,$(name))))
 
-$(PREFIX)/objects/%.o: %.c | $(PREFIX)/objects/expat_config.h
+$(PREFIX)/objects/%.o: %.c $(MAKEFILE_LIST) | $(PREFIX)/objects/expat_config.h
 	mkdir -p $(@D)
 	$(CC) -O2 -w -fvisibility=hidden -ffunction-sections $(FLAGS) -c $< -o $@
 
