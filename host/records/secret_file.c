@@ -9,27 +9,38 @@
 
 enum { SECRET_FILE_MAX = 4096 };
 
+static bool copy_only_word(const char *text, size_t size, char *word, size_t capacity) {
+    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF", SPACE[] = " \t\r\n";
+    const char *start = text;
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        start += strlen(BYTE_ORDER_MARK);
+    start += strspn(start, SPACE);
+    size_t length = strcspn(start, SPACE);
+    if (length == 0 || length >= capacity) return false;
+    if (start + length + strspn(start + length, SPACE) != text + size) return false;
+    snprintf(word, capacity, "%.*s", (int)length, start);
+    return true;
+}
+
 bool secret_read(const char *path, char *secret, size_t capacity, volley_error *error) {
     size_t size;
     char *text = file_read(path, SECRET_FILE_MAX, &size, error);
     if (!text) return false;
-    const char *space = " \t\r\n", *start = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-    start += strspn(start, space);
-    size_t length = strcspn(start, space);
-    bool good = length > 0 && length < capacity &&
-                start + length + strspn(start + length, space) == text + size;
-    if (good) snprintf(secret, capacity, "%.*s", (int)length, start);
+    bool copied = copy_only_word(text, size, secret, capacity);
     sodium_memzero(text, size);
     free(text);
-    return good || volley_fail(error, "%s: expected one word of UTF-8, of at most %zu bytes", path,
-                               capacity - 1);
+    if (copied) return true;
+    return volley_fail(error, "%s: expected one word of UTF-8, of at most %zu bytes", path,
+                       capacity - 1);
 }
 
 bool key_read(const char *path, uint8_t key[KEY_BYTES], volley_error *error) {
     char text[SECRET_FILE_MAX];
     if (!secret_read(path, text, sizeof text, error)) return false;
-    return (strlen(text) == 2 * KEY_BYTES &&
-            sodium_hex2bin(key, KEY_BYTES, text, 2 * KEY_BYTES, NULL, NULL, NULL) == 0) ||
-           volley_fail(error, "%s: a key is %d hex digits; make one with `volley token --new-key`",
+    bool is_key = strlen(text) == 2 * KEY_BYTES &&
+                  sodium_hex2bin(key, KEY_BYTES, text, 2 * KEY_BYTES, NULL, NULL, NULL) == 0;
+    sodium_memzero(text, sizeof text);
+    if (is_key) return true;
+    return volley_fail(error, "%s: a key is %d hex digits; make one with `volley token --new-key`",
                        path, 2 * KEY_BYTES);
 }

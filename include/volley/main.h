@@ -16,7 +16,8 @@
 extern "C" {
 #endif
 
-// `volleyd`: serves matches of these rules until it is told to stop.
+// `volleyd`: serves matches of these rules, or of the modules that --game names, until it is told
+// to stop. It forks a helper to rerun games in, so call it before the program starts a thread.
 VOLLEY_API int volley_server_main(const volley_rules *rules, int argc, char **argv);
 
 // `volley`: runs the command that `argv[1]` names, such as `bot`, `replay` or `synctest`.
