@@ -159,7 +159,7 @@ static bool print_state(struct job *job, volley_error *error) {
         for (size_t i = 0; i < index.count; i++) {
             const struct cell *cell = state_index_cell(&index, i);
             char name[CELL_NAME_BYTES], text[CELL_TEXT_BYTES];
-            cell_name(&index, cell, true, name);
+            cell_name(&index, cell, NAME_OF_VALUE, name);
             cell_print(cell, index.state.bytes, text);
             bool quoted = cell->text || cell->type == VOLLEY_U64 || cell->type == VOLLEY_I64 ||
                           strchr(text, 'n');

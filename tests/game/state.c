@@ -122,7 +122,7 @@ START_TEST(a_report_names_and_prints_every_value) {
     char all[1024], *end = all, name[CELL_NAME_BYTES], value[CELL_TEXT_BYTES];
     ck_assert(state_index_take(&state_index, &rules, &full, NULL));
     for (size_t i = 0; i < state_index.count; i++) {
-        cell_name(&state_index, state_index_cell(&state_index, i), true, name);
+        cell_name(&state_index, state_index_cell(&state_index, i), NAME_OF_VALUE, name);
         cell_print(state_index_cell(&state_index, i), state_index.state.bytes, value);
         end = stpcpy(stpcpy(stpcpy(stpcpy(end, name), "="), value), " ");
     }
