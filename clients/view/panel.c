@@ -110,7 +110,10 @@ void panel_draw(struct view *view, const struct scene *scene,
                     text_prefix_size(picture->title, TITLE_CHARACTERS), picture->title);
     }
     draw_team(canvas, layout.team, picture->team_score, scene->best_score);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+
+    // Until a match has begun, its state has no ships, and would show taken seats as open.
+    bool has_begun = scene->game && !(scene->status && scene->status->phase == VOLLEY_WAITING);
+    for (int seat = 0; has_begun && seat < VOLLEY_SEATS; seat++)
         draw_seat(canvas, scene, &picture->ships[seat], seat, &layout);
     if (scene->shows_figures) draw_figures(view, scene->status, layout.figures);
     if (scene->footer)

@@ -19,7 +19,10 @@ function progressOf(status) {
   const { phase, seat, paused, players, presence, pack, settings, refusal, message } = status;
   const { outcome, teamScore } = status.result;
   const ending = phase === 'over' ? { outcome, teamScore } : null;
-  return { phase, seat, paused, players, presence, pack, settings, refusal, message, ending };
+  const takesSetup = !/^0+$/.test(status.instance);
+  return {
+    phase, seat, paused, players, presence, pack, settings, takesSetup, refusal, message, ending,
+  };
 }
 
 export class Shooter {
