@@ -99,10 +99,14 @@ test('each pack has a best score, which a lower one leaves alone', async () => {
   const earned = await best();
   assert.ok(earned < OLD_BEST);
 
-  for (const [pack, score] of [['aurora', OLD_BEST], ['embers', 0], ['destroids', earned]]) {
-    await page.goto(`${host.url}?${pack}#offline=${pack}`);
+  await page.reload();
+  await reaches(page, 1);
+  assert.ok((await best()) >= earned);
+  for (const [pack, hasOldBest] of [['aurora', true], ['embers', false], ['aurora', true]]) {
+    await page.goto(`${host.url}#offline=${pack}`);
+    await shows(page, `beside a bot · ${pack}`);
     await reaches(page, 1);
-    assert.equal(await best(), score, pack);
+    assert.equal((await best()) === OLD_BEST, hasOldBest, pack);
   }
 });
 

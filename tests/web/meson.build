@@ -5,6 +5,7 @@ node_tests += {
   'web/desktop': 'clients',
   'web/package': 'programs',
   'web/background': 'deep',
+  'web/own-game': 'deep',
 }
 
 if sdl.found()
