@@ -76,7 +76,8 @@ static void walk_globals(walker *w, world *s) {
     walk_section(w, "globals");
     reserve(w, &s->globals, &s->global_capacity, &count, sizeof *s->globals);
     for (uint32_t i = 0; i < count; i++) {
-        walk_value(w, program_symbol_text(p, p->globals[i]), &s->globals[i]);
+        const char *name = walk_is(w, WALK_WRITE) ? "" : program_symbol_text(p, p->globals[i]);
+        walk_value(w, name, &s->globals[i]);
     }
 }
 

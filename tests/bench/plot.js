@@ -9,7 +9,7 @@ const PATH = 'docs/cost.svg';
 /** A round step that reaches `most` in five or fewer. */
 function stepFor(most) {
   const power = 10 ** Math.floor(Math.log10(most / 5));
-  return [1, 2, 5, 10].find((n) => 5 * n * power >= most) * power;
+  return [1, 2, 2.5, 5, 10].find((n) => 5 * n * power >= most) * power;
 }
 
 function panel({ title, across, up, points }, index) {
