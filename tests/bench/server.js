@@ -70,8 +70,8 @@ async function measureLoads(version, loads) {
 
   const steps = [];
   for (const matches of [...loads].reverse()) {
-    await until(async () => Math.abs(await server.metric('matches') - matches) <= matches / 50,
-      `${matches} matches`);
+    // A match that has just ended lingers, so the count can be a little high.
+    await until(async () => await server.metric('matches') <= 1.1 * matches, `${matches} matches`);
     const step = await hold(server);
     steps.unshift({ ...step, matches, bytes: step.bytes - idleBytes });
     await players.pop()?.stop('SIGTERM');
