@@ -6,7 +6,7 @@ import { connect, createServer } from 'node:net';
 import { test } from 'node:test';
 
 import {
-  BUILD, FREE_PORTS, Process, RELEASE, folder, listening, serve, shortPack, until,
+  BUILD, FREE_PORTS, Process, RELEASE, folder, listening, serve, shortPack, until, volley,
 } from '../support/processes.js';
 import {
   BOMB, FIRE, LEFT, button, drop, gameBrowser, inputsOf, passes, playsOn, shows, status,
@@ -144,6 +144,28 @@ test('a seat outlives its tab, and a second tab is a second player', async () =>
   await shows(again, 'Playing with Player 1');
   assert.equal((await status(again)).seat, 1);
   assert.deepEqual([count(server, 'rejoined'), count(server, 'left')], [1, 0]);
+});
+
+test('two tokens in one browser each get their own seat back', async () => {
+  const key = `${folder()}/key`;
+  await volley('token', '--new-key', '--key-file', key).output();
+  const server = await serve('--key-file', key);
+  const [first, second] = await Promise.all([0, 1].map(async (seat) => {
+    const token = await volley('token', '--key-file', key, '--match', 'm', '--seat', seat,
+      '--player', `player-${seat}`).output();
+    return `${server.url}?${seat}#token=${token.trim()}`;
+  }));
+  const page = await browser.open(first);
+  const partner = await page.context().newPage();
+  await partner.goto(second);
+  await passes(page, 10);
+  await page.goto('about:blank');
+  await partner.close({ runBeforeUnload: true });
+  await until(() => count(server, 'dropped') === 2);
+
+  await page.goto(first);
+  await shows(page, 'player-1 is away');
+  assert.equal((await status(page)).seat, 0);
 });
 
 test('only Leave gives up a seat, and the keyboard reaches it', async () => {

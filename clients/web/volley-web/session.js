@@ -142,7 +142,7 @@ export class Session {
 
     // A spectator must not take the ticket of a seat, but one with a token needs its own again.
     const keepsTicket = !options.ticket && (seat !== 'spectator' || this.#hasToken);
-    if (keepsTicket) this.#lease = new TicketLease(this.#socketAddress, match);
+    if (keepsTicket) this.#lease = new TicketLease(this.#socketAddress, match, token);
     const ticket = options.ticket ?? this.#lease?.ticket ?? drawTicket();
     this.#open('connect', [...setupOf(options), match, token, ticket], numbers);
   }

@@ -48,9 +48,13 @@ export class TicketLease {
   #isPageGone = false;
   #ended = new AbortController();
 
-  /** @param {string} server @param {string} match */
-  constructor(server, match) {
-    const prefix = KEY_PREFIX + JSON.stringify([server, match]);
+  /**
+   * @param {string} server @param {string} match
+   * @param {string} [token] Each has tickets of its own. Its last part is secret, and not stored.
+   */
+  constructor(server, match, token = '') {
+    const claims = token.slice(0, token.lastIndexOf('.') + 1);
+    const prefix = KEY_PREFIX + JSON.stringify([server, match, claims]);
     const [free] = (withStorage(sweep) ?? [])
       .filter(({ key, leasedUntil }) => key.startsWith(prefix) && leasedUntil <= Date.now())
       .sort((first, second) => second.leasedUntil - first.leasedUntil);
