@@ -3,6 +3,7 @@ zlib_dep = portable_only ? declare_dependency() : dependency('zlib')
 
 proto_parts = [rules_dep, hash_dep, zlib_dep, m_dep]
 subdir('desync')
+subdir('fleet')
 proto_lib = static_library(
   'proto',
   'match/admission.c',
@@ -52,6 +53,7 @@ proto_lib = static_library(
   'wire/transfer.c',
   'wire/wire.c',
   desync_sources,
+  fleet_sources,
   c_args: portable_only ? [] : ['-DVOLLEY_ZLIB'],
   dependencies: proto_parts,
 )

@@ -93,6 +93,10 @@ void match_reload(struct match *match, struct pack *pack) {
     match->next_pack = pack_retain(pack);
 }
 
+bool match_save(struct match *match, struct snapshot *snapshot) {
+    return timeline_save(&match->timeline, snapshot, NULL);
+}
+
 const struct match_status *match_status(const struct match *match) {
     return &match->status;
 }

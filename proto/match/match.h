@@ -141,6 +141,14 @@ struct match_peer *match_admit(struct match *match, void *connection,
 // Tells a client of protocol 2 where else it may dial: addresses with spaces between them.
 void match_offer_servers(struct match_peer *peer, const char *addresses);
 
+// Calls `visit` with each peer's connection. It may send that peer on.
+void match_each_connection(struct match *match, void (*visit)(void *context, void *connection),
+                           void *context);
+
+// For a match that has moved: tells the client where to dial, closes its connection, and frees the
+// peer. Nothing is reported, and a seat stays held.
+void match_send_on(struct match_peer *peer, const char *address);
+
 // The protocol that the peer speaks.
 uint32_t match_peer_protocol(const struct match_peer *peer);
 
@@ -163,6 +171,9 @@ void match_notice(struct match *match, const char *text);
 
 // Ends it as abandoned. `why` is the detail of the report.
 void match_end(struct match *match, const char *why, uint64_t now_us);
+
+// The state at the match's tick.
+bool match_save(struct match *match, struct snapshot *snapshot);
 
 // Each lives as long as the match.
 const struct match_status *match_status(const struct match *match);

@@ -93,10 +93,10 @@ void match_drop(struct match_peer *peer, uint64_t now_us) {
         match_check_state(match, now_us);
 }
 
-static void refuse(const struct match_peer *peer, enum refusal refusal) {
+static void refuse(const struct match_peer *peer, enum refusal refusal, const char *text) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     peer->match->host.send(peer->connection, VOLLEY_RELIABLE, bytes,
-                           refusal_write_for(bytes, peer->protocol, refusal, NULL));
+                           refusal_write_for(bytes, peer->protocol, refusal, text));
     peer->match->host.close(peer->connection);
 }
 
@@ -105,8 +105,21 @@ void peer_expel(struct match_peer *peer, enum refusal refusal, uint64_t now_us) 
     const struct match_report report = {MATCH_EXPELLED, match->timeline.tick,  peer->seat,
                                         peer->player,   refusal_text(refusal), refusal};
     if (match->host.report) match->host.report(match->host.context, &report);
-    refuse(peer, refusal);
+    refuse(peer, refusal, NULL);
     match_drop(peer, now_us);
+}
+
+void match_send_on(struct match_peer *peer, const char *address) {
+    refuse(peer, REFUSAL_MOVED, address);
+    peer_remove(peer, peer->received_us);
+}
+
+void match_each_connection(struct match *match, void (*visit)(void *context, void *connection),
+                           void *context) {
+    for (struct match_peer *peer = match->peers, *next; peer; peer = next) {
+        next = peer->next;
+        visit(context, peer->connection);
+    }
 }
 
 // ---- Joining ----
@@ -119,7 +132,7 @@ static bool take_seat(struct match_peer *peer, const struct admission_request *r
     struct match_seat_status *status = &match->status.seats[peer->seat];
     assert(status->held == admission->same_player);
     if (seat->peer) {
-        refuse(seat->peer, REFUSAL_REPLACED);
+        refuse(seat->peer, REFUSAL_REPLACED, NULL);
         peer_remove(seat->peer, now_us);
     }
     uint8_t token_id[TOKEN_ID_SIZE] = {0};

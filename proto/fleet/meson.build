@@ -1,0 +1,1 @@
+fleet_sources = files('lease.c', 'ownership.c', 'route.c')
