@@ -24,7 +24,12 @@ enum {
     IDLE_US = 33000,
     POLL_US = 400,
     WARM_TICKS = 120,
-    SOCKET_BYTES = 8 << 20
+    SOCKET_BYTES = 8 << 20,
+
+    // As a real client has them.
+    SILENCE_US = 1000000,
+    GREETING_US = 4000000,
+    REDIAL_US = 200000,
 };
 
 #define PLAYER_NAME "load"
@@ -34,17 +39,44 @@ struct recorded {
     uint64_t hash_chain;
 };
 
-struct player {
+enum connection_state {
+    CONNECTION_IDLE,
+    CONNECTION_DIALLING,
+    CONNECTION_GREETED,
+    CONNECTION_OPEN,
+    CONNECTION_LEAVING,
+    CONNECTION_BROKEN
+};
+
+// What lasts for one connection.
+struct connection {
+    enum connection_state state;
     ENetPeer *peer;
-    uint32_t generation;
-    bool greeted, leaving;
-    int seat;
     struct time_sync clock;
     struct stream_receiver stream;
     struct report report; // The report stops where the match departs from the recording.
-    uint32_t known_tick, inputs_ack;
+    uint32_t ticks, inputs_ack;
     int64_t due_tick, earliest_us;
-    uint64_t sent_us;
+    uint64_t sent_us, heard_us;
+    bool has_ending;
+};
+
+// What lasts for one match.
+struct stay {
+    uint8_t ticket[VOLLEY_TICKET_SIZE];
+    uint64_t instance, tick_us; // The latter is when the last tick came.
+    uint32_t known_tick, resumed_tick;
+    bool is_over;
+};
+
+struct player {
+    int seat;
+    uint32_t generation, failed_dials;
+    ENetAddress server;
+    char other_servers[NOTICE_BYTES];
+    uint64_t dial_us; // It dials no sooner.
+    struct stay stay;
+    struct connection connection;
 };
 
 struct load {
@@ -59,6 +91,7 @@ struct load {
     uint64_t now_us, dialled_us;
     uint64_t bins[BINS], worst_us, samples; // Of lateness.
     uint64_t inputs, replaced, desyncs, refusals, finished;
+    uint64_t redirects, seats_regained, seats_lost, longest_gap_us, most_ticks_lost;
     char last_refusal[256];
 };
 
@@ -90,68 +123,143 @@ static bool record(struct load *load, uint32_t ticks, volley_error *error) {
     return good;
 }
 
+// ---- Finding a server ----
+
+// After each dial that fails comes the next of the other servers, and after them the first address.
+static void choose_next_server(const struct load *load, struct player *player) {
+    const char *others = player->other_servers;
+    for (uint32_t i = 0; i < player->failed_dials && *others; i++) {
+        others += strcspn(others, " ");
+        others += strspn(others, " ");
+    }
+    char address[NOTICE_BYTES];
+    snprintf(address, sizeof address, "%.*s", (int)strcspn(others, " "), others);
+    player->failed_dials = *others ? player->failed_dials + 1 : 0;
+    if (!*others || !address_resolve(address, &player->server, NULL))
+        player->server = load->address;
+}
+
+static void break_connection(const struct load *load, struct player *player, uint64_t wait_us) {
+    player->stay.is_over |= player->connection.state == CONNECTION_LEAVING;
+    player->connection.state = CONNECTION_BROKEN;
+    player->dial_us = load->now_us + wait_us;
+}
+
+static void lose_connection(const struct load *load, struct player *player, uint64_t wait_us) {
+    if (player->connection.state == CONNECTION_BROKEN) return;
+    if (player->connection.state < CONNECTION_OPEN) choose_next_server(load, player);
+    break_connection(load, player, player->connection.state == CONNECTION_LEAVING ? 0 : wait_us);
+}
+
+static void take_refusal(struct load *load, struct player *player, const struct message *message) {
+    const bool was_open = player->connection.state == CONNECTION_OPEN;
+    const bool moved = message->refusal == REFUSAL_MOVED;
+    break_connection(load, player, moved && was_open ? 0 : REDIAL_US);
+    if (moved) {
+        load->redirects += address_resolve(message->text, &player->server, NULL);
+        return;
+    }
+    if (message->refusal == REFUSAL_RESUMING) return;
+    load->refusals++;
+    snprintf(load->last_refusal, sizeof load->last_refusal, "%.200s", message->text);
+    if (!refusal_is_final(message->refusal) || player->stay.known_tick == 0) return;
+    load->seats_lost += !player->stay.is_over;
+    player->stay.is_over = true;
+}
+
 // ---- Receiving ----
 
 // The earliest that a tick has ever arrived stands for its being on time.
-static void note_lateness(struct load *load, struct player *player) {
-    int64_t offset_us = (int64_t)load->now_us - tick_to_us(player->known_tick);
-    if (player->known_tick < WARM_TICKS / 2 || offset_us < player->earliest_us)
-        player->earliest_us = offset_us;
-    if (player->known_tick < WARM_TICKS) return;
-    uint64_t late_us = (uint64_t)(offset_us - player->earliest_us);
+static void note_lateness(struct load *load, struct connection *connection, uint32_t tick) {
+    int64_t offset_us = (int64_t)load->now_us - tick_to_us(tick);
+    if (++connection->ticks < WARM_TICKS / 2 || offset_us < connection->earliest_us)
+        connection->earliest_us = offset_us;
+    if (connection->ticks < WARM_TICKS) return;
+    uint64_t late_us = (uint64_t)(offset_us - connection->earliest_us);
     load->bins[late_us / BIN_US < BINS ? late_us / BIN_US : BINS - 1]++;
     load->samples++;
     if (load->worst_us < late_us) load->worst_us = late_us;
 }
 
+// A match counts down between its first two ticks.
+static void note_gap(struct load *load, const struct stay *stay) {
+    if (stay->known_tick < 2 || stay->tick_us == 0) return;
+    if (load->longest_gap_us < load->now_us - stay->tick_us)
+        load->longest_gap_us = load->now_us - stay->tick_us;
+}
+
 static void take_next_tick(struct load *load, struct player *player, struct tick_inputs inputs,
                            bool own_input_omitted) {
-    const struct recorded *expected = &load->script[++player->known_tick];
+    struct report *report = &player->connection.report;
+    note_gap(load, &player->stay);
+    player->stay.tick_us = load->now_us;
+    const uint32_t tick = ++player->stay.known_tick;
+    const struct recorded *expected = &load->script[tick];
     if (own_input_omitted)
         memcpy(inputs.input[player->seat], expected->inputs.input[player->seat], VOLLEY_INPUT_MAX);
-    if (player->report.tick + 1 == player->known_tick &&
-        inputs_same_effect(&inputs, &expected->inputs)) {
-        player->report.tick = player->known_tick;
-        player->report.hash_chain = (uint32_t)expected->hash_chain;
+    if (report->tick + 1 == tick && inputs_same_effect(&inputs, &expected->inputs)) {
+        report->tick = tick;
+        report->hash_chain = (uint32_t)expected->hash_chain;
     }
     load->inputs++;
     load->replaced += (inputs.commands & COMMAND_REPLACED_INPUT << player->seat) != 0;
-    note_lateness(load, player);
+    note_lateness(load, &player->connection, tick);
 }
 
 static void receive_datagram(struct load *load, struct player *player, const ENetPacket *packet) {
+    struct connection *connection = &player->connection;
     struct datagram_down datagram;
     struct wire wire = wire_reader(packet->data, packet->dataLength);
     datagram.final_count = 0;
     wire_datagram_down_for(&wire, PROTOCOL_VERSION, load->rules->input_size, &datagram);
     if (!wire_done(&wire)) return;
-    time_sync_receive(&player->clock, &datagram, load->now_us);
-    if (player->inputs_ack < datagram.inputs_ack) player->inputs_ack = datagram.inputs_ack;
-    for (uint32_t i = 0; i < datagram.final_count && player->known_tick < load->script_ticks; i++)
-        if (datagram.first_tick + i == player->known_tick + 1)
+    time_sync_receive(&connection->clock, &datagram, load->now_us);
+    if (connection->inputs_ack < datagram.inputs_ack) connection->inputs_ack = datagram.inputs_ack;
+    for (uint32_t i = 0; i < datagram.final_count && connection->report.epoch > 0; i++) {
+        const uint32_t tick = datagram.first_tick + i;
+        if (tick == player->stay.known_tick + 1 && tick <= load->script_ticks)
             take_next_tick(load, player, datagram.inputs[i], datagram.own_inputs_omitted);
+    }
+}
+
+static void take_welcome(struct load *load, struct player *player, const struct welcome *welcome) {
+    const uint32_t known_tick = player->stay.known_tick;
+    player->connection.state = CONNECTION_OPEN;
+    player->stay.instance = welcome->setup.instance;
+    player->failed_dials = 0;
+    load->seats_regained += known_tick > 0;
+    const bool has_moved = welcome->resumed_tick != player->stay.resumed_tick;
+    if (has_moved && known_tick > welcome->resumed_tick + load->most_ticks_lost)
+        load->most_ticks_lost = known_tick - welcome->resumed_tick;
+    player->stay.resumed_tick = welcome->resumed_tick;
 }
 
 // A snapshot's bytes are not looked at. One past tick 0 is of a match that has left the recording.
+static void take_snapshot(struct player *player, const struct snapshot_header *snapshot) {
+    player->connection.report = (struct report){snapshot->epoch, 0, (uint32_t)snapshot->hash_chain};
+    player->stay.known_tick = snapshot->tick;
+}
+
 static void receive_message(struct load *load, struct player *player, const uint8_t *bytes,
                             size_t size) {
     struct message message;
     if (!message_read(bytes, size, load->rules->input_size, &message)) return;
-    load->desyncs += message.type == MESSAGE_DESYNC;
-    load->refusals += message.type == MESSAGE_REFUSAL;
-    if (message.type == MESSAGE_REFUSAL)
-        snprintf(load->last_refusal, sizeof load->last_refusal, "%.200s", message.text);
-    if (message.type != MESSAGE_SNAPSHOT) return;
-    player->report =
-        (struct report){message.snapshot.epoch, 0, (uint32_t)message.snapshot.hash_chain};
-    player->known_tick = message.snapshot.tick;
+    switch (message.type) {
+    case MESSAGE_REFUSAL: take_refusal(load, player, &message); break;
+    case MESSAGE_WELCOME: take_welcome(load, player, &message.welcome); break;
+    case MESSAGE_SNAPSHOT: take_snapshot(player, &message.snapshot); break;
+    case MESSAGE_SERVERS: memcpy(player->other_servers, message.text, NOTICE_BYTES); break;
+    case MESSAGE_DESYNC: load->desyncs++; break;
+    case MESSAGE_END: player->connection.has_ending = true; break;
+    default: break;
+    }
 }
 
 static void receive_segment(struct load *load, struct player *player, const ENetPacket *packet) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     size_t size;
-    stream_take_segment(&player->stream, packet->data, packet->dataLength, load->now_us);
-    while (stream_next_message(&player->stream, bytes, &size) == STREAM_MESSAGE)
+    stream_take_segment(&player->connection.stream, packet->data, packet->dataLength, load->now_us);
+    while (stream_next_message(&player->connection.stream, bytes, &size) == STREAM_MESSAGE)
         receive_message(load, player, bytes, size);
 }
 
@@ -170,6 +278,8 @@ static void greet(struct load *load, struct player *player) {
     struct hello hello = {.protocol = PROTOCOL_VERSION,
                           .player = PLAYER_NAME,
                           .seat = player->seat,
+                          .rejoin = player->stay.known_tick > 0,
+                          .instance = player->stay.instance,
                           .build = build_current(),
                           .pack_count = 1,
                           .identity = timeline_identity(&load->timeline, 1),
@@ -178,21 +288,25 @@ static void greet(struct load *load, struct player *player) {
              load->timeline.packs[0]->files.name);
     snprintf(hello.match, sizeof hello.match, "load-%08x-%zu-%u", load->run, index / VOLLEY_SEATS,
              player->generation);
-    randombytes_buf(hello.ticket, sizeof hello.ticket);
+    memcpy(hello.ticket, player->stay.ticket, sizeof hello.ticket);
     hello_send(load->rules, &hello, send_hello_part,
-               &(struct greeting){load->endpoint, player->peer});
-    player->greeted = true;
+               &(struct greeting){load->endpoint, player->connection.peer});
+    player->connection.state = CONNECTION_GREETED;
 }
 
 static void handle(void *context, const ENetEvent *event) {
     struct load *load = context;
     struct player *player = event->peer->data;
     const ENetPacket *packet = event->packet;
-    if (event->type == ENET_EVENT_TYPE_CONNECT) {
+    if (!player) return;
+    player->connection.heard_us = load->now_us;
+    if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
+        event->peer->data = player->connection.peer = NULL;
+        lose_connection(load, player, REDIAL_US);
+    } else if (player->connection.state == CONNECTION_BROKEN) {
+        return;
+    } else if (event->type == ENET_EVENT_TYPE_CONNECT) {
         greet(load, player);
-    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
-        stream_receiver_free(&player->stream);
-        *player = (struct player){.generation = player->generation + player->leaving};
     } else if (event->channelID == VOLLEY_RELIABLE) {
         receive_message(load, player, packet->data, packet->dataLength);
     } else if (stream_is_segment(packet->data, packet->dataLength)) {
@@ -204,74 +318,123 @@ static void handle(void *context, const ENetEvent *event) {
 
 // ---- Sending ----
 
-static void leave(struct load *load, struct player *player) {
+static void leave(struct load *load, struct connection *connection) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    struct message message = {.type = MESSAGE_LEAVE, .leave = player->report};
-    endpoint_send(load->endpoint, player->peer, NULL, VOLLEY_RELIABLE, bytes,
+    struct message message = {.type = MESSAGE_LEAVE, .leave = connection->report};
+    endpoint_send(load->endpoint, connection->peer, NULL, VOLLEY_RELIABLE, bytes,
                   message_write(bytes, load->rules->input_size, &message));
-    player->leaving = true;
+    connection->state = CONNECTION_LEAVING;
 }
 
 static void send_inputs(struct load *load, struct player *player) {
-    if (player->known_tick >= load->script_ticks) {
-        load->finished++;
-        leave(load, player);
+    struct connection *connection = &player->connection;
+    const uint32_t known_tick = connection->report.epoch > 0 ? player->stay.known_tick : 0;
+    if (known_tick >= load->script_ticks || connection->has_ending) {
+        load->finished += known_tick > 0;
+        leave(load, connection);
         return;
     }
-    time_sync_steer(&player->clock, 0, load->now_us);
-    int64_t due =
-        player->clock.running ? us_to_tick((int64_t)load->now_us - player->clock.origin_us) : 0;
-    if (due == player->due_tick && load->now_us - player->sent_us < IDLE_US) return;
-    player->due_tick = due;
-    player->sent_us = load->now_us;
+    time_sync_steer(&connection->clock, 0, load->now_us);
+    int64_t due = connection->clock.running
+                      ? us_to_tick((int64_t)load->now_us - connection->clock.origin_us)
+                      : 0;
+    if (due == connection->due_tick && load->now_us - connection->sent_us < IDLE_US) return;
+    connection->due_tick = due;
+    connection->sent_us = load->now_us;
 
-    struct datagram_up datagram = {time_sync_stamp(&player->clock, load->now_us),
-                                   player->known_tick, player->report,
-                                   (player->inputs_ack > 0 ? player->inputs_ack : 1) + 1};
+    struct datagram_up datagram = {time_sync_stamp(&connection->clock, load->now_us), known_tick,
+                                   connection->report,
+                                   (connection->inputs_ack > 0 ? connection->inputs_ack : 1) + 1};
     for (uint32_t tick = datagram.first_input;
          tick <= due && tick <= load->script_ticks && datagram.input_count < UP_INPUTS_MAX; tick++)
         memcpy(datagram.inputs[datagram.input_count++].input[0],
                load->script[tick].inputs.input[player->seat], VOLLEY_INPUT_MAX);
-    datagram.stream_ack = stream_next_ack(&player->stream, load->now_us);
+    datagram.stream_ack = stream_next_ack(&connection->stream, load->now_us);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
     wire_datagram_up_for(&wire, PROTOCOL_VERSION, load->rules->input_size, &datagram);
-    endpoint_send(load->endpoint, player->peer, NULL, VOLLEY_UNRELIABLE, bytes, wire.at);
+    endpoint_send(load->endpoint, connection->peer, NULL, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 
-// The two players of a match dial together, and matches a little apart.
-static void dial_if_due(struct load *load, struct player *player, uint64_t elapsed_us,
-                        uint64_t ramp_us) {
-    size_t index = (size_t)(player - load->players), seat = index % VOLLEY_SEATS;
-    if (load->now_us - load->dialled_us < DIAL_US) return;
-    if (elapsed_us < ramp_us * (index - seat) / load->count) return;
-    player->peer = endpoint_connect(load->endpoint, &load->address);
-    if (!player->peer) return;
-    player->peer->data = player;
-    player->seat = (int)seat;
-    if (seat == VOLLEY_SEATS - 1) load->dialled_us = load->now_us;
+// ---- Playing ----
+
+static void begin_stay(struct player *player) {
+    player->stay = (struct stay){0};
+    randombytes_buf(player->stay.ticket, sizeof player->stay.ticket);
+}
+
+// The next match is the one that the partner may already be waiting in.
+static void hang_up(struct player *player) {
+    if (player->connection.peer) {
+        player->connection.peer->data = NULL;
+        enet_peer_disconnect_now(player->connection.peer, 0);
+    }
+    stream_receiver_free(&player->connection.stream);
+    player->connection = (struct connection){0};
+    if (!player->stay.is_over) return;
+    const struct player *partner = player->seat == 0 ? player + 1 : player - 1;
+    if (++player->generation < partner->generation) player->generation = partner->generation;
+    begin_stay(player);
+}
+
+// The two players of a new match dial together, and matches a little apart.
+static void dial_if_due(struct load *load, struct player *player) {
+    const bool is_new = player->stay.known_tick == 0;
+    if (load->now_us < player->dial_us) return;
+    if (is_new && load->now_us - load->dialled_us < DIAL_US) return;
+    ENetPeer *peer = endpoint_connect(load->endpoint, &player->server);
+    if (!peer) return;
+    peer->data = player;
+    player->connection = (struct connection){CONNECTION_DIALLING, peer, .heard_us = load->now_us};
+    if (is_new && player->seat == VOLLEY_SEATS - 1) load->dialled_us = load->now_us;
+}
+
+static void update_player(struct load *load, struct player *player) {
+    const struct connection *connection = &player->connection;
+    const bool is_greeting = connection->state == CONNECTION_GREETED ||
+                             (connection->state == CONNECTION_OPEN && !connection->clock.measured);
+    if (connection->peer &&
+        load->now_us - connection->heard_us > (is_greeting ? GREETING_US : SILENCE_US))
+        lose_connection(load, player, 0);
+    if (connection->state == CONNECTION_BROKEN) hang_up(player);
+    if (connection->state == CONNECTION_IDLE) dial_if_due(load, player);
+    if (connection->state == CONNECTION_OPEN) send_inputs(load, player);
 }
 
 static void play(struct load *load, uint64_t duration_us, uint64_t ramp_us) {
     progress bar = {0};
     const uint64_t start_us = clock_now_us();
+    for (size_t index = 0; index < load->count; index++) {
+        const size_t seat = index % VOLLEY_SEATS;
+        load->players[index] =
+            (struct player){.seat = (int)seat,
+                            .server = load->address,
+                            .dial_us = start_us + ramp_us * (index - seat) / load->count};
+        begin_stay(&load->players[index]);
+    }
     while ((load->now_us = clock_now_us()) - start_us < duration_us && !interrupted()) {
         endpoint_receive(load->endpoint);
-        for (struct player *player = load->players; player < load->players + load->count;
-             player++) {
-            if (player->greeted && !player->leaving) send_inputs(load, player);
-            if (!player->peer) dial_if_due(load, player, load->now_us - start_us, ramp_us);
-        }
+        for (size_t index = 0; index < load->count; index++)
+            update_player(load, &load->players[index]);
         endpoint_flush(load->endpoint);
         progress_update(&bar, load->now_us - start_us, duration_us, "%" PRIu64 " ticks",
                         load->inputs / VOLLEY_SEATS);
         clock_sleep_us(POLL_US);
     }
     progress_clear(&bar);
-    for (struct player *player = load->players; player < load->players + load->count; player++)
-        if (player->greeted && !player->leaving) leave(load, player);
+
+    // A player who is still looking for its match has lost its seat, for all that can be told.
+    for (struct player *player = load->players; player < load->players + load->count; player++) {
+        const enum connection_state state = player->connection.state;
+        if (state != CONNECTION_LEAVING) note_gap(load, &player->stay);
+        load->seats_lost += state < CONNECTION_OPEN && player->stay.known_tick > 0;
+        if (state == CONNECTION_GREETED || state == CONNECTION_OPEN)
+            leave(load, &player->connection);
+    }
     endpoint_flush(load->endpoint);
 }
+
+// ---- The command ----
 
 static double percentile_ms(const struct load *load, double share) {
     size_t bin = 0;
@@ -282,17 +445,28 @@ static double percentile_ms(const struct load *load, double share) {
 }
 
 static void report(const struct load *load, bool json) {
-    const char *const names[] = {"ticks",          "matches_finished",  "lateness_median_ms",
-                                 "lateness_99_ms", "lateness_worst_ms", "replaced_inputs",
-                                 "desyncs",        "refusals"};
-    const double numbers[] = {(double)(load->inputs >> 1),   (double)(load->finished >> 1),
-                              percentile_ms(load, 0.5),      percentile_ms(load, 0.99),
-                              (double)load->worst_us / 1000, (double)load->replaced,
-                              (double)load->desyncs,         (double)load->refusals};
+    const struct {
+        const char *name;
+        double value;
+    } figures[] = {
+        {"ticks", (double)(load->inputs >> 1)},
+        {"matches_finished", (double)(load->finished >> 1)},
+        {"lateness_median_ms", percentile_ms(load, 0.5)},
+        {"lateness_99_ms", percentile_ms(load, 0.99)},
+        {"lateness_worst_ms", (double)load->worst_us / 1000},
+        {"replaced_inputs", (double)load->replaced},
+        {"desyncs", (double)load->desyncs},
+        {"refusals", (double)load->refusals},
+        {"redirects", (double)load->redirects},
+        {"seats_regained", (double)load->seats_regained},
+        {"seats_lost", (double)load->seats_lost},
+        {"longest_gap_ms", (double)load->longest_gap_us / 1000},
+        {"most_ticks_lost", (double)load->most_ticks_lost},
+    };
     cJSON *line = cJSON_CreateObject();
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        cJSON_AddNumberToObject(line, names[i], numbers[i]);
-        if (!json) printf("%-20s %.10g\n", names[i], numbers[i]);
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++) {
+        cJSON_AddNumberToObject(line, figures[i].name, figures[i].value);
+        if (!json) printf("%-20s %.10g\n", figures[i].name, figures[i].value);
     }
     if (json) json_print_line(stdout, cJSON_Duplicate(line, true));
     cJSON_Delete(line);
@@ -325,7 +499,7 @@ int command_load(const command_call *call) {
     uint64_t seed = 1;
     bool json = false;
     const option table[] = {
-        {"connect", "HOST:PORT", "The server", .text = &address},
+        {"connect", "HOST:PORT", "The server, or any server of a fleet", .text = &address},
         {"pack", "NAME|DIR", "The server's pack", .text = &pack},
         {"seed", "N", "Of every match", .u64 = &seed},
         {"matches", "N", "Matches at once", .integer = &matches, .min = 1, .max = 1900},
@@ -341,7 +515,8 @@ int command_load(const command_call *call) {
         call, table,
         "Start the server with the same --pack, no key, and room for the matches: see its\n"
         "--max-matches and --busy-percent. If it has a --seed, give the same here.\n"
-        "Lateness is measured where a tick arrives, so it includes this program's own.");
+        "Lateness is measured where a tick arrives, so it includes this program's own.\n"
+        "Players follow a fleet's redirects, and come back for their seats, as real ones do.");
     if (status != OPTIONS_PARSED) return status;
 
     volley_error error;
@@ -358,7 +533,7 @@ int command_load(const command_call *call) {
     endpoint_close(load.endpoint);
     timeline_close(&load.timeline);
     for (size_t i = 0; load.players && i < load.count; i++)
-        stream_receiver_free(&load.players[i].stream);
+        stream_receiver_free(&load.players[i].connection.stream);
     free(load.players);
     free(load.script);
     return good ? EXIT_OK : command_fail(call, "%s", error.message);
