@@ -1,5 +1,24 @@
 # `docker compose up` serves the game on http://localhost:7780/. Add `--profile metrics` for
 # Prometheus. The ports are open to this machine only: see docs/servers.md before you widen them.
+#
+# `docker compose --profile fleet up` adds three servers that share their matches through Redis, on
+# http://localhost:7781/ to 7783. See docs/fleet.md.
+x-fleet-server: &fleet-server
+  profiles: [fleet]
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+  read_only: true
+  cap_drop: [ALL]
+  stop_grace_period: 70s
+  depends_on: [redis]
+  tmpfs: ["/data:uid=65532,gid=65532"]
+
+x-fleet-environment: &fleet-environment
+  VOLLEY_FLEET: redis://redis
+  VOLLEY_ADVERTISE: 127.0.0.1
+  VOLLEY_DRAIN: "60"
+
 services:
   volley:
     build:
@@ -18,6 +37,28 @@ services:
     volumes:
       - data:/data
 
+  fleet-1:
+    <<: *fleet-server
+    environment: { <<: *fleet-environment, VOLLEY_PORT: "7781", VOLLEY_HTTP_PORT: "7781" }
+    ports: ["127.0.0.1:7781:7781/udp", "127.0.0.1:7781:7781"]
+
+  fleet-2:
+    <<: *fleet-server
+    environment: { <<: *fleet-environment, VOLLEY_PORT: "7782", VOLLEY_HTTP_PORT: "7782" }
+    ports: ["127.0.0.1:7782:7782/udp", "127.0.0.1:7782:7782"]
+
+  fleet-3:
+    <<: *fleet-server
+    environment: { <<: *fleet-environment, VOLLEY_PORT: "7783", VOLLEY_HTTP_PORT: "7783" }
+    ports: ["127.0.0.1:7783:7783/udp", "127.0.0.1:7783:7783"]
+
+  redis:
+    profiles: [fleet]
+    image: redis:7.0
+    command: [redis-server, --appendonly, "yes"]
+    volumes:
+      - redis:/data
+
   prometheus:
     profiles: [metrics]
     image: prom/prometheus:v2.53.0
@@ -28,3 +69,4 @@ services:
 
 volumes:
   data:
+  redis:

@@ -3,8 +3,10 @@
 
 #include "host/net/address.h"
 #include "host/system/clock.h"
+#include "host/system/file.h"
 #include "host/system/terminal.h"
 #include "server/fleet/agones.h"
+#include "server/fleet/departure.h"
 #include "server/games/watch.h"
 #include "server/log.h"
 #include "server/matches/capacity.h"
@@ -22,7 +24,8 @@ enum {
     BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
     RETRY_INTERVAL_US = 1000000,
     PRUNE_INTERVAL_US = 10000000,
-    FAREWELL_US = 3000000, // For the sidecar and the webhook; and as long again for bundles.
+    HAND_OVER_US = 2000000, // On top of --drain, which may be 0.
+    FAREWELL_US = 3000000,  // For the sidecar and the webhook; and as long again for bundles.
     RERUNS_BYTES_MAX = 64 << 20,
     HEALTH_CHECK_MS = 3000,
 };
@@ -35,6 +38,9 @@ struct process {
     struct agones agones;
     struct pruner pruner;
     char bound_address[HOST_DOTTED_BYTES];
+    char scratch_folder[PATH_MAX]; // For a server of a fleet that was given no --data.
+    int port, http_port;
+    bool advertised, announced;
     uv_timer_t timer;
     uv_signal_t signals[STOP_SIGNAL_COUNT];
     uint64_t watched_us, retried_us, pruned_us, pass_ended_us;
@@ -51,6 +57,7 @@ static void on_signal(uv_signal_t *handle, int number) {
     process->drain_ends_us = clock_now_us();
     if (server->draining) return;
     process->drain_ends_us += (uint64_t)server->settings.drain_s * 1000000;
+    if (server->fleet.roster.count > 0) process->drain_ends_us += HAND_OVER_US;
     server->draining = true;
     cJSON *line = log_begin("draining");
     cJSON_AddNumberToObject(line, "matches", server->rooms.count + server->recovery.count);
@@ -66,6 +73,7 @@ static void leave(struct process *process) {
                             server->rooms.count + server->recovery.count);
     log_end(line);
     server->recovery.cancelled = true;
+    fleet_leave(server);
     rooms_close(server);
     listener_close(server->listener);
     server->listener = NULL;
@@ -74,11 +82,13 @@ static void leave(struct process *process) {
 
 static void drain(struct process *process) {
     struct server *server = &process->server;
-    for (struct room *room = server->rooms.first; room; room = room->next)
-        if (match_status(room->match)->phase == MATCH_WAITING)
-            match_end(room->match, refusal_text(REFUSAL_DRAINING), server->now_us);
-    if (server->rooms.count + server->recovery.count == 0 ||
-        server->now_us >= process->drain_ends_us)
+    for (struct room *room = server->rooms.first; room; room = room->next) {
+        if (match_status(room->match)->phase != MATCH_WAITING) continue;
+        if (room->holding && departure_is_likely(room->holding)) continue;
+        match_end(room->match, refusal_text(REFUSAL_DRAINING), server->now_us);
+    }
+    const bool is_empty = server->fleet.on ? fleet_is_drained(server) : server->rooms.count == 0;
+    if ((is_empty && server->recovery.count == 0) || server->now_us >= process->drain_ends_us)
         leave(process);
 }
 
@@ -104,6 +114,7 @@ static void stop_serving(struct process *process) {
     rooms_close(server);
     listener_close(server->listener);
     stop_threads(process);
+    fleet_close(server);
 
     uv_close((uv_handle_t *)&process->timer, NULL);
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
@@ -114,6 +125,57 @@ static void stop_serving(struct process *process) {
     uv_loop_close(&server->loop);
     used_tokens_free(&server->used_tokens);
     store_close(&server->store);
+}
+
+// ---- Saying that it is there ----
+
+static cJSON *describe_game(const struct served_game *game) {
+    cJSON *tree = cJSON_CreateObject();
+    cJSON_AddStringToObject(tree, "name", game->rules->name);
+    cJSON_AddNumberToObject(tree, "version", game->rules->version);
+    json_add_build(tree, "build", &game->build);
+    cJSON *packs = cJSON_AddArrayToObject(tree, "packs");
+    for (size_t i = 0; i < game->pack_count; i++)
+        cJSON_AddItemToArray(packs, cJSON_CreateString(game->packs[i].pack->files.name));
+    return tree;
+}
+
+static void announce(const struct server *server, int port, int http_port) {
+    const struct catalog *catalog = &server->catalog;
+    const struct build build = build_current();
+    cJSON *line = log_begin("listening");
+    cJSON_AddStringToObject(line, "bind", server->settings.bind);
+    cJSON_AddNumberToObject(line, "port", port);
+    cJSON_AddNumberToObject(line, "http_port", http_port);
+    cJSON_AddStringToObject(line, "pack",
+                            catalog_default_game(catalog)->default_pack->pack->files.name);
+    cJSON_AddBoolToObject(line, "open", !server->keyed);
+    json_add_build(line, "build", &build);
+    cJSON *games = cJSON_AddArrayToObject(line, "games");
+    for (size_t i = 0; i < catalog->game_count; i++)
+        cJSON_AddItemToArray(games, describe_game(&catalog->games[i]));
+    log_end(line);
+    if (!server->keyed)
+        log_message(
+            "warning",
+            "there is no --key-file, so this server is open: anyone who reaches it can join");
+}
+
+// A server of a fleet must first know its addresses, and have tried Redis, so that whoever waits
+// for this line finds it able to take a match.
+static void introduce(struct process *process) {
+    struct server *server = &process->server;
+    struct agones *agones = &process->agones;
+    const bool knows_more = !process->advertised || agones->placement_changed;
+    if (server->fleet.on && knows_more && agones_has_looked(agones)) {
+        fleet_advertise(server, advertise_choose(&server->settings, &agones->placement,
+                                                 process->port, process->http_port));
+        process->advertised = true;
+        agones->placement_changed = false;
+    }
+    if (process->announced || !fleet_has_tried(&server->fleet)) return;
+    announce(server, process->port, process->http_port);
+    process->announced = true;
 }
 
 // ---- One pass ----
@@ -156,19 +218,25 @@ static void serve_matches(struct process *process) {
     *bulk = *bulk < BULK_BYTES_PER_PASS ? *bulk + BULK_BYTES_PER_PASS : 2 * BULK_BYTES_PER_PASS;
     listener_receive(server->listener);
     rooms_update(server);
+    fleet_update(server);
     listener_flush(server->listener);
     do_chores(process);
     if (server->draining) drain(process);
+}
+
+static bool has_told_all(const struct server *server) {
+    return webhooks_are_idle(&server->webhooks) && fleet_is_done(&server->fleet);
 }
 
 // A server that would refuse a match reports itself as full, so that none is allocated to it. It
 // asks to be shut down only once its webhooks are on their way no more.
 static void tell_agones(struct process *process) {
     const struct server *server = &process->server;
-    if (!agones_is_listening(&process->agones, server->now_us)) return;
+    if (!agones_is_listening(&process->agones)) return;
     enum refusal refusal;
     struct agones_news news = {.matches = server->rooms.count + server->recovery.count,
-                               .leaving = process->left_us && webhooks_are_idle(&server->webhooks)};
+                               .opened = server->rooms.opened,
+                               .leaving = process->left_us && has_told_all(server)};
     news.capacity =
         capacity_takes_match(server, NULL, &refusal) ? server->settings.max_matches : news.matches;
     agones_update(&process->agones, news, server->now_us);
@@ -177,12 +245,16 @@ static void tell_agones(struct process *process) {
 static bool has_said_farewell(const struct process *process) {
     const struct server *server = &process->server;
     if (server->now_us - process->left_us > FAREWELL_US) return true;
-    return agones_is_done(&process->agones) && webhooks_are_idle(&server->webhooks);
+    return agones_is_done(&process->agones) && has_told_all(server);
 }
 
 static void run_pass(struct process *process) {
     struct server *server = &process->server;
-    if (!process->left_us) serve_matches(process);
+    introduce(process);
+    if (process->left_us)
+        fleet_update(server);
+    else
+        serve_matches(process);
     work_queue_collect(&server->store.disk.queue);
     work_queue_collect(&server->store.scans);
     work_queue_collect(&server->reruns);
@@ -213,38 +285,6 @@ static void on_timer(uv_timer_t *timer) {
 
 // ---- Starting ----
 
-static cJSON *describe_game(const struct served_game *game) {
-    cJSON *tree = cJSON_CreateObject();
-    cJSON_AddStringToObject(tree, "name", game->rules->name);
-    cJSON_AddNumberToObject(tree, "version", game->rules->version);
-    json_add_build(tree, "build", &game->build);
-    cJSON *packs = cJSON_AddArrayToObject(tree, "packs");
-    for (size_t i = 0; i < game->pack_count; i++)
-        cJSON_AddItemToArray(packs, cJSON_CreateString(game->packs[i].pack->files.name));
-    return tree;
-}
-
-static void announce(const struct server *server, int port, int http_port) {
-    const struct catalog *catalog = &server->catalog;
-    const struct build build = build_current();
-    cJSON *line = log_begin("listening");
-    cJSON_AddStringToObject(line, "bind", server->settings.bind);
-    cJSON_AddNumberToObject(line, "port", port);
-    cJSON_AddNumberToObject(line, "http_port", http_port);
-    cJSON_AddStringToObject(line, "pack",
-                            catalog_default_game(catalog)->default_pack->pack->files.name);
-    cJSON_AddBoolToObject(line, "open", !server->keyed);
-    json_add_build(line, "build", &build);
-    cJSON *games = cJSON_AddArrayToObject(line, "games");
-    for (size_t i = 0; i < catalog->game_count; i++)
-        cJSON_AddItemToArray(games, describe_game(&catalog->games[i]));
-    log_end(line);
-    if (!server->keyed)
-        log_message(
-            "warning",
-            "there is no --key-file, so this server is open: anyone who reaches it can join");
-}
-
 static bool open_storage(struct server *server, volley_error *error) {
     if (!store_open(&server->store, server->settings.data, error)) return false;
     if (!results_open(&server->results, &server->store, error)) return false;
@@ -257,15 +297,15 @@ static bool open_storage(struct server *server, volley_error *error) {
 static bool start_serving(struct process *process, volley_error *error) {
     struct server *server = &process->server;
     const struct settings *settings = &server->settings;
-    int port = 0, http_port = 0;
     if (!agones_start(&process->agones, error)) return false;
     if (!open_storage(server, error)) return false;
-    if (!listener_open(server, &port, error)) return false;
-    if (!web_open(server, &http_port, error)) return false;
+    if (!fleet_start(server, error)) return false;
+    if (!listener_open(server, &process->port, error)) return false;
+    if (!web_open(server, &process->http_port, error)) return false;
     if (settings->webhook && !webhooks_start(&server->webhooks, &settings->webhook_url,
                                              &server->secrets.webhook_key, &server->store, error))
         return false;
-    announce(server, port, http_port);
+    introduce(process);
     recovery_start(server);
 
     // The clock starts a tick ago, since a match is given the latest pass of its turn.
@@ -326,6 +366,17 @@ static bool check_health(const struct settings *settings, volley_error *error) {
                        why.message);
 }
 
+// A match comes from Redis by way of a file, and a bundle goes there from a folder.
+static bool make_scratch_folder(struct process *process, volley_error *error) {
+    struct settings *settings = &process->server.settings;
+    if (settings->data || !settings_join_fleet(settings)) return true;
+    char temporary[PATH_MAX] = "", *folder = process->scratch_folder;
+    uv_os_tmpdir(temporary, &(size_t){sizeof temporary});
+    if (!file_join(folder, temporary, "volleyd-XXXXXX", error)) return false;
+    settings->data = mkdtemp(folder);
+    return settings->data || file_fail(error, folder);
+}
+
 static bool run(struct process *process, const volley_rules *rules, volley_error *error) {
     struct server *server = &process->server;
     volley_error why;
@@ -335,9 +386,11 @@ static bool run(struct process *process, const volley_rules *rules, volley_error
     server->settings.bind = process->bound_address;
     if (server->settings.health_check) return check_health(&server->settings, error);
 
+    if (!make_scratch_folder(process, error)) return false;
     bool good = load_games(server, rules, error) && serve(process, error);
     sandbox_stop(&server->sandbox);
     catalog_close(&server->catalog);
+    if (process->scratch_folder[0]) file_remove_tree(process->scratch_folder, NULL);
     sodium_memzero(&server->secrets, sizeof server->secrets);
     return good;
 }

@@ -22,6 +22,14 @@ static bool read_webhook_secret(struct secrets *secrets, const char *path, volle
                        path);
 }
 
+static bool read_redis_url(struct secrets *secrets, const char *path, volley_error *error) {
+    char text[REDIS_URL_BYTES];
+    volley_error why;
+    if (!secret_read(path, text, sizeof text, error)) return false;
+    return redis_url_parse(text, &secrets->redis, &why) ||
+           volley_fail(error, "%s: %s", path, why.message);
+}
+
 bool secrets_read(struct secrets *secrets, const struct settings *settings, volley_error *error) {
     *secrets = (struct secrets){.settings = settings};
     if (settings->key_file) {
@@ -31,6 +39,8 @@ bool secrets_read(struct secrets *secrets, const struct settings *settings, voll
     const char *admin_path = settings->admin_secret_file;
     if (admin_path && !secret_read(admin_path, secrets->admin_text, SECRET_TEXT_BYTES, error))
         return false;
+    if (settings->fleet && !redis_url_parse(settings->fleet, &secrets->redis, error)) return false;
+    if (settings->fleet_file && !read_redis_url(secrets, settings->fleet_file, error)) return false;
     if (!settings->webhook_secret_file) return true;
     return read_webhook_secret(secrets, settings->webhook_secret_file, error);
 }
@@ -51,7 +61,7 @@ bool secrets_appear_in(const struct secrets *secrets, const uint8_t *bytes, size
         upper_key[i] = (char)toupper((unsigned char)secrets->key_text[i]);
     const char *after_prefix = strchr(secrets->webhook_text, '_');
     const char *const texts[] = {secrets->key_text, upper_key, secrets->admin_text,
-                                 after_prefix ? after_prefix + 1 : ""};
+                                 secrets->redis.password, after_prefix ? after_prefix + 1 : ""};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         if (holds_text(bytes, size, texts[i])) return true;
     return false;
@@ -72,6 +82,7 @@ static bool is_own_file(const struct settings *settings, const struct stat *file
     const char *const paths[] = {settings->key_file,
                                  settings->admin_secret_file,
                                  settings->webhook_secret_file,
+                                 settings->fleet_file,
                                  settings->config,
                                  settings->data,
                                  "/proc/self/exe"};

@@ -4,6 +4,7 @@
 
 #include "proto/wire/token.h"
 #include "server/backend/webhooks.h"
+#include "server/fleet/redis_url.h"
 #include "server/settings.h"
 
 enum { SECRET_TEXT_BYTES = 256 };
@@ -16,6 +17,7 @@ struct secrets {
     char admin_text[SECRET_TEXT_BYTES];
     struct webhook_key webhook_key;
     char webhook_text[SECRET_TEXT_BYTES];
+    struct redis_url redis;
 };
 
 // The settings must outlive the secrets.

@@ -2,12 +2,13 @@
 //
 // All of it belongs to the loop's thread, but where a part's header says otherwise. The other
 // threads are the log's, the disk's, one for scans of the data folder, one that waits for the
-// sandbox, and those that post to a webhook or to Agones.
+// sandbox, one for a fleet's keyframes, and those that post to a webhook or to Agones.
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
 #include "server/backend/results.h"
 #include "server/backend/webhooks.h"
+#include "server/fleet/fleet.h"
 #include "server/games/catalog.h"
 #include "server/http/web.h"
 #include "server/matches/recovery.h"
@@ -40,6 +41,7 @@ struct server {
     struct bundler bundler;
     struct results results;
     struct webhooks webhooks;
+    struct fleet fleet;
 
     struct enet_listener *listener;
     struct web web;

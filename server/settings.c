@@ -2,6 +2,8 @@
 #include "server/settings.h"
 
 #include "proto/match/match.h"
+#include "server/fleet/advertise.h"
+#include "server/fleet/redis_url.h"
 
 // What one core holds of the default pack, with room for its heaviest stage: docs/performance.md.
 enum { DEFAULT_MAX_MATCHES = 100, DAY_S = 86400 };
@@ -28,7 +30,25 @@ static struct settings defaults(void) {
                              .max_matches = DEFAULT_MAX_MATCHES,
                              .drain_s = 600,
                              .data_limit_mb = 1024,
-                             .busy_percent = 80};
+                             .busy_percent = 80,
+                             .fleet_keep_s = 3600,
+                             .fleet_orphan_s = 600};
+}
+
+static int check_fleet(const struct settings *settings, const char *program) {
+    volley_error error;
+    if (settings->fleet && settings->fleet_file)
+        return options_usage_error(program, "give either --fleet or --fleet-file");
+    if (settings->fleet && !redis_url_parse(settings->fleet, &(struct redis_url){0}, &error))
+        return options_usage_error(program, "--fleet: %s", error.message);
+    if ((settings->advertise || settings->advertise_url) && !settings_join_fleet(settings))
+        return options_usage_error(program, "--advertise and --advertise-url need --fleet");
+    if (settings->advertise &&
+        !advertise_parse(settings->advertise, &(struct placement){0}, &error))
+        return options_usage_error(program, "--advertise: %s", error.message);
+    if (settings->advertise_url && !advertise_check_url(settings->advertise_url, &error))
+        return options_usage_error(program, "--advertise-url: %s", error.message);
+    return OPTIONS_PARSED;
 }
 
 static int check_together(struct settings *settings, const char *program) {
@@ -43,7 +63,7 @@ static int check_together(struct settings *settings, const char *program) {
         return options_usage_error(program, "--webhook-secret-file needs --webhook");
     if (settings->webhook && !url_parse(settings->webhook, &settings->webhook_url, &error))
         return options_usage_error(program, "--webhook: %s", error.message);
-    return OPTIONS_PARSED;
+    return check_fleet(settings, program);
 }
 
 int settings_parse(struct settings *settings, int argc, char **argv) {
@@ -75,6 +95,18 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
         {"webhook", "URL", "Post the events of matches here", .text = &settings->webhook},
         {"webhook-secret-file", "FILE", "Sign webhooks with this whsec_ secret",
          .text = &settings->webhook_secret_file},
+        {"fleet", "URL", "Share matches with the servers that use this redis:// address",
+         .text = &settings->fleet},
+        {"fleet-file", "FILE", "The same, from a file, for an address that holds a password",
+         .text = &settings->fleet_file},
+        {"advertise", "HOST[:PORT]", "Where the fleet sends ENet clients; else what is bound",
+         .text = &settings->advertise},
+        {"advertise-url", "URL", "Where it sends WebSocket clients; else ws://HOST:HTTP-PORT/",
+         .text = &settings->advertise_url},
+        {"fleet-keep", "SECONDS", "How long Redis keeps a finished replay or a bundle",
+         .integer = &settings->fleet_keep_s, .min = 1, .max = 30 * DAY_S},
+        {"fleet-orphan", "SECONDS", "Take a dead server's match after this, though no player came",
+         .integer = &settings->fleet_orphan_s, .min = 1, .max = DAY_S},
         {"web-root", "DIR", "Serve the browser client from here, not from the installed folder",
          .text = &settings->web_root},
         {"min-players", "N", "Start a match when this many are ready",

@@ -19,6 +19,8 @@ struct settings {
     const char *key_file, *admin_secret_file, *webhook_secret_file;
     const char *webhook;
     struct url webhook_url;
+    const char *fleet, *fleet_file, *advertise, *advertise_url;
+    int64_t fleet_keep_s, fleet_orphan_s;
     int64_t port, http_port;
     int64_t min_players, deadline_ticks, grace_s, max_pause_s, max_wait_s;
     int64_t max_spectators, max_matches, drain_s, data_limit_mb, busy_percent;
@@ -30,5 +32,9 @@ struct settings {
 
 // As `options_parse`.
 int settings_parse(struct settings *settings, int argc, char **argv);
+
+static inline bool settings_join_fleet(const struct settings *settings) {
+    return settings->fleet || settings->fleet_file;
+}
 
 #endif

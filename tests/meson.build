@@ -55,6 +55,7 @@ foreach folder : [
   'desync',
   'transport',
   'server',
+  'fleet',
   'limits',
   'cli',
   'authoring',

@@ -7,7 +7,7 @@ spec:
     - { type: Counter, key: matches, order: Ascending }
   selectors:
     - gameServerState: Allocated
-      matchLabels: { agones.dev/fleet: volley }
+      matchLabels: { agones.dev/fleet: volley, volley-takes-matches: "true" }
       counters:
         matches: { minAvailable: 1 }
     - gameServerState: Ready

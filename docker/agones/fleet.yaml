@@ -1,4 +1,5 @@
-# Servers that each hold many matches. volleyd keeps the `matches` counter current.
+# Servers that each hold many matches, and hand them to each other. docs/fleet.md says what to make
+# first: the image, a Redis, and the Secret `volley`.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
@@ -6,8 +7,14 @@ metadata:
 spec:
   replicas: 2
   scheduling: Packed
+  # Servers that a rollout or a scale-down wants gone get no more allocations, and so run empty.
+  allocationOverflow:
+    labels: { volley-takes-matches: "false" }
   template:
+    metadata:
+      labels: { volley-takes-matches: "true" }
     spec:
+      # volleyd advertises these two by their names.
       ports:
         - { name: game, portPolicy: Dynamic, containerPort: 7777, protocol: UDP }
         - { name: http, portPolicy: Dynamic, containerPort: 7780, protocol: TCP }
@@ -17,16 +24,26 @@ spec:
         failureThreshold: 3
       counters:
         matches: { count: 0, capacity: 100 }
+      # An evicted server hands its matches over. Without --fleet-file, make this Never.
+      eviction:
+        safe: Always
       template:
         spec:
           # A Service called volley would otherwise set VOLLEY_PORT.
           enableServiceLinks: false
-          terminationGracePeriodSeconds: 630
+          # The drain is for matches that have nowhere to go. Autoscalers wait ten minutes at most.
+          terminationGracePeriodSeconds: 570
           securityContext: { fsGroup: 65532 }
           containers:
             - name: volleyd
-              image: volley
-              args: [--max-matches=100, --drain=600, --key-file=/secrets/key]
+              # Put your own here: no registry has this image until you have pushed it.
+              image: registry.example/volley:1
+              args:
+                - --max-matches=100
+                - --drain=540
+                - --fleet-file=/secrets/redis
+                - --key-file=/secrets/key
+                - --admin-secret-file=/secrets/admin
               securityContext:
                 readOnlyRootFilesystem: true
                 allowPrivilegeEscalation: false

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WAKE_US = 50000, DESCRIPTORS_MAX = 16, LIBRARY_TIMEOUT_S = 60 };
+enum { WAKE_US = 50000, DESCRIPTORS_MAX = 16, LIBRARY_TIMEOUT_S = 60, ANSWER_BYTES_MAX = 1 << 20 };
 
 // ---- Addresses ----
 
@@ -96,7 +96,18 @@ static int send_body(struct lws *connection, struct exchange *exchange) {
     return written < 0 ? -1 : 0;
 }
 
-// Only the status matters, so the connection is closed as soon as that has come.
+// libwebsockets hands what it reads here to LWS_CALLBACK_RECEIVE_CLIENT_HTTP_READ.
+static int read_answer(struct lws *connection) {
+    char piece[LWS_PRE + 4096], *start = piece + LWS_PRE;
+    int size = sizeof piece - LWS_PRE;
+    return lws_http_client_read(connection, &start, &size) < 0 ? -1 : 0;
+}
+
+static int keep_answer(struct buffer *answer, const void *bytes, size_t size) {
+    return answer->size + size <= ANSWER_BYTES_MAX && buffer_append(answer, bytes, size) ? 0 : -1;
+}
+
+// The connection is closed as soon as all that is wanted has come, which is mostly just the status.
 static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
                  size_t size) {
     struct exchange *exchange = user;
@@ -106,7 +117,11 @@ static int serve(struct lws *connection, enum lws_callback_reasons reason, void 
     case LWS_CALLBACK_CLIENT_HTTP_WRITEABLE: return send_body(connection, exchange);
     case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
         exchange->status = lws_http_client_http_response(connection);
-        return -1;
+        return exchange->request->answer ? 0 : -1;
+    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP: return read_answer(connection);
+    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP_READ:
+        return keep_answer(exchange->request->answer, in, size);
+    case LWS_CALLBACK_COMPLETED_CLIENT_HTTP: return -1;
     case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
         if (exchange && in)
             snprintf(exchange->failure, sizeof exchange->failure, "%s", (const char *)in);

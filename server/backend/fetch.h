@@ -4,6 +4,7 @@
 #ifndef SERVER_BACKEND_FETCH_H
 #define SERVER_BACKEND_FETCH_H
 
+#include "proto/wire/buffer.h"
 #include "volley/rules.h"
 
 enum { URL_HOST_BYTES = 256, URL_PATH_BYTES = 1024, FETCH_HEADERS_MAX = 3 };
@@ -33,9 +34,10 @@ struct fetch_request {
         const char *name; // With its colon.
         const char *value;
     } headers[FETCH_HEADERS_MAX];
+    struct buffer *answer; // The body is appended to this, up to a limit, unless it is NULL.
 };
 
-// Returns true for a status of 200 to 299. Redirects are not followed, and no body is read.
+// Returns true for a status of 200 to 299. Redirects are not followed.
 bool fetch(struct fetch_client *client, const struct fetch_request *request, volley_error *error);
 
 void fetch_client_close(struct fetch_client *client);

@@ -24,7 +24,6 @@
 enum {
     KEY_BYTES_MIN = 24,
     BODY_BYTES_MAX = 1 << 20,
-    ID_BYTES = 64,
 
     // A young event is tried often, so no one attempt may take long.
     YOUNG_S = 600,
@@ -44,7 +43,7 @@ struct event {
     struct work work;
     struct webhooks *webhooks;
     struct webhook_sender *sender;
-    char id[ID_BYTES];
+    char id[WEBHOOK_ID_BYTES];
     uint64_t created_unix_us, attempted_us, due_us;
     uint32_t failures;
     bool delivered;
@@ -143,6 +142,8 @@ static void settle(struct event *event) {
         event_path(event, path);
         disk_submit(&store->disk, (struct disk_job){disk_remove, path, .supersedes = true});
     }
+    const struct webhook_ledger *ledger = &event->webhooks->ledger;
+    if (ledger->settle) ledger->settle(ledger->context, event->id);
     free_event(event);
 }
 
@@ -213,6 +214,8 @@ static struct event *create_event(struct webhooks *webhooks, const char *id, con
     strcpy(event->body, body);
     webhooks->owed_count++;
     webhooks->owed_bytes += size;
+    if (webhooks->ledger.owe)
+        webhooks->ledger.owe(webhooks->ledger.context, event->id, created_unix_us, body);
     return event;
 }
 
@@ -228,24 +231,37 @@ static void save_and_send(struct event *event) {
     if (!work_queue_submit(&store->disk.queue, &event->work)) send_event(&event->work);
 }
 
-void webhooks_post(struct webhooks *webhooks, const char *type, const cJSON *data, bool once) {
-    if (!webhooks->store) return;
-    char id[ID_BYTES], unique[24];
+char *webhook_compose(const char *type, const cJSON *data, bool once, char id[WEBHOOK_ID_BYTES]) {
+    char unique[24];
     if (once)
         snprintf(unique, sizeof unique, "%s", strchr(type, '.') + 1);
     else
         snprintf(unique, sizeof unique, "%08x%08x", randombytes_random(), randombytes_random());
-    snprintf(id, sizeof id, "msg_%s_%s", json_get_text(data, "instance"), unique);
+    snprintf(id, WEBHOOK_ID_BYTES, "msg_%s_%s", json_get_text(data, "instance"), unique);
 
     cJSON *payload = cJSON_CreateObject();
     cJSON_AddStringToObject(payload, "type", type);
     log_add_time(payload, "timestamp");
     cJSON_AddItemReferenceToObject(payload, "data", (cJSON *)data);
     char *body = cJSON_PrintUnformatted(payload);
-    struct event *event = body ? create_event(webhooks, id, body, wall_clock_us()) : NULL;
-    if (event) save_and_send(event);
-    cJSON_free(body);
     cJSON_Delete(payload);
+    return body;
+}
+
+// An id becomes part of a path and of a header, so one from elsewhere is looked at.
+void webhooks_adopt(struct webhooks *webhooks, const char *id, const char *body,
+                    uint64_t created_unix_us) {
+    if (id[strspn(id, "0123456789_abcdefghijklmnopqrstuvwxyz")]) return;
+    struct event *event = create_event(webhooks, id, body, created_unix_us);
+    if (event) save_and_send(event);
+}
+
+void webhooks_post(struct webhooks *webhooks, const char *type, const cJSON *data, bool once) {
+    if (!webhooks->store) return;
+    char id[WEBHOOK_ID_BYTES];
+    char *body = webhook_compose(type, data, once, id);
+    if (body) webhooks_adopt(webhooks, id, body, wall_clock_us());
+    cJSON_free(body);
 }
 
 static struct event *wake_next(struct webhooks *webhooks) {

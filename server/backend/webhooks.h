@@ -11,7 +11,12 @@
 #include "server/backend/fetch.h"
 #include "server/storage/store.h"
 
-enum { WEBHOOK_SENDERS = 8, WEBHOOK_KEY_BYTES_MAX = 64, WEBHOOK_OWED_BYTES_MAX = 64 << 20 };
+enum {
+    WEBHOOK_SENDERS = 8,
+    WEBHOOK_KEY_BYTES_MAX = 64,
+    WEBHOOK_ID_BYTES = 64,
+    WEBHOOK_OWED_BYTES_MAX = 64 << 20
+};
 
 struct webhook_key {
     uint8_t bytes[WEBHOOK_KEY_BYTES_MAX];
@@ -21,12 +26,20 @@ struct webhook_key {
 // `text` is "whsec_" and the key in base64.
 bool webhook_key_parse(const char *text, struct webhook_key *key);
 
+// Is told, on the loop, of each event as it comes to be owed and as it ceases to be.
+struct webhook_ledger {
+    void *context;
+    void (*owe)(void *context, const char *id, uint64_t created_unix_us, const char *body);
+    void (*settle)(void *context, const char *id);
+};
+
 // All zero posts nothing.
 struct webhooks {
     // These do not change after the start.
     struct store *store;
     struct url url;
     struct webhook_key key;
+    struct webhook_ledger ledger; // Optional.
 
     struct webhook_sender {
         struct work_queue queue;
@@ -47,6 +60,13 @@ bool webhooks_start(struct webhooks *webhooks, const struct url *url, const stru
 // `data` names the match's "instance", and is copied. An event that a match has only `once` has an
 // id made of that and its type, so it is the same if a restart makes the event again.
 void webhooks_post(struct webhooks *webhooks, const char *type, const cJSON *data, bool once);
+
+// The id and the body that `webhooks_post` would send. The caller frees the body with `cJSON_free`.
+char *webhook_compose(const char *type, const cJSON *data, bool once, char id[WEBHOOK_ID_BYTES]);
+
+// Takes on an event that another server owed.
+void webhooks_adopt(struct webhooks *webhooks, const char *id, const char *body,
+                    uint64_t created_unix_us);
 
 // Takes the answers that have come, and retries what is due.
 void webhooks_update(struct webhooks *webhooks, uint64_t now_us);

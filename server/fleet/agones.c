@@ -1,4 +1,4 @@
-// Tells the Agones sidecar how the server is doing. The sidecar may start late, and fail at times.
+// Speaks to the Agones sidecar, which may start late, and fail at times.
 #include "server/fleet/agones.h"
 
 #include "host/system/clock.h"
@@ -7,52 +7,103 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { HEALTH_US = 2000000, RETRY_US = 500000, COUNTER_US = 250000, TIMEOUT_MS = 3000 };
+enum { TIMEOUT_MS = 3000 };
+
+#define COUNTER "matches"
 
 static const struct {
     const char *method, *path;
 } CALLS[] = {
     [AGONES_READY] = {"POST", "/ready"},
+    [AGONES_ALLOCATE] = {"POST", "/allocate"},
     [AGONES_HEALTH] = {"POST", "/health"},
-    [AGONES_COUNTER] = {"PATCH", "/v1beta1/counters/matches"},
     [AGONES_SHUTDOWN] = {"POST", "/shutdown"},
+    [AGONES_READ_SERVER] = {"GET", "/gameserver"},
+    [AGONES_READ_COUNTER] = {"GET", "/v1beta1/counters/" COUNTER},
+    [AGONES_WRITE_COUNTER] = {"PATCH", "/v1beta1/counters/" COUNTER},
 };
+
+static bool is_read(enum agones_call call) {
+    return call == AGONES_READ_SERVER || call == AGONES_READ_COUNTER;
+}
 
 static void send_call(struct work *work) {
     struct agones *agones = (struct agones *)work;
-    char body[128] = "{}";
-    if (agones->call == AGONES_COUNTER)
-        snprintf(body, sizeof body, "{\"count\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}",
-                 agones->sending.matches, agones->sending.capacity);
     snprintf(agones->url.path, sizeof agones->url.path, "%s", CALLS[agones->call].path);
-    const struct fetch_request request = {CALLS[agones->call].method, &agones->url, body,
-                                          TIMEOUT_MS};
+    struct fetch_request request = {CALLS[agones->call].method, &agones->url, NULL, TIMEOUT_MS};
+    agones->answer.size = 0;
+    if (is_read(agones->call))
+        request.answer = &agones->answer;
+    else
+        request.body = agones->body;
     agones->answered = fetch(&agones->client, &request, &agones->error);
 }
 
+// ---- Answers ----
+
+static const cJSON *member(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+static void read_placement(struct agones *agones, const cJSON *status) {
+    struct placement placement = {0};
+    snprintf(placement.host, sizeof placement.host, "%s", json_get_text(status, "address"));
+    const cJSON *ports = member(status, "ports");
+    for (const cJSON *port = ports ? ports->child : NULL; port; port = port->next) {
+        uint32_t number = 0;
+        if (!json_get_whole(port, "port", &number) || number > UINT16_MAX) continue;
+        if (strcmp(json_get_text(port, "name"), "game") == 0) placement.port = (int)number;
+        if (strcmp(json_get_text(port, "name"), "http") == 0) placement.http_port = (int)number;
+    }
+    agones->placement_changed |= memcmp(&placement, &agones->placement, sizeof placement) != 0;
+    agones->placement = placement;
+}
+
+static void read_server(struct agones *agones, const cJSON *status, uint64_t now_us) {
+    if (!status) return;
+    read_placement(agones, status);
+    enum agones_state state = AGONES_IS_OTHER;
+    if (strcmp(json_get_text(status, "state"), "Ready") == 0) state = AGONES_IS_READY;
+    if (strcmp(json_get_text(status, "state"), "Allocated") == 0) state = AGONES_IS_ALLOCATED;
+    agones_plan_see_state(&agones->plan, state, now_us);
+
+    const bool lacks_counter = !member(member(status, "counters"), COUNTER);
+    if (lacks_counter && !agones->plan.lacks_counter)
+        log_message("warning", "the GameServer declares no counter \"" COUNTER
+                               "\", so Agones is not told how many matches this server has");
+    agones->plan.lacks_counter = lacks_counter;
+}
+
+// Numbers of 64 bits come as strings, and one that is 0 may be left out.
+static void read_counter(struct agones *agones, const cJSON *counter, uint64_t now_us) {
+    if (!member(counter, "name")) return;
+    const struct agones_counter seen = {strtoll(json_get_text(counter, "count"), NULL, 10),
+                                        strtoll(json_get_text(counter, "capacity"), NULL, 10)};
+    agones_plan_see_counter(&agones->plan, seen, now_us);
+}
+
+// Each kind of call is logged once when it begins to fail.
 static void take_answer(struct work *work) {
     struct agones *agones = (struct agones *)work;
-    uint64_t now_us = clock_now_us();
-    if (!agones->answered && !agones->failing && !agones->client.cancelled)
-        log_message("agones_error", "%s %s: %s; trying again", CALLS[agones->call].method,
-                    CALLS[agones->call].path, agones->error.message);
+    const enum agones_call call = agones->call;
+    const uint64_t now_us = clock_now_us();
+    if (!agones->answered && !agones->failing[call] && !agones->client.cancelled)
+        log_message("agones_error", "%s %s: %s; trying again", CALLS[call].method, CALLS[call].path,
+                    agones->error.message);
     agones->busy = false;
-    agones->failing = !agones->answered;
-    if (agones->failing) {
-        agones->next_call_us = now_us + RETRY_US;
-        return;
-    }
-    switch (agones->call) {
-    case AGONES_READY: agones->ready = true; break;
-    case AGONES_HEALTH: agones->health_us = now_us; break;
-    case AGONES_SHUTDOWN: agones->shut_down = true; break;
-    case AGONES_COUNTER:
-        agones->told = agones->sending;
-        agones->next_call_us = now_us + COUNTER_US;
-        break;
-    }
+    agones->failing[call] = !agones->answered;
+    agones_plan_take_outcome(&agones->plan, call, agones->answered, now_us);
+    if (!agones->answered || agones->answer.size == 0) return;
+
+    cJSON *tree = json_parse((const char *)agones->answer.bytes, agones->answer.size, NULL);
+    if (call == AGONES_READ_SERVER) read_server(agones, member(tree, "status"), now_us);
+    if (call == AGONES_READ_COUNTER) read_counter(agones, tree, now_us);
+    cJSON_Delete(tree);
 }
+
+// ---- For the server ----
 
 bool agones_start(struct agones *agones, volley_error *error) {
     const char *text = getenv("AGONES_SDK_HTTP_PORT");
@@ -63,32 +114,31 @@ bool agones_start(struct agones *agones, volley_error *error) {
         return volley_fail(error, "AGONES_SDK_HTTP_PORT: '%s' is not a port", text);
     agones->work = (struct work){send_call, take_answer};
     agones->url = (struct url){.host = "127.0.0.1", .port = (int)port};
-    agones->told.matches = -1;
     return work_queue_start(&agones->queue, 0) || volley_fail(error, "cannot start a thread");
 }
 
-bool agones_is_done(const struct agones *agones) {
-    return !agones->queue.started || agones->shut_down;
+bool agones_has_looked(const struct agones *agones) {
+    return !agones->queue.started || agones->plan.has_looked;
 }
 
-bool agones_is_listening(struct agones *agones, uint64_t now_us) {
+bool agones_is_done(const struct agones *agones) {
+    return !agones->queue.started || agones->plan.shut_down;
+}
+
+bool agones_is_listening(struct agones *agones) {
     work_queue_collect(&agones->queue);
-    return !agones_is_done(agones) && !agones->busy && now_us >= agones->next_call_us;
+    return !agones_is_done(agones) && !agones->busy;
 }
 
 void agones_update(struct agones *agones, struct agones_news news, uint64_t now_us) {
     assert(!agones->busy);
-    if (news.leaving)
-        agones->call = AGONES_SHUTDOWN;
-    else if (!agones->ready)
-        agones->call = AGONES_READY;
-    else if (now_us >= agones->health_us + HEALTH_US)
-        agones->call = AGONES_HEALTH;
-    else if (news.matches != agones->told.matches || news.capacity != agones->told.capacity)
-        agones->call = AGONES_COUNTER;
-    else
-        return;
-    agones->sending = news;
+    agones->call = agones_plan_next(&agones->plan, news, now_us);
+    if (agones->call == AGONES_NO_CALL) return;
+    strcpy(agones->body, "{}");
+    if (agones->call == AGONES_WRITE_COUNTER)
+        snprintf(agones->body, sizeof agones->body,
+                 "{\"count\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}",
+                 agones->plan.wanted.count, agones->plan.wanted.capacity);
     agones->busy = work_queue_submit(&agones->queue, &agones->work);
 }
 
@@ -96,4 +146,5 @@ void agones_stop(struct agones *agones) {
     agones->client.cancelled = true;
     work_queue_stop(&agones->queue);
     fetch_client_close(&agones->client);
+    buffer_free(&agones->answer);
 }

@@ -135,13 +135,19 @@ struct response create_match(const struct call *call) {
     struct room *room = room_find(server, name);
     if (recovery_has_match(&server->recovery, name) ||
         (room && match_status(room->match)->phase < MATCH_OVER))
-        return response_error(409, "that match exists");
+        return response_error(409, MATCH_EXISTS);
+    if (!fleet_takes_match(server)) return response_error(503, fleet_why_no_match(server));
+
+    // A match for which only a peer has room is opened here all the same, and handed over at once.
     enum refusal refusal;
-    if (!capacity_takes_match(server, plan.pack, &refusal))
+    const bool has_room = capacity_takes_match(server, plan.pack, &refusal);
+    if (!has_room && !fleet_has_room_for(server, plan.game))
         return response_error(503, refusal_text(refusal));
     room = room_open(server, &plan, &setup, &error);
-    if (room) return confirm_creation(room);
-    return response_error(setup.settings[0] ? 400 : 503, error.message);
+    if (!room) return response_error(setup.settings[0] ? 400 : 503, error.message);
+    if (!room->holding) return confirm_creation(room);
+    room->holding->is_surplus = !has_room;
+    return confirm_fleet_creation(room);
 }
 
 struct response show_match(const struct call *call) {
@@ -149,12 +155,14 @@ struct response show_match(const struct call *call) {
         return response_error(503, BEING_RESUMED);
     const struct room *room = room_find(call->server, call->rest);
     if (!room) return response_error(404, refusal_text(REFUSAL_NO_MATCH));
-    return response_json(200, describe_in_detail(room));
+    cJSON *tree = describe_in_detail(room);
+    if (room->holding) endpoints_describe(tree, &call->server->fleet.roster.own);
+    return response_json(200, tree);
 }
 
 struct response end_match(const struct call *call) {
     const struct room *room = room_find(call->server, call->rest);
-    if (room) match_end(room->match, "ended through the admin API", call->server->now_us);
+    if (room) match_end(room->match, ENDED_BY_ADMIN, call->server->now_us);
     return show_match(call);
 }
 

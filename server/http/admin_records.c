@@ -57,6 +57,8 @@ struct response list_results(const struct call *call) {
     if (after && !parse_whole(after, &asked.after))
         return response_error(400, "\"after\" must be the cursor of a result, or 0 for the oldest");
     if (!read_limit(call->request, &asked.limit)) return response_error(400, WRONG_LIMIT);
+    if (call->server->fleet.on)
+        return list_fleet_results(call->server, after ? &asked.after : NULL, asked.limit);
     struct results_page *page = malloc(sizeof *page);
     if (page) *page = asked;
     return response_defer(&call->server->store.disk.queue, (struct deferred_response *)page,
@@ -87,34 +89,46 @@ static void scan_names(struct work *work) {
 }
 
 // A request that asks for no page gets every name, as programs from before paging expect.
-static struct response list_names(const struct call *call, const char *pattern) {
+static struct response list_names(const struct call *call, const char *kind, const char *pattern) {
     const char *after = request_query(call->request, "after");
     struct names_page asked = {.store = &call->server->store, .pattern = pattern};
     snprintf(asked.after, sizeof asked.after, "%s", after ? after : "");
     if (!read_limit(call->request, &asked.limit)) return response_error(400, WRONG_LIMIT);
     if (!after && !request_query(call->request, "limit")) asked.limit = SIZE_MAX;
+    if (call->server->fleet.on)
+        return list_fleet_names(call->server, kind, asked.after, asked.limit);
     struct names_page *page = malloc(sizeof *page);
     if (page) *page = asked;
     return response_defer(&call->server->store.scans, (struct deferred_response *)page, scan_names);
 }
 
 struct response list_replays(const struct call *call) {
-    return list_names(call, "match-*" REPLAY_SUFFIX);
+    return list_names(call, "replays", "match-*" REPLAY_SUFFIX);
 }
 
 struct response list_bundles(const struct call *call) {
-    return list_names(call, BUNDLE_PREFIX "*");
+    return list_names(call, "bundles", BUNDLE_PREFIX "*");
+}
+
+// Without Redis, a server of a fleet still serves the files that it has itself.
+static struct response fetch_file(const struct call *call, bool is_allowed, const char *operation) {
+    struct server *server = call->server;
+    if (!is_allowed) return response_file(NULL, call->rest);
+    struct response own = response_file(server->store.folder, call->rest);
+    if (!server->fleet.on || (own.file && !redis_is_ready(&server->fleet.redis))) return own;
+    response_free(&own);
+    return fetch_fleet_file(server, operation, call->rest);
 }
 
 // The folder also holds tickets, which nobody may fetch.
 struct response fetch_replay(const struct call *call) {
     const char *dot = strrchr(call->rest, '.');
     bool is_replay = dot && strcmp(dot, REPLAY_SUFFIX) == 0;
-    return response_file(is_replay ? call->server->store.folder : NULL, call->rest);
+    return fetch_file(call, is_replay, "replay");
 }
 
 struct response fetch_from_bundle(const struct call *call) {
     bool is_in_bundle =
         strncmp(call->rest, BUNDLE_PREFIX, strlen(BUNDLE_PREFIX)) == 0 && !strstr(call->rest, "..");
-    return response_file(is_in_bundle ? call->server->store.folder : NULL, call->rest);
+    return fetch_file(call, is_in_bundle, "bundle_file");
 }

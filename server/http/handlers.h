@@ -26,4 +26,25 @@ handler list_matches, create_match, show_match, end_match, mint_token;
 
 handler list_results, list_replays, fetch_replay, list_bundles, fetch_from_bundle;
 
+// ---- admin_fleet.c: what those hand on to in a fleet ----
+
+#define MATCH_EXISTS "that match exists"
+
+struct room;
+
+handler list_fleet_matches, show_fleet_match, end_fleet_match;
+
+// For a room that has just been opened, once the fleet has given it its name and its server.
+struct response confirm_fleet_creation(struct room *room);
+
+// With no cursor, the newest.
+struct response list_fleet_results(struct server *server, const uint64_t *after, size_t limit);
+
+// `kind` is "replays" or "bundles".
+struct response list_fleet_names(struct server *server, const char *kind, const char *after,
+                                 size_t limit);
+
+// `operation` is "replay" or "bundle_file", and `name` a path within the data folder.
+struct response fetch_fleet_file(struct server *server, const char *operation, const char *name);
+
 #endif

@@ -58,6 +58,11 @@ static void write_gauges(const struct server *server, FILE *out) {
          capacity_expected_busy(server)},
         {"webhooks_owed", "Events that the receiver has not taken yet.",
          (double)server->webhooks.owed_count},
+        {"fleet_up", "1 while the server holds its lease in a fleet.",
+         lease_is_held(&server->fleet.lease, server->now_us)},
+        {"fleet_peers", "Other servers that it has in view.", (double)server->fleet.roster.count},
+        {"fleet_unwritten_bytes", "Bytes of journals that Redis does not have yet.",
+         (double)holdings_unwritten_bytes(server)},
         {"resident_memory_bytes", "Memory of the process.", (double)resident},
         {0},
     };
@@ -68,6 +73,7 @@ static void write_counters(const struct server *server, FILE *out) {
     const struct metrics *metrics = &server->metrics;
     const struct match_shared *shared = &server->rooms.shared;
     const struct webhooks *webhooks = &server->webhooks;
+    const struct fleet *fleet = &server->fleet;
     const struct sample counters[] = {
         {"cpu_seconds_total", "Processor time of the process.", (double)clock_cpu_us() / 1e6},
         {"ticks_total", "Ticks run, over all matches.", (double)shared->ticks},
@@ -88,6 +94,14 @@ static void write_counters(const struct server *server, FILE *out) {
         {"webhook_failures_total", "Attempts to post an event that failed.",
          (double)webhooks->failures},
         {"webhooks_dropped_total", "Events that were given up.", (double)webhooks->dropped},
+        {"fleet_taken_total", "Matches that came from other servers.", (double)fleet->taken},
+        {"fleet_handed_over_total", "Matches that were handed to other servers.",
+         (double)fleet->handed_over},
+        {"fleet_fenced_total", "Matches that were found to have another owner.",
+         (double)fleet->fenced},
+        {"fleet_errors_total", "Connections to Redis that failed.", (double)fleet->redis_errors},
+        {"fleet_dropped_total", "Bundles and owed webhooks that were not copied to Redis.",
+         (double)fleet->outbox.dropped},
         {"received_bytes_total", "Bytes of messages from clients.", (double)metrics->bytes_in},
         {"sent_bytes_total", "Bytes of messages to clients.", (double)metrics->bytes_out},
         {0},

@@ -17,6 +17,8 @@ struct response show_health(const struct call *call) {
 
 struct response show_readiness(const struct call *call) {
     enum refusal refusal;
+    if (!fleet_takes_match(call->server))
+        return response_error(503, fleet_why_no_match(call->server));
     if (capacity_takes_match(call->server, NULL, &refusal)) return show_health(call);
     return response_error(503, refusal_text(refusal));
 }

@@ -33,7 +33,7 @@ struct response response_error(unsigned status, const char *message) {
     return response_json(status, tree);
 }
 
-static const char *type_of(const char *path) {
+const char *response_type_of(const char *path) {
     static const char *const TYPES[][2] = {
         {".html", "text/html; charset=utf-8"},
         {".js", "text/javascript"},
@@ -65,16 +65,19 @@ struct response response_file(const char *folder, const char *name) {
     char real[PATH_MAX];
     if (!folder || !find_file(folder, name, real))
         return response_error(404, "there is no such file");
-    return (struct response){200, type_of(real), .file = strdup(real)};
+    return (struct response){200, response_type_of(real), .file = strdup(real)};
 }
 
-static void deliver(struct work *work) {
-    struct deferred_response *deferred = (struct deferred_response *)work;
+void response_deliver(struct deferred_response *deferred) {
     if (deferred->receiver)
         deferred->deliver(deferred->receiver, deferred->response);
     else
         response_free(&deferred->response);
     free(deferred);
+}
+
+static void deliver(struct work *work) {
+    response_deliver((struct deferred_response *)work);
 }
 
 struct response response_defer(struct work_queue *queue, struct deferred_response *deferred,

@@ -53,9 +53,15 @@ struct response response_error(unsigned status, const char *message);
 // `name` comes from a client: only a plain file below `folder`, which may be NULL, is served.
 struct response response_file(const char *folder, const char *name);
 
+// By the suffix of its name.
+const char *response_type_of(const char *path);
+
 // Has another thread make the answer. `deferred` may be NULL, from a malloc that failed.
 struct response response_defer(struct work_queue *queue, struct deferred_response *deferred,
                                void (*run)(struct work *work));
+
+// For an answer that no thread was making. Frees `deferred`.
+void response_deliver(struct deferred_response *deferred);
 
 // A deferred answer is left to free itself, undelivered.
 void response_free(struct response *response);

@@ -13,7 +13,8 @@
 static const struct route {
     const char *method, *path;
     handler *answer;
-    const char *keys[8]; // That its body may have.
+    const char *keys[8];      // That its body may have.
+    handler *answer_in_fleet; // If that is another.
 } ROUTES[] = {
     {"GET", "/healthz", show_health},
     {"GET", "/readyz", show_readiness},
@@ -21,13 +22,13 @@ static const struct route {
     {"GET", "/matches", list_open_matches},
     {"GET", "/openapi.json", show_openapi},
     {"GET", "/testbed", send_to_testbed},
-    {"GET", "/admin/matches", list_matches},
+    {"GET", "/admin/matches", list_matches, .answer_in_fleet = list_fleet_matches},
     {"POST",
      "/admin/matches",
      create_match,
      {"name", "game", "version", "pack", "seed", "settings"}},
-    {"GET", "/admin/matches/{name}", show_match},
-    {"DELETE", "/admin/matches/{name}", end_match},
+    {"GET", "/admin/matches/{name}", show_match, .answer_in_fleet = show_fleet_match},
+    {"DELETE", "/admin/matches/{name}", end_match, .answer_in_fleet = end_fleet_match},
     {"POST", "/admin/tokens", mint_token, {"match", "seat", "player", "expires", "data"}},
     {"GET", "/admin/results", list_results},
     {"GET", "/admin/replays", list_replays},
@@ -60,8 +61,10 @@ static bool read_body(const struct route *route, struct call *call, volley_error
 
 static struct response call_route(const struct route *route, struct call call) {
     volley_error error;
+    handler *answer =
+        call.server->fleet.on && route->answer_in_fleet ? route->answer_in_fleet : route->answer;
     struct response response =
-        read_body(route, &call, &error) ? route->answer(&call) : response_error(400, error.message);
+        read_body(route, &call, &error) ? answer(&call) : response_error(400, error.message);
     cJSON_Delete(call.body);
     return response;
 }

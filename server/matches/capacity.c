@@ -80,6 +80,19 @@ bool capacity_takes_match(const struct server *server, const struct served_pack 
     return expected * 100 <= (double)settings->busy_percent;
 }
 
+uint32_t capacity_spare_matches(const struct server *server) {
+    const struct settings *settings = &server->settings;
+    enum refusal refusal;
+    if (!capacity_takes_match(server, NULL, &refusal)) return 0;
+    const uint32_t places =
+        (uint32_t)settings->max_matches - server->rooms.count - server->recovery.count;
+    if (settings->busy_percent == 100) return places;
+    const double each = expected_share(catalog_default_game(&server->catalog)->default_pack) +
+                        share_of_tick(NETWORK_US);
+    const double idle = (double)settings->busy_percent / 100 - capacity_expected_busy(server);
+    return (uint32_t)fmin(places, fmax(1, idle / each - server->recovery.count));
+}
+
 // ENet has only so many peers, and spectators may not take those that players will need.
 bool capacity_takes_spectator(const struct server *server) {
     int64_t left = PEERS_MAX - UNJOINED_MAX - server->settings.max_matches * VOLLEY_SEATS;

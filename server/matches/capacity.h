@@ -21,6 +21,9 @@ double capacity_expected_busy(const struct server *server);
 bool capacity_takes_match(const struct server *server, const struct served_pack *pack,
                           enum refusal *refusal);
 
+// How many more matches of the default pack would be taken.
+uint32_t capacity_spare_matches(const struct server *server);
+
 bool capacity_takes_spectator(const struct server *server);
 
 #endif

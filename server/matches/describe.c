@@ -47,14 +47,19 @@ static cJSON *describe_seat(const struct match_seat_status *seat) {
     return entry;
 }
 
-cJSON *describe_in_detail(const struct room *room) {
+void describe_details(cJSON *tree, const struct room *room) {
     const struct match_status *status = match_status(room->match);
-    cJSON *tree = describe_for_admin(room), *seats = cJSON_AddArrayToObject(tree, "seats");
+    cJSON *seats = cJSON_AddArrayToObject(tree, "seats");
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
         cJSON_AddItemToArray(seats, describe_seat(&status->seats[seat]));
     json_add_hash(tree, "hash", status->hash);
     json_add_result(tree, &status->result);
     cJSON_AddBoolToObject(tree, "paused", status->inputs.commands & COMMAND_PAUSED);
+}
+
+cJSON *describe_in_detail(const struct room *room) {
+    cJSON *tree = describe_for_admin(room);
+    describe_details(tree, room);
     return tree;
 }
 

@@ -9,6 +9,9 @@ cJSON *describe_for_lobby(const struct room *room);
 cJSON *describe_for_admin(const struct room *room);
 cJSON *describe_in_detail(const struct room *room);
 
+// Adds what the last of those has and the one before it lacks.
+void describe_details(cJSON *tree, const struct room *room);
+
 // What a result is made from. A match that could not be resumed has no game, and so no stats.
 struct match_ending {
     const struct match_identity *identity;

@@ -1,4 +1,4 @@
-// Takes up the matches that a stopped or crashed server left in the data folder.
+// Takes up the matches that a stopped or crashed server left in the data folder, or in a fleet.
 #include "server/matches/recovery.h"
 
 #include "host/system/clock.h"
@@ -19,6 +19,7 @@
 
 enum {
     RETRY_S = 3600,
+    FLEET_MEMORY_S = 86400, // How long Redis remembers that a match has ended.
     HEADER_BYTES_MAX = 4096,
     CRASHES_TO_SET_ASIDE = 2, // One crash may be chance, or another match's doing.
 };
@@ -37,6 +38,7 @@ struct resumption {
     char file_name[STORE_NAME_BYTES];
     struct seats_file saved;
     struct served_game *game;
+    bool is_hopeless;
 
     // The thread for reruns fills these in.
     enum verdict_on_match verdict;
@@ -67,6 +69,10 @@ static enum verdict_on_match examine(struct resumption *resumption) {
     bool is_unstarted = !resumption->saved.started && size_of(resumption, REPLAY_SUFFIX) == 0;
     bool is_open = !is_unstarted && replay_file_open(&resumption->file, path, error);
 
+    if (resumption->is_hopeless) {
+        volley_fail(error, "one server of the fleet after another has failed with it");
+        return POISONOUS;
+    }
     if (size_of(resumption, CRASHES_SUFFIX) >= CRASHES_TO_SET_ASIDE) {
         volley_fail(error, "the server crashed in it, and again after resuming it");
         return POISONOUS;
@@ -114,16 +120,30 @@ static void report_abandoned(const struct resumption *resumption, const char *wh
     report_ending(server, &ending, replay->tick_count, why, replay->ended);
 }
 
-// Another start soon after, by the right version say, may still save the match.
-static void give_up(const struct resumption *resumption) {
+static time_t seats_age_s(const struct resumption *resumption) {
     char path[PATH_MAX];
     struct stat status;
-    log_message("not_recovered", "%s: %s", resumption->file_name, resumption->error.message);
     path_of(resumption, SEATS_SUFFIX, path);
-    if (stat(path, &status) != 0 || time(NULL) - status.st_mtime <= RETRY_S) return;
+    return stat(path, &status) == 0 ? time(NULL) - status.st_mtime : 0;
+}
+
+// Another start soon after, by the right version say, may still save the match. So may another
+// server of a fleet.
+static void give_up(const struct resumption *resumption) {
+    struct server *server = resumption->server;
+    log_message("not_recovered", "%s: %s", resumption->file_name, resumption->error.message);
+    struct holding *holding = holdings_find(server, resumption->saved.identity.setup.instance);
+    if (holding && !holding->room && !holding->result.line) {
+        holding_give_up(holding);
+        room_remove_files(&server->store, resumption->file_name, true);
+        return;
+    }
+    if (seats_age_s(resumption) <= RETRY_S) return;
+    char path[PATH_MAX];
+    path_of(resumption, SEATS_SUFFIX, path);
     if (resumption->saved.identity.setup.instance != 0)
         report_abandoned(resumption, "it could not be resumed");
-    disk_submit(&resumption->server->store.disk, (struct disk_job){disk_remove, path});
+    disk_submit(&server->store.disk, (struct disk_job){disk_remove, path});
 }
 
 static bool rename_seats(struct disk_job *job, volley_error *error) {
@@ -212,6 +232,9 @@ static struct room *resume(struct resumption *resumption) {
     if (!restore_timeline(resumption, plan.pack, &timeline)) return NULL;
     struct room *room = room_adopt(resumption->server, &plan, &timeline, &resumption->error);
     if (!room) return NULL;
+    if (room->holding && room->holding->ownership.state == OWNERSHIP_FOUNDING)
+        holding_add_records(room->holding, resumption->file.bytes,
+                            replay->ended ? replay->whole_size : replay->ticks_size);
     match_resume_from(room->match, replay);
     restore_seats(room, &resumption->saved);
     report_begin_journal(room);
@@ -298,6 +321,13 @@ static void begin(struct server *server, const char *seats_name) {
     *resumption = (struct resumption){{prepare, finish}, server->recovery.pending, server};
     snprintf(resumption->file_name, sizeof resumption->file_name, "%.*s",
              (int)(strlen(seats_name) - strlen(SEATS_SUFFIX)), seats_name);
+    if (server->fleet.on && seats_age_s(resumption) > FLEET_MEMORY_S) {
+        log_message("not_recovered", "%s: it is so old that it may have ended elsewhere",
+                    resumption->file_name);
+        room_remove_files(&server->store, resumption->file_name, false);
+        free(resumption);
+        return;
+    }
     if (!identify(resumption) || !work_queue_submit(&server->reruns, &resumption->work)) {
         give_up(resumption);
         free(resumption);
@@ -311,6 +341,53 @@ void recovery_start(struct server *server) {
     struct listing found = store_list(&server->store, "", "match-*" SEATS_SUFFIX);
     for (size_t i = 0; i < found.count; i++) begin(server, found.names[i]);
     free(found.names);
+}
+
+// ---- From a fleet ----
+
+static void pass_to_reruns(struct work *work) {
+    struct resumption *resumption = (struct resumption *)work;
+    *work = (struct work){prepare, finish};
+    if (work_queue_submit(&resumption->server->reruns, work)) return;
+    volley_fail(&resumption->error, "the server is stopping");
+    finish(work);
+}
+
+static void identify_adopted(struct resumption *resumption, const struct adoption *adoption) {
+    struct match_identity *identity = &resumption->saved.identity;
+    if (seats_file_parse(adoption->seats, &resumption->saved, &resumption->error))
+        resumption->game =
+            catalog_find_game(&resumption->server->catalog, identity->game, identity->version);
+    snprintf(identity->name, sizeof identity->name, "%s", adoption->name);
+    identity->setup.instance = adoption->instance;
+    resumption->is_hopeless = adoption->is_hopeless;
+}
+
+// The disk's thread goes first. It may also still be deleting the files of this very match, from
+// when it last left this server.
+bool recovery_adopt(struct server *server, struct adoption *adoption) {
+    struct disk *disk = &server->store.disk;
+    struct resumption *resumption = malloc(sizeof *resumption);
+    if (!resumption) return false;
+    *resumption =
+        (struct resumption){{work_nothing, pass_to_reruns}, server->recovery.pending, server};
+    snprintf(resumption->file_name, sizeof resumption->file_name, "%s", adoption->file_name);
+    identify_adopted(resumption, adoption);
+
+    char path[PATH_MAX];
+    path_of(resumption, REPLAY_SUFFIX, path);
+    disk_submit(disk, (struct disk_job){disk_remove, path, .supersedes = true});
+    if (adoption->replay.size > 0)
+        disk_submit(disk, (struct disk_job){disk_append, path, adoption->replay});
+    adoption->replay = (struct buffer){0};
+    const bool can_try = resumption->game || resumption->is_hopeless;
+    if (!can_try || !work_queue_submit(&disk->queue, &resumption->work)) {
+        free(resumption);
+        return false;
+    }
+    server->recovery.pending = resumption;
+    server->recovery.count++;
+    return true;
 }
 
 bool recovery_has_match(const struct recovery *recovery, const char *name) {

@@ -1,4 +1,4 @@
-// Takes up the matches that a stopped or crashed server left in the data folder.
+// Takes up the matches that a stopped or crashed server left in the data folder, or in a fleet.
 //
 // The server serves while this goes on. Each replay is run to its end in the sandbox, and its match
 // is resumed from that state as soon as it has come: only then does its players' grace begin. Until
@@ -6,8 +6,7 @@
 #ifndef SERVER_MATCHES_RECOVERY_H
 #define SERVER_MATCHES_RECOVERY_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "proto/wire/buffer.h"
 
 struct server;
 
@@ -20,6 +19,18 @@ struct recovery {
 
 // Returns once it knows the matches' names. `server->reruns` does the rest.
 void recovery_start(struct server *server);
+
+// A match that a fleet has given to this server.
+struct adoption {
+    const char *name, *file_name;
+    uint64_t instance;
+    const struct buffer *seats;
+    struct buffer replay; // Is taken over.
+    bool is_hopeless;     // It is to get its result, and not be run.
+};
+
+// Puts the replay into the data folder, and resumes it from there. Returns false if it cannot try.
+bool recovery_adopt(struct server *server, struct adoption *adoption);
 
 bool recovery_has_match(const struct recovery *recovery, const char *name);
 

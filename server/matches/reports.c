@@ -25,6 +25,17 @@ void report_begin_journal(struct room *room) {
                   server->settings.hash_logs);
 }
 
+void report_result(struct server *server, struct pending_result result) {
+    webhooks_post(&server->webhooks, "match.ended", result.line, true);
+    results_add(&server->results, result.line, result.may_have);
+    if (result.may_have) {
+        cJSON_Delete(result.line);
+        return;
+    }
+    server->metrics.results[result.outcome]++;
+    log_end(result.line);
+}
+
 void report_ending(struct server *server, const struct match_ending *ending, uint32_t tick,
                    const char *why, bool may_have) {
     cJSON *line = log_begin("ended");
@@ -33,15 +44,12 @@ void report_ending(struct server *server, const struct match_ending *ending, uin
     if (why[0]) json_add_text(line, "message", why);
     describe_ending(line, ending);
 
-    webhooks_post(&server->webhooks, "match.ended", line, true);
-    results_add(&server->results, line, may_have);
-    if (may_have) {
-        cJSON_Delete(line);
-        return;
-    }
     assert(ending->result.outcome <= VOLLEY_ABANDONED);
-    server->metrics.results[ending->result.outcome]++;
-    log_end(line);
+    const struct pending_result result = {line, ending->result.outcome, may_have};
+    if (server->fleet.on)
+        holdings_end(server, ending->identity, result);
+    else
+        report_result(server, result);
 }
 
 static void report_end(struct room *room, const struct match_report *report) {
@@ -66,11 +74,12 @@ static cJSON *begin_line(struct room *room, const struct match_report *report) {
 }
 
 // A token whose match has begun opens no other.
-static void spend_tokens(const struct room *room) {
+static void spend_tokens(struct room *room) {
     const struct match_seat_status *seats = match_status(room->match)->seats;
     for (int seat = 0; room->server->keyed && seat < VOLLEY_SEATS; seat++)
         if (seats[seat].held)
-            used_tokens_note_start(&room->server->used_tokens, seats[seat].token_id);
+            room_share_token_use(
+                room, used_tokens_note_start(&room->server->used_tokens, seats[seat].token_id));
 }
 
 void report_event(void *context, const struct match_report *report) {

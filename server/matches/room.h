@@ -13,6 +13,7 @@ struct room {
     struct match *match;
     const struct served_game *game;
     struct served_pack *pack; // NULL for a resumed match whose pack is no longer served.
+    struct holding *holding;  // NULL outside a fleet.
 
     uint64_t due_us, last_turn_us;
     uint64_t schedule_us; // When its next tick should run, if the server keeps up.

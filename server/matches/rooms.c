@@ -145,6 +145,12 @@ struct room *room_adopt(struct server *server, const struct room_plan *plan,
         free(room);
         return NULL;
     }
+    if (server->fleet.on && !holdings_attach(room)) {
+        match_destroy(room->match);
+        free(room);
+        volley_fail(error, "the fleet cannot hold this match");
+        return NULL;
+    }
     room->next = rooms->first;
     rooms->first = room;
     rooms->count++;
@@ -159,6 +165,16 @@ struct room *room_open(struct server *server, const struct room_plan *plan,
     return room_adopt(server, plan, &timeline, error);
 }
 
+// ---- In a fleet ----
+
+bool room_may_run(const struct room *room) {
+    return !room->holding || ownership_lets_match_run(&room->holding->ownership);
+}
+
+void room_share_token_use(struct room *room, const struct used_token *use) {
+    if (use && room->holding) holding_add_token_use(room->holding, use);
+}
+
 // ---- The seats file ----
 
 void room_save_seats(struct room *room) {
@@ -166,14 +182,21 @@ void room_save_seats(struct room *room) {
     if (!room->seats_changed) return;
     room->seats_changed = false;
     bool started = room->journal.store != NULL;
-    if (!store->folder || (!started && !room->reserved)) return;
+    bool is_for_disk = store->folder && (started || room->reserved);
+    if (!is_for_disk && !room->holding) return;
 
     struct seats_file file = {room->identity, started, room->desyncs};
     if (started) memcpy(file.seats, match_status(room->match)->seats, sizeof file.seats);
     char path[PATH_MAX];
     struct disk_job job = {disk_replace_privately, path, .supersedes = true};
+    if (!seats_file_write(&file, &job.bytes)) return;
+    if (room->holding) holding_set_seats(room->holding, &job.bytes);
+    if (!is_for_disk) {
+        buffer_free(&job.bytes);
+        return;
+    }
     store_path(store, room->file_name, SEATS_SUFFIX, path);
-    if (seats_file_write(&file, &job.bytes)) disk_submit(&store->disk, job);
+    disk_submit(&store->disk, job);
     room->seats_saved = true;
 }
 
@@ -235,16 +258,38 @@ static void destroy(struct room **place) {
     *place = room->next;
     assert(room->server->rooms.count > 0);
     room->server->rooms.count--;
+    journal_flush(&room->journal);
+    if (room->holding) holding_detach(room->holding);
     match_destroy(room->match);
     journal_close(&room->journal);
     free(room);
+}
+
+void room_remove_files(struct store *store, const char *file_name, bool with_replay) {
+    static const char *const SUFFIXES[] = {SEATS_SUFFIX, CRASHES_SUFFIX, REPLAY_SUFFIX,
+                                           HASH_LOG_SUFFIX};
+    for (size_t i = 0; i < (with_replay ? 4 : 2); i++) {
+        char path[PATH_MAX];
+        store_path(store, file_name, SUFFIXES[i], path);
+        disk_submit(&store->disk, (struct disk_job){disk_remove, path, .supersedes = true});
+    }
+}
+
+void room_discard(struct room *room, bool goes_on_elsewhere) {
+    struct server *server = room->server;
+    char file_name[STORE_NAME_BYTES];
+    strcpy(file_name, room->file_name);
+    struct room **place = &server->rooms.first;
+    while (*place != room) place = &(*place)->next;
+    destroy(place);
+    room_remove_files(&server->store, file_name, goes_on_elsewhere);
 }
 
 void rooms_update(struct server *server) {
     uint64_t now_us = clock_now_us();
     for (struct room **place = &server->rooms.first; *place;) {
         struct room *room = *place;
-        if (room->due_us <= server->now_us) {
+        if (room->due_us <= server->now_us && room_may_run(room)) {
             now_us = take_turn(room, now_us);
             if (match_status(room->match)->phase == MATCH_FINISHED) {
                 forget_seats(room);

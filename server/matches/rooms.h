@@ -3,6 +3,7 @@
 #define SERVER_MATCHES_ROOMS_H
 
 #include "server/matches/room.h"
+#include "server/matches/used_tokens.h"
 
 struct rooms {
     struct room *first; // The newest.
@@ -36,11 +37,24 @@ struct room *room_open(struct server *server, const struct room_plan *plan,
 struct room *room_adopt(struct server *server, const struct room_plan *plan,
                         struct timeline *timeline, volley_error *error);
 
+// False while a fleet has yet to give the match its name, or is moving it.
+bool room_may_run(const struct room *room);
+
+// Passes on a token's use, which may be NULL, to whichever server of a fleet has the name next.
+void room_share_token_use(struct room *room, const struct used_token *use);
+
 // Has the disk's thread write the seats file, if that has changed.
 void room_save_seats(struct room *room);
 
 // Gives each match that is due its turn.
 void rooms_update(struct server *server);
+
+// Frees a room whose match is no longer this server's, without a result. If it goes on elsewhere,
+// the replay here is not its history, and is deleted.
+void room_discard(struct room *room, bool goes_on_elsewhere);
+
+// Has the disk's thread delete what a match has in the data folder.
+void room_remove_files(struct store *store, const char *file_name, bool with_replay);
 
 // Frees every room. Unfinished matches stay in the data folder, for the next server.
 void rooms_close(struct server *server);

@@ -80,3 +80,12 @@ bool seats_file_read(const char *path, struct seats_file *file, volley_error *er
     cJSON_Delete(tree);
     return good;
 }
+
+bool seats_file_parse(const struct buffer *text, struct seats_file *file, volley_error *error) {
+    *file = (struct seats_file){0};
+    if (text->size == 0) return volley_fail(error, "its seats are missing");
+    cJSON *tree = json_parse((const char *)text->bytes, text->size, error);
+    bool good = tree && read_tree(tree, file, error);
+    cJSON_Delete(tree);
+    return good;
+}

@@ -19,5 +19,6 @@ struct seats_file {
 bool seats_file_write(const struct seats_file *file, struct buffer *text);
 
 bool seats_file_read(const char *path, struct seats_file *file, volley_error *error);
+bool seats_file_parse(const struct buffer *text, struct seats_file *file, volley_error *error);
 
 #endif

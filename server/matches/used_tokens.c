@@ -15,12 +15,6 @@ enum { BUCKETS = 8192, WAYS = 32 };
 // The file is records of one size, each of which begins with the format's number.
 enum { RECORD_FORMAT = 1, COMPACT_EVERY = 20000, FILE_BYTES_MAX = 256 << 20 };
 
-struct used_token {
-    uint8_t id[TOKEN_ID_SIZE];
-    struct token_history history;
-    uint32_t expires_unix_s;
-};
-
 struct token_table {
     struct used_token buckets[BUCKETS][WAYS];
 };
@@ -127,22 +121,31 @@ static bool is_same_use(const struct token_history *one, const struct token_hist
            memcmp(one->ticket, other->ticket, sizeof one->ticket) == 0;
 }
 
-void used_tokens_add(struct used_tokens *used, const struct claims *claims,
-                     const struct token_history *history) {
+const struct used_token *used_tokens_add(struct used_tokens *used, const struct claims *claims,
+                                         const struct token_history *history) {
     struct used_token *entry = find_entry(used, claims->id);
-    if (!entry) return;
+    if (!entry) return NULL;
     if (memcmp(entry->id, claims->id, TOKEN_ID_SIZE) == 0 && is_same_use(&entry->history, history))
-        return;
+        return NULL;
     *entry = (struct used_token){.history = *history, .expires_unix_s = claims->expires_unix_s};
     memcpy(entry->id, claims->id, TOKEN_ID_SIZE);
     save(used, *entry);
+    return entry;
 }
 
-void used_tokens_note_start(struct used_tokens *used, const uint8_t *token_id) {
+const struct used_token *used_tokens_note_start(struct used_tokens *used, const uint8_t *token_id) {
     struct used_token *entry = find_entry(used, token_id);
-    if (!entry || memcmp(entry->id, token_id, TOKEN_ID_SIZE) != 0) return;
+    if (!entry || memcmp(entry->id, token_id, TOKEN_ID_SIZE) != 0) return NULL;
     entry->history.match_began = true;
     save(used, *entry);
+    return entry;
+}
+
+void used_tokens_learn(struct used_tokens *used, const struct used_token *token) {
+    struct used_token *entry = find_entry(used, token->id);
+    if (!entry) return;
+    if (memcmp(entry->id, token->id, TOKEN_ID_SIZE) == 0 && entry->history.match_began) return;
+    *entry = *token;
 }
 
 void used_tokens_free(struct used_tokens *used) {

@@ -8,6 +8,12 @@
 #include "proto/match/admission.h"
 #include "server/storage/store.h"
 
+struct used_token {
+    uint8_t id[TOKEN_ID_SIZE];
+    struct token_history history;
+    uint32_t expires_unix_s;
+};
+
 // All zero has seen no token, and keeps no file.
 struct used_tokens {
     struct token_table *table;
@@ -21,10 +27,14 @@ void used_tokens_free(struct used_tokens *used);
 // A token for which there is no room counts as used by nobody's ticket, so it is refused.
 struct token_history used_tokens_find(struct used_tokens *used, const uint8_t *token_id);
 
-void used_tokens_add(struct used_tokens *used, const struct claims *claims,
-                     const struct token_history *history);
+// This and the next return the use, valid until the next call; or NULL if it is nothing new.
+const struct used_token *used_tokens_add(struct used_tokens *used, const struct claims *claims,
+                                         const struct token_history *history);
 
 // The match that the token was last used for has begun.
-void used_tokens_note_start(struct used_tokens *used, const uint8_t *token_id);
+const struct used_token *used_tokens_note_start(struct used_tokens *used, const uint8_t *token_id);
+
+// A use that another server has seen. A token that is known here to be spent stays so.
+void used_tokens_learn(struct used_tokens *used, const struct used_token *token);
 
 #endif

@@ -23,7 +23,7 @@ struct pending_bundle {
     struct buffer evidence;
     struct bundle_states states;
     char why_no_state[200];
-    bool rerun, settled;
+    bool rerun, settled, saved;
 };
 
 static size_t bytes_held(const struct pending_bundle *pending) {
@@ -78,7 +78,7 @@ static void save(struct work *work) {
         pending->settled = access(replay_path, F_OK) != 0;
         return;
     }
-    pending->settled = true;
+    pending->settled = pending->saved = true;
     cJSON *line = log_begin("bundle");
     json_add_text(line, "path", path);
     if (pending->why_no_state[0]) json_add_text(line, "message", pending->why_no_state);
@@ -90,6 +90,7 @@ static void save(struct work *work) {
 static void keep_if_refused(struct work *work) {
     struct pending_bundle *pending = (struct pending_bundle *)work;
     struct bundler *bundler = pending->order.bundler;
+    if (pending->saved && bundler->saved) bundler->saved(bundler->context, pending->order.name);
     if (pending->settled || bytes_held(pending) > BUNDLES_KEPT_BYTES_MAX - bundler->refused_bytes) {
         free_bundle(pending);
         return;

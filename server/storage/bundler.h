@@ -16,7 +16,9 @@ struct bundler {
     // These do not change after the start.
     struct store *store;
     struct sandbox *sandbox;
-    struct work_queue *reruns; // The one thread that uses the sandbox.
+    struct work_queue *reruns;                      // The one thread that uses the sandbox.
+    void (*saved)(void *context, const char *name); // Optional, and called on the loop.
+    void *context;
 
     struct work_list refused; // Belongs to the loop.
     size_t refused_bytes;

@@ -32,6 +32,8 @@ void journal_flush(struct journal *journal) {
     if (journal->batch.count > 0)
         record_ticks(&journal->records, journal->input_size, &journal->batch);
     journal->batch.count = 0;
+    if (journal->copy.records)
+        journal->copy.records(journal->copy.context, journal->records.bytes, journal->records.size);
     hand_over(journal, REPLAY_SUFFIX, &journal->records);
     hand_over(journal, HASH_LOG_SUFFIX, &journal->lines);
 }
@@ -40,8 +42,10 @@ void journal_begin(struct journal *journal, struct store *store, const char *nam
                    const struct replay_header *header, const struct timeline *timeline,
                    bool logs_hashes) {
     if (!store->folder) return;
-    *journal = (struct journal){
-        .store = store, .logs_hashes = logs_hashes, .input_size = timeline->rules->input_size};
+    *journal = (struct journal){.copy = journal->copy,
+                                .store = store,
+                                .logs_hashes = logs_hashes,
+                                .input_size = timeline->rules->input_size};
     snprintf(journal->name, sizeof journal->name, "%s", name);
     if (logs_hashes) add_line(journal, hash_log_header(header, timeline->packs[0], "server"));
 
@@ -71,6 +75,7 @@ static void add_keyframe(struct journal *journal, const struct snapshot *snapsho
     struct disk_job job = {append_keyframe, path, .details = snapshot, sizeof *snapshot};
     journal_flush(journal);
     journal->cost_since_keyframe_us = 0;
+    if (journal->copy.keyframe) journal->copy.keyframe(journal->copy.context, snapshot);
     if (!buffer_assign(&job.bytes, snapshot->state.bytes, snapshot->state.size)) return;
     store_path(journal->store, journal->name, REPLAY_SUFFIX, path);
     disk_submit(&journal->store->disk, job);

@@ -8,8 +8,16 @@
 #include "proto/replay/record.h"
 #include "server/storage/store.h"
 
+// Is given the replay's records as they go to the disk, and each keyframe's state apart from them.
+struct journal_copy {
+    void *context;
+    void (*records)(void *context, const uint8_t *bytes, size_t size);
+    void (*keyframe)(void *context, const struct snapshot *snapshot);
+};
+
 // All zero has not begun, and ignores every call.
 struct journal {
+    struct journal_copy copy; // Optional, and may be set before it begins.
     struct store *store;
     char name[STORE_NAME_BYTES];
     bool logs_hashes, paused;

@@ -1,12 +1,14 @@
 // A client's connection, whichever transport it came by.
 #include "server/transport/connection.h"
 
+#include "server/fleet/visits.h"
 #include "server/log.h"
 #include "server/server.h"
 
 enum { LOG_INTERVAL_US = 100000, LOG_BURST = 50 };
 
 void connection_close(struct connection *connection) {
+    if (connection->visit) visit_cancel(connection->visit);
     connection->peer = NULL;
     connection->closed = true;
     buffer_free(&connection->hello_parts);
@@ -15,6 +17,7 @@ void connection_close(struct connection *connection) {
 }
 
 void connection_lost(struct connection *connection) {
+    if (connection->visit) visit_cancel(connection->visit);
     if (connection->peer) match_drop(connection->peer, connection->server->now_us);
     connection->peer = NULL;
     connection->closed = true;

@@ -19,6 +19,8 @@ struct connection {
     bool closed;
     struct buffer hello_parts; // Until the hello is whole.
     uint32_t protocol;         // 0 until then.
+    struct visit *visit;       // While its hello waits for the fleet.
+    bool is_player;
 
     // Set by a transport that encrypts: the token that the connection's keys came from.
     bool verified;
@@ -30,6 +32,7 @@ struct connection_methods {
                  size_t size);
     size_t (*backlog)(const struct connection *connection);
     void (*close)(struct connection *connection); // After what is queued.
+    bool dials_urls; // Its client is sent on to a URL, and not to a HOST:PORT.
 };
 
 // Tells the client why, and closes. A NULL `text` is the refusal's usual one.

@@ -2,6 +2,7 @@
 // gathers what that needs to know, and acts on it.
 #include "server/transport/join.h"
 
+#include "server/fleet/visits.h"
 #include "server/matches/capacity.h"
 #include "server/server.h"
 
@@ -104,31 +105,60 @@ static void note_token_use(const struct arrival *arrival) {
     struct token_history use = {
         .used = true, .match_began = match->tick > 0, .instance = match->instance};
     memcpy(use.ticket, arrival->hello->ticket, sizeof use.ticket);
-    used_tokens_add(&arrival->connection->server->used_tokens, arrival->request.claims, &use);
+    struct used_tokens *used = &arrival->connection->server->used_tokens;
+    room_share_token_use(arrival->room, used_tokens_add(used, arrival->request.claims, &use));
 }
 
-static void admit(struct connection *connection, const struct hello *hello) {
+// A client with a bad token is refused before Redis hears of it.
+static bool needs_fleet(const struct arrival *arrival, bool fleet_has_none) {
+    const struct hello *hello = arrival->hello;
+    const struct room *room = arrival->room;
+    struct admission_request elsewhere = arrival->request;
+    elsewhere.owner = "";
+    if (admission_decide(&elsewhere).verdict != ADMIT_REDIRECT) return false;
+    if (arrival->request.resuming || (room && !room_may_run(room))) return true;
+    if (fleet_has_none) return false;
+    if (!room) return true;
+    if (hello->rejoin) return hello->instance && hello->instance != room->identity.setup.instance;
+    return arrival->request.match->phase >= MATCH_OVER &&
+           admission_decide(&arrival->request).verdict != ADMIT_SEAT;
+}
+
+static void let_in(const struct arrival *arrival, const struct admission *admission) {
+    struct connection *connection = arrival->connection;
+    struct room *room = arrival->room;
+    connection->peer = match_admit(room->match, connection, &arrival->request, admission,
+                                   connection->server->now_us);
+    if (!connection->peer) {
+        connection_refuse(connection, REFUSAL_INTERNAL, NULL);
+        return;
+    }
+    connection->is_player = admission->verdict == ADMIT_SEAT;
+    if (arrival->request.claims) note_token_use(arrival);
+    if (room->holding) holding_offer_servers(room->holding, connection);
+}
+
+bool join_try(struct connection *connection, const struct hello *hello, bool fleet_has_none) {
     struct server *server = connection->server;
     struct arrival arrival = {connection, hello};
     connection->protocol = hello->protocol;
     arrival.game = catalog_find_game(&server->catalog, hello->game, hello->game_version);
     if (!arrival.game) {
+        if (visit_send_to_peer_with_game(connection, hello)) return true;
         catalog_explain_mismatch(&server->catalog, hello, &arrival.error);
         connection_refuse(connection, REFUSAL_RULES, arrival.error.message);
-        return;
+        return true;
     }
     gather_facts(&arrival);
+    if (server->fleet.on && needs_fleet(&arrival, fleet_has_none)) return false;
     const struct admission admission = decide(&arrival);
     if (admission.verdict == ADMIT_REFUSE || admission.verdict == ADMIT_REDIRECT) {
         connection_refuse(connection, admission.refusal, admission.text);
-        return;
+        return true;
     }
-    connection->peer =
-        match_admit(arrival.room->match, connection, &arrival.request, &admission, server->now_us);
-    if (!connection->peer)
-        connection_refuse(connection, REFUSAL_INTERNAL, NULL);
-    else if (arrival.request.claims)
-        note_token_use(&arrival);
+    if (!room_may_run(arrival.room)) return false;
+    let_in(&arrival, &admission);
+    return true;
 }
 
 void connection_receive(struct connection *connection, volley_channel channel, const uint8_t *bytes,
@@ -139,10 +169,11 @@ void connection_receive(struct connection *connection, volley_channel channel, c
         match_receive(connection->peer, server->now_us, channel, bytes, size);
         return;
     }
-    if (connection->closed || channel != VOLLEY_RELIABLE) return;
+    if (connection->closed || connection->visit || channel != VOLLEY_RELIABLE) return;
 
     struct hello hello;
     enum hello_progress progress = hello_receive(&connection->hello_parts, bytes, size, &hello);
-    if (progress == HELLO_READ) admit(connection, &hello);
+    if (progress == HELLO_READ && !join_try(connection, &hello, false))
+        visit_begin(connection, &hello);
     if (progress == HELLO_MALFORMED) connection_refuse(connection, REFUSAL_MALFORMED, NULL);
 }

@@ -8,4 +8,8 @@
 void connection_receive(struct connection *connection, volley_channel channel, const uint8_t *bytes,
                         size_t size);
 
+// Admits or refuses, and returns true; or returns false if the fleet must be waited for. With
+// `fleet_has_none`, Redis has just said that no other server has the match.
+bool join_try(struct connection *connection, const struct hello *hello, bool fleet_has_none);
+
 #endif

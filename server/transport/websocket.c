@@ -55,7 +55,8 @@ static void hang_up(struct connection *connection) {
     lws_callback_on_writable(wsi);
 }
 
-static const struct connection_methods METHODS = {send_message, backlog, hang_up};
+static const struct connection_methods METHODS = {send_message, backlog, hang_up,
+                                                  .dials_urls = true};
 
 static int write_next(struct socket *socket) {
     if (backlog(&socket->connection) == 0) {

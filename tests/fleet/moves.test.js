@@ -1,0 +1,232 @@
+// Matches that move between real servers: by a kill, a drain, a freeze or a partition.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { readdirSync, rmSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { after, describe, test } from 'node:test';
+
+import { count, filesIn, receiver, serveTally, webhookFlags } from '../server/support.js';
+import {
+  Process, RELEASE, agree, folder, lastingPort, reached, serve, stopAll, until, volley,
+} from '../support/processes.js';
+import {
+  acquainted, begin, finish, firstTo, join, joinShooter, onlyResult, playOn, startFleet,
+  startRedis, tickOf, total,
+} from './support.js';
+
+after(stopAll);
+
+/** Stands between one server and Redis, and can be made to carry nothing. */
+async function cable(redis) {
+  const state = { cut: false };
+  const proxy = createServer((near) => {
+    const far = connect(redis.port, '127.0.0.1');
+    let spoilt = false;
+    for (const [from, to] of [[near, far], [far, near]]) {
+      from.unref().on('data', (bytes) => {
+        spoilt ||= state.cut;
+        if (!spoilt) to.write(bytes);
+      });
+      from.on('error', () => {}).on('close', () => to.destroy());
+    }
+  }).unref();
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  return Object.assign(state, { url: `redis://127.0.0.1:${proxy.address().port}` });
+}
+
+describe('a match', { concurrency: 4 }, () => {
+  test('outlives a killed server and its disk, and then a drained one', async () => {
+    const folders = [folder(), folder(), folder()];
+    const { servers } = await startFleet(3, (index) => ['--data', folders[index]], joinShooter);
+    const [first, ...others] = servers;
+    const bots = [first, others[0]].map((server) => server.bot('m', '--progress'));
+    await Promise.all(bots.map((bot) => reached(bot, 90)));
+    const [owner] = await firstTo(servers, 'started');
+    const left = servers.filter((server) => server !== owner);
+
+    const seen = Math.max(...bots.map(tickOf));
+    await owner.stop();
+    rmSync(folders[servers.indexOf(owner)], { recursive: true });
+    const [heir, { tick }] = await firstTo(left, 'recovered');
+    assert.ok(tick >= seen - 60, `resumed at ${tick}, after ${seen}`);
+    await playOn(bots, 1);
+
+    assert.equal(await heir.stop('SIGTERM'), 0);
+    const [last] = left.filter((server) => server !== heir);
+    const handed = await heir.event('handed_over');
+    assert.deepEqual([handed.to, handed.tick], [last.address, (await last.event('recovered')).tick]);
+    assert.deepEqual(filesIn(folders[servers.indexOf(heir)], '.vrp'), []);
+    await playOn(bots, 2);
+    await finish(last, bots, 'm', []);
+    assert.equal(total(servers, 'ended'), 1);
+  });
+
+  test('has one history and one result when its frozen server wakes', async () => {
+    const hooks = await receiver();
+    const { servers } = await startFleet(2,
+      () => ['--grace', 20, ...webhookFlags(`http://127.0.0.1:${hooks.port}`)]);
+    const [sleeper, other] = servers;
+    const bots = await begin(sleeper);
+    sleeper.child.kill('SIGSTOP');
+    await other.event('recovered');
+    await playOn(bots, 1);
+    const result = await finish(other, bots);
+
+    sleeper.child.kill('SIGCONT');
+    await sleeper.event('fenced');
+    await until(async () => await sleeper.metric('matches') === 0);
+    assert.deepEqual(await onlyResult(sleeper, 'm'), result);
+    await hooks.took('match.ended');
+    assert.equal(count(sleeper, 'ended'), 0);
+    assert.deepEqual(new Set(hooks.attempts.filter(({ type }) => type === 'match.ended')
+      .map(({ data }) => data.hash)), new Set([result.hash]));
+  });
+
+  test('stays on a server that is cut off from Redis, whoever comes to watch', async () => {
+    const redis = await startRedis();
+    const link = await cable(redis);
+    const [owner, other] = [await join(link), await join(redis)];
+    const bots = await begin(owner);
+    link.cut = true;
+    await owner.event('fleet_down');
+    const watcher = other.bot('m', '--spectate', '--progress');
+    await until(() => count(other, 'refused', ({ reason }) => reason === 'resuming') >= 2);
+    link.cut = false;
+    await reached(watcher, 60);
+    assert.equal(count(other, 'recovered') + count(owner, 'fenced'), 0);
+    await finish(other, [...bots, watcher]);
+  });
+
+  test('is handed over while it waits for its players, with its settings', async () => {
+    const { servers: [first, second] } = await startFleet(2);
+    const { instance } = await first.create('m', { seed: '7', settings: { ticks: 60 } });
+    const early = first.bot('m');
+    await first.event('joined');
+    assert.equal(await first.stop('SIGTERM'), 0);
+    await agree(early, second.bot('m'));
+    await second.event('ended');
+    const result = await onlyResult(second, 'm');
+    assert.deepEqual([result.instance, result.seed, result.tick], [instance, '7', 60]);
+  });
+
+  test('with nowhere to go is drained, and moves as soon as there is somewhere', async () => {
+    const { redis, servers: [alone] } = await startFleet(1);
+    const bots = await begin(alone);
+    await alone.create('unbegun');
+    alone.child.kill('SIGTERM');
+    await alone.event('ended', ({ match }) => match === 'unbegun');
+    await playOn(bots);
+    const late = await join(redis);
+    await alone.output();
+    await playOn(bots, 1);
+    await finish(late, bots);
+  });
+
+  test('waits in Redis when its only server stops, for the next at that address', async () => {
+    const port = await lastingPort();
+    const { redis, servers: [first] } = await startFleet(1, () => ['--port', port, '--drain', 0]);
+    const bots = await begin(first);
+    await first.stop('SIGTERM');
+    const seen = Math.max(...bots.map(tickOf));
+    const second = await join(redis, ['--port', port]);
+    assert.ok((await second.event('recovered')).tick >= seen);
+    await playOn(bots, 1);
+    await finish(second, bots);
+  });
+
+  test('comes into a fleet from the disk of a server that ran alone', async () => {
+    const place = ['--port', await lastingPort(), '--data', folder()];
+    const alone = await serveTally(place);
+    const bots = await begin(alone);
+    await alone.stop();
+    const redis = await startRedis();
+    const [again, other] = [await join(redis, place), await join(redis)];
+    await playOn(bots, 1);
+    await acquainted([again, other]);
+    await again.stop('SIGTERM');
+    await playOn(bots, 2);
+    await finish(other, bots);
+  });
+
+  test('is not resumed from the disk of a server that has lost it', async () => {
+    const data = folder();
+    const { redis, servers: [first, other] } =
+      await startFleet(2, (index) => (index === 0 ? ['--data', data] : []));
+    const bots = await begin(first);
+    await first.stop();
+    await playOn(bots, 1);
+    const again = await join(redis, ['--data', data]);
+    await again.event('fenced');
+    await until(() => !readdirSync(data).some((name) => name.startsWith('match-')));
+    await finish(again, bots);
+    assert.deepEqual([count(again, 'ended'), count(other, 'ended')], [0, 1]);
+  });
+
+  test('that nobody comes back for gets its result', async () => {
+    const { servers: [first, other] } =
+      await startFleet(2, () => ['--fleet-orphan', 1, '--grace', 1]);
+    const bots = await begin(first);
+    await Promise.all([first, ...bots].map((each) => each.stop()));
+    await other.event('ended');
+    assert.equal((await onlyResult(other, 'm')).outcome, 'abandoned');
+  });
+
+  test('stays with players of the last release, who are told where it is', async () => {
+    const { servers: [owner, other] } = await startFleet(2, () => [], joinShooter);
+    const oldBot = (server, ...args) => new Process(`${RELEASE}/bin/volley`,
+      ['bot', '--connect', server.address, '--match', 'm', '--json', '--progress', ...args]);
+    const bots = [oldBot(owner), owner.bot('m', '--progress')];
+    await reached(bots[0], 30);
+    await oldBot(other).fails(1, new RegExp(`another server, ${owner.address}`));
+    owner.child.kill('SIGTERM');
+    await owner.event('draining');
+    await playOn(bots);
+    await finish(other, bots, 'm', []);
+    await owner.output();
+    assert.equal(count(owner, 'handed_over'), 0);
+  });
+});
+
+describe('volley load', { concurrency: true }, () => {
+  const load = (server) => volley('load', '--connect', server.address, '--matches', 6,
+    '--seconds', 600, '--json', '--match-ticks', 6000);
+  const playing = (servers) => until(async () => {
+    const players = await Promise.all(servers.map((server) => server.metric('players')));
+    return players.reduce((sum, each) => sum + each) === 12;
+  });
+  const ticksOn = async (server) => {
+    const ticks = await server.metric('ticks_total');
+    await until(async () => await server.metric('ticks_total') > ticks + 300);
+  };
+
+  test('follows its matches through a kill and a drain', async () => {
+    const { servers } = await startFleet(3, () => [], joinShooter);
+    const players = load(servers[0]);
+    await until(() => count(servers[0], 'started') === 6);
+    await ticksOn(servers[0]);
+    await servers[0].stop();
+    await playing(servers.slice(1));
+    await servers[1].stop('SIGTERM');
+    await playing([servers[2]]);
+    await ticksOn(servers[2]);
+    await players.stop('SIGTERM');
+    const figures = await players.result();
+    assert.deepEqual([figures.seats_lost, figures.desyncs, total(servers, 'started')], [0, 0, 6]);
+    assert.ok(figures.seats_regained >= 12 + 2 * count(servers[1], 'handed_over'));
+    assert.ok(figures.longest_gap_ms > 2000);
+  });
+
+  test('takes its seats back from a lone server that restarts', async () => {
+    const place = ['--port', await lastingPort(), '--data', folder(), '--busy-percent', 100];
+    const first = await serve(...place);
+    const players = load(first);
+    await until(() => count(first, 'started') === 6);
+    await ticksOn(first);
+    await first.stop();
+    const second = await serve(...place);
+    await until(() => count(second, 'rejoined') >= 12);
+    await ticksOn(second);
+    await players.stop('SIGTERM');
+    assert.deepEqual([(await players.result()).seats_lost, count(second, 'started')], [0, 0]);
+  });
+});

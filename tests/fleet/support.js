@@ -1,0 +1,107 @@
+// What the fleet's tests and its benchmark share: a real Redis, and servers that use it.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+
+import { count, gameModule, pair, serveAdmin, serveTally } from '../server/support.js';
+import {
+  Process, agree, folder, lastingPort, reached, until, volley,
+} from '../support/processes.js';
+
+/** Keeps nothing on disk, so it is empty after a `restart`. */
+export async function startRedis(...args) {
+  const port = await lastingPort();
+  const redis = { port, url: `redis://127.0.0.1:${port}` };
+  redis.start = async () => {
+    redis.process = new Process('redis-server',
+      ['--bind', '127.0.0.1', '--port', port, '--save', '', '--dir', folder(), ...args]);
+    await until(() => redis.process.stdout.includes('Ready to accept'), 'redis-server');
+  };
+  redis.signal = (signal) => redis.process.child.kill(signal);
+  redis.ask = (...words) =>
+    execFileSync('redis-cli', ['-p', port, ...words], { encoding: 'utf8' }).trim();
+  await redis.start();
+  return redis;
+}
+
+// However busy the machine is, these servers have room.
+const flags = (redis, args) => ['--fleet', redis.url, '--busy-percent', 100, ...args];
+
+/** A server of the test game, which is in the fleet by the time that this returns. */
+export async function join(redis, args = [], env = {}) {
+  const server = await serveTally(flags(redis, args), env);
+  await server.event('fleet_up');
+  return server;
+}
+
+/** The same for the built-in game. */
+export async function joinShooter(redis, args = [], env = {}) {
+  const server = await serveAdmin(flags(redis, args), env);
+  await server.event('fleet_up');
+  return server;
+}
+
+export const acquainted = (servers) => until(async () =>
+  (await Promise.all(servers.map((server) => server.metric('fleet_peers'))))
+    .every((peers) => peers >= servers.length - 1), 'the servers to see each other');
+
+/** `argsOf` is called for each server, so that each can have a folder of its own. */
+export async function startFleet(size, argsOf = () => [], start = join) {
+  const redis = await startRedis();
+  const servers = await Promise.all(Array.from({ length: size }, (_, index) =>
+    start(redis, argsOf(index))));
+  await acquainted(servers);
+  return { redis, servers };
+}
+
+export const total = (servers, event, test) =>
+  servers.reduce((sum, server) => sum + count(server, event, test), 0);
+
+/** The first of these servers to log the event, and its line. */
+export const firstTo = (servers, event, test = () => true) => until(() => servers
+  .map((server) => [server, server.lines.find((line) => line.event === event && test(line))])
+  .find(([, line]) => line), event);
+
+export const tickOf = (bot) => bot.lines.at(-1)?.confirmed_tick ?? 0;
+
+/** Waits until the bots have each come back this often, and have then played on. */
+export async function playOn(bots, reconnects = 0) {
+  await until(() => bots.every((bot) => bot.lines.at(-1)?.reconnects >= reconnects));
+  const ticks = bots.map(tickOf);
+  await until(() => bots.every((bot, index) => tickOf(bot) > ticks[index] + 30), 'more ticks');
+}
+
+export async function onlyResult(server, match) {
+  const results = (await server.ask('results?after=0')).filter((result) => result.match === match);
+  assert.equal(results.length, 1);
+  return results[0];
+}
+
+export async function download(server, path) {
+  const response = await server.admin(path);
+  assert.equal(response.status, 200, path);
+  return Buffer.from(await response.arrayBuffer());
+}
+
+const ENDLESS = { settings: { ticks: 1e6 } };
+
+export async function begin(server, name = 'm') {
+  await server.create(name, ENDLESS);
+  const bots = pair(server, name);
+  await Promise.all(bots.map((bot) => reached(bot, 60)));
+  return bots;
+}
+
+/** Ends the match, and requires that its players, its one result and its replay agree. */
+export async function finish(server, bots, name = 'm', game = ['--game', gameModule()]) {
+  await server.ask(`matches/${name}`, 'DELETE');
+  const [{ hash, confirmed_tick: tick, desyncs }] = await agree(...bots);
+  const result = await onlyResult(server, name);
+  assert.deepEqual([result.hash, result.tick, result.desyncs, desyncs], [hash, tick, 0, 0]);
+  const path = `${folder()}/match.vrp`;
+  writeFileSync(path, await download(server, `replays/${result.replay}`));
+  assert.match(await volley('replay', 'verify', ...game, path).output(),
+    new RegExp(`all ${tick} ticks agree`));
+  assert.equal((await volley('replay', 'hashes', ...game, path).result()).hash, hash);
+  return result;
+}
