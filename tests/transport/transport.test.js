@@ -49,8 +49,9 @@ describe('over UDP', { concurrency: true }, () => {
       }
       sent += strays.length;
     }, 10).unref();
-    await agree(...bots);
+    const [flooded] = await agree(...bots);
     clearInterval(flood);
+    assert.ok(flooded.stray_datagrams >= strays.length);
     await until(async () => await server.metric('dropped_datagrams_total') >= sent);
   });
 
