@@ -54,9 +54,9 @@ need() {
 
 # Debian has no .NET, no Zig to link for macOS, and no meson that knows Zig. Unless they are on the
 # PATH, they come from conda-forge into the build folder. Without them, their tests fail.
+tools=$BUILD_DIR/tools
+PATH=$PATH:$tools/bin:$tools/lib/dotnet
 need_from_conda() {
-    local tools=$BUILD_DIR/tools
-    PATH=$PATH:$tools/bin:$tools/lib/dotnet
     if command -v dotnet >/dev/null && command -v zig >/dev/null; then return; fi
     if ! command -v micromamba >/dev/null; then
         say "Install .NET 8, Zig and a recent meson, or micromamba, for the tests of C# and macOS"

@@ -21,7 +21,7 @@ libsodium_root = libsodium/src/libsodium
 libsodium_version = $(call version_of,libsodium)
 libsodium_sources = $(shell find $(libsodium_root) -name '*.c')
 libsodium_headers = $(libsodium_root)/include/sodium.h $(libsodium_root)/include/sodium
-libsodium_flags = -I$(libsodium_root)/include/sodium $(libsodium_cflags) \
+libsodium_flags = -I$(libsodium_root)/include/sodium -I$(PREFIX)/include/sodium $(libsodium_cflags) \
 	-DCONFIGURED -DNATIVE_LITTLE_ENDIAN -DHAVE_TI_MODE -DHAVE_ATOMIC_OPS -DHAVE_INLINE_ASM
 libsodium_cflags = -DSODIUM_STATIC
 libsodium_libs_windows = -ladvapi32
@@ -90,6 +90,6 @@ $(PREFIX)/objects/%.o: %.c $(MAKEFILE_LIST) | $(PREFIX)/objects/expat_config.h
 
 # The headers that their builds would provide. The flags above say all that the empty ones would.
 $(PREFIX)/objects/expat_config.h:
-	mkdir -p $(@D)/common
-	cp libsodium/builds/msvc/version.h $(libsodium_root)/include/sodium/
+	mkdir -p $(@D)/common $(PREFIX)/include/sodium
+	cp libsodium/builds/msvc/version.h $(PREFIX)/include/sodium
 	touch $@ $(@D)/common/config.h
