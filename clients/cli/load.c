@@ -228,10 +228,12 @@ static void take_welcome(struct load *load, struct player *player, const struct 
     player->stay.instance = welcome->setup.instance;
     player->failed_dials = 0;
     load->seats_regained += known_tick > 0;
-    const bool has_moved = welcome->resumed_tick != player->stay.resumed_tick;
-    if (has_moved && known_tick > welcome->resumed_tick + load->most_ticks_lost)
-        load->most_ticks_lost = known_tick - welcome->resumed_tick;
-    player->stay.resumed_tick = welcome->resumed_tick;
+    const struct resumes *resumes = &welcome->resumes;
+    const uint32_t resumed_tick = resumes->count > 0 ? resumes->ticks[resumes->count - 1] : 0;
+    const bool has_moved = resumed_tick != player->stay.resumed_tick;
+    if (has_moved && known_tick > resumed_tick + load->most_ticks_lost)
+        load->most_ticks_lost = known_tick - resumed_tick;
+    player->stay.resumed_tick = resumed_tick;
 }
 
 // A snapshot's bytes are not looked at. One past tick 0 is of a match that has left the recording.

@@ -71,7 +71,8 @@ typedef struct volley_session_options {
     // two states to draw between are those with 1 and 0. Changing the game here causes a desync.
     void (*stepped)(void *user, void *game, uint32_t tick, uint32_t ticks_left);
 
-    // Tick `tick` has run on final inputs. A snapshot can skip ticks, or repeat some.
+    // Tick `tick` has run on final inputs; its hash may yet prove to be a desync. A snapshot can
+    // skip ticks, or repeat some.
     void (*confirmed)(void *user, uint32_t tick, uint64_t hash);
 
     // How the match is to be, if this client is the one to create it. A server that has a key takes

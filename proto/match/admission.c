@@ -20,11 +20,15 @@ static struct admission refuse(enum refusal refusal) {
     return refuse_with(refusal, NULL);
 }
 
+static struct admission refuse_as_too_old(void) {
+    return refuse_with(REFUSAL_PROTOCOL, "this match has settings or players' data, which this "
+                                         "client is too old for: the client must be upgraded");
+}
+
 static struct admission admit(const struct applicant *applicant, int seat, bool same_player) {
     const struct claims *claims = applicant->claims;
     if (applicant->match->needs_protocol_2 && applicant->hello->protocol < 2)
-        return refuse_with(REFUSAL_PROTOCOL, "this match has settings or players' data, which this "
-                                             "client is too old for: the client must be upgraded");
+        return refuse_as_too_old();
     return (struct admission){.verdict = seat == VOLLEY_SPECTATOR ? ADMIT_SPECTATOR : ADMIT_SEAT,
                               .seat = seat,
                               .same_player = same_player,
@@ -103,6 +107,8 @@ static bool check_token(const struct applicant *applicant, enum refusal *refusal
 static struct admission decide_without_match(const struct applicant *applicant) {
     const struct admission_request *request = applicant->request;
     if (applicant->seat == VOLLEY_SPECTATOR) return refuse(REFUSAL_NO_MATCH_YET);
+    if (request->game_needs_protocol_2 && applicant->hello->protocol < 2)
+        return refuse_as_too_old();
     if (!request->can_create) return refuse(request->why_not_create);
     return (struct admission){.verdict = ADMIT_CREATE};
 }
@@ -119,9 +125,7 @@ static struct admission decide_on_held_seat(const struct applicant *applicant) {
     const struct match_seat_status *seat = &applicant->match->seats[applicant->seat];
     if (!applicant->claims || strcmp(seat->player, applicant->claims->player) != 0)
         return refuse(REFUSAL_SEAT_TAKEN);
-    const struct token_history *use = &applicant->request->token;
-    if (applicant->hello->rejoin || (use->used && use->instance == applicant->match->instance))
-        return refuse(REFUSAL_REPLACED);
+    if (applicant->hello->rejoin || applicant->request->token.used) return refuse(REFUSAL_REPLACED);
     return admit(applicant, applicant->seat, true);
 }
 
@@ -151,17 +155,20 @@ struct admission admission_decide(const struct admission_request *request) {
             .verdict = ADMIT_REDIRECT, .refusal = REFUSAL_MOVED, .text = request->owner};
     if (request->resuming) return refuse(REFUSAL_RESUMING);
 
-    if (hello->rejoin && !applicant.match)
+    // A client whose last match never began may wait in another of the name: a restart loses a
+    // lobby.
+    bool was_in_match = hello->rejoin || request->instance_began;
+    if (was_in_match && !applicant.match)
         return refuse_with(REFUSAL_NO_MATCH, "there is no such match any more: the match is over");
-    if (hello->rejoin && (applicant.match->phase == MATCH_FINISHED || !has_played_here(&applicant)))
+    if (was_in_match && (applicant.match->phase == MATCH_FINISHED || !has_played_here(&applicant)))
         return refuse(REFUSAL_OVER);
     if (applicant.match && applicant.match->phase == MATCH_FINISHED) applicant.match = NULL;
 
     int held_seat = find_held_seat(&applicant);
     if (held_seat >= 0) return admit(&applicant, held_seat, true);
     if (applicant.match && applicant.match->phase == MATCH_OVER) {
-        if (hello->rejoin && applicant.seat != VOLLEY_SPECTATOR) return refuse(REFUSAL_OVER);
-        if (!hello->rejoin) applicant.match = NULL;
+        if (was_in_match && applicant.seat != VOLLEY_SPECTATOR) return refuse(REFUSAL_OVER);
+        if (!was_in_match) applicant.match = NULL;
     }
 
     enum refusal refusal;

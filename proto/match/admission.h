@@ -4,12 +4,12 @@
 //
 //     the server has a key, and the token is missing, false or for another match   refuse
 //     the match is on another server                                               redirect
-//     the match is still being resumed                                             refuse, for now
-//     the client has played in an instance that is not the one here                refuse: over
+//     the match is still being resumed                                             not yet
+//     the client was in an instance that has begun, and is not the one here        refuse
 //     the client holds a seat, by its ticket and with a key by its token too       that seat
-//     the client has played in this match, which is over                           refuse, or
-//     spectate the token has expired, or is used up                                         refuse
-//     there is no match, and the client is a spectator                             refuse, for now
+//     the client has played in this match, which is over, and holds no seat        refuse
+//     the token has expired, or is used up                                         refuse
+//     there is no match, and the client is a spectator                             not yet
 //     there is no match                                                            create
 //     the client is a spectator                                                    spectate
 //     the seat is held, and a new token names the same player                      that seat
@@ -44,6 +44,11 @@ struct admission_request {
     const char *owner; // With no match here: the address of the server that has it, or NULL.
     bool resuming;     // With no match here: there will be one, once it is recovered.
 
+    // The server remembers that the hello's instance began, which its client may have slept
+    // through.
+    bool instance_began;
+
+    bool game_needs_protocol_2; // Whatever a new match's settings: its rules have `join`.
     bool can_create;
     enum refusal why_not_create;
     bool can_spectate; // The server as a whole has room for another spectator.

@@ -8,7 +8,8 @@
 
 enum {
     COUNTDOWN_TICKS = 36, // Between the start and the first input, for clients to set their clocks.
-    SLIP_TICKS = 60,      // A server that is later than this moves its clock rather than catch up.
+    FIRST_INPUT_TICK = 2,
+    SLIP_TICKS = 60, // A server that is later than this moves its clock rather than catch up.
     SILENCE_US = 5000000,
     EVIDENCE_US = 10000000,
     LINGER_US = 10000000,
@@ -44,6 +45,7 @@ struct match *match_create(struct timeline *timeline, const struct match_options
 
     match->status.phase = MATCH_RUNNING;
     match->status.resumed_tick = tick;
+    resumes_add(&match->timeline.resumes, tick);
     match->tick_offset = -(int64_t)tick;
     match->status.inputs.commands = COMMAND_PAUSED;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
@@ -176,7 +178,7 @@ static void start(struct match *match, uint64_t now_us) {
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
         if (match->status.seats[seat].held) seat_join(match, seat);
     match->status.phase = MATCH_RUNNING;
-    match->tick_offset += match_clock(match, now_us) + COUNTDOWN_TICKS - 2;
+    match->tick_offset += match_clock(match, now_us) + COUNTDOWN_TICKS - FIRST_INPUT_TICK;
     match_announce(match, MATCH_STARTED, VOLLEY_ANY_SEAT, "", "");
     run_tick(match, now_us);
 }
@@ -231,6 +233,16 @@ static bool expire_seats(struct match *match, uint64_t now_us) {
     return any;
 }
 
+// A player who was cut off as the match was decided has their whole grace time to come and see how.
+static bool is_result_awaited(const struct match *match, uint64_t now_us) {
+    bool lingers = now_us - match->phase_us <= LINGER_US;
+    bool decided = match->status.result.outcome != VOLLEY_ABANDONED;
+    bool in_grace = now_us - match->phase_us <= (uint64_t)match->options.grace_ms * 1000;
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        if (match->status.seats[seat].held && (lingers || (decided && in_grace))) return true;
+    return lingers && match->peers;
+}
+
 uint64_t match_update(struct match *match, uint64_t now_us) {
     if (now_us < match->next_us) return match->next_us;
     int64_t period = us_to_tick((int64_t)(now_us - match->created_us));
@@ -251,8 +263,7 @@ uint64_t match_update(struct match *match, uint64_t now_us) {
             peer_flush(peer, now_us);
         }
     }
-    if (match->status.phase == MATCH_OVER &&
-        ((!held && !match->peers) || now_us - match->phase_us > LINGER_US))
+    if (match->status.phase == MATCH_OVER && !is_result_awaited(match, now_us))
         match->status.phase = MATCH_FINISHED;
     return match->next_us;
 }

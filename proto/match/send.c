@@ -52,7 +52,7 @@ void peer_welcome(struct match_peer *peer, const struct hello *hello) {
                     .packs_kept = peer->packs_sent,
                     .setup = timeline->setup,
                     .protocol = peer->protocol,
-                    .resumed_tick = peer->match->status.resumed_tick}};
+                    .resumes = timeline->resumes}};
     send_directly(peer, &message);
 }
 
@@ -116,7 +116,7 @@ static void add_timing(const struct match_peer *peer, struct datagram_down *data
                        uint64_t now_us) {
     const struct match *match = peer->match;
     uint64_t held_ms = (now_us - peer->echo_us) / 1000;
-    bool timed = match->status.phase != MATCH_WAITING && peer->echo_us > 0 && held_ms < HELD_NONE;
+    bool timed = match->timeline.tick > 0 && peer->echo_us > 0 && held_ms < HELD_NONE;
     int64_t arrival_us = (int64_t)(peer->echo_us - match->created_us) -
                          tick_to_us(datagram->first_tick + match->tick_offset);
     datagram->echo = peer->echo;

@@ -97,10 +97,20 @@ bool record_pack(struct buffer *out, const struct pack *pack) {
                          &pack->bytes);
 }
 
+static bool record_resume(struct buffer *out, const struct timeline *timeline) {
+    const struct resumes *resumes = &timeline->resumes;
+    uint32_t tick = timeline->tick - 1;
+    if (resumes->count == 0 || resumes->ticks[resumes->count - 1] != tick) return true;
+    struct wire payload = wire_appender(&(struct buffer){0});
+    wire_count(&payload, &tick, TICK_MAX);
+    return finish_record(out, RECORD_RESUME, &payload);
+}
+
 bool record_commands(struct buffer *out, const struct timeline *timeline,
                      const struct tick_inputs *inputs) {
     if (inputs->commands & COMMAND_RELOAD && !record_pack(out, timeline->packs[timeline->revision]))
         return false;
+    if (!record_resume(out, timeline)) return false;
     const struct joins *joins = &timeline->joins;
     uint32_t index = joins_first_from(joins, timeline->tick);
     for (; index < joins->count && joins->items[index].tick == timeline->tick; index++) {

@@ -18,7 +18,8 @@ enum record_type {
     RECORD_KEYFRAME,
     RECORD_END,
     RECORD_SETUP,
-    RECORD_JOIN
+    RECORD_JOIN,
+    RECORD_RESUME
 };
 
 struct replay_header {
@@ -60,7 +61,8 @@ bool record_header(struct buffer *out, const struct replay_header *header);
 bool record_pack(struct buffer *out, const struct pack *pack);
 
 // What must come before the tick that `timeline` has just run: the pack that it loaded, if any, and
-// the players who joined on it. Most ticks append nothing.
+// the players who joined on it; and that the match was resumed, if this is the first tick since.
+// Most ticks append nothing.
 bool record_commands(struct buffer *out, const struct timeline *timeline,
                      const struct tick_inputs *inputs);
 

@@ -40,6 +40,13 @@ static bool read_join(struct replay *replay, struct wire *wire) {
     return wire_done(wire) && joins_add(&replay->joins, &join, NULL);
 }
 
+static bool read_resume(struct replay *replay, struct wire *wire) {
+    uint32_t tick = 0;
+    wire_count(wire, &tick, replay->tick_count);
+    if (wire_done(wire)) resumes_add(&replay->resumes, tick);
+    return wire_done(wire);
+}
+
 // A replay with no RECORD_SETUP has no instance of its own, and gets the same one from each reader.
 static bool read_header(struct replay *replay, struct wire *wire) {
     struct replay_header *header = &replay->header;
@@ -65,6 +72,7 @@ static bool read_record(struct replay *replay, uint8_t type, struct wire *wire) 
         return true;
     case RECORD_SETUP: return read_setup(replay, wire);
     case RECORD_JOIN: return read_join(replay, wire);
+    case RECORD_RESUME: return read_resume(replay, wire);
     case RECORD_END: wire_result(wire, &replay->result); return replay->ended = wire_done(wire);
     default: return type != RECORD_HEADER;
     }
@@ -123,6 +131,7 @@ bool replay_start(const struct replay *replay, const volley_rules *rules, struct
         good = timeline_add_revision(timeline, replay->packs[i], error);
     for (uint32_t i = 0; good && i < replay->joins.count; i++)
         good = joins_add(&timeline->joins, &replay->joins.items[i], error);
+    timeline->resumes = replay->resumes;
     if (!good) timeline_close(timeline);
     return good;
 }

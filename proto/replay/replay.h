@@ -22,6 +22,7 @@ struct replay {
 
     struct pack *packs[REVISIONS_MAX + 1];
     struct joins joins;
+    struct resumes resumes;
     struct buffer ticks, keyframes;
 };
 

@@ -7,6 +7,7 @@
 
 enum {
     UNRUN_TICKS_MAX = 1000, // Keeps a server from overrunning the ring of records.
+    PAUSE_ANSWER_TICKS = 120,
 
     // Of states that are held while the server's word on them is awaited, as in a long catch-up.
     UNVERIFIED_BYTES_MAX = 12 << 20,
@@ -123,6 +124,15 @@ static void count_replaced_input(volley_session *session, const struct tick_inpu
     status->replaced_inputs += (inputs->commands & COMMAND_REPLACED_INPUT << status->seat) != 0;
 }
 
+// While a player is absent the game may stand still anyway, which says nothing of their request.
+static void settle_pause_request(volley_session *session) {
+    const volley_status *status = &session->status;
+    if (!session_is_player(session) || status->presence[status->seat] != VOLLEY_SEAT_PLAYING)
+        return;
+    bool is_old = status->confirmed_tick > session->pause_asked_tick + PAUSE_ANSWER_TICKS;
+    if (status->paused == session->wants_pause || is_old) session->pause_is_pending = false;
+}
+
 static void confirm_next(volley_session *session) {
     volley_status *status = &session->status;
     uint32_t tick = ++status->confirmed_tick;
@@ -133,9 +143,9 @@ static void confirm_next(volley_session *session) {
     status->confirmed_hash = record->hash = snapshot->hash;
     status->confirmed_result = record->result;
     session->hash_chain = hash_chain_extend(session->hash_chain, record->hash);
-    session->events.steps += !(record->final.commands & COMMAND_PAUSED);
     count_replaced_input(session, &record->final);
     show_commands(session, &record->final);
+    settle_pause_request(session);
     compare_with_server(session, record);
 
     if (session->observer.confirmed)
@@ -184,9 +194,10 @@ void confirm_snapshot(volley_session *session, const struct snapshot *snapshot) 
     status->desynced = false;
     show_commands(session, &header->inputs);
 
-    bool server_lost_ticks = session->rewound_tick != 0 && session->rewound_tick < tick;
-    event_queue_restart(&session->events, tick, server_lost_ticks ? session->rewound_tick : tick);
+    event_queue_restart(&session->events, tick,
+                        session->rewound_tick ? session->rewound_tick : tick);
     session->rewound_tick = 0;
+    if (joining && session->pause_is_pending) session_send_pause(session);
     if (session->options.confirmed)
         session->options.confirmed(session->options.user, tick, snapshot->hash);
 }

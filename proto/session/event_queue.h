@@ -16,10 +16,10 @@ struct event_queue {
     uint32_t tick;         // That is running.
     uint32_t settled_tick; // Events up to here have had their last word.
 
-    // Recent confirmed events, which a server that has lost their ticks may run again.
-    struct buffer confirmed;
-    uint32_t steps;                // Of the game, in confirmed ticks. Pauses do not count.
-    uint32_t recurring_until_step; // No confirmed event is expected again from this step on.
+    // A server that loses ticks in a crash runs their events again, at other ticks. So the newest
+    // confirmed events are kept, and those of lost ticks become debts. A later event that is the
+    // same as a debt pays it, and the game is not told.
+    struct buffer confirmed, debts;
 };
 
 // For `struct listener`.

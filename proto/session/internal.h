@@ -70,10 +70,10 @@ struct volley_session {
     bool has_state;
     struct state_ring states;
     uint32_t epoch_tick, oldest_tick, verified_tick, mismatch_tick, saved_tick;
-    uint32_t known_tick, known_revision, partner_tick;
+    uint32_t known_tick, known_revision, partner_tick; // `known_tick` is a datagram's `final_ack`.
     uint32_t own_from, own_tick, inputs_ack; // This player's inputs are those after `own_from`.
     uint32_t stale_tick;                     // The first that ran before its join had come, or 0.
-    uint32_t rewound_tick; // Where a server last lost ticks, until the next snapshot; or 0.
+    uint32_t rewound_tick; // After which a server has lost ticks, until the next snapshot; or 0.
     uint32_t counted_tick; // Replaced inputs up to here are in the status.
     int64_t due_tick;
     uint64_t hash_chain; // At the confirmed tick.
@@ -83,7 +83,10 @@ struct volley_session {
     struct event_queue events;
     struct tick_record records[TICK_RING];
 
-    bool offline_paused;
+    // The last call of `volley_session_pause`. A lost connection may have lost the request, so it
+    // is made again on each new one, until the match has had time to act on it.
+    bool wants_pause, pause_is_pending;
+    uint32_t pause_asked_tick;
 };
 
 static inline struct tick_record *record_at(volley_session *session, uint32_t tick) {
@@ -100,6 +103,7 @@ static inline bool session_is_player(const volley_session *session) {
 void session_send(volley_session *session, struct message *message);
 void session_send_in_stream(volley_session *session, struct message *message);
 
+void session_send_pause(volley_session *session);
 void session_send_hello(volley_session *session);
 void session_send_datagram(volley_session *session);
 void session_send_goodbye(volley_session *session, volley_phase phase);
@@ -137,7 +141,7 @@ void confirm_show_match(volley_session *session);
 // Rolls back if a guess was wrong, runs up to `due_tick`, and confirms what it can.
 bool predict_advance(volley_session *session, int64_t due_tick, volley_error *error);
 
-// Runs the next tick. `last` is the one that this update will end on.
+// Runs the next tick, and confirms it if its inputs are final. This update will end on `last`.
 bool predict_run_tick(volley_session *session, uint32_t last, volley_error *error);
 
 // Takes over the state's bytes if it succeeds.

@@ -57,7 +57,7 @@ static struct tick_inputs ask_for_inputs(volley_session *session) {
     const volley_session_options *options = &session->options;
     uint32_t tick = session->timeline.tick + 1;
     struct tick_inputs inputs = record_at(session, tick - 1)->final;
-    inputs.commands = session->offline_paused ? COMMAND_PAUSED : 0;
+    inputs.commands = session->wants_pause ? COMMAND_PAUSED : 0;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         uint8_t *input = inputs.input[seat];
         if (!is_played(session, seat)) continue;

@@ -10,10 +10,12 @@
 //     epoch_tick      the last snapshot from the server
 //     oldest_tick     the oldest state that is held, as evidence of a desync
 //     verified_tick   the server's hash chain is known to equal this session's here
-//     confirmed_tick  has run on final inputs, as has every tick before it, and will not run again
-//     saved_tick      every state from the confirmed one to this is held, so a rollback can land
-//     there known_tick      has final inputs; it may lie on either side of the game partner_tick
-//     the partner's input is final, though the server has not run the tick
+//     confirmed_tick  has run on final inputs, as have all before it, and will not run again
+//     saved_tick      every state from the confirmed one to this is held, for a rollback
+//     known_tick      has final inputs; it may lie on either side of the game
+//     partner_tick    the partner's input is final, though the server has not run the tick
+//
+// A tick is confirmed when its inputs are final. Its events wait until it is verified too.
 //
 // A tick past `known_tick` runs on a guess, and its record keeps the guess. Each update looks for
 // the first tick whose best inputs now differ from those that it ran on, restores the state before

@@ -35,8 +35,9 @@ static bool check_welcome(volley_session *session, const struct welcome *welcome
 static bool receive_welcome(volley_session *session, const struct welcome *welcome,
                             volley_error *error) {
     if (!check_welcome(session, welcome, error)) return false;
-    if (welcome->resumed_tick != session->welcome.resumed_tick && session->rewound_tick == 0)
-        session->rewound_tick = welcome->resumed_tick;
+    uint32_t rewound_tick = resumes_first_new(&welcome->resumes, &session->welcome.resumes);
+    if (rewound_tick != 0 && (session->rewound_tick == 0 || rewound_tick < session->rewound_tick))
+        session->rewound_tick = rewound_tick;
     if (welcome->packs_kept == 0) {
         timeline_close(&session->timeline);
         session->has_state = false;

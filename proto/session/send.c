@@ -34,6 +34,11 @@ void session_send_in_stream(volley_session *session, struct message *message) {
                  message_write(bytes, session->rules->input_size, message));
 }
 
+void session_send_pause(volley_session *session) {
+    session->pause_asked_tick = session->status.tick;
+    session_send(session, &(struct message){.type = MESSAGE_PAUSE, .paused = session->wants_pause});
+}
+
 void session_send_hello(volley_session *session) {
     struct hello *hello = &session->hello;
     hello->pack_count = session->timeline.pack_count;

@@ -182,9 +182,9 @@ uint64_t volley_session_update(volley_session *session, uint64_t now_us) {
 }
 
 void volley_session_pause(volley_session *session, bool paused) {
-    session->offline_paused = paused;
-    if (session->connection == CONNECTION_OPEN)
-        session_send(session, &(struct message){.type = MESSAGE_PAUSE, .paused = paused});
+    session->wants_pause = paused;
+    session->pause_is_pending = true;
+    if (session->connection == CONNECTION_OPEN) session_send_pause(session);
 }
 
 void volley_session_leave(volley_session *session) {

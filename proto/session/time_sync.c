@@ -14,13 +14,12 @@
 // on our clock, and tick T is due at origin + T / 60 s. An input delay, or a spectator's buffer,
 // moves that later by `behind_us`. The way down plays no part: a slow one only deepens rollbacks.
 //
-// What always holds:
-// - A sample is used once, since its time of sending is then forgotten, and moves an average by at
-// most
-//   JUMP_ERROR_US / SMOOTHING. Jitter and the round trip are never negative.
-// - Unless the origin is out by more than JUMP_ERROR_US, it moves by at most HURRY_PERCENT of the
-// time
-//   that passes. So ticks come faster or slower, and none is skipped or run twice.
+// Two things always hold. A sample is used once, since its time of sending is then forgotten, and
+// it moves an average by a bounded step, which leaves the jitter and the round trip at zero or
+// above.
+//
+// And unless the origin is out by more than JUMP_ERROR_US, it moves by at most HURRY_PERCENT of the
+// time that passes. So ticks come faster or slower, and none is skipped or run twice.
 #include "proto/session/time_sync.h"
 
 #include <assert.h>

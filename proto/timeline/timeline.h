@@ -28,6 +28,7 @@ struct timeline {
 
     struct joins joins; // Some may lie ahead of `tick`.
     struct match_setup setup;
+    struct resumes resumes;
 };
 
 // Where a step's events go.

@@ -28,7 +28,7 @@ static void wire_welcome(struct wire *wire, struct welcome *welcome) {
     }
     wire_count(wire, &welcome->protocol, UINT8_MAX);
     wire_u64(wire, &welcome->setup.instance);
-    wire_count(wire, &welcome->resumed_tick, TICK_MAX);
+    wire_resumes(wire, &welcome->resumes);
     wire_json_object(wire, welcome->setup.settings, sizeof welcome->setup.settings);
 }
 

@@ -53,7 +53,7 @@ struct message {
             uint32_t packs_kept;
             struct match_setup setup; // In protocol 1, only the seed.
             uint32_t protocol;
-            uint32_t resumed_tick; // Where this server took the match up after another, or 0.
+            struct resumes resumes;
         } welcome;
         struct join join;
         struct snapshot_header {

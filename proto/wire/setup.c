@@ -72,3 +72,24 @@ void wire_join(struct wire *wire, struct join *join) {
     wire_json_object(wire, join->data, sizeof join->data);
     wire_require(wire, join->number > 0 && join->tick > 0);
 }
+
+void wire_resumes(struct wire *wire, struct resumes *resumes) {
+    wire_count(wire, &resumes->count, RESUMES_KEPT);
+    for (uint32_t i = 0; i < resumes->count; i++) wire_count(wire, &resumes->ticks[i], TICK_MAX);
+}
+
+void resumes_add(struct resumes *resumes, uint32_t tick) {
+    if (resumes->count > 0 && tick <= resumes->ticks[resumes->count - 1]) return;
+    if (resumes->count == RESUMES_KEPT)
+        memmove(resumes->ticks, resumes->ticks + 1, --resumes->count * sizeof *resumes->ticks);
+    resumes->ticks[resumes->count++] = tick;
+}
+
+uint32_t resumes_first_new(const struct resumes *now, const struct resumes *before) {
+    for (uint32_t i = 0; i < now->count; i++) {
+        bool known = false;
+        for (uint32_t k = 0; k < before->count; k++) known |= before->ticks[k] == now->ticks[i];
+        if (!known) return now->ticks[i];
+    }
+    return 0;
+}

@@ -1,5 +1,4 @@
-// What a match is set up with, and who takes its seats: all that it depends on but inputs and
-// packs.
+// What a match is set up with, who takes its seats, and where it has been resumed.
 #ifndef PROTO_WIRE_SETUP_H
 #define PROTO_WIRE_SETUP_H
 
@@ -20,6 +19,20 @@ struct join {
     char data[VOLLEY_PLAYER_DATA_MAX + 1]; // As `json_object_compact` leaves it.
 };
 
+enum { RESUMES_KEPT = 8 };
+
+// The last ticks at which a server took the match up after another, oldest first. Whatever had run
+// after each of them was lost.
+struct resumes {
+    uint32_t count, ticks[RESUMES_KEPT];
+};
+
+// Appends a tick that is later than all of them; ignores any other.
+void resumes_add(struct resumes *resumes, uint32_t tick);
+
+// The earliest tick of `now` that is not in `before`, or 0.
+uint32_t resumes_first_new(const struct resumes *now, const struct resumes *before);
+
 // Checks that `text` is one JSON object, and copies it without white space. NULL, "" and an empty
 // object all give "". `what` names the text in an error: "the settings".
 bool json_object_compact(const char *text, const char *what, char *compact, size_t capacity,
@@ -34,6 +47,7 @@ static inline const char *json_object_text(const char *compact) {
 void wire_json_object(struct wire *wire, char *compact, size_t capacity);
 
 void wire_setup(struct wire *wire, struct match_setup *setup);
+void wire_resumes(struct wire *wire, struct resumes *resumes);
 void wire_join(struct wire *wire, struct join *join);
 
 #endif

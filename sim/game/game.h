@@ -158,7 +158,7 @@ void game_describe(void *played, volley_visit *visit, void *visitor);
 // ---- presentation.c ----
 
 presentation *presentation_create(void);
-void presentation_destroy(presentation *presentation);
+void presentation_destroy(presentation *shown);
 uint32_t presentation_kind(shooter *game, uint32_t symbol); // An index into the pack's kinds.
 
 // The same, for what a script spawned. It warns once of a kind that is not listed.

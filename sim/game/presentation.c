@@ -32,11 +32,11 @@ presentation *presentation_create(void) {
     return calloc(1, sizeof(presentation));
 }
 
-void presentation_destroy(presentation *o) {
-    if (!o) return;
-    free(o->drawing);
-    free(o->origins);
-    free(o);
+void presentation_destroy(presentation *shown) {
+    if (!shown) return;
+    free(shown->drawing);
+    free(shown->origins);
+    free(shown);
 }
 
 uint32_t presentation_kind(shooter *game, uint32_t symbol) {
@@ -118,9 +118,9 @@ static volley_shooter_enemy draw_enemy(const shooter *game, uint32_t i) {
 
 const volley_shooter_picture *volley_shooter_look(void *played) {
     shooter *game = played;
-    presentation *o = game->presentation;
-    if (!o->drawing) o->drawing = malloc(sizeof *o->drawing);
-    drawing *d = o->drawing;
+    presentation *shown = game->presentation;
+    if (!shown->drawing) shown->drawing = malloc(sizeof *shown->drawing);
+    drawing *d = shown->drawing;
     if (!d) return NULL;
 
     const game_config *c = game->config;
@@ -152,7 +152,9 @@ const volley_shooter_picture *volley_shooter_look(void *played) {
         .entry_ticks = game->director.ticks,
         .boss_name = has_boss ? c->kinds[game->enemies.kind[boss]].title : NULL,
         .boss_health = has_boss ? d->enemies[boss].health : 0,
-        .error = o->error[0] && game->tick - o->error_tick < ERROR_SHOWN_TICKS ? o->error : NULL,
+        .error = shown->error[0] && game->tick - shown->error_tick < ERROR_SHOWN_TICKS
+                     ? shown->error
+                     : NULL,
         .ships = {draw_ship(game, &game->ships[0]), draw_ship(game, &game->ships[1])},
         .shots = d->shots,
         .items = d->items,

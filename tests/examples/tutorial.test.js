@@ -11,8 +11,8 @@ const work = mkdtempSync(`${tmpdir()}/volley-`);
 after(() => stopAll().then(() => rmSync(work, { recursive: true })));
 
 const PAGE = readFileSync('docs/own-game.md', 'utf8');
-const blocks = (language) =>
-  [...PAGE.matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, 'gm'))].map((match) => match[1]);
+const blocks = (language) => [...PAGE.matchAll(/^```(\w+)\n([^]*?)^```/gm)]
+  .filter((match) => match[1] === language).map((match) => match[2]);
 
 const INSTALL = `
   meson install -C "${BUILD}" --no-rebuild --quiet --destdir "$PWD/staged"
@@ -24,7 +24,7 @@ const INSTALL = `
 `;
 
 test("the tutorial's C is that of the game which it starts from", () => {
-  const game = ['rules.c', 'client.c'].map((name) => readFileSync(`examples/arena/${name}`)).join('');
+  const game = readFileSync('examples/arena/rules.c') + readFileSync('examples/arena/client.c');
   assert.equal(blocks('c').length, 3);
   for (const excerpt of blocks('c')) assert.ok(game.includes(excerpt), excerpt);
 });
@@ -32,12 +32,14 @@ test("the tutorial's C is that of the game which it starts from", () => {
 test("the tutorial's commands do what it says", async () => {
   const script = blocks('sh').join('\n')
     .replaceAll('7777', await lastingPort()).replaceAll('7780', await lastingPort());
-  const said = await new Process('timeout', [300, 'bash', '-ec', INSTALL + script], { cwd: work }).output();
+  const reader = new Process('timeout', [300, 'bash', '-ec', INSTALL + script], { cwd: work });
+  const said = await reader.output();
   assert.match(said, /All three agree/);
   assert.match(said, /synctest found it/);
   assert.match(said, /^5 s: health \d, .* partner ''\nscore \d+, hash [0-9a-f]{16}$/m);
   assert.match(said, /partner 'Bo'/);
-  assert.match(said, /"outcome":"victory","players":\["Ana","Bo"\],"player_data":\[\{"hero":"knight"\},\{\}\]/);
+  assert.match(said, /"outcome":"victory","players":\["Ana","Bo"\]/);
+  assert.match(said, /"player_data":\[\{"hero":"knight"\},\{\}\]/);
   assert.match(said, /"stats":\{"team":\{"bugs":9\},"seats":\[\{"health":9\},\{"health":5\}\]\}/);
   assert.match(said, /all 180 ticks agree/);
 });

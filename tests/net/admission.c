@@ -24,7 +24,7 @@ static const struct row {
 
     uint8_t token; // Not 0 on a server with a key.
     const char *player;
-    bool expired, other_match;
+    bool expired, other_match, instance_began;
     struct token_history history;
 } ROWS[] = {
     {"the first player", NONE, "create", ANY, 2},
@@ -50,6 +50,10 @@ static const struct row {
     {"a sleeper whose ticket file the stranger shares", WAITING, "match_over", ANY, 1, true,
      .instance = OTHER_INSTANCE},
     {"one who only waited in another", WAITING, "seat 1", ANY, 2, .instance = OTHER_INSTANCE},
+    {"one who slept through its start", WAITING, "match_over", ANY, 2, .instance = OTHER_INSTANCE,
+     .instance_began = true},
+    {"the same, while it still runs", RUNNING, "seat 1", ANY, 9, .instance = INSTANCE,
+     .instance_began = true},
     {"an old sleeper, and a stranger's match", WAITING, "match_over", ANY, 2, true, true},
     {"an old client whose grace ran out", RUNNING, "seat 1", ANY, 9, true, true},
     {"the same, forgotten in a restart", RESUMED, "seat 1", ANY, 2, true, true},
@@ -78,6 +82,8 @@ static const struct row {
     {"a takeover by another player", RUNNING, "seat_taken", 0, 2, .token = 2, .player = "Bo"},
     {"the laptop wakes", RUNNING, "replaced", 0, 9, true, .instance = INSTANCE, .token = 2,
      .history = {true, true, INSTANCE, {9}}},
+    {"it slept in an earlier lobby", RUNNING, "replaced", 0, 5, .token = 2,
+     .history = {true, false, OTHER_INSTANCE, {5}}},
     {"it wakes after a restart", RESUMED, "replaced", 0, 9, true, .instance = INSTANCE, .token = 2},
     {"it is restarted, with the shared ticket", RUNNING, "replaced", 0, 1, .token = 2,
      .history = {true, true, INSTANCE, {1}}},
@@ -125,6 +131,7 @@ START_TEST(each_case_has_its_answer) {
         .now_unix_s = NOW_S,
         .match = row->situation > NONE && row->situation <= RESUMED ? &match : NULL,
         .owner = row->situation == ELSEWHERE ? "other:7777" : NULL,
+        .instance_began = row->instance_began,
         .resuming = row->situation == RESUMING,
         .can_create = row->situation != BUSY,
         .why_not_create = REFUSAL_BUSY,

@@ -1,6 +1,8 @@
 // Holds what the simulator's clients are told of events to what its server ran.
 #include "tests/net/event_audit.h"
 
+#include "tests/net/sticks.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,12 +51,13 @@ static void record_event(void *context, const volley_event *event) {
     buffer_append(recording->events, &timed, sizeof timed);
 }
 
-void audit_note_server_events(struct simulator *sim) {
+void audit_note_server_events(struct simulator *sim, uint32_t after_tick) {
     struct replay replay;
     struct timeline timeline;
     struct recording recording = {&sim->server_events, &timeline};
     replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL);
     replay_start(&replay, sim->rules, &timeline, NULL);
+    replay_seek(&replay, &timeline, after_tick, NULL);
     while (replay_step(&replay, &timeline, &(struct listener){record_event, &recording}, NULL))
         continue;
     timeline_close(&timeline);
@@ -80,8 +83,20 @@ static bool is_among(const struct buffer *clients, const struct buffer *servers)
     return true;
 }
 
+// Each shot of the sticks game has an id of its own, whichever tick a crash has moved it to.
+static bool has_shot_twice(const struct buffer *events) {
+    static bool seen[VOLLEY_SEATS][1 << 14];
+    memset(seen, 0, sizeof seen);
+    for (size_t i = 0; i < count(events); i++) {
+        bool *mark = &seen[items(events)[i].event.seat][items(events)[i].event.id];
+        if (*mark) return true;
+        *mark = true;
+    }
+    return false;
+}
+
 const char *sim_audit_events(struct simulator *sim) {
-    audit_note_server_events(sim);
+    audit_note_server_events(sim, 0);
     sort(&sim->server_events);
     for (struct client *client = sim->clients; client < sim->clients + sim->client_count;
          client++) {
@@ -89,6 +104,8 @@ const char *sim_audit_events(struct simulator *sim) {
         if (client->stray_settlements > 0) return "an event was settled twice, or never predicted";
         if (!is_among(&client->confirmed_events, &sim->server_events))
             return "an event was confirmed that the server did not run";
+        if (sim->rules == sticks_rules() && has_shot_twice(&client->confirmed_events))
+            return "a shot was confirmed twice";
         for (size_t i = 0; i < count(&client->pending_events); i++) {
             bool is_old = items(&client->pending_events)[i].tick + VOLLEY_TICK_HZ <
                           client->status->confirmed_tick;

@@ -8,7 +8,7 @@
 void audit_note_client_event(struct client *client, const volley_event *event, uint32_t tick,
                              volley_certainty certainty);
 
-// Runs the journal, and adds its events to those that the server has ever run.
-void audit_note_server_events(struct simulator *sim);
+// Adds the journal's events after that tick to those that the server has ever run.
+void audit_note_server_events(struct simulator *sim, uint32_t after_tick);
 
 #endif

@@ -1,4 +1,4 @@
-// Breaks the netcode on purpose, one line at a time, and requires that the simulator's tests notice.
+// Breaks the netcode on purpose, a line at a time, and requires that the simulator's tests notice.
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { after, test } from 'node:test';
@@ -29,6 +29,8 @@ const MUTANTS = [
     'event_queue_rewind(queue, 0);', ''],
   ["events are confirmed without the server's hash", 'events', 'session/confirm.c',
     'record->server_chain == (uint32_t)session->hash_chain', 'true'],
+  ['events of lost ticks are confirmed again', 'events', 'session/event_queue.c',
+    'fresh.pays_debt = take_debt(queue, event);', ''],
   ['a crash forgets a pause', 'pauses', 'match/pause.c',
     'match->paused = inputs->commands & COMMAND_PAUSED;', 'match->paused = false;'],
   ['any instance will do', 'admission', 'match/admission.c',

@@ -145,13 +145,13 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     struct replay replay;
     struct timeline timeline;
     uint32_t kept = old.tick > lost_ticks ? old.tick - lost_ticks : 1;
-    audit_note_server_events(sim);
     replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL);
     while (replay.tick_count > kept) {
         size_t size = replay.whole_size - 1 - (replay.tick_count - kept - 1) * 16;
         replay_close(&replay);
         replay_open(&replay, sim->journal.bytes, size, NULL);
     }
+    audit_note_server_events(sim, replay.tick_count);
     replay_start(&replay, sim->rules, &timeline, NULL);
     replay_seek(&replay, &timeline, replay.tick_count, NULL);
     while (timeline.pack_count > timeline.revision + 1)

@@ -39,8 +39,9 @@ static void strike(struct simulator *sim) {
     case 4: volley_session_pause(c->session, sim_draw(sim, 2)); break;
     case 5: reload(sim); break;
     case 7:
-        // The first player stays, or the match might end.
-        if (c != sim->clients) volley_session_leave(c->session);
+        // A match ends when no seat is held.
+        if (c != sim->clients && match_status(sim->match)->seats[0].held)
+            volley_session_leave(c->session);
         sim_run(sim, sim_draw(sim, 500));
         sim_restart_client(c);
         break;

@@ -7,7 +7,8 @@ import { Process, stopAll } from '../support/processes.js';
 
 after(stopAll);
 
-const HEADERS = ['replay', 'session', 'shooter', 'state'].map((name) => `#include <volley/${name}.h>`);
+const HEADERS = ['replay', 'session', 'shooter', 'state']
+  .map((name) => `#include <volley/${name}.h>`);
 const [, ...PINNED] = readFileSync('tests/fixtures/layouts.txt', 'utf8').split('\n\n');
 
 function assertionsFor(paragraph) {
