@@ -52,6 +52,7 @@ server_lib = static_library(
   'matches/rooms.c',
   'matches/salvage.c',
   'matches/seats_file.c',
+  'matches/started_instances.c',
   'matches/used_tokens.c',
   'sandbox/crash_marker.c',
   'sandbox/sandbox.c',

@@ -73,15 +73,6 @@ static cJSON *begin_line(struct room *room, const struct match_report *report) {
     return line;
 }
 
-// A token whose match has begun opens no other.
-static void spend_tokens(struct room *room) {
-    const struct match_seat_status *seats = match_status(room->match)->seats;
-    for (int seat = 0; room->server->keyed && seat < VOLLEY_SEATS; seat++)
-        if (seats[seat].held)
-            room_share_token_use(
-                room, used_tokens_note_start(&room->server->used_tokens, seats[seat].token_id));
-}
-
 void report_event(void *context, const struct match_report *report) {
     struct room *room = context;
     struct server *server = room->server;
@@ -97,7 +88,7 @@ void report_event(void *context, const struct match_report *report) {
     switch (report->event) {
     case MATCH_STARTED:
         report_begin_journal(room);
-        spend_tokens(room);
+        room_note_start(room);
         room->seats_changed = true;
         webhooks_post(&server->webhooks, "match.started", line, true);
         break;

@@ -23,7 +23,8 @@ struct room {
     bool reserved;     // A backend has set it up, so it is saved even before it starts.
     bool ended_before; // Its end was recorded by an earlier server.
     bool seats_changed, seats_saved;
-    uint32_t desyncs; // Of its players, under this server and earlier ones.
+    uint32_t desyncs;                // Of its players, under this server and earlier ones.
+    struct buffer waiting_token_ids; // Of all who came before the start, also those who left.
     struct match_identity identity;
     struct journal journal;
     char file_name[STORE_NAME_BYTES]; // Of its files in the data folder, without their suffixes.

@@ -151,6 +151,8 @@ struct room *room_adopt(struct server *server, const struct room_plan *plan,
         volley_fail(error, "the fleet cannot hold this match");
         return NULL;
     }
+    if (match_status(room->match)->tick > 0)
+        started_instances_add(&rooms->started, room->identity.setup.instance);
     room->next = rooms->first;
     rooms->first = room;
     rooms->count++;
@@ -173,6 +175,25 @@ bool room_may_run(const struct room *room) {
 
 void room_share_token_use(struct room *room, const struct used_token *use) {
     if (use && room->holding) holding_add_token_use(room->holding, use);
+}
+
+// ---- The start ----
+
+void room_note_waiting_token(struct room *room, const uint8_t *token_id) {
+    struct buffer *ids = &room->waiting_token_ids;
+    for (size_t at = 0; at < ids->size; at += TOKEN_ID_SIZE)
+        if (memcmp(ids->bytes + at, token_id, TOKEN_ID_SIZE) == 0) return;
+    buffer_append(ids, token_id, TOKEN_ID_SIZE);
+}
+
+void room_note_start(struct room *room) {
+    struct server *server = room->server;
+    const uint64_t instance = room->identity.setup.instance;
+    struct buffer *ids = &room->waiting_token_ids;
+    started_instances_add(&server->rooms.started, instance);
+    for (size_t at = 0; at < ids->size; at += TOKEN_ID_SIZE)
+        room_share_token_use(room, used_tokens_note_start(&server->used_tokens, ids->bytes + at));
+    buffer_free(ids);
 }
 
 // ---- The seats file ----
@@ -262,6 +283,7 @@ static void destroy(struct room **place) {
     if (room->holding) holding_detach(room->holding);
     match_destroy(room->match);
     journal_close(&room->journal);
+    buffer_free(&room->waiting_token_ids);
     free(room);
 }
 

@@ -3,11 +3,13 @@
 #define SERVER_MATCHES_ROOMS_H
 
 #include "server/matches/room.h"
+#include "server/matches/started_instances.h"
 #include "server/matches/used_tokens.h"
 
 struct rooms {
     struct room *first; // The newest.
     uint32_t count, opened;
+    struct started_instances started;
     struct match_shared shared;
     uint64_t turn_began_us, tick_began_us; // Of the match that is having its turn.
 };
@@ -42,6 +44,12 @@ bool room_may_run(const struct room *room);
 
 // Passes on a token's use, which may be NULL, to whichever server of a fleet has the name next.
 void room_share_token_use(struct room *room, const struct used_token *use);
+
+// Remembers a token that has got into the room before its match has begun.
+void room_note_waiting_token(struct room *room, const uint8_t *token_id);
+
+// The match has begun, so the tokens that waited for it open no other.
+void room_note_start(struct room *room);
 
 // Has the disk's thread write the seats file, if that has changed.
 void room_save_seats(struct room *room);

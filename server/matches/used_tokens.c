@@ -15,6 +15,9 @@ enum { BUCKETS = 8192, WAYS = 32 };
 // The file is records of one size, each of which begins with the format's number.
 enum { RECORD_FORMAT = 1, COMPACT_EVERY = 20000, FILE_BYTES_MAX = 256 << 20 };
 
+// Within its match a token outlasts its time of expiry, so its record does too.
+enum { KEPT_AFTER_EXPIRY_S = 6 * 3600 };
+
 struct token_table {
     struct used_token buckets[BUCKETS][WAYS];
 };
@@ -55,7 +58,7 @@ static void wire_used_token(struct wire *wire, struct used_token *token) {
     token->history.used = true;
 }
 
-// Gives the records that are whole and have not expired, and puts them into `used` unless that is
+// Gives the records that are whole and not too old, and puts them into `used` unless that is
 // NULL. A later record of a token replaces an earlier one.
 static bool read_live_records(const char *path, struct used_tokens *used, struct buffer *live,
                               volley_error *error) {
@@ -68,7 +71,7 @@ static bool read_live_records(const char *path, struct used_tokens *used, struct
         struct used_token token = {0};
         wire_used_token(&wire, &token);
         if (wire.failed) break;
-        if (token.expires_unix_s < time(NULL)) continue;
+        if (token.expires_unix_s < time(NULL) - KEPT_AFTER_EXPIRY_S) continue;
         wire_used_token(&out, &token);
         struct used_token *entry = used ? find_entry(used, token.id) : NULL;
         if (entry) *entry = token;

@@ -1,7 +1,7 @@
 // Remembers who used each token, and for which match, at least until the token has expired.
 //
 // With a data folder that outlasts a restart: each use is appended to a file, from which the disk's
-// thread drops the expired ones now and then.
+// thread now and then drops those that expired hours ago.
 #ifndef SERVER_MATCHES_USED_TOKENS_H
 #define SERVER_MATCHES_USED_TOKENS_H
 

@@ -32,8 +32,9 @@ static bool proves_token(struct connection *connection, const char *token) {
 }
 
 // A match that is over may still be saying so, beside a newer one of its name.
-static struct room *find_room(const struct server *server, const struct hello *hello) {
-    for (struct room *room = server->rooms.first; room && hello->rejoin; room = room->next)
+static struct room *find_room(const struct server *server, const struct hello *hello,
+                              bool was_in_match) {
+    for (struct room *room = server->rooms.first; room && was_in_match; room = room->next)
         if (room->identity.setup.instance == hello->instance &&
             strcmp(room->identity.name, hello->match) == 0)
             return room;
@@ -46,7 +47,8 @@ static void gather_facts(struct arrival *arrival) {
     struct server *server = connection->server;
     const struct hello *hello = arrival->hello;
     struct admission_request *request = &arrival->request;
-    arrival->room = find_room(server, hello);
+    const bool instance_began = started_instances_have(&server->rooms.started, hello->instance);
+    arrival->room = find_room(server, hello, hello->rejoin || instance_began);
     arrival->pack =
         catalog_find_pack(arrival->game, server->keyed ? "" : hello->request.pack, &arrival->error);
     *request = (struct admission_request){
@@ -55,6 +57,8 @@ static void gather_facts(struct arrival *arrival) {
         .now_unix_s = (uint32_t)time(NULL),
         .match = arrival->room ? match_status(arrival->room->match) : NULL,
         .resuming = recovery_has_match(&server->recovery, hello->match),
+        .instance_began = instance_began,
+        .game_needs_protocol_2 = rules_complete(arrival->game->rules).join != NULL,
         .why_not_create = REFUSAL_SETUP,
         .can_spectate = capacity_takes_spectator(server),
     };
@@ -103,10 +107,11 @@ static struct admission decide(struct arrival *arrival) {
 static void note_token_use(const struct arrival *arrival) {
     const struct match_status *match = arrival->request.match;
     struct token_history use = {
-        .used = true, .match_began = match->tick > 0, .instance = match->instance};
+        .used = true, .match_began = match->phase != MATCH_WAITING, .instance = match->instance};
     memcpy(use.ticket, arrival->hello->ticket, sizeof use.ticket);
     struct used_tokens *used = &arrival->connection->server->used_tokens;
     room_share_token_use(arrival->room, used_tokens_add(used, arrival->request.claims, &use));
+    if (!use.match_began) room_note_waiting_token(arrival->room, arrival->request.claims->id);
 }
 
 // A client with a bad token is refused before Redis hears of it.

@@ -5,10 +5,11 @@ import { once } from 'node:events';
 import { basename } from 'node:path';
 import { after, describe, test } from 'node:test';
 
+import { mintToken } from '../support/mint-token.js';
 import {
-  Process, RELEASE, VOLLEY, agree, folder, reached, shortPack, stopAll, until,
+  Process, RELEASE, VOLLEY, agree, folder, lastingPort, reached, shortPack, stopAll, until,
 } from '../support/processes.js';
-import { count, keyFlags, serveAdmin, tokenFor } from './support.js';
+import { KEY, count, gameModule, keyFlags, serveAdmin, tokenFor } from './support.js';
 
 after(stopAll);
 
@@ -27,6 +28,19 @@ async function suspendOncePlaying(bot) {
 async function endWith(server, ...bots) {
   await server.ask('matches/m', 'DELETE');
   return agree(...bots);
+}
+
+/** A relay before a server. `passes` gets each datagram and its way, and may change or drop it. */
+async function tapped(server, passes) {
+  const tap = createSocket('udp4').unref();
+  let client;
+  tap.on('message', (bytes, { port }) => {
+    const way = port === server.port ? 'down' : 'up';
+    if (way === 'up') client = port;
+    if (passes(bytes, way)) tap.send(bytes, way === 'down' ? client : server.port, '127.0.0.1');
+  });
+  await once(tap.bind(0, '127.0.0.1'), 'listening');
+  return { address: `127.0.0.1:${tap.address().port}` };
 }
 
 describe('admission', { concurrency: true }, () => {
@@ -96,6 +110,70 @@ describe('admission', { concurrency: true }, () => {
     });
   }
 
+  test('tells a player who slept from before the start that their match is over', async () => {
+    const server = await serve('--min-players', 2, '--grace', 0);
+    const bot = botOf(VOLLEY);
+    let [hears, heard] = [true, 0];
+    const sleeper = bot(await tapped(server, (bytes, way) => {
+      if (way === 'down' && count(server, 'joined') > 0) heard++;
+      return way === 'up' || hears;
+    }));
+    await until(() => heard > 10);
+    hears = false;
+    const partner = bot(server);
+    await server.event('started');
+    sleeper.child.kill('SIGSTOP');
+    await server.event('dropped', ({ seat }) => seat === 0);
+    await server.ask('matches/m', 'DELETE');
+    await partner.status;
+    await hasNoMatch(server);
+    bot(server);
+    await until(() => count(server, 'joined') === 3);
+    hears = true;
+    sleeper.child.kill('SIGCONT');
+    await sleeper.fails(1, /match is over/);
+  });
+
+  test('spends the token of a spectator who came before the start', async () => {
+    const server = await serve(...keyFlags(), '--min-players', 2);
+    const bot = botOf(VOLLEY);
+    const play = (seat) => bot(server, '--token', tokenFor('m', seat, 'p'));
+    const watch = ['--token', tokenFor('m', 'spectator', 's'), '--ticket-file', `${folder()}/t`];
+    const players = [play(0)];
+    await server.event('joined');
+    const spectator = bot(server, ...watch);
+    await server.event('joined', ({ seat }) => seat === 'spectator');
+    players.push(play(1));
+    await reached(spectator, 10);
+    await endWith(server, spectator, ...players);
+    await hasNoMatch(server);
+    await server.create('m');
+    await bot(server, ...watch).fails(1, /already used/);
+  });
+
+  test('takes a spectator back after a restart, though their token has expired', async () => {
+    const args = [...keyFlags(), '--data', folder(), '--port', await lastingPort()];
+    const first = await serve(...args);
+    const player = botOf(VOLLEY)(first, '--token', tokenFor('m', 0, 'p'));
+    await reached(player, 10);
+    const expires = Math.ceil(Date.now() / 1000) + 8;
+    const spectator = botOf(VOLLEY)(first,
+      '--token', mintToken(KEY, { match: 'm', seat: 'spectator', player: 's', expires }));
+    await reached(spectator, 10);
+    await until(() => Date.now() / 1000 > expires + 1);
+    await first.stop();
+    const second = await serve(...args);
+    await second.event('joined', ({ seat }) => seat === 'spectator');
+    await second.event('rejoined');
+    await endWith(second, player, spectator);
+  });
+
+  test('creates no match for the release\'s client, if the game takes players\' data', async () => {
+    const server = await serveAdmin(['--game', gameModule('shooter-1')]);
+    await botOf(RELEASED_VOLLEY)(server).fails(1, /client must be upgraded/);
+    assert.deepEqual(await server.ask('matches'), []);
+  });
+
   test('ends a match that has waited too long for its second player', async () => {
     const server = await serve('--min-players', 2, '--max-wait', 1);
     const lonely = botOf(VOLLEY)(server);
@@ -130,23 +208,17 @@ describe('admission', { concurrency: true }, () => {
   for (const direction of ['up', 'down']) {
     test(`takes a player back after an encrypted message is damaged (${direction})`, async () => {
       const server = await serveAdmin([...keyFlags(), '--min-players', 1]);
-      const tap = createSocket('udp4').unref();
-      let client;
       let rejoinsBefore = Infinity;
       const isBack = () => count(server, 'rejoined') > rejoinsBefore;
-      tap.on('message', (bytes, { port }) => {
-        const way = port === server.port ? 'down' : 'up';
-        if (way === 'up') client = port;
-
+      const tap = await tapped(server, (bytes, way) => {
         // Until it has had its effect, since a datagram that is sent twice may arrive whole first.
         if (way === direction && bytes.length > 700 && count(server, 'started') > 0 && !isBack()) {
           bytes[bytes.length - 1] ^= 1;
           rejoinsBefore = Math.min(rejoinsBefore, count(server, 'rejoined'));
         }
-        tap.send(bytes, way === 'down' ? client : server.port, '127.0.0.1');
+        return true;
       });
-      await once(tap.bind(0, '127.0.0.1'), 'listening');
-      const player = botOf(RELEASED_VOLLEY)({ address: `127.0.0.1:${tap.address().port}` },
+      const player = botOf(RELEASED_VOLLEY)(tap,
         '--token', tokenFor('m', 0, 'p'), '--corrupt-at', 400);
       await until(isBack);
       await reached(player, server.lines.findLast(({ event }) => event === 'rejoined').tick + 30);

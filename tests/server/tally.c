@@ -124,7 +124,7 @@ const volley_rules *volley_game(void) {
         .describe = tally_describe,
         .result = result,
         .configure = configure,
-        .join = TALLY_VERSION > 1 ? join : NULL,
+        .join = TALLY_JOINS ? join : NULL,
         .stats = stats,
     };
     const char *cost = getenv("TALLY_COST_US");
