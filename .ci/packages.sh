@@ -4,13 +4,13 @@
 # shellcheck disable=SC2034 # Each is read by its name.
 {
     base=(gcc libc6-dev meson ninja-build pkg-config locales libuv1-dev libenet-dev libcjson-dev check
-        libxxhash-dev zlib1g-dev libsodium-dev libwebsockets-dev libwebsockets-evlib-uv libexpat1-dev
-        libhiredis-dev)
+        libxxhash-dev zlib1g-dev libsodium-dev libwebsockets-dev libexpat1-dev libhiredis-dev libssl-dev
+        libwslay-dev node-llhttp)
     clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
     node=()
     linters=(git clang-format clang-tidy shellcheck)
     tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl
-        libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
+        nginx-light libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
         xz-utils firefox-esr)
     windows=(gcc-mingw-w64-x86-64-win32 dpkg-dev make llvm zip)

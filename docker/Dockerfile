@@ -4,8 +4,8 @@ ARG BASE=debian:12-slim
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
     gcc libc6-dev meson ninja-build pkg-config libuv1-dev libenet-dev libcjson-dev libxxhash-dev \
-    zlib1g-dev libsodium-dev libwebsockets-dev libwebsockets-evlib-uv libexpat1-dev libhiredis-dev \
-    clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates
+    zlib1g-dev libsodium-dev libwebsockets-dev libexpat1-dev libhiredis-dev libssl-dev libwslay-dev \
+    node-llhttp clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates
 COPY . /source
 RUN meson setup /build /source --prefix=/usr --libdir=lib --strip \
         -Dtests=false -Ddesktop=disabled -Dweb=enabled \
@@ -17,6 +17,8 @@ COPY --from=build /image /
 COPY --from=build --chown=65532:65532 /staged/data /data
 USER 65532:65532
 ENV PATH=/usr/bin VOLLEY_BIND=0.0.0.0 VOLLEY_DATA=/data
+# The health check is given no flags, so it reads the server's address from this file.
+ENV VOLLEY_HEALTH_FILE=/data/health-address
 # Hundreds of matches outgrow the CPU's table of small pages.
 ENV GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 VOLUME /data

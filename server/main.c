@@ -8,6 +8,7 @@
 #include "server/fleet/agones.h"
 #include "server/fleet/departure.h"
 #include "server/games/watch.h"
+#include "server/http/health.h"
 #include "server/log.h"
 #include "server/matches/capacity.h"
 #include "server/sandbox/crash_marker.h"
@@ -27,7 +28,6 @@ enum {
     HAND_OVER_US = 2000000, // On top of --drain, which may be 0.
     FAREWELL_US = 3000000,  // For the sidecar and the webhook; and as long again for bundles.
     RERUNS_BYTES_MAX = 64 << 20,
-    HEALTH_CHECK_MS = 3000,
 };
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
@@ -121,7 +121,6 @@ static void stop_serving(struct process *process) {
         uv_close((uv_handle_t *)&process->signals[i], NULL);
     web_close(&server->web);
     uv_run(&server->loop, UV_RUN_DEFAULT);
-    web_close(&server->web);
     uv_loop_close(&server->loop);
     used_tokens_free(&server->used_tokens);
     store_close(&server->store);
@@ -147,6 +146,7 @@ static void announce(const struct server *server, int port, int http_port) {
     cJSON_AddStringToObject(line, "bind", server->settings.bind);
     cJSON_AddNumberToObject(line, "port", port);
     cJSON_AddNumberToObject(line, "http_port", http_port);
+    web_describe(&server->web, line);
     cJSON_AddStringToObject(line, "pack",
                             catalog_default_game(catalog)->default_pack->pack->files.name);
     cJSON_AddBoolToObject(line, "open", !server->keyed);
@@ -351,21 +351,6 @@ static bool load_games(struct server *server, const volley_rules *rules, volley_
     return true;
 }
 
-// For a container's health check, which has no shell and no other program.
-static bool check_health(const struct settings *settings, volley_error *error) {
-    struct url url = {.port = (int)settings->http_port, .path = "/healthz"};
-    bool is_any = strcmp(settings->bind, "0.0.0.0") == 0;
-    snprintf(url.host, sizeof url.host, "%s", is_any ? "127.0.0.1" : settings->bind);
-    struct fetch_client client = {0};
-    volley_error why;
-    bool healthy =
-        fetch(&client, &(struct fetch_request){"GET", &url, NULL, HEALTH_CHECK_MS}, &why);
-    fetch_client_close(&client);
-    if (healthy) return true;
-    return volley_fail(error, "no healthy server answers at %s:%d: %s", url.host, url.port,
-                       why.message);
-}
-
 // A match comes from Redis by way of a file, and a bundle goes there from a folder.
 static bool make_scratch_folder(struct process *process, volley_error *error) {
     struct settings *settings = &process->server.settings;
@@ -384,7 +369,8 @@ static bool run(struct process *process, const volley_rules *rules, volley_error
     if (!address_find_dotted(server->settings.bind, process->bound_address, &why))
         return volley_fail(error, "--bind: %s", why.message);
     server->settings.bind = process->bound_address;
-    if (server->settings.health_check) return check_health(&server->settings, error);
+    if (!web_options_resolve(&server->settings.web, server->settings.bind, error)) return false;
+    if (server->settings.health_check) return health_check(&server->settings, error);
 
     if (!make_scratch_folder(process, error)) return false;
     bool good = load_games(server, rules, error) && serve(process, error);

@@ -1,9 +1,14 @@
+subdir('http')
+
 server_parts = [
   host_dep,
   m_dep,
+  http_system_deps,
+  llhttp_headers,
   dependency('hiredis', include_type: 'system'),
   dependency('libuv'),
   dependency('libwebsockets', include_type: 'system'),
+  dependency('openssl'),
   dependency('threads'),
 ]
 server_lib = static_library(
@@ -39,11 +44,18 @@ server_lib = static_library(
   'http/admin_fleet.c',
   'http/admin_matches.c',
   'http/admin_records.c',
+  'http/exchange.c',
+  'http/health.c',
   'http/prometheus.c',
   'http/public.c',
+  'http/request_reader.c',
   'http/response.c',
   'http/routes.c',
+  'http/target.c',
+  'http/tcp.c',
+  'http/tls.c',
   'http/web.c',
+  'http/web_options.c',
   'matches/capacity.c',
   'matches/describe.c',
   'matches/identity.c',
@@ -78,6 +90,7 @@ server_lib = static_library(
     command: [embed, 'file', 'registry_lua', '@INPUT@'],
     capture: true,
   ),
+  objects: llhttp_objects,
   dependencies: server_parts,
 )
 server_dep = declare_dependency(link_with: server_lib, dependencies: server_parts)

@@ -83,6 +83,7 @@ static bool is_own_file(const struct settings *settings, const struct stat *file
                                  settings->admin_secret_file,
                                  settings->webhook_secret_file,
                                  settings->fleet_file,
+                                 settings->web.key_file,
                                  settings->config,
                                  settings->data,
                                  "/proc/self/exe"};

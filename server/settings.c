@@ -63,6 +63,8 @@ static int check_together(struct settings *settings, const char *program) {
         return options_usage_error(program, "--webhook-secret-file needs --webhook");
     if (settings->webhook && !url_parse(settings->webhook, &settings->webhook_url, &error))
         return options_usage_error(program, "--webhook: %s", error.message);
+    const char *conflict = web_options_conflict(&settings->web);
+    if (conflict) return options_usage_error(program, "%s", conflict);
     return check_fleet(settings, program);
 }
 
@@ -75,6 +77,7 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
          .max = 65535},
         {"http-port", "N", "TCP port for HTTP and WebSocket; 0 picks a free one",
          .integer = &settings->http_port, .max = 65535},
+        WEB_OPTIONS(&settings->web),
         {"game", "FILE", "Play this module, not the built-in game; may be repeated",
          .each = add_value, .context = &settings->games},
         {"pack", "NAME|DIR", "A built-in pack or a folder; may be repeated, the default last",
@@ -101,7 +104,7 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
          .text = &settings->fleet_file},
         {"advertise", "HOST[:PORT]", "Where the fleet sends ENet clients; else what is bound",
          .text = &settings->advertise},
-        {"advertise-url", "URL", "Where it sends WebSocket clients; else ws://HOST:HTTP-PORT/",
+        {"advertise-url", "URL", "Where it sends WebSocket clients; else its host and HTTP port",
          .text = &settings->advertise_url},
         {"fleet-keep", "SECONDS", "How long Redis keeps a finished replay or a bundle",
          .integer = &settings->fleet_keep_s, .min = 1, .max = 30 * DAY_S},

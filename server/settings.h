@@ -4,6 +4,7 @@
 
 #include "host/options/options.h"
 #include "server/backend/fetch.h"
+#include "server/http/web_options.h"
 
 enum { REPEATS_MAX = 64 };
 
@@ -22,6 +23,7 @@ struct settings {
     const char *fleet, *fleet_file, *advertise, *advertise_url;
     int64_t fleet_keep_s, fleet_orphan_s;
     int64_t port, http_port;
+    struct web_options web;
     int64_t min_players, deadline_ticks, grace_s, max_pause_s, max_wait_s;
     int64_t max_spectators, max_matches, drain_s, data_limit_mb, busy_percent;
     uint64_t seed;

@@ -23,7 +23,17 @@ if esbuild.found()
   subdir('testbed')
 endif
 
+# A build with no testbed has no link to it.
+without_testbed = [find_program('sed'), '/href="testbed/d', '@INPUT@']
 web_page = [
+  custom_target(
+    input: 'game/index.html',
+    output: 'index.html',
+    command: esbuild.found() ? [find_program('cat'), '@INPUT@'] : without_testbed,
+    capture: true,
+    install: true,
+    install_dir: web_install_dir,
+  ),
   custom_target(
     input: wasm_modules,
     output: 'game.wasm',
@@ -36,7 +46,6 @@ web_page = [
 foreach name : [
   'address.js',
   'buttons.js',
-  'index.html',
   'lobby.js',
   'main.js',
   'model.js',

@@ -53,20 +53,29 @@ static void override(struct placement *chosen, const struct placement *given) {
     if (given->http_port) chosen->http_port = given->http_port;
 }
 
-struct endpoints advertise_choose(const struct settings *settings, const struct placement *assigned,
-                                  int port, int http_port) {
-    struct placement chosen = {.port = port, .http_port = http_port}, given = {0};
-    snprintf(chosen.host, sizeof chosen.host, "%s", settings->bind);
-    if (strcmp(settings->bind, "0.0.0.0") == 0) find_outward_address(chosen.host);
+static struct placement choose(const struct settings *settings, const char *bind,
+                               struct placement chosen, const struct placement *assigned) {
+    struct placement given = {0};
+    snprintf(chosen.host, sizeof chosen.host, "%s", bind);
+    if (strcmp(bind, "0.0.0.0") == 0) find_outward_address(chosen.host);
     if (settings->advertise) advertise_parse(settings->advertise, &given, NULL);
     override(&chosen, assigned);
     override(&chosen, &given);
+    return chosen;
+}
+
+struct endpoints advertise_choose(const struct settings *settings, const struct placement *assigned,
+                                  int port, int http_port) {
+    const struct placement bound = {.port = port, .http_port = http_port};
+    const struct placement enet = choose(settings, settings->bind, bound, assigned);
+    const struct placement web = choose(settings, settings->web.bind, bound, assigned);
+    const char *scheme = settings->web.certificate_file ? "wss" : "ws";
 
     struct endpoints endpoints;
-    snprintf(endpoints.address, ADVERTISED_BYTES, "%s:%d", chosen.host, chosen.port);
+    snprintf(endpoints.address, ADVERTISED_BYTES, "%s:%d", enet.host, enet.port);
     if (settings->advertise_url)
         snprintf(endpoints.url, ADVERTISED_BYTES, "%s", settings->advertise_url);
     else
-        snprintf(endpoints.url, ADVERTISED_BYTES, "ws://%s:%d/", chosen.host, chosen.http_port);
+        snprintf(endpoints.url, ADVERTISED_BYTES, "%s://%s:%d/", scheme, web.host, web.http_port);
     return endpoints;
 }

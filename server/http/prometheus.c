@@ -45,6 +45,7 @@ static void write_gauges(const struct server *server, FILE *out) {
         for (int seat = 0; seat < VOLLEY_SEATS; seat++) players += status->seats[seat].connected;
         spectators += status->spectators;
     }
+    const struct web *web = &server->web;
     size_t resident = 0;
     uv_resident_set_memory(&resident);
     const struct sample gauges[] = {
@@ -63,6 +64,13 @@ static void write_gauges(const struct server *server, FILE *out) {
         {"fleet_peers", "Other servers that it has in view.", (double)server->fleet.roster.count},
         {"fleet_unwritten_bytes", "Bytes of journals that Redis does not have yet.",
          (double)holdings_unwritten_bytes(server)},
+        {"http_connections", "HTTP connections that are open, on both ports.",
+         (double)(web->public_port.connections.count + web->admin_port.connections.count)},
+        {"websockets", "WebSockets that are open.", (double)web->websockets.count},
+        {"websockets_limit", "WebSockets that the server has descriptors for.",
+         (double)web->websockets_max},
+        {"tls_expiry_timestamp_seconds", "When the certificate expires; 0 without TLS.",
+         (double)web->tls.expires_unix_s},
         {"resident_memory_bytes", "Memory of the process.", (double)resident},
         {0},
     };
@@ -102,6 +110,8 @@ static void write_counters(const struct server *server, FILE *out) {
         {"fleet_errors_total", "Connections to Redis that failed.", (double)fleet->redis_errors},
         {"fleet_dropped_total", "Bundles and owed webhooks that were not copied to Redis.",
          (double)fleet->outbox.dropped},
+        {"tls_reload_failures_total", "Changed certificates or keys that did not load.",
+         (double)server->web.tls.failed_reloads},
         {"received_bytes_total", "Bytes of messages from clients.", (double)metrics->bytes_in},
         {"sent_bytes_total", "Bytes of messages to clients.", (double)metrics->bytes_out},
         {0},

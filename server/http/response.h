@@ -11,9 +11,19 @@ enum {
     AUTHORIZATION_MAX = 272,
     QUERY_PARTS_MAX = 8,
     QUERY_PART_MAX = 160,
+    ALLOWED_BYTES = 32,
+};
+
+// What a port serves, as bits. A route is answered where its bits and the port's have one in
+// common.
+enum scope {
+    SCOPE_HEALTH = 1, // Also in plain text on a port with TLS, for probes that know no certificate.
+    SCOPE_PLAYERS = 2,
+    SCOPE_OPERATORS = 4,
 };
 
 struct request {
+    unsigned scopes;
     const char *method;
     char path[REQUEST_PATH_MAX];                 // Decoded, and without its query.
     char query[QUERY_PARTS_MAX][QUERY_PART_MAX]; // Each is "NAME=VALUE", decoded, or "".
@@ -33,7 +43,8 @@ struct response {
     size_t size;
     char *file;
     struct deferred_response *deferred;
-    bool for_any_origin; // Pages from other hosts may read it.
+    bool for_any_origin;         // Pages from other hosts may read it.
+    char allowed[ALLOWED_BYTES]; // For a 405, the methods that the route takes.
 };
 
 // The first member of a larger struct from malloc, which is freed once it has been delivered.

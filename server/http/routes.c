@@ -2,12 +2,15 @@
 #include "server/http/routes.h"
 
 #include "server/http/handlers.h"
+#include "server/http/target.h"
 #include "server/server.h"
 
 #include <sodium.h>
 #include <string.h>
+#include <strings.h>
 
 #define ADMIN_PREFIX "/admin/"
+#define BEARER "Bearer "
 
 // A path matches up to its first parameter, and the handler reads the rest.
 static const struct route {
@@ -37,11 +40,28 @@ static const struct route {
     {"GET", "/admin/bundles/{name}/{file}", fetch_from_bundle},
 };
 
+static bool is_admin_path(const char *path) {
+    return strncmp(path, ADMIN_PREFIX, strlen(ADMIN_PREFIX)) == 0;
+}
+
 // What follows the route's fixed part, or NULL if the path is not the route's.
 static const char *match_path(const struct route *route, const char *path) {
     size_t fixed = strcspn(route->path, "{");
     if (strncmp(path, route->path, fixed) != 0) return NULL;
     return route->path[fixed] || !path[fixed] ? path + fixed : NULL;
+}
+
+// Many clients cannot send `.` or `..` in a path, however it is encoded. They leave the match's
+// name out, and give it in the query.
+static const char *find_parameter(const struct request *request, const char *rest) {
+    const char *name = request_query(request, "name");
+    return name && strcmp(request->path, MATCH_NAME_PREFIX) == 0 ? name : rest;
+}
+
+static unsigned scopes_of(const char *path) {
+    if (strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0) return SCOPE_HEALTH;
+    if (strcmp(path, "/openapi.json") == 0) return SCOPE_PLAYERS | SCOPE_OPERATORS;
+    return is_admin_path(path) || strcmp(path, "/metrics") == 0 ? SCOPE_OPERATORS : SCOPE_PLAYERS;
 }
 
 static bool read_body(const struct route *route, struct call *call, volley_error *error) {
@@ -70,15 +90,37 @@ static struct response call_route(const struct route *route, struct call call) {
 }
 
 static bool is_bearer(const char *secret, const struct request *request) {
+    if (strncasecmp(request->authorization, BEARER, strlen(BEARER)) != 0) return false;
+    const char *token = request->authorization + strlen(BEARER);
     char expected[AUTHORIZATION_MAX] = "", given[AUTHORIZATION_MAX] = "";
-    snprintf(expected, sizeof expected, "Bearer %s", secret);
-    strcpy(given, request->authorization);
+    snprintf(expected, sizeof expected, "%s", secret);
+    strcpy(given, token + strspn(token, " "));
     return sodium_memcmp(expected, given, sizeof expected) == 0;
+}
+
+static void allow_method(struct response *response, const char *method) {
+    const size_t length = strlen(response->allowed);
+    snprintf(response->allowed + length, sizeof response->allowed - length, "%s%s%s",
+             length > 0 ? ", " : "", method, strcmp(method, "GET") == 0 ? ", HEAD" : "");
+}
+
+static struct response refuse_method(const char *path) {
+    struct response response = response_error(405, "that route takes another method");
+    for (size_t i = 0; i < sizeof ROUTES / sizeof *ROUTES; i++)
+        if (match_path(&ROUTES[i], path)) allow_method(&response, ROUTES[i].method);
+    if (!response.allowed[0]) allow_method(&response, "GET");
+    return response;
+}
+
+static struct response refuse_scope(const struct request *request) {
+    if (request->scopes == SCOPE_HEALTH) return response_error(400, "this port takes HTTPS");
+    return response_error(404, "that is served on another port");
 }
 
 struct response routes_answer(struct server *server, const struct request *request) {
     const char *secret = server->secrets.admin_text;
-    bool is_admin = strncmp(request->path, ADMIN_PREFIX, strlen(ADMIN_PREFIX)) == 0;
+    const bool is_admin = is_admin_path(request->path);
+    if (!(request->scopes & scopes_of(request->path))) return refuse_scope(request);
     if (is_admin && !secret[0]) return response_error(404, "the admin API is off");
     if (is_admin && !is_bearer(secret, request))
         return response_error(401, "this needs the admin secret as a bearer token");
@@ -88,10 +130,10 @@ struct response routes_answer(struct server *server, const struct request *reque
         const char *rest = match_path(&ROUTES[i], request->path);
         path_is_known |= rest != NULL;
         if (rest && strcmp(ROUTES[i].method, request->method) == 0)
-            return call_route(&ROUTES[i], (struct call){server, request, rest});
+            return call_route(&ROUTES[i],
+                              (struct call){server, request, find_parameter(request, rest)});
     }
-    if (path_is_known) return response_error(405, "that route takes another method");
-    if (is_admin) return response_error(404, "there is no such route");
-    if (strcmp(request->method, "GET") != 0) return response_error(405, "this takes only GET");
+    if (is_admin && !path_is_known) return response_error(404, "there is no such route");
+    if (path_is_known || strcmp(request->method, "GET") != 0) return refuse_method(request->path);
     return serve_web_file(&(struct call){server, request, request->path});
 }

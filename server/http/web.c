@@ -1,171 +1,165 @@
-// The HTTP port: takes requests apart for the routes, and sends their answers.
+// The HTTP ports: listening, accepting, and sharing out the descriptors.
 #include "server/http/web.h"
 
+#include "host/system/clock.h"
 #include "host/system/file.h"
-#include "server/http/routes.h"
+#include "server/http/exchange.h"
+#include "server/http/health.h"
 #include "server/server.h"
-#include "server/transport/websocket.h"
+#include "server/transport/connection.h"
 
-#include <stdlib.h>
+#include <netinet/tcp.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
-    HEADERS_BYTES = 1024,
-    PIECE_BYTES = 16 << 10,
-    SOCKETS_SPARE = 1536, // For spectators, requests and those who have not joined.
-    SOCKET_WAIT_S = 15,
-    DEFERRED_WAIT_S = 30,
-    KEEP_ALIVE_S = 30, // Longer than most clients keep a connection, so that they close it first.
+    DESCRIPTORS_WANTED = 16384, // Enough for the most players and spectators that a server takes.
+    DESCRIPTORS_OWN = 64,       // For ENet, the data folder, Redis, webhooks and the loop itself.
+    DESCRIPTORS_LEAST = 2 * DESCRIPTORS_OWN,
+    CONNECTIONS_MAX = 1024,
+    EVICTION_IDLE_MS = 500, // A full port closes a connection this idle, to take a new one.
+
+    ACCEPT_PAUSE_MS = 20,
+    HANDSHAKE_INTERVAL_US = 5000, // A handshake takes about a millisecond from the matches.
+    HANDSHAKE_BURST = 8,
+    TLS_LOOK_MS = 500,
 };
 
-// As libwebsockets' callbacks return them.
-enum { KEEP_OPEN = 0, HANG_UP = -1 };
+// ---- Descriptors ----
 
-struct exchange {
-    struct lws *connection;
-    struct request request;
-    struct response response;
-    bool headers_due; // Of a deferred answer that has come.
-    size_t sent;
-};
+// A request may hold two: its socket, and a file that it is sent. WebSockets get what is left, so
+// however many come, the health check is answered and the journals are written.
+static bool share_descriptors(struct web *web, int64_t max_matches, volley_error *error) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, DESCRIPTORS_WANTED));
+    setrlimit(RLIMIT_NOFILE, &limit);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (limit.rlim_cur < DESCRIPTORS_LEAST)
+        return volley_fail(error, "the server needs %d open files; raise `ulimit -n`",
+                           DESCRIPTORS_LEAST);
 
-// ---- Answering ----
-
-static int finish(struct exchange *exchange) {
-    response_free(&exchange->response);
-    return lws_http_transaction_completed(exchange->connection) ? HANG_UP : KEEP_OPEN;
+    const size_t shared = MIN(limit.rlim_cur, DESCRIPTORS_WANTED) - DESCRIPTORS_OWN;
+    const size_t port_count = web->options->has_admin_port ? 2 : 1;
+    web->connections_max = MIN(shared / 8, CONNECTIONS_MAX);
+    web->websockets_max = shared - 2 * port_count * web->connections_max;
+    web->websockets_kept_for_players =
+        MIN((size_t)max_matches * VOLLEY_SEATS + UNJOINED_MAX, web->websockets_max / 2);
+    return true;
 }
 
-static int send_headers(struct exchange *exchange) {
-    static const char COMMON[] = "x-content-type-options: nosniff\r\ncache-control: no-cache\r\n";
-    static const char ANY_ORIGIN[] = "access-control-allow-origin: *\r\n";
-    struct lws *connection = exchange->connection;
-    const struct response *response = &exchange->response;
-    exchange->headers_due = false;
-    exchange->sent = 0;
-    if (response->file) {
-        int status = lws_serve_http_file(connection, response->file, response->type, COMMON,
-                                         sizeof COMMON - 1);
-        if (status < 0) return HANG_UP;
-        return status > 0 ? finish(exchange) : KEEP_OPEN;
+bool web_takes_spectator(const struct web *web) {
+    return web->websockets.count + web->websockets_kept_for_players <= web->websockets_max;
+}
+
+// ---- Accepting ----
+
+static void on_callers(uv_poll_t *poll, int status, int events);
+
+static void resume_accepting(uv_timer_t *pause) {
+    struct web_port *port = pause->data;
+    uv_poll_start(&port->poll, UV_READABLE, on_callers);
+}
+
+// Meanwhile callers wait in the kernel's queue.
+static void pause_accepting(struct web_port *port) {
+    uv_poll_stop(&port->poll);
+    uv_timer_start(&port->pause, resume_accepting, ACCEPT_PAUSE_MS, 0);
+}
+
+static bool make_room(struct web_port *port) {
+    if (port->tls &&
+        !rate_limit_take(&port->handshakes, clock_now_us(), HANDSHAKE_INTERVAL_US, HANDSHAKE_BURST))
+        return false;
+    if (port->connections.count < port->server->web.connections_max) return true;
+    return tcp_list_evict(&port->connections, EVICTION_IDLE_MS);
+}
+
+// One caller a turn, so that room is made only for one who is there.
+static void on_callers(uv_poll_t *poll, int status, int events) {
+    (void)events;
+    struct web_port *port = poll->data;
+    const bool has_room = status == 0 && make_room(port);
+    const int caller = has_room ? accept4(port->socket, NULL, NULL, SOCK_CLOEXEC) : -1;
+    if (caller < 0) {
+        pause_accepting(port);
+        return;
     }
-    if (!response->body) return HANG_UP;
-    uint8_t headers[LWS_PRE + HEADERS_BYTES];
-    uint8_t *start = headers + LWS_PRE, *at = start, *end = headers + sizeof headers;
-    if (lws_add_http_common_headers(connection, response->status, response->type, response->size,
-                                    &at, end))
-        return HANG_UP;
-    at = mempcpy(at, COMMON, sizeof COMMON - 1);
-    if (response->for_any_origin) at = mempcpy(at, ANY_ORIGIN, sizeof ANY_ORIGIN - 1);
-    if (lws_finalize_write_http_header(connection, start, &at, end)) return HANG_UP;
-    lws_callback_on_writable(connection);
-    return KEEP_OPEN;
+    setsockopt(caller, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    struct tcp_stream *stream = tcp_open(poll->loop, caller, port->tls ? port->tls->context : NULL);
+    if (stream) exchange_begin(port, stream);
 }
 
-static int send_piece(struct exchange *exchange) {
-    if (exchange->headers_due) return send_headers(exchange);
-    if (!exchange->response.body) return KEEP_OPEN;
-    uint8_t piece[LWS_PRE + PIECE_BYTES];
-    size_t left = exchange->response.size - exchange->sent;
-    bool is_last = left <= PIECE_BYTES;
-    size_t size = is_last ? left : PIECE_BYTES;
-    memcpy(piece + LWS_PRE, exchange->response.body + exchange->sent, size);
-    exchange->sent += size;
-    if (lws_write(exchange->connection, piece + LWS_PRE, size,
-                  is_last ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) < 0)
-        return HANG_UP;
-    if (is_last) return finish(exchange);
-    lws_callback_on_writable(exchange->connection);
-    return KEEP_OPEN;
+// ---- Opening and closing ----
+
+static bool listen_at(struct web_port *port, const char *host, int number) {
+    struct sockaddr_in address;
+    uv_ip4_addr(host, number, &address);
+    setsockopt(port->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (bind(port->socket, (struct sockaddr *)&address, sizeof address) != 0) return false;
+    if (listen(port->socket, SOMAXCONN) != 0) return false;
+    getsockname(port->socket, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    port->number = ntohs(address.sin_port);
+    return true;
 }
 
-static void take_deferred(void *receiver, struct response response) {
-    struct exchange *exchange = receiver;
-    exchange->response = response;
-    exchange->headers_due = true;
-    lws_callback_on_writable(exchange->connection);
-}
-
-static int answer(struct exchange *exchange) {
-    struct server *server = lws_context_user(lws_get_context(exchange->connection));
-    response_free(&exchange->response);
-    exchange->response = routes_answer(server, &exchange->request);
-    struct deferred_response *deferred = exchange->response.deferred;
-    if (!deferred) return send_headers(exchange);
-    deferred->deliver = take_deferred;
-    deferred->receiver = exchange;
-    lws_set_timeout(exchange->connection, PENDING_TIMEOUT_HTTP_CONTENT, DEFERRED_WAIT_S);
-    return KEEP_OPEN;
-}
-
-// ---- Reading ----
-
-static const char *method_of(struct lws *connection) {
-    char *uri;
-    int uri_size;
-    switch (lws_http_get_uri_and_method(connection, &uri, &uri_size)) {
-    case LWSHUMETH_GET: return "GET";
-    case LWSHUMETH_POST: return "POST";
-    case LWSHUMETH_DELETE: return "DELETE";
-    default: return "";
+static bool open_port(struct server *server, struct web_port *port, const char *flag,
+                      const char *host, int number, volley_error *error) {
+    port->socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (port->socket < 0 || !listen_at(port, host, number) ||
+        uv_poll_init_socket(&server->loop, &port->poll, port->socket) != 0) {
+        volley_fail(error, "%s: cannot listen on TCP %s:%d%s%s", flag, host, number,
+                    errno == EADDRINUSE ? "; is it in use?" : ": ",
+                    errno == EADDRINUSE ? "" : strerror(errno));
+        if (port->socket >= 0) close(port->socket);
+        return false;
     }
+    port->server = server;
+    tcp_list_init(&port->connections);
+    uv_timer_init(&server->loop, &port->pause);
+    port->poll.data = port->pause.data = port;
+    resume_accepting(&port->pause);
+    return true;
 }
 
-static void read_head(struct lws *connection, const char *path, struct request *request) {
-    request->method = method_of(connection);
-    request->body_size = 0;
-    snprintf(request->path, sizeof request->path, "%s", path);
-    if (lws_hdr_copy(connection, request->authorization, sizeof request->authorization,
-                     WSI_TOKEN_HTTP_AUTHORIZATION) <= 0)
-        request->authorization[0] = '\0';
-    for (int i = 0; i < QUERY_PARTS_MAX; i++)
-        if (lws_hdr_copy_fragment(connection, request->query[i], QUERY_PART_MAX,
-                                  WSI_TOKEN_HTTP_URI_ARGS, i) <= 0)
-            request->query[i][0] = '\0';
+static void close_port(struct web_port *port) {
+    if (!port->server) return;
+    tcp_list_close(&port->connections);
+    uv_close((uv_handle_t *)&port->poll, NULL);
+    uv_close((uv_handle_t *)&port->pause, NULL);
+    close(port->socket);
+    port->server = NULL;
 }
 
-static int begin(struct lws *connection, struct exchange *exchange, const char *path) {
-    char length[32] = "";
-    response_free(&exchange->response);
-    exchange->connection = connection;
-    exchange->headers_due = false;
-    read_head(connection, path, &exchange->request);
-    lws_hdr_copy(connection, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH);
-    unsigned long long body_size = strtoull(length, NULL, 10);
-    if (body_size > REQUEST_BODY_MAX) {
-        lws_return_http_status(connection, HTTP_STATUS_REQ_ENTITY_TOO_LARGE, NULL);
-        return HANG_UP;
-    }
-    return body_size > 0 ? KEEP_OPEN : answer(exchange);
+static bool open_ports(struct server *server, volley_error *error) {
+    struct web *web = &server->web;
+    const struct web_options *wanted = web->options;
+    web->public_port.scopes = SCOPE_HEALTH | SCOPE_PLAYERS;
+    if (!wanted->has_admin_port) web->public_port.scopes |= SCOPE_OPERATORS;
+    web->public_port.tls = wanted->certificate_file ? &web->tls : NULL;
+    if (!open_port(server, &web->public_port, "--http-port", wanted->bind,
+                   (int)server->settings.http_port, error))
+        return false;
+    if (!wanted->has_admin_port) return true;
+    web->admin_port.scopes = SCOPE_HEALTH | SCOPE_OPERATORS;
+    web->admin_port.tls = wanted->admin_tls ? &web->tls : NULL;
+    return open_port(server, &web->admin_port, "--admin-port", wanted->admin_bind,
+                     (int)wanted->admin_port, error);
 }
 
-static int read_body(struct request *request, const void *bytes, size_t size) {
-    if (size > REQUEST_BODY_MAX - request->body_size) return HANG_UP;
-    if (size > 0) memcpy(request->body + request->body_size, bytes, size);
-    request->body_size += size;
-    return KEEP_OPEN;
+static void on_tls_timer(uv_timer_t *timer) {
+    tls_look(timer->data);
 }
 
-static int serve(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
-                 size_t size) {
-    struct exchange *exchange = user;
-    switch (reason) {
-    case LWS_CALLBACK_HTTP: return begin(connection, exchange, in);
-    case LWS_CALLBACK_HTTP_BODY: return read_body(&exchange->request, in, size);
-    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
-        return exchange->request.body_size > 0 ? answer(exchange) : KEEP_OPEN;
-    case LWS_CALLBACK_HTTP_WRITEABLE: return exchange ? send_piece(exchange) : KEEP_OPEN;
-    case LWS_CALLBACK_HTTP_FILE_COMPLETION: return finish(exchange);
-    case LWS_CALLBACK_CLOSED_HTTP:
-    case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
-        if (exchange) response_free(&exchange->response);
-        return KEEP_OPEN;
-    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: return HANG_UP; // A WebSocket with no protocol.
-    default: return KEEP_OPEN;
-    }
+static bool start_tls(struct web *web, uv_loop_t *loop, volley_error *error) {
+    if (!tls_open(&web->tls, web->options, error)) return false;
+    uv_timer_init(loop, &web->tls_timer);
+    web->tls_timer.data = &web->tls;
+    uv_timer_start(&web->tls_timer, on_tls_timer, TLS_LOOK_MS, TLS_LOOK_MS);
+    return true;
 }
-
-// ---- The port ----
 
 // The folder is found from the program's own place, so an installed tree can be moved.
 static void find_installed_root(char root[PATH_MAX]) {
@@ -180,10 +174,10 @@ static void find_installed_root(char root[PATH_MAX]) {
 }
 
 bool web_open(struct server *server, int *port, volley_error *error) {
-    static struct lws_protocols protocols[3] = {{"http", serve, sizeof(struct exchange)}};
-    protocols[1] = WEBSOCKET_PROTOCOL;
     const struct settings *settings = &server->settings;
     struct web *web = &server->web;
+    web->options = &settings->web;
+    tcp_list_init(&web->websockets);
     if (settings->web_root && !file_is_folder(settings->web_root))
         return volley_fail(error, "--web-root: %s is not a folder", settings->web_root);
     if (settings->web_root)
@@ -191,35 +185,26 @@ bool web_open(struct server *server, int *port, volley_error *error) {
     else
         find_installed_root(web->root);
 
-    // With a vhost made for it, the context would hang on a port that is in use.
-    struct lws_context_creation_info info = {
-        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
-                   LWS_SERVER_OPTION_DISABLE_IPV6 | LWS_SERVER_OPTION_FAIL_UPON_UNABLE_TO_BIND |
-                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
-        .foreign_loops = (void *[]){&server->loop},
-        .pcontext = &web->context,
-        .user = server,
-        .port = (int)settings->http_port,
-        .iface = strcmp(settings->bind, "0.0.0.0") == 0 ? NULL : settings->bind,
-        .protocols = protocols,
-        .http_proxy_address = "",
-        .fd_limit_per_thread = (unsigned)(settings->max_matches * VOLLEY_SEATS + SOCKETS_SPARE),
-        .timeout_secs = SOCKET_WAIT_S,
-        .timeout_secs_ah_idle = SOCKET_WAIT_S,
-        .keepalive_timeout = KEEP_ALIVE_S,
-        .gid = -1,
-        .uid = -1,
-    };
-    web->context = lws_create_context(&info);
-    if (!web->context)
-        return volley_fail(error, "cannot start HTTP; is libwebsockets' libuv plug-in installed?");
-    struct lws_vhost *vhost = lws_create_vhost(web->context, &info);
-    *port = vhost ? lws_get_vhost_listen_port(vhost) : 0;
-    if (*port > 0) return true;
-    return volley_fail(error, "--http-port: cannot listen on TCP %s:%d; is it in use?",
-                       settings->bind, (int)settings->http_port);
+    if (!share_descriptors(web, settings->max_matches, error)) return false;
+    if (web->options->certificate_file && !start_tls(web, &server->loop, error)) return false;
+    if (!open_ports(server, error)) return false;
+    *port = web->public_port.number;
+    health_note_address(web->options, *port);
+    return true;
+}
+
+void web_describe(const struct web *web, cJSON *line) {
+    cJSON_AddStringToObject(line, "http_bind", web->options->bind);
+    cJSON_AddBoolToObject(line, "tls", web->tls.context != NULL);
+    if (!web->options->has_admin_port) return;
+    cJSON_AddStringToObject(line, "admin_bind", web->options->admin_bind);
+    cJSON_AddNumberToObject(line, "admin_port", web->admin_port.number);
 }
 
 void web_close(struct web *web) {
-    if (web->context) lws_context_destroy(web->context);
+    close_port(&web->public_port);
+    close_port(&web->admin_port);
+    tcp_list_close(&web->websockets);
+    if (web->tls.context) uv_close((uv_handle_t *)&web->tls_timer, NULL);
+    tls_close(&web->tls);
 }

@@ -33,6 +33,7 @@ struct connection_methods {
     size_t (*backlog)(const struct connection *connection);
     void (*close)(struct connection *connection); // After what is queued.
     bool dials_urls; // Its client is sent on to a URL, and not to a HOST:PORT.
+    bool (*takes_spectator)(const struct connection *connection); // NULL if it always does.
 };
 
 // Tells the client why, and closes. A NULL `text` is the refusal's usual one.

@@ -41,6 +41,12 @@ static struct room *find_room(const struct server *server, const struct hello *h
     return room_find(server, hello->match);
 }
 
+static bool has_room_for_spectator(const struct connection *connection) {
+    const struct connection_methods *methods = connection->methods;
+    if (methods->takes_spectator && !methods->takes_spectator(connection)) return false;
+    return capacity_takes_spectator(connection->server);
+}
+
 // With a key, only the backend says how a match is set up.
 static void gather_facts(struct arrival *arrival) {
     struct connection *connection = arrival->connection;
@@ -60,7 +66,7 @@ static void gather_facts(struct arrival *arrival) {
         .instance_began = instance_began,
         .game_needs_protocol_2 = rules_complete(arrival->game->rules).join != NULL,
         .why_not_create = REFUSAL_SETUP,
-        .can_spectate = capacity_takes_spectator(server),
+        .can_spectate = has_room_for_spectator(connection),
     };
     if (arrival->pack)
         request->can_create = capacity_takes_match(server, arrival->pack, &request->why_not_create);

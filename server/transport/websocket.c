@@ -1,122 +1,223 @@
 // The WebSocket transport. Each binary message is a byte for the channel, then one of ours.
+// wslay does the framing.
 #include "server/transport/websocket.h"
 
 #include "host/system/clock.h"
 #include "server/server.h"
 #include "server/transport/join.h"
 
+#include <assert.h>
+#include <openssl/sha.h>
+#include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <wslay/wslay.h>
+
+#define SUBPROTOCOL "volley"
+#define ACCEPT_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11" // RFC 6455, section 1.3.
 
 enum {
     // Behind this much, a datagram would be stale before it left, so it is dropped as UDP would.
     FRESH_QUEUE_BYTES = 16 << 10,
     QUEUE_BYTES_MAX = 256 << 10,
-    SIZE_BYTES = sizeof(uint16_t),
-    CLOSING_S = 3
+    MESSAGE_BYTES_MAX = 1 + VOLLEY_MESSAGE_MAX,
+    KEY_LENGTH = 24,
 };
 
-struct socket {
-    struct connection connection; // First, so that a connection is its socket.
-    struct lws *wsi;
+struct websocket {
+    struct connection connection; // First, so that a connection is its WebSocket.
+    struct tcp_stream *stream;
+    wslay_event_context_ptr framing;
     bool joined;
-    struct buffer queue; // Each message after its size.
-    size_t sent;
-    uint8_t incoming[1 + VOLLEY_MESSAGE_MAX];
-    size_t incoming_size;
+    const uint8_t *input; // What wslay has yet to take of the bytes that have just come.
+    size_t input_size;
 };
+
+// ---- Sending ----
 
 static size_t backlog(const struct connection *connection) {
-    const struct socket *socket = (const struct socket *)connection;
-    return socket->queue.size - socket->sent;
+    return tcp_backlog(((const struct websocket *)connection)->stream);
+}
+
+static ssize_t take_output(wslay_event_context_ptr framing, const uint8_t *bytes, size_t size,
+                           int flags, void *owner) {
+    (void)framing, (void)flags;
+    tcp_queue(((struct websocket *)owner)->stream, bytes, size);
+    return (ssize_t)size;
+}
+
+// wslay has frames of its own to send too, in answer to a ping, a close or a fault.
+static void flush(struct websocket *websocket) {
+    if (wslay_event_send(websocket->framing) != 0) tcp_close(websocket->stream);
+    tcp_flush(websocket->stream);
+    if (tcp_backlog(websocket->stream) > QUEUE_BYTES_MAX) tcp_close(websocket->stream);
+    if (wslay_event_get_close_sent(websocket->framing)) tcp_finish(websocket->stream);
 }
 
 static void send_message(struct connection *connection, volley_channel channel,
                          const uint8_t *bytes, size_t size) {
-    struct socket *socket = (struct socket *)connection;
-    struct buffer *queue = &socket->queue;
+    assert(size <= VOLLEY_MESSAGE_MAX);
+    struct websocket *websocket = (struct websocket *)connection;
     if (channel == VOLLEY_UNRELIABLE && backlog(connection) > FRESH_QUEUE_BYTES) return;
-    queue->size -= socket->sent;
-    if (socket->sent > 0) memmove(queue->bytes, queue->bytes + socket->sent, queue->size);
-    socket->sent = 0;
-    if (queue->size > QUEUE_BYTES_MAX ||
-        !buffer_reserve(queue, queue->size + SIZE_BYTES + 1 + size)) {
-        lws_set_timeout(socket->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
-        return;
-    }
-    buffer_append(queue, &(uint16_t){(uint16_t)(1 + size)}, SIZE_BYTES);
-    buffer_append(queue, &(uint8_t){channel}, 1);
-    buffer_append(queue, bytes, size);
-    lws_callback_on_writable(socket->wsi);
+    uint8_t payload[MESSAGE_BYTES_MAX];
+    payload[0] = (uint8_t)channel;
+    memcpy(payload + 1, bytes, size);
+    const struct wslay_event_msg message = {WSLAY_BINARY_FRAME, payload, 1 + size};
+    if (wslay_event_queue_msg(websocket->framing, &message) == WSLAY_ERR_NOMEM)
+        tcp_close(websocket->stream);
+    flush(websocket);
+}
+
+static void close_with(struct websocket *websocket, enum wslay_status_code code) {
+    wslay_event_queue_close(websocket->framing, code, NULL, 0);
+    flush(websocket);
+    tcp_finish(websocket->stream);
 }
 
 static void hang_up(struct connection *connection) {
-    struct lws *wsi = ((struct socket *)connection)->wsi;
-    lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, CLOSING_S);
-    lws_callback_on_writable(wsi);
+    close_with((struct websocket *)connection, WSLAY_CODE_NORMAL_CLOSURE);
 }
 
-static const struct connection_methods METHODS = {send_message, backlog, hang_up,
-                                                  .dials_urls = true};
+static bool takes_spectator(const struct connection *connection) {
+    return web_takes_spectator(&connection->server->web);
+}
 
-static int write_next(struct socket *socket) {
-    if (backlog(&socket->connection) == 0) {
-        if (!socket->connection.closed) return 0;
-        lws_close_reason(socket->wsi, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
+static const struct connection_methods METHODS = {
+    send_message, backlog, hang_up, .dials_urls = true, .takes_spectator = takes_spectator};
+
+// ---- Receiving ----
+
+static ssize_t give_input(wslay_event_context_ptr framing, uint8_t *bytes, size_t capacity,
+                          int flags, void *owner) {
+    (void)flags;
+    struct websocket *websocket = owner;
+    const size_t size = capacity < websocket->input_size ? capacity : websocket->input_size;
+    if (size == 0) {
+        wslay_event_set_error(framing, WSLAY_ERR_WOULDBLOCK);
         return -1;
     }
-    uint8_t message[LWS_PRE + 1 + VOLLEY_MESSAGE_MAX];
-    uint16_t size;
-    memcpy(&size, socket->queue.bytes + socket->sent, SIZE_BYTES);
-    memcpy(message + LWS_PRE, socket->queue.bytes + socket->sent + SIZE_BYTES, size);
-    socket->sent += SIZE_BYTES + size;
-    if (backlog(&socket->connection) > 0 || socket->connection.closed)
-        lws_callback_on_writable(socket->wsi);
-    return lws_write(socket->wsi, message + LWS_PRE, size, LWS_WRITE_BINARY) < 0 ? -1 : 0;
+    memcpy(bytes, websocket->input, size);
+    websocket->input += size;
+    websocket->input_size -= size;
+    return (ssize_t)size;
 }
 
-static int receive(struct socket *socket, const void *bytes, size_t size) {
-    if (size > sizeof socket->incoming - socket->incoming_size) return -1;
-    if (size > 0) memcpy(socket->incoming + socket->incoming_size, bytes, size);
-    socket->incoming_size += size;
-    if (!lws_is_final_fragment(socket->wsi) || lws_remaining_packet_payload(socket->wsi) > 0)
-        return 0;
-
-    size = socket->incoming_size;
-    socket->incoming_size = 0;
-    if (size == 0 || socket->incoming[0] > VOLLEY_RELIABLE) return -1;
-    socket->connection.server->now_us = clock_now_us();
-    connection_receive(&socket->connection, (volley_channel)socket->incoming[0],
-                       socket->incoming + 1, size - 1);
-    if (socket->joined || !socket->connection.peer) return 0;
-    socket->joined = true;
-    socket->connection.server->web.unjoined_websockets--;
-    lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
-    return 0;
-}
-
-static int serve(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
-                 size_t size) {
-    struct socket *socket = user;
-    struct server *server = lws_context_user(lws_get_context(wsi));
-    switch (reason) {
-    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
-        return server->web.unjoined_websockets < UNJOINED_MAX ? 0 : -1;
-    case LWS_CALLBACK_ESTABLISHED:
-        *socket = (struct socket){{server, &METHODS}, wsi};
-        server->web.unjoined_websockets++;
-        lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, JOIN_DEADLINE_US / 1000000);
-        return 0;
-    case LWS_CALLBACK_RECEIVE: return receive(socket, in, size);
-    case LWS_CALLBACK_SERVER_WRITEABLE: return write_next(socket);
-    case LWS_CALLBACK_CLOSED:
-        if (!socket || !socket->wsi) return 0;
-        server->web.unjoined_websockets -= !socket->joined;
-        connection_lost(&socket->connection);
-        buffer_free(&socket->queue);
-        return 0;
-    default: return 0;
+static void on_message(wslay_event_context_ptr framing,
+                       const struct wslay_event_on_msg_recv_arg *message, void *owner) {
+    struct websocket *websocket = owner;
+    struct connection *connection = &websocket->connection;
+    if (wslay_is_ctrl_frame(message->opcode)) return;
+    if (message->msg_length == 0 || message->msg[0] > VOLLEY_RELIABLE) {
+        wslay_event_shutdown_read(framing);
+        close_with(websocket, WSLAY_CODE_UNSUPPORTED_DATA);
+        return;
     }
+    connection_receive(connection, (volley_channel)message->msg[0], message->msg + 1,
+                       message->msg_length - 1);
+    if (websocket->joined || !connection->peer) return;
+    websocket->joined = true;
+    connection->server->web.unjoined_websockets--;
+    tcp_set_deadline(websocket->stream, 0);
 }
 
-const struct lws_protocols WEBSOCKET_PROTOCOL = {"volley", serve, sizeof(struct socket),
-                                                 2 * VOLLEY_MESSAGE_MAX};
+static void receive(void *owner, const uint8_t *bytes, size_t size) {
+    struct websocket *websocket = owner;
+    websocket->connection.server->now_us = clock_now_us();
+    websocket->input = bytes;
+    websocket->input_size = size;
+    if (wslay_event_recv(websocket->framing) != 0) tcp_close(websocket->stream);
+    flush(websocket);
+
+    // A client that has said goodbye, or broken the framing, need not close its end to be gone.
+    if (!wslay_event_get_read_enabled(websocket->framing)) connection_lost(&websocket->connection);
+}
+
+static void release(void *owner) {
+    struct websocket *websocket = owner;
+    if (!websocket->joined) websocket->connection.server->web.unjoined_websockets--;
+    connection_lost(&websocket->connection);
+    wslay_event_context_free(websocket->framing);
+    free(websocket);
+}
+
+// ---- The handshake ----
+
+bool websocket_is_asked_for(const struct request_reader *reader) {
+    return reader->is_upgrade && strcasecmp(reader->headers[HEADER_UPGRADE], "websocket") == 0;
+}
+
+static bool offers_subprotocol(const char *list) {
+    while (*list) {
+        const size_t length = strcspn(list, ", \t");
+        if (length == strlen(SUBPROTOCOL) && strncmp(list, SUBPROTOCOL, length) == 0) return true;
+        list += length + strspn(list + length, ", \t");
+    }
+    return false;
+}
+
+// What is wrong with the request, or NULL.
+static const char *find_fault(const struct request_reader *reader) {
+    if (reader->is_head || strcmp(reader->request.method, "GET") != 0)
+        return "a WebSocket begins with GET";
+    if (strcmp(reader->headers[HEADER_WEBSOCKET_VERSION], "13") != 0)
+        return "the WebSocket's version must be 13";
+    if (strlen(reader->headers[HEADER_WEBSOCKET_KEY]) != KEY_LENGTH)
+        return "the WebSocket's key must be 16 bytes in base64";
+    if (!offers_subprotocol(reader->headers[HEADER_WEBSOCKET_PROTOCOL]))
+        return "the WebSocket must offer the subprotocol \"" SUBPROTOCOL "\"";
+    return NULL;
+}
+
+static void send_acceptance(struct tcp_stream *stream, const char *key) {
+    char salted[KEY_LENGTH + sizeof ACCEPT_GUID], proof[2 * SHA_DIGEST_LENGTH], head[256];
+    uint8_t digest[SHA_DIGEST_LENGTH];
+    snprintf(salted, sizeof salted, "%.*s" ACCEPT_GUID, KEY_LENGTH, key);
+    SHA1((const uint8_t *)salted, strlen(salted), digest);
+    sodium_bin2base64(proof, sizeof proof, digest, sizeof digest, sodium_base64_VARIANT_ORIGINAL);
+    snprintf(head, sizeof head,
+             "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+             "Sec-WebSocket-Accept: %s\r\nSec-WebSocket-Protocol: " SUBPROTOCOL "\r\n\r\n",
+             proof);
+    tcp_queue(stream, head, strlen(head));
+}
+
+static struct websocket *create(struct server *server, struct tcp_stream *stream) {
+    static const struct wslay_event_callbacks CALLBACKS = {.recv_callback = give_input,
+                                                           .send_callback = take_output,
+                                                           .on_msg_recv_callback = on_message};
+    struct websocket *websocket = malloc(sizeof *websocket);
+    if (!websocket) return NULL;
+    *websocket = (struct websocket){{server, &METHODS}, stream};
+    if (wslay_event_context_server_init(&websocket->framing, &CALLBACKS, websocket) != 0) {
+        free(websocket);
+        return NULL;
+    }
+    wslay_event_config_set_max_recv_msg_length(websocket->framing, MESSAGE_BYTES_MAX);
+    return websocket;
+}
+
+bool websocket_accept(struct server *server, struct tcp_stream *stream,
+                      const struct request_reader *reader, const struct buffer *unread,
+                      struct response *refusal) {
+    static const struct tcp_handlers HANDLERS = {.receive = receive, .closed = release};
+    struct web *web = &server->web;
+    const char *fault = find_fault(reader);
+    if (fault) {
+        *refusal = response_error(400, fault);
+        return false;
+    }
+    const bool has_room =
+        web->unjoined_websockets < UNJOINED_MAX && web->websockets.count < web->websockets_max;
+    struct websocket *websocket = has_room ? create(server, stream) : NULL;
+    if (!websocket) {
+        *refusal = response_error(503, "the server has no room for another WebSocket");
+        return false;
+    }
+    web->unjoined_websockets++;
+    tcp_assign(stream, &web->websockets, &HANDLERS, websocket);
+    tcp_set_deadline(stream, JOIN_DEADLINE_US / 1000);
+    send_acceptance(stream, reader->headers[HEADER_WEBSOCKET_KEY]);
+    receive(websocket, unread->bytes, unread->size);
+    return true;
+}

@@ -4,10 +4,12 @@ node_tests += {
   'server/backend': 'sockets',
   'server/capacity': 'programs',
   'server/files': 'sockets',
+  'server/http': 'sockets',
   'server/recovery': 'sockets',
   'server/reference': 'sockets',
   'server/server': 'sockets',
   'server/threads': 'deep',
+  'server/tls': 'sockets',
 }
 
 # One game, under several names and versions. As `shooter`, the release's client asks for it.

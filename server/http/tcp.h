@@ -1,0 +1,59 @@
+// One accepted TCP connection on the loop, with or without TLS.
+//
+// No handler is called from inside one of these functions, so an owner outlives its own calls.
+#ifndef SERVER_HTTP_TCP_H
+#define SERVER_HTTP_TCP_H
+
+#include <stdbool.h>
+#include <sys/queue.h>
+#include <uv.h>
+
+struct tcp_stream;
+struct ssl_ctx_st;
+
+// Open streams, in the order in which their deadlines were last set.
+struct tcp_list {
+    TAILQ_HEAD(, tcp_stream) streams;
+    size_t count;
+};
+
+struct tcp_handlers {
+    void (*receive)(void *owner, const uint8_t *bytes, size_t size);
+    void (*drained)(void *owner); // Once for each `tcp_await_drain`.
+    void (*closed)(void *owner);  // The last call, whoever closed it.
+};
+
+void tcp_list_init(struct tcp_list *list);
+void tcp_list_close(struct tcp_list *list);
+
+// Closes the first stream, if its deadline was set at least this long ago, and says whether it did.
+bool tcp_list_evict(struct tcp_list *list, uint64_t idle_ms);
+
+// Takes the socket, also if it fails and returns NULL. With `tls`, the stream is secure unless the
+// client begins in plain text. Call `tcp_assign` before the loop runs again.
+struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, struct ssl_ctx_st *tls);
+
+// Gives the stream to an owner. An owner that it had before hears no more of it.
+void tcp_assign(struct tcp_stream *stream, struct tcp_list *list,
+                const struct tcp_handlers *handlers, void *owner);
+
+bool tcp_is_secure(const struct tcp_stream *stream);
+
+// The stream is closed after this long, unless it is called again. 0 is never.
+void tcp_set_deadline(struct tcp_stream *stream, uint64_t wait_ms);
+
+// The queue has no bound but its owner's. `tcp_flush` sends what the socket takes now, and the
+// rest follows by itself.
+void tcp_queue(struct tcp_stream *stream, const void *bytes, size_t size);
+void tcp_flush(struct tcp_stream *stream);
+size_t tcp_backlog(const struct tcp_stream *stream);
+void tcp_await_drain(struct tcp_stream *stream);
+
+void tcp_set_reading(struct tcp_stream *stream, bool reading);
+
+// Sends what is queued, and gives the client a few seconds to read it and to close.
+void tcp_finish(struct tcp_stream *stream);
+
+void tcp_close(struct tcp_stream *stream);
+
+#endif

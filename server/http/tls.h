@@ -1,0 +1,24 @@
+// The server's certificate and key, which are read again when their files change.
+#ifndef SERVER_HTTP_TLS_H
+#define SERVER_HTTP_TLS_H
+
+#include "server/http/web_options.h"
+
+// All zero is no TLS.
+struct tls {
+    const struct web_options *options;
+    struct ssl_ctx_st *context; // For new connections. Each keeps the one that it began with.
+    int64_t expires_unix_s;
+    uint64_t failed_reloads;
+    uint64_t seen_stamp, tried_stamp; // Of the files.
+};
+
+bool tls_open(struct tls *tls, const struct web_options *options, volley_error *error);
+
+// Takes files that have changed, once they are as they were at the look before: a renewal writes
+// two, one after the other. A pair that does not load is logged, and the old one stays.
+void tls_look(struct tls *tls);
+
+void tls_close(struct tls *tls);
+
+#endif
