@@ -1,3 +1,5 @@
+rule_files: [alerts.yml]
+
 scrape_configs:
   - job_name: volley
     scrape_interval: 5s

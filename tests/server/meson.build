@@ -5,6 +5,7 @@ node_tests += {
   'server/capacity': 'programs',
   'server/files': 'sockets',
   'server/http': 'sockets',
+  'server/monitoring': 'sockets',
   'server/recovery': 'sockets',
   'server/reference': 'sockets',
   'server/server': 'sockets',
