@@ -16,6 +16,7 @@
     windows=(gcc-mingw-w64-x86-64-win32 dpkg-dev make llvm zip)
     platforms=(clang-tidy wine wine64 unzip cmake love bsdutils)
     bench=(luajit util-linux git)
+    fleet=(redis-server jq curl)
     coverage=(gcovr)
     image=(chromium)
 }

@@ -1,10 +1,11 @@
 // Measures Volley beside its peers and its last release, and prints Markdown tables. With --write,
 // each table also replaces the one between its markers in the manual.
-// Usage: node tests/bench/bench.js [--write] [vm] [games] [net] [client] [join] [server] [plot]
+// Usage: node tests/bench/bench.js [--write] [vm] [games] [net] [client] [join] [server] [fleet] [plot]
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 
+import { benchFleet } from '../fleet/bench.js';
 import { stopAll } from '../support/processes.js';
 import { benchJoin } from '../transport/join-bench.js';
 import { benchClient } from './client.js';
@@ -24,6 +25,7 @@ const PARTS = {
   client: benchClient,
   join: benchJoin,
   server: benchServer,
+  fleet: benchFleet,
 };
 
 /** @param {string} name @param {string} text */
