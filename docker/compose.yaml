@@ -1,8 +1,11 @@
 # `docker compose up` serves the game on http://localhost:7780/. Add `--profile metrics` for
-# Prometheus. The ports are open to this machine only: see docs/servers.md before you widen them.
+# Prometheus, and Grafana on http://localhost:3000/. The ports are open to this machine only: see
+# docs/servers.md before you widen them.
 #
 # `docker compose --profile fleet up` adds three servers that share their matches through Redis, on
 # http://localhost:7781/ to 7783. See docs/fleet.md.
+name: volley
+
 x-fleet-server: &fleet-server
   profiles: [fleet]
   build:
@@ -66,6 +69,21 @@ services:
       - 127.0.0.1:9090:9090
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./alerts.yml:/etc/prometheus/alerts.yml:ro
+
+  grafana:
+    profiles: [metrics]
+    image: grafana/grafana:11.1.0
+    depends_on: [prometheus]
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/volley.json
+    ports:
+      - 127.0.0.1:3000:3000
+    volumes:
+      - ./grafana/datasources.yml:/etc/grafana/provisioning/datasources/volley.yml:ro
+      - ./grafana/providers.yml:/etc/grafana/provisioning/dashboards/volley.yml:ro
+      - ./grafana/volley.json:/etc/grafana/dashboards/volley.json:ro
 
 volumes:
   data:

@@ -9,9 +9,8 @@
 //     is taken after that. So a match has one history and one result.
 //   - No tick waits for a write. The one exception is a hand-over: the match stands still from
 //     before its last write until the answer, so the heir gets every tick.
-//   - One write is on its way at a time. Any write may be lost, or take effect with its answer
-//   lost,
-//     and the next one sorts that out.
+//   - One write is on its way at a time. Any write may be lost, or take effect and have its answer
+//     lost. The next one sorts that out.
 //   - The owner keeps the whole journal, and writes at least twice a second even if it has nothing
 //     to add. So it learns soon of a new owner, and fills a registry that has lost its data.
 #ifndef PROTO_FLEET_OWNERSHIP_H

@@ -1,6 +1,6 @@
 // Measures Volley beside its peers and its last release, and prints Markdown tables. With --write,
 // each table also replaces the one between its markers in the manual.
-// Usage: node tests/bench/bench.js [--write] [vm] [games] [net] [client] [join] [server] [fleet] [plot]
+// Usage: node tests/bench/bench.js [--write] [PART...], where a part is one of PARTS, or `plot`
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';

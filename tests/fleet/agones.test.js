@@ -11,7 +11,7 @@ import { join, startRedis } from './support.js';
 
 after(stopAll);
 
-/** Answers as pkg/sdkserver does. `allocate` is what a GameServerAllocation does behind its back. */
+/** Answers as pkg/sdkserver does. `allocate` does what a GameServerAllocation would. */
 async function sidecar({ counters = { matches: { count: '0', capacity: '100' } } } = {}) {
   const status = {
     state: 'Scheduled',
@@ -48,7 +48,8 @@ async function sidecar({ counters = { matches: { count: '0', capacity: '100' } }
       counters.matches.count = `${Number(counters.matches.count) + 1}`;
     },
     is: (state, matches) => until(() =>
-      status.state === state && counters.matches?.count === matches?.toString(), `${state} ${matches}`),
+      status.state === state && counters.matches?.count === matches?.toString(),
+    `${state} ${matches}`),
     async rounds(more) {
       const before = times('GET /gameserver');
       await until(() => times('GET /gameserver') > before + more);
@@ -100,7 +101,8 @@ describe('under Agones, a server', { concurrency: true }, () => {
 
   test('advertises the address and the ports that it was given', async () => {
     const redis = await startRedis();
-    for (const [flags, host] of [[[], '203.0.113.9'], [['--advertise', 'a.example'], 'a.example']]) {
+    const cases = [[[], '203.0.113.9'], [['--advertise', 'a.example'], 'a.example']];
+    for (const [flags, host] of cases) {
       const agones = await sidecar();
       const server = await join(redis, flags, agones.env);
       const { address, url } = await server.event('fleet_up');
@@ -116,7 +118,8 @@ test('the manifests give only options that the server has', async () => {
   const flags = readFileSync('docker/agones/fleet.yaml', 'utf8').match(/(?<=- )--[a-z-]+/g);
   const variables = readFileSync('docker/compose.yaml', 'utf8').match(/(?<=VOLLEY_)[A-Z_]+/g);
   assert.ok(flags.includes('--admin-secret-file') && variables.includes('FLEET'));
-  for (const flag of [...flags, ...variables.map((name) => `--${name.toLowerCase().replaceAll('_', '-')}`)]) {
+  const flagOf = (variable) => `--${variable.toLowerCase().replaceAll('_', '-')}`;
+  for (const flag of [...flags, ...variables.map(flagOf)]) {
     assert.ok(help.includes(`  ${flag} `), flag);
   }
 });

@@ -54,7 +54,8 @@ describe('a match', { concurrency: 4 }, () => {
     assert.equal(await heir.stop('SIGTERM'), 0);
     const [last] = left.filter((server) => server !== heir);
     const handed = await heir.event('handed_over');
-    assert.deepEqual([handed.to, handed.tick], [last.address, (await last.event('recovered')).tick]);
+    assert.deepEqual([handed.to, handed.tick],
+      [last.address, (await last.event('recovered')).tick]);
     assert.deepEqual(filesIn(folders[servers.indexOf(heir)], '.vrp'), []);
     await playOn(bots, 2);
     await finish(last, bots, 'm', []);

@@ -21,7 +21,10 @@ const mended = (servers) => until(async () =>
   (await Promise.all(servers.map(isReady))).every(Boolean), 'the fleet to mend');
 
 const OUTAGES = {
-  'stands still': { begin: (redis) => redis.signal('SIGSTOP'), end: (redis) => redis.signal('SIGCONT') },
+  'stands still': {
+    begin: (redis) => redis.signal('SIGSTOP'),
+    end: (redis) => redis.signal('SIGCONT'),
+  },
   'comes back empty': { begin: (redis) => redis.process.stop(), end: (redis) => redis.start() },
 };
 

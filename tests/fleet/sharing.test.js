@@ -53,7 +53,8 @@ describe('a fleet', { concurrency: 4 }, () => {
   test('takes a token once, on whichever server, and through a kill', async () => {
     const { servers } = await startFleet(3, keyFlags);
     const [first, second, third] = servers;
-    const tokens = [tokenFor('m', 0, 'ada'), tokenFor('m', 1, 'bo'), tokenFor('m', 'spectator', 'cy')];
+    const tokens =
+      [tokenFor('m', 0, 'ada'), tokenFor('m', 1, 'bo'), tokenFor('m', 'spectator', 'cy')];
     const withToken = (server, token) => server.bot('m', '--token', token, '--progress');
     await first.create('m');
     const bots = [withToken(second, tokens[0]), withToken(third, tokens[1])];
@@ -67,7 +68,8 @@ describe('a fleet', { concurrency: 4 }, () => {
     await playOn(bots, 1);
     await second.bot('m', '--token', tokens[2], '--spectate').fails(1, /already used/);
     await finish(second, bots);
-    const late = await join({ url: first.child.spawnargs.find((word) => word.startsWith('redis:')) },
+    const url = first.child.spawnargs.find((word) => word.startsWith('redis:'));
+    const late = await join({ url },
       keyFlags());
     await withToken(late, tokens[1]).fails(1, /already used/);
     assert.equal(count(late, 'joined'), 0);
@@ -119,7 +121,8 @@ describe('a fleet', { concurrency: 4 }, () => {
     await Promise.all(servers.map(async (server, half) => {
       for (const name of names.filter((_, index) => index % 2 === half)) await server.create(name);
     }));
-    assert.deepEqual((await servers[0].ask('matches')).map(({ name }) => name).sort(), names.sort());
+    assert.deepEqual((await servers[0].ask('matches')).map(({ name }) => name).sort(),
+      names.sort());
   });
 
   test('ends a match whose server is dead, and forgets its replay in time', async () => {
@@ -129,7 +132,8 @@ describe('a fleet', { concurrency: 4 }, () => {
     assert.equal((await second.ask('matches/m', 'DELETE')).outcome, 'abandoned');
     await until(async () => (await second.ask('replays')).length === 0);
     await until(() => redis.ask('zcard', 'volley:1:leases') === '1');
-    const forEver = redis.ask('keys', '*').split('\n').filter((key) => redis.ask('ttl', key) === '-1');
+    const forEver =
+      redis.ask('keys', '*').split('\n').filter((key) => redis.ask('ttl', key) === '-1');
     assert.deepEqual(forEver.filter((key) => key !== 'volley:1:replays').sort(),
       ['volley:1:leases', 'volley:1:results', 'volley:1:servers']);
   });
@@ -183,7 +187,8 @@ describe('the options of a fleet', { concurrency: true }, () => {
       return `${address} ${url}`.replace(server.port, 'UDP').replace(server.httpPort, 'TCP');
     };
     assert.equal(await advertised('--advertise', 'a.example'), 'a.example:UDP ws://a.example:TCP/');
-    assert.equal(await advertised('--advertise', 'a.example:7', '--advertise-url', 'wss://b.example/x/'),
+    assert.equal(
+      await advertised('--advertise', 'a.example:7', '--advertise-url', 'wss://b.example/x/'),
       'a.example:7 wss://b.example/x/');
   });
 

@@ -28,7 +28,7 @@ const startWithFiles = (soft, hard, ...args) => new Process('prlimit', [`--nofil
   VOLLEYD, ...FREE_PORTS, ...adminFlags(), '--game', gameModule(), ...args]);
 
 describe('the HTTP port', { concurrency: true }, () => {
-  test('passes over an offer of HTTP/2, with a body or none, and keeps the connection', async () => {
+  test('declines HTTP/2, with a body or none, and keeps the connection', async () => {
     assert.equal((await create('h2c', '-H', BEARER, '--http2')).status, 201);
     const offer = 'Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAE\r\n';
     const caller = dial(shared.httpPort, `GET /healthz HTTP/1.1\r\nHost: h\r\n${offer}\r\n`);

@@ -77,7 +77,7 @@ test('each alert fires alone for its fault, and none for a healthy server', asyn
   await promtool('test', 'rules', `${place}/cases.yml`);
 });
 
-test("every metric that they name exists, and each of the dashboard's queries gives data", async () => {
+test("every metric that they name exists, and each panel's query gives data", async () => {
   const server = await serve();
   const metrics = await (await fetch(`${server.url}metrics`)).text();
   for (const name of (RULES + DASHBOARD).match(/volley_\w+/g))
