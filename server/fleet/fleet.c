@@ -155,10 +155,11 @@ void fleet_update(struct server *server) {
     outbox_send(&fleet->outbox, &fleet->redis);
     leftovers_update(server);
     if (!fleet->has_left) return;
-    if (redis_is_ready(&fleet->redis))
-        resign_if_due(server);
-    else
+    fleet->has_given_up = !redis_is_ready(&fleet->redis);
+    if (fleet->has_given_up)
         holdings_publish_unconfirmed(server);
+    else
+        resign_if_due(server);
 }
 
 // ---- Stopping ----
@@ -177,7 +178,8 @@ void fleet_leave(struct server *server) {
 }
 
 bool fleet_is_done(const struct fleet *fleet) {
-    return !fleet->on || fleet->has_resigned || !redis_is_ready(&fleet->redis);
+    return !fleet->on || fleet->has_resigned || fleet->has_given_up ||
+           !fleet->roster.own.address[0];
 }
 
 void fleet_close(struct server *server) {

@@ -36,6 +36,7 @@ struct fleet {
     bool is_up, is_down; // As was last logged. Neither, at first.
     bool drain_noted, needs_fresh_peers;
     bool has_left, resigning, has_resigned;
+    bool has_given_up; // It has left without Redis, and has published its results by itself.
 
     uint64_t taken, handed_over, fenced, redis_errors;
 };
