@@ -7,7 +7,7 @@
 #include <glob.h>
 #include <math.h>
 
-enum { TICKS = 300, BODIES_MAX = 1 << 18, DEBIAN_PATTERNS = 295 };
+enum { TICKS = 300, MOVE_TICKS = 13, BODIES_MAX = 1 << 18, DEBIAN_PATTERNS = 295 };
 
 // A column is a float, and the oracle's numbers are doubles.
 static const double POSITION_TOLERANCE = 0.05, DIRECTION_TOLERANCE = 0.05, SPEED_TOLERANCE = 0.001;
@@ -66,11 +66,16 @@ static bool agree(bs_vm *vm, const struct oracle *game, volley_error *error) {
     return !oracle_shot(game, view.count - first) || volley_fail(error, "a shot is missing");
 }
 
+// The pattern moves between two VMs by snapshot, so it must keep nothing outside of the state.
 static void compare(const char *path, double rank) {
     memset(draws, 0, sizeof draws);
-    bs_vm *vm = start(path, rank);
+    bs_vm *twins[] = {start(path, rank), start(path, rank)}, *vm = twins[0];
     struct oracle *game = oracle_open(path, rank, 192, -224, oracle_draw);
     for (int tick = 0; tick < TICKS; tick++) {
+        bs_vm *next = twins[tick / MOVE_TICKS % 2];
+        if (next != vm) vm_copy_state(next, vm);
+        vm = next;
+
         bs_target target = {200 + 90 * bs_sin(tick), -90 + 20 * bs_cos(3 * tick)};
         bs_set_targets(vm, &target, 1);
         bs_tick(vm);
@@ -86,7 +91,8 @@ static void compare(const char *path, double rank) {
             ck_abort_msg("%s, rank %g, tick %d: %s", path, rank, tick, error.message);
     }
     oracle_close(game);
-    bs_vm_free(vm);
+    bs_vm_free(twins[0]);
+    bs_vm_free(twins[1]);
 }
 
 START_TEST(the_whole_corpus_is_here) {

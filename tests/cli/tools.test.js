@@ -113,7 +113,8 @@ test('BulletML is imported as formatted scripts that survive rollbacks', async (
     .filter((name) => name.endsWith('.xml')).map((name) => `/usr/share/games/${game}/${name}`));
   assert.equal(files.length, 295);
   const pack = folder({ 'game.json': '{"playlist": [{"run": "main"}], "loop": true}' });
-  for (const file of files) {
+  // tests/bulletml has every one of them run and restored.
+  for (const file of files.filter((_, index) => index % 30 === 0)) {
     writeFileSync(`${pack}/main.bs`, await volley('import-bulletml', file).output());
     await volley('synctest', pack, '--ticks', 300, '--depth', 2).output();
   }
