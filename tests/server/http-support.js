@@ -33,11 +33,13 @@ export const WEBSOCKET_REQUEST = 'GET / HTTP/1.1\r\nHost: h\r\n' +
 export const frame = (payload, first = 0x82) =>
   Buffer.from([first, 0x80 | payload.length, 0, 0, 0, 0, ...payload]);
 
-/** A hello in protocol 1 for the game of tally.c, after its channel's byte. */
+/** A hello in one part for the game of tally.c, after its channel's byte. */
 export function hello(match, { spectate }) {
   const text = (words) => [words.length, ...Buffer.from(words)];
-  return [1, 1, 1, ...text('tally'), 2, ...text(match), ...text(''), ...text(''), Number(spectate),
-    ...randomBytes(16), 0, ...text(''), ...text(''), ...text(''), 0, ...Buffer.alloc(8)];
+  const EMPTY_FIELDS = Buffer.alloc(36); // From `rejoin` to `settings`.
+  const fields = [...text('tally'), 2, ...text(match), ...text(''), ...text(''), Number(spectate),
+    ...randomBytes(16), ...EMPTY_FIELDS];
+  return [1, 1, 2, 0, fields.length, ...fields];
 }
 
 /** A certificate for 127.0.0.1 that signs itself, with its key, and the flags that name them. */
