@@ -189,7 +189,9 @@ local function refuse_write(match, intent, fence, offset)
     return { 'fenced', 1, advert_of(namesake.owner) }
   end
 
-  local size = match.fence == fence and match.size or 0
+  -- A Redis that is short of memory may have evicted the journal alone.
+  local has_journal = match.fence == fence and call('EXISTS', match.key .. ':journal') == 1
+  local size = has_journal and match.size or 0
   if offset ~= size then return { 'misplaced', size, '' } end
 
   -- A hand-over that has waited out an outage is stale: its match has played on since.
@@ -204,6 +206,7 @@ function operations.write(name, instance, intent, fence, offset, bytes, game, fi
   if refusal then return refusal end
 
   if match.fence < fence then enter_match(match, fence, game) end
+  call('SET', name_key(name), instance, 'NX')
   if bytes ~= '' then call('XADD', match.key .. ':journal', '*', 'bytes', bytes) end
   if bytes ~= '' and offset == 0 then
     call('SET', PREFIX .. 'replays:' .. file, match.key .. ':journal')
@@ -250,9 +253,11 @@ function operations.take(name, instance, fence)
   end
   set_owner(match, me, match.fence + 1)
   local fields = call('HMGET', match.key, 'stalls', 'tick', 'file', 'seats', 'keyframe')
+  local journal = read_journal(match.key .. ':journal')
+  call('HSET', match.key, 'size', #journal)
   return {
     match.fence, tonumber(fields[1]) or 0, tonumber(fields[2]), fields[3], fields[4] or '',
-    fields[5] or '', read_tokens(name), read_journal(match.key .. ':journal'),
+    fields[5] or '', read_tokens(name), journal,
   }
 end
 

@@ -83,6 +83,27 @@ describe('when Redis', { concurrency: true }, () => {
     await other.bot('m', '--token', tokens[0]).fails(1, /already used/);
   });
 
+  test("evicts a match's journal and its name, the owner puts them back", async () => {
+    const { redis, servers: [owner, other] } = await startFleet(2);
+    const bots = await begin(owner);
+    const keys = [redis.ask('keys', '*:journal'), 'volley:1:{m:m}'];
+    assert.equal(redis.ask('del', ...keys), '2');
+    await until(() => redis.ask('exists', ...keys) === '2');
+    await owner.stop();
+    await playOn(bots, 1);
+    await finish(other, bots);
+  });
+
+  test('evicts the journal of a dead server, the match ends with one result', async () => {
+    const { redis, servers: [owner, other] } = await startFleet(2);
+    await begin(owner);
+    await owner.stop();
+    assert.equal(redis.ask('del', redis.ask('keys', '*:journal')), '1');
+    await until(async () => (await other.ask('results')).length > 0, 'a result');
+    assert.equal((await onlyResult(other, 'm')).outcome, 'abandoned');
+    assert.equal(count(other, 'set_aside'), 1);
+  });
+
   test('is not there at the start, a server waits for it', async () => {
     const redis = await startRedis();
     await redis.process.stop();
