@@ -1,4 +1,5 @@
-// The same faults at length: a minute without Redis, and the simulation on many more seeds.
+// The slow tests: a minute without Redis, the simulation on many more seeds, and the demo.
+import assert from 'node:assert/strict';
 import { after, describe, test } from 'node:test';
 
 import { BUILD, Process, stopAll } from '../support/processes.js';
@@ -11,4 +12,7 @@ describe('at length', { concurrency: true }, () => {
 
   test('the simulation holds on 20 times as many seeds', () =>
     new Process(`${BUILD}/tests/fleet-simulation`, [], { env: { FLEET_SEEDS: 20 } }).output());
+
+  test('the demo moves its match twice, and ends on one hash', async () => assert.match(
+    await new Process('server/fleet/demo', [BUILD]).output(), /all end on [0-9a-f]{16}/));
 });
