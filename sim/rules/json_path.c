@@ -10,7 +10,9 @@ typedef enum search { FOUND, ABSENT, FAILED } search;
 
 static json_scanner scanner_for(const char *json, volley_error *error) {
     const uint8_t *bytes = (const uint8_t *)json;
-    return (json_scanner){.at = bytes, .end = bytes + strlen(json), .error = error};
+    json_scanner scanner = {.at = bytes, .end = bytes + strlen(json), .error = error};
+    json_scan_take(&scanner, JSON_BYTE_ORDER_MARK); // The text may be a file of a pack.
+    return scanner;
 }
 
 // Moves into the object or list that comes next, to the item that `length` bytes of `name` name.

@@ -20,7 +20,7 @@ bool json_scan_start(json_scanner *scanner, const volley_file *file, volley_erro
     *scanner = (json_scanner){file->name, bytes, bytes + file->size, 1, error};
     if (file->size >= 2 && (bytes[0] >= 0xFE || bytes[0] == 0 || bytes[1] == 0))
         return json_scan_fail(scanner, "this looks like UTF-16; save the file as UTF-8");
-    json_scan_take(scanner, "\xEF\xBB\xBF");
+    json_scan_take(scanner, JSON_BYTE_ORDER_MARK);
     return true;
 }
 

@@ -13,6 +13,8 @@ typedef struct json_scanner {
 
 enum { JSON_END = -1, JSON_STRING_MAX_BYTES = 255 };
 
+#define JSON_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 typedef char json_string[JSON_STRING_MAX_BYTES + 1];
 
 // Skips a UTF-8 byte order mark, and refuses UTF-16.

@@ -53,6 +53,8 @@ START_TEST(values_are_found_by_path_and_left_alone_on_failure) {
     ck_assert(volley_json_bool(json, "on", &on, &error) && on);
     ck_assert(volley_json_text(json, "kit.items.1", text, sizeof text, &error));
     ck_assert_str_eq(text, "lamp");
+    ck_assert(volley_json_number("\xEF\xBB\xBF{\r\n\"f\": 1}\r\n", "f", 0, 1, &number, &error));
+    ck_assert(number == 1);
 
     ck_assert(!volley_json_integer(json, "f", 0, 1, &whole, &error) && whole == -3);
     ck_assert_str_eq(error.message, "\"f\" must be a whole number from 0 to 1");
