@@ -19,12 +19,14 @@ enum {
     POLL_MS = 20,
     SPARE_US = 30000000,
     PLAIN_PROGRESS_TICKS = 180,
-    EARLY_FAULT_TICK = 100
+    EARLY_FAULT_TICK = 100,
+    SERVER_ARGUMENTS_MAX = 10,
 };
 
 struct demo {
     const volley_rules *rules;
     const char *game_path; // NULL for the shooter.
+    const char *pack;      // NULL for the game's default.
     int64_t ticks, fault_tick;
     char folder[PATH_MAX];
     struct child server, relay, bots[VOLLEY_SEATS];
@@ -69,17 +71,21 @@ static bool start_bot(struct demo *demo, int seat, const char *address, volley_e
     return child_start(&demo->bots[seat], bot, error);
 }
 
+// Appends to a list that ends in NULL, unless `value` is NULL.
+static void add_option(const char **arguments, const char *flag, const char *value) {
+    if (!value) return;
+    while (*arguments) arguments++;
+    arguments[0] = flag;
+    arguments[1] = value;
+}
+
 static bool start(struct demo *demo, volley_error *error) {
     char server[32], relay[32];
-    const char *const volleyd[] = {"volleyd",
-                                   "--port=0",
-                                   "--http-port=0",
-                                   "--drain=0",
-                                   "--data",
-                                   demo->folder,
-                                   demo->game_path ? "--game" : NULL,
-                                   demo->game_path,
-                                   NULL};
+    const char *volleyd[SERVER_ARGUMENTS_MAX + 1] = {"volleyd", "--port=0", "--http-port=0",
+                                                     "--drain=0"};
+    add_option(volleyd, "--data", demo->folder);
+    add_option(volleyd, "--game", demo->game_path);
+    add_option(volleyd, "--pack", demo->pack);
     const char *const link[] = {"volley",   "relay",     "--port=0", "--delay=50", "--jitter=10",
                                 "--loss=5", "--connect", server,     NULL};
     if (!start_listener(&demo->server, volleyd, server, error)) return false;
@@ -187,7 +193,10 @@ static bool summarise(const struct demo *demo, volley_error *error) {
 int command_demo(const command_call *call) {
     struct demo demo = {.rules = call->rules, .game_path = call->game_path, .ticks = 900};
     const option table[] = {
-        {"ticks", "N", "How long to play", .integer = &demo.ticks, .min = 300, .max = 3600}, {0}};
+        {"ticks", "N", "How long to play", .integer = &demo.ticks, .min = 300, .max = 3600},
+        {"pack", "NAME|DIR", "A built-in pack, or a pack's folder", .text = &demo.pack},
+        {0},
+    };
     int status = command_parse(call, table, NULL);
     if (status != OPTIONS_PARSED) return status;
 
@@ -195,8 +204,8 @@ int command_demo(const command_call *call) {
         return options_usage_error(
             call->program, "the demo runs the stock programs: give it a module with --game");
 
-    // Another game's match may be short.
-    demo.fault_tick = call->game_path ? EARLY_FAULT_TICK : demo.ticks / 2;
+    // The match of another game or pack may be short.
+    demo.fault_tick = call->game_path || demo.pack ? EARLY_FAULT_TICK : demo.ticks / 2;
     volley_error error;
     const char *temporary = getenv("TMPDIR");
     snprintf(demo.folder, sizeof demo.folder, "%s/volley-demo-XXXXXX",

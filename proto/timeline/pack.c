@@ -91,8 +91,13 @@ bool pack_load(struct pack *pack, const volley_rules *rules, volley_error *error
     float_mode_enter(&mode);
     pack->content = rules->load ? rules->load(&pack->files, error) : NULL;
     float_mode_leave(&mode);
-    if (pack->content || !rules->load) pack->rules = rules;
-    return pack->rules != NULL;
+    if (pack->content || !rules->load) {
+        pack->rules = rules;
+        return true;
+    }
+    if (!error || pack->files.file_count > 0) return false;
+    const volley_error why = *error;
+    return volley_fail(error, "%s\nThe pack has no files. Name the folder of one.", why.message);
 }
 
 struct pack *pack_retain(struct pack *pack) {

@@ -102,6 +102,11 @@ describe('a match', { concurrency: true }, () => {
     assert.match(await volley('demo', '--ticks', 300).output(), /All three agree/);
   });
 
+  test('in the demo is of the pack that is named', async () => {
+    await volley('demo', '--pack', folder()).fails(1, /The pack has no files/);
+    assert.match(await volley('demo', '--ticks', 300, '--pack', 'embers').output(), /three agree/);
+  });
+
   test('explains a desync from its bundle, its logs and its replay', async () => {
     const data = folder();
     const logs = folder();
