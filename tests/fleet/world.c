@@ -14,7 +14,7 @@ enum {
     SERVERS = 3,
     MATCHES = 4,
     NOBODY = -1,
-    MESSAGES_MAX = 128,
+    MESSAGES_MAX = 1024, // An outage keeps all that is sent during it.
     ENTRIES_TO_WIN = 70,
     ENTRIES_MAX = 512,
 
