@@ -46,7 +46,9 @@ node_tests = {}
 # A test that cannot be built, with its suite and what it lacks. It is listed, and fails.
 unavailable = {}
 
+# Tests start in this order, and the first folder's take longest.
 foreach folder : [
+  'cli',
   'vm',
   'game',
   'bulletml',
@@ -57,7 +59,6 @@ foreach folder : [
   'server',
   'fleet',
   'limits',
-  'cli',
   'authoring',
   'web',
   'install',
