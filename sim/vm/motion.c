@@ -90,17 +90,22 @@ static bool steer(bs_vm *vm, actor a) {
     return true;
 }
 
-// A server's many VMs push each other out of the cache, so records are asked for in batches, and
-// arrive together. Returns the row to go on from.
+// A server's many VMs push each other out of the cache. A loop that does nothing but load has many
+// records on their way at once. Real loads measure faster here than prefetch hints.
+static void fetch_records(const world *w, const table *t, const uint32_t *rows, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const volatile record *r = &w->records[t->record[rows[i]]];
+        (void)r->motion.parts;
+        (void)r->first;
+    }
+}
+
+// Returns the row to go on from.
 static uint32_t steer_some(bs_vm *vm, table *t, uint32_t row) {
     uint32_t rows[STEERED_AT_ONCE], count = 0;
-    while (count < STEERED_AT_ONCE &&
-           (row = table_seek(t, t->status, row, ROW_STEERED)) < t->count) {
-        const record *r = &vm->world.records[t->record[row]];
-        __builtin_prefetch(r);
-        __builtin_prefetch(&r->first);
+    while (count < STEERED_AT_ONCE && (row = table_seek(t, t->status, row, ROW_STEERED)) < t->count)
         rows[count++] = row++;
-    }
+    fetch_records(&vm->world, t, rows, count);
     for (uint32_t i = 0; i < count; i++) {
         actor a = {t, rows[i]};
         if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
