@@ -83,17 +83,18 @@ async function measureLoads(version, loads) {
 export async function benchServer() {
   const echoBefore = await echoCost();
   const steps = await measureLoads(VERSIONS.today, LOADS);
-  const compared = LOADS.indexOf(COMPARED_LOAD);
-  const releaseSteps = await measureLoads(VERSIONS.release, LOADS.slice(0, compared + 1));
+
+  // The two share one core at one time, so that whatever else the host does hits both alike.
+  const [[{ cost: today }], [{ cost: release }]] = await Promise.all(
+    [VERSIONS.today, VERSIONS.release].map((each) => measureLoads(each, [COMPARED_LOAD / 2])));
   const echo = Math.min(echoBefore, await echoCost());
-  const [today, release, fullest] =
-    [steps[compared].cost, releaseSteps[compared].cost, steps[steps.length - 1]];
+  const fullest = steps[steps.length - 1];
   /** @param {number} share */
   const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 
   return {
-    server: table([`${COMPARED_LOAD} matches`, 'CPU for a match and tick', 'times the release',
-      'times the echo'],
+    server: table([`${COMPARED_LOAD} matches on a core`, 'CPU for a match and tick',
+      'times the release', 'times the echo'],
     Object.entries({ Volley: today, 'the last release': release, 'a bare ENet echo': echo })
       .map(([name, cost]) => [name, us(cost), times(cost, release), times(cost, echo)])),
     loads: `${table(['matches', 'of a core', 'CPU for a match and tick',
