@@ -66,9 +66,11 @@ bool work_queue_submit(struct work_queue *queue, struct work *work) {
         queue->bytes += work->bytes;
         queue->unfinished++;
         work_list_push(&queue->waiting, work);
-        uv_cond_signal(&queue->submitted);
     }
     uv_mutex_unlock(&queue->mutex);
+
+    // On a shared core, a thread that is woken under the mutex would run only to wait for it.
+    if (taken) uv_cond_signal(&queue->submitted);
     return taken;
 }
 
