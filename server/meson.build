@@ -16,6 +16,7 @@ server_lib = static_library(
   'log.c',
   'main.c',
   'metrics.c',
+  'percent.c',
   'secrets.c',
   'settings.c',
   'work_queue.c',

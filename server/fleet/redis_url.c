@@ -1,7 +1,9 @@
 // Where the fleet's Redis is.
 #include "server/fleet/redis_url.h"
 
-#include <libwebsockets.h>
+#include "server/percent.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,15 +12,10 @@
 
 enum { DEFAULT_PORT = 6379 };
 
-// libwebsockets decodes as a form does, where a plus is a space. In a password it is a plus.
 static bool decode(const char *text, size_t size, char field[REDIS_FIELD_BYTES]) {
-    char escaped[3 * REDIS_URL_BYTES], decoded[REDIS_URL_BYTES], *end = escaped;
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '%' && strspn(text + i + 1, DIGITS "abcdefABCDEF") < 2) return false;
-        end = text[i] == '+' ? stpcpy(end, "%2B") : mempcpy(end, text + i, 1);
-    }
-    *end = '\0';
-    if (lws_urldecode(decoded, escaped, sizeof decoded) != 0) return false;
+    char decoded[REDIS_URL_BYTES];
+    snprintf(decoded, sizeof decoded, "%.*s", (int)size, text);
+    if (!percent_decode(decoded, PLUS_IS_PLUS)) return false;
     return snprintf(field, REDIS_FIELD_BYTES, "%s", decoded) < REDIS_FIELD_BYTES;
 }
 

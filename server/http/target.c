@@ -1,24 +1,9 @@
 // Turns the address that a request names into its path and its query.
 #include "server/http/target.h"
 
-#include <sodium.h>
-#include <string.h>
+#include "server/percent.h"
 
-// In place. A `+` is a space in a path too, for clients that encode a name as they would a form.
-static bool decode(char *text) {
-    char *out = text;
-    for (const char *at = text; *at; at++) {
-        uint8_t byte = *at == '+' ? ' ' : (uint8_t)*at;
-        if (*at == '%') {
-            if (!at[1] || sodium_hex2bin(&byte, 1, at + 1, 2, NULL, NULL, NULL) != 0) return false;
-            at += 2;
-        }
-        if (byte == '\0') return false;
-        *out++ = (char)byte;
-    }
-    *out = '\0';
-    return true;
-}
+#include <string.h>
 
 // `path` begins with a slash, and `clean` has room for a copy of it.
 static void remove_dot_segments(const char *path, char *clean) {
@@ -42,7 +27,8 @@ static void read_query(char *query, struct request *request) {
     memset(request->query, 0, sizeof request->query);
     for (size_t count = 0; query && count < QUERY_PARTS_MAX;) {
         char *part = strsep(&query, "&;");
-        if (decode(part) && strlen(part) < QUERY_PART_MAX) strcpy(request->query[count++], part);
+        if (percent_decode(part, PLUS_IS_SPACE) && strlen(part) < QUERY_PART_MAX)
+            strcpy(request->query[count++], part);
     }
 }
 
@@ -53,7 +39,10 @@ enum target_status target_read(char *target, struct request *request) {
     // A proxy may send the scheme and the host too.
     char *host = path[0] == '/' ? NULL : strstr(path, "://");
     if (host) path = strchrnul(host + strlen("://"), '/');
-    if (!decode(path) || (path[0] != '/' && !host)) return TARGET_MALFORMED;
+
+    // A `+` is a space in a path too, for clients that encode a name as they would a form.
+    if (!percent_decode(path, PLUS_IS_SPACE)) return TARGET_MALFORMED;
+    if (path[0] != '/' && !host) return TARGET_MALFORMED;
     if (strlen(path) >= sizeof request->path) return TARGET_TOO_LONG;
     remove_dot_segments(path[0] ? path : "/", request->path);
     return TARGET_GOOD;

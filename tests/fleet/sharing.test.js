@@ -206,6 +206,7 @@ describe('the options of a fleet', { concurrency: true }, () => {
     [['--fleet', 'redis://127.0.0.1:70000'], /wrong port/],
     [['--fleet', 'redis://127.0.0.1:1/one'], /number of a database/],
     [['--fleet', 'redis://:100%@127.0.0.1:1'], /%XX/],
+    [['--fleet', 'redis://:a%00b@127.0.0.1:1'], /%XX/],
     [['--fleet', 'redis://'], /no host/],
     [['--fleet', 'redis://127.0.0.1:1', '--fleet-file', 'f'], /either/],
     [['--advertise', 'a.example'], /need --fleet/],
