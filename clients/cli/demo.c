@@ -20,7 +20,7 @@ enum {
     SPARE_US = 30000000,
     PLAIN_PROGRESS_TICKS = 180,
     EARLY_FAULT_TICK = 100,
-    SERVER_ARGUMENTS_MAX = 10,
+    ARGUMENTS_MAX = 15,
 };
 
 struct demo {
@@ -50,27 +50,6 @@ static bool start_listener(struct child *child, const char *const *arguments, ch
     return text || volley_fail(error, "%s did not start", arguments[0]);
 }
 
-static bool start_bot(struct demo *demo, int seat, const char *address, volley_error *error) {
-    char last[32], corrupt[32];
-    snprintf(last, sizeof last, "--ticks=%" PRId64, demo->ticks);
-    snprintf(corrupt, sizeof corrupt, "--corrupt-at=%" PRId64, seat ? demo->fault_tick : 0);
-    const char *const bot[] = {"volley",
-                               "bot",
-                               "--match=demo",
-                               "--json",
-                               "--progress",
-                               "--connect",
-                               address,
-                               last,
-                               corrupt,
-                               seat ? "--seat=1" : "--seat=0",
-                               seat ? "--player=bot 2" : "--player=bot 1",
-                               demo->game_path ? "--game" : NULL,
-                               demo->game_path,
-                               NULL};
-    return child_start(&demo->bots[seat], bot, error);
-}
-
 // Appends to a list that ends in NULL, unless `value` is NULL.
 static void add_option(const char **arguments, const char *flag, const char *value) {
     if (!value) return;
@@ -79,10 +58,22 @@ static void add_option(const char **arguments, const char *flag, const char *val
     arguments[1] = value;
 }
 
+static bool start_bot(struct demo *demo, int seat, const char *address, volley_error *error) {
+    char last[32], corrupt[32];
+    snprintf(last, sizeof last, "--ticks=%" PRId64, demo->ticks);
+    snprintf(corrupt, sizeof corrupt, "--corrupt-at=%" PRId64, seat ? demo->fault_tick : 0);
+    const char *bot[ARGUMENTS_MAX + 1] = {"volley",     "bot", "--match=demo", "--json",
+                                          "--progress", last,  corrupt};
+    add_option(bot, "--connect", address);
+    add_option(bot, "--seat", seat ? "1" : "0");
+    add_option(bot, "--player", seat ? "bot 2" : "bot 1");
+    add_option(bot, "--game", demo->game_path);
+    return child_start(&demo->bots[seat], bot, error);
+}
+
 static bool start(struct demo *demo, volley_error *error) {
     char server[32], relay[32];
-    const char *volleyd[SERVER_ARGUMENTS_MAX + 1] = {"volleyd", "--port=0", "--http-port=0",
-                                                     "--drain=0"};
+    const char *volleyd[ARGUMENTS_MAX + 1] = {"volleyd", "--port=0", "--http-port=0", "--drain=0"};
     add_option(volleyd, "--data", demo->folder);
     add_option(volleyd, "--game", demo->game_path);
     add_option(volleyd, "--pack", demo->pack);
