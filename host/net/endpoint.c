@@ -2,6 +2,7 @@
 #include "host/net/endpoint.h"
 
 #include "host/net/resend.h"
+#include "host/net/send_batch.h"
 #include "host/net/socket.h"
 #include "host/system/clock.h"
 #include "proto/wire/buffer.h"
@@ -15,9 +16,10 @@ enum {
     WAITING_BYTES_MAX = 128 << 10,
     SERVICES_MAX = 64, // In one receive. ENet reads up to 256 datagrams in each.
     DISCARDS_MAX = 1024,
-    TIMEOUT_MS = 15000, // Far off: the match and the session decide when a peer is gone.
+    TIMEOUT_MS = 15000,      // Far off: the match and the session decide when a peer is gone.
+    PING_INTERVAL_MS = 5000, // The tick's datagrams already show that a peer is there.
     CLOCK_STEP_MS = 50,
-    CHUNK_BYTES_MIN = 256, // A smaller message may share a datagram with inputs.
+    CHUNK_BYTES_MIN = BATCHED_MESSAGE_BYTES_MAX + 1, // A smaller message leaves with the inputs.
 };
 
 struct peer_state {
@@ -46,6 +48,7 @@ struct endpoint {
     bool kernel_filters;
     uint32_t kernel_drops; // Those that `traffic` has counted.
     struct endpoint_traffic traffic;
+    struct send_batch batch;
 };
 
 static struct peer_state *state_of(const struct endpoint *endpoint, const ENetPeer *peer) {
@@ -72,6 +75,7 @@ static void follow_clock(struct endpoint *endpoint) {
 static void set_limits(ENetPeer *peer) {
     peer->mtu = UDP_BYTES_MAX;
     enet_peer_timeout(peer, 0, TIMEOUT_MS, TIMEOUT_MS);
+    enet_peer_ping_interval(peer, PING_INTERVAL_MS);
 }
 
 // ENet looks at each of its peers on every call, so it is shown no more than have been needed.
@@ -242,6 +246,10 @@ void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption 
     }
     if (size == 0) return;
     bool reliable = channel == VOLLEY_RELIABLE;
+    if (!reliable && size < CHUNK_BYTES_MIN) {
+        send_batch_add(&endpoint->batch, peer, (uint8_t)channel, bytes, size);
+        return;
+    }
     ENetPacket *packet = enet_packet_create(
         bytes, size, reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
     if (!packet) return;
@@ -267,6 +275,7 @@ static void collect_totals(struct endpoint *endpoint) {
 
 // An input that shared a datagram with a chunk would wait for it to cross, and be dropped with it.
 void endpoint_flush(struct endpoint *endpoint) {
+    send_batch_flush(&endpoint->batch, endpoint->host);
     follow_clock(endpoint);
     enet_host_flush(endpoint->host);
     if (endpoint->held.size > 0) {

@@ -3,5 +3,6 @@ host_sources += files(
   'endpoint.c',
   'inspect.c',
   'resend.c',
+  'send_batch.c',
   host_machine.system() == 'linux' ? 'socket_linux.c' : 'socket_portable.c',
 )

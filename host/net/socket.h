@@ -31,6 +31,17 @@ int socket_peek(ENetSocket socket, void *bytes, size_t capacity);
 
 void socket_send(ENetSocket socket, const void *bytes, size_t size, const struct route *route);
 
+enum { SOCKET_BATCH_MAX = 64 };
+
+struct outgoing_datagram {
+    ENetAddress remote;
+    const void *bytes;
+    size_t size;
+};
+
+// Sends up to SOCKET_BATCH_MAX, in order. One that the system refuses is lost, and the rest go on.
+void socket_send_batch(ENetSocket socket, const struct outgoing_datagram *datagrams, size_t count);
+
 // Has the kernel drop datagrams of any other size, or returns false if this kernel cannot.
 bool socket_filter_sizes(ENetSocket socket, size_t smallest, size_t largest);
 

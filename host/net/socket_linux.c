@@ -1,6 +1,7 @@
 // Sockets on Linux, where the kernel filters datagrams and says which address each came to.
 #include "host/net/socket.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/sock_diag.h>
@@ -67,10 +68,13 @@ int socket_peek(ENetSocket socket, void *bytes, size_t capacity) {
     return (int)recv(socket, bytes, capacity, MSG_PEEK);
 }
 
+static struct sockaddr_in system_address(ENetAddress address) {
+    return (struct sockaddr_in){
+        .sin_family = AF_INET, .sin_port = htons(address.port), .sin_addr = {address.host}};
+}
+
 void socket_send(ENetSocket socket, const void *bytes, size_t size, const struct route *route) {
-    struct sockaddr_in remote = {.sin_family = AF_INET,
-                                 .sin_port = htons(route->remote.port),
-                                 .sin_addr = {route->remote.host}};
+    struct sockaddr_in remote = system_address(route->remote);
     const struct in_pktinfo info = {.ipi_spec_dst = {route->local_host}};
     union route_control control = {.bytes = {0}};
     control.header.cmsg_len = CMSG_LEN(sizeof info);
@@ -84,6 +88,27 @@ void socket_send(ENetSocket socket, const void *bytes, size_t size, const struct
                                    .msg_control = &control,
                                    .msg_controllen = sizeof control};
     sendmsg(socket, &message, 0);
+}
+
+void socket_send_batch(ENetSocket socket, const struct outgoing_datagram *datagrams, size_t count) {
+    assert(count <= SOCKET_BATCH_MAX);
+    struct sockaddr_in remotes[SOCKET_BATCH_MAX];
+    struct iovec payloads[SOCKET_BATCH_MAX];
+    struct mmsghdr messages[SOCKET_BATCH_MAX];
+    for (size_t i = 0; i < count; i++) {
+        remotes[i] = system_address(datagrams[i].remote);
+        payloads[i] = (struct iovec){(void *)datagrams[i].bytes, datagrams[i].size};
+        messages[i] = (struct mmsghdr){{.msg_name = &remotes[i],
+                                        .msg_namelen = sizeof remotes[i],
+                                        .msg_iov = &payloads[i],
+                                        .msg_iovlen = 1}};
+    }
+
+    // `sendmmsg` stops before a message that it cannot send, and fails only if that is the first.
+    for (size_t done = 0; done < count;) {
+        int sent = sendmmsg(socket, messages + done, (unsigned)(count - done), 0);
+        done += sent > 0 ? (size_t)sent : 1;
+    }
 }
 
 // A filter sees the datagram with its UDP header, and returns how many bytes of it to keep.

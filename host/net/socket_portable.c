@@ -56,6 +56,11 @@ void socket_send(ENetSocket socket, const void *bytes, size_t size, const struct
                      &(ENetBuffer){.data = (void *)bytes, .dataLength = size}, 1);
 }
 
+void socket_send_batch(ENetSocket socket, const struct outgoing_datagram *datagrams, size_t count) {
+    for (const struct outgoing_datagram *next = datagrams; next < datagrams + count; next++)
+        socket_send(socket, next->bytes, next->size, &(struct route){next->remote});
+}
+
 bool socket_filter_sizes(ENetSocket socket, size_t smallest, size_t largest) {
     (void)socket, (void)smallest, (void)largest;
     return false;

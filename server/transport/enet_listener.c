@@ -27,7 +27,6 @@ enum {
     CLOSING_US = 3000000,
     CONNECT_INTERVAL_US = 500,
     CONNECT_BURST = 1000,
-    PING_INTERVAL_MS = 5000,
 };
 
 struct slot {
@@ -153,7 +152,6 @@ static void handle_event(void *context, const ENetEvent *event) {
         .endpoint = binding->endpoint,
         .peer = event->peer,
         .open = true};
-    enet_peer_ping_interval(event->peer, PING_INTERVAL_MS);
 }
 
 // ---- Strangers ----

@@ -66,10 +66,14 @@ static void send_zeros(struct side *side, volley_channel channel, size_t size) {
 }
 
 // Takes the next datagram out of the side's socket, so that its endpoint never sees it.
+static int steal_bytes(const struct side *side, uint8_t bytes[UDP_BYTES_MAX]) {
+    poll(&(struct pollfd){host_of(side)->socket, POLLIN, 0}, 1, -1);
+    return socket_receive(host_of(side)->socket, bytes, UDP_BYTES_MAX, &(struct route){0});
+}
+
 static int steal_datagram(const struct side *side) {
     uint8_t bytes[UDP_BYTES_MAX];
-    poll(&(struct pollfd){host_of(side)->socket, POLLIN, 0}, 1, -1);
-    return socket_receive(host_of(side)->socket, bytes, sizeof bytes, &(struct route){0});
+    return steal_bytes(side, bytes);
 }
 
 START_TEST(one_receive_reads_past_strays_of_every_kind_and_counts_them) {
@@ -124,6 +128,54 @@ START_TEST(an_input_leaves_before_the_chunks_of_its_pass_and_alone) {
     endpoint_flush(server.endpoint);
     ck_assert_int_lt(steal_datagram(&client), 3 * INPUT_BYTES);
     ck_assert_int_gt(steal_datagram(&client), CHUNK_SIZE);
+}
+END_TEST
+
+START_TEST(a_batched_input_has_the_bytes_that_enet_would_send) {
+    static const uint16_t LAST_GROUPS[] = {0, 0x1234, UINT16_MAX};
+    static const uint8_t INPUT[] = {1, 2, 3, 4, 5};
+    uint8_t ours[UDP_BYTES_MAX], enets[UDP_BYTES_MAX];
+    server.peer->outgoingPeerID = 0x321;
+    server.peer->outgoingSessionID = (uint8_t)(1 + _i);
+
+    server.peer->outgoingUnsequencedGroup = LAST_GROUPS[_i];
+    endpoint_send(server.endpoint, server.peer, NULL, VOLLEY_UNRELIABLE, INPUT, sizeof INPUT);
+    endpoint_flush(server.endpoint);
+    int size = steal_bytes(&client, ours);
+
+    server.peer->outgoingUnsequencedGroup = LAST_GROUPS[_i];
+    enet_peer_send(server.peer, VOLLEY_UNRELIABLE,
+                   enet_packet_create(INPUT, sizeof INPUT, ENET_PACKET_FLAG_UNSEQUENCED));
+    endpoint_flush(server.endpoint);
+    ck_assert_int_eq(steal_bytes(&client, enets), size);
+    ck_assert_mem_eq(ours, enets, (size_t)size);
+}
+END_TEST
+
+START_TEST(inputs_of_several_batches_all_arrive_and_are_counted) {
+    enum { COUNT = 2 * SOCKET_BATCH_MAX + 3 };
+    const uint64_t sent = endpoint_traffic(server.endpoint).bytes_sent;
+    const uint64_t received = endpoint_traffic(client.endpoint).bytes_received;
+    for (int i = 0; i < COUNT; i++) send_zeros(&server, VOLLEY_UNRELIABLE, INPUT_BYTES);
+    endpoint_flush(server.endpoint);
+    endpoint_receive(client.endpoint);
+    endpoint_flush(client.endpoint);
+    ck_assert_int_eq(client.messages, COUNT);
+    ck_assert_uint_eq(endpoint_traffic(server.endpoint).bytes_sent - sent,
+                      endpoint_traffic(client.endpoint).bytes_received - received);
+}
+END_TEST
+
+START_TEST(an_input_that_the_system_refuses_keeps_no_other_from_leaving) {
+    const uint16_t port = server.peer->address.port;
+    for (int i = 0; i < 6; i++) {
+        server.peer->address.port = i % 2 == _i ? 0 : port;
+        send_zeros(&server, VOLLEY_UNRELIABLE, INPUT_BYTES);
+    }
+    server.peer->address.port = port;
+    endpoint_flush(server.endpoint);
+    endpoint_receive(client.endpoint);
+    ck_assert_int_eq(client.messages, 3);
 }
 END_TEST
 
@@ -186,6 +238,9 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, the_clock_of_other_enet_hosts_is_left_alone);
     tcase_add_loop_test(tests, a_step_of_the_clock_drops_no_peer_and_stops_no_resend, 0, 4);
     tcase_add_loop_test(tests, an_input_leaves_before_the_chunks_of_its_pass_and_alone, 0, 2);
+    tcase_add_loop_test(tests, a_batched_input_has_the_bytes_that_enet_would_send, 0, 3);
+    tcase_add_test(tests, inputs_of_several_batches_all_arrive_and_are_counted);
+    tcase_add_loop_test(tests, an_input_that_the_system_refuses_keeps_no_other_from_leaving, 0, 2);
     tcase_add_test(tests, a_disconnect_waits_for_the_chunks_before_it);
     tcase_add_test(tests, a_command_is_resent_when_the_evidence_says_that_it_is_lost);
 }
