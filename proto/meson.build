@@ -26,6 +26,7 @@ proto_lib = static_library(
   'session/options.c',
   'session/predict.c',
   'session/receive.c',
+  'session/redundancy.c',
   'session/send.c',
   'session/session.c',
   'session/state_ring.c',

@@ -27,6 +27,9 @@ void inputs_accept(struct match *match, int index, const struct datagram_up *dat
     if (limit > match->timeline.tick + INPUT_RING / 2)
         limit = match->timeline.tick + INPUT_RING / 2;
 
+    // Any other gap is of inputs that the client will never send, and is filled below.
+    if (datagram->older_inputs_omitted && datagram->first_input > seat->received_tick + 1) return;
+
     for (uint32_t i = 0; i < datagram->input_count; i++) {
         uint32_t tick = datagram->first_input + i;
         const uint8_t *input = datagram->inputs[i].input[0];

@@ -57,6 +57,7 @@ struct match_peer {
     struct rate_limit datagrams, segments, messages;
 
     uint64_t received_us, echo_us; // `echo_us` is 0 until a datagram has come.
+    uint64_t lossy_until_us;       // A run of its datagrams was lost some seconds before this.
     uint8_t sequence, echo;
     uint32_t final_ack;
     uint32_t first_own_tick; // The seat's inputs from here on came by this connection.

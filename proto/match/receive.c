@@ -9,9 +9,21 @@ enum {
     MESSAGE_INTERVAL_US = 100000,
     MESSAGE_BURST = 30,
     SEQUENCE_WRAP_US = 1000000,
+    LOST_RUN_MIN = 2,
+    LOSSY_US = 30000000,
 };
 
 // ---- Datagrams ----
+
+// After a silence, sequence numbers may have wrapped, and any is taken as new.
+static void note_sequence(struct match_peer *peer, uint8_t sequence, uint64_t now_us) {
+    const bool is_first = peer->echo_us == 0;
+    const uint8_t skipped = (uint8_t)(sequence - peer->echo - 1);
+    if (!is_first && skipped >= INT8_MAX && now_us - peer->echo_us <= SEQUENCE_WRAP_US) return;
+    if (!is_first && skipped >= LOST_RUN_MIN) peer->lossy_until_us = now_us + LOSSY_US;
+    peer->echo = sequence;
+    peer->echo_us = now_us;
+}
 
 static void note_ack(struct match_peer *peer, uint32_t ack, uint64_t now_us) {
     struct match *match = peer->match;
@@ -32,12 +44,7 @@ static bool receive_datagram(struct match_peer *peer, uint64_t now_us, const uin
     wire_datagram_up_for(&wire, peer->protocol, match->timeline.rules->input_size, &datagram);
     if (!wire_done(&wire)) return false;
 
-    // After a silence, sequence numbers may have wrapped, and any is taken as new.
-    if (peer->echo_us == 0 || (int8_t)(datagram.sequence - peer->echo) > 0 ||
-        now_us - peer->echo_us > SEQUENCE_WRAP_US) {
-        peer->echo = datagram.sequence;
-        peer->echo_us = now_us;
-    }
+    note_sequence(peer, datagram.sequence, now_us);
     stream_take_ack(&peer->stream_out, &datagram.stream_ack, now_us);
     peer_check_report(peer, &datagram.report, now_us);
     if (datagram.report.epoch == 0) return true;

@@ -135,6 +135,7 @@ static void send_datagram(struct match_peer *peer, uint64_t now_us) {
     datagram.first_tick = match->timeline.tick + 1;
     datagram.final_count = datagram.ahead_count = datagram.join_number = 0;
     datagram.own_inputs_omitted = false;
+    datagram.link_is_lossy = now_us < peer->lossy_until_us;
     datagram.stream_ack = stream_next_ack(&peer->stream_in, now_us);
     if (peer->epoch != 0 && !loads_slowly && ticks_behind(peer) < HISTORY_TICKS) {
         uint32_t room = datagram_ticks_max(input_size);

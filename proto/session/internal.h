@@ -5,6 +5,7 @@
 #include "proto/session/event_queue.h"
 #include "proto/session/observer.h"
 #include "proto/session/options.h"
+#include "proto/session/redundancy.h"
 #include "proto/session/state_ring.h"
 #include "proto/session/time_sync.h"
 #include "proto/wire/transfer.h"
@@ -72,7 +73,8 @@ struct volley_session {
     uint32_t epoch_tick, oldest_tick, verified_tick, mismatch_tick, saved_tick;
     uint32_t known_tick, known_revision, partner_tick; // `known_tick` is a datagram's `final_ack`.
     uint32_t own_from, own_tick, inputs_ack; // This player's inputs are those after `own_from`.
-    uint32_t stale_tick;                     // The first that ran before its join had come, or 0.
+    struct redundancy redundancy;
+    uint32_t stale_tick;   // The first that ran before its join had come, or 0.
     uint32_t rewound_tick; // After which a server has lost ticks, until the next snapshot; or 0.
     uint32_t counted_tick; // Replaced inputs up to here are in the status.
     int64_t due_tick;

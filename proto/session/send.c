@@ -58,6 +58,7 @@ static void add_inputs(volley_session *session, struct datagram_up *datagram) {
         session->inputs_ack > session->own_from ? session->inputs_ack : session->own_from;
     if (session->epoch == 0 || after > session->own_tick) after = session->own_tick;
     if (session->own_tick - after > UP_INPUTS_MAX) after = session->own_tick - UP_INPUTS_MAX;
+    datagram->older_inputs_omitted = false;
     datagram->input_count = session->own_tick - after;
     datagram->first_input = datagram->input_count > 0 ? after + 1 : session->known_tick;
     for (uint32_t i = 0; i < datagram->input_count; i++) {
@@ -80,6 +81,13 @@ static void send_evidence(volley_session *session) {
     }
 }
 
+static size_t write_datagram(const volley_session *session, struct datagram_up *datagram,
+                             uint8_t bytes[VOLLEY_MESSAGE_MAX]) {
+    struct wire wire = wire_writer(bytes, VOLLEY_MESSAGE_MAX);
+    wire_datagram_up_for(&wire, session->hello.protocol, session->rules->input_size, datagram);
+    return wire.at;
+}
+
 void session_send_datagram(volley_session *session) {
     struct datagram_up datagram;
     datagram.sequence = time_sync_stamp(&session->clock, session->now_us);
@@ -89,9 +97,10 @@ void session_send_datagram(volley_session *session) {
     add_inputs(session, &datagram);
 
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up_for(&wire, session->hello.protocol, session->rules->input_size, &datagram);
-    send_bytes(session, VOLLEY_UNRELIABLE, bytes, wire.at);
+    size_t size = write_datagram(session, &datagram, bytes);
+    if (session->hello.protocol >= 2 && redundancy_trim(&session->redundancy, &datagram, size))
+        size = write_datagram(session, &datagram, bytes);
+    send_bytes(session, VOLLEY_UNRELIABLE, bytes, size);
     session->sent_us = session->now_us;
     session->ack_is_due = false;
     send_evidence(session);

@@ -17,10 +17,18 @@ enum {
 // The first byte in protocol 2. With STREAM_SEGMENT there, the bytes are no datagram.
 enum {
     HAS_STREAM_ACK = 0x01,
+    SEAT_AS_DELTAS = 0x08, // Shifted left by the seat.
+
+    // From a client.
+    CONFIRMED_IS_ACK = 0x02,
+    OLDER_INPUTS_OMITTED = 0x04,
+    ALL_UP_FLAGS = 0x0F,
+
+    // From the server.
     HAS_JOIN_NUMBER = 0x02,
     OWN_INPUTS_OMITTED = 0x04,
-    SEAT_AS_DELTAS = 0x08, // Shifted left by the seat.
-    ALL_FLAGS = 0x1F,
+    LINK_IS_LOSSY = 0x20,
+    ALL_DOWN_FLAGS = 0x3F,
 };
 
 uint32_t datagram_ticks_max(size_t input_size) {
@@ -30,11 +38,14 @@ uint32_t datagram_ticks_max(size_t input_size) {
 
 // ---- Protocol 1 ----
 
-static void wire_up_header(struct wire *wire, struct datagram_up *datagram) {
+static void wire_up_header(struct wire *wire, uint8_t flags, struct datagram_up *datagram) {
     wire_u8(wire, &datagram->sequence);
     wire_u8(wire, &datagram->report.epoch);
     wire_count(wire, &datagram->final_ack, TICK_MAX);
-    wire_near(wire, &datagram->report.tick, datagram->final_ack, TICK_MAX);
+    if (flags & CONFIRMED_IS_ACK)
+        datagram->report.tick = datagram->final_ack;
+    else
+        wire_near(wire, &datagram->report.tick, datagram->final_ack, TICK_MAX);
     wire_u32(wire, &datagram->report.hash_chain);
     wire_near(wire, &datagram->first_input, datagram->final_ack, TICK_MAX);
     wire_count(wire, &datagram->input_count, UP_INPUTS_MAX);
@@ -53,7 +64,7 @@ static void wire_down_header(struct wire *wire, struct datagram_down *datagram) 
 }
 
 void wire_datagram_up(struct wire *wire, size_t input_size, struct datagram_up *datagram) {
-    wire_up_header(wire, datagram);
+    wire_up_header(wire, 0, datagram);
     wire_tick_inputs(wire, input_size, datagram->inputs, datagram->input_count);
 }
 
@@ -104,25 +115,39 @@ static uint8_t choose_deltas(size_t input_size, struct tick_inputs *inputs, uint
     return measure_inputs(flags, input_size, inputs, count) < as_runs ? flags : 0;
 }
 
-static void wire_flags(struct wire *wire, uint8_t *flags, struct stream_ack *ack) {
+static void wire_flags(struct wire *wire, uint8_t *flags, uint8_t all, struct stream_ack *ack) {
     if (!wire->reading && ack->newest > 0) *flags |= HAS_STREAM_ACK;
     wire_u8(wire, flags);
-    wire_require(wire, *flags <= ALL_FLAGS);
+    wire_require(wire, *flags <= all);
     if (*flags & HAS_STREAM_ACK) wire_stream_ack(wire, ack);
 }
 
 void wire_datagram_up_for(struct wire *wire, uint32_t protocol, size_t input_size,
                           struct datagram_up *datagram) {
-    if (wire->reading) datagram->stream_ack = (struct stream_ack){0};
+    if (wire->reading) {
+        datagram->stream_ack = (struct stream_ack){0};
+        datagram->older_inputs_omitted = false;
+    }
     if (protocol < 2) {
         wire_datagram_up(wire, input_size, datagram);
         return;
     }
     uint8_t flags = 0;
-    if (!wire->reading) flags = choose_deltas(input_size, datagram->inputs, datagram->input_count);
-    wire_flags(wire, &flags, &datagram->stream_ack);
-    wire_up_header(wire, datagram);
-    wire_inputs(wire, flags, input_size, datagram->inputs, datagram->input_count);
+    if (!wire->reading) {
+        flags = choose_deltas(input_size, datagram->inputs, datagram->input_count);
+        if (datagram->older_inputs_omitted) flags |= OLDER_INPUTS_OMITTED;
+        if (datagram->report.tick == datagram->final_ack) flags |= CONFIRMED_IS_ACK;
+    }
+    wire_flags(wire, &flags, ALL_UP_FLAGS, &datagram->stream_ack);
+    datagram->older_inputs_omitted = flags & OLDER_INPUTS_OMITTED;
+    wire_up_header(wire, flags, datagram);
+    if (!(flags & SEAT_AS_DELTAS)) {
+        wire_tick_inputs(wire, input_size, datagram->inputs, datagram->input_count);
+    } else if (!wire->failed) {
+        if (wire->reading)
+            memset(datagram->inputs, 0, datagram->input_count * sizeof *datagram->inputs);
+        wire_input_deltas(wire, input_size, 0, datagram->inputs, datagram->input_count);
+    }
 }
 
 void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_size,
@@ -130,7 +155,7 @@ void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_s
     if (wire->reading) {
         datagram->stream_ack = (struct stream_ack){0};
         datagram->hash_chain = datagram->join_number = 0;
-        datagram->own_inputs_omitted = false;
+        datagram->own_inputs_omitted = datagram->link_is_lossy = false;
     }
     if (protocol < 2) {
         wire_datagram_down(wire, input_size, datagram);
@@ -142,9 +167,11 @@ void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_s
                               datagram->final_count + datagram->ahead_count);
         if (datagram->join_number > 0) flags |= HAS_JOIN_NUMBER;
         if (datagram->own_inputs_omitted) flags |= OWN_INPUTS_OMITTED;
+        if (datagram->link_is_lossy) flags |= LINK_IS_LOSSY;
     }
-    wire_flags(wire, &flags, &datagram->stream_ack);
+    wire_flags(wire, &flags, ALL_DOWN_FLAGS, &datagram->stream_ack);
     datagram->own_inputs_omitted = flags & OWN_INPUTS_OMITTED;
+    datagram->link_is_lossy = flags & LINK_IS_LOSSY;
     wire_down_header(wire, datagram);
     if (datagram->final_count > 0) wire_u32(wire, &datagram->hash_chain);
     if (flags & HAS_JOIN_NUMBER) wire_count(wire, &datagram->join_number, UINT32_MAX);

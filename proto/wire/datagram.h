@@ -1,6 +1,6 @@
 // The one datagram that each side sends each tick.
 //
-// Each repeats all inputs that are not yet acknowledged, by tick number, so loss, duplicates and
+// Each repeats the inputs that are not yet acknowledged, by tick number, so loss, duplicates and
 // disorder need no handling. Sequence numbers serve only time sync and the count of losses.
 #ifndef PROTO_WIRE_DATAGRAM_H
 #define PROTO_WIRE_DATAGRAM_H
@@ -18,7 +18,9 @@ struct datagram_up {
     uint32_t first_input, input_count;
     struct tick_inputs inputs[UP_INPUTS_MAX]; // As seat 0's.
 
-    struct stream_ack stream_ack; // Protocol 2 adds this.
+    // Protocol 2 adds these.
+    struct stream_ack stream_ack;
+    bool older_inputs_omitted; // A later datagram repeats them: see session/redundancy.h.
 };
 
 // From the server to a client.
@@ -41,6 +43,7 @@ struct datagram_down {
     uint32_t hash_chain;     // The low half, at the last of these ticks that has run.
     uint32_t join_number;    // The client must have this join before it runs these ticks.
     bool own_inputs_omitted; // The client's inputs are as it sent them, and are zero here.
+    bool link_is_lossy;      // A run of the client's datagrams has been lost lately.
 };
 
 // How many ticks always fit in a datagram.

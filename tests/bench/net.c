@@ -1,5 +1,6 @@
 // The netcode's figures, from the simulator. Bots change their input about six times a second.
 #include "tests/net/jumps.h"
+#include "tests/net/sticks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,6 +33,37 @@ static void measure_link(const char *title, struct weather weather) {
            SEEDS);
     printf("%.2f%% of ticks stalled; %.2f%% of inputs replaced |\n", 100 * stalled / ticks,
            100 * replaced / ticks);
+}
+
+struct stick_figures {
+    double kilobytes_up, replaced_percent;
+};
+
+static struct stick_figures play_sticks(struct weather weather, uint32_t protocol) {
+    volley_rules rules = *sticks_rules();
+    rules.join = NULL;
+    double ticks = 0, bytes = 0, replaced = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        struct simulator *sim = sim_create(&rules, NULL, seed);
+        sim->protocol = protocol;
+        for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+            sim_add(sim, seat, weather)->uses_bot = true;
+        sim_run(sim, SECONDS * SECOND_MS);
+        ticks += 2.0 * sim_tick(sim);
+        bytes += (double)(sim->clients[0].bytes_up + sim->clients[1].bytes_up);
+        replaced += (double)sim->shared.replaced_inputs;
+        sim_destroy(sim);
+    }
+    return (struct stick_figures){bytes / ticks * VOLLEY_TICK_HZ / 1000, 100 * replaced / ticks};
+}
+
+// Protocol 1 repeats every input whole in every datagram.
+static void measure_sticks(const char *title, struct weather weather) {
+    const struct stick_figures today = play_sticks(weather, 2), whole = play_sticks(weather, 1);
+    printf("| two sticks, %s | %.1f kB/s up and %.2f%% of inputs replaced; "
+           "%.1f and %.2f%% in protocol 1 |\n",
+           title, today.kilobytes_up, today.replaced_percent, whole.kilobytes_up,
+           whole.replaced_percent);
 }
 
 static void measure_traffic_and_outage(void) {
@@ -67,6 +99,9 @@ int main(void) {
     printf("| link | measured |\n| --- | --- |\n");
     measure_link("150 ms, ±15 ms each way, 10% loss", (struct weather){150, 15, 10});
     measure_link("300 ms, 25% loss in bursts of 5", (struct weather){300, 15, 25, 5});
+    measure_sticks("100 ms, 1% loss", (struct weather){100, 5, 1});
+    measure_sticks("100 ms, 1% loss in bursts of 5", (struct weather){100, 5, 1, 5});
+    measure_sticks("300 ms, 25% loss in bursts of 5", (struct weather){300, 15, 25, 5});
     measure_traffic_and_outage();
     measure_resync();
     uint32_t depth;

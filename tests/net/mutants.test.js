@@ -37,6 +37,10 @@ const MUTANTS = [
     'return hello->instance == match->instance;', 'return true;'],
   ['a tick is confirmed before its join has come', 'setup', 'session/confirm.c',
     'datagram->join_number > joins_number_at', 'false && joins_number_at'],
+  ['inputs that a datagram leaves out are replaced', 'transfers', 'match/inputs.c',
+    'if (datagram->older_inputs_omitted && ', 'if (false && '],
+  ['a lossy link gets no more repeats', 'transfers', 'session/redundancy.c',
+    'redundancy->link_is_lossy || ', ''],
   ['transfers ignore congestion', 'transfers', 'wire/congestion.c',
     'congestion->window_bytes = (uint32_t)bytes;', 'congestion->window_bytes = WINDOW_BYTES_MAX;'],
 ];

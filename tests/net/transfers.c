@@ -115,6 +115,50 @@ START_TEST(analog_sticks_cost_less_as_differences) {
 }
 END_TEST
 
+static void play_sticks(struct weather weather) {
+    set_up_game(sticks_rules(), 1, NULL, weather);
+    sim_run(sim, 3 * SECOND_MS);
+}
+
+static uint64_t bytes_up_in_a_second(void) {
+    const uint64_t before = a->status->bytes_up;
+    sim_run(sim, SECOND_MS);
+    return a->status->bytes_up - before;
+}
+
+static void cut_for_ticks(uint32_t ticks) {
+    a->weather.cut = true;
+    sim_run(sim, ticks * SECOND_MS / VOLLEY_TICK_HZ);
+    a->weather.cut = false;
+}
+
+START_TEST(sticks_are_repeated_less_until_a_run_of_datagrams_is_lost) {
+    play_sticks((struct weather){100});
+    const uint64_t clean = bytes_up_in_a_second();
+    cut_for_ticks(1);
+    sim_run(sim, SECOND_MS);
+    ck_assert_uint_lt(bytes_up_in_a_second(), clean * 11 / 10);
+    cut_for_ticks(3);
+    sim_run(sim, 20 * SECOND_MS);
+    ck_assert_uint_gt(bytes_up_in_a_second(), clean * 5 / 4);
+    sim_run(sim, 10 * SECOND_MS);
+    ck_assert_uint_lt(bytes_up_in_a_second(), clean * 11 / 10);
+    assert_well_and_end();
+}
+END_TEST
+
+// The loop's index moves the run of losses through the cycle of whole and trimmed datagrams.
+START_TEST(the_first_run_of_four_lost_datagrams_costs_no_input) {
+    play_sticks((struct weather){_i % 2 ? 300 : 100});
+    sim_run(sim, (uint32_t)_i / 2 * 17);
+    const uint64_t replaced = sim->shared.replaced_inputs;
+    cut_for_ticks(4);
+    sim_run(sim, SECOND_MS);
+    ck_assert_uint_eq(sim->shared.replaced_inputs, replaced);
+    assert_well_and_end();
+}
+END_TEST
+
 static void draw_inputs(uint64_t *random, size_t input_size, struct datagram_down *datagram) {
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         for (size_t byte = 0; byte < input_size; byte++) {
@@ -149,11 +193,41 @@ START_TEST(any_inputs_fit_a_datagram_and_come_back_whole) {
 }
 END_TEST
 
+START_TEST(any_inputs_of_a_client_come_back_whole) {
+    uint64_t random = 2;
+    for (int round = 0; round < seed_share(3000); round++) {
+        size_t input_size = 1 + network_draw(&random, VOLLEY_INPUT_MAX);
+        struct datagram_down drawn = {.final_count = network_draw(&random, UP_INPUTS_MAX + 1)};
+        draw_inputs(&random, input_size, &drawn);
+        struct datagram_up sent = {.final_ack = 500,
+                                   .report.tick = 500 - network_draw(&random, 2),
+                                   .input_count = drawn.final_count,
+                                   .older_inputs_omitted = network_draw(&random, 2)},
+                           read;
+        for (uint32_t at = 0; at < sent.input_count; at++)
+            memcpy(sent.inputs[at].input[0], drawn.inputs[at].input[0], VOLLEY_INPUT_MAX);
+        memset(&read, 1, sizeof read);
+        uint8_t bytes[VOLLEY_MESSAGE_MAX];
+        struct wire writer = wire_writer(bytes, sizeof bytes);
+        wire_datagram_up_for(&writer, 2, input_size, &sent);
+        struct wire reader = wire_reader(bytes, writer.at);
+        wire_datagram_up_for(&reader, 2, input_size, &read);
+        ck_assert(wire_done(&writer) && wire_done(&reader));
+        ck_assert_uint_eq(read.report.tick, sent.report.tick);
+        ck_assert(read.older_inputs_omitted == sent.older_inputs_omitted);
+        ck_assert_mem_eq(sent.inputs, read.inputs, sent.input_count * sizeof *sent.inputs);
+    }
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, a_player_gets_in_with_one_snapshot_and_stays, 0, JOIN_COUNT);
     tcase_add_loop_test(tests, a_fast_link_is_no_slower_for_congestion_control, 0, 4);
     tcase_add_loop_test(tests, a_resync_and_its_evidence_leave_room_for_inputs, 0, 2);
     tcase_add_test(tests, evidence_arrives_even_if_its_client_leaves_at_once);
     tcase_add_test(tests, analog_sticks_cost_less_as_differences);
+    tcase_add_test(tests, sticks_are_repeated_less_until_a_run_of_datagrams_is_lost);
+    tcase_add_loop_test(tests, the_first_run_of_four_lost_datagrams_costs_no_input, 0, 6);
     tcase_add_test(tests, any_inputs_fit_a_datagram_and_come_back_whole);
+    tcase_add_test(tests, any_inputs_of_a_client_come_back_whole);
 }
