@@ -40,12 +40,19 @@ static void run_one(struct work_queue *queue, struct work *work) {
 static void serve(void *context) {
     struct work_queue *queue = context;
     uv_mutex_lock(&queue->mutex);
+    bool wants_nap = false;
     while (queue->unfinished > 0 || !queue->stopping) {
         struct work *work = work_list_pop(&queue->waiting);
-        if (work)
+        if (work) {
+            wants_nap |= work->can_wait;
             run_one(queue, work);
-        else
+        } else if (wants_nap) {
+            queue->napping = true;
+            uv_cond_timedwait(&queue->submitted, &queue->mutex, (uint64_t)WORK_NAP_US * 1000);
+            queue->napping = wants_nap = false;
+        } else {
             uv_cond_wait(&queue->submitted, &queue->mutex);
+        }
     }
     uv_mutex_unlock(&queue->mutex);
 }
@@ -62,6 +69,7 @@ bool work_queue_submit(struct work_queue *queue, struct work *work) {
     assert(queue->started && work->run);
     uv_mutex_lock(&queue->mutex);
     bool taken = !queue->stopping && work->bytes <= queue->bytes_max - queue->bytes;
+    bool wakes = taken && !(work->can_wait && queue->napping);
     if (taken) {
         queue->bytes += work->bytes;
         queue->unfinished++;
@@ -70,7 +78,7 @@ bool work_queue_submit(struct work_queue *queue, struct work *work) {
     uv_mutex_unlock(&queue->mutex);
 
     // On a shared core, a thread that is woken under the mutex would run only to wait for it.
-    if (taken) uv_cond_signal(&queue->submitted);
+    if (wakes) uv_cond_signal(&queue->submitted);
     return taken;
 }
 

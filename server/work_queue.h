@@ -8,12 +8,17 @@
 #include <stdint.h>
 #include <uv.h>
 
+// Waking a thread costs more than a small write does. So after work that `can_wait`, the thread
+// naps for this long, and more such work gathers meanwhile. Any other work ends the nap.
+enum { WORK_NAP_US = 50000 };
+
 // The first member of a larger struct, which belongs to the queue's thread while `run` has it. The
 // last of its two functions to be called frees it.
 struct work {
     void (*run)(struct work *work);  // On the queue's thread.
     void (*done)(struct work *work); // Optional: afterwards, in `work_queue_collect`.
     size_t bytes;                    // Of memory that it holds until it has run.
+    bool can_wait;
     struct work *next;
 };
 
@@ -36,7 +41,7 @@ struct work_queue {
     uv_cond_t submitted, idle;
     struct work_list waiting, finished;
     size_t unfinished, bytes, bytes_max;
-    bool stopping;
+    bool napping, stopping;
 };
 
 bool work_queue_start(struct work_queue *queue, size_t bytes_max);

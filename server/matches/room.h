@@ -15,7 +15,7 @@ struct room {
     struct served_pack *pack; // NULL for a resumed match whose pack is no longer served.
     struct holding *holding;  // NULL outside a fleet.
 
-    uint64_t due_us, last_turn_us;
+    uint64_t last_turn_us;
     uint64_t schedule_us; // When its next tick should run, if the server keeps up.
     uint32_t turns_with_ticks;
     double share; // Of the loop's time that it takes, lately.

@@ -26,6 +26,17 @@ enum {
     PACK_COST_SAMPLES = 256, // Turns over which what a pack's matches cost is averaged.
 };
 
+// The timetable has one for each room.
+struct appointment {
+    uint64_t due_us;
+    struct room *room;
+};
+
+static struct appointment *appointments(const struct rooms *rooms) {
+    assert(rooms->timetable.size == rooms->count * sizeof(struct appointment));
+    return (struct appointment *)rooms->timetable.bytes;
+}
+
 // ---- What a match calls ----
 
 static void send_to_connection(void *context, volley_channel channel, const uint8_t *bytes,
@@ -120,7 +131,9 @@ static struct room *allocate_room(struct server *server, const struct room_plan 
 struct room *room_adopt(struct server *server, const struct room_plan *plan,
                         struct timeline *timeline, volley_error *error) {
     struct rooms *rooms = &server->rooms;
-    struct room *room = allocate_room(server, plan);
+    const size_t timetable_size = rooms->timetable.size + sizeof(struct appointment);
+    struct room *room =
+        buffer_reserve(&rooms->timetable, timetable_size) ? allocate_room(server, plan) : NULL;
     if (!room) {
         timeline_close(timeline);
         volley_fail(error, "out of memory");
@@ -156,6 +169,8 @@ struct room *room_adopt(struct server *server, const struct room_plan *plan,
     room->next = rooms->first;
     rooms->first = room;
     rooms->count++;
+    buffer_append(&rooms->timetable, &(struct appointment){.room = room},
+                  sizeof(struct appointment));
     return room;
 }
 
@@ -248,37 +263,48 @@ static void note_cost(struct room *room, uint64_t began_us, uint64_t ended_us) {
         room->pack->seen_share += (room->share - room->pack->seen_share) / PACK_COST_SAMPLES;
 }
 
-// Returns the time at which the turn has ended.
-static uint64_t take_turn(struct room *room, uint64_t began_us) {
+// Returns the time at which the turn has ended. No room opens or closes meanwhile.
+static uint64_t take_turn(struct appointment *turn, uint64_t began_us) {
+    struct room *room = turn->room;
     struct server *server = room->server;
     struct rooms *rooms = &server->rooms;
     const uint32_t tick_before = match_status(room->match)->tick;
     rooms->turn_began_us = rooms->tick_began_us = began_us;
     rooms->shared.time_is_up = false;
     crash_marker_blame(server->store.folder ? room->crash_path : NULL);
-    room->due_us = match_update(room->match, server->now_us);
+    turn->due_us = match_update(room->match, server->now_us);
     crash_marker_blame(NULL);
     room_save_seats(room);
 
     // A match that stopped of its own accord is on schedule: a wait for an input is not lateness.
     // Any other still owes the ticks that it did not run, however the loop then puts it off.
     const uint32_t ticks = match_status(room->match)->tick - tick_before;
-    if (ticks <= 1 && !rooms->shared.time_is_up) room->schedule_us = room->due_us;
+    if (ticks <= 1 && !rooms->shared.time_is_up) room->schedule_us = turn->due_us;
     room->turns_with_ticks += ticks > 0;
 
     const uint64_t ended_us = clock_now_us(), rest_us = (ended_us - began_us) * SHARES;
     const uint64_t rested_us = server->now_us + (rest_us < REST_MAX_US ? rest_us : REST_MAX_US);
     note_cost(room, began_us, ended_us);
-    if (server->metrics.busy * 100 > CROWDED_PERCENT && room->due_us < rested_us)
-        room->due_us = rested_us;
+    if (server->metrics.busy * 100 > CROWDED_PERCENT && turn->due_us < rested_us)
+        turn->due_us = rested_us;
     return ended_us;
 }
 
-static void destroy(struct room **place) {
-    struct room *room = *place;
+// The last appointment takes the place of the room's.
+static void unlist(struct rooms *rooms, const struct room *room) {
+    struct room **place = &rooms->first;
+    while (*place != room) place = &(*place)->next;
     *place = room->next;
-    assert(room->server->rooms.count > 0);
-    room->server->rooms.count--;
+
+    struct appointment *own = appointments(rooms), *last = own + rooms->count - 1;
+    while (own->room != room) own++;
+    *own = *last;
+    rooms->timetable.size -= sizeof *last;
+    rooms->count--;
+}
+
+static void destroy(struct room *room) {
+    unlist(&room->server->rooms, room);
     journal_flush(&room->journal);
     if (room->holding) holding_detach(room->holding);
     match_destroy(room->match);
@@ -301,32 +327,29 @@ void room_discard(struct room *room, bool goes_on_elsewhere) {
     struct server *server = room->server;
     char file_name[STORE_NAME_BYTES];
     strcpy(file_name, room->file_name);
-    struct room **place = &server->rooms.first;
-    while (*place != room) place = &(*place)->next;
-    destroy(place);
+    destroy(room);
     room_remove_files(&server->store, file_name, goes_on_elsewhere);
 }
 
 void rooms_update(struct server *server) {
     uint64_t now_us = clock_now_us();
-    for (struct room **place = &server->rooms.first; *place;) {
-        struct room *room = *place;
-        if (room->due_us <= server->now_us && room_may_run(room)) {
-            now_us = take_turn(room, now_us);
-            if (match_status(room->match)->phase == MATCH_FINISHED) {
-                forget_seats(room);
-                destroy(place);
-                continue;
-            }
-        }
-        place = &room->next;
+
+    // Backwards, so that a room that is freed leaves its place to one that has had its turn.
+    for (uint32_t index = server->rooms.count; index-- > 0;) {
+        struct appointment *turn = &appointments(&server->rooms)[index];
+        if (turn->due_us > server->now_us || !room_may_run(turn->room)) continue;
+        now_us = take_turn(turn, now_us);
+        if (match_status(turn->room->match)->phase != MATCH_FINISHED) continue;
+        forget_seats(turn->room);
+        destroy(turn->room);
     }
 }
 
 void rooms_close(struct server *server) {
     while (server->rooms.first) {
         room_save_seats(server->rooms.first);
-        destroy(&server->rooms.first);
+        destroy(server->rooms.first);
     }
+    buffer_free(&server->rooms.timetable);
     buffer_free(&server->rooms.shared.scratch.state);
 }

@@ -9,6 +9,7 @@
 struct rooms {
     struct room *first; // The newest.
     uint32_t count, opened;
+    struct buffer timetable; // When each room is due, so that a pass need not look into the others.
     struct started_instances started;
     struct match_shared shared;
     uint64_t turn_began_us, tick_began_us; // Of the match that is having its turn.

@@ -21,6 +21,7 @@ struct disk_job {
     const void *details;
     size_t details_size;
     bool supersedes; // The jobs that are kept for this path no longer matter.
+    bool can_wait;   // For up to WORK_NAP_US.
 };
 
 struct disk {

@@ -19,23 +19,28 @@ static void add_line(struct journal *journal, cJSON *line) {
     cJSON_Delete(line);
 }
 
-static void hand_over(struct journal *journal, const char *suffix, struct buffer *bytes) {
+static void hand_over(struct journal *journal, const char *suffix, struct buffer *bytes,
+                      bool can_wait) {
     char path[PATH_MAX];
     if (bytes->size == 0) return;
     store_path(journal->store, journal->name, suffix, path);
-    disk_submit(&journal->store->disk, (struct disk_job){disk_append, path, *bytes});
+    disk_submit(&journal->store->disk,
+                (struct disk_job){disk_append, path, *bytes, .can_wait = can_wait});
     *bytes = (struct buffer){0};
 }
 
-void journal_flush(struct journal *journal) {
-    if (!journal->store) return;
+static void flush(struct journal *journal, bool can_wait) {
     if (journal->batch.count > 0)
         record_ticks(&journal->records, journal->input_size, &journal->batch);
     journal->batch.count = 0;
     if (journal->copy.records)
         journal->copy.records(journal->copy.context, journal->records.bytes, journal->records.size);
-    hand_over(journal, REPLAY_SUFFIX, &journal->records);
-    hand_over(journal, HASH_LOG_SUFFIX, &journal->lines);
+    hand_over(journal, REPLAY_SUFFIX, &journal->records, can_wait);
+    hand_over(journal, HASH_LOG_SUFFIX, &journal->lines, can_wait);
+}
+
+void journal_flush(struct journal *journal) {
+    if (journal->store) flush(journal, false);
 }
 
 void journal_begin(struct journal *journal, struct store *store, const char *name,
@@ -111,8 +116,10 @@ void journal_tick(struct journal *journal, const struct timeline *timeline,
     journal->cost_since_keyframe_us += cost_us;
     if (is_keyframe_due(journal, snapshot))
         add_keyframe(journal, snapshot);
-    else if (snapshot->tick == 1 || pause_changed || batch->count == RECORD_TICKS_MAX)
+    else if (snapshot->tick == 1 || pause_changed)
         journal_flush(journal);
+    else if (batch->count == RECORD_TICKS_MAX)
+        flush(journal, true);
 }
 
 void journal_end(struct journal *journal, volley_result result) {
