@@ -25,28 +25,13 @@ void actor_born(bs_vm *vm, actor a) {
     if (vm->fire_hook && vm->running_task) inspect_fire(vm, a.table->id[a.row]);
 }
 
-// Record 0 is never used.
-static bool reserve_record(bs_vm *vm, world *w) {
-    uint32_t needed = w->record_count + 2;
-    if (needed <= w->record_capacity) return true;
-    return bs_memory_reserve(&vm->memory, &w->records, &w->record_capacity, needed,
-                             sizeof *w->records);
-}
-
 record *actor_need_record(bs_vm *vm, world *w, actor a) {
     uint32_t *index = &a.table->record[a.row];
-    if (*index) return &w->records[*index];
-    if (w->free_record) {
-        *index = w->free_record;
-        w->free_record = w->records[*index].next_free;
-    } else if (reserve_record(vm, w)) {
-        *index = ++w->record_count;
-    } else {
-        vm_note_memory(vm, false);
-        return NULL;
-    }
-    record_clear(&w->records[*index]);
-    return &w->records[*index];
+    if (*index) return record_at(w, *index);
+    *index = pool_take(&w->records, &vm->memory, sizeof(record));
+    if (!vm_note_memory(vm, *index != 0)) return NULL;
+    record_clear(record_at(w, *index));
+    return record_at(w, *index);
 }
 
 bool actor_find(const bs_vm *vm, uint32_t id, actor *found) {
@@ -69,15 +54,15 @@ void actor_release(bs_vm *vm, actor a) {
     slab_give(&w->slab, r->tweens, TWEENS_BYTES);
     if (r->beam) slab_give(&w->slab, r->beam, beam_size(r->beam->point_limit));
     record_clear(r);
-    r->next_free = w->free_record;
-    w->free_record = a.table->record[a.row];
+    pool_give(&w->records, a.table->record[a.row], sizeof *r);
     a.table->record[a.row] = 0;
     a.table->wake_mark[a.row] = 0;
 }
 
 void actor_release_if_plain(bs_vm *vm, actor a) {
     const record *r = actor_record(&vm->world, a);
-    if (r && !r->first && !r->motion.parts && !r->beam && r->on_death == VALUE_NIL)
+    if (!r || r->first || r->beam || r->on_death != VALUE_NIL) return;
+    if (!a.table->motion[a.row] || !(actor_motion(&vm->world, a)->parts & TWEEN_PARTS))
         actor_release(vm, a);
 }
 
@@ -106,6 +91,7 @@ static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
 void actor_despawn(bs_vm *vm, actor a, int reason) {
     table *t = a.table;
     if (actor_is_dead(a)) return;
+    motion_stop(&vm->world, a, UINT32_MAX);
     t->status[a.row] = ROW_DEAD;
     t->dead++;
     t->x[a.row] = clamp_to_float(t->x[a.row]);

@@ -21,9 +21,10 @@ static void start_tween(bs_call *call, actor a, motion_part part, tween change) 
     bs_vm *vm = call->vm;
     record *r = actor_need_record(vm, &vm->world, a);
     if (r && !r->tweens) r->tweens = vm_take(vm, TWEENS_BYTES);
-    if (!r || !r->tweens) return;
+    motion *m = r && r->tweens ? motion_need(vm, &vm->world, a) : NULL;
+    if (!m) return;
     r->tweens[part] = change;
-    motion_need(vm, a)->parts |= PART(part);
+    m->parts |= PART(part);
 }
 
 static void move_to(bs_call *call) {
@@ -56,7 +57,7 @@ static void drift(bs_call *call) {
     float goal[2];
     for (uint32_t axis = 0; axis < 2; axis++) goal[axis] = arg_float(call, axis);
     float ticks = arg_duration(call, 2);
-    motion *m = arg_mover(call, 3, &a) ? motion_need(call->vm, a) : NULL;
+    motion *m = arg_mover(call, 3, &a) ? motion_need(call->vm, &call->vm->world, a) : NULL;
     if (!m) return;
     if (!(m->parts & PART(PART_DRIFT))) m->drift[0] = m->drift[1] = 0;
     m->parts |= PART(PART_DRIFT);
@@ -118,7 +119,7 @@ void builtin_set_speed(bs_call *call) {
 static void set_turn(bs_call *call) {
     actor a;
     float turn = arg_float(call, 0);
-    motion *m = arg_mover(call, 1, &a) ? motion_need(call->vm, a) : NULL;
+    motion *m = arg_mover(call, 1, &a) ? motion_need(call->vm, &call->vm->world, a) : NULL;
     if (!m) return;
     m->turn = turn;
     m->parts |= PART(PART_TURN);
@@ -130,7 +131,7 @@ static void set_accel(bs_call *call) {
     float accel = arg_float(call, 0);
     float min = arg(call, 1) == VALUE_NIL ? -FLT_MAX : arg_float(call, 1);
     float max = arg(call, 2) == VALUE_NIL ? FLT_MAX : arg_float(call, 2);
-    motion *m = arg_mover(call, 3, &a) ? motion_need(call->vm, a) : NULL;
+    motion *m = arg_mover(call, 3, &a) ? motion_need(call->vm, &call->vm->world, a) : NULL;
     if (!m) return;
     m->accel = accel;
     m->min_speed = min;

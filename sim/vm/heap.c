@@ -48,9 +48,9 @@ static uint32_t collect(bs_vm *vm) {
     assert(c->count == 0 && "each use of the numbering clears it");
     mark(c, w->globals, vm->program.global_count);
     if (!vm->running.table) mark_task(vm, vm->running_task);
-    for (uint32_t i = 1; i <= w->record_count; i++) {
-        mark(c, &w->records[i].on_death, 1);
-        for (const task *t = w->records[i].first; t; t = t->next) mark_task(vm, t);
+    for (uint32_t i = 1; i <= w->records.highest; i++) {
+        mark(c, &record_at(w, i)->on_death, 1);
+        for (const task *t = record_at(w, i)->first; t; t = t->next) mark_task(vm, t);
     }
     uint32_t live = 0;
     for (uint32_t i = 0; i < c->count; i++) {

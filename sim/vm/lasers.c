@@ -8,7 +8,7 @@ size_t beam_size(uint32_t point_limit) {
 
 static beam *beam_at(const world *w, uint32_t row) {
     assert(w->lasers.record[row] && "a living laser has a record");
-    return w->records[w->lasers.record[row]].beam;
+    return record_at(w, w->lasers.record[row])->beam;
 }
 
 static uint8_t beam_phase(const world *w, uint32_t row, float *progress) {

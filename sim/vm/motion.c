@@ -13,11 +13,16 @@ double ease_apply(ease curve, double fraction) {
     }
 }
 
-motion *motion_need(bs_vm *vm, actor a) {
-    record *r = actor_need_record(vm, &vm->world, a);
-    if (!r) return NULL;
+motion *motion_need(bs_vm *vm, world *w, actor a) {
+    assert(!actor_is_dead(a));
+    uint32_t *index = &a.table->motion[a.row];
+    if (*index) return actor_motion(w, a);
+    *index = pool_take(&w->motions, &vm->memory, sizeof(motion));
+    if (!vm_note_memory(vm, *index != 0)) return NULL;
     a.table->status[a.row] = ROW_STEERED;
-    return &r->motion;
+    motion *added = actor_motion(w, a);
+    added->parts = 0;
+    return added;
 }
 
 void motion_settle(bs_vm *vm) {
@@ -31,22 +36,22 @@ void motion_place(world *w, actor a, float x, float y) {
     a.table->y[a.row] = y;
 }
 
-static float advance(record *r, motion_part part) {
-    tween *t = &r->tweens[part];
+static float advance(const world *w, actor a, motion_part part) {
+    tween *t = &actor_record(w, a)->tweens[part];
     if ((double)++t->elapsed >= t->ticks) {
-        r->motion.parts &= (uint16_t)~PART(part);
+        actor_motion(w, a)->parts &= (uint16_t)~PART(part);
         return t->to;
     }
     double fraction = ease_apply(t->ease, t->elapsed / (double)t->ticks);
     return (float)(t->from + ((double)t->to - t->from) * fraction);
 }
 
-static void steer_velocity(bs_vm *vm, record *r, actor a) {
-    motion *m = &r->motion;
+static void steer_velocity(bs_vm *vm, motion *m, actor a) {
+    const world *w = &vm->world;
     float *heading = &a.table->heading[a.row], *speed = &a.table->speed[a.row];
     float old_heading = *heading, old_speed = *speed;
-    if (m->parts & PART(TWEEN_HEADING)) *heading = trig_heading(advance(r, TWEEN_HEADING));
-    if (m->parts & PART(TWEEN_SPEED)) *speed = advance(r, TWEEN_SPEED);
+    if (m->parts & PART(TWEEN_HEADING)) *heading = trig_heading(advance(w, a, TWEEN_HEADING));
+    if (m->parts & PART(TWEEN_SPEED)) *speed = advance(w, a, TWEEN_SPEED);
     if (m->parts & PART(PART_TURN)) *heading = trig_heading((double)*heading + m->turn);
     if (m->parts & PART(PART_ACCEL)) {
         *speed += m->accel;
@@ -65,20 +70,19 @@ static void steer_velocity(bs_vm *vm, record *r, actor a) {
 static bool steer(bs_vm *vm, actor a) {
     world *w = &vm->world;
     const table *t = a.table;
-    record *r = actor_record(w, a);
-    motion *m = &r->motion;
+    motion *m = actor_motion(w, a);
     if (t->delay[a.row] > 0) {
         if (--t->delay[a.row] == 0) t->flags[a.row] |= BS_FLAG_CAN_HIT;
         return true;
     }
-    steer_velocity(vm, r, a);
+    steer_velocity(vm, m, a);
 
     float *position[2] = {&t->x[a.row], &t->y[a.row]};
     for (int axis = 0; axis < 2; axis++) {
         if (m->parts & PART(TWEEN_DRIFT_X + axis))
-            m->drift[axis] = advance(r, TWEEN_DRIFT_X + axis);
+            m->drift[axis] = advance(w, a, TWEEN_DRIFT_X + axis);
         if (m->parts & PART(TWEEN_X + axis)) {
-            *position[axis] = advance(r, TWEEN_X + axis);
+            *position[axis] = advance(w, a, TWEEN_X + axis);
         } else if (m->parts & PART(PART_DRIFT)) {
             *position[axis] += m->drift[axis];
         }
@@ -91,12 +95,11 @@ static bool steer(bs_vm *vm, actor a) {
 }
 
 // A server's many VMs push each other out of the cache. A loop that does nothing but load has many
-// records on their way at once. Real loads measure faster here than prefetch hints.
-static void fetch_records(const world *w, const table *t, const uint32_t *rows, uint32_t count) {
+// motions on their way at once.
+static void fetch_motions(const world *w, table *t, const uint32_t *rows, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        const volatile record *r = &w->records[t->record[rows[i]]];
-        (void)r->motion.parts;
-        (void)r->first;
+        const volatile motion *m = actor_motion(w, (actor){t, rows[i]});
+        (void)m->parts;
     }
 }
 
@@ -105,7 +108,7 @@ static uint32_t steer_some(bs_vm *vm, table *t, uint32_t row) {
     uint32_t rows[STEERED_AT_ONCE], count = 0;
     while (count < STEERED_AT_ONCE && (row = table_seek(t, t->status, row, ROW_STEERED)) < t->count)
         rows[count++] = row++;
-    fetch_records(&vm->world, t, rows, count);
+    fetch_motions(&vm->world, t, rows, count);
     for (uint32_t i = 0; i < count; i++) {
         actor a = {t, rows[i]};
         if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);

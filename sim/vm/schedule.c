@@ -30,11 +30,11 @@ static uint32_t list_due(window *due, const world *w, uint32_t row) {
     for (; count < BATCH_LANES_MAX; row++) {
         row = table_seek(shots, shots->wake_mark, row, mark);
         if (row == shots->count) break;
-        __builtin_prefetch(&w->records[shots->record[row]].first);
+        __builtin_prefetch(&record_at(w, shots->record[row])->first);
         due->turns[count++].row = row;
     }
     for (turn *next = due->turns; next < due->turns + count; next++) {
-        next->task = w->records[shots->record[next->row]].first;
+        next->task = record_at(w, shots->record[next->row])->first;
         next->batch = NULL;
         assert(next->task && "only a row with a task has a wake mark");
         task_prefetch(next->task);

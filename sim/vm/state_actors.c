@@ -9,20 +9,37 @@ enum { ROW_BYTES = 45, ALL_FLAGS = 15, SKIP_ROWS = 64, PREFETCH_ROWS = 8 };
 // What a row has besides its columns. Only such rows are listed.
 enum { HAS_MOTION = 1, HAS_HANDLER = 2, HAS_TASKS = 4, HAS_BEAM = 8 };
 
-static void *take(walker *w, size_t size) {
-    void *block = slab_take(&w->world->slab, &w->vm->memory, size);
+// Returns what a reader has just allocated, and refuses the state if that is NULL.
+static void *require_memory(walker *w, void *block) {
     if (!block) walk_refuse(w, "count", "needs more memory than there is");
+    return block;
+}
+
+static void *take(walker *w, size_t size) {
+    void *block = require_memory(w, slab_take(&w->world->slab, &w->vm->memory, size));
     return block ? memset(block, 0, size) : NULL;
 }
 
 // ---- Actors ----
 
-static void walk_tweens(walker *w, record *r) {
+static record *record_of(walker *w, actor a) {
+    if (!walk_is(w, WALK_READ)) return record_at(w->world, a.table->record[a.row]);
+    return require_memory(w, actor_need_record(w->vm, w->world, a));
+}
+
+static motion *motion_of(walker *w, actor a) {
+    if (!walk_is(w, WALK_READ)) return actor_motion(w->world, a);
+    return require_memory(w, motion_need(w->vm, w->world, a));
+}
+
+static void walk_tweens(walker *w, actor a, uint16_t parts) {
     static const char *const TWEENS[] = {"set-dir",   "set-speed", "move-to-x",
                                          "move-to-y", "drift-x",   "drift-y"};
+    record *r = record_of(w, a);
+    if (!r) return;
     if (!r->tweens) r->tweens = take(w, TWEENS_BYTES);
     for (int part = 0; r->tweens && part < TWEEN_COUNT; part++) {
-        if (!(r->motion.parts & PART(part))) continue;
+        if (!(parts & PART(part))) continue;
         tween *t = &r->tweens[part];
         WALK_PREFIX(w, "%s.", TWEENS[part]);
         walk_f32(w, "from", &t->from);
@@ -35,8 +52,9 @@ static void walk_tweens(walker *w, record *r) {
     walk_clear_prefix(w);
 }
 
-static void walk_motion(walker *w, record *r) {
-    motion *m = &r->motion;
+static void walk_motion(walker *w, actor a) {
+    motion *m = motion_of(w, a);
+    if (!m) return;
     walk_u16(w, "motion", &m->parts, PART(PART_COUNT) - 1);
     walk_require(w, m->parts != 0, "motion");
     if (m->parts & PART(PART_ACCEL)) {
@@ -50,7 +68,7 @@ static void walk_motion(walker *w, record *r) {
         walk_f32(w, "drift-y", &m->drift[1]);
     }
     if (m->parts & PART(PART_LIFE)) walk_u32(w, "life", &m->life, DURATION_MAX);
-    if (m->parts % PART(TWEEN_COUNT) != 0) walk_tweens(w, r);
+    if (m->parts & TWEEN_PARTS) walk_tweens(w, a, m->parts);
 }
 
 static void walk_beam(walker *w, record *r) {
@@ -82,45 +100,41 @@ static void walk_beam(walker *w, record *r) {
     walk_clear_prefix(w);
 }
 
-static uint8_t contents(const record *r) {
-    return (r->motion.parts ? HAS_MOTION : 0) | (r->on_death != VALUE_NIL ? HAS_HANDLER : 0) |
-           (r->first ? HAS_TASKS : 0) | (r->beam ? HAS_BEAM : 0);
+static uint8_t contents(const world *s, const table *t, uint32_t row) {
+    uint8_t has = t->motion[row] ? HAS_MOTION : 0;
+    if (!t->record[row]) return has;
+    const record *r = record_at(s, t->record[row]);
+    return has | (r->on_death != VALUE_NIL ? HAS_HANDLER : 0) | (r->first ? HAS_TASKS : 0) |
+           (r->beam ? HAS_BEAM : 0);
 }
 
-static void walk_record(walker *w, actor a, uint8_t has) {
-    bool reading = walk_is(w, WALK_READ);
-    record *r = reading ? actor_need_record(w->vm, w->world, a) : actor_record(w->world, a);
-    if (!r) {
-        walk_refuse(w, "count", "needs more memory than there is");
-        return;
-    }
-    if (has & HAS_MOTION && reading) a.table->status[a.row] = ROW_STEERED;
-    if (has & HAS_MOTION) walk_motion(w, r);
+static void walk_parts(walker *w, actor a, uint8_t has) {
+    if (has & HAS_MOTION) walk_motion(w, a);
+    record *r = has != HAS_MOTION ? record_of(w, a) : NULL;
+    if (!r) return;
     if (has & HAS_HANDLER) {
         walk_value(w, "on-death", &r->on_death);
         walk_u64(w, "on-death-random", &r->death_random, UINT64_MAX);
         walk_require(w, r->on_death != VALUE_NIL, "on-death");
-        if (reading) w->world->task_count++;
+        if (walk_is(w, WALK_READ)) w->world->task_count++;
     }
     if (has & HAS_BEAM) walk_beam(w, r);
 }
 
-// Whether any of a block of rows has a record.
-static bool block_has_record(const uint32_t *records) {
+// Whether any of a block of rows has a motion or a record.
+static bool block_has_parts(const table *t, uint32_t start) {
     uint32_t any = 0;
-    for (size_t i = 0; i < SKIP_ROWS; i++) any |= records[i];
+    for (size_t i = 0; i < SKIP_ROWS; i++) any |= t->motion[start + i] | t->record[start + i];
     return any != 0;
 }
 
-// The next row from `row` that has a record worth listing, and the `contents` of that.
+// The next row from `row` that has anything worth listing, and the `contents` of that.
 static uint32_t next_listed(const world *s, const table *t, uint32_t row, uint8_t *has) {
     for (; row < t->count; row++) {
-        if (t->record[row]) {
-            *has = contents(&s->records[t->record[row]]);
-            if (*has) break;
-        } else if (row % SKIP_ROWS == 0 && row + SKIP_ROWS <= t->count) {
-            if (!block_has_record(t->record + row)) row += SKIP_ROWS - 1;
-        }
+        *has = contents(s, t, row);
+        if (*has) break;
+        if (row % SKIP_ROWS == 0 && row + SKIP_ROWS <= t->count && !block_has_parts(t, row))
+            row += SKIP_ROWS - 1;
     }
     return row;
 }
@@ -144,7 +158,7 @@ WALK_LOOP void walk_records(walker *original, table *t) {
         bool fits = has != 0 && lasers == ((has & HAS_BEAM) != 0) &&
                     scripted == ((has & HAS_TASKS) != 0) &&
                     (t != &w->world->ghosts || has == HAS_TASKS);
-        if (walk_require(w, fits, "parts")) walk_record(w, a, has);
+        if (walk_require(w, fits, "parts")) walk_parts(w, a, has);
     }
     *original = copy;
 }
@@ -291,11 +305,8 @@ static void read_tasks_of(walker *w, actor a, record *r) {
     bool more = true, has_script = r->script == 0;
     for (uint32_t count = 0; more && !w->failed; count++) {
         uint32_t parent = 0;
-        task *t = task_new(w->world, &vm->memory);
-        if (!t) {
-            walk_refuse(w, "count", "needs more memory than there is");
-            return;
-        }
+        task *t = require_memory(w, task_new(w->world, &vm->memory));
+        if (!t) return;
         if (count == vm->sibling_capacity &&
             !bs_memory_reserve(&vm->memory, &vm->siblings, &vm->sibling_capacity, count + 1,
                                sizeof t))
@@ -340,22 +351,31 @@ static uint32_t next_scripted(const table *t, uint32_t row) {
     return row;
 }
 
-// Thousands of tasks do not fit in the cache. A writer asks for them some rows ahead, and a reader
-// for the memory that they will take.
-static void prefetch_tasks(const walker *w, const table *t, uint32_t row) {
-    const world *s = w->world;
-    if (walk_is(w, WALK_READ)) {
-        if (s->slab.unused_size >= (PREFETCH_ROWS + 1) * sizeof(task))
-            task_prefetch((const task *)(const void *)s->slab.unused + PREFETCH_ROWS);
-    } else if (row + PREFETCH_ROWS < t->count && t->flags[row + PREFETCH_ROWS] & BS_FLAG_SCRIPTED) {
-        task_prefetch(s->records[t->record[row + PREFETCH_ROWS]].first);
-    }
+// Tasks are scattered, so a writer asks for each some scripted rows ahead. Returns the row after
+// the one that it has asked for.
+static uint32_t prefetch_task(const world *s, const table *t, uint32_t row) {
+    row = next_scripted(t, row);
+    if (row == t->count) return row;
+    task_prefetch(record_at(s, t->record[row])->first);
+    return row + 1;
+}
+
+// A reader asks for the memory that a task some rows ahead will take.
+static void prefetch_unused(const slab *from) {
+    if (from->unused_size >= (PREFETCH_ROWS + 1) * sizeof(task))
+        task_prefetch((const task *)(const void *)from->unused + PREFETCH_ROWS);
 }
 
 WALK_LOOP void walk_tasks(walker *original, table *t) {
     walker copy = *original, *w = &copy;
+    bool reading = walk_is(w, WALK_READ);
+    uint32_t ahead = 0;
+    for (int i = 0; !reading && i < PREFETCH_ROWS; i++) ahead = prefetch_task(w->world, t, ahead);
     for (uint32_t row = 0; !w->failed && (row = next_scripted(t, row)) < t->count; row++) {
-        prefetch_tasks(w, t, row);
+        if (reading)
+            prefetch_unused(&w->world->slab);
+        else
+            ahead = prefetch_task(w->world, t, ahead);
         walk_tasks_of(w, (actor){t, row});
     }
     *original = copy;

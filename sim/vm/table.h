@@ -26,6 +26,7 @@
 
 // The columns that say where the work is, so that memchr can skip the rows that have none.
 #define DERIVED_COLUMNS(X)                                                              \
+    X(uint32_t, motion)   /* An index into the world's motions, or 0. */                \
     X(uint32_t, record)   /* An index into the world's records, or 0. */                \
     X(uint8_t, wake_mark) /* `wake_mark_for` the next tick that a task is due, or 0. */ \
     X(uint8_t, status)
@@ -34,7 +35,7 @@
 
 typedef enum row_status {
     ROW_PLAIN,   // The actor moves by its velocity, and that is all.
-    ROW_STEERED, // The actor has a delay, or a `motion`.
+    ROW_STEERED, // The actor has a `motion`, as each with a delay does.
     ROW_DEAD     // The next compaction removes the row. No other status has this bit.
 } row_status;
 

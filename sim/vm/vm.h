@@ -134,15 +134,18 @@ void actors_compact(bs_vm *vm);
 // ---- motion.c ----
 
 double ease_apply(ease curve, double fraction);
-motion *motion_need(bs_vm *vm, actor a);
+motion *motion_need(bs_vm *vm, world *w, actor a); // A new one has no parts yet.
 void motion_place(world *w, actor a, float x, float y);
 void motion_step(bs_vm *vm, table *t, box bounds);
 
 static inline void motion_stop(world *w, actor a, uint32_t parts) {
     if (a.table->status[a.row] != ROW_STEERED) return;
-    motion *m = &actor_record(w, a)->motion;
+    motion *m = actor_motion(w, a);
     m->parts &= (uint16_t)~parts;
-    if (m->parts == 0) a.table->status[a.row] = ROW_PLAIN;
+    if (m->parts != 0) return;
+    pool_give(&w->motions, a.table->motion[a.row], sizeof *m);
+    a.table->motion[a.row] = 0;
+    a.table->status[a.row] = ROW_PLAIN;
 }
 
 // Brings `vx` and `vy` up to date. Whatever reads or writes those calls it first.

@@ -4,6 +4,7 @@
 
 #include "sim/lang/code.h"
 #include "sim/vm/kernel.h"
+#include "sim/vm/pool.h"
 #include "sim/vm/slab.h"
 
 enum { TAGS_MAX = 64, TRAIL_POINTS_MAX = 257, DURATION_MAX = 1 << 24, DELAY_MAX = UINT16_MAX };
@@ -74,17 +75,20 @@ typedef enum motion_part {
 } motion_part;
 
 #define PART(part) (1U << (part))
+#define TWEEN_PARTS (PART(TWEEN_COUNT) - 1)
 
 // What stops when a script sets the heading, or the speed.
 #define PARTS_OF_GLIDE (PART(TWEEN_X) | PART(TWEEN_Y))
 #define PARTS_OF_HEADING PART(TWEEN_HEADING)
 #define PARTS_OF_SPEED (PARTS_OF_GLIDE | PART(TWEEN_SPEED))
 
-// Only the parts that are in use mean anything, and only those are stored.
+// What steers an actor, which has one for as long as any part is in use. Only those parts mean
+// anything, and only those are stored. Each tick reads every motion twice, to step and to save, so
+// they lie close together, apart from the records.
 typedef struct motion {
+    uint32_t life; // While the motion is free, the pool's link.
     uint16_t parts;
     float accel, min_speed, max_speed, turn, drift[2];
-    uint32_t life;
 } motion;
 
 enum { TWEENS_BYTES = TWEEN_COUNT * sizeof(tween) };
@@ -96,16 +100,15 @@ typedef struct beam {
     float points[];
 } beam;
 
-// What only some actors have. A steered shot reads nothing from `last` on.
+// What else only some actors have.
 typedef struct record {
-    motion motion;
+    uint32_t next_free; // The pool's link.
+    uint32_t script;    // The id of the task whose end is an enemy's end, or 0.
     beam *beam;
     value on_death; // A function, or nil.
     task *first, *last;
     tween *tweens; // By part, or NULL until one is needed.
     uint64_t death_random;
-    uint32_t script; // The id of the task whose end is an enemy's end, or 0.
-    uint32_t next_free;
 } record;
 
 // A row of a table, valid until its table is compacted, which no task ever sees.
@@ -168,14 +171,13 @@ typedef struct world {
 
     // A ghost is a dead actor whose `on-death` handler is running. Ghosts are in order of death.
     table bullets, lasers, ghosts;
-    record *records;
-    uint32_t record_count, free_record;
+    pool motions, records;
     uint32_t task_count;  // A handler counts from when it is set, so it can always run.
     uint32_t stack_cells; // The registers of every frame.
     heap heap;
     slab slab;
 
-    uint32_t target_capacity, input_capacity, global_capacity, record_capacity;
+    uint32_t target_capacity, input_capacity, global_capacity;
 } world;
 
 // Leaves no actor, task or object, and keeps the memory.
@@ -194,9 +196,18 @@ static inline bool actor_is_dead(actor a) {
     return a.table->status[a.row] == ROW_DEAD;
 }
 
+static inline record *record_at(const world *w, uint32_t index) {
+    return (record *)w->records.items + index;
+}
+
 static inline record *actor_record(const world *w, actor a) {
     uint32_t index = a.table->record[a.row];
-    return index ? &w->records[index] : NULL;
+    return index ? record_at(w, index) : NULL;
+}
+
+// The actor must have one.
+static inline motion *actor_motion(const world *w, actor a) {
+    return (motion *)w->motions.items + a.table->motion[a.row];
 }
 
 static inline const object *heap_object(const world *w, value v, object_kind kind) {
@@ -246,13 +257,12 @@ static inline task *task_new(world *w, memory *from) {
 }
 
 static inline void record_clear(record *r) {
-    r->motion.parts = 0;
     r->beam = NULL;
     r->on_death = VALUE_NIL;
     r->first = r->last = NULL;
     r->tweens = NULL;
     r->death_random = 0;
-    r->script = r->next_free = 0;
+    r->script = 0;
 }
 
 static inline bool frame_is_guarded(const frame *f, const guard *g) {
