@@ -17,7 +17,7 @@ bool batch_run(batch *b, bs_vm *vm, value *slots) {
     b->charged = RESUME_INSTRUCTIONS;
     b->heap_cells = b->stopped_parts = b->object_count = 0;
     b->object_floor = BATCH_SLOTS_MAX - 1; // Even an empty object starts at a slot.
-    b->present = b->written = 0;
+    b->present = b->shared = b->written = 0;
     for (size_t lane = 0, lanes = b->lanes; lane < lanes; lane++) {
         b->random[lane] = b->task[lane]->random;
         b->heading[lane] = shots->heading[b->row[lane]];

@@ -66,8 +66,10 @@ typedef struct batch {
     batch_object objects[BATCH_OBJECTS_MAX];
     uint32_t object_count, object_floor; // Objects take slots from the last one down to this.
 
-    // A bit for each slot. A register is fetched from the tasks when it is first read.
-    uint64_t present, written;
+    // A bit for each slot. Its column becomes `present` when it is first read: from its one value
+    // if it is known to be `shared` by all lanes, and otherwise from the tasks.
+    uint64_t present, shared, written;
+    value shared_values[BATCH_SLOTS_MAX];
 
     // Set by the `wait`.
     const value *wait_ticks;

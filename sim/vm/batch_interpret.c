@@ -6,11 +6,20 @@
 
 // ---- Columns ----
 
+static uint64_t slot_bit(uint32_t slot) {
+    assert(slot < BATCH_SLOTS_MAX);
+    return (uint64_t)1 << slot;
+}
+
 static const value *read_slot(batch *b, uint32_t slot) {
     value *column = batch_column(b, slot);
-    if (b->present >> slot & 1) return column;
+    if (b->present & slot_bit(slot)) return column;
+    b->present |= slot_bit(slot);
+    if (b->shared & slot_bit(slot)) {
+        b->vm->kernel->fill(column, b->shared_values[slot], b->lanes);
+        return column;
+    }
     assert(slot < b->first_top && "a new register is written before it is read");
-    b->present |= (uint64_t)1 << slot;
     for (uint32_t lane = 0, lanes = b->lanes; lane < lanes; lane++)
         column[lane] = b->task[lane]->stack[slot];
     return column;
@@ -18,23 +27,40 @@ static const value *read_slot(batch *b, uint32_t slot) {
 
 // Call this after `read_slot` for every operand, since the result may take an operand's place.
 static value *write_slot(batch *b, uint32_t slot) {
-    assert(slot < BATCH_SLOTS_MAX);
-    b->present |= (uint64_t)1 << slot;
-    b->written |= (uint64_t)1 << slot;
+    b->present |= slot_bit(slot);
+    b->shared &= ~slot_bit(slot);
+    b->written |= slot_bit(slot);
     return batch_column(b, slot);
 }
 
 static void fill_slot(batch *b, uint32_t slot, value each) {
-    b->vm->kernel->fill(write_slot(b, slot), each, b->lanes);
+    b->present &= ~slot_bit(slot);
+    b->shared |= slot_bit(slot);
+    b->written |= slot_bit(slot);
+    b->shared_values[slot] = each;
 }
 
 static void copy_slot(batch *b, uint32_t to, uint32_t from) {
+    if (b->shared & slot_bit(from)) {
+        fill_slot(b, to, b->shared_values[from]);
+        return;
+    }
     const value *original = read_slot(b, from);
     memmove(write_slot(b, to), original, b->lanes * sizeof *original);
 }
 
-static bool is_uniform(const batch *b, const value *column) {
-    return memcmp(column, column + 1, (b->lanes - 1) * sizeof *column) == 0;
+// Whether all lanes have one value there, which is then in `shared_values`.
+static bool is_shared(batch *b, uint32_t slot) {
+    if (b->shared & slot_bit(slot)) return true;
+    const value *column = read_slot(b, slot);
+    if (memcmp(column, column + 1, (b->lanes - 1) * sizeof *column) != 0) return false;
+    b->shared |= slot_bit(slot);
+    b->shared_values[slot] = column[0];
+    return true;
+}
+
+static value first_value(batch *b, uint32_t slot) {
+    return b->shared & slot_bit(slot) ? b->shared_values[slot] : read_slot(b, slot)[0];
 }
 
 // ---- Branches ----
@@ -71,8 +97,8 @@ static bool passes(opcode op, value tested) {
 }
 
 static bool takes_jump(batch *b, opcode op, uint32_t slot) {
+    if (is_shared(b, slot)) return passes(op, b->shared_values[slot]);
     const value *tested = read_slot(b, slot);
-    if (is_uniform(b, tested)) return passes(op, tested[0]);
     bool votes[BATCH_LANES_MAX] = {0};
     for (uint32_t lane = 0; lane < b->lanes; lane++) votes[lane] = passes(op, tested[lane]);
     return follow_majority(b, votes);
@@ -80,32 +106,33 @@ static bool takes_jump(batch *b, opcode op, uint32_t slot) {
 
 // ---- Objects ----
 
-// An object's cells as one lane sees them: on the heap, or still in the batch's slots.
+// An object of the batch's own is always a shared value. Here, any of its cells that the lanes do
+// not share reads as unset; its field names and its code are constants, and so are shared.
 typedef struct cells {
-    const value *first; // NULL if the value is not an object of the kind that was asked for.
-    uint32_t count, stride;
+    const value *values; // NULL if the value is not an object of the kind that was asked for.
+    uint32_t count;
 } cells;
 
-static cells find_cells(const batch *b, uint32_t lane, value holder, object_kind kind) {
-    if (batch_owns(holder)) {
-        const batch_object *own = &b->objects[value_index(holder) - BATCH_FIRST_OBJECT];
-        if (own->kind != kind) return (cells){0};
-        return (cells){batch_column(b, own->first_slot) + lane, own->count, BATCH_LANES_MAX};
-    }
-    const object *found = heap_object(&b->vm->world, holder, kind);
-    return found ? (cells){found->cells, found->count, 1} : (cells){0};
+static const batch_object *own_object(const batch *b, value holder) {
+    return &b->objects[value_index(holder) - BATCH_FIRST_OBJECT];
 }
 
-static value cell_at(cells of, uint32_t index) {
-    return of.first[index * of.stride];
+static cells find_cells(const batch *b, value holder, object_kind kind) {
+    if (batch_owns(holder)) {
+        const batch_object *own = own_object(b, holder);
+        return own->kind == kind ? (cells){b->shared_values + own->first_slot, own->count}
+                                 : (cells){0};
+    }
+    const object *found = heap_object(&b->vm->world, holder, kind);
+    return found ? (cells){found->cells, found->count} : (cells){0};
 }
 
 // Reads one cell of an object that all lanes hold.
 static void copy_shared_cell(batch *b, uint32_t to, value holder, cells of, uint32_t index) {
     if (batch_owns(holder)) {
-        copy_slot(b, to, b->objects[value_index(holder) - BATCH_FIRST_OBJECT].first_slot + index);
+        copy_slot(b, to, own_object(b, holder)->first_slot + index);
     } else {
-        fill_slot(b, to, cell_at(of, index));
+        fill_slot(b, to, of.values[index]);
     }
 }
 
@@ -113,7 +140,10 @@ static bool make_object(batch *b, object_kind kind, uint32_t slot, uint32_t coun
     if (b->object_count == BATCH_OBJECTS_MAX || b->highest_top + count > b->object_floor)
         return false;
     b->object_floor -= count;
-    for (uint32_t i = 0; i < count; i++) copy_slot(b, b->object_floor + i, slot + i);
+    for (uint32_t i = 0; i < count; i++) {
+        b->shared_values[b->object_floor + i] = VALUE_UNSET;
+        copy_slot(b, b->object_floor + i, slot + i);
+    }
     b->objects[b->object_count] = (batch_object){kind, count, b->object_floor};
     fill_slot(b, slot, value_make(TAG_OBJECT, BATCH_FIRST_OBJECT + b->object_count++));
     b->heap_cells += OBJECT_HEADER_CELLS + count;
@@ -124,42 +154,45 @@ static bool make_object(batch *b, object_kind kind, uint32_t slot, uint32_t coun
 // The cell that holds a struct's field, or 0.
 static uint32_t find_field(cells of, uint32_t field) {
     for (uint32_t i = 1; i + 1 < of.count; i += 2)
-        if (cell_at(of, i) == value_make(TAG_SYMBOL, field)) return i + 1;
+        if (of.values[i] == value_make(TAG_SYMBOL, field)) return i + 1;
     return 0;
 }
 
 // Each field before the one that is read costs an instruction.
 static bool read_field(batch *b, uint32_t to, uint32_t from, uint32_t field) {
-    const value *holders = read_slot(b, from);
-    cells of = find_cells(b, 0, holders[0], OBJECT_STRUCT);
+    bool shared = is_shared(b, from);
+    value first = first_value(b, from);
+    cells of = find_cells(b, first, OBJECT_STRUCT);
     uint32_t index = find_field(of, field);
     if (index == 0) return false;
     b->charged += index / 2 - 1;
-    if (is_uniform(b, holders)) {
-        copy_shared_cell(b, to, holders[0], of, index);
+    if (shared) {
+        copy_shared_cell(b, to, first, of, index);
         return true;
     }
+    const value *holders = read_slot(b, from);
     value *results = write_slot(b, to);
     for (uint32_t lane = 0; lane < b->lanes; lane++) {
-        of = find_cells(b, lane, holders[lane], OBJECT_STRUCT);
+        of = find_cells(b, holders[lane], OBJECT_STRUCT);
         if (find_field(of, field) != index) return false;
-        results[lane] = cell_at(of, index);
+        results[lane] = of.values[index];
     }
     return true;
 }
 
 static bool read_capture(batch *b, uint32_t to, uint32_t from, uint32_t capture) {
+    if (is_shared(b, from)) {
+        cells of = find_cells(b, b->shared_values[from], OBJECT_CLOSURE);
+        if (capture + 1 >= of.count) return false;
+        copy_shared_cell(b, to, b->shared_values[from], of, capture + 1);
+        return true;
+    }
     const value *closures = read_slot(b, from);
-    bool uniform = is_uniform(b, closures);
     value *results = write_slot(b, to);
     for (uint32_t lane = 0; lane < b->lanes; lane++) {
-        cells of = find_cells(b, lane, closures[lane], OBJECT_CLOSURE);
+        cells of = find_cells(b, closures[lane], OBJECT_CLOSURE);
         if (capture + 1 >= of.count) return false;
-        if (uniform) {
-            copy_shared_cell(b, to, closures[0], of, capture + 1);
-            break;
-        }
-        results[lane] = cell_at(of, capture + 1);
+        results[lane] = of.values[capture + 1];
     }
     return true;
 }
@@ -223,29 +256,29 @@ static bool next_of_count(batch *b, uint32_t slot, bool *goes_on) {
 }
 
 static bool next_of_vector(batch *b, uint32_t slot, bool *goes_on) {
-    const value *vectors = read_slot(b, slot), *indices = read_slot(b, slot + 1);
-    double index = value_number(indices[0]);
-    if (!(index >= 0) || !is_uniform(b, indices)) return false;
-
-    bool uniform = is_uniform(b, vectors);
+    double index = value_number(first_value(b, slot + 1));
+    if (!(index >= 0) || !is_shared(b, slot + 1)) return false;
+    cells of = find_cells(b, first_value(b, slot), OBJECT_VECTOR);
+    if (!of.values) return false;
+    *goes_on = index < of.count;
+    if (*goes_on) fill_slot(b, slot + 1, value_of_number(index + 1));
+    if (is_shared(b, slot)) {
+        if (*goes_on) copy_shared_cell(b, slot + 2, b->shared_values[slot], of, (uint32_t)index);
+        return true;
+    }
+    const value *vectors = read_slot(b, slot);
     value *items = write_slot(b, slot + 2);
     for (uint32_t lane = 0; lane < b->lanes; lane++) {
-        cells of = find_cells(b, lane, vectors[lane], OBJECT_VECTOR);
-        if (lane == 0) *goes_on = index < of.count;
-        if (!of.first || *goes_on != (index < of.count)) return false;
-        if (uniform) {
-            if (*goes_on) copy_shared_cell(b, slot + 2, vectors[0], of, (uint32_t)index);
-            break;
-        }
-        if (*goes_on) items[lane] = cell_at(of, (uint32_t)index);
+        of = find_cells(b, vectors[lane], OBJECT_VECTOR);
+        if (!of.values || *goes_on != (index < of.count)) return false;
+        if (*goes_on) items[lane] = of.values[(uint32_t)index];
     }
-    if (*goes_on) fill_slot(b, slot + 1, value_of_number(index + 1));
     return true;
 }
 
 static bool next_item(batch *b, frame *f, instruction in) {
     uint32_t slot = f->base + in.a;
-    bool counts = value_is_number(read_slot(b, slot)[0]), goes_on = false;
+    bool counts = value_is_number(first_value(b, slot)), goes_on = false;
     if (!(counts ? next_of_count : next_of_vector)(b, slot, &goes_on)) return false;
     if (goes_on) f->pc = in.b;
     return true;
@@ -318,18 +351,18 @@ static bool call_builtin(batch *b, uint32_t index, uint32_t slot, uint32_t count
 
 // ---- Calls ----
 
-static const routine *find_routine(const batch *b, uint32_t lane, value function) {
-    cells closure = find_cells(b, lane, function, OBJECT_CLOSURE);
-    return program_find_routine(&b->vm->program, closure.first ? cell_at(closure, 0) : function);
+static const routine *find_routine(const batch *b, value function) {
+    cells closure = find_cells(b, function, OBJECT_CLOSURE);
+    return program_find_routine(&b->vm->program, closure.values ? closure.values[0] : function);
 }
 
 // NULL unless all lanes call the same code, though each may have a closure of its own.
 static const routine *shared_callee(batch *b, uint32_t slot) {
+    const routine *callee = find_routine(b, first_value(b, slot));
+    if (is_shared(b, slot)) return callee;
     const value *functions = read_slot(b, slot);
-    const routine *callee = find_routine(b, 0, functions[0]);
-    if (is_uniform(b, functions)) return callee;
     for (uint32_t lane = 1; lane < b->lanes; lane++)
-        if (find_routine(b, lane, functions[lane]) != callee) return NULL;
+        if (find_routine(b, functions[lane]) != callee) return NULL;
     return callee;
 }
 
@@ -338,9 +371,8 @@ static bool bind_keywords(batch *b, const routine *callee, uint32_t to, uint32_t
     for (uint32_t k = 0; k < callee->keyword_count; k++) fill_slot(b, to + k, VALUE_NIL);
     b->charged += callee->keyword_count * (pairs + 1);
     for (uint32_t pair = from; pair < from + 2 * pairs; pair += 2) {
-        const value *keywords = read_slot(b, pair);
-        uint32_t k = routine_find_keyword(callee, keywords[0]);
-        if (k == callee->keyword_count || !is_uniform(b, keywords)) return false;
+        uint32_t k = routine_find_keyword(callee, first_value(b, pair));
+        if (k == callee->keyword_count || !is_shared(b, pair)) return false;
         copy_slot(b, to + k, pair + 1);
     }
     return true;
@@ -371,7 +403,7 @@ static bool leave(batch *b, uint32_t slot) {
 
 static bool start_wait(batch *b, uint32_t slot) {
     b->wait_ticks = read_slot(b, slot);
-    uint32_t distinct = is_uniform(b, b->wait_ticks) ? 1 : b->lanes;
+    uint32_t distinct = is_shared(b, slot) ? 1 : b->lanes;
     for (uint32_t lane = 0; lane < distinct; lane++)
         if (!is_usual_wait(value_number(b->wait_ticks[lane]))) return false;
 
@@ -379,11 +411,15 @@ static bool start_wait(batch *b, uint32_t slot) {
     b->objects_escape = false;
     for (const frame *f = b->frames; f < b->frames + b->depth; f++) {
         for (uint32_t live = f->base, end = f->base + frame_live(f); live < end; live++) {
-            if (!(b->written >> live & 1)) continue;
+            if (!(b->written & slot_bit(live))) continue;
             b->results[b->result_count++] = (uint8_t)live;
-            b->objects_escape |= batch_owns(batch_column(b, live)[0]);
+            b->objects_escape |= batch_owns(read_slot(b, live)[0]);
         }
     }
+
+    // A commit reads only columns.
+    for (uint32_t cell = b->object_floor; b->objects_escape && cell < BATCH_SLOTS_MAX - 1; cell++)
+        read_slot(b, cell);
     return true;
 }
 
