@@ -2,7 +2,9 @@
 #include "sim/vm/trig.h"
 #include "sim/vm/vm.h"
 
-enum { ROWS_AT_ONCE = 2048, STEERED_AT_ONCE = 128 };
+#include <math.h>
+
+enum { ROWS_AT_ONCE = 2048 };
 
 double ease_apply(ease curve, double fraction) {
     switch (curve) {
@@ -16,13 +18,50 @@ double ease_apply(ease curve, double fraction) {
 motion *motion_need(bs_vm *vm, world *w, actor a) {
     assert(!actor_is_dead(a));
     uint32_t *index = &a.table->motion[a.row];
-    if (*index) return actor_motion(w, a);
-    *index = pool_take(&w->motions, &vm->memory, sizeof(motion));
-    if (!vm_note_memory(vm, *index != 0)) return NULL;
+    if (*index && actor_motion(w, a)->users == 1) return actor_motion(w, a);
+    uint32_t added = pool_take(&w->motions, &vm->memory, sizeof(motion));
+    if (!vm_note_memory(vm, added != 0)) return NULL;
+
+    motion own = {0};
+    if (*index) {
+        actor_motion(w, a)->users--;
+        own = *actor_motion(w, a);
+    }
+    own.users = 1;
+    *index = added;
     a.table->status[a.row] = ROW_STEERED;
-    motion *added = actor_motion(w, a);
-    added->parts = 0;
-    return added;
+    *actor_motion(w, a) = own;
+    return actor_motion(w, a);
+}
+
+// A snapshot tells the two zeros apart.
+static bool is_identical(float first, float second) {
+    return first == second && !signbit(first) == !signbit(second);
+}
+
+static bool can_share(const motion *held, const motion *model) {
+    if (held->parts != model->parts || model->parts & ~CONSTANT_PARTS) return false;
+    if (model->parts & PART(PART_TURN) && !is_identical(held->turn, model->turn)) return false;
+    return !(model->parts & PART(PART_ACCEL)) || (is_identical(held->accel, model->accel) &&
+                                                  is_identical(held->min_speed, model->min_speed) &&
+                                                  is_identical(held->max_speed, model->max_speed));
+}
+
+void motion_start(bs_vm *vm, actor a, const motion *model) {
+    world *w = &vm->world;
+    table *t = a.table;
+    assert(model->parts != 0 && !t->motion[a.row]);
+    const actor before = {t, a.row - 1};
+    if (a.row > 0 && t->motion[before.row] && can_share(actor_motion(w, before), model)) {
+        actor_motion(w, before)->users++;
+        t->motion[a.row] = t->motion[before.row];
+        t->status[a.row] = ROW_STEERED;
+        return;
+    }
+    motion *own = motion_need(vm, w, a);
+    if (!own) return;
+    *own = *model;
+    own->users = 1;
 }
 
 void motion_settle(bs_vm *vm) {
@@ -46,24 +85,26 @@ static float advance(const world *w, actor a, motion_part part) {
     return (float)(t->from + ((double)t->to - t->from) * fraction);
 }
 
-static void steer_velocity(bs_vm *vm, motion *m, actor a) {
+static inline void steer_velocity(bs_vm *vm, const motion *m, actor a) {
     const world *w = &vm->world;
-    float *heading = &a.table->heading[a.row], *speed = &a.table->speed[a.row];
-    float old_heading = *heading, old_speed = *speed;
-    if (m->parts & PART(TWEEN_HEADING)) *heading = trig_heading(advance(w, a, TWEEN_HEADING));
-    if (m->parts & PART(TWEEN_SPEED)) *speed = advance(w, a, TWEEN_SPEED);
-    if (m->parts & PART(PART_TURN)) *heading = trig_heading((double)*heading + m->turn);
-    if (m->parts & PART(PART_ACCEL)) {
-        *speed += m->accel;
-        if (*speed < m->min_speed) {
-            *speed = m->min_speed;
-        } else if (*speed > m->max_speed) {
-            *speed = m->max_speed;
+    const uint16_t parts = m->parts;
+    const float old_heading = a.table->heading[a.row], old_speed = a.table->speed[a.row];
+    float heading = old_heading, speed = old_speed;
+    if (parts & PART(TWEEN_HEADING)) heading = trig_heading(advance(w, a, TWEEN_HEADING));
+    if (parts & PART(TWEEN_SPEED)) speed = advance(w, a, TWEEN_SPEED);
+    if (parts & PART(PART_TURN)) heading = trig_heading((double)heading + m->turn);
+    if (parts & PART(PART_ACCEL)) {
+        speed += m->accel;
+        if (speed < m->min_speed) {
+            speed = m->min_speed;
+        } else if (speed > m->max_speed) {
+            speed = m->max_speed;
         }
     }
-    if (*heading != old_heading || *speed != old_speed || m->parts & PART(PART_LAUNCH))
+    a.table->heading[a.row] = heading;
+    a.table->speed[a.row] = speed;
+    if (heading != old_heading || speed != old_speed || parts & PART(PART_LAUNCH))
         motion_aim(vm, a);
-    m->parts &= (uint16_t)~PART(PART_LAUNCH);
 }
 
 // Returns false when its life is over.
@@ -76,6 +117,8 @@ static bool steer(bs_vm *vm, actor a) {
         return true;
     }
     steer_velocity(vm, m, a);
+    if (m->parts != 0 && !(m->parts & ~CONSTANT_PARTS)) return true;
+    m->parts &= (uint16_t)~PART(PART_LAUNCH);
 
     float *position[2] = {&t->x[a.row], &t->y[a.row]};
     for (int axis = 0; axis < 2; axis++) {
@@ -94,31 +137,11 @@ static bool steer(bs_vm *vm, actor a) {
     return true;
 }
 
-// A server's many VMs push each other out of the cache. A loop that does nothing but load has many
-// motions on their way at once.
-static void fetch_motions(const world *w, table *t, const uint32_t *rows, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        const volatile motion *m = actor_motion(w, (actor){t, rows[i]});
-        (void)m->parts;
-    }
-}
-
-// Returns the row to go on from.
-static uint32_t steer_some(bs_vm *vm, table *t, uint32_t row) {
-    uint32_t rows[STEERED_AT_ONCE], count = 0;
-    while (count < STEERED_AT_ONCE && (row = table_seek(t, t->status, row, ROW_STEERED)) < t->count)
-        rows[count++] = row++;
-    fetch_motions(&vm->world, t, rows, count);
-    for (uint32_t i = 0; i < count; i++) {
-        actor a = {t, rows[i]};
-        if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
-    }
-    return row;
-}
-
 // An actor whose life ends stays where it is on that tick.
 void motion_step(bs_vm *vm, table *t, box bounds) {
-    for (uint32_t row = 0; row < t->count;) row = steer_some(vm, t, row);
+    for (actor a = {t, 0}; (a.row = table_seek(t, t->status, a.row, ROW_STEERED)) < t->count;
+         a.row++)
+        if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
     motion_settle(vm);
     for (uint32_t start = 0; start < t->count; start += ROWS_AT_ONCE) {
         uint32_t outside[ROWS_AT_ONCE];

@@ -140,9 +140,11 @@ static uint32_t next_listed(const world *s, const table *t, uint32_t row, uint8_
 }
 
 // Each listed row gives the distance to the next one; the last gives the distance to the end.
-WALK_LOOP void walk_records(walker *original, table *t) {
+WALK_LOOP void walk_records(walker *original, const table *walked) {
     walker copy = *original, *w = &copy;
-    bool reading = walk_is(w, WALK_READ), lasers = t == &w->world->lasers;
+    table columns = *walked, *t = &columns; // For the same reason as the walker.
+    bool reading = walk_is(w, WALK_READ);
+    bool lasers = walked == &w->world->lasers, ghosts = walked == &w->world->ghosts;
     const char *link = "first-with-parts";
     for (uint32_t row = 0; !w->failed; row++, link = "next-with-parts") {
         uint8_t has = 0;
@@ -156,8 +158,7 @@ WALK_LOOP void walk_records(walker *original, table *t) {
         walk_u8(w, "parts", &has, HAS_BEAM * 2 - 1);
         bool scripted = t->flags[row] & BS_FLAG_SCRIPTED;
         bool fits = has != 0 && lasers == ((has & HAS_BEAM) != 0) &&
-                    scripted == ((has & HAS_TASKS) != 0) &&
-                    (t != &w->world->ghosts || has == HAS_TASKS);
+                    scripted == ((has & HAS_TASKS) != 0) && (!ghosts || has == HAS_TASKS);
         if (walk_require(w, fits, "parts")) walk_parts(w, a, has);
     }
     *original = copy;

@@ -134,16 +134,26 @@ void actors_compact(bs_vm *vm);
 // ---- motion.c ----
 
 double ease_apply(ease curve, double fraction);
-motion *motion_need(bs_vm *vm, world *w, actor a); // A new one has no parts yet.
+
+// The actor's motion, for the caller to change; or NULL. A new one has no parts yet.
+motion *motion_need(bs_vm *vm, world *w, actor a);
+
+// Gives a copy of `model`, which has parts, to an actor that has no motion.
+void motion_start(bs_vm *vm, actor a, const motion *model);
 void motion_place(world *w, actor a, float x, float y);
 void motion_step(bs_vm *vm, table *t, box bounds);
 
+// A motion that is shared can lose all of its parts, or none.
 static inline void motion_stop(world *w, actor a, uint32_t parts) {
     if (a.table->status[a.row] != ROW_STEERED) return;
     motion *m = actor_motion(w, a);
-    m->parts &= (uint16_t)~parts;
-    if (m->parts != 0) return;
-    pool_give(&w->motions, a.table->motion[a.row], sizeof *m);
+    uint16_t kept = m->parts & (uint16_t)~parts;
+    if (kept != 0) {
+        assert(kept == m->parts || m->users == 1);
+        m->parts = kept;
+        return;
+    }
+    if (--m->users == 0) pool_give(&w->motions, a.table->motion[a.row], sizeof *m);
     a.table->motion[a.row] = 0;
     a.table->status[a.row] = ROW_PLAIN;
 }

@@ -82,13 +82,17 @@ typedef enum motion_part {
 #define PARTS_OF_HEADING PART(TWEEN_HEADING)
 #define PARTS_OF_SPEED (PARTS_OF_GLIDE | PART(TWEEN_SPEED))
 
+// No tick changes a motion that has only these, so the shots of a volley can share one.
+#define CONSTANT_PARTS (PART(PART_ACCEL) | PART(PART_TURN))
+
 // What steers an actor, which has one for as long as any part is in use. Only those parts mean
 // anything, and only those are stored. Each tick reads every motion twice, to step and to save, so
 // they lie close together, apart from the records.
 typedef struct motion {
-    uint32_t life; // While the motion is free, the pool's link.
+    uint32_t users; // While the motion is free, the pool's link.
     uint16_t parts;
     float accel, min_speed, max_speed, turn, drift[2];
+    uint32_t life;
 } motion;
 
 enum { TWEENS_BYTES = TWEEN_COUNT * sizeof(tween) };

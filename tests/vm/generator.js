@@ -67,6 +67,10 @@ export function generateScript(seed) {
         () => `(${pick('set-dir', 'set-speed')} 2 :actor ${neighbour()})`,
         () => `(vanish :actor ${neighbour()})`, () => `(emit 'seen ${value()})`,
         () => `(${pick('set-dir', 'set-speed')} 1.5 :over 6)`, () => '(set-turn 2)',
+        () => `(${pick('set-turn 0', 'set-accel 0', 'set-accel -0.1', 'drift 1 0', 'velocity 1 1')}
+                :actor ${pick('(self)', neighbour())})`,
+        () => `(repeat 3 (fire :turn ${pick(0, 1, '(pick [1 2])')} :accel (pick [-0.3 -0.3 0.1])
+                :min-speed (pick [0 0 (* -1 0) 0.5]) :max-speed (pick [2 2 3])))`,
         () => '(move-to 100 100 :over 9)', () => "(when (< (rand) 0.05) (cancel :tags 'odd))",
         () => '(on-death (fn [] (set! count 0)))', () => '(when (< (age) 9) (fork (wait 3)))',
         () => '(until (> (rand) 0.7) (wait 5))', () => '(wait 130)', () => '(repeat 700)')})`;
@@ -100,7 +104,8 @@ export function generateScript(seed) {
     ${pick('', '(vanish)')})`;
   const volley = () => `(let [start (rand 9)]
     (ring ${pick(3, 9, 20, 70)} :dir (rand 360) :tags '${pick('odd', 'even')}
-      ${pick('', '', ':delay 4', ':accel 0.01')} :do (fn [] (shot-${below(2)} start))))`;
+      ${pick('', '', ':delay 4', ':accel 0.01', ':turn 1', ':turn 2 :accel 0.1 :life 30')}
+      :do (fn [] (shot-${below(2)} start))))`;
   const limit = (usual, ...tight) => (below(6) === 0 ? pick(...tight) : usual);
 
   return `; limits ${limit(4e6, 900, 6000)} ${limit(1e6, 90, 400)} ${limit(1 << 20, 150, 900)} ${
