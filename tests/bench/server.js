@@ -1,4 +1,5 @@
 // A real server under `volley load`, beside the last release and a bare ENet echo.
+import assert from 'node:assert/strict';
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -8,9 +9,11 @@ import { VERSIONS } from './versions.js';
 
 /** @typedef {import('./versions.js').Version} Version */
 
-// A match of the default pack lasts this long, so such a ramp leaves matches at every stage of it.
-const RAMP_SECONDS = Number(process.env.BENCH_RAMP_SECONDS ?? 216);
-const HOLD_SECONDS = RAMP_SECONDS / 6;
+// The match that `volley load` records lasts this long, so such a ramp leaves matches at every
+// stage of it. A shorter one would leave out the last boss's fullest phase.
+const MATCH_SECONDS = 261;
+const RAMP_SECONDS = Number(process.env.BENCH_RAMP_SECONDS ?? MATCH_SECONDS);
+const HOLD_SECONDS = RAMP_SECONDS / 7;
 const LOADS = [100, 150, 200, 300, 400];
 const COMPARED_LOAD = 200;
 const LATENESS_BOUNDS_MS = [2, 4, 8, 16];
@@ -75,6 +78,10 @@ async function measureLoads(version, loads) {
     const step = await hold(server);
     steps.unshift({ ...step, matches, bytes: step.bytes - idleBytes });
     await players.pop()?.stop('SIGTERM');
+  }
+  if (RAMP_SECONDS === MATCH_SECONDS) {
+    const seconds = (await server.event('ended')).tick / 60;
+    assert.equal(Math.round(seconds), MATCH_SECONDS, 'the ramp must last as long as a match');
   }
   await server.stop();
   return steps;
