@@ -54,7 +54,8 @@ void endpoint_disconnect(struct endpoint *endpoint, ENetPeer *peer);
 // Reads all that has arrived, within a bound, hands over each event, and resends what is lost.
 void endpoint_receive(struct endpoint *endpoint);
 
-// Queues a message, encrypted if `encryption` is not NULL and is on.
+// Queues a message, encrypted if `encryption` is not NULL and is on. A small unreliable one
+// overtakes all others, and may leave before the flush.
 void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption *encryption,
                    volley_channel channel, const uint8_t *bytes, size_t size);
 

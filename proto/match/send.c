@@ -12,6 +12,9 @@ enum {
     SNAPSHOT_BURST = 4,
     LISTENING_US = 500000, // A peer that has been silent for longer gets no snapshot yet.
 
+    // A match that waits less long for an input has no time for one that is repeated late.
+    PATIENT_DEADLINE_TICKS = 6,
+
     // A peer that has loaded for this long is on a narrow link. Its datagrams then carry no inputs,
     // which it could not use yet, and come less often.
     QUICK_LOAD_PERIODS = 30,
@@ -135,7 +138,8 @@ static void send_datagram(struct match_peer *peer, uint64_t now_us) {
     datagram.first_tick = match->timeline.tick + 1;
     datagram.final_count = datagram.ahead_count = datagram.join_number = 0;
     datagram.own_inputs_omitted = false;
-    datagram.link_is_lossy = now_us < peer->lossy_until_us;
+    datagram.wants_every_repeat =
+        now_us < peer->lossy_until_us || match->options.deadline_ticks < PATIENT_DEADLINE_TICKS;
     datagram.stream_ack = stream_next_ack(&peer->stream_in, now_us);
     if (peer->epoch != 0 && !loads_slowly && ticks_behind(peer) < HISTORY_TICKS) {
         uint32_t room = datagram_ticks_max(input_size);

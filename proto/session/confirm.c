@@ -176,7 +176,10 @@ void confirm_snapshot(volley_session *session, const struct snapshot *snapshot) 
         session->has_caught_up = false;
     }
     if (session->partner_tick > tick + UNRUN_TICKS_MAX) session->partner_tick = session->known_tick;
-    if (joining) session->own_from = session->own_tick = session->inputs_ack = tick;
+    if (joining) {
+        session->own_from = session->own_tick = session->inputs_ack = tick;
+        session->redundancy = (struct redundancy){0};
+    }
     status->resyncs += joining ? session->has_state && tick < status->confirmed_tick : 1;
 
     state_ring_restart(&session->states, snapshot);

@@ -166,7 +166,7 @@ static void receive_datagram(volley_session *session, const uint8_t *bytes, size
     if (!wire_done(&wire) || session->connection != CONNECTION_OPEN) return;
     time_sync_receive(&session->clock, &datagram, session->now_us);
     stream_take_ack(&session->stream_out, &datagram.stream_ack, session->now_us);
-    session->redundancy.link_is_lossy = datagram.link_is_lossy;
+    session->redundancy.wants_every_repeat = datagram.wants_every_repeat;
     if (session->epoch != 0) confirm_take_inputs(session, &datagram);
 }
 

@@ -3,8 +3,8 @@
 // Buttons cost next to nothing to repeat, but analog sticks cost bytes for every tick. So while the
 // link loses no run of datagrams, each input goes in three datagrams in a row, and after that only
 // in every third, until it is acknowledged. A run of two losses then delays nothing more than it
-// must, and the first longer run is made good at most two datagrams later. The server tells of any
-// run, and while it does, every datagram repeats everything.
+// must, and the first longer run is made good at most two datagrams later. After any run, and
+// if its deadline is short, the server asks that every datagram repeat everything.
 #ifndef PROTO_SESSION_REDUNDANCY_H
 #define PROTO_SESSION_REDUNDANCY_H
 
@@ -16,7 +16,7 @@ enum { RECENT_DATAGRAMS = 3 };
 struct redundancy {
     uint32_t last_ticks[RECENT_DATAGRAMS]; // A ring: the newest input of each recent datagram.
     uint32_t turn;
-    bool link_is_lossy;
+    bool wants_every_repeat;
 };
 
 // Call it once for each datagram of protocol 2, which has all unacknowledged inputs and takes

@@ -27,7 +27,7 @@ enum {
     // From the server.
     HAS_JOIN_NUMBER = 0x02,
     OWN_INPUTS_OMITTED = 0x04,
-    LINK_IS_LOSSY = 0x20,
+    WANTS_EVERY_REPEAT = 0x20,
     ALL_DOWN_FLAGS = 0x3F,
 };
 
@@ -76,9 +76,24 @@ void wire_datagram_down(struct wire *wire, size_t input_size, struct datagram_do
 
 // ---- Protocol 2 ----
 
+// How one direction lays out its inputs, for the seats that `flags` has as deltas.
+typedef void inputs_layout(struct wire *wire, uint8_t flags, size_t input_size,
+                           struct tick_inputs *inputs, uint32_t count);
+
+// Runs, or else seat 0 as deltas.
+static void wire_inputs_up(struct wire *wire, uint8_t flags, size_t input_size,
+                           struct tick_inputs *inputs, uint32_t count) {
+    if (!(flags & SEAT_AS_DELTAS)) {
+        wire_tick_inputs(wire, input_size, inputs, count);
+        return;
+    }
+    if (wire->reading) memset(inputs, 0, count * sizeof *inputs);
+    wire_input_deltas(wire, input_size, 0, inputs, count);
+}
+
 // Runs, in which a seat that `flags` names is all zero, and then each such seat as deltas.
-static void wire_inputs(struct wire *wire, uint8_t flags, size_t input_size,
-                        struct tick_inputs *inputs, uint32_t count) {
+static void wire_inputs_down(struct wire *wire, uint8_t flags, size_t input_size,
+                             struct tick_inputs *inputs, uint32_t count) {
     struct tick_inputs rest[DOWN_TICKS_MAX];
     for (uint32_t at = 0; !wire->reading && at < count; at++) {
         rest[at] = inputs[at];
@@ -91,16 +106,17 @@ static void wire_inputs(struct wire *wire, uint8_t flags, size_t input_size,
             wire_input_deltas(wire, input_size, seat, inputs, count);
 }
 
-static size_t measure_inputs(uint8_t flags, size_t input_size, struct tick_inputs *inputs,
-                             uint32_t count) {
+static size_t measure_inputs(inputs_layout *layout, uint8_t flags, size_t input_size,
+                             struct tick_inputs *inputs, uint32_t count) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_inputs(&wire, flags, input_size, inputs, count);
+    layout(&wire, flags, input_size, inputs, count);
     return wire_done(&wire) ? wire.at : SIZE_MAX;
 }
 
 // Sends as deltas each seat that changes on most ticks, if that is shorter than runs.
-static uint8_t choose_deltas(size_t input_size, struct tick_inputs *inputs, uint32_t count) {
+static uint8_t choose_deltas(inputs_layout *layout, size_t input_size, struct tick_inputs *inputs,
+                             uint32_t count) {
     uint8_t flags = 0;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         uint32_t changes = 0;
@@ -111,8 +127,8 @@ static uint8_t choose_deltas(size_t input_size, struct tick_inputs *inputs, uint
             flags |= SEAT_AS_DELTAS << seat;
     }
     if (flags == 0) return 0;
-    size_t as_runs = measure_inputs(0, input_size, inputs, count);
-    return measure_inputs(flags, input_size, inputs, count) < as_runs ? flags : 0;
+    size_t as_runs = measure_inputs(layout, 0, input_size, inputs, count);
+    return measure_inputs(layout, flags, input_size, inputs, count) < as_runs ? flags : 0;
 }
 
 static void wire_flags(struct wire *wire, uint8_t *flags, uint8_t all, struct stream_ack *ack) {
@@ -134,20 +150,14 @@ void wire_datagram_up_for(struct wire *wire, uint32_t protocol, size_t input_siz
     }
     uint8_t flags = 0;
     if (!wire->reading) {
-        flags = choose_deltas(input_size, datagram->inputs, datagram->input_count);
+        flags = choose_deltas(wire_inputs_up, input_size, datagram->inputs, datagram->input_count);
         if (datagram->older_inputs_omitted) flags |= OLDER_INPUTS_OMITTED;
         if (datagram->report.tick == datagram->final_ack) flags |= CONFIRMED_IS_ACK;
     }
     wire_flags(wire, &flags, ALL_UP_FLAGS, &datagram->stream_ack);
     datagram->older_inputs_omitted = flags & OLDER_INPUTS_OMITTED;
     wire_up_header(wire, flags, datagram);
-    if (!(flags & SEAT_AS_DELTAS)) {
-        wire_tick_inputs(wire, input_size, datagram->inputs, datagram->input_count);
-    } else if (!wire->failed) {
-        if (wire->reading)
-            memset(datagram->inputs, 0, datagram->input_count * sizeof *datagram->inputs);
-        wire_input_deltas(wire, input_size, 0, datagram->inputs, datagram->input_count);
-    }
+    wire_inputs_up(wire, flags, input_size, datagram->inputs, datagram->input_count);
 }
 
 void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_size,
@@ -155,7 +165,7 @@ void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_s
     if (wire->reading) {
         datagram->stream_ack = (struct stream_ack){0};
         datagram->hash_chain = datagram->join_number = 0;
-        datagram->own_inputs_omitted = datagram->link_is_lossy = false;
+        datagram->own_inputs_omitted = datagram->wants_every_repeat = false;
     }
     if (protocol < 2) {
         wire_datagram_down(wire, input_size, datagram);
@@ -163,18 +173,18 @@ void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_s
     }
     uint8_t flags = 0;
     if (!wire->reading) {
-        flags = choose_deltas(input_size, datagram->inputs,
+        flags = choose_deltas(wire_inputs_down, input_size, datagram->inputs,
                               datagram->final_count + datagram->ahead_count);
         if (datagram->join_number > 0) flags |= HAS_JOIN_NUMBER;
         if (datagram->own_inputs_omitted) flags |= OWN_INPUTS_OMITTED;
-        if (datagram->link_is_lossy) flags |= LINK_IS_LOSSY;
+        if (datagram->wants_every_repeat) flags |= WANTS_EVERY_REPEAT;
     }
     wire_flags(wire, &flags, ALL_DOWN_FLAGS, &datagram->stream_ack);
     datagram->own_inputs_omitted = flags & OWN_INPUTS_OMITTED;
-    datagram->link_is_lossy = flags & LINK_IS_LOSSY;
+    datagram->wants_every_repeat = flags & WANTS_EVERY_REPEAT;
     wire_down_header(wire, datagram);
     if (datagram->final_count > 0) wire_u32(wire, &datagram->hash_chain);
     if (flags & HAS_JOIN_NUMBER) wire_count(wire, &datagram->join_number, UINT32_MAX);
-    wire_inputs(wire, flags, input_size, datagram->inputs,
-                datagram->final_count + datagram->ahead_count);
+    wire_inputs_down(wire, flags, input_size, datagram->inputs,
+                     datagram->final_count + datagram->ahead_count);
 }

@@ -43,7 +43,7 @@ struct datagram_down {
     uint32_t hash_chain;     // The low half, at the last of these ticks that has run.
     uint32_t join_number;    // The client must have this join before it runs these ticks.
     bool own_inputs_omitted; // The client's inputs are as it sent them, and are zero here.
-    bool link_is_lossy;      // A run of the client's datagrams has been lost lately.
+    bool wants_every_repeat; // The client should leave no older inputs out.
 };
 
 // How many ticks always fit in a datagram.

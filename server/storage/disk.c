@@ -134,7 +134,8 @@ bool disk_submit(struct disk *disk, struct disk_job job) {
     if (queued) {
         if (job.details) job.details = memcpy(queued->copies, job.details, job.details_size);
         job.path = strcpy((char *)queued->copies + job.details_size, job.path);
-        const struct work work = {run_job, .bytes = size + job.bytes.capacity, job.can_wait};
+        const struct work work = {run_job, .bytes = size + job.bytes.capacity,
+                                  .can_wait = job.can_wait};
         *queued = (struct queued_job){work, disk, job};
         if (work_queue_submit(&disk->queue, &queued->work)) return true;
     }

@@ -91,7 +91,7 @@ static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
 void actor_despawn(bs_vm *vm, actor a, int reason) {
     table *t = a.table;
     if (actor_is_dead(a)) return;
-    motion_stop(&vm->world, a, UINT32_MAX);
+    motion_release(&vm->world, a);
     t->status[a.row] = ROW_DEAD;
     t->dead++;
     t->x[a.row] = clamp_to_float(t->x[a.row]);

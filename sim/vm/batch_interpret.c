@@ -141,7 +141,7 @@ static bool make_object(batch *b, object_kind kind, uint32_t slot, uint32_t coun
         return false;
     b->object_floor -= count;
     for (uint32_t i = 0; i < count; i++) {
-        b->shared_values[b->object_floor + i] = VALUE_UNSET;
+        if (!is_shared(b, slot + i)) b->shared_values[b->object_floor + i] = VALUE_UNSET;
         copy_slot(b, b->object_floor + i, slot + i);
     }
     b->objects[b->object_count] = (batch_object){kind, count, b->object_floor};

@@ -118,6 +118,8 @@ static bool steer(bs_vm *vm, actor a) {
     }
     steer_velocity(vm, m, a);
     if (m->parts != 0 && !(m->parts & ~CONSTANT_PARTS)) return true;
+
+    assert(m->users == 1 && "only a constant motion is shared");
     m->parts &= (uint16_t)~PART(PART_LAUNCH);
 
     float *position[2] = {&t->x[a.row], &t->y[a.row]};
@@ -132,7 +134,7 @@ static bool steer(bs_vm *vm, actor a) {
     }
     if (m->parts & PART(PART_LIFE) && --m->life == 0) return false;
     if (m->parts != 0) return true;
-    motion_stop(w, a, 0);
+    motion_release(w, a);
     actor_release_if_plain(vm, a);
     return true;
 }

@@ -135,7 +135,8 @@ void actors_compact(bs_vm *vm);
 
 double ease_apply(ease curve, double fraction);
 
-// The actor's motion, for the caller to change; or NULL. A new one has no parts yet.
+// The actor's motion, for the caller to change; or NULL. A new one has no parts yet. It stays where
+// it is until another actor needs one.
 motion *motion_need(bs_vm *vm, world *w, actor a);
 
 // Gives a copy of `model`, which has parts, to an actor that has no motion.
@@ -143,19 +144,26 @@ void motion_start(bs_vm *vm, actor a, const motion *model);
 void motion_place(world *w, actor a, float x, float y);
 void motion_step(bs_vm *vm, table *t, box bounds);
 
+// Leaves the actor plain.
+static inline void motion_release(world *w, actor a) {
+    if (a.table->status[a.row] != ROW_STEERED) return;
+    motion *m = actor_motion(w, a);
+    if (--m->users == 0) pool_give(&w->motions, a.table->motion[a.row], sizeof *m);
+    a.table->motion[a.row] = 0;
+    a.table->status[a.row] = ROW_PLAIN;
+}
+
 // A motion that is shared can lose all of its parts, or none.
 static inline void motion_stop(world *w, actor a, uint32_t parts) {
     if (a.table->status[a.row] != ROW_STEERED) return;
     motion *m = actor_motion(w, a);
     uint16_t kept = m->parts & (uint16_t)~parts;
-    if (kept != 0) {
-        assert(kept == m->parts || m->users == 1);
+    if (kept == 0) {
+        motion_release(w, a);
+    } else if (kept != m->parts) {
+        assert(m->users == 1);
         m->parts = kept;
-        return;
     }
-    if (--m->users == 0) pool_give(&w->motions, a.table->motion[a.row], sizeof *m);
-    a.table->motion[a.row] = 0;
-    a.table->status[a.row] = ROW_PLAIN;
 }
 
 // Brings `vx` and `vy` up to date. Whatever reads or writes those calls it first.

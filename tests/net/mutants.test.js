@@ -40,7 +40,7 @@ const MUTANTS = [
   ['inputs that a datagram leaves out are replaced', 'transfers', 'match/inputs.c',
     'if (datagram->older_inputs_omitted && ', 'if (false && '],
   ['a lossy link gets no more repeats', 'transfers', 'session/redundancy.c',
-    'redundancy->link_is_lossy || ', ''],
+    'redundancy->wants_every_repeat || ', ''],
   ['transfers ignore congestion', 'transfers', 'wire/congestion.c',
     'congestion->window_bytes = (uint32_t)bytes;', 'congestion->window_bytes = WINDOW_BYTES_MAX;'],
 ];

@@ -1,6 +1,7 @@
 // Packs, snapshots and evidence on narrow and lossy links, and what a tick's datagrams cost.
 //
 // Time here is the simulator's, so these figures are the same on any machine.
+#include "proto/session/redundancy.h"
 #include "proto/wire/datagram.h"
 #include "tests/net/scene.h"
 #include "volley/shooter.h"
@@ -147,6 +148,31 @@ START_TEST(sticks_are_repeated_less_until_a_run_of_datagrams_is_lost) {
 }
 END_TEST
 
+START_TEST(a_short_deadline_gets_every_repeat) {
+    uint64_t bytes[2];
+    for (int i = 0; i < 2; i++) {
+        set_up_game(sticks_rules(), 1, NULL, (struct weather){100});
+        sim->options.deadline_ticks -= (uint32_t)i;
+        sim_run(sim, 3 * SECOND_MS);
+        bytes[i] = bytes_up_in_a_second();
+        assert_well_and_end();
+    }
+    ck_assert_uint_gt(bytes[1], bytes[0] * 5 / 4);
+}
+END_TEST
+
+START_TEST(a_client_that_sends_every_other_tick_repeats_everything) {
+    const uint32_t ticks_each = 1 + (uint32_t)_i;
+    struct redundancy redundancy = {0};
+    int trimmed = 0;
+    for (uint32_t sent = 0; sent < 30; sent++) {
+        struct datagram_up datagram = {.first_input = 100 + sent * ticks_each, .input_count = 9};
+        trimmed += redundancy_trim(&redundancy, &datagram, 100);
+    }
+    ck_assert_int_eq(trimmed, ticks_each == 1 ? 18 : 0);
+}
+END_TEST
+
 // The loop's index moves the run of losses through the cycle of whole and trimmed datagrams.
 START_TEST(the_first_run_of_four_lost_datagrams_costs_no_input) {
     play_sticks((struct weather){_i % 2 ? 300 : 100});
@@ -227,6 +253,8 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, evidence_arrives_even_if_its_client_leaves_at_once);
     tcase_add_test(tests, analog_sticks_cost_less_as_differences);
     tcase_add_test(tests, sticks_are_repeated_less_until_a_run_of_datagrams_is_lost);
+    tcase_add_test(tests, a_short_deadline_gets_every_repeat);
+    tcase_add_loop_test(tests, a_client_that_sends_every_other_tick_repeats_everything, 0, 2);
     tcase_add_loop_test(tests, the_first_run_of_four_lost_datagrams_costs_no_input, 0, 6);
     tcase_add_test(tests, any_inputs_fit_a_datagram_and_come_back_whole);
     tcase_add_test(tests, any_inputs_of_a_client_come_back_whole);
