@@ -237,8 +237,8 @@ static void tell_agones(struct process *process) {
     struct agones_news news = {.matches = server->rooms.count + server->recovery.count,
                                .opened = server->rooms.opened,
                                .leaving = process->left_us && has_told_all(server)};
-    news.capacity =
-        capacity_takes_match(server, NULL, &refusal) ? server->settings.max_matches : news.matches;
+    const bool has_room = fleet_takes_match(server) && capacity_takes_match(server, NULL, &refusal);
+    news.capacity = has_room ? server->settings.max_matches : news.matches;
     agones_update(&process->agones, news, server->now_us);
 }
 

@@ -33,6 +33,7 @@ server_lib = static_library(
   'fleet/keyframes.c',
   'fleet/leftovers.c',
   'fleet/outbox.c',
+  'fleet/past_results.c',
   'fleet/redis.c',
   'fleet/redis_url.c',
   'fleet/registry.c',

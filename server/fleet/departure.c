@@ -21,9 +21,15 @@ static void note_old_client(void *found, void *given) {
 static struct peer *find_heir(struct holding *holding) {
     struct fleet *fleet = &holding->server->fleet;
     if (!lease_is_held(&fleet->lease, holding->server->now_us)) return NULL;
-    struct peer *heir = roster_find_room(&fleet->roster, holding->game);
+
+    // A match brings its pack with it only once it has begun.
+    const struct room *room = holding->room;
+    char with_pack[PACK_KEY_BYTES];
+    pack_key(with_pack, room->game->rules, room->identity.pack);
+    const bool has_begun = match_status(room->match)->tick > 0;
+    struct peer *heir = roster_find_room(&fleet->roster, has_begun ? holding->game : with_pack);
     bool has_old_client = false;
-    if (heir) match_each_connection(holding->room->match, note_old_client, &has_old_client);
+    if (heir) match_each_connection(room->match, note_old_client, &has_old_client);
     return has_old_client ? NULL : heir;
 }
 

@@ -62,9 +62,10 @@ const char *fleet_why_no_match(const struct server *server) {
     return "the fleet's Redis has lost its data, and is being filled again";
 }
 
-bool fleet_has_room_for(struct server *server, const struct served_game *game) {
-    char key[GAME_KEY_BYTES];
-    game_key(key, game->rules->name, game->rules->version);
+bool fleet_has_room_for(struct server *server, const struct served_game *game,
+                        const struct served_pack *pack) {
+    char key[PACK_KEY_BYTES];
+    pack_key(key, game->rules, pack->pack->files.name);
     return !server->fleet.has_left && roster_find_room(&server->fleet.roster, key);
 }
 
@@ -191,5 +192,6 @@ void fleet_close(struct server *server) {
     errands_update(server);
     holdings_free(server);
     outbox_free(&fleet->outbox);
+    past_results_free(&fleet->past_results);
     roster_clear(&fleet->roster);
 }

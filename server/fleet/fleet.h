@@ -14,6 +14,7 @@
 #include "server/fleet/advertise.h"
 #include "server/fleet/holdings.h"
 #include "server/fleet/outbox.h"
+#include "server/fleet/past_results.h"
 
 #define FLEET_IS_DOWN "the fleet's Redis cannot be reached"
 
@@ -25,6 +26,7 @@ struct fleet {
     struct lease lease;
     struct roster roster;
     struct outbox outbox;
+    struct past_results past_results;
     struct work_queue compressor;
     struct holding *holdings;
     struct takeover *takeovers;
@@ -52,8 +54,9 @@ bool fleet_has_tried(const struct fleet *fleet);
 bool fleet_takes_match(const struct server *server);
 const char *fleet_why_no_match(const struct server *server);
 
-// Whether a peer would take a match of this game.
-bool fleet_has_room_for(struct server *server, const struct served_game *game);
+// Whether a peer would take a new match of this pack.
+bool fleet_has_room_for(struct server *server, const struct served_game *game,
+                        const struct served_pack *pack);
 
 // Whether a drain has just begun, and will in a moment know where its matches can go.
 bool fleet_is_about_to_look(const struct fleet *fleet);

@@ -202,7 +202,10 @@ static void take_answer(void *context, const redisReply *reply) {
     if (answer.verdict == WRITE_FENCED)
         holding->successor = endpoints_of_advert(answer.owner_advert);
     token_uses_learn(&holding->server->used_tokens, answer.tokens);
-    if (holding->ownership.state == OWNERSHIP_ENDED) publish(holding);
+    if (holding->ownership.state != OWNERSHIP_ENDED) return;
+    past_results_add(&holding->server->fleet.past_results, holding->key.instance,
+                     holding->result.line);
+    publish(holding);
 }
 
 static struct span span_of(const struct buffer *buffer, size_t offset) {

@@ -159,6 +159,13 @@ void registry_give_up(struct registry_request *request, const struct match_key *
     registry_add_text(request, heir);
 }
 
+void registry_end_again(struct registry_request *request, const struct match_key *key,
+                        const char *result) {
+    registry_begin(request, "end_again");
+    add_key(request, key);
+    registry_add_text(request, result);
+}
+
 void registry_ask_to_end(struct registry_request *request, const struct match_key *key) {
     registry_begin(request, "ask_to_end");
     add_key(request, key);

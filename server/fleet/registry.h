@@ -104,6 +104,10 @@ bool registry_read_taken(const redisReply *reply, struct taken_match *taken);
 void registry_give_up(struct registry_request *request, const struct match_key *key, uint32_t fence,
                       const char *heir);
 
+// For a match that Redis has as the asker's, though it has once taken this result.
+void registry_end_again(struct registry_request *request, const struct match_key *key,
+                        const char *result);
+
 // Its owner learns of this from the answer to its next write.
 void registry_ask_to_end(struct registry_request *request, const struct match_key *key);
 
@@ -133,7 +137,7 @@ struct write_answer {
     bool must_end;            // With WRITE_STORED: somebody has asked that the match be ended.
     const char *tokens;       // With WRITE_STORED, for a new match: those used under its name.
     const char *owner_advert; // With WRITE_FENCED, or "".
-    bool is_superseded; // With WRITE_FENCED: it is this very match that has gone on elsewhere.
+    bool is_superseded;       // With WRITE_FENCED: this very match has another history elsewhere.
 };
 
 // `reply` is NULL if none came.

@@ -29,6 +29,11 @@ local BATCH = 100 -- Bounds the work of an operation that goes through a collect
 local call, me = redis.call, ARGV[2]
 local operations = {}
 
+-- Early releases of Redis 6.2 give nil, and no empty list, for a key that is missing.
+local function draw(command, ...)
+  return call(command, ...) or {}
+end
+
 -- ---- Leases ----
 
 local function now_us()
@@ -61,7 +66,7 @@ local function choose_peers(known, count, fresh_ms)
     end
   end
   consider(known)
-  if #peers < 2 * count then consider(call('ZRANDMEMBER', LEASES, 4 * count)) end
+  if #peers < 2 * count then consider(draw('ZRANDMEMBER', LEASES, 4 * count)) end
   return peers
 end
 
@@ -176,13 +181,15 @@ local function end_match(match, file, result, keep_s, event_id, event)
 end
 
 -- Returns the answer to a write that must not be stored.
-local function refuse_write(match, intent, fence, offset)
+local function refuse_write(match, intent, fence, offset, tick)
+  -- A writer at the tick where the match ended has its true history, as after a restart.
+  local has_true_history = match.over and call('HGET', match.key, 'tick') == tick and 1 or 0
   if match.fence > fence or (match.fence == fence and match.owner ~= me) then
-    return { 'fenced', 0, advert_of(match.owner) }
+    return { 'fenced', has_true_history, advert_of(match.owner) }
   end
   if match.over then
-    local is_repeat = match.fence == fence and intent == 'end'
-    return { is_repeat and 'stored' or 'fenced', 0, '' }
+    if match.fence == fence and intent == 'end' then return { 'stored', 0, '' } end
+    return { 'fenced', has_true_history, '' }
   end
   local namesake = intent == 'found' and open_named(match.name)
   if namesake and namesake.instance ~= match.instance then
@@ -202,7 +209,7 @@ function operations.write(name, instance, intent, fence, offset, bytes, game, fi
                           seats, keyframe, tokens, ...)
   fence, offset = tonumber(fence), tonumber(offset)
   local match = open_match(name, instance)
-  local refusal = refuse_write(match, intent, fence, offset)
+  local refusal = refuse_write(match, intent, fence, offset, tick)
   if refusal then return refusal end
 
   if match.fence < fence then enter_match(match, fence, game) end
@@ -269,6 +276,14 @@ function operations.give_up(name, instance, fence, heir)
   return 1
 end
 
+-- The journal here stops short of the end, so it is not kept as a replay.
+function operations.end_again(name, instance, result)
+  local match = open_match(name, instance)
+  if match.over or match.owner ~= me then return 0 end
+  end_match(match, call('HGET', match.key, 'file'), result, 0, '')
+  return 1
+end
+
 function operations.ask_to_end(name, instance)
   local match = open_named(name)
   if not match or (instance ~= '' and instance ~= match.instance) then return 0 end
@@ -287,7 +302,7 @@ function operations.settle(id)
 end
 
 local function inherit_events(key)
-  local events = call('HRANDFIELD', key, BATCH, 'WITHVALUES')
+  local events = draw('HRANDFIELD', key, BATCH, 'WITHVALUES')
   for index = 1, #events, 2 do
     call('HSET', PREFIX .. 'inherited:' .. me, events[index], events[index + 1])
     call('HDEL', key, events[index])
@@ -296,7 +311,7 @@ end
 
 -- An event begins with its time, so these come oldest first.
 local function read_inherited_events()
-  local flat = call('HRANDFIELD', PREFIX .. 'inherited:' .. me, BATCH, 'WITHVALUES')
+  local flat = draw('HRANDFIELD', PREFIX .. 'inherited:' .. me, BATCH, 'WITHVALUES')
   local events = {}
   for index = 1, #flat, 2 do table.insert(events, { flat[index], flat[index + 1] }) end
   table.sort(events, function(left, right) return left[2] < right[2] end)
@@ -304,7 +319,7 @@ local function read_inherited_events()
 end
 
 local function drop_expired_names(kind)
-  for _, name in ipairs(call('ZRANDMEMBER', PREFIX .. kind, BATCH)) do
+  for _, name in ipairs(draw('ZRANDMEMBER', PREFIX .. kind, BATCH)) do
     if call('EXISTS', PREFIX .. kind .. ':' .. name) == 0 then call('ZREM', PREFIX .. kind, name) end
   end
 end

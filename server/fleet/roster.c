@@ -14,6 +14,12 @@ void game_key(char key[GAME_KEY_BYTES], const char *name, uint32_t version) {
     snprintf(key, GAME_KEY_BYTES, "%s/%u", name, version);
 }
 
+void pack_key(char key[PACK_KEY_BYTES], const volley_rules *rules, const char *pack) {
+    char game[GAME_KEY_BYTES];
+    game_key(game, rules->name, rules->version);
+    snprintf(key, PACK_KEY_BYTES, "%s\n%s", game, pack);
+}
+
 // ---- Adverts ----
 
 static struct endpoints read_endpoints(const cJSON *advert) {
@@ -41,9 +47,14 @@ char *roster_advertise(const struct roster *roster, const struct catalog *catalo
     cJSON_AddNumberToObject(advert, "room", room);
     cJSON *games = cJSON_AddArrayToObject(advert, "games");
     for (size_t i = 0; i < catalog->game_count; i++) {
-        char key[GAME_KEY_BYTES];
-        game_key(key, catalog->games[i].rules->name, catalog->games[i].rules->version);
+        const struct served_game *game = &catalog->games[i];
+        char key[PACK_KEY_BYTES];
+        game_key(key, game->rules->name, game->rules->version);
         cJSON_AddItemToArray(games, cJSON_CreateString(key));
+        for (size_t index = 0; index < game->pack_count; index++) {
+            pack_key(key, game->rules, game->packs[index].pack->files.name);
+            cJSON_AddItemToArray(games, cJSON_CreateString(key));
+        }
     }
     char *text = cJSON_PrintUnformatted(advert);
     cJSON_Delete(advert);

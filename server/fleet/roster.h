@@ -1,8 +1,8 @@
 // What this server tells the fleet of itself, and the few peers that it keeps in view.
 //
-// An advert is a JSON object: "address" for ENet, "url" for WebSocket, the "games" that the server
-// plays, and its "room" for more matches. A server knows at most REGISTRY_PEERS_MAX peers, so what
-// it costs to keep up does not grow with the fleet.
+// An advert is a JSON object: "address" for ENet, "url" for WebSocket, the keys of the "games" that
+// the server plays and of their packs, and its "room" for more matches. A server knows at most
+// REGISTRY_PEERS_MAX peers, so what it costs to keep up does not grow with the fleet.
 #ifndef SERVER_FLEET_ROSTER_H
 #define SERVER_FLEET_ROSTER_H
 
@@ -11,7 +11,11 @@
 #include "server/fleet/registry.h"
 #include "server/games/catalog.h"
 
-enum { ADVERTISED_BYTES = 300, GAME_KEY_BYTES = RULES_NAME_MAX + 16 };
+enum {
+    ADVERTISED_BYTES = 300,
+    GAME_KEY_BYTES = RULES_NAME_MAX + 16,
+    PACK_KEY_BYTES = GAME_KEY_BYTES + 1 + VOLLEY_PACK_NAME_MAX,
+};
 
 // Where a server's clients dial.
 struct endpoints {
@@ -34,6 +38,10 @@ struct roster {
 
 // "NAME/VERSION".
 void game_key(char key[GAME_KEY_BYTES], const char *name, uint32_t version);
+
+// A game's key, a newline, which no name has, and the pack's name. It may stand for a game's key
+// below, to ask for a peer that also has the pack.
+void pack_key(char key[PACK_KEY_BYTES], const volley_rules *rules, const char *pack);
 
 // Both are "" for an advert that is empty or cannot be read.
 struct endpoints endpoints_of_advert(const char *advert);

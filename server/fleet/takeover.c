@@ -71,8 +71,19 @@ static void forget(struct takeover *takeover) {
     free(takeover);
 }
 
-// Returns NULL if the match is here already, or on its way.
+// Returns whether the match has ended here. If so, Redis has forgotten that, and is told again.
+static bool repeat_result(struct server *server, const struct match_key *key) {
+    const char *result = past_results_find(&server->fleet.past_results, key->instance);
+    if (!result) return false;
+    struct registry_request request;
+    registry_end_again(&request, key, result);
+    redis_ask(&server->fleet.redis, &request, NULL, NULL);
+    return true;
+}
+
+// Returns NULL if the match has ended here, is here already, or is on its way.
 static struct takeover *add(struct server *server, const struct match_key *key) {
+    if (repeat_result(server, key)) return NULL;
     if (server->fleet.has_left || holdings_find(server, key->instance)) return NULL;
     if (takeover_is_pending(server, key->name) || holdings_have_in_transit(server, key->name) ||
         recovery_has_match(&server->recovery, key->name))
@@ -91,7 +102,8 @@ static void resume(struct holding *holding, const struct taken_match *taken) {
                                 .instance = holding->key.instance,
                                 .file_name = holding->file_name,
                                 .seats = &holding->seats,
-                                .is_hopeless = taken->stalls >= STALLS_TO_SET_ASIDE};
+                                .is_hopeless = taken->stalls >= STALLS_TO_SET_ASIDE,
+                                .is_unplayable = !plays(&holding->server->catalog, holding->game)};
     const bool is_whole =
         buffer_append(&adoption.replay, taken->journal.bytes, taken->journal.size) &&
         buffer_append(&adoption.replay, taken->keyframe.bytes, taken->keyframe.size);
@@ -134,6 +146,10 @@ static void take_if_due(void *context, const redisReply *reply) {
     const struct found_match found = registry_read_found(reply, server->fleet.id);
     struct route_request facts = takeover_gather_facts(server, &found, "");
     facts.is_player = true;
+
+    // A match that no server in view plays is taken only to be given its result.
+    if (!plays(&server->catalog, found.game) && !roster_roomiest(&server->fleet.roster, found.game))
+        facts.has_room = !server->draining;
     if (route_decide(&facts) == ROUTE_TAKE) takeover_begin(server, key.name, &found);
 }
 

@@ -141,7 +141,7 @@ struct response create_match(const struct call *call) {
     // A match for which only a peer has room is opened here all the same, and handed over at once.
     enum refusal refusal;
     const bool has_room = capacity_takes_match(server, plan.pack, &refusal);
-    if (!has_room && !fleet_has_room_for(server, plan.game))
+    if (!has_room && !fleet_has_room_for(server, plan.game, plan.pack))
         return response_error(503, refusal_text(refusal));
     room = room_open(server, &plan, &setup, &error);
     if (!room) return response_error(setup.settings[0] ? 400 : 503, error.message);

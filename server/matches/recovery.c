@@ -26,9 +26,10 @@ enum {
 
 enum verdict_on_match {
     NOT_RECOVERED,
-    READY,     // `file` and `snapshot` hold it.
-    UNSTARTED, // It was only waiting for its players.
-    POISONOUS, // It crashes its game.
+    READY,      // `file` and `snapshot` hold it.
+    UNSTARTED,  // It was only waiting for its players.
+    POISONOUS,  // It crashes its game.
+    UNPLAYABLE, // No server of the fleet plays its game.
 };
 
 struct resumption {
@@ -38,7 +39,7 @@ struct resumption {
     char file_name[STORE_NAME_BYTES];
     struct seats_file saved;
     struct served_game *game;
-    bool is_hopeless;
+    bool is_hopeless, is_unplayable;
 
     // The thread for reruns fills these in.
     enum verdict_on_match verdict;
@@ -69,6 +70,7 @@ static enum verdict_on_match examine(struct resumption *resumption) {
     bool is_unstarted = !resumption->saved.started && size_of(resumption, REPLAY_SUFFIX) == 0;
     bool is_open = !is_unstarted && replay_file_open(&resumption->file, path, error);
 
+    if (resumption->is_unplayable) return UNPLAYABLE;
     if (resumption->is_hopeless) {
         volley_fail(error, "one server of the fleet after another has failed with it");
         return POISONOUS;
@@ -260,6 +262,8 @@ static void take_up(struct resumption *resumption) {
         log_end(line);
     } else if (resumption->verdict == POISONOUS) {
         set_aside(resumption);
+    } else if (resumption->verdict == UNPLAYABLE) {
+        report_abandoned(resumption, "no server plays its game and version");
     } else {
         give_up(resumption);
     }
@@ -361,6 +365,7 @@ static void identify_adopted(struct resumption *resumption, const struct adoptio
     snprintf(identity->name, sizeof identity->name, "%s", adoption->name);
     identity->setup.instance = adoption->instance;
     resumption->is_hopeless = adoption->is_hopeless;
+    resumption->is_unplayable = adoption->is_unplayable;
 }
 
 // The disk's thread goes first. It may also still be deleting the files of this very match, from
@@ -380,7 +385,7 @@ bool recovery_adopt(struct server *server, struct adoption *adoption) {
     if (adoption->replay.size > 0)
         disk_submit(disk, (struct disk_job){disk_append, path, adoption->replay});
     adoption->replay = (struct buffer){0};
-    const bool can_try = resumption->game || resumption->is_hopeless;
+    const bool can_try = resumption->game || resumption->is_hopeless || resumption->is_unplayable;
     if (!can_try || !work_queue_submit(&disk->queue, &resumption->work)) {
         free(resumption);
         return false;

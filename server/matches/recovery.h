@@ -26,7 +26,10 @@ struct adoption {
     uint64_t instance;
     const struct buffer *seats;
     struct buffer replay; // Is taken over.
-    bool is_hopeless;     // It is to get its result, and not be run.
+
+    // With either, it is to get its result, and not be run.
+    bool is_hopeless;   // Server after server has failed with it.
+    bool is_unplayable; // No server plays its game.
 };
 
 // Puts the replay into the data folder, and resumes it from there. Returns false if it cannot try.

@@ -42,6 +42,7 @@ async function sidecar({ counters = { matches: { count: '0', capacity: '100' } }
   const times = (call) => calls.filter((each) => each === call).length;
   return {
     times,
+    counters,
     env: { AGONES_SDK_HTTP_PORT: server.address().port },
     allocate() {
       status.state = 'Allocated';
@@ -97,6 +98,16 @@ describe('under Agones, a server', { concurrency: true }, () => {
     await agones.is('Ready');
     assert.deepEqual([count(server, 'warning', ({ message }) => /counter/.test(message)),
       count(server, 'agones_error'), agones.times('PATCH /v1beta1/counters/matches')], [1, 0, 0]);
+  });
+
+  test('has no room for a match while it has lost Redis', async () => {
+    const [redis, agones] = [await startRedis(), await sidecar()];
+    await join(redis, ['--max-matches', 7], agones.env);
+    await until(() => agones.counters.matches.capacity === '7', 'room');
+    await redis.process.stop();
+    await until(() => agones.counters.matches.capacity === '0', 'no room');
+    await redis.start();
+    await until(() => agones.counters.matches.capacity === '7', 'room again');
   });
 
   test('advertises the address and the ports that it was given', async () => {

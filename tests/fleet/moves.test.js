@@ -172,6 +172,46 @@ describe('a match', { concurrency: 4 }, () => {
     assert.equal((await onlyResult(other, 'm')).outcome, 'abandoned');
   });
 
+  test('that no server plays any more gets its result, and frees its name', async () => {
+    const redis = await startRedis();
+    const [first, other] = [await join(redis), await joinShooter(redis, ['--fleet-orphan', 1])];
+    const bots = await begin(first);
+    await Promise.all([first, ...bots].map((each) => each.stop()));
+    await other.event('ended');
+    const { outcome, message } = await onlyResult(other, 'm');
+    assert.deepEqual([outcome, message], ['abandoned', 'no server plays its game and version']);
+    await other.create('m');
+  });
+
+  test('that has not begun goes only to a server with its pack', async () => {
+    const { servers: [full, other] } = await startFleet(2, (index) =>
+      (index === 0 ? ['--max-matches', 1, '--pack', 'embers', '--pack', 'aurora']
+        : ['--pack', 'aurora']), joinShooter);
+    await full.create('kept', { pack: 'embers' });
+    assert.equal((await full.admin('matches', 'POST', { name: 'm', pack: 'embers' })).status, 503);
+    assert.equal((await full.create('m', { pack: 'aurora' })).address, other.address);
+    assert.equal(await full.stop('SIGTERM'), 0);
+    assert.deepEqual([count(full, 'handed_over'), count(full, 'ended')], [1, 1]);
+  });
+
+  test('keeps its replay on a server that is killed just after its end', async () => {
+    const data = ['--data', folder()];
+    const { redis, servers: [first] } = await startFleet(1, () => data);
+    const bots = await begin(first);
+    bots[0].child.kill('SIGSTOP');
+    await first.ask('matches/m', 'DELETE');
+    await first.event('ended');
+    const [{ replay }] = await first.ask('results');
+    await until(async () =>
+      (await volley('replay', 'info', `${data[1]}/${replay}`).output()).includes('abandoned'));
+    await first.stop();
+
+    const again = await join(redis, data);
+    await again.event('fenced');
+    assert.equal(await again.stop('SIGTERM'), 0);
+    assert.deepEqual([filesIn(data[1], '.vrp'), filesIn(data[1], '.seats')], [[replay], []]);
+  });
+
   test('stays with players of the last release, who are told where it is', async () => {
     const { servers: [owner, other] } = await startFleet(2, () => [], joinShooter);
     const oldBot = (server, ...args) => new Process(`${RELEASE}/bin/volley`,

@@ -6,9 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import {
   count, keyFlags, pair, receiver, serveTally, tokenFor, webhookFlags,
 } from '../server/support.js';
-import { agree, reached, stopAll, until } from '../support/processes.js';
+import { agree, folder, reached, stopAll, until } from '../support/processes.js';
 import {
-  acquainted, begin, finish, onlyResult, playOn, startFleet, startRedis, total,
+  acquainted, begin, download, finish, join, onlyResult, playOn, startFleet, startRedis, total,
 } from './support.js';
 
 after(stopAll);
@@ -102,6 +102,25 @@ describe('when Redis', { concurrency: true }, () => {
     await until(async () => (await other.ask('results')).length > 0, 'a result');
     assert.equal((await onlyResult(other, 'm')).outcome, 'abandoned');
     assert.equal(count(other, 'set_aside'), 1);
+  });
+
+  test('comes back with older data, a match that has ended keeps its result', async () => {
+    const redis = await startRedis('--dir', folder());
+    const server = await join(redis, ['--data', folder(), '--grace', 1]);
+    const bots = await begin(server);
+    redis.ask('save');
+    const result = await finish(server, bots);
+    await until(async () => await server.metric('matches') === 0);
+    const replay = await download(server, `replays/${result.replay}`);
+
+    await redis.process.stop();
+    await server.event('fleet_down');
+    await redis.start();
+    await mended([server]);
+    await until(async () => (await server.ask('results')).length > 0, 'a result');
+    assert.deepEqual({ ...await onlyResult(server, 'm'), cursor: 0 }, { ...result, cursor: 0 });
+    assert.deepEqual([count(server, 'recovered'), count(server, 'ended')], [0, 1]);
+    assert.ok((await download(server, `replays/${result.replay}`)).length >= replay.length);
   });
 
   test('is not there at the start, a server waits for it', async () => {
