@@ -7,7 +7,7 @@ import { VERSIONS } from './versions.js';
 
 /** @typedef {import('./versions.js').Version} Version */
 
-const [FRAME_TURNS, FRAME_TRIES, FRAME_SAMPLES_MIN] = [2, 5, 50];
+const [FRAME_TURNS, FRAME_TRIES, FRAME_SAMPLES_MIN] = [4, 5, 50];
 const ROLLBACK_DELAY_MS = 55; // Each way. With the waits for a frame, that makes 8 ticks.
 const MEMORY_TICKS = 900;
 const TRAFFIC_TICKS = [120, 1020];
@@ -48,15 +48,17 @@ async function frameCost(version, script) {
   throw new Error('too few rollbacks were 8 ticks deep');
 }
 
-/** @param {string} script */
+/**
+ * The versions play at one time, because a shared host changes the cost from minute to minute.
+ * @param {string} script
+ */
 async function frameCosts(script) {
-  const best = [Infinity, Infinity];
+  const means = [0, 0];
   for (let turn = 0; turn < FRAME_TURNS; turn++) {
-    for (const [index, version] of Object.values(VERSIONS).entries()) {
-      best[index] = Math.min(best[index], await frameCost(version, script));
-    }
+    const costs = await Promise.all(Object.values(VERSIONS).map((each) => frameCost(each, script)));
+    for (const [index, cost] of costs.entries()) means[index] += cost / FRAME_TURNS;
   }
-  return best;
+  return means;
 }
 
 /** @param {string} program @param {string} address @param {number} seat @param {string[]} more */
