@@ -5,8 +5,8 @@
 #include "server/fleet/advertise.h"
 #include "server/fleet/redis_url.h"
 
-// What one core holds of the default pack, with room for its heaviest stage: docs/performance.md.
-enum { DEFAULT_MAX_MATCHES = 100, DAY_S = 86400 };
+// What one core holds of the default pack, with its matches at every stage: docs/performance.md.
+enum { DEFAULT_MAX_MATCHES = 150, DAY_S = 86400 };
 
 static bool add_value(void *context, const char *value, volley_error *error) {
     struct repeated *values = context;

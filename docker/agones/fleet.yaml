@@ -23,7 +23,7 @@ spec:
         periodSeconds: 5
         failureThreshold: 3
       counters:
-        matches: { count: 0, capacity: 100 }
+        matches: { count: 0, capacity: 150 }
       # An evicted server hands its matches over. Without --fleet-file, make this Never.
       eviction:
         safe: Always
@@ -39,7 +39,7 @@ spec:
               # Put your own here: no registry has this image until you have pushed it.
               image: registry.example/volley:1
               args:
-                - --max-matches=100
+                - --max-matches=150
                 - --drain=540
                 - --fleet-file=/secrets/redis
                 - --key-file=/secrets/key

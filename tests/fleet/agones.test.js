@@ -134,3 +134,13 @@ test('the manifests give only options that the server has', async () => {
     assert.ok(help.includes(`  ${flag} `), flag);
   }
 });
+
+test('the Fleet and the README count on as many matches as a server takes by default', async () => {
+  const agones = await sidecar();
+  await serveTally([], agones.env);
+  await until(() => agones.times('PATCH /v1beta1/counters/matches') > 0, 'its capacity');
+  const fleet = readFileSync('docker/agones/fleet.yaml', 'utf8');
+  const figures = [/capacity: (\d+)/.exec(fleet), /--max-matches=(\d+)/.exec(fleet),
+    /(\d+) matches a core/.exec(readFileSync('README.md', 'utf8'))];
+  for (const [, figure] of figures) assert.equal(figure, agones.counters.matches.capacity);
+});
