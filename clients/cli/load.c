@@ -1,5 +1,6 @@
 // `volley load`: hundreds of real connections that play one recorded match, and simulate nothing.
 #include "clients/cli/command.h"
+#include "clients/cli/percentiles.h"
 #include "host/net/address.h"
 #include "host/net/endpoint.h"
 #include "host/records/json_file.h"
@@ -18,8 +19,6 @@
 #include <string.h>
 
 enum {
-    BIN_US = 100,
-    BINS = 10000,
     DIAL_US = 5000,
     IDLE_US = 33000,
     POLL_US = 400,
@@ -89,7 +88,7 @@ struct load {
     struct player *players;
     size_t count;
     uint64_t now_us, dialled_us;
-    uint64_t bins[BINS], worst_us, samples; // Of lateness.
+    struct percentiles lateness;
     uint64_t inputs, replaced, desyncs, refusals, finished;
     uint64_t redirects, seats_regained, seats_lost, longest_gap_us, most_ticks_lost;
     char last_refusal[256];
@@ -175,10 +174,7 @@ static void note_lateness(struct load *load, struct connection *connection, uint
     if (++connection->ticks < WARM_TICKS / 2 || offset_us < connection->earliest_us)
         connection->earliest_us = offset_us;
     if (connection->ticks < WARM_TICKS) return;
-    uint64_t late_us = (uint64_t)(offset_us - connection->earliest_us);
-    load->bins[late_us / BIN_US < BINS ? late_us / BIN_US : BINS - 1]++;
-    load->samples++;
-    if (load->worst_us < late_us) load->worst_us = late_us;
+    percentiles_add(&load->lateness, (uint64_t)(offset_us - connection->earliest_us));
 }
 
 // A match counts down between its first two ticks.
@@ -439,11 +435,7 @@ static void play(struct load *load, uint64_t duration_us, uint64_t ramp_us) {
 // ---- The command ----
 
 static double percentile_ms(const struct load *load, double share) {
-    size_t bin = 0;
-    for (uint64_t below = load->bins[0];
-         bin + 1 < BINS && (double)below < share * (double)load->samples;)
-        below += load->bins[++bin];
-    return (double)(bin + 1) * BIN_US / 1000;
+    return (double)percentiles_at(&load->lateness, share) / 1000;
 }
 
 static void report(const struct load *load, bool json) {
@@ -455,7 +447,7 @@ static void report(const struct load *load, bool json) {
         {"matches_finished", (double)(load->finished >> 1)},
         {"lateness_median_ms", percentile_ms(load, 0.5)},
         {"lateness_99_ms", percentile_ms(load, 0.99)},
-        {"lateness_worst_ms", (double)load->worst_us / 1000},
+        {"lateness_worst_ms", percentile_ms(load, 1)},
         {"replaced_inputs", (double)load->replaced},
         {"desyncs", (double)load->desyncs},
         {"refusals", (double)load->refusals},

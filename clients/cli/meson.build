@@ -1,5 +1,5 @@
 # Each folder adds to these two.
-cli_sources = files('command.c', 'import.c', 'load.c', 'relay.c')
+cli_sources = files('command.c', 'import.c', 'load.c', 'percentiles.c', 'relay.c')
 cli_parts = [client_dep, shooter_dep, bulletml_dep]
 subdir('desync')
 subdir('lsp')

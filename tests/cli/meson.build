@@ -1,1 +1,2 @@
 node_tests += {'cli/tools': 'sockets'}
+check_programs += {'cli/percentiles': [cli_dep]}

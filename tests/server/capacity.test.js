@@ -60,4 +60,17 @@ describe('a server', { concurrency: true }, () => {
     assert.ok(await lateTicks(server, 0.1) >= 20);
     await bot.stop();
   });
+
+  // Each tick is 50 ms later than the last, so no speed of the machine makes it less late.
+  test('that is seconds late is reported so by volley load', async () => {
+    const server = await serveTally(['--seed', 1], { TALLY_COST_US: 67_000 });
+    const load = volley('load', '--game', gameModule(), '--connect', server.address,
+      '--matches', 1, '--seconds', 600, '--json');
+    await server.passes((await server.event('started')).match, 130);
+    await load.stop('SIGTERM');
+    const figures = await load.result();
+    const [median, high, worst] = ['median', '99', 'worst'].map((name) =>
+      figures[`lateness_${name}_ms`]);
+    assert.ok(median > 2000 && median <= high && high <= worst, JSON.stringify(figures));
+  });
 });
