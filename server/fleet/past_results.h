@@ -7,7 +7,7 @@
 
 #include "proto/wire/json.h"
 
-// Over an hour of a full server's matches, if each lasts three minutes.
+// Forty minutes of results from 150 matches at a time, if each lasts three minutes.
 enum { PAST_RESULTS_MAX = 2048 };
 
 // All zero has none. The newest takes the place of the oldest.
