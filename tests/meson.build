@@ -58,6 +58,7 @@ foreach folder : [
   'transport',
   'server',
   'fleet',
+  'stored',
   'limits',
   'authoring',
   'web',

@@ -9,4 +9,4 @@ check_programs += {
 node_tests += {'vm/package': 'programs', 'vm/profile': 'sockets'}
 
 executable('trace', 'trace.c', dependencies: bs_dep)
-node_tests += {'vm/batch': 'sockets', 'vm/release': 'deep'}
+node_tests += {'vm/batch': 'sockets', 'vm/pinned': 'programs'}

@@ -1,6 +1,5 @@
-// Runs scripts, and prints all that a host could see of each tick. The same file is built against
-// the last release, and the two must print the same. So must `trace --one-by-one`, which runs no
-// batches.
+// Runs scripts, and prints all that a host could see of each tick. That output is pinned in
+// tests/fixtures/traces-1. `trace --one-by-one` runs no batches, and must print the same.
 //
 // A NUL ends each script on standard input. A script may start with the limits to run under:
 // "; limits TICK_INSTRUCTIONS TASK_INSTRUCTIONS HEAP_CELLS STACK_CELLS CALL_DEPTH".

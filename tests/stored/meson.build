@@ -1,0 +1,1 @@
+node_tests += {'stored/stored': 'sockets'}
