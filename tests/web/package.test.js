@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { BUILD, stopAll, volley } from '../support/processes.js';
+import { BUILD, folder, stopAll, volley } from '../support/processes.js';
 import { openStudio } from './studio.js';
 
 after(stopAll);
@@ -29,6 +29,44 @@ test('a game exports what it marks, keeps its names, and takes only what it call
   assert.deepEqual(names.sort(),
     ['_initialize', 'memory', 'own_functions', 'scores', 'volley_game']);
   assert.ok(wasm.length < 200_000, `${wasm.length} bytes: the VM or the shooter has come along`);
+});
+
+test('a game may use errno, and the containers of C++', async () => {
+  writeFileSync(`${project}/parse.c`, `
+    #include <errno.h>
+    #include <stdlib.h>
+    #include <volley/rules.h>
+    VOLLEY_EXPORT int overflows(const char *text) {
+        errno = 0;
+        strtol(text, NULL, 10);
+        return errno == ERANGE;
+    }`);
+  writeFileSync(`${project}/words.cpp`, `
+    #include <cmath>
+    #include <string>
+    #include <vector>
+    #include <volley/rules.h>
+    static std::vector<std::string> words = {"made before any call"};
+    extern "C" VOLLEY_EXPORT int add_word(const char *word) {
+        words.emplace_back(word);
+        return words.front().size() + words.back().size();
+    }`);
+  await shell('volley-wasm -o mixed.wasm rules.o parse.c words.cpp').output();
+  const game = await loadGame(readFileSync(`${project}/mixed.wasm`));
+  assert.deepEqual(['12', '9'.repeat(30)].map((text) => game.lend([text], game.exports.overflows)),
+    [0, 1]);
+  assert.equal(game.lend(['four'], game.exports.add_word), 20 + 4);
+});
+
+test('a wasm-opt on the PATH is not run, and the code is optimised without it', async () => {
+  const tools = folder();
+  writeFileSync(`${tools}/wasm-opt`, '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+  const sizeWith = async (level) => {
+    await shell(`PATH="${tools}:$PATH" volley-wasm ${level} -o level.wasm "${SOURCE}"`).output();
+    return readFileSync(`${project}/level.wasm`).length;
+  };
+  assert.equal(await sizeWith(''), wasm.length);
+  assert.ok(await sizeWith('-O0') > await sizeWith('-O3'));
 });
 
 test('a match takes settings and inputs, and gives events, hashes and a result', async () => {
