@@ -8,7 +8,7 @@
         libwslay-dev node-llhttp)
     clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
     node=()
-    linters=(git clang-format clang-tidy shellcheck)
+    linters=(git clang-format clang-tidy shellcheck libbox2d-dev liblua5.4-dev)
     tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl
         libc++-dev-wasm32 nginx-light libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
