@@ -9,12 +9,14 @@
 #include "server/fleet/departure.h"
 #include "server/games/watch.h"
 #include "server/http/health.h"
+#include "server/http/routes.h"
 #include "server/log.h"
 #include "server/matches/capacity.h"
 #include "server/sandbox/crash_marker.h"
 #include "server/server.h"
 #include "server/storage/pruner.h"
 #include "server/transport/enet_listener.h"
+#include "server/transport/websocket.h"
 
 #include <libwebsockets.h>
 #include <sodium.h>
@@ -294,6 +296,10 @@ static bool open_storage(struct server *server, volley_error *error) {
            volley_fail(error, "cannot start a thread");
 }
 
+static bool is_private(void *server, const char *path) {
+    return secrets_cover_path(&((struct server *)server)->secrets, path);
+}
+
 static bool start_serving(struct process *process, volley_error *error) {
     struct server *server = &process->server;
     const struct settings *settings = &server->settings;
@@ -301,7 +307,12 @@ static bool start_serving(struct process *process, volley_error *error) {
     if (!open_storage(server, error)) return false;
     if (!fleet_start(server, error)) return false;
     if (!listener_open(server, &process->port, error)) return false;
-    if (!web_open(server, &process->http_port, error)) return false;
+    const struct web_handlers handlers = {server, routes_answer, is_private,
+                                          websocket_transport(server)};
+    if (!web_open(&server->web, &server->loop, &settings->web,
+                  (size_t)settings->max_matches * VOLLEY_SEATS, handlers, error))
+        return false;
+    process->http_port = server->web.public_port.number;
     if (settings->webhook && !webhooks_start(&server->webhooks, &settings->webhook_url,
                                              &server->secrets.webhook_key, &server->store, error))
         return false;
@@ -370,7 +381,7 @@ static bool run(struct process *process, const volley_rules *rules, volley_error
         return volley_fail(error, "--bind: %s", why.message);
     server->settings.bind = process->bound_address;
     if (!web_options_resolve(&server->settings.web, server->settings.bind, error)) return false;
-    if (server->settings.health_check) return health_check(&server->settings, error);
+    if (server->settings.health_check) return health_check(&server->settings.web, error);
 
     if (!make_scratch_folder(process, error)) return false;
     bool good = load_games(server, rules, error) && serve(process, error);

@@ -16,13 +16,13 @@ struct repeated {
 
 struct settings {
     struct repeated games, packs;
-    const char *bind, *data, *web_root, *config;
+    const char *bind, *data, *config;
     const char *key_file, *admin_secret_file, *webhook_secret_file;
     const char *webhook;
     struct url webhook_url;
     const char *fleet, *fleet_file, *advertise, *advertise_url;
     int64_t fleet_keep_s, fleet_orphan_s;
-    int64_t port, http_port;
+    int64_t port;
     struct web_options web;
     int64_t min_players, deadline_ticks, grace_s, max_pause_s, max_wait_s;
     int64_t max_spectators, max_matches, drain_s, data_limit_mb, busy_percent;

@@ -114,9 +114,10 @@ struct response list_bundles(const struct call *call) {
 static struct response fetch_file(const struct call *call, bool is_allowed, const char *operation) {
     struct server *server = call->server;
     if (!is_allowed) return response_file(NULL, call->rest);
-    struct response own = response_file(server->store.folder, call->rest);
-    if (!server->fleet.on || (own.file && !redis_is_ready(&server->fleet.redis))) return own;
-    response_free(&own);
+    if (!server->fleet.on) return response_file(server->store.folder, call->rest);
+    if (!redis_is_ready(&server->fleet.redis))
+        return response_file_or(server->store.folder, call->rest,
+                                response_error(503, FLEET_IS_DOWN));
     return fetch_fleet_file(server, operation, call->rest);
 }
 

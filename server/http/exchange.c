@@ -4,25 +4,25 @@
 // socket drains. So a connection holds a fixed amount of memory, beside its answer's body.
 #include "server/http/exchange.h"
 
+#include "server/http/file_body.h"
 #include "server/http/request_reader.h"
-#include "server/http/routes.h"
-#include "server/transport/websocket.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <sys/param.h>
+#include <time.h>
 
 enum {
-    HEAD_BYTES = 512,
-    PIECE_BYTES = 32 << 10,
+    LINE_BYTES = 128,
     REQUEST_WAIT_MS = 15000, // For the whole of a request, however it trickles in.
     ANSWER_WAIT_MS = 30000,  // For a deferred answer, and for the client to take each piece.
-    KEEP_ALIVE_MS = 30000,   // Longer than most clients keep a connection, so they close it first.
-    NO_FILE = -1,
+
+    // A load balancer answers 502 if we close a connection just as it sends a request. They keep
+    // theirs for up to 600 s, so they close first.
+    KEEP_ALIVE_S = 620,
 };
 
 struct exchange {
@@ -33,7 +33,7 @@ struct exchange {
     bool is_idle;         // Between requests.
 
     struct response response;
-    int file;
+    struct file_body *file; // NULL unless the body is a file.
     uint64_t body_size, body_sent;
 };
 
@@ -43,6 +43,7 @@ static const char *status_text(unsigned status) {
     switch (status) {
     case 200: return "OK";
     case 201: return "Created";
+    case 304: return "Not Modified";
     case 400: return "Bad Request";
     case 401: return "Unauthorized";
     case 404: return "Not Found";
@@ -57,87 +58,125 @@ static const char *status_text(unsigned status) {
     }
 }
 
-static void queue_text(struct exchange *exchange, const char *text) {
-    tcp_queue(exchange->stream, text, strlen(text));
+__attribute__((format(printf, 2, 3))) static void queue_line(struct exchange *exchange,
+                                                             const char *format, ...) {
+    char line[LINE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    tcp_queue(exchange->stream, line, strlen(line));
+    tcp_queue(exchange->stream, "\r\n", 2);
 }
 
-static void queue_header(struct exchange *exchange, const char *name, const char *value) {
-    const char *const parts[] = {name, ": ", value, "\r\n"};
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) queue_text(exchange, parts[i]);
+// `strftime` would write the names in the language of the program's locale.
+static void queue_date(struct exchange *exchange) {
+    static const char *const DAYS[] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+    static const char *const MONTHS[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                         "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    struct tm now;
+    gmtime_r(&(time_t){time(NULL)}, &now);
+    queue_line(exchange, "date: %s, %02d %s %d %02d:%02d:%02d GMT", DAYS[now.tm_wday], now.tm_mday,
+               MONTHS[now.tm_mon], 1900 + now.tm_year, now.tm_hour, now.tm_min, now.tm_sec);
 }
 
 static void queue_head(struct exchange *exchange) {
     const struct response *response = &exchange->response;
-    char head[HEAD_BYTES];
-    snprintf(head, sizeof head, "HTTP/1.1 %u %s\r\ncontent-length: %" PRIu64 "\r\n",
-             response->status, status_text(response->status), exchange->body_size);
-    queue_text(exchange, head);
-    queue_header(exchange, "content-type", response->type);
-    queue_header(exchange, "x-content-type-options", "nosniff");
-    queue_header(exchange, "cache-control", "no-cache");
-    queue_header(exchange, "connection", exchange->reader.keeps_alive ? "keep-alive" : "close");
-    if (response->for_any_origin) queue_header(exchange, "access-control-allow-origin", "*");
-    if (response->status == 401) queue_header(exchange, "www-authenticate", "Bearer");
-    if (response->allowed[0]) queue_header(exchange, "allow", response->allowed);
-    queue_text(exchange, "\r\n");
+    const bool keeps_alive = exchange->reader.keeps_alive;
+    queue_line(exchange, "HTTP/1.1 %u %s", response->status, status_text(response->status));
+    queue_date(exchange);
+    if (response->status != 304) {
+        queue_line(exchange, "content-length: %" PRIu64, exchange->body_size);
+        queue_line(exchange, "content-type: %s", response->type);
+    }
+    queue_line(exchange, "x-content-type-options: nosniff");
+    queue_line(exchange, "cache-control: no-cache");
+    queue_line(exchange, "connection: %s", keeps_alive ? "keep-alive" : "close");
+    if (keeps_alive) queue_line(exchange, "keep-alive: timeout=%d", KEEP_ALIVE_S);
+    if (exchange->file) queue_line(exchange, "etag: %s", exchange->file->etag);
+    if (response->for_any_origin) queue_line(exchange, "access-control-allow-origin: *");
+    if (response->status == 401) queue_line(exchange, "www-authenticate: Bearer");
+    if (response->allowed[0]) queue_line(exchange, "allow: %s", response->allowed);
+    tcp_queue(exchange->stream, "\r\n", 2);
 }
 
-static void queue_from_file(struct exchange *exchange, size_t size) {
-    uint8_t piece[PIECE_BYTES];
-    if (read(exchange->file, piece, size) == (ssize_t)size)
-        tcp_queue(exchange->stream, piece, size);
-    else
-        tcp_close(exchange->stream);
-}
-
-static void send_piece(struct exchange *exchange) {
-    const uint64_t left = exchange->body_size - exchange->body_sent;
-    const size_t size = left < PIECE_BYTES ? (size_t)left : PIECE_BYTES;
-    if (exchange->file != NO_FILE)
-        queue_from_file(exchange, size);
-    else if (size > 0)
-        tcp_queue(exchange->stream, exchange->response.body + exchange->body_sent, size);
+static void send_piece(struct exchange *exchange, const void *piece, size_t size) {
+    if (size > 0) tcp_queue(exchange->stream, piece, size);
     exchange->body_sent += size;
     tcp_flush(exchange->stream);
     tcp_set_deadline(exchange->stream, ANSWER_WAIT_MS);
     tcp_await_drain(exchange->stream);
 }
 
-static void forget_answer(struct exchange *exchange) {
-    response_free(&exchange->response);
-    if (exchange->file != NO_FILE) close(exchange->file);
-    exchange->file = NO_FILE;
+static void send_from_memory(struct exchange *exchange) {
+    send_piece(exchange, exchange->response.body + exchange->body_sent,
+               MIN(exchange->body_size - exchange->body_sent, BODY_PIECE_BYTES));
 }
 
-// A replay that is still growing is sent as long as it is now.
-static bool open_body(struct exchange *exchange) {
-    exchange->body_size = exchange->response.size;
-    if (!exchange->response.file) return exchange->response.body != NULL;
-    struct stat status;
-    exchange->file = open(exchange->response.file, O_RDONLY | O_CLOEXEC);
-    if (exchange->file == NO_FILE || fstat(exchange->file, &status) != 0) return false;
-    exchange->body_size = (uint64_t)status.st_size;
-    return true;
+static void forget_file(struct exchange *exchange) {
+    file_body_close(exchange->file);
+    exchange->file = NULL;
+}
+
+static void forget_answer(struct exchange *exchange) {
+    response_free(&exchange->response);
+    forget_file(exchange);
+}
+
+static void start_answer(struct exchange *exchange) {
+    if (!exchange->file && !exchange->response.body) {
+        forget_answer(exchange);
+        exchange->response = response_error(500, "the answer cannot be read");
+    }
+    exchange->body_size = exchange->file ? exchange->file->size : exchange->response.size;
+    queue_head(exchange);
+    const bool has_body = !exchange->reader.is_head && exchange->response.status != 304;
+    exchange->body_sent = has_body ? 0 : exchange->body_size;
+    if (exchange->file)
+        send_piece(exchange, NULL, 0);
+    else
+        send_from_memory(exchange);
+}
+
+static void on_file_opened(struct exchange *exchange) {
+    const struct file_body *file = exchange->file;
+    const char *cached = exchange->reader.headers[HEADER_IF_NONE_MATCH];
+    if (file->status == FILE_BODY_UNREADABLE) response_free(&exchange->response);
+    if (file->status == FILE_BODY_GOOD) {
+        const bool is_cached = strstr(cached, file->etag) || strcmp(cached, "*") == 0;
+        exchange->response.status = is_cached ? 304 : 200;
+        exchange->response.type = file->type;
+    } else {
+        forget_file(exchange);
+    }
+    start_answer(exchange);
+}
+
+static void on_file_ready(void *owner) {
+    struct exchange *exchange = owner;
+    const struct file_body *file = exchange->file;
+    if (file->piece_size == 0)
+        on_file_opened(exchange);
+    else if (file->status == FILE_BODY_GOOD)
+        send_piece(exchange, file->piece, file->piece_size);
+    else
+        tcp_close(exchange->stream);
 }
 
 static void respond(void *receiver, struct response response) {
     struct exchange *exchange = receiver;
     exchange->response = response;
     tcp_set_reading(exchange->stream, false);
+    tcp_set_deadline(exchange->stream, ANSWER_WAIT_MS);
     if (response.deferred) {
         response.deferred->deliver = respond;
         response.deferred->receiver = exchange;
-        tcp_set_deadline(exchange->stream, ANSWER_WAIT_MS);
-        return;
+    } else if (response.file) {
+        exchange->file = file_body_open(exchange->port, &response, on_file_ready, exchange);
+        if (!exchange->file) tcp_close(exchange->stream);
+    } else {
+        start_answer(exchange);
     }
-    if (!open_body(exchange)) {
-        forget_answer(exchange);
-        exchange->response = response_error(500, "the answer cannot be read");
-        exchange->body_size = exchange->response.size;
-    }
-    queue_head(exchange);
-    exchange->body_sent = exchange->reader.is_head ? exchange->body_size : 0;
-    send_piece(exchange);
 }
 
 static void release(void *owner) {
@@ -150,21 +189,23 @@ static void release(void *owner) {
 // An offer of any upgrade but to a WebSocket, such as to HTTP/2, is passed over.
 static void answer(struct exchange *exchange) {
     struct web_port *port = exchange->port;
+    struct web *web = port->web;
     struct request *request = &exchange->reader.request;
     const bool lacks_tls = port->tls && !tcp_is_secure(exchange->stream);
     request->scopes = lacks_tls ? SCOPE_HEALTH : port->scopes;
     if (!(request->scopes & SCOPE_PLAYERS) || !websocket_is_asked_for(&exchange->reader)) {
-        respond(exchange, routes_answer(port->server, request));
+        respond(exchange, web->handlers.answer(web->handlers.context, request));
         return;
     }
-    struct response refusal;
-    if (websocket_accept(port->server, exchange->stream, &exchange->reader, &exchange->unread,
-                         &refusal)) {
+    const char *fault = websocket_find_fault(&exchange->reader);
+    if (!fault && websocket_accept(&web->websockets, exchange->stream, &exchange->reader,
+                                   &exchange->unread)) {
         release(exchange);
         return;
     }
     exchange->reader.keeps_alive = false;
-    respond(exchange, refusal);
+    respond(exchange, fault ? response_error(400, fault)
+                            : response_error(503, "the server has no room for another WebSocket"));
 }
 
 // ---- Reading ----
@@ -178,7 +219,7 @@ static void receive(void *owner, const uint8_t *bytes, size_t size) {
     size_t used = 0;
     switch (request_reader_feed(reader, bytes, size, &used)) {
     case REQUEST_PARTIAL:
-        if (reader->awaits_continue) queue_text(exchange, "HTTP/1.1 100 Continue\r\n\r\n");
+        if (reader->awaits_continue) queue_line(exchange, "HTTP/1.1 100 Continue\r\n");
         reader->awaits_continue = false;
         tcp_flush(exchange->stream);
         return;
@@ -199,7 +240,7 @@ static void await_next_request(struct exchange *exchange) {
     exchange->unread = (struct buffer){0};
     exchange->is_idle = true;
     request_reader_reset(&exchange->reader);
-    tcp_set_deadline(exchange->stream, KEEP_ALIVE_MS);
+    tcp_set_deadline(exchange->stream, KEEP_ALIVE_S * UINT64_C(1000));
     tcp_set_reading(exchange->stream, true);
     if (unread.size > 0) receive(exchange, unread.bytes, unread.size);
     buffer_free(&unread);
@@ -208,7 +249,10 @@ static void await_next_request(struct exchange *exchange) {
 static void on_drained(void *owner) {
     struct exchange *exchange = owner;
     if (exchange->body_sent < exchange->body_size) {
-        send_piece(exchange);
+        if (exchange->file)
+            file_body_read(exchange->file);
+        else
+            send_from_memory(exchange);
         return;
     }
     forget_answer(exchange);
@@ -227,7 +271,6 @@ void exchange_begin(struct web_port *port, struct tcp_stream *stream) {
     }
     exchange->port = port;
     exchange->stream = stream;
-    exchange->file = NO_FILE;
     request_reader_reset(&exchange->reader);
     tcp_assign(stream, &port->connections, &HANDLERS, exchange);
     tcp_set_deadline(stream, REQUEST_WAIT_MS);

@@ -16,7 +16,7 @@ typedef struct response handler(const struct call *call);
 // ---- public.c ----
 
 handler show_health, show_readiness, show_metrics, show_openapi, list_open_matches;
-handler send_to_testbed, serve_web_file;
+handler send_to_testbed;
 
 // ---- admin_matches.c ----
 

@@ -2,6 +2,7 @@
 #include "server/http/health.h"
 
 #include "host/system/file.h"
+#include "server/backend/fetch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,21 +22,21 @@ void health_note_address(const struct web_options *web, int port) {
     file_write(web->health_file, address, strlen(address), FILE_SHARED, NULL);
 }
 
-static bool find_address(const struct settings *settings, struct url *url, volley_error *error) {
-    const char *path = settings->web.health_file;
+static bool find_address(const struct web_options *web, struct url *url, volley_error *error) {
+    const char *path = web->health_file;
     size_t size;
     char *noted = path ? file_read(path, ADDRESS_BYTES, &size, NULL) : NULL;
     const bool is_noted = noted && url_parse(noted, url, NULL);
     free(noted);
     if (is_noted) return true;
     char address[ADDRESS_BYTES];
-    write_address(address, settings->web.bind, (int)settings->http_port);
+    write_address(address, web->bind, (int)web->port);
     return url_parse(address, url, error);
 }
 
-bool health_check(const struct settings *settings, volley_error *error) {
+bool health_check(const struct web_options *web, volley_error *error) {
     struct url url;
-    if (!find_address(settings, &url, error)) return false;
+    if (!find_address(web, &url, error)) return false;
     struct fetch_client client = {0};
     volley_error why;
     const bool healthy =

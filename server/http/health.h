@@ -5,11 +5,11 @@
 #ifndef SERVER_HTTP_HEALTH_H
 #define SERVER_HTTP_HEALTH_H
 
-#include "server/settings.h"
+#include "server/http/web_options.h"
 
 // A file that cannot be written does not stop the server: the check then goes by its own options.
 void health_note_address(const struct web_options *web, int port);
 
-bool health_check(const struct settings *settings, volley_error *error);
+bool health_check(const struct web_options *web, volley_error *error);
 
 #endif

@@ -68,12 +68,3 @@ struct response send_to_testbed(const struct call *call) {
     (void)call;
     return response_text(200, "text/html", "<meta http-equiv=refresh content='0; url=testbed/'>");
 }
-
-struct response serve_web_file(const struct call *call) {
-    const struct server *server = call->server;
-    struct response response =
-        response_file(server->web.root[0] ? server->web.root : NULL, call->rest);
-    if (!response.file || !secrets_cover_path(&server->secrets, response.file)) return response;
-    response_free(&response);
-    return response_file(NULL, call->rest);
-}

@@ -12,6 +12,9 @@ enum { REQUEST_TARGET_MAX = 8 << 10, REQUEST_HEADERS_MAX = 64 << 10, HEADER_NAME
 enum header {
     HEADER_AUTHORIZATION,
     HEADER_EXPECT,
+    HEADER_HOST,
+    HEADER_IF_NONE_MATCH,
+    HEADER_TRANSFER_ENCODING,
     HEADER_UPGRADE,
     HEADER_WEBSOCKET_KEY,
     HEADER_WEBSOCKET_PROTOCOL,
@@ -35,7 +38,9 @@ struct request_reader {
     llhttp_t parser;
     char target[REQUEST_TARGET_MAX + 1], name[HEADER_NAME_BYTES];
     char *value; // Where the header that is being read goes, or NULL.
-    size_t target_size, header_bytes;
+    size_t target_size, framing_bytes, header_counts[HEADER_COUNT];
+    const char *unchecked; // The first of the bytes being fed that `check_framing` has not seen.
+    int previous;          // The byte before it.
     bool is_past_head;
 };
 

@@ -1,20 +1,27 @@
 // A request and its answer, apart from how they travel.
 #include "server/http/response.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#define NO_SUCH_FILE "there is no such file"
 
 const char *request_query(const struct request *request, const char *name) {
-    size_t length = strlen(name);
-    for (size_t i = 0; i < QUERY_PARTS_MAX; i++) {
-        const char *part = request->query[i];
-        if (strncmp(part, name, length) != 0) continue;
-        if (part[length] == '=') return part + length + 1;
-        if (part[length] == '\0') return "";
-    }
+    for (size_t i = 0; i < request->query_count; i++)
+        if (strcmp(request->query[i].name, name) == 0) return request->query[i].value;
     return NULL;
+}
+
+bool request_check_query(const struct request *request, const char *const *known,
+                         volley_error *error) {
+    for (size_t i = 0; i < request->query_count; i++) {
+        const char *name = request->query[i].name, *const *candidate = known;
+        while (*candidate && strcmp(*candidate, name) != 0) candidate++;
+        if (!*candidate) return volley_fail(error, "unknown parameter \"%.64s\"", name);
+        if (request_query(request, name) != request->query[i].value)
+            return volley_fail(error, "the parameter \"%s\" appears twice", name);
+    }
+    return !request->query_fault || volley_fail(error, "%s", request->query_fault);
 }
 
 struct response response_text(unsigned status, const char *type, const char *text) {
@@ -50,22 +57,20 @@ const char *response_type_of(const char *path) {
     return "application/octet-stream";
 }
 
-// Links are followed before the check, so none leads out of the folder.
-static bool find_file(const char *folder, const char *name, char real[PATH_MAX]) {
-    char path[PATH_MAX], root[PATH_MAX];
-    struct stat status;
-    bool is_index = !name[0] || name[strlen(name) - 1] == '/';
-    snprintf(path, sizeof path, "%s/%s%s", folder, name, is_index ? "index.html" : "");
-    if (!realpath(folder, root) || !realpath(path, real)) return false;
-    if (strncmp(real, root, strlen(root)) != 0 || real[strlen(root)] != '/') return false;
-    return stat(real, &status) == 0 && S_ISREG(status.st_mode);
+struct response response_file_or(const char *folder, const char *name, struct response if_missing) {
+    if_missing.folder = folder;
+    if_missing.file = folder ? strdup(name) : NULL;
+    return if_missing;
 }
 
 struct response response_file(const char *folder, const char *name) {
-    char real[PATH_MAX];
-    if (!folder || !find_file(folder, name, real))
-        return response_error(404, "there is no such file");
-    return (struct response){200, response_type_of(real), .file = strdup(real)};
+    return response_file_or(folder, name, response_error(404, NO_SUCH_FILE));
+}
+
+struct response response_page(const char *name) {
+    struct response response = response_error(404, NO_SUCH_FILE);
+    response.file = strdup(name);
+    return response;
 }
 
 void response_deliver(struct deferred_response *deferred) {

@@ -6,11 +6,11 @@
 #include "server/work_queue.h"
 
 enum {
-    REQUEST_BODY_MAX = 4096,
+    REQUEST_BODY_MAX = 16 << 10,
     REQUEST_PATH_MAX = 512,
     AUTHORIZATION_MAX = 272,
-    QUERY_PARTS_MAX = 8,
-    QUERY_PART_MAX = 160,
+    QUERY_PARTS_MAX = 16,
+    QUERY_PART_MAX = 256, // A name or a value in the query is shorter than this.
     ALLOWED_BYTES = 32,
 };
 
@@ -22,26 +22,38 @@ enum scope {
     SCOPE_OPERATORS = 4,
 };
 
+// A request is valid only while its handler runs.
 struct request {
     unsigned scopes;
     const char *method;
-    char path[REQUEST_PATH_MAX];                 // Decoded, and without its query.
-    char query[QUERY_PARTS_MAX][QUERY_PART_MAX]; // Each is "NAME=VALUE", decoded, or "".
-    char authorization[AUTHORIZATION_MAX];
+    const char
+        *path; // Decoded, shorter than REQUEST_PATH_MAX, and with any dots that it came with.
+    struct {
+        const char *name, *value; // Decoded.
+    } query[QUERY_PARTS_MAX];
+    size_t query_count;
+    const char *query_fault; // Why `query` is not the whole of the query, or NULL.
+    const char *authorization;
     char body[REQUEST_BODY_MAX];
     size_t body_size;
 };
 
-// The value of a part of the query, or NULL.
+// Fails, and names the parameter, unless the query is whole and has only the `known` names, once
+// each. NULL ends the list. A route calls this first; a page's query is its own affair.
+bool request_check_query(const struct request *request, const char *const *known,
+                         volley_error *error);
+
+// Returns the value of a parameter of the query, or NULL.
 const char *request_query(const struct request *request, const char *name);
 
-// One of a body, the path of a file to send, and an answer that is still being made.
+// A status with its body, or an answer that is still being made.
 struct response {
     unsigned status;
     const char *type;
     char *body;
     size_t size;
-    char *file;
+    char *file;         // If this file exists, it is sent with a 200 in place of the above.
+    const char *folder; // The file's, or NULL for the web root.
     struct deferred_response *deferred;
     bool for_any_origin;         // Pages from other hosts may read it.
     char allowed[ALLOWED_BYTES]; // For a 405, the methods that the route takes.
@@ -61,8 +73,13 @@ struct response response_text(unsigned status, const char *type, const char *tex
 struct response response_json(unsigned status, cJSON *tree); // Deletes the tree.
 struct response response_error(unsigned status, const char *message);
 
-// `name` comes from a client: only a plain file below `folder`, which may be NULL, is served.
+// These touch no file: it is looked for later, on another thread. `name` comes from a client, so
+// only a plain file below `folder` is served. `folder` may be NULL, and must outlive the ports.
 struct response response_file(const char *folder, const char *name);
+struct response response_file_or(const char *folder, const char *name, struct response if_missing);
+
+// A file below the web root that is not private.
+struct response response_page(const char *name);
 
 // By the suffix of its name.
 const char *response_type_of(const char *path);

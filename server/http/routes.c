@@ -2,7 +2,6 @@
 #include "server/http/routes.h"
 
 #include "server/http/handlers.h"
-#include "server/http/target.h"
 #include "server/server.h"
 
 #include <sodium.h>
@@ -10,6 +9,7 @@
 #include <strings.h>
 
 #define ADMIN_PREFIX "/admin/"
+#define MATCH_NAME_PREFIX "/admin/matches/"
 #define BEARER "Bearer "
 
 // A path matches up to its first parameter, and the handler reads the rest.
@@ -117,7 +117,8 @@ static struct response refuse_scope(const struct request *request) {
     return response_error(404, "that is served on another port");
 }
 
-struct response routes_answer(struct server *server, const struct request *request) {
+struct response routes_answer(void *context, const struct request *request) {
+    struct server *server = context;
     const char *secret = server->secrets.admin_text;
     const bool is_admin = is_admin_path(request->path);
     if (!(request->scopes & scopes_of(request->path))) return refuse_scope(request);
@@ -135,5 +136,5 @@ struct response routes_answer(struct server *server, const struct request *reque
     }
     if (is_admin && !path_is_known) return response_error(404, "there is no such route");
     if (path_is_known || strcmp(request->method, "GET") != 0) return refuse_method(request->path);
-    return serve_web_file(&(struct call){server, request, request->path});
+    return response_page(request->path);
 }

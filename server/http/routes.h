@@ -4,8 +4,7 @@
 
 #include "server/http/response.h"
 
-struct server;
-
-struct response routes_answer(struct server *server, const struct request *request);
+// `context` is the server.
+struct response routes_answer(void *context, const struct request *request);
 
 #endif

@@ -13,6 +13,7 @@ enum {
     // A whole TLS record, so OpenSSL holds nothing back that the socket would not tell of.
     READ_BYTES = SSL3_RT_MAX_PLAIN_LENGTH,
     FINISH_MS = 3000,
+    ADDRESS_GROUPS = 1021, // Addresses are counted by their remainders, so this is a prime.
 };
 
 // What a read or a write gives in place of a count of bytes.
@@ -30,6 +31,7 @@ struct tcp_stream {
     uv_timer_t deadline;
     uint64_t deadline_set_ms;
     int socket, polled_events;
+    uint32_t address_group;
     enum tcp_state state;
     bool reading, awaits_drain;
 
@@ -71,10 +73,16 @@ void tcp_list_close(struct tcp_list *list) {
 }
 
 bool tcp_list_evict(struct tcp_list *list, uint64_t idle_ms) {
-    struct tcp_stream *first = TAILQ_FIRST(&list->streams);
-    if (!first || uv_now(first->poll.loop) - first->deadline_set_ms < idle_ms) return false;
-    tcp_close(first);
-    return true;
+    uint16_t counts[ADDRESS_GROUPS] = {0};
+    struct tcp_stream *stream, *chosen = NULL;
+    TAILQ_FOREACH(stream, &list->streams, link) counts[stream->address_group]++;
+    TAILQ_FOREACH(stream, &list->streams, link) {
+        if (uv_now(stream->poll.loop) - stream->deadline_set_ms < idle_ms) break;
+        if (!chosen || counts[stream->address_group] > counts[chosen->address_group])
+            chosen = stream;
+    }
+    if (chosen) tcp_close(chosen);
+    return chosen != NULL;
 }
 
 // ---- Closing ----
@@ -217,7 +225,7 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
 
 // ---- For the owner ----
 
-struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, SSL_CTX *tls) {
+struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, uint32_t address, SSL_CTX *tls) {
     struct tcp_stream *stream = calloc(1, sizeof *stream);
     if (!stream || uv_poll_init_socket(loop, &stream->poll, socket) != 0) {
         free(stream);
@@ -227,6 +235,7 @@ struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, SSL_CTX *tls) {
     uv_timer_init(loop, &stream->deadline);
     stream->poll.data = stream->deadline.data = stream;
     stream->socket = socket;
+    stream->address_group = address % ADDRESS_GROUPS;
     if (!tls) return stream;
     stream->tls = SSL_new(tls);
     if (!stream->tls || !SSL_set_fd(stream->tls, socket)) {

@@ -26,12 +26,13 @@ struct tcp_handlers {
 void tcp_list_init(struct tcp_list *list);
 void tcp_list_close(struct tcp_list *list);
 
-// Closes the first stream, if its deadline was set at least this long ago, and says whether it did.
+// Closes one of the streams whose deadlines were set at least this long ago, if there is one: the
+// first from the address that has the most streams in the list.
 bool tcp_list_evict(struct tcp_list *list, uint64_t idle_ms);
 
 // Takes the socket, also if it fails and returns NULL. With `tls`, the stream is secure unless the
 // client begins in plain text. Call `tcp_assign` before the loop runs again.
-struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, struct ssl_ctx_st *tls);
+struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, uint32_t address, struct ssl_ctx_st *tls);
 
 // Gives the stream to an owner. An owner that it had before hears no more of it.
 void tcp_assign(struct tcp_stream *stream, struct tcp_list *list,

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum { LOOK_INTERVAL_MS = 500 };
+
 // Changes when either file is written or replaced, or a link to it is turned to another.
 static uint64_t stamp_files(const struct web_options *options) {
     struct stat certificate = {0}, key = {0};
@@ -57,39 +59,70 @@ static bool load(struct tls *tls, volley_error *error) {
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF); // Clients hold tickets instead.
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     SSL_CTX_clear_mode(context, SSL_MODE_AUTO_RETRY); // So that one read takes one record.
-    SSL_CTX_free(tls->context);
-    tls->context = context;
-
-    struct tm expiry = {0};
-    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(context)), &expiry);
-    tls->expires_unix_s = timegm(&expiry);
+    tls->loaded = context;
     return true;
 }
 
-bool tls_open(struct tls *tls, const struct web_options *options, volley_error *error) {
-    *tls = (struct tls){options};
-    tls->seen_stamp = tls->tried_stamp = stamp_files(options);
-    return load(tls, error);
+static void use_loaded(struct tls *tls) {
+    SSL_CTX_free(tls->context);
+    tls->context = tls->loaded;
+    tls->loaded = NULL;
+    struct tm expiry = {0};
+    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(tls->context)), &expiry);
+    tls->expires_unix_s = timegm(&expiry);
 }
 
-void tls_look(struct tls *tls) {
+static void look(uv_work_t *work) {
+    struct tls *tls = work->data;
     const uint64_t stamp = stamp_files(tls->options);
     const bool is_settled = stamp == tls->seen_stamp;
     tls->seen_stamp = stamp;
+    tls->error.message[0] = '\0';
     if (!is_settled || stamp == tls->tried_stamp) return;
     tls->tried_stamp = stamp;
-    volley_error error;
-    if (!load(tls, &error)) {
-        tls->failed_reloads++;
-        log_message("tls_error", "%s", error.message);
+    load(tls, &tls->error);
+}
+
+static void on_timer(uv_timer_t *timer);
+
+static void on_looked(uv_work_t *work, int status) {
+    (void)status;
+    struct tls *tls = work->data;
+    if (!tls->context) { // It was closed during the look.
+        SSL_CTX_free(tls->loaded);
         return;
     }
-    cJSON *line = log_begin("tls_reloaded");
-    cJSON_AddNumberToObject(line, "expires", (double)tls->expires_unix_s);
-    log_end(line);
+    if (tls->loaded) {
+        use_loaded(tls);
+        cJSON *line = log_begin("tls_reloaded");
+        cJSON_AddNumberToObject(line, "expires", (double)tls->expires_unix_s);
+        log_end(line);
+    } else if (tls->error.message[0]) {
+        tls->failed_reloads++;
+        log_message("tls_error", "%s", tls->error.message);
+    }
+    uv_timer_start(&tls->timer, on_timer, LOOK_INTERVAL_MS, 0);
+}
+
+static void on_timer(uv_timer_t *timer) {
+    struct tls *tls = timer->data;
+    uv_queue_work(timer->loop, &tls->look, look, on_looked);
+}
+
+bool tls_open(struct tls *tls, uv_loop_t *loop, const struct web_options *options,
+              volley_error *error) {
+    *tls = (struct tls){options};
+    tls->seen_stamp = tls->tried_stamp = stamp_files(options);
+    if (!load(tls, error)) return false;
+    use_loaded(tls);
+    uv_timer_init(loop, &tls->timer);
+    tls->timer.data = tls->look.data = tls;
+    uv_timer_start(&tls->timer, on_timer, LOOK_INTERVAL_MS, 0);
+    return true;
 }
 
 void tls_close(struct tls *tls) {
+    if (tls->context) uv_close((uv_handle_t *)&tls->timer, NULL);
     SSL_CTX_free(tls->context);
-    *tls = (struct tls){0};
+    tls->context = NULL;
 }

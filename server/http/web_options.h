@@ -6,10 +6,10 @@
 
 struct web_options {
     const char *bind, *admin_bind; // Dotted, and never NULL, after `web_options_resolve`.
-    int64_t admin_port;
+    int64_t port, admin_port;
     bool has_admin_port, admin_tls;
     const char *certificate_file, *key_file; // Both are NULL without TLS.
-    const char *health_file;
+    const char *root, *health_file;
 
     char dotted[HOST_DOTTED_BYTES], admin_dotted[HOST_DOTTED_BYTES];
 };
@@ -17,6 +17,8 @@ struct web_options {
 // Rows for the server's table of options. `web` points to the struct.
 // clang-format off
 #define WEB_OPTIONS(web)                                                                        \
+    {"http-port", "N", "TCP port for HTTP and WebSocket; 0 picks a free one",                   \
+     .integer = &(web)->port, .max = 65535},                                                    \
     {"http-bind", "ADDRESS", "Address for HTTP and WebSocket, if it is not that of --bind",     \
      .text = &(web)->bind},                                                                     \
     {"tls-cert-file", "FILE", "Serve HTTPS and WSS with this PEM chain; reread on a change",    \
@@ -28,6 +30,8 @@ struct web_options {
     {"admin-bind", "ADDRESS", "Address for --admin-port, if it is not that of HTTP",          \
      .text = &(web)->admin_bind},                                                               \
     {"admin-tls", NULL, "Use the certificate on --admin-port too", .flag = &(web)->admin_tls},  \
+    {"web-root", "DIR", "Serve the browser client from here, not from the installed folder",    \
+     .text = &(web)->root},                                                                     \
     {"health-file", "FILE", "Note the HTTP address here, where --health-check looks for it",    \
      .text = &(web)->health_file}
 // clang-format on

@@ -14,8 +14,9 @@ export async function curl(...args) {
 }
 
 /** A connection that has sent these bytes. `heard` is all that has come back, in Latin-1. */
-export function dial(port, bytes = '') {
-  const socket = connect(port, '127.0.0.1').setNoDelay().on('error', () => {}).unref();
+export function dial(port, bytes = '', localAddress = '127.0.0.1') {
+  const socket = connect({ port, host: '127.0.0.1', localAddress }).setNoDelay().unref();
+  socket.on('error', () => {});
   const caller = { socket, heard: '', isClosed: false };
   socket.on('data', (piece) => (caller.heard += piece.toString('latin1')));
   socket.on('close', () => (caller.isClosed = true));

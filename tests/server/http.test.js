@@ -53,7 +53,7 @@ describe('the HTTP port', { concurrency: true }, () => {
   test('asks for a body that is held back, unless it is too large', async () => {
     const expect = ['-H', BEARER, '-H', 'Expect: 100-continue', '--expect100-timeout', 80];
     assert.deepEqual(statuses(`${(await create('expected', ...expect)).heads}`), [100, 201]);
-    assert.deepEqual(statuses(`${(await create('x'.repeat(5000), ...expect)).heads}`), [413]);
+    assert.deepEqual(statuses(`${(await create('x'.repeat(17000), ...expect)).heads}`), [413]);
   });
 
   test('takes `bearer` in any case, and the secret only in its own', async () => {
@@ -70,13 +70,13 @@ describe('the HTTP port', { concurrency: true }, () => {
 
   test('takes a body at the limit, and refuses a larger one in JSON', async () => {
     const padded = (name, size) => JSON.stringify({ name }).padEnd(size);
-    assert.equal((await shared.admin('matches', 'POST', padded('padded', 4096))).status, 201);
-    for (const size of [4097, 1 << 20]) {
+    assert.equal((await shared.admin('matches', 'POST', padded('padded', 16384))).status, 201);
+    for (const size of [16385, 1 << 20]) {
       const response = await shared.admin('matches', 'POST', padded('large', size));
       assert.equal(response.status, 413);
-      assert.match((await response.json()).error, /larger than 4096/);
+      assert.match((await response.json()).error, /larger than 16384/);
     }
-    const chunked = await create('x'.repeat(5000), '-H', 'Transfer-Encoding: chunked');
+    const chunked = await create('x'.repeat(17000), '-H', 'Transfer-Encoding: chunked');
     assert.deepEqual([chunked.status, Object.keys(JSON.parse(chunked.body))], [413, ['error']]);
   });
 
@@ -98,9 +98,15 @@ describe('the HTTP port', { concurrency: true }, () => {
     }
   });
 
+  test('reads a plus as itself in a path, and as a space in a query', async () => {
+    await Promise.all(['x+y', 'x y', 'x;y'].map((name) => shared.create(name)));
+    assert.equal((await shared.ask('matches/x+y', 'DELETE')).name, 'x+y');
+    assert.equal((await shared.ask('matches/?name=x+y')).name, 'x y');
+    assert.equal((await shared.ask('matches/?name=x;y')).name, 'x;y');
+  });
+
   test('wants the secret however an admin route is spelled', async () => {
-    for (const path of ['//admin/matches', '/x/../admin/matches', '/%61dmin%2fmatches',
-      'http://h/admin/matches']) {
+    for (const path of ['//admin/matches', '/%61dmin%2fmatches', 'http://h/admin/matches']) {
       const heard = await dial(shared.httpPort, `GET ${path} HTTP/1.0\r\n\r\n`).ends();
       assert.deepEqual(statuses(heard), [401], path);
     }
@@ -113,10 +119,10 @@ describe('the HTTP port', { concurrency: true }, () => {
   });
 
   test('answers requests in order, sent all at once or a byte at a time', async () => {
-    const requests = `GET /admin/results HTTP/1.1\r\n${BEARER}\r\n\r\n` +
-      'GET /none HTTP/1.1\r\n\r\nGET /empty.js HTTP/1.1\r\n\r\n' +
-      `POST /admin/tokens HTTP/1.1\r\n${BEARER}\r\nTransfer-Encoding: chunked\r\n\r\n` +
-      '1\r\n[\r\n1\r\n]\r\n0\r\n\r\nGET / HTTP/1.1\r\nConnection: close\r\n\r\n';
+    const requests = `GET /admin/results HTTP/1.1\r\nHost: h\r\n${BEARER}\r\n\r\n` +
+      'GET /none HTTP/1.1\r\nHost: h\r\n\r\nGET /empty.js HTTP/1.1\r\nHost: h\r\n\r\n' +
+      `POST /admin/tokens HTTP/1.1\r\nHost: h\r\n${BEARER}\r\nTransfer-Encoding: chunked\r\n\r\n` +
+      '1\r\n[\r\n1\r\n]\r\n0\r\n\r\nGET / HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n';
     const slow = dial(shared.httpPort);
     for (const byte of requests) await sleep(1, slow.socket.write(byte));
     for (const caller of [slow, dial(shared.httpPort, requests)]) {
@@ -126,7 +132,7 @@ describe('the HTTP port', { concurrency: true }, () => {
   });
 
   test('sends a large file whole, while another client has stopped reading it', async () => {
-    const { socket } = dial(shared.httpPort, 'GET /big.bin HTTP/1.1\r\n\r\n');
+    const { socket } = dial(shared.httpPort, 'GET /big.bin HTTP/1.1\r\nHost: h\r\n\r\n');
     socket.pause();
     const response = await fetch(`${shared.url}big.bin`);
     assert.ok(BIG_FILE.equals(Buffer.from(await response.arrayBuffer())));
@@ -136,15 +142,16 @@ describe('the HTTP port', { concurrency: true }, () => {
   test('refuses in JSON what it cannot read, and reads no further', async () => {
     for (const [status, request] of [
       [400, 'hello\r\n\r\n'],
-      [400, 'GET /%zz HTTP/1.1\r\n\r\n'],
-      [400, 'GET /a%00 HTTP/1.1\r\n\r\n'],
-      [400, 'POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n'],
-      [400, 'POST / HTTP/1.1\r\nContent-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n'],
+      [400, 'GET /%zz HTTP/1.1\r\nHost: h\r\n\r\n'],
+      [400, 'GET /a%00 HTTP/1.1\r\nHost: h\r\n\r\n'],
+      [400, 'POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n'],
+      [400, 'POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 5\r\n' +
+        'Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n'],
       [400, WEBSOCKET_REQUEST.replace(', volley', '')],
       [400, WEBSOCKET_REQUEST.replace('13', '8')],
-      [414, `GET /${'a'.repeat(511)} HTTP/1.1\r\n\r\n`],
-      [414, `GET /?${'a'.repeat(8191)} HTTP/1.1\r\n\r\n`],
-      [431, `GET / HTTP/1.1\r\nCookie: ${'c'.repeat(64 << 10)}\r\n\r\n`],
+      [414, `GET /${'a'.repeat(511)} HTTP/1.1\r\nHost: h\r\n\r\n`],
+      [414, `GET /?${'a'.repeat(8191)} HTTP/1.1\r\nHost: h\r\n\r\n`],
+      [431, `GET / HTTP/1.1\r\nHost: h\r\nCookie: ${'c'.repeat(64 << 10)}\r\n\r\n`],
     ]) {
       const heard = await dial(shared.httpPort, request + HEALTH).ends();
       assert.deepEqual(statuses(heard), [status], request.slice(0, 80));
@@ -202,7 +209,8 @@ describe('the HTTP port', { concurrency: true }, () => {
 
     const crowd = Array.from({ length: 150 }, () => dial(server.httpPort, WEBSOCKET_REQUEST));
     await Promise.all(crowd.map((caller) => caller.hears(/^HTTP/)));
-    assert.ok(crowd.some((caller) => /503[^]*no room for another WebSocket/.test(caller.heard)));
+    assert.ok(await server.metric('websockets') <= 48);
+    assert.equal(await server.metric('spectators'), 25);
     const idlers = Array.from({ length: 20 }, () => dial(server.httpPort));
     assert.equal((await curl(`${server.url}healthz`)).status, 200);
     await until(() => idlers.some((idler) => idler.isClosed));
@@ -243,7 +251,7 @@ describe('the HTTP port', { concurrency: true }, () => {
 });
 
 test('a server with connections in every state stops cleanly', async () => {
-  dial(shared.httpPort, 'GET /big.bin HTTP/1.1\r\n\r\n').socket.pause();
+  dial(shared.httpPort, 'GET /big.bin HTTP/1.1\r\nHost: h\r\n\r\n').socket.pause();
   dial(shared.httpPort, 'GET / HT');
   await dial(shared.httpPort, WEBSOCKET_REQUEST).hears(/101/);
   await dial(shared.httpPort, HEALTH).hears(/ok/);

@@ -6,6 +6,7 @@ node_tests += {
   'server/files': 'sockets',
   'server/http': 'sockets',
   'server/monitoring': 'sockets',
+  'server/proxies': 'sockets',
   'server/recovery': 'sockets',
   'server/reference': 'sockets',
   'server/server': 'sockets',

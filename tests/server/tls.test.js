@@ -60,7 +60,7 @@ describe('a server with a certificate', { concurrency: true }, () => {
     const served = async () =>
       (await shakeHands(server, first, second, third)).getPeerCertificate().subject.CN;
     const old = await shakeHands(server, first);
-    old.write('GET /healthz HTTP/1.1\r\n');
+    old.write('GET /healthz HTTP/1.1\r\nHost: h\r\n');
 
     symlinkSync(second.place, `${live}.new`);
     renameSync(`${live}.new`, live);
