@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # Each is read by its name.
 {
     base=(gcc libc6-dev meson ninja-build pkg-config locales libuv1-dev libenet-dev libcjson-dev check
-        libxxhash-dev zlib1g-dev libsodium-dev libwebsockets-dev libexpat1-dev libhiredis-dev libssl-dev
+        libxxhash-dev zlib1g-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libhiredis-dev libssl-dev
         libwslay-dev node-llhttp)
     clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
     node=()

@@ -4,7 +4,7 @@ ARG BASE=debian:12-slim
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
     gcc libc6-dev meson ninja-build pkg-config libuv1-dev libenet-dev libcjson-dev libxxhash-dev \
-    zlib1g-dev libsodium-dev libwebsockets-dev libexpat1-dev libhiredis-dev libssl-dev libwslay-dev \
+    zlib1g-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libhiredis-dev libssl-dev libwslay-dev \
     node-llhttp clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates
 COPY . /source
 RUN meson setup /build /source --prefix=/usr --libdir=lib --strip \

@@ -5,20 +5,19 @@
 #include "host/system/clock.h"
 #include "host/system/file.h"
 #include "host/system/terminal.h"
-#include "server/fleet/agones.h"
 #include "server/fleet/departure.h"
 #include "server/games/watch.h"
 #include "server/http/health.h"
 #include "server/http/routes.h"
 #include "server/log.h"
 #include "server/matches/capacity.h"
+#include "server/outbound/agones.h"
 #include "server/sandbox/crash_marker.h"
 #include "server/server.h"
 #include "server/storage/pruner.h"
 #include "server/transport/enet_listener.h"
 #include "server/transport/websocket.h"
 
-#include <libwebsockets.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +78,7 @@ static void leave(struct process *process) {
     rooms_close(server);
     listener_close(server->listener);
     server->listener = NULL;
-    webhooks_hurry(&server->webhooks);
+    webhooks_hurry(&server->webhooks.delivery);
 }
 
 static void drain(struct process *process) {
@@ -99,7 +98,6 @@ static void drain(struct process *process) {
 static void stop_threads(struct process *process) {
     struct server *server = &process->server;
     agones_stop(&process->agones);
-    webhooks_stop(&server->webhooks);
     work_queue_stop(&server->store.scans);
     disk_stop(&server->store.disk);
     if (server->recovery.count > 0 || !work_queue_wait(&server->reruns, FAREWELL_US))
@@ -107,7 +105,7 @@ static void stop_threads(struct process *process) {
     work_queue_stop(&server->reruns);
     bundler_close(&server->bundler);
     results_close(&server->results);
-    webhooks_free(&server->webhooks);
+    webhook_files_stop(&server->webhooks);
 }
 
 static void stop_serving(struct process *process) {
@@ -227,7 +225,7 @@ static void serve_matches(struct process *process) {
 }
 
 static bool has_told_all(const struct server *server) {
-    return webhooks_are_idle(&server->webhooks) && fleet_is_done(&server->fleet);
+    return webhook_files_are_idle(&server->webhooks) && fleet_is_done(&server->fleet);
 }
 
 // A server that would refuse a match reports itself as full, so that none is allocated to it. It
@@ -260,7 +258,6 @@ static void run_pass(struct process *process) {
     work_queue_collect(&server->store.disk.queue);
     work_queue_collect(&server->store.scans);
     work_queue_collect(&server->reruns);
-    webhooks_update(&server->webhooks, server->now_us);
     tell_agones(process);
     if (process->left_us && has_said_farewell(process)) uv_stop(&server->loop);
 }
@@ -303,7 +300,7 @@ static bool is_private(void *server, const char *path) {
 static bool start_serving(struct process *process, volley_error *error) {
     struct server *server = &process->server;
     const struct settings *settings = &server->settings;
-    if (!agones_start(&process->agones, error)) return false;
+    if (!agones_start(&process->agones, &server->loop, error)) return false;
     if (!open_storage(server, error)) return false;
     if (!fleet_start(server, error)) return false;
     if (!listener_open(server, &process->port, error)) return false;
@@ -313,8 +310,9 @@ static bool start_serving(struct process *process, volley_error *error) {
                   (size_t)settings->max_matches * VOLLEY_SEATS, handlers, error))
         return false;
     process->http_port = server->web.public_port.number;
-    if (settings->webhook && !webhooks_start(&server->webhooks, &settings->webhook_url,
-                                             &server->secrets.webhook_key, &server->store, error))
+    if (settings->webhook &&
+        !webhook_files_start(&server->webhooks, &server->loop, settings->webhook,
+                             &server->secrets.webhook_keys, &server->store, error))
         return false;
     introduce(process);
     recovery_start(server);
@@ -376,7 +374,6 @@ static bool make_scratch_folder(struct process *process, volley_error *error) {
 static bool run(struct process *process, const volley_rules *rules, volley_error *error) {
     struct server *server = &process->server;
     volley_error why;
-    lws_set_log_level(0, NULL);
     if (!address_find_dotted(server->settings.bind, process->bound_address, &why))
         return volley_fail(error, "--bind: %s", why.message);
     server->settings.bind = process->bound_address;

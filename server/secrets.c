@@ -2,6 +2,7 @@
 #include "server/secrets.h"
 
 #include "host/records/secret_file.h"
+#include "server/storage/store.h"
 
 #include <ctype.h>
 #include <sodium.h>
@@ -15,7 +16,8 @@ enum { UNMISTAKABLE_BYTES = 12 };
 static bool read_webhook_secret(struct secrets *secrets, const char *path, volley_error *error) {
     if (!secret_read(path, secrets->webhook_text, sizeof secrets->webhook_text, error))
         return false;
-    if (webhook_key_parse(secrets->webhook_text, &secrets->webhook_key)) return true;
+    secrets->webhook_keys.count = 1;
+    if (webhook_key_parse(secrets->webhook_text, secrets->webhook_keys.items)) return true;
     return volley_fail(error,
                        "%s: a webhook's secret is whsec_ and then 24 to 64 bytes in base64; make "
                        "one with `echo whsec_$(openssl rand -base64 32)`",

@@ -3,8 +3,8 @@
 #define SERVER_SECRETS_H
 
 #include "proto/wire/token.h"
-#include "server/backend/webhooks.h"
 #include "server/fleet/redis_url.h"
+#include "server/outbound/webhook_message.h"
 #include "server/settings.h"
 
 enum { SECRET_TEXT_BYTES = 256 };
@@ -15,7 +15,7 @@ struct secrets {
     uint8_t key[KEY_BYTES];
     char key_text[2 * KEY_BYTES + 1];
     char admin_text[SECRET_TEXT_BYTES];
-    struct webhook_key webhook_key;
+    struct webhook_keys webhook_keys;
     char webhook_text[SECRET_TEXT_BYTES];
     struct redis_url redis;
 };

@@ -7,7 +7,7 @@
 #define SERVER_SERVER_H
 
 #include "server/backend/results.h"
-#include "server/backend/webhooks.h"
+#include "server/backend/webhook_files.h"
 #include "server/fleet/fleet.h"
 #include "server/games/catalog.h"
 #include "server/http/web.h"
@@ -40,7 +40,7 @@ struct server {
     struct work_queue reruns; // The sandbox's one user, once the server has started.
     struct bundler bundler;
     struct results results;
-    struct webhooks webhooks;
+    struct webhook_files webhooks;
     struct fleet fleet;
 
     struct enet_listener *listener;

@@ -4,6 +4,7 @@
 #include "proto/match/match.h"
 #include "server/fleet/advertise.h"
 #include "server/fleet/redis_url.h"
+#include "server/outbound/fetch.h"
 
 // What one core holds of the default pack, with its matches at every stage: docs/performance.md.
 enum { DEFAULT_MAX_MATCHES = 150, DAY_S = 86400 };
@@ -61,7 +62,7 @@ static int check_together(struct settings *settings, const char *program) {
         return options_usage_error(program, "--webhook needs --webhook-secret-file");
     if (settings->webhook_secret_file && !settings->webhook)
         return options_usage_error(program, "--webhook-secret-file needs --webhook");
-    if (settings->webhook && !url_parse(settings->webhook, &settings->webhook_url, &error))
+    if (settings->webhook && !fetch_check_url(settings->webhook, &error))
         return options_usage_error(program, "--webhook: %s", error.message);
     const char *conflict = web_options_conflict(&settings->web);
     if (conflict) return options_usage_error(program, "%s", conflict);

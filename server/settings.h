@@ -3,7 +3,6 @@
 #define SERVER_SETTINGS_H
 
 #include "host/options/options.h"
-#include "server/backend/fetch.h"
 #include "server/http/web_options.h"
 
 enum { REPEATS_MAX = 64 };
@@ -19,7 +18,6 @@ struct settings {
     const char *bind, *data, *config;
     const char *key_file, *admin_secret_file, *webhook_secret_file;
     const char *webhook;
-    struct url webhook_url;
     const char *fleet, *fleet_file, *advertise, *advertise_url;
     int64_t fleet_keep_s, fleet_orphan_s;
     int64_t port;

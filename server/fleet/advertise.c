@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <uv.h>
 
 // Clients are given addresses with spaces between them.
 static bool is_one_word(const char *text) {
@@ -33,7 +34,7 @@ bool advertise_check_url(const char *text, volley_error *error) {
                        ADVERTISED_BYTES);
 }
 
-static void find_outward_address(char host[URL_HOST_BYTES]) {
+static void find_outward_address(char host[HOST_NAME_BYTES]) {
     uv_interface_address_t *interfaces;
     int count;
     strcpy(host, "127.0.0.1");
@@ -41,7 +42,7 @@ static void find_outward_address(char host[URL_HOST_BYTES]) {
     for (int i = 0; i < count; i++) {
         const struct sockaddr_in *address = &interfaces[i].address.address4;
         if (interfaces[i].is_internal || address->sin_family != AF_INET) continue;
-        uv_ip4_name(address, host, URL_HOST_BYTES);
+        uv_ip4_name(address, host, HOST_NAME_BYTES);
         break;
     }
     uv_free_interface_addresses(interfaces, count);

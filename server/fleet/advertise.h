@@ -6,12 +6,7 @@
 #define SERVER_FLEET_ADVERTISE_H
 
 #include "server/fleet/roster.h"
-
-// A host and its two ports. What is not known is "" or 0.
-struct placement {
-    char host[URL_HOST_BYTES];
-    int port, http_port;
-};
+#include "server/outbound/placement.h"
 
 // Reads --advertise, which is HOST or HOST:PORT.
 bool advertise_parse(const char *text, struct placement *placement, volley_error *error);

@@ -133,7 +133,7 @@ static void take_resignation(void *context, const redisReply *reply) {
 // A webhook that is on its way would be sent again by whoever saw the lease lapse.
 static void resign_if_due(struct server *server) {
     struct fleet *fleet = &server->fleet;
-    if (fleet->resigning || !webhooks_are_idle(&server->webhooks)) return;
+    if (fleet->resigning || !webhook_files_are_idle(&server->webhooks)) return;
     if (!outbox_is_empty(&fleet->outbox) || fleet->redis.unanswered > 0) return;
     struct registry_request request;
     registry_begin(&request, "resign");

@@ -243,7 +243,7 @@ static void write_if_due(struct holding *holding) {
     if (write->intent == OWNERSHIP_ENDING) {
         result = cJSON_PrintUnformatted(holding->result.line);
         if (server->settings.webhook)
-            body = webhook_compose("match.ended", holding->result.line, true, event_id);
+            body = webhook_compose("match.ended", holding->result.line, "ended", event_id);
         event = body ? owed_event_write(wall_clock_us(), body) : NULL;
         record.result = result;
         record.event = event ? event : "";

@@ -114,8 +114,9 @@ static void take_leftovers(void *context, const redisReply *reply) {
         const redisReply *event = reply_element(events, i);
         char *body;
         const uint64_t created_unix_us = strtoull(reply_text(event, 1), &body, 10);
-        webhooks_adopt(&server->webhooks, reply_text(event, 0), body + strspn(body, " "),
-                       created_unix_us);
+        webhook_files_adopt(
+            &server->webhooks,
+            (struct webhook){reply_text(event, 0), body + strspn(body, " "), created_unix_us});
     }
     struct match_key key;
     for (size_t i = 0; i < reply_count(orphans); i++)

@@ -2,7 +2,7 @@
 #include "server/http/health.h"
 
 #include "host/system/file.h"
-#include "server/backend/fetch.h"
+#include "server/outbound/fetch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,27 +22,21 @@ void health_note_address(const struct web_options *web, int port) {
     file_write(web->health_file, address, strlen(address), FILE_SHARED, NULL);
 }
 
-static bool find_address(const struct web_options *web, struct url *url, volley_error *error) {
-    const char *path = web->health_file;
-    size_t size;
-    char *noted = path ? file_read(path, ADDRESS_BYTES, &size, NULL) : NULL;
-    const bool is_noted = noted && url_parse(noted, url, NULL);
-    free(noted);
-    if (is_noted) return true;
-    char address[ADDRESS_BYTES];
-    write_address(address, web->bind, (int)web->port);
-    return url_parse(address, url, error);
-}
-
 bool health_check(const struct web_options *web, volley_error *error) {
-    struct url url;
-    if (!find_address(web, &url, error)) return false;
-    struct fetch_client client = {0};
+    char address[ADDRESS_BYTES];
+    size_t size;
+    char *noted =
+        web->health_file ? file_read(web->health_file, ADDRESS_BYTES - 1, &size, NULL) : NULL;
+    if (noted && fetch_check_url(noted, NULL))
+        strcpy(address, noted);
+    else
+        write_address(address, web->bind, (int)web->port);
+    free(noted);
+
     volley_error why;
-    const bool healthy =
-        fetch(&client, &(struct fetch_request){"GET", &url, NULL, HEALTH_CHECK_MS}, &why);
-    fetch_client_close(&client);
-    if (healthy) return true;
-    return volley_fail(error, "no healthy server answers at %s:%d: %s", url.host, url.port,
-                       why.message);
+    if (fetch_blocking(&(struct fetch_request){"GET", address, NULL, HEALTH_CHECK_MS}, &why))
+        return true;
+    const char *host = strstr(address, "//") + 2;
+    return volley_fail(error, "no healthy server answers at %.*s: %s", (int)strcspn(host, "/"),
+                       host, why.message);
 }

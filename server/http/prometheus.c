@@ -58,7 +58,7 @@ static void write_gauges(const struct server *server, FILE *out) {
         {"loop_expected_ratio", "That share once every match costs what its pack can.",
          capacity_expected_busy(server)},
         {"webhooks_owed", "Events that the receiver has not taken yet.",
-         (double)server->webhooks.owed_count},
+         (double)server->webhooks.delivery.owed_count},
         {"fleet_up", "1 while the server holds its lease in a fleet.",
          lease_is_held(&server->fleet.lease, server->now_us)},
         {"fleet_peers", "Other servers that it has in view.", (double)server->fleet.roster.count},
@@ -80,7 +80,7 @@ static void write_gauges(const struct server *server, FILE *out) {
 static void write_counters(const struct server *server, FILE *out) {
     const struct metrics *metrics = &server->metrics;
     const struct match_shared *shared = &server->rooms.shared;
-    const struct webhooks *webhooks = &server->webhooks;
+    const struct webhooks *webhooks = &server->webhooks.delivery;
     const struct fleet *fleet = &server->fleet;
     const struct sample counters[] = {
         {"cpu_seconds_total", "Processor time of the process.", (double)clock_cpu_us() / 1e6},

@@ -26,7 +26,7 @@ void report_begin_journal(struct room *room) {
 }
 
 void report_result(struct server *server, struct pending_result result) {
-    webhooks_post(&server->webhooks, "match.ended", result.line, true);
+    webhook_files_post(&server->webhooks, "match.ended", result.line, "ended");
     results_add(&server->results, result.line, result.may_have);
     if (result.may_have) {
         cJSON_Delete(result.line);
@@ -90,14 +90,15 @@ void report_event(void *context, const struct match_report *report) {
         report_begin_journal(room);
         room_note_start(room);
         room->seats_changed = true;
-        webhooks_post(&server->webhooks, "match.started", line, true);
+        webhook_files_post(&server->webhooks, "match.started", line, "started");
         break;
     case MATCH_JOINED:
     case MATCH_LEFT:
         if (!is_of_player) break;
         room->seats_changed |= room->journal.store != NULL;
-        webhooks_post(&server->webhooks,
-                      report->event == MATCH_JOINED ? "player.joined" : "player.left", line, false);
+        webhook_files_post(&server->webhooks,
+                           report->event == MATCH_JOINED ? "player.joined" : "player.left", line,
+                           NULL);
         break;
     case MATCH_DESYNC:
         room->desyncs += is_of_player;
@@ -125,6 +126,6 @@ void report_desync(void *context, const struct match_desync *desync) {
     if (desync->evidence) cJSON_AddNumberToObject(line, "first_tick", desync->evidence->first_tick);
     json_add_build(line, "build", desync->build);
     if (bundle[0]) cJSON_AddStringToObject(line, "bundle", bundle);
-    webhooks_post(&server->webhooks, "match.desync", line, false);
+    webhook_files_post(&server->webhooks, "match.desync", line, NULL);
     log_end(line);
 }

@@ -45,7 +45,7 @@ test('a client links the static volley-client, and nothing of the server', async
         sed 's/-lvolley-client/-l:libvolley-client.a/')
     ldd static; ./static 2>&1 || true`, { ...env, SOURCE: process.cwd() });
   assert.match(said, /libenet[^]*Usage:/);
-  assert.doesNotMatch(said, /libvolley|libuv|libwebsockets|libssl|libexpat|libhiredis/);
+  assert.doesNotMatch(said, /libvolley|libuv|libcurl|libssl|libexpat|libhiredis/);
 });
 
 test("the manual's C program links statically, and runs", async () => {

@@ -12,20 +12,13 @@ import {
   agree, folder, lastingPort, shortPack, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
 import {
-  WEBHOOK_SECRET, count, filesIn, gameModule, keyFlags, pair, receiver, secretFile, serveAdmin,
-  serveTally, webhookFlags,
+  WEBHOOK_SECRET, count, endMatches, filesIn, gameModule, keyFlags, pair, receiver, secretFile,
+  serveAdmin, serveTally, webhookFlags,
 } from './support.js';
 
 after(stopAll);
 
 const games = (...names) => names.flatMap((name) => ['--game', gameModule(name)]);
-
-async function endMatches(server, names) {
-  for (const name of names) {
-    await server.create(name);
-    await server.ask(`matches/${name}`, 'DELETE');
-  }
-}
 
 describe('games and packs', { concurrency: true }, () => {
   test('one server plays several games and versions, and a hello picks', async () => {
@@ -284,6 +277,9 @@ describe('webhooks', { concurrency: true }, () => {
       await endMatches(server, ['m']);
       await until(() => hooks.taken.length + count(server, 'webhook_error') > 0);
       assert.equal(hooks.attempts.length > 0, isTaken, server.stdout);
+      if (isTaken) return;
+      assert.match((await server.event('webhook_error')).message,
+        create === own.create ? /certificate.*self.signed/ : /subject name matches.*localhost/);
     }));
   });
 

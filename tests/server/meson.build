@@ -12,6 +12,7 @@ node_tests += {
   'server/server': 'sockets',
   'server/threads': 'deep',
   'server/tls': 'sockets',
+  'server/webhooks': 'sockets',
 }
 
 # One game, under several names and versions. As `shooter`, the release's client asks for it.

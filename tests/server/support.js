@@ -53,6 +53,13 @@ export function withAdmin(server) {
   return server;
 }
 
+export async function endMatches(server, names) {
+  for (const name of names) {
+    await server.create(name);
+    await server.ask(`matches/${name}`, 'DELETE');
+  }
+}
+
 export const serveAdmin = async (args, env) =>
   withAdmin(await listening(volleyd([...adminFlags(), ...args], env)));
 
@@ -65,8 +72,8 @@ export async function serveTally(args, env) {
 }
 
 /**
- * Verifies each webhook as a backend would. `answer` gives the status for one, or nothing for no
- * answer at all. Those that were answered with 2xx are `taken`.
+ * Verifies each webhook as a backend would. `answer` gives the status for one, or nothing if it
+ * leaves the `response` open or ends it itself. Those that were answered with 2xx are `taken`.
  */
 export async function receiver({ port = 0, create = createServer, answer = () => 204 } = {}) {
   const hooks = { attempts: [], taken: [], answer };
@@ -74,7 +81,8 @@ export async function receiver({ port = 0, create = createServer, answer = () =>
     let body = '';
     for await (const piece of request.setEncoding('utf8')) body += piece;
     const event = new Webhook(WEBHOOK_SECRET).verify(body, request.headers);
-    const attempt = { id: request.headers['webhook-id'], request, body, event, ...event };
+    const attempt = { id: request.headers['webhook-id'], request, response, body, event, ...event,
+      time: performance.now() };
     hooks.attempts.push(attempt);
     const status = hooks.answer(attempt);
     if (status < 300) hooks.taken.push(attempt);

@@ -21,6 +21,9 @@ export const RELEASE = resolve(process.env.RELEASE_DIR ?? `${BUILD}/release`, 'i
 // Only a guard against a hang.
 const PATIENCE_MS = 90_000;
 
+// The tests' servers are on loopback, where a proxy of this machine's would not find them.
+for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) delete process.env[name];
+
 const running = new Set();
 const started = [];
 const folders = [];

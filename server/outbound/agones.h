@@ -1,26 +1,18 @@
 // Speaks to the Agones sidecar, as agones_plan.h decides, and learns where Agones has put the
 // server.
-#ifndef SERVER_FLEET_AGONES_H
-#define SERVER_FLEET_AGONES_H
+#ifndef SERVER_OUTBOUND_AGONES_H
+#define SERVER_OUTBOUND_AGONES_H
 
-#include "server/backend/fetch.h"
-#include "server/fleet/advertise.h"
-#include "server/fleet/agones_plan.h"
-#include "server/work_queue.h"
+#include "server/outbound/agones_plan.h"
+#include "server/outbound/fetch.h"
+#include "server/outbound/placement.h"
 
 // All zero is a server that Agones does not run.
 struct agones {
-    // One request at a time. While `busy`, these belong to the queue's thread.
-    struct work work;
-    struct fetch_client client;
-    struct url url;
+    struct fetch fetch; // One request at a time, for `call`.
     enum agones_call call;
-    char body[96];
-    struct buffer answer;
-    bool answered;
-    volley_error error;
-
-    struct work_queue queue;
+    struct fetcher fetcher;
+    long port;
     struct agones_plan plan;
     bool busy, failing[AGONES_CALL_COUNT];
     struct placement placement; // Its address, and the ports named "game" and "http".
@@ -28,10 +20,10 @@ struct agones {
 };
 
 // Reads AGONES_SDK_HTTP_PORT.
-bool agones_start(struct agones *agones, volley_error *error);
+bool agones_start(struct agones *agones, uv_loop_t *loop, volley_error *error);
 
 // Whether `agones_update` could send something now.
-bool agones_is_listening(struct agones *agones);
+bool agones_is_listening(const struct agones *agones);
 
 // Sends whatever is most due.
 void agones_update(struct agones *agones, struct agones_news news, uint64_t now_us);
@@ -42,6 +34,7 @@ bool agones_has_looked(const struct agones *agones);
 // True once the sidecar has taken the shutdown, or if there is no sidecar.
 bool agones_is_done(const struct agones *agones);
 
+// Run the loop afterwards, until it is idle.
 void agones_stop(struct agones *agones);
 
 #endif

@@ -7,8 +7,8 @@
 //     Agones removes only Ready servers in a rollout or a scale-down.
 //   - The counter `matches` is its matches, plus the allocations whose matches have yet to come. An
 //     allocation raises the counter behind the server's back, and is forgotten if it is not used.
-#ifndef SERVER_FLEET_AGONES_PLAN_H
-#define SERVER_FLEET_AGONES_PLAN_H
+#ifndef SERVER_OUTBOUND_AGONES_PLAN_H
+#define SERVER_OUTBOUND_AGONES_PLAN_H
 
 #include <stdbool.h>
 #include <stdint.h>

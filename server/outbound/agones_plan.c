@@ -1,5 +1,5 @@
 // What to tell Agones next.
-#include "server/fleet/agones_plan.h"
+#include "server/outbound/agones_plan.h"
 
 enum {
     HEALTH_US = 2000000,

@@ -1,5 +1,5 @@
 // Speaks to the Agones sidecar, which may start late, and fail at times.
-#include "server/fleet/agones.h"
+#include "server/outbound/agones.h"
 
 #include "host/system/clock.h"
 #include "server/log.h"
@@ -24,22 +24,6 @@ static const struct {
     [AGONES_READ_COUNTER] = {"GET", "/v1beta1/counters/" COUNTER},
     [AGONES_WRITE_COUNTER] = {"PATCH", "/v1beta1/counters/" COUNTER},
 };
-
-static bool is_read(enum agones_call call) {
-    return call == AGONES_READ_SERVER || call == AGONES_READ_COUNTER;
-}
-
-static void send_call(struct work *work) {
-    struct agones *agones = (struct agones *)work;
-    snprintf(agones->url.path, sizeof agones->url.path, "%s", CALLS[agones->call].path);
-    struct fetch_request request = {CALLS[agones->call].method, &agones->url, NULL, TIMEOUT_MS};
-    agones->answer.size = 0;
-    if (is_read(agones->call))
-        request.answer = &agones->answer;
-    else
-        request.body = agones->body;
-    agones->answered = fetch(&agones->client, &request, &agones->error);
-}
 
 // ---- Answers ----
 
@@ -85,19 +69,19 @@ static void read_counter(struct agones *agones, const cJSON *counter, uint64_t n
 }
 
 // Each kind of call is logged once when it begins to fail.
-static void take_answer(struct work *work) {
-    struct agones *agones = (struct agones *)work;
+static void take_answer(struct fetch *fetch) {
+    struct agones *agones = (struct agones *)fetch;
     const enum agones_call call = agones->call;
     const uint64_t now_us = clock_now_us();
-    if (!agones->answered && !agones->failing[call] && !agones->client.cancelled)
+    if (!fetch->succeeded && !agones->failing[call])
         log_message("agones_error", "%s %s: %s; trying again", CALLS[call].method, CALLS[call].path,
-                    agones->error.message);
+                    fetch->error.message);
     agones->busy = false;
-    agones->failing[call] = !agones->answered;
-    agones_plan_take_outcome(&agones->plan, call, agones->answered, now_us);
-    if (!agones->answered || agones->answer.size == 0) return;
+    agones->failing[call] = !fetch->succeeded;
+    agones_plan_take_outcome(&agones->plan, call, fetch->succeeded, now_us);
+    if (!fetch->succeeded || fetch->answer.size == 0) return;
 
-    cJSON *tree = json_parse((const char *)agones->answer.bytes, agones->answer.size, NULL);
+    cJSON *tree = json_parse((const char *)fetch->answer.bytes, fetch->answer.size, NULL);
     if (call == AGONES_READ_SERVER) read_server(agones, member(tree, "status"), now_us);
     if (call == AGONES_READ_COUNTER) read_counter(agones, tree, now_us);
     cJSON_Delete(tree);
@@ -105,28 +89,26 @@ static void take_answer(struct work *work) {
 
 // ---- For the server ----
 
-bool agones_start(struct agones *agones, volley_error *error) {
+bool agones_start(struct agones *agones, uv_loop_t *loop, volley_error *error) {
     const char *text = getenv("AGONES_SDK_HTTP_PORT");
     if (!text || !text[0]) return true;
     char *end;
     long port = strtol(text, &end, 10);
     if (*end || port < 1 || port > UINT16_MAX)
         return volley_fail(error, "AGONES_SDK_HTTP_PORT: '%s' is not a port", text);
-    agones->work = (struct work){send_call, take_answer};
-    agones->url = (struct url){.host = "127.0.0.1", .port = (int)port};
-    return work_queue_start(&agones->queue, 0) || volley_fail(error, "cannot start a thread");
+    agones->port = port;
+    return fetcher_start(&agones->fetcher, loop, error);
 }
 
 bool agones_has_looked(const struct agones *agones) {
-    return !agones->queue.started || agones->plan.has_looked;
+    return !agones->port || agones->plan.has_looked;
 }
 
 bool agones_is_done(const struct agones *agones) {
-    return !agones->queue.started || agones->plan.shut_down;
+    return !agones->port || agones->plan.shut_down;
 }
 
-bool agones_is_listening(struct agones *agones) {
-    work_queue_collect(&agones->queue);
+bool agones_is_listening(const struct agones *agones) {
     return !agones_is_done(agones) && !agones->busy;
 }
 
@@ -134,17 +116,18 @@ void agones_update(struct agones *agones, struct agones_news news, uint64_t now_
     assert(!agones->busy);
     agones->call = agones_plan_next(&agones->plan, news, now_us);
     if (agones->call == AGONES_NO_CALL) return;
-    strcpy(agones->body, "{}");
+    char url[64], body[96] = "{}";
+    snprintf(url, sizeof url, "http://127.0.0.1:%ld%s", agones->port, CALLS[agones->call].path);
     if (agones->call == AGONES_WRITE_COUNTER)
-        snprintf(agones->body, sizeof agones->body,
-                 "{\"count\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}",
+        snprintf(body, sizeof body, "{\"count\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}",
                  agones->plan.wanted.count, agones->plan.wanted.capacity);
-    agones->busy = work_queue_submit(&agones->queue, &agones->work);
+    const char *method = CALLS[agones->call].method;
+    const struct fetch_request request = {method, url, strcmp(method, "GET") == 0 ? NULL : body,
+                                          TIMEOUT_MS};
+    agones->busy = true;
+    fetcher_send(&agones->fetcher, &agones->fetch, &request, take_answer);
 }
 
 void agones_stop(struct agones *agones) {
-    agones->client.cancelled = true;
-    work_queue_stop(&agones->queue);
-    fetch_client_close(&agones->client);
-    buffer_free(&agones->answer);
+    fetcher_stop(&agones->fetcher);
 }
