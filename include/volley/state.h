@@ -26,8 +26,13 @@
 // does nothing, and the restore fails with the field's name and puts the game back as it was. So a
 // count or an index is safe to use as soon as its line has run.
 //
-// Putting the game back copies its struct, so the fields must lie in the struct itself, not behind
-// pointers. The one exception is what `volley_state_embed` takes.
+// Volley puts the game back by calling your function again with the old values, and never copies
+// the struct. So fields may lie behind pointers, or in a C++ container:
+//
+//     uint32_t count = game->shots.size();
+//     volley_state_u32(state, "count", &count, MAX_SHOTS);
+//     game->shots.resize(count);
+//     volley_state_f32s(state, "x", game->shots.data(), count, 0, 640);
 #ifndef VOLLEY_STATE_H
 #define VOLLEY_STATE_H
 
@@ -112,7 +117,7 @@ typedef void volley_state_fields(volley_state *state, void *game);
 VOLLEY_API size_t volley_state_save(volley_state_fields *fields, void *game, uint8_t *bytes,
                                     size_t capacity);
 
-// `game_size` is the size of the struct that `game` points to.
+// `game_size` is the size of the struct that `game` points to: a first guess at that of its fields.
 VOLLEY_API bool volley_state_restore(volley_state_fields *fields, void *game, size_t game_size,
                                      const uint8_t *bytes, size_t size, volley_error *error);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A game up to this size is kept on the stack while a restore might still fail.
+// The fields of a game up to this size are kept on the stack while a restore might still fail.
 enum { UNDO_STACK_BYTES = 2048 };
 
 typedef enum pass { SAVE, RESTORE, DESCRIBE } pass;
@@ -18,6 +18,10 @@ struct volley_state {
     uint8_t *out;
     const uint8_t *in;
     bool failed, ended;
+
+    // The pass keeps the fields as they were before a restore, or puts them back. It checks
+    // nothing, and leaves out an embedded part, which undoes a refused restore itself.
+    bool is_undo;
     volley_error *error;
 
     const char *section;
@@ -70,7 +74,7 @@ static inline bool restore_field(volley_state *state, field f) {
         return volley_fail(state->error, "the state ends before %s.%s", state->section, f.name);
 
     const uint8_t *bytes = state->in + state->offset;
-    for (size_t i = 0; i < f.count; i++) {
+    for (size_t i = 0; !state->is_undo && i < f.count; i++) {
         double value = read_number(bytes + i * width, f.type);
         if (value >= f.min && value <= f.max) continue;
         return volley_fail(state->error, "%s.%s is %.10g, and must be from %.10g to %.10g",
@@ -190,7 +194,7 @@ void volley_state_f32s(volley_state *state, const char *name, float *values, siz
 }
 
 void volley_state_require(volley_state *state, bool holds, const char *complaint) {
-    if (holds || state->pass != RESTORE || state->failed) return;
+    if (holds || state->pass != RESTORE || state->failed || state->is_undo) return;
     state->failed = true;
     volley_fail(state->error, "%s: %s", state->section, complaint);
 }
@@ -206,6 +210,7 @@ static void visit_embedded(void *visitor, const volley_field *embedded) {
 void volley_state_embed(volley_state *state, const volley_state_part *part, void *object) {
     assert(!state->ended && "a state embeds one part at most");
     state->ended = true;
+    if (state->is_undo) return;
     size_t left = state->offset < state->size ? state->size - state->offset : 0;
     if (state->pass == SAVE) {
         state->offset += part->save(object, left ? state->out + state->offset : NULL, left);
@@ -224,21 +229,42 @@ size_t volley_state_save(volley_state_fields *fields, void *game, uint8_t *bytes
     return state.offset;
 }
 
+static bool restore_fields(volley_state_fields *fields, void *game, volley_state state) {
+    state.pass = RESTORE;
+    state.section = "game";
+    fields(&state, game);
+    if (state.failed) return false;
+    return state.offset == state.size ||
+           volley_fail(state.error, "the state has %zu bytes too many", state.size - state.offset);
+}
+
+// Returns the size of the fields, which are written only if they fit.
+static size_t keep_fields(volley_state_fields *fields, void *game, uint8_t *undo, size_t capacity) {
+    volley_state state = {.pass = SAVE, .section = "game", .size = capacity, .is_undo = true};
+    state.out = undo;
+    fields(&state, game);
+    return state.offset;
+}
+
+// A refused restore is undone by a restore of the old values, and never by copying the struct,
+// whose pointers may lead to memory that the game's function has since freed.
 bool volley_state_restore(volley_state_fields *fields, void *game, size_t game_size,
                           const uint8_t *bytes, size_t size, volley_error *error) {
     uint8_t small[UNDO_STACK_BYTES];
-    void *undo = game_size <= sizeof small ? small : malloc(game_size);
+    size_t capacity = game_size > sizeof small ? game_size : sizeof small;
+    uint8_t *undo = capacity > sizeof small ? malloc(capacity) : small;
+    size_t kept = undo ? keep_fields(fields, game, undo, capacity) : 0;
+    if (kept > capacity) {
+        if (undo != small) free(undo);
+        undo = malloc(kept);
+        if (undo) keep_fields(fields, game, undo, kept);
+    }
     if (!undo) return volley_fail(error, "out of memory");
-    memcpy(undo, game, game_size);
 
-    volley_state state = {
-        .pass = RESTORE, .section = "game", .in = bytes, .size = size, .error = error};
-    fields(&state, game);
-    bool ok = !state.failed;
-    if (ok && state.offset != size)
-        ok = volley_fail(error, "the state has %zu bytes too many", size - state.offset);
-
-    if (!ok) memcpy(game, undo, game_size);
+    bool ok =
+        restore_fields(fields, game, (volley_state){.in = bytes, .size = size, .error = error});
+    if (!ok)
+        restore_fields(fields, game, (volley_state){.in = undo, .size = kept, .is_undo = true});
     if (undo != small) free(undo);
     return ok;
 }

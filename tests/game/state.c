@@ -4,6 +4,8 @@
 #include "proto/desync/state_index.h"
 #include "tests/support/vm.h"
 
+#include <stdlib.h>
+
 enum { ROWS_MAX = 3, BYTES_MAX = 128 };
 
 typedef struct sample {
@@ -116,6 +118,44 @@ START_TEST(a_value_out_of_range_is_named_and_changes_nothing) {
 }
 END_TEST
 
+// Its values move to a new block whenever their number changes, as those of a C++ vector may.
+typedef struct list {
+    uint32_t count, *values;
+    uint8_t last;
+} list;
+
+static void list_fields(volley_state *state, list *game) {
+    uint32_t count = game->count;
+    volley_state_u32(state, "count", &count, 9000);
+    if (count != game->count) {
+        uint32_t *values = calloc(count, sizeof *values);
+        free(game->values);
+        game->values = values;
+        game->count = count;
+    }
+    volley_state_u32s(state, "values", game->values, count, 99);
+    volley_state_u8(state, "last", &game->last, 1);
+}
+
+VOLLEY_STATE_FUNCTIONS(list, list_fields)
+
+START_TEST(a_refused_restore_puts_back_what_lies_behind_a_pointer) {
+    list other = {1, (uint32_t[]){5}, .last = 2};
+    uint8_t bytes[BYTES_MAX];
+    size_t size = list_save(&other, bytes, sizeof bytes);
+    (void)list_describe;
+
+    // The old values come back even where they are out of range.
+    uint32_t count = _i ? 8000 : 2;
+    list game = {count, calloc(count, sizeof(uint32_t))};
+    game.values[0] = 7;
+    game.values[count - 1] = 100;
+    ck_assert(!list_restore(&game, bytes, size, NULL));
+    ck_assert(game.count == count && game.values[0] == 7 && game.values[count - 1] == 100);
+    free(game.values);
+}
+END_TEST
+
 START_TEST(a_report_names_and_prints_every_value) {
     const volley_rules rules = {.save = sample_save, .describe = sample_describe};
     struct state_index state_index = {0};
@@ -136,6 +176,7 @@ END_TEST
 void test_suite(TCase *tests) {
     tcase_add_test(tests, every_type_comes_back_and_is_stored_little_endian);
     tcase_add_test(tests, a_save_tells_its_size_and_stays_inside_a_short_buffer);
+    tcase_add_loop_test(tests, a_refused_restore_puts_back_what_lies_behind_a_pointer, 0, 2);
     tcase_add_test(tests, a_state_of_the_wrong_length_changes_nothing);
     tcase_add_loop_test(tests, a_value_out_of_range_is_named_and_changes_nothing, 0,
                         sizeof OUT_OF_RANGE / sizeof *OUT_OF_RANGE);
