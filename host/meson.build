@@ -6,11 +6,11 @@ program_sources = []
 subdir('system')
 subdir('records')
 subdir('net')
+subdir('modules')
 if for_macos # No program is built there.
   host_sources += files('macos/modules.c')
 else
   subdir('options')
-  subdir('modules')
 endif
 if for_windows
   subdir('windows')

@@ -60,13 +60,14 @@ static int run_command(const command *row, command_call *call) {
     if (!call->game_path) return row->run(call);
 
     // The module stays loaded, since a game may have left a thread or an exit handler behind.
-    struct module module;
+    static struct module module;
     volley_error error;
     if (!module_open(&module, call->game_path, &error)) {
         command_fail(call, "--game %s", error.message);
         return EXIT_USAGE;
     }
     call->rules = module.rules;
+    call->module = &module;
     return row->run(call);
 }
 

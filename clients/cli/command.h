@@ -2,6 +2,7 @@
 #ifndef CLIENTS_CLI_COMMAND_H
 #define CLIENTS_CLI_COMMAND_H
 
+#include "host/modules/module.h"
 #include "host/options/options.h"
 
 typedef struct command_call {
@@ -11,7 +12,8 @@ typedef struct command_call {
     const char *summary;
     int argc; // `argv[0]` is the command's name.
     char **argv;
-    const char *game_path; // The module that --game named, or NULL.
+    const char *game_path;       // The module that --game named, or NULL.
+    const struct module *module; // That module, once it is open.
 } command_call;
 
 // Each returns its exit status.

@@ -4,6 +4,7 @@ client_lib = static_library(
   'dialer.c',
   'hash_logger.c',
   'join_options.c',
+  'module_api.c',
   'replay_open.c',
   dependencies: host_dep,
 )

@@ -1,6 +1,15 @@
 host_sources += files('module.c')
-if host_machine.system() != 'windows'
-  host_sources += files('interpose.c', 'isolate.c', 'library.c', 'object_file.c', 'redirect.c')
+if not clients_only
+  host_sources += files(
+    'elf_image.c',
+    'elf_rename.c',
+    'interpose.c',
+    'isolate.c',
+    'library.c',
+    'library_search.c',
+    'object_file.c',
+    'redirect.c',
+  )
 endif
 
 # What a program must hold whole, and export, to load a module that does not link volley-core.

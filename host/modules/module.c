@@ -1,7 +1,6 @@
 // Opens a game's module, and checks what it exports.
 #include "host/modules/module.h"
 
-#include "host/modules/library.h"
 #include "proto/wire/rules.h"
 
 #include <stdio.h>
@@ -31,14 +30,22 @@ static bool take_rules(struct module *module, volley_error *error) {
     return true;
 }
 
+static bool take_library(struct module *module, const char *path, struct library *library,
+                         volley_error *error) {
+    *module = (struct module){.path = path, .library = library};
+    if (library && take_rules(module, error)) return true;
+    module_close(module);
+    return false;
+}
+
 bool module_open(struct module *module, const char *path, volley_error *error) {
     *module = (struct module){0};
     if (!path[0]) return volley_fail(error, "a module's path cannot be empty");
-    if (!object_file_check(path, error)) return false;
-    *module = (struct module){.path = path, .library = library_open(path, error)};
-    if (module->library && take_rules(module, error)) return true;
-    module_close(module);
-    return false;
+    return take_library(module, path, library_open(path, error), error);
+}
+
+bool module_open_named(struct module *module, const char *name, volley_error *error) {
+    return take_library(module, name, library_open_named(name, error), error);
 }
 
 void module_close(struct module *module) {
@@ -46,9 +53,9 @@ void module_close(struct module *module) {
     *module = (struct module){0};
 }
 
-const volley_rules *module_copy_rules(const char *path) {
-    struct module copy = {.path = path, .library = library_open_copy(path)};
-    return copy.library && take_rules(&copy, NULL) ? copy.rules : NULL;
+const volley_rules *module_copy_rules(const struct module *module) {
+    struct module copy;
+    return module_open(&copy, library_loaded_path(module->library), NULL) ? copy.rules : NULL;
 }
 
 struct module_identity module_identify(const volley_rules *rules) {

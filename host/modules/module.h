@@ -5,6 +5,7 @@
 #ifndef HOST_MODULES_MODULE_H
 #define HOST_MODULES_MODULE_H
 
+#include "host/modules/library.h"
 #include "host/modules/object_file.h"
 #include "proto/wire/build.h"
 
@@ -14,15 +15,18 @@ enum { MODULES_MAX = 64 };
 struct module {
     const char *path;          // As the user gave it. The caller keeps it alive.
     const volley_rules *rules; // Checked, and valid until the module is closed.
-    void *library;
+    struct library *library;
 };
 
 // Errors begin with the path. On failure the module is closed.
 bool module_open(struct module *module, const char *path, volley_error *error);
 void module_close(struct module *module);
 
+// As `module_open`, for a name such as "gems": see `library_open_named`.
+bool module_open_named(struct module *module, const char *name, volley_error *error);
+
 // The rules of a second copy of a module, which lies at other addresses and stays loaded; or NULL.
-const volley_rules *module_copy_rules(const char *path);
+const volley_rules *module_copy_rules(const struct module *module);
 
 // Of the file that holds the rules' code: a module, or a program that links them. This reads the
 // file, so ask once.

@@ -1,8 +1,7 @@
 // What the file of a program or a shared library says of itself: ELF.
 #include "host/modules/object_file.h"
 
-#include "host/system/file.h"
-#include "sim/hash/hash.h"
+#include "host/modules/elf_rename.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -14,16 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef ElfW(Ehdr) elf_header;
-typedef ElfW(Phdr) elf_segment;
-typedef ElfW(Shdr) elf_section;
 typedef ElfW(Nhdr) elf_note;
-typedef ElfW(Sym) elf_symbol;
 
 enum { UNNAMED_PIECES_MAX = 4096 }; // For each section.
-
-// The linker puts this at the header of the file that this code is in.
-extern const elf_header __ehdr_start; // NOLINT(bugprone-reserved-identifier)
 
 // ---- A file ----
 
@@ -32,17 +24,13 @@ struct elf_file {
     size_t size;
 };
 
-static bool map_file(struct elf_file *file, const char *path, volley_error *error) {
+static bool map_file(struct elf_file *file, const char *path) {
     struct stat status;
-    *file = (struct elf_file){0};
-    if (stat(path, &status) != 0) return file_fail(error, path);
-    if (!S_ISREG(status.st_mode) || (size_t)status.st_size < sizeof(elf_header))
-        return volley_fail(error, "%s: not a shared library", path);
-
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return file_fail(error, path);
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED) file_fail(error, path);
+    if (descriptor < 0) return false;
+    void *bytes = MAP_FAILED;
+    if (fstat(descriptor, &status) == 0 && (size_t)status.st_size >= sizeof(elf_header))
+        bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
     if (bytes == MAP_FAILED) return false;
     *file = (struct elf_file){bytes, (size_t)status.st_size};
@@ -88,37 +76,6 @@ static const elf_section *find_section(const struct elf_file *file, const char *
     return NULL;
 }
 
-// ---- Before loading ----
-
-static bool has_every_segment(const struct elf_file *file) {
-    const elf_header *header = header_of(file);
-    const elf_segment *all = bytes_at(file, header->e_phoff, header->e_phnum * sizeof *all);
-    if (!all || header->e_phoff % _Alignof(elf_segment)) return false;
-    for (size_t i = 0; i < header->e_phnum; i++)
-        if (!bytes_at(file, all[i].p_offset, all[i].p_filesz)) return false;
-    return true;
-}
-
-// NULL if the loader may have the file.
-static const char *find_fault(const struct elf_file *file) {
-    const elf_header *header = header_of(file), *own = &__ehdr_start;
-    if (memcmp(file->bytes, "MZ", 2) == 0) return "built for Windows, not for this system";
-    if (memcmp(file->bytes, ELFMAG, SELFMAG) != 0) return "not a shared library";
-    if (header->e_ident[EI_CLASS] != own->e_ident[EI_CLASS] || header->e_machine != own->e_machine)
-        return "built for another kind of processor";
-    if (header->e_type != ET_DYN) return "not a shared library; link it with -shared";
-    if (!has_every_segment(file)) return "the file is cut short";
-    return NULL;
-}
-
-bool object_file_check(const char *path, volley_error *error) {
-    struct elf_file file;
-    if (!map_file(&file, path, error)) return false;
-    const char *fault = find_fault(&file);
-    unmap_file(&file);
-    return !fault || volley_fail(error, "%s: %s", path, fault);
-}
-
 // ---- Once loaded ----
 
 struct loaded_object {
@@ -152,14 +109,10 @@ static struct loaded_object find_loaded(uintptr_t address) {
 }
 
 static bool map_loaded(struct elf_file *file, const struct loaded_object *object) {
-    return object->path && map_file(file, object->path, NULL);
+    return object->path && map_file(file, object->path);
 }
 
 // ---- Identity ----
-
-static size_t round_up(size_t size, size_t alignment) {
-    return (size + alignment - 1) / alignment * alignment;
-}
 
 // From memory, so that it is right even if the file has since been replaced.
 static void read_build_id(const struct loaded_object *object, const elf_segment *notes,
@@ -168,8 +121,8 @@ static void read_build_id(const struct loaded_object *object, const elf_segment 
     size_t alignment = notes->p_align == 8 ? 8 : 4;
     for (size_t at = 0; at + sizeof(elf_note) <= notes->p_memsz;) {
         const elf_note *note = (const void *)(bytes + at);
-        size_t value = round_up(at + sizeof *note + note->n_namesz, alignment);
-        at = round_up(value + note->n_descsz, alignment);
+        size_t value = elf_round_up(at + sizeof *note + note->n_namesz, alignment);
+        at = elf_round_up(value + note->n_descsz, alignment);
         if (at > notes->p_memsz || note->n_type != NT_GNU_BUILD_ID) continue;
         if (note->n_namesz != 4 || memcmp(note + 1, "GNU", 4) != 0) continue;
         for (size_t i = 0; i < note->n_descsz && 2 * i + 2 < sizeof identity->id; i++)
@@ -205,7 +158,8 @@ struct module_identity object_file_identify(uintptr_t code) {
     struct elf_file file;
     if (!map_loaded(&file, &object)) return identity;
     if (!identity.id[0])
-        snprintf(identity.id, sizeof identity.id, "%016" PRIx64, hash_bytes(file.bytes, file.size));
+        snprintf(identity.id, sizeof identity.id, "%016" PRIx64,
+                 elf_original_hash(file.bytes, file.size));
     read_compiler(&file, &identity);
     unmap_file(&file);
     return identity;
@@ -300,7 +254,7 @@ static void list_unnamed(const struct elf_file *file, const struct loaded_object
     for (size_t index = 0; index < header_of(file)->e_shnum; index++) {
         const elf_section *section = data_section_at(file, index);
         if (!section) continue;
-        size_t piece = round_up(section->sh_size / UNNAMED_PIECES_MAX + 1, sizeof(uint32_t));
+        size_t piece = elf_round_up(section->sh_size / UNNAMED_PIECES_MAX + 1, sizeof(uint32_t));
         for (size_t at = 0; at < section->sh_size; at += piece) {
             size_t size = section->sh_size - at < piece ? section->sh_size - at : piece;
             struct static_variable variable = variable_at(object, section->sh_addr + at, size);

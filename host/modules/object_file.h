@@ -11,10 +11,6 @@ struct module_identity {
     char compiler[48]; // "gcc 12.2.0", "clang 14.0.6".
 };
 
-// Refuses what the system's loader would crash on or explain badly: a file that is cut short, is
-// for another processor, or is no library at all. Errors begin with the path.
-bool object_file_check(const char *path, volley_error *error);
-
 // Of the loaded program or library in which the address `code` lies.
 struct module_identity object_file_identify(uintptr_t code);
 

@@ -2,18 +2,14 @@
 // and the caller's relocations say which slot belongs to which name.
 #include "host/modules/redirect.h"
 
+#include "host/modules/elf_image.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#if UINTPTR_MAX > UINT32_MAX
-#define SYMBOL_INDEX ELF64_R_SYM
-#else
-#define SYMBOL_INDEX ELF32_R_SYM
-#endif
 
 struct redirection {
     const char *name;
@@ -55,7 +51,7 @@ static void redirect_table(const struct dynamic_section *section, int tag, int s
     size_t stride = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
     for (size_t at = 0; at < section->values[size_tag]; at += stride) {
         const ElfW(Rel) *relocation = (const void *)(table_at(section, tag) + at);
-        size_t name = symbols[SYMBOL_INDEX(relocation->r_info)].st_name;
+        size_t name = symbols[ELF_SYMBOL_INDEX(relocation->r_info)].st_name;
         if (strcmp(table_at(section, DT_STRTAB) + name, redirection->name) != 0) continue;
 
         // A slot for calls may not be bound yet. Any other must hold the function's plain address.

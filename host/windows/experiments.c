@@ -2,7 +2,6 @@
 // nothing is interposed, and a report says what was not tried.
 #include "host/modules/interpose.h"
 #include "host/modules/isolate.h"
-#include "host/modules/library.h"
 #include "host/modules/object_file.h"
 
 const bool isolate_available = false;
@@ -34,11 +33,6 @@ void interpose_list_clocks(char *text, size_t capacity) {
 struct heap_block interpose_find_block(uintptr_t address) {
     (void)address;
     return (struct heap_block){0};
-}
-
-void *library_open_copy(const char *path) {
-    (void)path;
-    return NULL;
 }
 
 bool object_file_imports(uintptr_t code, const char *name) {

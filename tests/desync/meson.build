@@ -1,5 +1,6 @@
 check_programs += {'desync/faults': [simulator_dep], 'desync/rulings': [proto_dep]}
 node_tests += {
+  'desync/isolation': 'sockets',
   'desync/logs': 'sockets',
   'desync/modules': 'programs',
   'desync/page': 'clients',

@@ -24,7 +24,7 @@ struct peer {
 };
 
 static struct peer load_peer(const char *path) {
-    void *library = library_open_copy(path);
+    struct library *library = library_open(path, NULL);
     if (!library) abort();
     const volley_rules *(*game)(void) =
         (const volley_rules *(*)(void))library_find(library, "volley_game");

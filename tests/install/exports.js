@@ -2,7 +2,9 @@
 import { readFileSync, readdirSync } from 'node:fs';
 
 // A header that is not named here belongs to volley-core, unless it includes one that is.
-const FIRST_HOLDER = { 'volley/client.h': 'volley-client', 'volley/main.h': 'volley' };
+const FIRST_HOLDER = {
+  'volley/client.h': 'volley-client', 'volley/module.h': 'volley-client', 'volley/main.h': 'volley',
+};
 
 /** Each library holds all of those before it. */
 export const LIBRARIES = ['bs', 'volley-core', 'volley-client', 'volley'];

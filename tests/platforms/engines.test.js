@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { dirname } from 'node:path';
 import { after, describe, test } from 'node:test';
 
+import { scripted } from '../desync/games.js';
 import {
   BUILD, Process, folder, serve, shortPack, stopAll, until, volley,
 } from '../support/processes.js';
@@ -19,6 +20,7 @@ const env = {
   DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
   LC_ALL: 'C.UTF-8',
   LD_LIBRARY_PATH: `${BUILD}:${dirname(gems)}`,
+  SCRIPT: 'return function(value) return value + 7 end',
   XDG_DATA_HOME: folder(),
 };
 
@@ -78,6 +80,9 @@ for (const [name, engine] of Object.entries(ENGINES)) {
     });
 
     test('keeps an error in a callback from unwinding through C', () => engine.check('errors'));
+
+    test('loads a module with a Lua of its own, and is done with its file', () =>
+      engine.check('isolation', scripted(`-L${BUILD}`, '-lvolley-core')));
 
     test('plays a pack of its own offline', () => engine.check('packs', shortPack(600)));
 

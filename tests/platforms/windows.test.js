@@ -8,6 +8,7 @@ import { after, describe, test } from 'node:test';
 
 import { HEADERS, LIBRARIES, declaredFor } from '../install/exports.js';
 import { mintToken } from '../support/mint-token.js';
+import { GAMES, link } from '../desync/games.js';
 import {
   BUILD, Process, agree, folder, serve, stopAll, until, volley,
 } from '../support/processes.js';
@@ -165,6 +166,18 @@ describe('on Windows', { concurrency: 2 }, () => {
     assert.ok(existsSync(`${built}/hé log.jsonl`));
     await exe('synctest', '--game', dos(`${built}/gems.dll`)).output();
     await exe('bot', '--game', dos('README.md'), '--match', 'm').fails(2, /not a DLL/);
+  });
+
+  test("a DLL that would get another game's library is refused", async () => {
+    const [first, second] = [1, 2].map((amount) => {
+      const place = folder({ 'engine.c': `int next_value(int old) { return old + ${amount}; }` });
+      const build = (name, ...args) => link(`${place}/${name}`, 'x86_64-w64-mingw32-gcc', ...args);
+      const engine = build('engine.dll', `${place}/engine.c`);
+      return dos(build('game.dll', `${GAMES}/counter.c`, engine, `${PACKAGE}/bin/volley-core.dll`));
+    });
+    await exe('synctest', '--game', first, '--against', first, '--ticks', 5).output();
+    await exe('synctest', '--game', first, '--against', second)
+      .fails(2, /in place of the engine\.dll beside it/);
   });
 
   test('volley-play shows a match', async () => {

@@ -49,7 +49,7 @@ static void locate(struct diagnosis *diagnosis, struct lab *lab) {
         diagnosis->suspect_call = find_import(subject->rules, SHARED_RANDOM);
 
     // A program that links its rules calls these for reasons of its own.
-    if (!subject->module_path || ruling->is_other_fault) return;
+    if (!subject->module || ruling->is_other_fault) return;
     if (ruling->experiment == EXPERIMENT_REPEAT)
         diagnosis->suspect_call = find_import(subject->rules, SYSTEM_RANDOM);
     if (ruling->experiment >= EXPERIMENT_AGAINST && verdict != VERDICT_OUTSIDE)

@@ -21,7 +21,7 @@ struct lab *lab_create(const command_call *call, uint32_t timeout_s) {
     struct lab *lab = calloc(1, sizeof *lab);
     if (!lab) return NULL;
     lab->subject.rules = call->rules;
-    lab->subject.module_path = call->game_path;
+    lab->subject.module = call->module;
     lab->timeout_s = timeout_s;
     return lab;
 }

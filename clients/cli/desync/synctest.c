@@ -252,7 +252,7 @@ static int test_matches(struct synctest *test) {
 // change needs a new one is a reason to compare.
 static const volley_rules *open_other_build(const volley_rules *rules, const char *path,
                                             volley_error *error) {
-    struct module module;
+    static struct module module;
     if (!module_open(&module, path, error)) return NULL;
     if (strcmp(module.rules->name, rules->name) != 0)
         volley_fail(error, "%s: this is the game '%s', not a build of '%s'", path,

@@ -8,7 +8,6 @@
 #include "clients/cli/desync/scenario.h"
 #include "host/modules/interpose.h"
 #include "host/modules/isolate.h"
-#include "host/modules/module.h"
 #include "proto/timeline/bot.h"
 #include "proto/timeline/hash_chain.h"
 
@@ -460,8 +459,8 @@ static struct conditions choose_conditions(const struct run *run) {
 static void choose_rules(struct run *run) {
     const struct subject *subject = run->subject;
     run->rules = subject->rules;
-    if (run->trial->experiment == EXPERIMENT_ADDRESSES && subject->module_path) {
-        const volley_rules *moved = module_copy_rules(subject->module_path);
+    if (run->trial->experiment == EXPERIMENT_ADDRESSES && subject->module) {
+        const volley_rules *moved = module_copy_rules(subject->module);
         if (moved) run->rules = moved;
     }
     if (run->trial->experiment != EXPERIMENT_AGAINST) return;

@@ -2,6 +2,7 @@
 #ifndef CLIENTS_CLI_DESYNC_TRIAL_H
 #define CLIENTS_CLI_DESYNC_TRIAL_H
 
+#include "host/modules/module.h"
 #include "proto/desync/verdict.h"
 #include "proto/replay/replay.h"
 
@@ -10,7 +11,7 @@ enum { ROLLBACK_TICKS_MAX = 120 };
 // The match that is experimented on.
 struct subject {
     const volley_rules *rules;
-    const char *module_path;     // NULL for rules that are linked in.
+    const struct module *module; // NULL for rules that are linked in.
     const volley_rules *against; // The other build, or NULL.
     const struct replay *replay;
     uint32_t last_tick;

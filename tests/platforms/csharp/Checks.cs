@@ -19,6 +19,23 @@ static class Checks
 
     static void Main(string[] args) => typeof(Checks).GetMethod(args[0], Any).Invoke(null, args[1..]);
 
+    delegate uint ValueFunction(IntPtr game);
+
+    static void Isolation(string path)
+    {
+        Rules scripted = Rules.Load(path);
+        File.WriteAllBytes(path, Array.Empty<byte>());
+        using var session = Session.Offline(scripted, new SessionOptions());
+        while (session.Status.Tick < 3)
+        {
+            session.Wait(timeoutMs: 16);
+            session.Update();
+        }
+        Require(scripted.Function<ValueFunction>("scripted_value")(session.Game) == 7 * session.Status.Tick);
+        Throws<EntryPointNotFoundException>(() => scripted.Function<ValueFunction>("absent"));
+        Require(Throws<VolleyException>(() => Rules.Load("absent")).Message.Contains("libabsent.so"));
+    }
+
     static void Require(bool holds, [CallerArgumentExpression("holds")] string what = "")
     {
         if (!holds) throw new Exception($"It is not so that {what}");

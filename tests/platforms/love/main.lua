@@ -43,7 +43,19 @@ function checks.layouts()
         outcome = volley.OUTCOMES, certainty = volley.CERTAINTIES }) do
         for value = 0, #names do print(("volley_%s %s %d"):format(twin, names[value], value)) end
     end
-    for name in source:gmatch("(volley_[%w_]+)%(") do assert(name == "volley_game" or require("volley.c")[name]) end
+    for name in source:gmatch("(volley_[%w_]+)%(") do assert(require("volley.c")[name]) end
+end
+
+-- The module links Lua 5.4, whose functions have the same names as LuaJIT's.
+function checks.isolation(path)
+    ffi.cdef("uint32_t scripted_value(const void *game);")
+    local scripted, library = volley.load_game(path)
+    io.open(path, "w"):close()
+    local session = assert(volley.offline(scripted, {}))
+    run_to(session, 3)
+    assert(library.scripted_value(session:game()) == 7 * session:status().tick)
+    session:close()
+    raises("libabsent.so", volley.load_game, "absent")
 end
 
 function checks.errors()

@@ -18,8 +18,10 @@ var options = new SessionOptions
 };
 try
 {
-    using Session session = Session.Connect(new Rules(Gems.volley_game()), args[0], options);
-    session.Input += (game, seat, tick, input) => input[0] = Gems.TowardsFirstGem(game, seat);
+    Rules rules = Rules.Load("gems");
+    var view = rules.Function<Gems.ViewFunction>("gems_view");
+    using Session session = Session.Connect(rules, args[0], options);
+    session.Input += (game, seat, tick, input) => input[0] = Gems.TowardsFirstGem(view, game, seat);
     session.Event += (in GameEvent taken, uint tick, Certainty certainty) =>
     {
         if (certainty == Certainty.Confirmed) Console.WriteLine($"{session.PlayerName(taken.Seat)} took a gem");
@@ -54,15 +56,12 @@ static unsafe class Gems
         public uint TicksLeft;
     }
 
-    [DllImport("gems")]
-    public static extern IntPtr volley_game();
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate Picture* ViewFunction(IntPtr game);
 
-    [DllImport("gems")]
-    static extern Picture* gems_view(IntPtr game);
-
-    public static byte TowardsFirstGem(IntPtr game, int seat)
+    public static byte TowardsFirstGem(ViewFunction view, IntPtr game, int seat)
     {
-        Picture* picture = gems_view(game);
+        Picture* picture = view(game);
         int across = picture->GemX[0] < picture->PlayerX[seat] ? Left : Right;
         int down = picture->GemY[0] < picture->PlayerY[seat] ? Up : Down;
         return (byte)(across | down);

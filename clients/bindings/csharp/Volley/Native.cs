@@ -70,6 +70,13 @@ namespace Volley
         // A C bool is returned as a byte, and is 0 for false.
 
         [DllImport(Library, CallingConvention = C)]
+        internal static extern IntPtr volley_module_open(IntPtr name, Error* error);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern IntPtr volley_module_rules(IntPtr module);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern IntPtr volley_module_find(IntPtr module, IntPtr name);
+
+        [DllImport(Library, CallingConvention = C)]
         internal static extern IntPtr volley_client_open(IntPtr rules, IntPtr address, Options* options, Error* error);
         [DllImport(Library, CallingConvention = C)]
         internal static extern IntPtr volley_client_open_offline(IntPtr rules, Options* options, Error* error);

@@ -1,18 +1,56 @@
 #nullable enable
 using System;
+using System.IO;
 using System.Runtime.InteropServices;
 
 namespace Volley
 {
     /// <summary>A game's rules, which are a C library of its own.</summary>
     /// <example><code>
-    /// [DllImport("gems")] static extern IntPtr volley_game();
-    /// var rules = new Rules(volley_game());
+    /// var rules = Rules.Load("gems");
+    /// var view = rules.Function&lt;ViewFunction&gt;("gems_view");
     /// </code></example>
     public sealed unsafe class Rules
     {
         readonly Native.BotFunction? bot;
+        IntPtr module;
 
+        /// <summary>
+        /// Loads a game's module as the server does, apart from the engine's libraries and from other
+        /// modules. It stays loaded until the process ends.
+        /// </summary>
+        /// <param name="name">A path; or a name such as "gems", which is looked for beside the program
+        /// and where the system keeps libraries.</param>
+        public static Rules Load(string name)
+        {
+            if (name == null) throw new ArgumentNullException(nameof(name));
+            using var arguments = new Arguments();
+            Native.Error error;
+            IntPtr module = Native.volley_module_open(arguments.Text(FindBesideProgram(name) ?? name), &error);
+            if (module == IntPtr.Zero) throw Native.Failure(&error);
+            return new Rules(Native.volley_module_rules(module)) { module = module };
+        }
+
+        static string? FindBesideProgram(string name)
+        {
+            if (Path.GetFileName(name) != name) return null;
+            string file = RuntimeInformation.IsOSPlatform(OSPlatform.Windows) ? $"{name}.dll"
+                : RuntimeInformation.IsOSPlatform(OSPlatform.OSX) ? $"lib{name}.dylib" : $"lib{name}.so";
+            string path = Path.Combine(AppContext.BaseDirectory, file);
+            return File.Exists(path) ? path : null;
+        }
+
+        /// <summary>Another function of the module that <see cref="Load"/> loaded.</summary>
+        public T Function<T>(string name) where T : Delegate
+        {
+            if (module == IntPtr.Zero) throw new InvalidOperationException($"{Name} did not come from Rules.Load.");
+            using var arguments = new Arguments();
+            IntPtr found = Native.volley_module_find(module, arguments.Text(name ?? throw new ArgumentNullException(nameof(name))));
+            if (found == IntPtr.Zero) throw new EntryPointNotFoundException($"{Name} exports no {name}.");
+            return Marshal.GetDelegateForFunctionPointer<T>(found);
+        }
+
+        /// <summary>For rules that are linked into the program, or that it has loaded itself.</summary>
         /// <param name="table">A <c>const volley_rules *</c> that stays valid.</param>
         public Rules(IntPtr table)
         {

@@ -3,6 +3,7 @@ local ffi = require("ffi")
 
 ffi.cdef([[
 typedef struct volley_client volley_client;
+typedef struct volley_module volley_module;
 typedef struct volley_session volley_session;
 typedef struct volley_replay volley_replay;
 
@@ -69,7 +70,9 @@ typedef struct volley_replay_status {
     bool cut_short, damaged;
 } volley_replay_status;
 
-const volley_rules *volley_game(void);
+volley_module *volley_module_open(const char *name, volley_error *);
+const volley_rules *volley_module_rules(const volley_module *);
+const char *volley_module_loaded_path(const volley_module *);
 
 volley_client *volley_client_open(const volley_rules *, const char *address,
                                   const volley_session_options *, volley_error *);

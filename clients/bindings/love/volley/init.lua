@@ -41,12 +41,23 @@ end
 
 -- ---- Rules ----
 
-local modules = {} -- A library that was collected would be unloaded.
+local modules = {} -- By name. A module stays loaded, since its sessions may outlive every reference to it.
 
---- Loads a game's module by name or path. Returns its rules, and the library with its own functions.
+--- Loads a game's module as the server does, apart from LÖVE's libraries and from other modules.
+--- Raises an error if it cannot.
+---@param name string A path, or a name such as "gems" that is looked for where the system keeps libraries.
+---@return ffi.cdata* rules
+---@return ffi.namespace* library The module's own functions, as `ffi.cdef` declares them.
 function volley.load_game(name)
-    modules[name] = modules[name] or ffi.load(name)
-    return modules[name].volley_game(), modules[name]
+    if not modules[name] then
+        local module = C.volley_module_open(name, failure)
+        if module == nil then error(ffi.string(failure.message), 2) end
+        modules[name] = {
+            rules = C.volley_module_rules(module),
+            library = ffi.load(ffi.string(C.volley_module_loaded_path(module))),
+        }
+    end
+    return modules[name].rules, modules[name].library
 end
 
 -- ---- Callbacks ----
