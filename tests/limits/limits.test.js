@@ -142,7 +142,8 @@ test('a server', async () => {
 
   const idlers = [];
   for (let i = 0; i < 260; i++) idlers.push(await openWebSocket());
-  assert.equal(idlers.filter((idler) => idler.accepted).length, 256);
+  assert.ok(idlers.every((idler) => idler.accepted));
+  assert.ok(await server.metric('websockets') <= 256);
   await Promise.all(idlers.map((idler) => idler.closed));
   const tick = player.lines.at(-1).confirmed_tick;
   await until(() => player.lines.at(-1).confirmed_tick > tick);
