@@ -11,6 +11,9 @@ fuzz_targets = [
   ['token', [host_dep], []],
   ['bulletml', [bulletml_dep], ['tests/bulletml/*.xml']],
 ]
+if has_server
+  fuzz_targets += [['http', [server_dep], []], ['websocket', [server_dep], []]]
+endif
 
 fuzz_list = []
 fuzz_programs = []
