@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const struct request *request = &at_once.request;
     if (end != other_end || !are_alike(request, &in_bytes.request)) abort();
     if (request->path[0] != '/' || strlen(request->path) >= REQUEST_PATH_MAX) abort();
-    if (end < 4 || (request->body_size == 0 && memcmp(bytes + end - 4, "\r\n\r\n", 4) != 0)) abort();
+    if (end < 4 || (request->body_size == 0 && memcmp(bytes + end - 4, "\r\n\r\n", 4) != 0))
+        abort();
     request_check_query(request, (const char *const[]){"after", "limit", NULL}, &(volley_error){0});
     return 0;
 }
