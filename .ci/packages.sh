@@ -5,11 +5,11 @@
 {
     base=(gcc libc6-dev meson ninja-build pkg-config locales libuv1-dev libenet-dev libcjson-dev check
         libxxhash-dev zlib1g-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libhiredis-dev libssl-dev
-        libwslay-dev node-llhttp)
+        libwslay-dev libsqlite3-dev)
     clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
     node=()
-    linters=(git clang-format clang-tidy shellcheck libbox2d-dev liblua5.4-dev)
-    tests=(git g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl
+    linters=(clang-format clang-tidy shellcheck lua-check libbox2d-dev liblua5.4-dev)
+    tests=(g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl
         libc++-dev-wasm32 liblua5.4-dev libbox2d-dev nginx-light strace
         libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
@@ -20,7 +20,14 @@
     fleet=(redis-server jq curl)
     coverage=(gcovr)
     image=(chromium)
+    debian=(debootstrap debian-archive-keyring util-linux)
 }
+# These releases have llhttp only as source, in a package for Node.js.
+if grep -qsxE 'VERSION_CODENAME=(bookworm|jammy|noble)' /etc/os-release; then
+    base+=(node-llhttp)
+else
+    base+=(libllhttp-dev)
+fi
 command -v node >/dev/null && command -v npm >/dev/null || node+=(nodejs npm)
 docker info >/dev/null 2>&1 || image+=(debootstrap buildah procps)
 

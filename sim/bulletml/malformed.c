@@ -86,7 +86,7 @@ static const char *explain(enum XML_Error code, const char *xml, size_t offset, 
 bool malformed_explain(XML_Parser parser, const char *xml, size_t size, const struct element *open,
                        const struct bulletml_report *report) {
     enum XML_Error code = XML_GetErrorCode(parser);
-    unsigned long line = XML_GetCurrentLineNumber(parser);
+    unsigned long line = (unsigned long)XML_GetCurrentLineNumber64(parser);
     const char *name = open ? TAG_NAMES[open->tag] : NULL;
     if (open && code == XML_ERROR_TAG_MISMATCH)
         return report_error(report, line,
@@ -95,7 +95,7 @@ bool malformed_explain(XML_Parser parser, const char *xml, size_t size, const st
     if (open && code == XML_ERROR_NO_ELEMENTS)
         return report_error(report, open->line, "malformed XML: this <%s> is never closed", name);
 
-    size_t offset = (size_t)XML_GetCurrentByteIndex(parser);
+    size_t offset = (size_t)XML_GetCurrentByteIndex64(parser);
     if (offset > size) offset = size;
     return report_error(report, line, "malformed XML: %s",
                         explain(code, xml, offset, open != NULL));

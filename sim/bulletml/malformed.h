@@ -3,9 +3,8 @@
 #define SIM_BULLETML_MALFORMED_H
 
 #include "sim/bulletml/document.h"
+#include "sim/bulletml/expat_names.h"
 #include "sim/bulletml/report.h"
-
-#include <expat.h>
 
 // Blanks what libbulletml never looks at, so that expat cannot refuse it: the inside of each
 // comment, and the XML declaration. Lines keep their numbers. A NUL must follow `xml`.

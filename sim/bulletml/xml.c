@@ -37,7 +37,7 @@ struct reader {
 };
 
 static unsigned long line_of(const struct reader *reader) {
-    return XML_GetCurrentLineNumber(reader->parser);
+    return (unsigned long)XML_GetCurrentLineNumber64(reader->parser);
 }
 
 // Expat may call a handler again after it has been stopped.

@@ -1,10 +1,10 @@
-// Volley as others get it: installed, from a release archive or a clone, or as a subproject.
+// Volley as others get it: installed, or from a source archive as a subproject.
 import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { after, test } from 'node:test';
 
-import { BUILD, Process, stopAll } from '../support/processes.js';
+import { BUILD, Process, WERROR, stopAll } from '../support/processes.js';
 import { HEADERS } from './exports.js';
 
 // pkg-config cannot name a folder that has a space.
@@ -27,7 +27,7 @@ test('the installed demo plays from another folder', async () => {
 test('each header compiles alone, as C99 and as C++', async () => {
   for (const header of HEADERS) {
     await sh(`for compiler in 'cc -x c -std=c99' 'c++ -x c++'; do
-      echo '#include <${header}>' | $compiler -Wall -Wextra -pedantic -Werror -fsyntax-only \
+      echo '#include <${header}>' | $compiler -Wall -Wextra -pedantic ${WERROR} -fsyntax-only \
         $(pkg-config --cflags volley) -; done`, env);
   }
 });
@@ -50,7 +50,7 @@ test('a client links the static volley-client, and nothing of the server', async
 
 test("the manual's C program links statically, and runs", async () => {
   const [, program] = readFileSync('docs/embedding.md', 'utf8').match(/```c\n([^]*?)```/);
-  const said = await sh(`printf '%s' "$PROGRAM" | cc -x c - -Wall -Werror -o host -static \
+  const said = await sh(`printf '%s' "$PROGRAM" | cc -x c - -Wall ${WERROR} -o host -static \
     $(pkg-config --static --cflags --libs bs) && ./host`,
   { ...env, PROGRAM: program });
   assert.match(said, /^\d+ bullets, hash [0-9a-f]{16}\n$/);
@@ -58,15 +58,15 @@ test("the manual's C program links statically, and runs", async () => {
 
 test('a game of its own builds on the installed libraries, and passes its test', async () => {
   cpSync('examples/own-game', `${work}/own`, { recursive: true });
-  await sh('meson setup --werror own/build own && meson test --print-errorlogs -C own/build', env);
+  await sh(`meson setup -Dc_args=${WERROR} own/build own
+    meson test --print-errorlogs -C own/build`, env);
 });
 
-test('a clone makes an archive that serves as a subproject', async () => {
+test('a source archive serves as a subproject', async () => {
   cpSync('examples/own-game', `${work}/super`, { recursive: true });
   mkdirSync(`${work}/super/subprojects/volley`, { recursive: true });
-  await sh(`git clone -q "file://$SOURCE" clone
-    meson setup ${QUICK} clone/build clone && meson dist --no-tests -C clone/build
-    tar -xf clone/build/meson-dist/*.tar.xz --strip-components 1 -C super/subprojects/volley
+  await sh(`"$SOURCE/.ci/sources" | tar -C "$SOURCE" --null -T - -c |
+      tar -C super/subprojects/volley -x
     meson setup --force-fallback-for volley,volley-core,volley-client super/b super \
       ${QUICK.replaceAll(/-D(?!opt)/g, '-Dvolley:')}
     meson test --print-errorlogs -C super/b`, { SOURCE: process.cwd() });

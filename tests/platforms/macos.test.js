@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { after, test } from 'node:test';
 
 import { LIBRARIES, declaredFor } from '../install/exports.js';
-import { BUILD, stopAll } from '../support/processes.js';
+import { BUILD, WERROR, stopAll } from '../support/processes.js';
 import { run } from './support.js';
 
 after(stopAll);
@@ -15,7 +15,7 @@ test('the client libraries link for arm64 macOS, and export what the headers dec
   await run('bash', ['-ec', `. host/package/common.sh; work=$build/macos
     build_libraries darwin 'zig cc -target aarch64-macos' 'zig ar' libenet libsodium libcjson zlib
     [[ -f $work/build/build.ninja ]] || quietly "$2" setup "$work/build" -Dtests=false \
-      -Doptimization=0 -Dc_args='-Werror -fno-sanitize=undefined' \
+      -Doptimization=0 -Dc_args='${WERROR} -fno-sanitize=undefined' \
       --cross-file tests/platforms/macos.ini \
       -Dpkg_config_path="$work/libraries/lib/pkgconfig"
     ninja -C "$work/build" libbs.0.dylib libvolley-core.0.dylib libvolley-client.0.dylib`,

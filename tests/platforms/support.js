@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 
-import { BUILD, Process, folder, until } from '../support/processes.js';
+import { BUILD, Process, WERROR, folder, until } from '../support/processes.js';
 
 export const SAMPLE = resolve('clients/bindings/sample');
 
@@ -11,7 +11,7 @@ export const run = (program, args, options) => new Process(program, args, option
 /** Builds the rules of Gems for this machine, and returns the module's path. */
 export async function buildGems() {
   const module = `${folder()}/libgems.so`;
-  await run('cc', ['-std=c11', '-Wall', '-Wextra', '-Werror', '-ffp-contract=off', '-shared',
+  await run('cc', ['-std=c11', '-Wall', '-Wextra', WERROR, '-ffp-contract=off', '-shared',
     '-fPIC', '-Iinclude', `${SAMPLE}/gems.c`, '-o', module, `-L${BUILD}`, '-lvolley-core',
     `-Wl,-rpath,${BUILD}`]);
   return module;

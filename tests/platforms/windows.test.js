@@ -10,7 +10,7 @@ import { HEADERS, LIBRARIES, declaredFor } from '../install/exports.js';
 import { mintToken } from '../support/mint-token.js';
 import { GAMES, link } from '../desync/games.js';
 import {
-  BUILD, Process, agree, folder, serve, stopAll, until, volley,
+  BUILD, Process, WERROR, agree, folder, serve, stopAll, until, volley,
 } from '../support/processes.js';
 import { buildGems, buildOwnClient, openScreen, run } from './support.js';
 
@@ -61,7 +61,7 @@ describe('on Windows', { concurrency: 2 }, () => {
   test("each header compiles alone in clang's imitation of MSVC", async () => {
     for (const [header, language] of HEADERS.flatMap((name) => [[name, 'c'], [name, 'c++']])) {
       await run('clang', ['--target=x86_64-pc-windows-msvc', '-ffreestanding', '-fsyntax-only',
-        '-Wall', '-pedantic', '-Werror', '-D__attribute__=no_attributes_in_msvc',
+        '-Wall', '-pedantic', WERROR, '-D__attribute__=no_attributes_in_msvc',
         `-I${PACKAGE}/include`, '-x', language, '-'],
       { input: `#include <${header}>\n` });
     }

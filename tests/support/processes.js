@@ -12,6 +12,9 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const BUILD = resolve(process.env.BUILD_DIR ?? 'build');
+
+/** A newer compiler has new warnings, so they are errors only with STRICT=1, as in CI. */
+export const WERROR = process.env.STRICT ? '-Werror' : '-Wno-error';
 export const VOLLEY = `${BUILD}/volley`;
 export const VOLLEYD = `${BUILD}/volleyd`;
 

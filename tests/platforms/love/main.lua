@@ -29,7 +29,8 @@ function checks.layouts()
         print(name .. " size " .. ffi.sizeof(name))
         for declaration in body:sub(2, -2):gmatch("%s*([^;]+);") do
             local function list(field, alone)
-                print(("%s %s %d %d"):format(name, field, ffi.offsetof(name, field), ffi.sizeof("struct {" .. alone .. ";}")))
+                local size = ffi.sizeof("struct {" .. alone .. ";}")
+                print(("%s %s %d %d"):format(name, field, ffi.offsetof(name, field), size))
             end
             local pointer = declaration:match("%(%*([%w_]+)%)")
             local base, declarators = declaration:gsub("^const ", ""):match("([%w_]+) (.*)")
@@ -93,7 +94,7 @@ function checks.errors()
     raises("no option 'macth'", volley.connect, rules, "127.0.0.1:1", { macth = "m" })
     assert(select(2, volley.connect(rules, "é", { match = "m" })):find("'é'"))
     assert(select(2, volley.offline(rules, { settings = '{"minutes": 1}' })):find("minutes"))
-    
+
     -- More sessions than LuaJIT has room for callbacks.
     for _ = 1, 1200 do assert(volley.offline(rules, { on_input = play_bot })):close() end
 end
