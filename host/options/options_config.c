@@ -7,8 +7,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-// Past this a double no longer holds every whole number, so the file must use a string.
+// Past this a double no longer holds every whole number.
 #define EXACT_INTEGER_MAX 9007199254740991.0
 
 static bool set_from_json(const option *row, const char *label, const cJSON *item,
@@ -21,9 +22,13 @@ static bool set_from_json(const option *row, const char *label, const cJSON *ite
         if (!cJSON_IsString(item)) return volley_fail(error, "%s must be a string", label);
         return option_set(row, label, item->valuestring, error);
     }
-    if (!cJSON_IsNumber(item)) return volley_fail(error, "%s must be a number", label);
+    if (!json_is_number(item)) return volley_fail(error, "%s must be a number", label);
+
+    // An integer goes by its own digits. Any other form, such as 1e3, goes by its value.
+    if (cJSON_IsRaw(item) && !strpbrk(item->valuestring, ".eE"))
+        return option_set(row, label, item->valuestring, error);
     if (fabs(item->valuedouble) > EXACT_INTEGER_MAX)
-        return volley_fail(error, "%s is too large for a JSON number", label);
+        return volley_fail(error, "%s must be written in plain digits", label);
     char text[32];
     snprintf(text, sizeof text, "%.16g", item->valuedouble);
     return option_set(row, label, text, error);

@@ -25,6 +25,13 @@ VOLLEY_API bool volley_json_integer(const char *json, const char *path, int32_t 
 VOLLEY_API bool volley_json_number(const char *json, const char *path, double min, double max,
                                    double *value, volley_error *error);
 
+// Exact in every digit, as an id or a score must be. Each also takes its digits in a string, which
+// is how many backends write a long number.
+VOLLEY_API bool volley_json_u64(const char *json, const char *path, uint64_t *value,
+                                volley_error *error);
+VOLLEY_API bool volley_json_i64(const char *json, const char *path, int64_t *value,
+                                volley_error *error);
+
 // A string of up to 255 bytes of UTF-8 with no control character, which fits `capacity` with its
 // NUL.
 VOLLEY_API bool volley_json_text(const char *json, const char *path, char *text, size_t capacity,

@@ -81,6 +81,50 @@ bool volley_json_integer(const char *json, const char *path, int32_t min, int32_
     return true;
 }
 
+// Reads the digits of a number or a string, up to `max`, or after a minus sign up to
+// `negative_max`.
+static bool scan_integer(json_scanner *scanner, uint64_t max, uint64_t negative_max, bool *negative,
+                         uint64_t *magnitude) {
+    const bool quoted = json_scan_take(scanner, "\"");
+    const char *text = (const char *)scanner->at;
+    *negative = *text == '-';
+    text += *negative;
+    const uint64_t limit = *negative ? negative_max : max;
+    const char *first = text;
+    for (*magnitude = 0; *text >= '0' && *text <= '9'; text++) {
+        const uint64_t digit = (uint64_t)(*text - '0');
+        if (digit > limit || *magnitude > (limit - digit) / 10) return false;
+        *magnitude = *magnitude * 10 + digit;
+    }
+    return text > first && *text && strchr(quoted ? "\"" : ",]} \t\r\n", *text);
+}
+
+bool volley_json_u64(const char *json, const char *path, uint64_t *value, volley_error *error) {
+    json_scanner scanner = scanner_for(json, error);
+    search result = find(&scanner, path);
+    if (result != FOUND) return result == ABSENT;
+    bool negative;
+    uint64_t magnitude;
+    if (!scan_integer(&scanner, UINT64_MAX, 0, &negative, &magnitude))
+        return volley_fail(
+            error, "\"%s\" must be a whole number from 0 to 2^64 - 1, in plain digits", path);
+    *value = magnitude;
+    return true;
+}
+
+bool volley_json_i64(const char *json, const char *path, int64_t *value, volley_error *error) {
+    json_scanner scanner = scanner_for(json, error);
+    search result = find(&scanner, path);
+    if (result != FOUND) return result == ABSENT;
+    bool negative;
+    uint64_t magnitude;
+    if (!scan_integer(&scanner, INT64_MAX, (uint64_t)INT64_MAX + 1, &negative, &magnitude))
+        return volley_fail(
+            error, "\"%s\" must be a whole number from -2^63 to 2^63 - 1, in plain digits", path);
+    *value = negative && magnitude > 0 ? -(int64_t)(magnitude - 1) - 1 : (int64_t)magnitude;
+    return true;
+}
+
 static search find_string(const char *json, const char *path, json_string text,
                           volley_error *error) {
     json_scanner scanner = scanner_for(json, error);

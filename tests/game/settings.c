@@ -66,6 +66,29 @@ START_TEST(values_are_found_by_path_and_left_alone_on_failure) {
 }
 END_TEST
 
+START_TEST(an_integer_of_64_bits_keeps_every_digit) {
+    const char *json = "{\"id\": 76561198012345677, \"text\":\"76561198012345677\","
+                       "\"most\":18446744073709551615,\"least\":-9223372036854775808}";
+    uint64_t id = 7;
+    int64_t balance = 7;
+    ck_assert(volley_json_u64(json, "absent", &id, &error) && id == 7);
+    ck_assert(volley_json_u64(json, "id", &id, &error) && id == 76561198012345677);
+    ck_assert(volley_json_u64(json, "most", &id, &error) && id == UINT64_MAX);
+    ck_assert(volley_json_u64(json, "text", &id, &error) && id == 76561198012345677);
+    ck_assert(volley_json_i64(json, "id", &balance, &error) && balance == 76561198012345677);
+    ck_assert(volley_json_i64(json, "least", &balance, &error) && balance == INT64_MIN);
+    ck_assert(!volley_json_i64(json, "most", &balance, &error) && balance == INT64_MIN);
+
+    static const char *const WRONG[] = {
+        "[18446744073709551616]", "[-1]", "[1.5]", "[1e3]", "[\"\"]", "[\"12a\"]", "[null]", "[1"};
+    for (size_t i = 0; i < sizeof WRONG / sizeof *WRONG; i++) {
+        ck_assert_msg(!volley_json_u64(WRONG[i], "0", &id, &error), "%s", WRONG[i]);
+        ASSERT_HAS(error.message, "\"0\" must be a whole number");
+        ck_assert(id == 76561198012345677);
+    }
+}
+END_TEST
+
 static bool open_with(struct timeline *timeline, const char *settings) {
     struct match_setup setup = {.instance = 1, .seed = 1};
     struct pack *pack = sim_pack("(defn foe [] (wait 999))"
@@ -159,6 +182,7 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, an_object_is_kept_without_its_white_space, 0, 4);
     tcase_add_loop_test(tests, anything_else_is_refused_with_its_cause, 0, 9);
     tcase_add_test(tests, values_are_found_by_path_and_left_alone_on_failure);
+    tcase_add_test(tests, an_integer_of_64_bits_keeps_every_digit);
     tcase_add_loop_test(tests, the_shooter_takes_a_difficulty_and_lives, 0, 3);
     tcase_add_test(tests, the_shooter_refuses_other_settings);
     tcase_add_test(tests, a_table_of_abi_1_is_not_read_past_its_end);

@@ -16,6 +16,7 @@ typedef struct game {
     uint32_t scores[VOLLEY_SEATS];
     uint32_t tick;
     int32_t last_tick;
+    uint64_t bonus;
 } game;
 
 // Volley has private functions of these names. Neither side may get the other's.
@@ -58,6 +59,7 @@ static void *create(const void *content, uint64_t seed) {
 }
 
 static bool configure(void *played, const char *settings, volley_error *error) {
+    if (!volley_json_u64(settings, "bonus", &((game *)played)->bonus, error)) return false;
     return volley_json_integer(settings, "ticks", 1, 100000, &((game *)played)->last_tick, error);
 }
 
@@ -92,7 +94,7 @@ static volley_result result(const void *state) {
     const game *played = state;
     bool is_over = played->tick >= (uint32_t)played->last_tick;
     return (volley_result){is_over ? VOLLEY_VICTORY : VOLLEY_RUNNING,
-                           played->scores[0] + played->scores[1],
+                           played->bonus + played->scores[0] + played->scores[1],
                            {played->scores[0], played->scores[1]}};
 }
 

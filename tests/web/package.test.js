@@ -93,6 +93,20 @@ test('a match takes settings and inputs, and gives events, hashes and a result',
   assert.deepEqual([session.state, session.address], [0, 0]);
 });
 
+test('an integer that a number cannot hold is a bigint, in settings and in a result', async () => {
+  const game = await loadGame(wasm);
+  const settings = {
+    ticks: 2, bonus: 76561198012345677n,
+    others: [2 ** 53 - 1, -(2n ** 63n), 0.5, '"76561198012345677'],
+  };
+  const session = game.playOffline({ settings, input: pressing(2) });
+  const status = await session.ended;
+  assert.deepEqual(status.result,
+    { outcome: 'victory', teamScore: 76561198012345679n, scores: [2, 0] });
+  assert.deepEqual(status.settings, settings);
+  session.close();
+});
+
 test('wrong options and files are refused, with the reason', async () => {
   const game = await loadGame(wasm);
   const connect = (options) => () =>

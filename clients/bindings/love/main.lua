@@ -59,7 +59,7 @@ function love.update(dt)
     if session:phase() == "over" and not announced then
         local status = session:status()
         announced = true
-        print(("%d gems; tick %d, hash %s"):format(tonumber(status.result.team_score),
+        print(("%d gems; tick %d, hash %s"):format(status.result.team_score,
             status.confirmed_tick, volley.hex(status.confirmed_hash)))
         io.stdout:flush()
     end

@@ -198,8 +198,7 @@ static void add_match(cJSON *tree, const struct diagnosis *diagnosis) {
     }
     if (replay) {
         json_add_hash(tree, "seed", replay->header.setup.seed);
-        cJSON_AddItemToObject(tree, "settings",
-                              cJSON_Parse(json_object_text(replay->header.setup.settings)));
+        cJSON_AddRawToObject(tree, "settings", json_object_text(replay->header.setup.settings));
     }
     for (int side = 1; side >= 0; side--) {
         struct sentence key = {0};

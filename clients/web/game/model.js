@@ -35,7 +35,7 @@
  * @property {boolean} takesSetup False for a server of version 0.1, which has only one pack.
  * @property {string} refusal
  * @property {string} message
- * @property {{ outcome: Outcome, teamScore: number } | null} ending
+ * @property {{ outcome: Outcome, teamScore: string } | null} ending
  *
  * @typedef {object} OpenMatch
  * @property {string} name

@@ -18,7 +18,7 @@ const PHASES = ['connecting', 'waiting', 'playing', 'reconnecting', 'over', 'lef
 function progressOf(status) {
   const { phase, seat, paused, players, presence, pack, settings, refusal, message } = status;
   const { outcome, teamScore } = status.result;
-  const ending = phase === 'over' ? { outcome, teamScore } : null;
+  const ending = phase === 'over' ? { outcome, teamScore: teamScore.toLocaleString('en') } : null;
   const takesSetup = !/^0+$/.test(status.instance);
   return {
     phase, seat, paused, players, presence, pack, settings, takesSetup, refusal, message, ending,
@@ -39,7 +39,7 @@ export class Shooter {
   #session = null;
   /** @type {Replay | null} */
   #replay = null;
-  /** Of the pack that is being played, once that is known. @type {number | null} */
+  /** Of the pack that is being played, once that is known. @type {bigint | null} */
   #bestScore = null;
   /** By tick, modulo HASHES_KEPT. @type {string[]} */
   #hashes = [];
@@ -123,7 +123,7 @@ export class Shooter {
 
   /** @param {Status} status */
   #keepBestScore({ pack, seat, confirmedResult }) {
-    const score = seat === null ? 0 : confirmedResult.teamScore;
+    const score = seat === null ? 0n : BigInt(confirmedResult.teamScore);
     if (!pack || (this.#bestScore !== null && score <= this.#bestScore)) return;
     this.#bestScore = raiseBestScore(pack, pack === this.#game.packs[0], score);
   }
@@ -160,7 +160,7 @@ export class Shooter {
     this.#session?.update();
     const isUpright = this.#canvas.clientHeight > this.#canvas.clientWidth;
     const fraction = this.#session?.fraction() ?? 1;
-    const best = this.#bestScore ?? 0;
+    const best = this.#bestScore ?? 0n;
     const list = this.#view.shooter_frame(elapsedSeconds, fraction, best, isUpright);
     this.#pixelsPerUnit = this.#draw(list) || 1;
     this.#play(this.#view.shooter_take_sounds());
@@ -177,7 +177,7 @@ export class Shooter {
       desyncs: status?.desyncs ?? 0,
       resyncs: status?.resyncs ?? 0,
       hash: this.#hashes[tick % HASHES_KEPT] ?? '0'.repeat(16),
-      best_score: this.#bestScore ?? 0,
+      best_score: Number(this.#bestScore ?? 0),
     };
   }
 }

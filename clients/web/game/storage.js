@@ -32,11 +32,11 @@ export const setPlayerName = (name) => write(PLAYER_KEY, name);
 /**
  * Keeps `score` if it is a pack's best, and returns the best. Another tab may have raised it.
  * @param {string} pack @param {boolean} isDefaultPack Its key has no name, as in version 0.1.
- * @param {number} score
+ * @param {bigint} score
  */
 export function raiseBestScore(pack, isDefaultPack, score) {
   const key = isDefaultPack ? BEST_SCORE_KEY : `${BEST_SCORE_KEY} ${pack}`;
-  const best = Number(read(key)) || 0;
+  const best = /^\d+$/.test(read(key)) ? BigInt(read(key)) : 0n;
   if (score > best) write(key, String(score));
-  return Math.max(best, score);
+  return score > best ? score : best;
 }

@@ -74,7 +74,7 @@ function refusalDialog(activity, { refusal, message }) {
 /** @param {Match | Offline} activity @param {Progress} progress @returns {Dialog} */
 function endingDialog(activity, { ending, pack, settings, takesSetup }) {
   const title = ENDINGS[ending?.outcome ?? 'abandoned'];
-  const text = `The team scored ${(ending?.teamScore ?? 0).toLocaleString('en')}.`;
+  const text = `The team scored ${ending?.teamScore ?? 0}.`;
   if (activity.kind === 'offline') {
     return { title, text, offers: [{ label: 'Play again', activity: { ...activity } }, TO_LOBBY] };
   }

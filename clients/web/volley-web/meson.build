@@ -11,6 +11,7 @@ configure_file(
 foreach name : [
   'connection.js',
   'index.js',
+  'json.js',
   'module.js',
   'replay.js',
   'session.js',

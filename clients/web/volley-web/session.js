@@ -1,6 +1,7 @@
 // A session of volley/session.h, with what its host must bring: a clock, a socket and inflating.
 import { Connection, socketAddress } from './connection.js';
 import { TicketLease, drawTicket } from './tickets.js';
+import { stringifyExact } from './json.js';
 import { readEvent, readStatus, toHex } from './values.js';
 
 /** @import { Module } from './module.js' */
@@ -35,7 +36,7 @@ function count(name, value) {
 
 /** An empty object is sent as none, which any server takes. @param {unknown} value */
 function json(value) {
-  const text = JSON.stringify(value);
+  const text = stringifyExact(value);
   return text === '{}' ? undefined : text;
 }
 

@@ -1,4 +1,5 @@
 // Turns the numbers that bridge.c gives into the package's own values.
+import { parseExact, toExact } from './json.js';
 
 /** @import * as api from './volley-web.d.ts' */
 
@@ -17,16 +18,16 @@ export const toHex = (value) => BigInt.asUintN(64, value).toString(16).padStart(
 /** @param {number} seat */
 const readSeat = (seat) => (seat === 0 || seat === 1 ? seat : null);
 
-/** @param {number[]} fields @returns {api.Result} */
+/** @param {[number, bigint, ...bigint[]]} fields @returns {api.Result} */
 const readResult = ([outcome, teamScore, ...scores]) =>
-  ({ outcome: OUTCOMES[outcome], teamScore, scores });
+  ({ outcome: OUTCOMES[outcome], teamScore: toExact(teamScore), scores: scores.map(toExact) });
 
 /** What sessions and replays share. @param {Record<string, any>} fields */
 function readMatch(fields) {
   return {
     paused: Boolean(fields.paused),
     presence: fields.presence.map((/** @type {number} */ presence) => PRESENCES[presence]),
-    settings: JSON.parse(fields.settings || '{}'),
+    settings: parseExact(fields.settings || '{}'),
     instance: toHex(fields.instance),
     seed: String(fields.seed),
     result: readResult(fields.result),

@@ -149,11 +149,13 @@ export type Phase = 'connecting' | 'waiting' | 'playing' | 'reconnecting' | 'ove
 export type Presence = 'empty' | 'playing' | 'away';
 export type Outcome = 'running' | 'victory' | 'defeat' | 'abandoned';
 
-/** Scores are exact up to 2 ** 53. */
+/** A number up to `Number.MAX_SAFE_INTEGER`, and past that a bigint, so that no digit is lost. */
+export type Integer = number | bigint;
+
 export interface Result {
   outcome: Outcome;
-  teamScore: number;
-  scores: number[];
+  teamScore: Integer;
+  scores: Integer[];
 }
 
 /** Two events are the same one when `type`, `id` and `seat` are equal. */
@@ -177,6 +179,7 @@ export interface MatchStatus {
   /** Who last took each seat. They chose these names, so show them as text. */
   players: string[];
   pack: string;
+  /** Each integer in it is an `Integer`. The options' `settings` and `playerData` take bigints too. */
   settings: Record<string, any>;
   /** Tells this match from others of its name. */
   instance: string;

@@ -259,9 +259,8 @@ EXPORT(float, fraction, (const struct client *client, double now_ms)) {
 // As a list: the outcome, the team's score, and each seat's.
 static void give_result(const char *name, const volley_result *result) {
     js_number(name, 0, result->outcome);
-    js_number(name, 1, (double)result->team_score);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        js_number(name, 2 + seat, (double)result->score[seat]);
+    js_integer(name, 1, result->team_score);
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) js_integer(name, 2 + seat, result->score[seat]);
 }
 
 static void give_seats(const volley_presence *presence, const char *const *players) {

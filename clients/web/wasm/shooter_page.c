@@ -51,8 +51,8 @@ PAGE_CALLS(void, shooter_note_update, (void)) {
 }
 
 PAGE_CALLS(const struct canvas *, shooter_frame,
-           (float elapsed_s, float fraction, double best_score, bool upright)) {
-    client.best_score = best_score > 0 && best_score < 0x1p64 ? (uint64_t)best_score : 0;
+           (float elapsed_s, float fraction, uint64_t best_score, bool upright)) {
+    client.best_score = best_score;
     client.upright = upright;
     return game_client_frame(&client, elapsed_s, fraction);
 }
