@@ -25,15 +25,19 @@ static int make_key(const command_call *call, const char *path) {
 int command_token(const command_call *call) {
     static const char *const SEATS[] = {"0", "1", "spectator", NULL};
     const char *key_file = NULL, *match = NULL, *player = NULL, *seat = NULL, *data = NULL;
+    const char *instance = NULL, *private_data = NULL;
     int64_t life_s = 600;
     bool new_key = false;
     const option table[] = {
         {"key-file", "FILE", "The server's key", .text = &key_file, .required = true},
         {"new-key", NULL, "Write a new key to that file, and make no token", .flag = &new_key},
         {"match", "NAME", "The match that it admits to", .text = &match},
+        {"instance", "HEX", "The one instance of that match that it admits to", .text = &instance},
         {"seat", "SEAT", "The seat", .text = &seat, .choices = SEATS},
         {"player", "NAME", "Whom it admits", .text = &player},
         {"data", "JSON", "An object that the game gets when the player joins", .text = &data},
+        {"private", "JSON", "An object for the result, which other players never see",
+         .text = &private_data},
         {"expires-in", "SECONDS", "How long it can be first used for", .integer = &life_s, .min = 1,
          .max = 31 * 86400},
         {0},
@@ -55,7 +59,11 @@ int command_token(const command_call *call) {
     uint8_t key[KEY_BYTES];
     char token[VOLLEY_TOKEN_MAX + 1];
     volley_error error;
-    if (!json_object_compact(data, "--data", claims.data, sizeof claims.data, &error))
+    if (instance && (!json_parse_hash(instance, &claims.instance) || claims.instance == 0))
+        return options_usage_error(call->program, "--instance takes 16 hex digits, not all zero");
+    if (!json_object_compact(data, "--data", claims.data, sizeof claims.data, &error) ||
+        !json_object_compact(private_data, "--private", claims.private_data,
+                             sizeof claims.private_data, &error))
         return options_usage_error(call->program, "%s", error.message);
     if (!key_read(key_file, key, &error) || !token_mint(key, &claims, token, &error))
         return command_fail(call, "%s", error.message);

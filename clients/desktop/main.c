@@ -14,7 +14,7 @@ enum {
     FRAME_US_MIN = 4000, // For a screen that does not wait for its refresh.
     LIVES_MAX = 99,
     SETTINGS_BYTES = 64,
-    TITLE_BYTES = 256
+    TITLE_BYTES = 2 * VOLLEY_NAME_MAX + 32
 };
 
 // What the command line asks for.

@@ -35,10 +35,10 @@ struct volley_client {
     bool reached_server;          // On this endpoint.
     struct endpoint_traffic past; // Of the endpoints before this one.
 
-    // The request holds our randomness and the token's public part. Its size is 0 without a token.
-    uint8_t request[1 + HANDSHAKE_RANDOM_BYTES + VOLLEY_TOKEN_MAX];
-    size_t request_size;
+    char public_part[VOLLEY_TOKEN_MAX]; // Of the token.
+    size_t public_size;                 // 0 without a token.
     uint8_t secret[TOKEN_SECRET_BYTES];
+    uint8_t random[HANDSHAKE_RANDOM_BYTES]; // Ours, for this connection's handshake.
     struct encryption encryption;
 };
 
@@ -46,6 +46,10 @@ static void send_message(void *context, volley_channel channel, const uint8_t *b
     volley_client *client = context;
     if (!client->peer) return;
     endpoint_send(client->endpoint, client->peer, &client->encryption, channel, bytes, size);
+}
+
+static void send_reliably(void *context, const uint8_t *bytes, size_t size) {
+    send_message(context, VOLLEY_RELIABLE, bytes, size);
 }
 
 // ---- ENet's events ----
@@ -68,13 +72,13 @@ static void receive(volley_client *client, volley_channel channel, const uint8_t
     struct encryption *encryption = &client->encryption;
     bool proven = encryption->on && encryption->newest[VOLLEY_RELIABLE] > 0;
     bool may_be_clear = channel == VOLLEY_RELIABLE && size > 0 && !proven;
-    if (client->request_size == 0 || (may_be_clear && bytes[0] == MESSAGE_REFUSAL)) {
+    if (client->public_size == 0 || (may_be_clear && bytes[0] == MESSAGE_REFUSAL)) {
         volley_session_receive(client->session, clock_now_us(), channel, bytes, size);
     } else if (encryption->on) {
         receive_encrypted(client, channel, bytes, size);
     } else if (may_be_clear && bytes[0] == HANDSHAKE_RESPONSE &&
                size == 1 + HANDSHAKE_RANDOM_BYTES) {
-        encryption_start(encryption, false, client->secret, client->request + 1, bytes + 1);
+        encryption_start(encryption, false, client->secret, client->random, bytes + 1);
         volley_session_connected(client->session, clock_now_us());
     }
 }
@@ -83,12 +87,12 @@ static void take_connection(volley_client *client, ENetPeer *peer) {
     dialer_finish(&client->dialer, peer);
     client->peer = peer;
     client->reached_server = true;
-    if (client->request_size == 0) {
+    if (client->public_size == 0) {
         volley_session_connected(client->session, clock_now_us());
         return;
     }
-    randombytes_buf(client->request + 1, HANDSHAKE_RANDOM_BYTES);
-    send_message(client, VOLLEY_RELIABLE, client->request, client->request_size);
+    randombytes_buf(client->random, sizeof client->random);
+    handshake_send(client->public_part, client->public_size, client->random, send_reliably, client);
 }
 
 static void handle_event(void *context, const ENetEvent *event) {
@@ -149,13 +153,9 @@ static void hang_up(void *context) {
 // ---- The client ----
 
 static bool prepare_handshake(volley_client *client, const char *token, volley_error *error) {
-    size_t size;
     if (!token || !token[0]) return true;
-    if (strlen(token) > VOLLEY_TOKEN_MAX || !token_split(token, &size, client->secret))
-        return volley_fail(error, "the token is not valid: it is cut short, or is not a token");
-    client->request[0] = HANDSHAKE_REQUEST;
-    memcpy(client->request + 1 + HANDSHAKE_RANDOM_BYTES, token, size);
-    client->request_size = 1 + HANDSHAKE_RANDOM_BYTES + size;
+    if (!token_split(token, &client->public_size, client->secret, error)) return false;
+    memcpy(client->public_part, token, client->public_size);
     return true;
 }
 

@@ -16,8 +16,8 @@
 extern "C" {
 #endif
 
-#define VOLLEY_NAME_MAX 64 // Bytes of UTF-8 in the name of a match or a player.
-#define VOLLEY_TOKEN_MAX 1024
+#define VOLLEY_NAME_MAX 128 // Bytes in a match's or a player's name: any 32 characters of UTF-8.
+#define VOLLEY_TOKEN_MAX 4096
 #define VOLLEY_TICKET_SIZE 16
 #define VOLLEY_MESSAGE_MAX 1100 // No message is longer, in either direction.
 

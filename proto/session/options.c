@@ -1,6 +1,7 @@
 // Checks a session's options, whichever release's header the caller was built with.
 #include "proto/session/options.h"
 
+#include "proto/wire/claims.h"
 #include "proto/wire/text.h"
 
 #include <string.h>
@@ -42,7 +43,7 @@ bool session_options_copy(volley_session_options *copy, const volley_session_opt
                            DELAY_TICKS_MAX);
     if (copy->history_ticks < 1 || copy->history_ticks > HISTORY_TICKS_MAX)
         return volley_fail(error, "the history must be from 1 to %d ticks", HISTORY_TICKS_MAX);
-    return true;
+    return !copy->token || token_check_size(strlen(copy->token), error);
 }
 
 static bool copy_name(char *copy, size_t capacity, const char *name, const char *what,

@@ -174,7 +174,10 @@ static void receive_datagram(volley_session *session, const uint8_t *bytes, size
 
 void volley_session_receive(volley_session *session, uint64_t now_us, volley_channel channel,
                             const uint8_t *bytes, size_t size) {
-    if (!is_connected(session)) return;
+    // A transport's own handshake comes before it counts as connected, and can be refused.
+    const bool refuses_dial = session->connection == CONNECTION_DIALING &&
+                              channel == VOLLEY_RELIABLE && size > 0 && bytes[0] == MESSAGE_REFUSAL;
+    if (!is_connected(session) && !refuses_dial) return;
     session->now_us = session->received_us = now_us;
     session->status.bytes_down += size;
     if (channel == VOLLEY_RELIABLE) {

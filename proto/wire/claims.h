@@ -4,14 +4,30 @@
 
 #include "volley/session.h"
 
-enum { TOKEN_ID_SIZE = 16 };
+enum { TOKEN_ID_SIZE = 16, TOKEN_PRIVATE_MAX = 1024 };
 
 struct claims {
     char match[VOLLEY_NAME_MAX + 1], player[VOLLEY_NAME_MAX + 1];
     int seat; // Or VOLLEY_SPECTATOR.
     uint32_t expires_unix_s;
-    char data[VOLLEY_PLAYER_DATA_MAX + 1]; // As `json_object_compact` leaves it.
-    uint8_t id[TOKEN_ID_SIZE];             // A hash of the token's secret, set by `token_open`.
+    uint64_t instance; // The one instance of the match that the token is for, or 0 for any.
+
+    // Both are as `json_object_compact` leaves them. `data` is for the game, and so for every peer.
+    // `private_data` is for results and webhooks, and must reach no peer, log or replay.
+    char data[VOLLEY_PLAYER_DATA_MAX + 1];
+    char private_data[TOKEN_PRIVATE_MAX + 1];
+
+    uint8_t id[TOKEN_ID_SIZE]; // A hash of the token's secret, set by `token_open`.
 };
+
+// Whether a token of `size` bytes can be sent. The error says which claims to look at.
+static inline bool token_check_size(size_t size, volley_error *error) {
+    return size <= VOLLEY_TOKEN_MAX ||
+           volley_fail(error,
+                       "the token must be at most %d bytes, in which \"data\" may have %d, "
+                       "\"private\" %d, and \"match\" and \"player\" %d each",
+                       VOLLEY_TOKEN_MAX, VOLLEY_PLAYER_DATA_MAX, TOKEN_PRIVATE_MAX,
+                       VOLLEY_NAME_MAX);
+}
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "sim/rules/byte_order.h"
 
+#include <assert.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -10,8 +11,34 @@ enum {
     COUNTER_BYTES = 4,
     TAG_BYTES = crypto_aead_chacha20poly1305_ietf_ABYTES,
     NONCE_BYTES = crypto_aead_chacha20poly1305_ietf_NPUBBYTES,
-    WINDOW = 64
+    WINDOW = 64,
+    REQUEST_HEAD_BYTES = 1 + HANDSHAKE_RANDOM_BYTES,
+    TOKEN_PART_BYTES = 1024,
 };
+
+void handshake_send(const char *public_part, size_t size,
+                    const uint8_t client_random[HANDSHAKE_RANDOM_BYTES],
+                    void (*send)(void *context, const uint8_t *bytes, size_t size), void *context) {
+    uint8_t message[REQUEST_HEAD_BYTES + TOKEN_PART_BYTES] = {HANDSHAKE_PART};
+    for (; size > TOKEN_PART_BYTES; public_part += TOKEN_PART_BYTES, size -= TOKEN_PART_BYTES) {
+        memcpy(message + 1, public_part, TOKEN_PART_BYTES);
+        send(context, message, 1 + TOKEN_PART_BYTES);
+    }
+    message[0] = HANDSHAKE_REQUEST;
+    memcpy(message + 1, client_random, HANDSHAKE_RANDOM_BYTES);
+    memcpy(message + REQUEST_HEAD_BYTES, public_part, size);
+    send(context, message, REQUEST_HEAD_BYTES + size);
+}
+
+bool handshake_collect(struct buffer *public_part, const uint8_t *bytes, size_t size,
+                       volley_error *error) {
+    assert(size > 0 && (bytes[0] == HANDSHAKE_PART || bytes[0] == HANDSHAKE_REQUEST));
+    const size_t head = bytes[0] == HANDSHAKE_PART ? 1 : REQUEST_HEAD_BYTES;
+    if (size <= head) return volley_fail(error, "the handshake has no token");
+    if (!token_check_size(public_part->size + size - head, error)) return false;
+    return buffer_append(public_part, bytes + head, size - head) ||
+           volley_fail(error, "out of memory");
+}
 
 void encryption_start(struct encryption *encryption, bool server,
                       const uint8_t secret[TOKEN_SECRET_BYTES],

@@ -5,13 +5,24 @@
 #include "proto/wire/token.h"
 
 // The first byte of a reliable message that belongs to this layer, and not to the session's.
-enum { HANDSHAKE_REQUEST = 0x20, HANDSHAKE_RESPONSE, ENCRYPTED_MESSAGE };
+enum { HANDSHAKE_REQUEST = 0x20, HANDSHAKE_RESPONSE, ENCRYPTED_MESSAGE, HANDSHAKE_PART };
 
 enum {
     HANDSHAKE_RANDOM_BYTES = 32,
     ENCRYPTION_OVERHEAD_MAX = 21,
     ENCRYPTED_BYTES_MAX = VOLLEY_MESSAGE_MAX + ENCRYPTION_OVERHEAD_MAX
 };
+
+// Calls `send` with each message of a client's request, for the reliable channel. A token may be
+// longer than a message, so parts of its public part may come before the HANDSHAKE_REQUEST.
+void handshake_send(const char *public_part, size_t size,
+                    const uint8_t client_random[HANDSHAKE_RANDOM_BYTES],
+                    void (*send)(void *context, const uint8_t *bytes, size_t size), void *context);
+
+// Appends what one of those messages has of the token. After a HANDSHAKE_REQUEST, `public_part` is
+// whole, and the client's random bytes follow the message's first.
+bool handshake_collect(struct buffer *public_part, const uint8_t *bytes, size_t size,
+                       volley_error *error);
 
 // Each direction has its own key, and in it each channel counts its own messages.
 struct encryption {

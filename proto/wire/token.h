@@ -10,17 +10,19 @@
 
 enum { KEY_BYTES = 32, TOKEN_SECRET_BYTES = 32 };
 
-// From {"match", "seat", "player", "expires"}, and optionally "data".
+// From {"match", "seat", "player", "expires"}, and optionally "instance", "data" and "private".
 bool claims_read(const cJSON *object, struct claims *claims, volley_error *error);
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
                 char token[VOLLEY_TOKEN_MAX + 1], volley_error *error);
 
 // Gives the size of the public part, and the secret.
-bool token_split(const char *token, size_t *public_size, uint8_t secret[TOKEN_SECRET_BYTES]);
+bool token_split(const char *token, size_t *public_size, uint8_t secret[TOKEN_SECRET_BYTES],
+                 volley_error *error);
 
-// Gives what a public part claims, and the secret that a true token with it has.
+// Gives what a public part claims, and the secret that a true token with it has. The error
+// names the claim at fault and quotes no value, so it is fit for a refusal and for the log.
 bool token_open(const uint8_t key[KEY_BYTES], const char *public_part, size_t size,
-                struct claims *claims, uint8_t secret[TOKEN_SECRET_BYTES]);
+                struct claims *claims, uint8_t secret[TOKEN_SECRET_BYTES], volley_error *error);
 
 #endif

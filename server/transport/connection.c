@@ -41,8 +41,8 @@ void connection_refuse(struct connection *connection, enum refusal refusal, cons
 }
 
 bool connection_open_token(struct connection *connection, const char *public_part, size_t size,
-                           uint8_t secret[TOKEN_SECRET_BYTES]) {
+                           uint8_t secret[TOKEN_SECRET_BYTES], volley_error *error) {
     const struct server *server = connection->server;
-    if (!server->keyed) return false;
-    return token_open(server->secrets.key, public_part, size, &connection->claims, secret);
+    if (!server->keyed) return volley_fail(error, "this server takes no token");
+    return token_open(server->secrets.key, public_part, size, &connection->claims, secret, error);
 }

@@ -47,6 +47,6 @@ void connection_lost(struct connection *connection);
 
 // Checks a token's public part, notes its claims in the connection, and gives its secret.
 bool connection_open_token(struct connection *connection, const char *public_part, size_t size,
-                           uint8_t secret[TOKEN_SECRET_BYTES]);
+                           uint8_t secret[TOKEN_SECRET_BYTES], volley_error *error);
 
 #endif

@@ -83,14 +83,18 @@ static const struct connection_methods METHODS = {send_message, backlog, hang_up
 // ---- Receiving ----
 
 static void answer_handshake(struct slot *slot, const uint8_t *bytes, size_t size) {
-    const size_t head = 1 + HANDSHAKE_RANDOM_BYTES;
+    struct connection *connection = &slot->connection;
+    struct buffer *token = &connection->hello_parts;
     uint8_t secret[TOKEN_SECRET_BYTES], answer[1 + HANDSHAKE_RANDOM_BYTES] = {HANDSHAKE_RESPONSE};
-    if (size < head || !connection_open_token(&slot->connection, (const char *)bytes + head,
-                                              size - head, secret)) {
-        connection_refuse(&slot->connection, REFUSAL_TOKEN_INVALID,
-                          slot->connection.server->keyed ? NULL : "this server takes no token");
+    volley_error error;
+    const bool collected = handshake_collect(token, bytes, size, &error);
+    if (collected && bytes[0] == HANDSHAKE_PART) return;
+    if (!collected || !connection_open_token(connection, (const char *)token->bytes, token->size,
+                                             secret, &error)) {
+        connection_refuse(connection, REFUSAL_TOKEN_INVALID, error.message);
         return;
     }
+    buffer_free(token);
     randombytes_buf(answer + 1, HANDSHAKE_RANDOM_BYTES);
     send_message(&slot->connection, VOLLEY_RELIABLE, answer, sizeof answer);
     encryption_start(&slot->encryption, true, secret, bytes + 1, answer + 1);
@@ -121,7 +125,7 @@ static void receive(struct slot *slot, volley_channel channel, const uint8_t *by
     if (connection->closed) return;
     if (slot->encryption.on) {
         receive_encrypted(slot, channel, bytes, size);
-    } else if (first && size > 0 && bytes[0] == HANDSHAKE_REQUEST) {
+    } else if (first && size > 0 && (bytes[0] == HANDSHAKE_PART || bytes[0] == HANDSHAKE_REQUEST)) {
         answer_handshake(slot, bytes, size);
     } else if (first && connection->server->keyed) {
         connection_refuse(connection, REFUSAL_TOKEN_MISSING, NULL);

@@ -22,13 +22,14 @@ struct arrival {
     struct admission_request request;
 };
 
-static bool proves_token(struct connection *connection, const char *token) {
+static bool proves_token(struct connection *connection, const char *token, volley_error *error) {
     uint8_t given[TOKEN_SECRET_BYTES], real[TOKEN_SECRET_BYTES];
     size_t public_size;
     if (connection->verified) return true;
-    if (!token_split(token, &public_size, given)) return false;
-    if (!connection_open_token(connection, token, public_size, real)) return false;
-    return sodium_memcmp(given, real, sizeof real) == 0;
+    if (!token_split(token, &public_size, given, error)) return false;
+    if (!connection_open_token(connection, token, public_size, real, error)) return false;
+    return sodium_memcmp(given, real, sizeof real) == 0 ||
+           volley_fail(error, "%s", refusal_text(REFUSAL_TOKEN_INVALID));
 }
 
 // A match that is over may still be saying so, beside a newer one of its name.
@@ -70,7 +71,7 @@ static void gather_facts(struct arrival *arrival) {
     };
     if (arrival->pack)
         request->can_create = capacity_takes_match(server, arrival->pack, &request->why_not_create);
-    if (!server->keyed || !proves_token(connection, hello->token)) return;
+    if (!server->keyed || !proves_token(connection, hello->token, &arrival->error)) return;
     request->claims = &connection->claims;
     request->token = used_tokens_find(&server->used_tokens, connection->claims.id);
 }
@@ -99,8 +100,9 @@ static struct admission decide(struct arrival *arrival) {
     struct admission admission = admission_decide(&arrival->request);
     if (admission.verdict == ADMIT_CREATE) admission = create_match(arrival);
     assert(admission.verdict != ADMIT_CREATE);
-    if (admission.verdict == ADMIT_REFUSE && admission.refusal == REFUSAL_SETUP)
-        return refusal_with_text(arrival, REFUSAL_SETUP);
+    if (admission.verdict == ADMIT_REFUSE &&
+        (admission.refusal == REFUSAL_SETUP || admission.refusal == REFUSAL_TOKEN_INVALID))
+        return refusal_with_text(arrival, admission.refusal);
     bool is_in = admission.verdict == ADMIT_SEAT || admission.verdict == ADMIT_SPECTATOR;
     if (!is_in || arrival->room->game == arrival->game) return admission;
 

@@ -97,9 +97,9 @@ test('files and options', async () => {
     [/--deadline.* 30/, server('--deadline', 31)],
     [/--max-matches.* 1900/, server('--max-matches', 1901)],
     [/--max-spectators.* 1024/, server('--max-spectators', 1025)],
-    [/at most 64 bytes/, bot('--match', 'm'.repeat(65))],
-    [/at most 64 bytes/, bot('--player', 'p'.repeat(65))],
-    [/token/, bot('--token', 't'.repeat(1025))],
+    [/at most 128 bytes/, bot('--match', 'm'.repeat(129))],
+    [/at most 128 bytes/, bot('--player', 'p'.repeat(129))],
+    [/token must be at most 4096/, bot('--token', 't'.repeat(4097))],
     [/120/, bot('--window', 121)],
     [/15/, bot('--delay', 16)],
   ];

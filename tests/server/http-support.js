@@ -30,18 +30,32 @@ export const WEBSOCKET_REQUEST = 'GET / HTTP/1.1\r\nHost: h\r\n' +
   'Connection: keep-alive, Upgrade\r\nUpgrade: WebSocket\r\nSec-WebSocket-Version: 13\r\n' +
   'Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Protocol: chat, volley\r\n\r\n';
 
-/** A client's frame of under 126 bytes, with a mask of zeros. `first` is its first byte. */
-export const frame = (payload, first = 0x82) =>
-  Buffer.from([first, 0x80 | payload.length, 0, 0, 0, 0, ...payload]);
-
-/** A hello in one part for the game of tally.c, after its channel's byte. */
-export function hello(match, { spectate }) {
-  const text = (words) => [words.length, ...Buffer.from(words)];
-  const EMPTY_FIELDS = Buffer.alloc(36); // From `rejoin` to `settings`.
-  const fields = [...text('tally'), 2, ...text(match), ...text(''), ...text(''), Number(spectate),
-    ...randomBytes(16), ...EMPTY_FIELDS];
-  return [1, 1, 2, 0, fields.length, ...fields];
+/** A client's frame, with a mask of zeros. `first` is its first byte. */
+export function frame(payload, first = 0x82) {
+  const { length } = payload;
+  const size = length < 126 ? [0x80 | length] : [0x80 | 126, length >> 8, length & 0xff];
+  return Buffer.from([first, ...size, 0, 0, 0, 0, ...payload]);
 }
+
+const counted = (bytes) => (bytes.length < 128 ? [bytes.length, ...bytes]
+  : [0x80 | bytes.length & 0x7f, bytes.length >> 7, ...bytes]);
+
+/** The parts of a hello for the game of tally.c, each after its channel's byte. */
+function helloParts(match, { spectate = false, player = '', token = '', data = '' }) {
+  const text = (words) => counted(Buffer.from(words));
+  const fields = [...text('tally'), 2, ...text(match), ...text(player), ...text(token),
+    Number(spectate), ...randomBytes(16), ...Buffer.alloc(24), ...text(data), ...Buffer.alloc(11)];
+  const parts = [];
+  while (fields.length > 0) {
+    const part = fields.splice(0, 1024);
+    parts.push([1, 1, 2, Number(fields.length > 0), ...counted(part)]);
+  }
+  return parts;
+}
+
+export const hello = (match, fields) => helloParts(match, fields)[0];
+export const helloFrames = (match, fields) =>
+  Buffer.concat(helloParts(match, fields).map((part) => frame(part)));
 
 /** A certificate for 127.0.0.1 that signs itself, with its key, and the flags that name them. */
 export function certificate(name = 'volley') {

@@ -3,6 +3,7 @@ node_tests += {
   'server/admission': 'sockets',
   'server/backend': 'sockets',
   'server/capacity': 'programs',
+  'server/claims': 'sockets',
   'server/files': 'sockets',
   'server/http': 'sockets',
   'server/monitoring': 'sockets',

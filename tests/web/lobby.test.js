@@ -116,8 +116,8 @@ test('a wrong address leads to the lobby, with the reason', async () => {
   await shows(page, /no pack.*nonesuch/);
   await page.goto(`${host.url}#offline=aurora&lives=0.5`);
   await shows(page, /Cannot start: .*lives/);
-  await page.goto(`${host.url}#match=${'x'.repeat(65)}`);
-  await shows(page, /at most 64 bytes/);
+  await page.goto(`${host.url}#match=${'x'.repeat(129)}`);
+  await shows(page, /at most 128 bytes/);
   await page.goto(`${host.url}?server=http://[`);
   await shows(page, 'is not an address');
 });
