@@ -1,7 +1,7 @@
 project(
   'volley',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
 )
@@ -154,6 +154,10 @@ if has_server
   }
 endif
 
+# Layouts may change with each minor version, so the soname has that too.
+version_parts = meson.project_version().split('.')
+soversion = '@0@.@1@'.format(version_parts[0], version_parts[1])
+
 parts = []
 uses = []
 requires = []
@@ -172,7 +176,7 @@ foreach name, layer : layers
     link_args: cc.get_supported_link_arguments('-Wl,--gc-sections'),
     dependencies: [uses, system],
     install: true,
-    kwargs: for_windows ? {'name_prefix': ''} : {'version': meson.project_version()},
+    kwargs: for_windows ? {'name_prefix': ''} : {'version': meson.project_version(), 'soversion': soversion},
   )
   meson.override_dependency(
     name,

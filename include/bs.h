@@ -16,17 +16,7 @@
 // - The caller's locale, rounding mode and flush-to-zero setting change no result, and are kept.
 // - y points up. Angles are degrees, counter-clockwise from +x. Speeds are units per tick.
 //
-// No field of a struct ever moves, so a program runs on any later library. Each struct says in
-// which of three ways it grows:
-//
-// - Into `reserved`. A new field takes a reserved word, and its zero means what the VM does today.
-// - At its end. The VM owns the struct and lends one at a time, so an older host reads only the
-//   part that it knows.
-// - By a companion. The host holds the struct or steps through an array of it, so its size is
-//   fixed. New fields go in a new struct, with a new function that takes or gives that for the same
-//   name, index or row; the old function stays.
-//
-// Enums and flags grow too: ignore an event type, a reason or a flag bit that you do not know.
+// Enums and flags may grow: ignore an event type, a reason or a flag bit that you do not know.
 #ifndef BS_H
 #define BS_H
 

@@ -24,8 +24,8 @@ typedef struct bs_vm bs_vm;
 
 // Limits are counted, never timed, so every peer meets one on the same tick. Start from
 // bs_default_limits, and give the same values to VMs that must agree.
-typedef struct bs_limits { // Grows into `reserved`.
-    uint32_t max_actors;   // Shots and enemies.
+typedef struct bs_limits {
+    uint32_t max_actors; // Shots and enemies.
     uint32_t max_lasers;
     uint32_t max_tasks;
     uint32_t max_call_depth;
@@ -57,7 +57,7 @@ BS_API void bs_reseed(bs_vm *vm, uint64_t seed);
 
 // ---- Loading ----
 
-typedef struct bs_error {   // Grows by a companion.
+typedef struct bs_error {
     const char *message;    // One line, which ends in the suggestion if there is one.
     uint32_t line, col;     // From 1, in characters. Both are 0 if no source is at fault.
     const char *file;       // The source's name, or "".
@@ -85,7 +85,7 @@ BS_API const bs_error *bs_errors(const bs_vm *vm, size_t *count);
 BS_API const bs_error *bs_warnings(const bs_vm *vm, size_t *count);
 
 // A resolver's answer. The VM copies it before it calls the resolver again or returns.
-typedef struct bs_source { // Grows at its end.
+typedef struct bs_source {
     const char *name; // The same for every path to one file. Starts as the path that was asked for.
     const char *text;
     size_t size;
@@ -99,7 +99,7 @@ typedef bool bs_resolver(void *context, const char *path, const char *importer, 
 BS_API void bs_set_resolver(bs_vm *vm, bs_resolver *resolver, void *context);
 
 // A function made by `defn`. The strings are valid until the next load, eval or restore.
-typedef struct bs_function { // Grows by a companion.
+typedef struct bs_function {
     const char *name;
     const char *parameters; // As written, without the brackets: "n :speed 2".
     const char *doc;        // The doc string, or "".
@@ -144,7 +144,7 @@ BS_API void bs_clear(bs_vm *vm);
 
 typedef enum bs_eval_kind { BS_EVAL_DEFINED, BS_EVAL_VALUE, BS_EVAL_RUNNING } bs_eval_kind;
 
-typedef struct bs_eval_result { // Grows by a companion.
+typedef struct bs_eval_result {
     bs_eval_kind kind;
     const char *value; // BS_EVAL_VALUE: the last value, printed; else "". Lasts as errors do.
     uint32_t actor;    // BS_EVAL_RUNNING: the emitter that goes on with the next tick.
@@ -162,7 +162,7 @@ BS_API bs_status bs_eval(bs_vm *vm, const char *text, size_t size, double x, dou
 #define BS_MAX_NAME_BYTES 255
 
 // A player, moving (vx, vy) units per tick.
-typedef struct bs_target { // Grows by a companion.
+typedef struct bs_target {
     double x, y, vx, vy;
 } bs_target;
 
@@ -201,7 +201,7 @@ enum {
 };
 
 // Shots and enemies as parallel arrays, in spawn order.
-typedef struct bs_bullet_view { // Grows by a companion.
+typedef struct bs_bullet_view {
     size_t count;
     const uint32_t *ids;
     const float *x, *y;
@@ -219,7 +219,7 @@ enum { BS_LASER_WARN, BS_LASER_ACTIVE, BS_LASER_FADE };
 
 // Lasers as parallel arrays, in spawn order. Laser i is the `points_len[i]` x, y pairs from pair
 // `points_start[i]`: origin then tip if it is straight, and up to 257 from tail to head if curvy.
-typedef struct bs_laser_view { // Grows by a companion.
+typedef struct bs_laser_view {
     size_t count;
     const uint32_t *ids;
     const uint16_t *kind;
@@ -263,12 +263,12 @@ typedef enum bs_despawn_reason {
     BS_DESPAWN_EXPIRED   // A shot's `:life` ran out.
 } bs_despawn_reason;
 
-typedef struct bs_event { // Grows by a companion.
-    uint8_t type;         // A bs_event_type.
-    uint8_t reason;       // Despawned: a bs_despawn_reason.
-    uint8_t flags;        // The actor's BS_FLAG_ bits.
-    bool has_value;       // Emit: the script gave `value`.
-    uint32_t id;          // The actor, and where it was.
+typedef struct bs_event {
+    uint8_t type;   // A bs_event_type.
+    uint8_t reason; // Despawned: a bs_despawn_reason.
+    uint8_t flags;  // The actor's BS_FLAG_ bits.
+    bool has_value; // Emit: the script gave `value`.
+    uint32_t id;    // The actor, and where it was.
     float x, y;
     uint32_t symbol;    // Emit: the name. Otherwise the actor's kind.
     uint32_t line, col; // Error: as in bs_error, and so are the three strings. Else 0 and NULL.
@@ -276,7 +276,7 @@ typedef struct bs_event { // Grows by a companion.
     const char *message, *file, *text;
 } bs_event;
 
-typedef struct bs_event_view { // Grows by a companion.
+typedef struct bs_event_view {
     size_t count;
     const bs_event *events; // Oldest first.
     uint64_t dropped;       // How many were lost to the limit since the last clear.
@@ -333,7 +333,7 @@ typedef enum bs_field_type {
 // counting from `first_row`. No two values of a state have the same name. The sections are program,
 // world, random, targets, inputs, tags, globals, bullets, lasers, ghosts (dead actors whose
 // `on-death` handlers are running), tasks, heap and names.
-typedef struct bs_field { // Grows at its end.
+typedef struct bs_field {
     const char *section, *name;
     bs_field_type type;
     size_t offset, count;
@@ -358,7 +358,7 @@ typedef struct bs_call bs_call;
 // `parameters` lists required names, then optional ones as `(name default)`, then keywords with
 // their defaults: "x (scale 1) :kind 'orb :actor (self)". A default that is not a literal only
 // documents: the argument arrives as nil. Arguments are numbered in this order, from 0.
-typedef struct bs_builtin { // Grows by a companion.
+typedef struct bs_builtin {
     const char *name;
     const char *parameters;
     const char *help;
@@ -400,8 +400,8 @@ BS_API double bs_pow(double base, double exponent);
 
 // ---- Formatting source ----
 
-typedef struct bs_formatted { // Grows by a companion.
-    char *text;               // NUL-terminated, or NULL on failure.
+typedef struct bs_formatted {
+    char *text; // NUL-terminated, or NULL on failure.
     size_t size;
     uint32_t line, col; // On failure: where the source cannot be read, and why.
     char message[160];

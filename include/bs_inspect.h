@@ -12,8 +12,8 @@ extern "C" {
 
 // ---- The language's reference ----
 
-typedef struct bs_reference { // Grows by a companion.
-    const char *group;        // "Forms", "Shots", "Motion", ..., "Standard library", "Host".
+typedef struct bs_reference {
+    const char *group; // "Forms", "Shots", "Motion", ..., "Standard library", "Host".
     const char *name;
     const char *parameters; // With their defaults, as in bs_builtin; a form's are its syntax.
     const char *help;
@@ -36,7 +36,7 @@ BS_API bool bs_disassemble(const bs_vm *vm, const char *name, bs_writer *write, 
 BS_API uint32_t bs_line_with_code(const bs_vm *vm, const char *file, uint32_t line);
 
 // A place in the source. The strings are valid until the next load, eval or restore.
-typedef struct bs_place { // Grows by a companion.
+typedef struct bs_place {
     const char *file, *function;
     uint32_t line, col;
     const char *source_line; // That whole line, which is not NUL-terminated.
@@ -53,8 +53,8 @@ typedef enum bs_task_state {
     BS_TASK_JOINING  // In `par` or `race`.
 } bs_task_state;
 
-typedef struct bs_task { // Grows at its end.
-    uint32_t id;         // The row id of the state's "tasks" section.
+typedef struct bs_task {
+    uint32_t id; // The row id of the state's "tasks" section.
     uint32_t actor;
     uint32_t parent; // The task that forked it, or 0.
     bs_task_state state;
@@ -127,14 +127,14 @@ BS_API const char *bs_simd_name(bs_simd level); // "scalar", "sse2", ...; NULL i
 
 // `resize` does what realloc does, and frees when `size` is 0. `context` must outlive the VM and
 // its clones, which use it too.
-typedef struct bs_allocator { // Grows by a companion.
+typedef struct bs_allocator {
     void *(*resize)(void *context, void *block, size_t size);
     void *context;
 } bs_allocator;
 
 BS_API bs_vm *bs_vm_new_with(uint64_t seed, const bs_limits *limits, const bs_allocator *allocator);
 
-typedef struct bs_usage {  // Grows into `reserved`.
+typedef struct bs_usage {
     uint64_t allocations;  // How often this VM has asked for memory, compiled code aside.
     size_t bytes;          // How much of that it holds now.
     uint64_t instructions; // Charged in the last tick.

@@ -64,7 +64,6 @@ foreach folder : [
   'web',
   'install',
   'examples',
-  'release',
   'platforms',
   'fuzz',
   'bench',

@@ -207,7 +207,7 @@ static void receive_datagram(struct load *load, struct player *player, const ENe
     struct datagram_down datagram;
     struct wire wire = wire_reader(packet->data, packet->dataLength);
     datagram.final_count = 0;
-    wire_datagram_down_for(&wire, PROTOCOL_VERSION, load->rules->input_size, &datagram);
+    wire_datagram_down(&wire, load->rules->input_size, &datagram);
     if (!wire_done(&wire)) return;
     time_sync_receive(&connection->clock, &datagram, load->now_us);
     if (connection->inputs_ack < datagram.inputs_ack) connection->inputs_ack = datagram.inputs_ack;
@@ -273,8 +273,7 @@ static void send_hello_part(void *context, const uint8_t *bytes, size_t size) {
 
 static void greet(struct load *load, struct player *player) {
     size_t index = (size_t)(player - load->players);
-    struct hello hello = {.protocol = PROTOCOL_VERSION,
-                          .player = PLAYER_NAME,
+    struct hello hello = {.player = PLAYER_NAME,
                           .seat = player->seat,
                           .rejoin = player->stay.known_tick > 0,
                           .instance = player->stay.instance,
@@ -350,7 +349,7 @@ static void send_inputs(struct load *load, struct player *player) {
     datagram.stream_ack = stream_next_ack(&connection->stream, load->now_us);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up_for(&wire, PROTOCOL_VERSION, load->rules->input_size, &datagram);
+    wire_datagram_up(&wire, load->rules->input_size, &datagram);
     endpoint_send(load->endpoint, connection->peer, NULL, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 

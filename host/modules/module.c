@@ -19,11 +19,6 @@ static bool take_rules(struct module *module, volley_error *error) {
 
     const volley_rules *rules = game();
     if (!rules) return volley_fail(error, "%s: `volley_game` returned NULL", path);
-    if (rules->abi > VOLLEY_RULES_ABI)
-        return volley_fail(error,
-                           "%s: built for a newer Volley: its rules have ABI %u, and Volley %s "
-                           "reads up to ABI %d; upgrade this program",
-                           path, rules->abi, VOLLEY_VERSION, VOLLEY_RULES_ABI);
     volley_error why;
     if (!rules_check(rules, &why)) return volley_fail(error, "%s: %s", path, why.message);
     module->rules = rules;

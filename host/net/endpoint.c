@@ -1,6 +1,7 @@
 // One UDP socket and its ENet peers, as the server and the clients use them.
 #include "host/net/endpoint.h"
 
+#include "host/net/inspect.h"
 #include "host/net/resend.h"
 #include "host/net/send_batch.h"
 #include "host/net/socket.h"
@@ -22,11 +23,6 @@ enum {
     CHUNK_BYTES_MIN = BATCHED_MESSAGE_BYTES_MAX + 1, // A smaller message leaves with the inputs.
 };
 
-struct peer_state {
-    struct resend_timer timer;
-    size_t backlog;
-};
-
 // A message that waits for the inputs to leave.
 struct held_message {
     ENetPeer *peer;
@@ -41,9 +37,9 @@ struct endpoint {
     struct endpoint_handler handler;
     size_t peers_max;
     uint16_t first_id;
-    struct peer_state *states; // One for each peer.
-    struct buffer held;        // Of `struct held_message`, in the order of sending.
-    uint32_t clock_offset_ms;  // ENet's clock, less ours.
+    size_t *backlogs;         // For each peer, the reliable bytes that it has not acknowledged.
+    struct buffer held;       // Of `struct held_message`, in the order of sending.
+    uint32_t clock_offset_ms; // ENet's clock, less ours.
 
     bool kernel_filters;
     uint32_t kernel_drops; // Those that `traffic` has counted.
@@ -51,8 +47,8 @@ struct endpoint {
     struct send_batch batch;
 };
 
-static struct peer_state *state_of(const struct endpoint *endpoint, const ENetPeer *peer) {
-    return &endpoint->states[peer - endpoint->host->peers];
+static size_t *backlog_of(const struct endpoint *endpoint, const ENetPeer *peer) {
+    return &endpoint->backlogs[peer - endpoint->host->peers];
 }
 
 static uint32_t measure_clock_offset(void) {
@@ -67,7 +63,7 @@ static void follow_clock(struct endpoint *endpoint) {
     endpoint->clock_offset_ms = offset_ms;
     if (step_ms > -CLOCK_STEP_MS && step_ms < CLOCK_STEP_MS) return;
     for (size_t i = 0; i < endpoint->host->peerCount; i++)
-        resend_restart(&endpoint->states[i].timer, &endpoint->host->peers[i], enet_time_get());
+        resend_restart(&endpoint->host->peers[i], enet_time_get());
 }
 
 // ---- Peers ----
@@ -98,7 +94,6 @@ ENetPeer *endpoint_connect(struct endpoint *endpoint, const ENetAddress *address
     ENetPeer *peer = enet_host_connect(endpoint->host, address, ENDPOINT_CHANNELS, 0);
     if (!peer) return NULL;
     set_limits(peer);
-    state_of(endpoint, peer)->timer = (struct resend_timer){0};
     return peer;
 }
 
@@ -135,12 +130,8 @@ static bool accept_datagram(struct endpoint *endpoint) {
     datagram_set_peer_id(host->receivedData, index); // ENet takes the number for an index.
 
     ENetPeer *peer = &host->peers[index];
-    struct resend_timer *timer = &state_of(endpoint, peer)->timer;
-    if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT) {
-        *timer = (struct resend_timer){0};
+    if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT)
         resend_answer_now(peer, host->serviceTime);
-    }
-    if (facts.acknowledges) resend_note_ack(timer, &facts, host->serviceTime);
     return true;
 }
 
@@ -193,7 +184,7 @@ void endpoint_receive(struct endpoint *endpoint) {
     follow_clock(endpoint);
     for (size_t i = 0; i < host->peerCount; i++)
         if (!enet_list_empty(&host->peers[i].sentReliableCommands))
-            resend_schedule(&endpoint->states[i].timer, &host->peers[i]);
+            resend_schedule(&host->peers[i]);
 
     for (int services = 0; services < SERVICES_MAX; services++) {
         uint32_t before = host->totalReceivedPackets;
@@ -254,7 +245,7 @@ void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption 
         bytes, size, reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
     if (!packet) return;
     if (reliable) {
-        size_t *backlog = &state_of(endpoint, peer)->backlog;
+        size_t *backlog = backlog_of(endpoint, peer);
         *backlog += size;
         packet->userData = backlog;
         packet->freeCallback = note_delivered;
@@ -291,7 +282,7 @@ void endpoint_disconnect(struct endpoint *endpoint, ENetPeer *peer) {
 }
 
 size_t endpoint_backlog(const struct endpoint *endpoint, const ENetPeer *peer) {
-    return state_of(endpoint, peer)->backlog;
+    return *backlog_of(endpoint, peer);
 }
 
 // ---- The endpoint ----
@@ -301,8 +292,8 @@ struct endpoint *endpoint_open(const ENetAddress *address, size_t peers_max,
     if (enet_initialize() != 0) return NULL;
     struct endpoint *endpoint = calloc(1, sizeof *endpoint);
     if (!endpoint) return NULL;
-    endpoint->states = calloc(peers_max, sizeof *endpoint->states);
-    if (endpoint->states)
+    endpoint->backlogs = calloc(peers_max, sizeof *endpoint->backlogs);
+    if (endpoint->backlogs)
         endpoint->host = enet_host_create(address, peers_max, ENDPOINT_CHANNELS, 0, 0);
     if (!endpoint->host) {
         endpoint_close(endpoint);
@@ -329,7 +320,7 @@ void endpoint_close(struct endpoint *endpoint) {
     release_held(endpoint);
     enet_host_destroy(endpoint->host);
     buffer_free(&endpoint->held);
-    free(endpoint->states);
+    free(endpoint->backlogs);
     free(endpoint);
 }
 

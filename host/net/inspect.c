@@ -16,18 +16,12 @@ static int inspect_command(const uint8_t *command, struct datagram_facts *facts)
         return read_16(command + offsetof(ENetProtocolSendReliable, dataLength));
     case ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED:
         return read_16(command + offsetof(ENetProtocolSendUnsequenced, dataLength));
-    case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
-        facts->acknowledges = true;
-        facts->acked_sequence =
-            read_16(command + offsetof(ENetProtocolAcknowledge, receivedReliableSequenceNumber));
-        facts->acked_sent_ms =
-            read_16(command + offsetof(ENetProtocolAcknowledge, receivedSentTime));
-        return 0;
     case ENET_PROTOCOL_COMMAND_CONNECT:
         facts->connects = true;
         memcpy(&facts->connect_id, command + offsetof(ENetProtocolConnect, connectID),
                sizeof facts->connect_id);
         return 0;
+    case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
     case ENET_PROTOCOL_COMMAND_VERIFY_CONNECT:
     case ENET_PROTOCOL_COMMAND_DISCONNECT:
     case ENET_PROTOCOL_COMMAND_PING:

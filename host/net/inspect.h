@@ -13,10 +13,6 @@ struct datagram_facts {
     size_t peer_id; // The receiver's number for the sender, unless it `connects`.
     bool connects;
     uint32_t connect_id;
-
-    // The last acknowledgement in the datagram, which is of the command that arrived last.
-    bool acknowledges;
-    uint16_t acked_sequence, acked_sent_ms;
 };
 
 // False for a datagram that none of our own peers would send. That takes in fragments, with which

@@ -32,5 +32,5 @@ install_volley() {
     quietly meson install -C "$work/build" --no-rebuild --destdir "$tree"
     # shellcheck disable=SC2016 # The variable is pkg-config's.
     sed -i 's|^prefix=.*|prefix=${pcfiledir}/../..|' "$tree"/lib/pkgconfig/*.pc
-    cp -r "$root/README.md" "$root/docs" "$root/examples" "$tree"
+    cp -r "$root/README.md" "$root/CHANGELOG.md" "$root/docs" "$root/examples" "$tree"
 }

@@ -192,7 +192,7 @@ struct pack *pack_read_filtered(const volley_rules *rules, const char *name,
         volley_fail(error, "%s takes no pack", rules->name);
         return NULL;
     }
-    if (file_is_folder(name)) return read_folder(name, rules_complete(rules).gather, filter, error);
+    if (file_is_folder(name)) return read_folder(name, rules->gather, filter, error);
     explain_unknown(rules, name, error);
     return NULL;
 }

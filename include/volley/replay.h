@@ -18,7 +18,7 @@ extern "C" {
 
 typedef struct volley_replay volley_replay;
 
-// Later releases may append fields. No text is ever NULL.
+// No text is ever NULL.
 typedef struct volley_replay_status {
     uint32_t tick; // Of the state that `volley_replay_game` is in.
     uint32_t tick_count;

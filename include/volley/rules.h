@@ -32,9 +32,8 @@ extern "C" {
 #define VOLLEY_API VOLLEY_EXPORT
 #endif
 
-// The layout of what a game fills in: `volley_rules`, `volley_event` and `volley_field`. Later
-// layouts only append, and Volley reads from a game only what the game's `abi` has. What Volley
-// fills in and passes by pointer, such as `volley_step`, is appended to without a new number.
+// Names the layouts in this header. Volley refuses a game that was built with another number, and
+// says to rebuild it.
 #define VOLLEY_RULES_ABI 2
 
 #define VOLLEY_SEATS 2
@@ -143,7 +142,7 @@ typedef enum volley_outcome {
     VOLLEY_ABANDONED // Never from the rules: the players left, or the server ended the match.
 } volley_outcome;
 
-// A result is passed by value, so this layout is final. A result grows by named stats.
+// Whatever else a backend wants of a match goes in named stats.
 typedef struct volley_result {
     volley_outcome outcome;
     uint64_t team_score, score[VOLLEY_SEATS];
@@ -249,8 +248,6 @@ typedef struct volley_rules {
     // Gives a VM the game's own builtins, so that `check`, `run` and the other tools for scripts
     // know them. Those play no game, so there `bs_call_user` gives NULL.
     bool (*add_builtins)(struct bs_vm *vm);
-
-    // All that follows is optional too, and came with ABI 2.
 
     // Gives a new game its match's settings, a JSON object, or refuses them and says why. The call
     // follows every `create` of a match that has settings, and comes before any step or restore, so

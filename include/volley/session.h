@@ -43,7 +43,7 @@ typedef enum volley_certainty {
 
 // Start from VOLLEY_SESSION_DEFAULTS, or `volley_session_defaults`. The session copies the strings.
 typedef struct volley_session_options {
-    size_t size; // Of this struct, so that later releases can append to it.
+    size_t size; // Of this struct. Options of any other size are refused.
 
     int seat;               // 0, 1, VOLLEY_ANY_SEAT or VOLLEY_SPECTATOR.
     uint32_t window_ticks;  // How far to predict past the server's last tick: 1 to 120.
@@ -104,8 +104,7 @@ typedef enum volley_channel {
     VOLLEY_RELIABLE    // Arrives whole and in order, for as long as the connection lasts.
 } volley_channel;
 
-// These may only read the session; report what came of them afterwards. This layout is final: a
-// transport gets more to do through the options and the status.
+// These may only read the session; report what came of them afterwards.
 typedef struct volley_transport {
     void *context;
 
@@ -173,7 +172,6 @@ typedef enum volley_phase {
     VOLLEY_FAILED // Refused, or the server is gone: see `message`.
 } volley_phase;
 
-// Later releases may append fields.
 typedef struct volley_status {
     volley_phase phase;
     int seat; // VOLLEY_ANY_SEAT until the server has given one.
@@ -209,7 +207,7 @@ typedef struct volley_status {
     volley_result confirmed_result; // At `confirmed_tick`.
 
     // The match, once the server has told. No text is ever NULL; ask again after each update.
-    uint64_t instance; // Tells this match from others of its name. 0 from a server of protocol 1.
+    uint64_t instance; // Tells this match from others of its name.
     uint64_t seed;
     const char *pack;
     const char *settings;              // A JSON object.

@@ -11,11 +11,7 @@
 extern "C" {
 #endif
 
-// The table says that it has the layout `abi`, so a program may copy it whatever its headers' age.
-// The first function serves programs that were built with ABI 1.
 VOLLEY_API const volley_rules *volley_shooter_rules(void);
-VOLLEY_API const volley_rules *volley_shooter_rules_for(uint32_t abi);
-#define volley_shooter_rules() volley_shooter_rules_for(VOLLEY_RULES_ABI)
 
 // ---- Settings ----
 //
@@ -125,7 +121,6 @@ typedef struct volley_shooter_enemy {
     bool boss;
 } volley_shooter_enemy;
 
-// Later releases only append to this.
 typedef struct volley_shooter_picture {
     const char *title;
     float width, height;

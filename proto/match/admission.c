@@ -20,15 +20,8 @@ static struct admission refuse(enum refusal refusal) {
     return refuse_with(refusal, NULL);
 }
 
-static struct admission refuse_as_too_old(void) {
-    return refuse_with(REFUSAL_PROTOCOL, "this match has settings or players' data, which this "
-                                         "client is too old for: the client must be upgraded");
-}
-
 static struct admission admit(const struct applicant *applicant, int seat, bool same_player) {
     const struct claims *claims = applicant->claims;
-    if (applicant->match->needs_protocol_2 && applicant->hello->protocol < 2)
-        return refuse_as_too_old();
     return (struct admission){.verdict = seat == VOLLEY_SPECTATOR ? ADMIT_SPECTATOR : ADMIT_SEAT,
                               .seat = seat,
                               .same_player = same_player,
@@ -64,26 +57,6 @@ static int find_held_seat(const struct applicant *applicant) {
     return VOLLEY_ANY_SEAT;
 }
 
-static bool has_seen_ticket(const struct match_status *match, const uint8_t *ticket) {
-    bool seen = false;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        seen |= same_ticket(match->seats[seat].ticket, ticket);
-    for (size_t i = 0; i < FORMER_TICKETS_MAX; i++)
-        seen |= same_ticket(match->former_tickets[i], ticket);
-    return seen;
-}
-
-// Protocol 1 names no instance. There, a player is known by its ticket; a spectator, and a ticket
-// that a restart has forgotten, only by the match's seed and pack.
-static bool has_played_here(const struct applicant *applicant) {
-    const struct hello *hello = applicant->hello;
-    const struct match_status *match = applicant->match;
-    if (hello->instance != 0) return hello->instance == match->instance;
-    if (has_seen_ticket(match, hello->ticket)) return true;
-    if (applicant->seat != VOLLEY_SPECTATOR && match->resumed_tick == 0) return false;
-    return hello->pack_count != 1 || hello->identity == match->identity;
-}
-
 // A token admits one ticket to one match. Within that match it outlasts its time of expiry.
 static bool check_token(const struct applicant *applicant, enum refusal *refusal) {
     const struct token_history *use = &applicant->request->token;
@@ -107,8 +80,6 @@ static bool check_token(const struct applicant *applicant, enum refusal *refusal
 static struct admission decide_without_match(const struct applicant *applicant) {
     const struct admission_request *request = applicant->request;
     if (applicant->seat == VOLLEY_SPECTATOR) return refuse(REFUSAL_NO_MATCH_YET);
-    if (request->game_needs_protocol_2 && applicant->hello->protocol < 2)
-        return refuse_as_too_old();
     if (!request->can_create) return refuse(request->why_not_create);
     return (struct admission){.verdict = ADMIT_CREATE};
 }
@@ -160,7 +131,8 @@ struct admission admission_decide(const struct admission_request *request) {
     bool was_in_match = hello->rejoin || request->instance_began;
     if (was_in_match && !applicant.match)
         return refuse_with(REFUSAL_NO_MATCH, "there is no such match any more: the match is over");
-    if (was_in_match && (applicant.match->phase == MATCH_FINISHED || !has_played_here(&applicant)))
+    if (was_in_match &&
+        (applicant.match->phase == MATCH_FINISHED || hello->instance != applicant.match->instance))
         return refuse(REFUSAL_OVER);
     if (applicant.match && applicant.match->phase == MATCH_FINISHED) applicant.match = NULL;
 

@@ -48,7 +48,6 @@ struct admission_request {
     // through.
     bool instance_began;
 
-    bool game_needs_protocol_2; // Whatever a new match's settings: its rules have `join`.
     bool can_create;
     enum refusal why_not_create;
     bool can_spectate; // The server as a whole has room for another spectator.
@@ -71,7 +70,7 @@ struct admission {
     bool same_player; // The seat's holder has come back, so the game sees no join.
     const char *player, *data;
 
-    // With ADMIT_REDIRECT and ADMIT_REFUSE: the arguments for `refusal_write_for`.
+    // With ADMIT_REDIRECT and ADMIT_REFUSE: the arguments for `refusal_write`.
     enum refusal refusal;
     const char *text;
 };

@@ -51,7 +51,6 @@ struct match_peer {
     struct match *match;
     struct match_peer *next;
     void *connection;
-    uint32_t protocol;
     int seat;
     struct allowance own_allowance, *allowance;
     struct rate_limit datagrams, segments, messages;

@@ -29,11 +29,9 @@ struct match *match_create(struct timeline *timeline, const struct match_options
     match->options = *options;
     match->host = *host;
     match->created_us = match->next_us = match->phase_us = now_us;
-    match->game_takes_joins = rules_complete(match->timeline.rules).join != NULL;
+    match->game_takes_joins = match->timeline.rules->join != NULL;
     match->status.instance = match->timeline.setup.instance;
-    match->status.identity = timeline_identity(&match->timeline, 1);
     match->status.spectators_max = options->max_spectators;
-    match->status.needs_protocol_2 = timeline_needs_setup(&match->timeline);
     match->status.takes_newcomers = match->timeline.joins.count < JOINS_MAX;
     if (!timeline_save(&match->timeline, &host->shared->scratch, error)) {
         match_destroy(match);

@@ -103,9 +103,6 @@ struct match_host {
     // `connection` is what the host gave to `match_admit`.
     void (*send)(void *connection, volley_channel channel, const uint8_t *bytes, size_t size);
 
-    // Reliable bytes that the connection has taken and not yet delivered.
-    size_t (*backlog)(void *connection);
-
     // The match has freed the connection's peer. Deliver what is queued, then close.
     void (*close)(void *connection);
 
@@ -138,7 +135,7 @@ struct match_peer *match_admit(struct match *match, void *connection,
                                const struct admission_request *request,
                                const struct admission *admission, uint64_t now_us);
 
-// Tells a client of protocol 2 where else it may dial: addresses with spaces between them.
+// Tells a client where else it may dial: addresses with spaces between them.
 void match_offer_servers(struct match_peer *peer, const char *addresses);
 
 // Calls `visit` with each peer's connection. It may send that peer on.
@@ -148,9 +145,6 @@ void match_each_connection(struct match *match, void (*visit)(void *context, voi
 // For a match that has moved: tells the client where to dial, closes its connection, and frees the
 // peer. Nothing is reported, and a seat stays held.
 void match_send_on(struct match_peer *peer, const char *address);
-
-// The protocol that the peer speaks.
-uint32_t match_peer_protocol(const struct match_peer *peer);
 
 // May close the connection, and so free the peer.
 void match_receive(struct match_peer *peer, uint64_t now_us, volley_channel channel,

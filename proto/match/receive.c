@@ -41,7 +41,7 @@ static bool receive_datagram(struct match_peer *peer, uint64_t now_us, const uin
     struct match *match = peer->match;
     struct datagram_up datagram;
     struct wire wire = wire_reader(bytes, size);
-    wire_datagram_up_for(&wire, peer->protocol, match->timeline.rules->input_size, &datagram);
+    wire_datagram_up(&wire, match->timeline.rules->input_size, &datagram);
     if (!wire_done(&wire)) return false;
 
     note_sequence(peer, datagram.sequence, now_us);
@@ -85,11 +85,14 @@ static void receive_leave(struct match_peer *peer, const struct report *report, 
 }
 
 // A spectator's word is not logged: strangers could use up the match's warnings.
-static void receive_failure(struct match_peer *peer, const char *text) {
+static void receive_failure(struct match_peer *peer, const char *text, uint64_t now_us) {
+    struct match *match = peer->match;
+    if (peer->seat == VOLLEY_SPECTATOR) return;
     volley_error warning;
     volley_fail(&warning, "the player's client says that it failed: %s", text);
-    if (peer->seat != VOLLEY_SPECTATOR)
-        match_warn(peer->match, peer->seat, peer->player, warning.message);
+    match_warn(match, peer->seat, peer->player, warning.message);
+    if (match->status.phase == MATCH_RUNNING && match->timeline.revision == 0)
+        match_check_state(match, now_us);
 }
 
 static bool receive_message(struct match_peer *peer, const struct message *message,
@@ -97,9 +100,7 @@ static bool receive_message(struct match_peer *peer, const struct message *messa
     switch (message->type) {
     case MESSAGE_PAUSE: pause_request(peer->match, peer->seat, message->paused); return true;
     case MESSAGE_LEAVE: receive_leave(peer, &message->leave, now_us); return true;
-    case MESSAGE_FAILURE: receive_failure(peer, message->text); return true;
-    case MESSAGE_EVIDENCE:
-    case MESSAGE_CHUNK: return peer_take_evidence(peer, message, now_us);
+    case MESSAGE_FAILURE: receive_failure(peer, message->text, now_us); return true;
     default: return false;
     }
 }
@@ -108,7 +109,7 @@ static bool receive_message(struct match_peer *peer, const struct message *messa
 
 static void receive_unreliable(struct match_peer *peer, uint64_t now_us, const uint8_t *bytes,
                                size_t size) {
-    bool is_segment = peer->protocol >= 2 && stream_is_segment(bytes, size);
+    bool is_segment = stream_is_segment(bytes, size);
     bool allowed =
         is_segment
             ? rate_limit_take(&peer->segments, now_us, SEGMENT_INTERVAL_US, SEGMENT_BURST)
@@ -125,15 +126,14 @@ static void receive_unreliable(struct match_peer *peer, uint64_t now_us, const u
 static void receive_reliable(struct match_peer *peer, uint64_t now_us, const uint8_t *bytes,
                              size_t size) {
     // A client that is leaving sends the rest of its stream this way.
-    if (peer->protocol >= 2 && stream_is_segment(bytes, size)) {
+    if (stream_is_segment(bytes, size)) {
         if (!receive_segment(peer, now_us, bytes, size))
             peer_expel(peer, REFUSAL_MALFORMED, now_us);
         return;
     }
     struct message message;
     bool good = message_read(bytes, size, peer->match->timeline.rules->input_size, &message);
-    if (good && message.type != MESSAGE_CHUNK &&
-        !rate_limit_take(&peer->messages, now_us, MESSAGE_INTERVAL_US, MESSAGE_BURST)) {
+    if (good && !rate_limit_take(&peer->messages, now_us, MESSAGE_INTERVAL_US, MESSAGE_BURST)) {
         peer_expel(peer, REFUSAL_RATE, now_us);
     } else if (!good || !receive_message(peer, &message, now_us)) {
         peer_expel(peer, REFUSAL_MALFORMED, now_us);

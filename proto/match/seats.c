@@ -11,13 +11,6 @@ enum { JOIN_LEAD_TICKS = 30 };
 
 // ---- Seats ----
 
-static void retire_ticket(struct match_status *status, int seat) {
-    uint8_t *ticket = status->seats[seat].ticket;
-    memcpy(status->former_tickets[status->former_ticket_count++ % FORMER_TICKETS_MAX], ticket,
-           VOLLEY_TICKET_SIZE);
-    memset(ticket, 0, VOLLEY_TICKET_SIZE);
-}
-
 void seat_join(struct match *match, int seat) {
     struct joins *joins = &match->timeline.joins;
     const struct match_seat_status *holder = &match->status.seats[seat];
@@ -54,7 +47,7 @@ void seat_release(struct match *match, int seat, const char *why) {
     struct match_seat_status *status = &match->status.seats[seat];
     assert(status->held && !match->seats[seat].peer);
     status->held = false;
-    retire_ticket(&match->status, seat);
+    memset(status->ticket, 0, sizeof status->ticket);
     match_announce(match, MATCH_LEFT, seat, status->player, why);
 }
 
@@ -87,16 +80,12 @@ void match_drop(struct match_peer *peer, uint64_t now_us) {
     peer_remove(peer, now_us);
     if (seat == VOLLEY_SPECTATOR) return;
     if (match->status.phase == MATCH_WAITING) seat_release(match, seat, "the match had not begun");
-
-    // A client of protocol 1 that cannot restore a state hangs up without saying so.
-    if (match->status.phase == MATCH_RUNNING && match->timeline.revision == 0)
-        match_check_state(match, now_us);
 }
 
 static void refuse(const struct match_peer *peer, enum refusal refusal, const char *text) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     peer->match->host.send(peer->connection, VOLLEY_RELIABLE, bytes,
-                           refusal_write_for(bytes, peer->protocol, refusal, text));
+                           refusal_write(bytes, refusal, text));
     peer->match->host.close(peer->connection);
 }
 
@@ -139,7 +128,6 @@ static bool take_seat(struct match_peer *peer, const struct admission_request *r
     if (request->claims) memcpy(token_id, request->claims->id, sizeof token_id);
     bool unchanged = status->held && memcmp(status->token_id, token_id, sizeof token_id) == 0 &&
                      memcmp(status->ticket, request->hello->ticket, VOLLEY_TICKET_SIZE) == 0;
-    if (status->held && !unchanged) retire_ticket(&match->status, peer->seat);
     memcpy(status->ticket, request->hello->ticket, VOLLEY_TICKET_SIZE);
     memcpy(status->token_id, token_id, sizeof token_id);
     status->held = status->connected = true;
@@ -163,7 +151,6 @@ struct match_peer *match_admit(struct match *match, void *connection,
     if (!peer) return NULL;
     *peer = (struct match_peer){.match = match,
                                 .connection = connection,
-                                .protocol = request->hello->protocol,
                                 .seat = admission->seat,
                                 .build = request->hello->build,
                                 .allowance = &peer->own_allowance,
@@ -184,8 +171,4 @@ struct match_peer *match_admit(struct match *match, void *connection,
     match_announce(match, again ? MATCH_REJOINED : MATCH_JOINED, peer->seat, peer->player, "");
     peer_welcome(peer, request->hello);
     return peer;
-}
-
-uint32_t match_peer_protocol(const struct match_peer *peer) {
-    return peer->protocol;
 }

@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-    UNSENT_BYTES_MAX = 12 << 10,  // Waiting in a stream.
-    BACKLOG_BYTES_MAX = 48 << 10, // Undelivered by the transport, in protocol 1.
+    UNSENT_BYTES_MAX = 12 << 10, // Waiting in a stream.
     SNAPSHOT_INTERVAL_US = 1000000,
     SNAPSHOT_BURST = 4,
     LISTENING_US = 500000, // A peer that has been silent for longer gets no snapshot yet.
@@ -34,10 +33,6 @@ static void send_directly(const struct match_peer *peer, struct message *message
 
 // Out of memory, a stream has a gap. The client then finds a message out of turn, and says so.
 void peer_send(struct match_peer *peer, struct message *message) {
-    if (peer->protocol < 2) {
-        send_directly(peer, message);
-        return;
-    }
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     stream_queue(&peer->stream_out, bytes,
                  message_write(bytes, peer->match->timeline.rules->input_size, message));
@@ -54,14 +49,14 @@ void peer_welcome(struct match_peer *peer, const struct hello *hello) {
         .welcome = {.seat = peer->seat == VOLLEY_SPECTATOR ? VOLLEY_SEATS : (uint32_t)peer->seat,
                     .packs_kept = peer->packs_sent,
                     .setup = timeline->setup,
-                    .protocol = peer->protocol,
+                    .protocol = PROTOCOL_VERSION,
                     .resumes = timeline->resumes}};
     send_directly(peer, &message);
 }
 
 void match_offer_servers(struct match_peer *peer, const char *addresses) {
     struct message message = {.type = MESSAGE_SERVERS};
-    if (peer->protocol < 2 || peer->stream_out.unsent_bytes > STREAM_SPAN_BYTES) return;
+    if (peer->stream_out.unsent_bytes > STREAM_SPAN_BYTES) return;
     snprintf(message.text, sizeof message.text, "%s", addresses);
     peer_send(peer, &message);
 }
@@ -82,8 +77,8 @@ static bool is_loading(const struct match_peer *peer) {
 static void add_final_ticks(const struct match_peer *peer, struct datagram_down *datagram,
                             uint32_t room) {
     const struct match *match = peer->match;
-    bool all_as_sent = peer->protocol >= 2 && peer->seat != VOLLEY_SPECTATOR &&
-                       peer->final_ack + 1 >= peer->first_own_tick;
+    bool all_as_sent =
+        peer->seat != VOLLEY_SPECTATOR && peer->final_ack + 1 >= peer->first_own_tick;
     datagram->first_tick = peer->final_ack + 1;
     datagram->final_count = ticks_behind(peer) < room ? ticks_behind(peer) : room;
     for (uint32_t i = 0; i < datagram->final_count; i++) {
@@ -153,7 +148,7 @@ static void send_datagram(struct match_peer *peer, uint64_t now_us) {
 
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_down_for(&wire, peer->protocol, input_size, &datagram);
+    wire_datagram_down(&wire, input_size, &datagram);
     assert(wire_done(&wire));
     match->host.send(peer->connection, VOLLEY_UNRELIABLE, bytes, wire.at);
     if (loads_slowly) peer->quiet_periods = SLOW_LOAD_QUIET_PERIODS;
@@ -210,14 +205,8 @@ static void start_transfer(struct match_peer *peer, uint64_t now_us) {
 
 // ---- Messages ----
 
-static bool has_room(const struct match_peer *peer) {
-    if (peer->protocol >= 2) return peer->stream_out.unsent_bytes <= UNSENT_BYTES_MAX;
-    return peer->match->host.backlog(peer->connection) <= BACKLOG_BYTES_MAX;
-}
-
 static bool is_owed_joins(const struct match_peer *peer) {
-    return peer->protocol >= 2 &&
-           peer->last_join_sent < joins_number_at(&peer->match->timeline.joins, TICK_MAX);
+    return peer->last_join_sent < joins_number_at(&peer->match->timeline.joins, TICK_MAX);
 }
 
 // Of the joins before its own admission, a peer needs only the last of each seat, for the name.
@@ -234,7 +223,7 @@ static void send_joins(struct match_peer *peer) {
 
 static void send_messages(struct match_peer *peer, uint64_t now_us) {
     const struct match *match = peer->match;
-    if (!has_room(peer)) return;
+    if (peer->stream_out.unsent_bytes > UNSENT_BYTES_MAX) return;
     if (is_owed_joins(peer)) send_joins(peer);
     struct message message = {.type = MESSAGE_NOTICE};
     if (!peer->told_notice) {

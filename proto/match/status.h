@@ -5,8 +5,6 @@
 #include "proto/wire/claims.h"
 #include "proto/wire/tick_inputs.h"
 
-enum { FORMER_TICKETS_MAX = 8 };
-
 struct match_seat_status {
     bool held, connected;
 
@@ -38,15 +36,9 @@ struct match_status {
     struct match_seat_status seats[VOLLEY_SEATS];
 
     uint64_t instance;
-    uint64_t identity;     // `timeline_identity` with the first pack.
     uint32_t resumed_tick; // Where this server took the match up after another, or 0.
     uint32_t spectators_max;
-    bool needs_protocol_2;
     bool takes_newcomers; // False once JOINS_MAX players have joined.
-
-    // A ring of the tickets that have held a seat and no longer do. Secret.
-    uint8_t former_tickets[FORMER_TICKETS_MAX][VOLLEY_TICKET_SIZE];
-    uint32_t former_ticket_count;
 };
 
 #endif

@@ -68,7 +68,7 @@ static bool finish_record(struct buffer *out, uint8_t type, struct wire *payload
 bool record_header(struct buffer *out, const struct replay_header *header) {
     struct wire wire = wire_appender(out), payload = wire_appender(&(struct buffer){0});
     struct replay_header copy = *header;
-    wire_signature(&wire, &copy.format);
+    wire_signature(&wire, &(uint32_t){REPLAY_FORMAT});
     wire_replay_header(&payload, &copy);
     if (!finish_record(out, RECORD_HEADER, &payload) || !wire_done(&wire)) return false;
 
@@ -147,7 +147,6 @@ struct replay_header replay_header_for(const struct timeline *timeline, const ch
                                    .seed = timeline->setup.seed,
                                    .started_unix_s = started_unix_s,
                                    .build = build_of(timeline->rules),
-                                   .format = timeline_needs_setup(timeline) ? 2 : 1,
                                    .setup = timeline->setup};
     snprintf(header.rules, sizeof header.rules, "%s", timeline->rules->name);
     snprintf(header.match, sizeof header.match, "%s", match);

@@ -6,8 +6,8 @@
 #include "proto/wire/build.h"
 #include "proto/wire/message.h"
 
-// Format 2 is format 1 with records that a reader must not skip: settings, or joins that the game
-// acts on. A match that has neither is written as format 1, which every release can play.
+// Format 1, which is read and no longer written, has the same layout. Its matches have no settings
+// and no joins that the game acts on, and it may lack the setup record.
 enum { REPLAY_FORMAT = 2, RECORD_TICKS_MAX = 30, KEYFRAME_TICKS = 1800 };
 
 // These numbers are stored. A reader skips a type that it does not know.
@@ -29,7 +29,6 @@ struct replay_header {
     struct build build;
 
     // The format is in the signature. The rest, and the game's part of `build`, are RECORD_SETUP.
-    uint32_t format;
     struct match_setup setup;
 };
 

@@ -51,7 +51,6 @@ static bool read_resume(struct replay *replay, struct wire *wire) {
 static bool read_header(struct replay *replay, struct wire *wire) {
     struct replay_header *header = &replay->header;
     wire_replay_header(wire, header);
-    header->format = replay->format;
     header->setup.seed = header->seed;
     header->setup.instance = hash_bytes(wire->source, wire->size) | 1;
     return wire_done(wire);

@@ -54,7 +54,7 @@ void confirm_take_inputs(volley_session *session, const struct datagram_down *da
         }
         if (tick != session->known_tick + 1) continue;
         if (!take_final(session, &datagram->inputs[i], datagram->own_inputs_omitted)) return;
-        if (i + 1 < datagram->final_count || session->welcome.protocol < 2) continue;
+        if (i + 1 < datagram->final_count) continue;
         record_at(session, tick)->has_server_chain = true;
         record_at(session, tick)->server_chain = datagram->hash_chain;
     }
@@ -86,14 +86,11 @@ void confirm_verify(volley_session *session) {
     event_queue_settle(&session->events, session->verified_tick);
 }
 
-// A server of protocol 1 sends no hash, so there every confirmed tick is taken on trust.
 static void compare_with_server(volley_session *session, const struct tick_record *record) {
-    if (session->mismatch_tick != 0) return;
-    if (session->welcome.protocol < 2) {
+    if (session->mismatch_tick != 0 || !record->has_server_chain) return;
+    if (record->server_chain == (uint32_t)session->hash_chain) {
         confirm_verify(session);
-    } else if (record->has_server_chain && record->server_chain == (uint32_t)session->hash_chain) {
-        confirm_verify(session);
-    } else if (record->has_server_chain) {
+    } else {
         session->mismatch_tick = session->status.confirmed_tick;
     }
 }
@@ -102,7 +99,6 @@ static void compare_with_server(volley_session *session, const struct tick_recor
 // verified tick, and no later than the first mismatch.
 static bool is_evidence(const volley_session *session, uint32_t tick) {
     if (session->status.confirmed_tick - tick > session->options.history_ticks) return false;
-    if (session->welcome.protocol < 2) return true;
     return tick >= session->verified_tick && session->states.held_bytes <= UNVERIFIED_BYTES_MAX;
 }
 

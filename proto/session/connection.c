@@ -119,25 +119,10 @@ void volley_session_disconnected(volley_session *session, uint64_t now_us) {
 
 // ---- Refusals ----
 
-static bool fall_back_to_protocol_1(volley_session *session, volley_error *error) {
-    const struct hello *hello = &session->hello;
-    const struct match_request *request = &hello->request;
-    if (request->pack[0] || request->has_seed || request->settings[0] || hello->data[0] ||
-        strlen(hello->token) > PROTOCOL_1_TOKEN_MAX)
-        return volley_fail(error, "the server is too old to take a pack, a seed, settings or a "
-                                  "player's data: the server must be upgraded");
-    session->hello.protocol = 1;
-    session->status.refusal = "";
-    lose_connection(session, 0);
-    return true;
-}
-
 bool session_take_refusal(volley_session *session, const struct message *message,
                           volley_error *error) {
     enum refusal refusal = message->refusal;
     session->status.refusal = refusal < REFUSAL_COUNT ? refusal_label(refusal) : "unknown";
-    if (refusal == REFUSAL_PROTOCOL && session->hello.protocol > 1)
-        return fall_back_to_protocol_1(session, error);
     if (refusal_is_final(refusal)) return volley_fail(error, "%s", message->text);
 
     bool moved = refusal == REFUSAL_MOVED;

@@ -20,7 +20,4 @@ void session_observe(volley_session *session, const struct session_observer *obs
 // The build that the session will name in its hellos, for a host to add what only it can know.
 struct build *session_build(volley_session *session);
 
-// Makes a session offer an older protocol, before its first update.
-void session_offer_protocol(volley_session *session, uint32_t protocol);
-
 #endif

@@ -38,7 +38,6 @@ bool offline_start(volley_session *session, const volley_pack *files, volley_err
     *setup = (struct match_setup){.instance = 1, .seed = request->seed};
     memcpy(setup->settings, request->settings, sizeof setup->settings);
     session->connection = CONNECTION_OFFLINE;
-    session->welcome.protocol = PROTOCOL_VERSION;
     session->status.seat = session->options.seat == VOLLEY_ANY_SEAT ? 0 : session->options.seat;
     session->status.input_delay_ticks = 0;
 

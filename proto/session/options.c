@@ -1,4 +1,4 @@
-// Checks a session's options, whichever release's header the caller was built with.
+// Checks a session's options.
 #include "proto/session/options.h"
 
 #include "proto/wire/claims.h"
@@ -6,34 +6,19 @@
 
 #include <string.h>
 
-// The struct of the first release ended here.
-#define OPTIONS_BYTES_MIN offsetof(volley_session_options, pack)
-
+// A struct of another size has another layout, so it gets only its `size`, which is then refused.
 void volley_session_defaults(volley_session_options *options, size_t size) {
-    static const volley_session_options DEFAULTS = VOLLEY_SESSION_DEFAULTS;
-    if (size < sizeof options->size) return;
-    memset(options, 0, size);
-    memcpy(options, &DEFAULTS, size < sizeof DEFAULTS ? size : sizeof DEFAULTS);
+    if (size == sizeof *options) *options = (volley_session_options)VOLLEY_SESSION_DEFAULTS;
     options->size = size;
-}
-
-// A later release's options are all zero by default, and one that is set must not pass unnoticed.
-static bool check_size(const volley_session_options *given, volley_error *error) {
-    if (!given || given->size < OPTIONS_BYTES_MIN || given->size > 16 * sizeof *given)
-        return volley_fail(error, "the options must start from VOLLEY_SESSION_DEFAULTS");
-    for (size_t at = sizeof *given; at < given->size; at++)
-        if (((const uint8_t *)given)[at] != 0)
-            return volley_fail(error,
-                               "an option is set that Volley " VOLLEY_VERSION " does not have");
-    return true;
 }
 
 bool session_options_copy(volley_session_options *copy, const volley_session_options *given,
                           volley_error *error) {
-    if (!check_size(given, error)) return false;
-    volley_session_defaults(copy, sizeof *copy);
-    memcpy(copy, given, given->size < sizeof *copy ? given->size : sizeof *copy);
-    copy->size = sizeof *copy;
+    if (!given || given->size != sizeof *given)
+        return volley_fail(
+            error, "the options must start from VOLLEY_SESSION_DEFAULTS of Volley " VOLLEY_VERSION
+                   ": rebuild the program with its headers or binding");
+    *copy = *given;
     if (copy->seat < VOLLEY_ANY_SEAT || copy->seat >= VOLLEY_SEATS)
         return volley_fail(error, "there is no seat %d", copy->seat);
     if (copy->window_ticks < 1 || copy->window_ticks > WINDOW_TICKS_MAX)
@@ -59,8 +44,7 @@ static bool copy_name(char *copy, size_t capacity, const char *name, const char 
 
 bool session_options_to_hello(const volley_session_options *options, const volley_rules *rules,
                               struct hello *hello, volley_error *error) {
-    *hello = (struct hello){.protocol = PROTOCOL_VERSION,
-                            .seat = options->seat,
+    *hello = (struct hello){.seat = options->seat,
                             .build = build_of(rules),
                             .request = {.has_seed = options->has_seed, .seed = options->seed}};
     struct match_request *request = &hello->request;

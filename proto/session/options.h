@@ -1,4 +1,4 @@
-// Checks a session's options, whichever release's header the caller was built with.
+// Checks a session's options.
 #ifndef PROTO_SESSION_OPTIONS_H
 #define PROTO_SESSION_OPTIONS_H
 
@@ -6,8 +6,7 @@
 
 enum { WINDOW_TICKS_MAX = 120, HISTORY_TICKS_MAX = 600, DELAY_TICKS_MAX = 15 };
 
-// Copies as much as the caller's struct has, over the defaults, and checks the numbers. The strings
-// are still the caller's.
+// Checks the size and the numbers. The copy's strings are still the caller's.
 bool session_options_copy(volley_session_options *copy, const volley_session_options *given,
                           volley_error *error);
 

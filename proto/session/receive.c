@@ -11,10 +11,7 @@ static bool is_connected(const volley_session *session) {
 
 static bool check_welcome(volley_session *session, const struct welcome *welcome,
                           volley_error *error) {
-    const struct match_setup *before = &session->welcome.setup, *now = &welcome->setup;
-    if (welcome->protocol != session->hello.protocol)
-        return volley_fail(error, "the server answered in protocol %u",
-                           (unsigned)welcome->protocol);
+    if (!protocol_check(PROTOCOL_VERSION, welcome->protocol, error)) return false;
     if (welcome->packs_kept != 0 && welcome->packs_kept != session->timeline.pack_count)
         return volley_fail(error, "the server named packs that this client does not have");
 
@@ -23,13 +20,7 @@ static bool check_welcome(volley_session *session, const struct welcome *welcome
     if (session->status.seat != VOLLEY_ANY_SEAT && spectates == session_is_player(session))
         return volley_fail(error, "the server took this %s for a %s",
                            spectates ? "player" : "spectator", spectates ? "spectator" : "player");
-
-    // A server of protocol 1 seats a returning player in whichever match has the name by then.
-    bool other_instance = before->instance && now->instance && before->instance != now->instance;
-    if (!session->hello.rejoin || (before->seed == now->seed && !other_instance)) return true;
-    session_send(session, &(struct message){.type = MESSAGE_LEAVE});
-    session->status.refusal = refusal_label(REFUSAL_OVER);
-    return volley_fail(error, "%s", refusal_text(REFUSAL_OVER));
+    return true;
 }
 
 static bool receive_welcome(volley_session *session, const struct welcome *welcome,
@@ -111,7 +102,7 @@ static bool receive_join(volley_session *session, const struct join *join, volle
     confirm_show_match(session);
     bool has_run =
         join->tick > session->status.confirmed_tick && join->tick <= session->timeline.tick;
-    if (has_run && session->stale_tick == 0 && rules_complete(session->rules).join)
+    if (has_run && session->stale_tick == 0 && session->rules->join)
         session->stale_tick = join->tick;
     return true;
 }
@@ -162,7 +153,7 @@ static void receive_datagram(volley_session *session, const uint8_t *bytes, size
     struct datagram_down datagram;
     struct wire wire = wire_reader(bytes, size);
     datagram.final_count = 0;
-    wire_datagram_down_for(&wire, session->hello.protocol, session->rules->input_size, &datagram);
+    wire_datagram_down(&wire, session->rules->input_size, &datagram);
     if (!wire_done(&wire) || session->connection != CONNECTION_OPEN) return;
     time_sync_receive(&session->clock, &datagram, session->now_us);
     stream_take_ack(&session->stream_out, &datagram.stream_ack, session->now_us);
@@ -182,7 +173,7 @@ void volley_session_receive(volley_session *session, uint64_t now_us, volley_cha
     session->status.bytes_down += size;
     if (channel == VOLLEY_RELIABLE) {
         receive_message(session, bytes, size);
-    } else if (session->hello.protocol >= 2 && stream_is_segment(bytes, size)) {
+    } else if (stream_is_segment(bytes, size)) {
         session->ack_is_due |= stream_take_segment(&session->stream_in, bytes, size, now_us);
     } else {
         receive_datagram(session, bytes, size);

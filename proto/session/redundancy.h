@@ -19,8 +19,8 @@ struct redundancy {
     bool wants_every_repeat;
 };
 
-// Call it once for each datagram of protocol 2, which has all unacknowledged inputs and takes
-// `size` bytes so. Returns whether it has left some of them out.
+// Call it once for each datagram, which has all unacknowledged inputs and takes `size` bytes so.
+// Returns whether it has left some of them out.
 bool redundancy_trim(struct redundancy *redundancy, struct datagram_up *datagram, size_t size);
 
 #endif

@@ -26,10 +26,6 @@ void session_send(volley_session *session, struct message *message) {
 
 void session_send_in_stream(volley_session *session, struct message *message) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    if (session->hello.protocol < 2) {
-        session_send(session, message);
-        return;
-    }
     stream_queue(&session->stream_out, bytes,
                  message_write(bytes, session->rules->input_size, message));
 }
@@ -84,7 +80,7 @@ static void send_evidence(volley_session *session) {
 static size_t write_datagram(const volley_session *session, struct datagram_up *datagram,
                              uint8_t bytes[VOLLEY_MESSAGE_MAX]) {
     struct wire wire = wire_writer(bytes, VOLLEY_MESSAGE_MAX);
-    wire_datagram_up_for(&wire, session->hello.protocol, session->rules->input_size, datagram);
+    wire_datagram_up(&wire, session->rules->input_size, datagram);
     return wire.at;
 }
 
@@ -98,7 +94,7 @@ void session_send_datagram(volley_session *session) {
 
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     size_t size = write_datagram(session, &datagram, bytes);
-    if (session->hello.protocol >= 2 && redundancy_trim(&session->redundancy, &datagram, size))
+    if (redundancy_trim(&session->redundancy, &datagram, size))
         size = write_datagram(session, &datagram, bytes);
     send_bytes(session, VOLLEY_UNRELIABLE, bytes, size);
     session->sent_us = session->now_us;
@@ -118,7 +114,7 @@ void session_send_goodbye(volley_session *session, volley_phase phase) {
     if (phase != VOLLEY_FAILED) {
         message = (struct message){.type = MESSAGE_LEAVE, .leave = current_report(session)};
         session_send(session, &message);
-    } else if (session->connection == CONNECTION_OPEN && session->hello.protocol >= 2) {
+    } else if (session->connection == CONNECTION_OPEN) {
         message = (struct message){.type = MESSAGE_FAILURE};
         snprintf(message.text, sizeof message.text, "%s", session->message);
         session_send(session, &message);

@@ -87,10 +87,6 @@ struct build *session_build(volley_session *session) {
     return &session->hello.build;
 }
 
-void session_offer_protocol(volley_session *session, uint32_t protocol) {
-    session->hello.protocol = protocol;
-}
-
 // ---- Updating ----
 
 // The delay changes by one tick at a time, and only once the round trip is well past the threshold.

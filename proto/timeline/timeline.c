@@ -21,15 +21,15 @@ bool timeline_add_revision(struct timeline *timeline, struct pack *pack, volley_
 }
 
 static bool create_game(struct timeline *timeline, const void *content, volley_error *error) {
-    const volley_rules rules = rules_complete(timeline->rules);
+    const volley_rules *rules = timeline->rules;
     const char *settings = timeline->setup.settings;
-    if (settings[0] && !rules.configure)
-        return volley_fail(error, "the game '%s' takes no settings", rules.name);
-    timeline->game = rules.create(content, timeline->setup.seed);
+    if (settings[0] && !rules->configure)
+        return volley_fail(error, "the game '%s' takes no settings", rules->name);
+    timeline->game = rules->create(content, timeline->setup.seed);
     if (!timeline->game) return volley_fail(error, "out of memory");
 
     volley_error why = {"the game gives no reason"};
-    if (!settings[0] || rules.configure(timeline->game, settings, &why)) return true;
+    if (!settings[0] || rules->configure(timeline->game, settings, &why)) return true;
     return volley_fail(error, "the settings are refused: %s", why.message);
 }
 
@@ -102,30 +102,13 @@ static void seat_players(struct timeline *timeline) {
     uint32_t index = joins_first_from(joins, timeline->tick);
     for (; index < joins->count && joins->items[index].tick == timeline->tick; index++) {
         const struct join *join = &joins->items[index];
-        const volley_rules rules = rules_complete(timeline->rules);
+        const volley_rules *rules = timeline->rules;
         const volley_player player = {join->player, json_object_text(join->data)};
         float_mode mode;
         float_mode_enter(&mode);
-        if (rules.join) rules.join(timeline->game, (int)join->seat, &player);
+        if (rules->join) rules->join(timeline->game, (int)join->seat, &player);
         float_mode_leave(&mode);
     }
-}
-
-// Stands between a game and its listener, which sees events in today's layout.
-struct event_relay {
-    const volley_rules *rules;
-    const struct listener *listener;
-};
-
-static void relay_event(void *context, const volley_event *event) {
-    const struct event_relay *relay = context;
-    const volley_event complete = rules_complete_event(relay->rules, event);
-    relay->listener->emit(relay->listener->context, &complete);
-}
-
-static void relay_warning(void *context, const char *text) {
-    const struct event_relay *relay = context;
-    relay->listener->warn(relay->listener->context, text);
 }
 
 bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs *inputs,
@@ -134,10 +117,10 @@ bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs 
     timeline->tick++;
     seat_players(timeline);
     if (inputs->commands & COMMAND_PAUSED) return true;
-    struct event_relay relay = {timeline->rules, listener};
-    volley_step step = {.emit = listener && listener->emit ? relay_event : NULL,
-                        .listener = &relay,
-                        .warn = listener && listener->warn ? relay_warning : NULL};
+    volley_step step = {0};
+    if (listener)
+        step = (volley_step){
+            .emit = listener->emit, .listener = listener->context, .warn = listener->warn};
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         step.presence[seat] = inputs_presence(inputs, seat);
         if (step.presence[seat] == VOLLEY_SEAT_PLAYING)
@@ -195,10 +178,6 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
 }
 
 // ---- Reading ----
-
-bool timeline_needs_setup(const struct timeline *timeline) {
-    return timeline->setup.settings[0] || rules_complete(timeline->rules).join;
-}
 
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count) {
     const char *settings = timeline->setup.settings;

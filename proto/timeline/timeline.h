@@ -78,9 +78,6 @@ bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error);
 
-// Whether the game depends on settings or joins, which protocol 1 and replay format 1 cannot carry.
-bool timeline_needs_setup(const struct timeline *timeline);
-
 // Names the seed, the settings and the first `pack_count` packs, so that peers can tell if they
 // hold the same.
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count);

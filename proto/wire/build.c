@@ -37,10 +37,9 @@ struct build build_current(void) {
 }
 
 struct build build_of(const volley_rules *rules) {
-    const volley_rules complete = rules_complete(rules);
     struct build build = build_current();
-    text_copy_plain(build.game_build, sizeof build.game_build, complete.build);
-    text_copy_plain(build.game_compiler, sizeof build.game_compiler, complete.compiler);
+    text_copy_plain(build.game_build, sizeof build.game_build, rules->build);
+    text_copy_plain(build.game_compiler, sizeof build.game_compiler, rules->compiler);
     return build;
 }
 

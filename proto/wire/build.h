@@ -6,11 +6,11 @@
 #include "volley/rules.h"
 
 struct build {
-    char version[32];  // Of Volley: "0.1.0".
+    char version[32];  // Of Volley: "0.2.0".
     char compiler[48]; // Of Volley: "gcc 12.2.0".
     char cpu[48];      // "x86-64 avx2", "wasm32".
 
-    // The game's own. Each is "" where it is not known, as for a peer of protocol 1.
+    // The game's own. Each is "" where it is not known.
     char game_build[96], game_compiler[48]; // From its rules.
     char module[48]; // Names the file that holds its code. Only a host can fill this in.
 };
@@ -19,7 +19,7 @@ struct build {
 struct build build_current(void);
 struct build build_of(const volley_rules *rules);
 
-// Volley's part, and the game's, which protocol 1 and the replay's header have no room for.
+// Volley's part, and the game's, which a replay keeps in different records.
 void wire_build(struct wire *wire, struct build *build);
 void wire_game_build(struct wire *wire, struct build *build);
 

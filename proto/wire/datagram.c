@@ -14,7 +14,7 @@ enum {
     SHORT_RUNS_BYTES = 16, // Runs that are no longer than this are not worth trying to beat.
 };
 
-// The first byte in protocol 2. With STREAM_SEGMENT there, the bytes are no datagram.
+// The first byte. With STREAM_SEGMENT there, the bytes are no datagram.
 enum {
     HAS_STREAM_ACK = 0x01,
     SEAT_AS_DELTAS = 0x08, // Shifted left by the seat.
@@ -36,7 +36,7 @@ uint32_t datagram_ticks_max(size_t input_size) {
     return fit < DOWN_TICKS_MAX ? (uint32_t)fit : DOWN_TICKS_MAX;
 }
 
-// ---- Protocol 1 ----
+// ---- Headers ----
 
 static void wire_up_header(struct wire *wire, uint8_t flags, struct datagram_up *datagram) {
     wire_u8(wire, &datagram->sequence);
@@ -63,18 +63,7 @@ static void wire_down_header(struct wire *wire, struct datagram_down *datagram) 
     wire_require(wire, datagram->arrival_ms > INT32_MIN && datagram->arrival_ms < INT32_MAX);
 }
 
-void wire_datagram_up(struct wire *wire, size_t input_size, struct datagram_up *datagram) {
-    wire_up_header(wire, 0, datagram);
-    wire_tick_inputs(wire, input_size, datagram->inputs, datagram->input_count);
-}
-
-void wire_datagram_down(struct wire *wire, size_t input_size, struct datagram_down *datagram) {
-    wire_down_header(wire, datagram);
-    wire_tick_inputs(wire, input_size, datagram->inputs,
-                     datagram->final_count + datagram->ahead_count);
-}
-
-// ---- Protocol 2 ----
+// ---- Inputs ----
 
 // How one direction lays out its inputs, for the seats that `flags` has as deltas.
 typedef void inputs_layout(struct wire *wire, uint8_t flags, size_t input_size,
@@ -131,6 +120,8 @@ static uint8_t choose_deltas(inputs_layout *layout, size_t input_size, struct ti
     return measure_inputs(layout, flags, input_size, inputs, count) < as_runs ? flags : 0;
 }
 
+// ---- Whole datagrams ----
+
 static void wire_flags(struct wire *wire, uint8_t *flags, uint8_t all, struct stream_ack *ack) {
     if (!wire->reading && ack->newest > 0) *flags |= HAS_STREAM_ACK;
     wire_u8(wire, flags);
@@ -138,16 +129,8 @@ static void wire_flags(struct wire *wire, uint8_t *flags, uint8_t all, struct st
     if (*flags & HAS_STREAM_ACK) wire_stream_ack(wire, ack);
 }
 
-void wire_datagram_up_for(struct wire *wire, uint32_t protocol, size_t input_size,
-                          struct datagram_up *datagram) {
-    if (wire->reading) {
-        datagram->stream_ack = (struct stream_ack){0};
-        datagram->older_inputs_omitted = false;
-    }
-    if (protocol < 2) {
-        wire_datagram_up(wire, input_size, datagram);
-        return;
-    }
+void wire_datagram_up(struct wire *wire, size_t input_size, struct datagram_up *datagram) {
+    if (wire->reading) datagram->stream_ack = (struct stream_ack){0};
     uint8_t flags = 0;
     if (!wire->reading) {
         flags = choose_deltas(wire_inputs_up, input_size, datagram->inputs, datagram->input_count);
@@ -160,16 +143,10 @@ void wire_datagram_up_for(struct wire *wire, uint32_t protocol, size_t input_siz
     wire_inputs_up(wire, flags, input_size, datagram->inputs, datagram->input_count);
 }
 
-void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_size,
-                            struct datagram_down *datagram) {
+void wire_datagram_down(struct wire *wire, size_t input_size, struct datagram_down *datagram) {
     if (wire->reading) {
         datagram->stream_ack = (struct stream_ack){0};
         datagram->hash_chain = datagram->join_number = 0;
-        datagram->own_inputs_omitted = datagram->wants_every_repeat = false;
-    }
-    if (protocol < 2) {
-        wire_datagram_down(wire, input_size, datagram);
-        return;
     }
     uint8_t flags = 0;
     if (!wire->reading) {

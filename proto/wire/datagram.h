@@ -18,7 +18,6 @@ struct datagram_up {
     uint32_t first_input, input_count;
     struct tick_inputs inputs[UP_INPUTS_MAX]; // As seat 0's.
 
-    // Protocol 2 adds these.
     struct stream_ack stream_ack;
     bool older_inputs_omitted; // A later datagram repeats them: see session/redundancy.h.
 };
@@ -38,7 +37,6 @@ struct datagram_down {
     uint32_t first_tick, final_count, ahead_count;
     struct tick_inputs inputs[DOWN_TICKS_MAX];
 
-    // Protocol 2 adds these.
     struct stream_ack stream_ack;
     uint32_t hash_chain;     // The low half, at the last of these ticks that has run.
     uint32_t join_number;    // The client must have this join before it runs these ticks.
@@ -49,14 +47,7 @@ struct datagram_down {
 // How many ticks always fit in a datagram.
 uint32_t datagram_ticks_max(size_t input_size);
 
-// The layouts of protocol 1.
 void wire_datagram_up(struct wire *wire, size_t input_size, struct datagram_up *datagram);
 void wire_datagram_down(struct wire *wire, size_t input_size, struct datagram_down *datagram);
-
-// The layouts of `protocol`. A reader of protocol 1 finds zero in what protocol 2 adds.
-void wire_datagram_up_for(struct wire *wire, uint32_t protocol, size_t input_size,
-                          struct datagram_up *datagram);
-void wire_datagram_down_for(struct wire *wire, uint32_t protocol, size_t input_size,
-                            struct datagram_down *datagram);
 
 #endif

@@ -32,7 +32,6 @@ static void wire_hello(struct wire *wire, struct hello *hello) {
     wire_u64(wire, &hello->identity);
     wire_require(wire, hello->match[0] != '\0');
     hello->seat = (int)seat + VOLLEY_ANY_SEAT;
-    if (hello->protocol < 2) return;
 
     wire_u64(wire, &hello->instance);
     wire_game_build(wire, &hello->build);
@@ -43,38 +42,20 @@ static void wire_hello(struct wire *wire, struct hello *hello) {
     wire_json_object(wire, hello->request.settings, sizeof hello->request.settings);
 }
 
-// From protocol 2 on, a hello may be longer than a message, and travels in parts.
+// A hello may be longer than a message, and travels in parts.
 static void wire_part(struct wire *wire, bool *more, const uint8_t **bytes, size_t *size) {
     wire_bool(wire, more);
     wire_span(wire, bytes, size, PART_BYTES);
     wire_require(wire, !*more || *size == PART_BYTES);
 }
 
-static struct hello hello_for(const volley_rules *rules, const struct hello *hello) {
-    struct hello named = *hello;
-    snprintf(named.game, sizeof named.game, "%s", rules->name);
-    named.game_version = rules->version;
-    return named;
-}
-
-size_t hello_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], const volley_rules *rules,
-                   const struct hello *hello) {
-    struct wire wire = wire_writer(bytes, VOLLEY_MESSAGE_MAX);
-    struct hello named = hello_for(rules, hello);
-    named.protocol = 1;
-    wire_preamble(&wire, &named.protocol);
-    wire_hello(&wire, &named);
-    return wire.at;
-}
-
 void hello_send(const volley_rules *rules, const struct hello *hello,
                 void (*send)(void *context, const uint8_t *bytes, size_t size), void *context) {
     uint8_t whole[HELLO_BYTES_MAX], message[VOLLEY_MESSAGE_MAX];
-    if (hello->protocol < 2) {
-        send(context, message, hello_write(message, rules, hello));
-        return;
-    }
-    struct hello named = hello_for(rules, hello);
+    uint32_t protocol = PROTOCOL_VERSION;
+    struct hello named = *hello;
+    snprintf(named.game, sizeof named.game, "%s", rules->name);
+    named.game_version = rules->version;
     struct wire body = wire_writer(whole, sizeof whole);
     wire_hello(&body, &named);
     assert(wire_done(&body));
@@ -83,7 +64,7 @@ void hello_send(const volley_rules *rules, const struct hello *hello,
         const uint8_t *part = whole + at;
         size_t size = more ? PART_BYTES : body.at - at;
         struct wire wire = wire_writer(message, sizeof message);
-        wire_preamble(&wire, &named.protocol);
+        wire_preamble(&wire, &protocol);
         wire_part(&wire, &more, &part, &size);
         send(context, message, wire.at);
     }
@@ -91,13 +72,11 @@ void hello_send(const volley_rules *rules, const struct hello *hello,
 
 static enum hello_progress take_message(struct buffer *parts, struct wire *wire,
                                         struct hello *hello) {
-    uint32_t offered = 0;
-    wire_preamble(wire, &offered);
-    *hello = (struct hello){.protocol = offered < PROTOCOL_VERSION ? offered : PROTOCOL_VERSION};
-    if (offered < 2) {
-        wire_hello(wire, hello);
-        return wire_done(wire) ? HELLO_READ : HELLO_MALFORMED;
-    }
+    *hello = (struct hello){0};
+    wire_preamble(wire, &hello->protocol);
+    if (wire->failed) return HELLO_MALFORMED;
+    if (hello->protocol != PROTOCOL_VERSION) return HELLO_OTHER_PROTOCOL;
+
     bool more = false;
     const uint8_t *part = NULL;
     size_t size = 0;
@@ -106,10 +85,9 @@ static enum hello_progress take_message(struct buffer *parts, struct wire *wire,
     if (!buffer_append(parts, part, size)) return HELLO_MALFORMED;
     if (more) return HELLO_INCOMPLETE;
 
-    // What a later protocol has appended is left unread.
     struct wire body = wire_reader(parts->bytes, parts->size);
     wire_hello(&body, hello);
-    return body.failed ? HELLO_MALFORMED : HELLO_READ;
+    return wire_done(&body) ? HELLO_READ : HELLO_MALFORMED;
 }
 
 enum hello_progress hello_receive(struct buffer *parts, const uint8_t *bytes, size_t size,
@@ -118,6 +96,14 @@ enum hello_progress hello_receive(struct buffer *parts, const uint8_t *bytes, si
     enum hello_progress progress = take_message(parts, &wire, hello);
     if (progress != HELLO_INCOMPLETE) buffer_free(parts);
     return progress;
+}
+
+bool protocol_check(uint32_t of_client, uint32_t of_server, volley_error *error) {
+    if (of_client == of_server) return true;
+    return volley_fail(
+        error,
+        "the server speaks protocol %u, and this client protocol %u: the %s must be upgraded",
+        of_server, of_client, of_client < of_server ? "client" : "server");
 }
 
 bool hello_is_for(const struct hello *hello, const volley_rules *rules, volley_error *error) {

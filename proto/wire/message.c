@@ -17,15 +17,10 @@ void wire_result(struct wire *wire, volley_result *result) {
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) wire_u64(wire, &result->score[seat]);
 }
 
-// A welcome of protocol 1 ends after the seed.
 static void wire_welcome(struct wire *wire, struct welcome *welcome) {
     wire_count(wire, &welcome->seat, VOLLEY_SEATS);
     wire_count(wire, &welcome->packs_kept, REVISIONS_MAX + 1);
     wire_u64(wire, &welcome->setup.seed);
-    if (wire->reading ? !wire_has_more(wire) : welcome->protocol < 2) {
-        welcome->protocol = 1;
-        return;
-    }
     wire_count(wire, &welcome->protocol, UINT8_MAX);
     wire_u64(wire, &welcome->setup.instance);
     wire_resumes(wire, &welcome->resumes);

@@ -23,7 +23,7 @@ enum message_type {
     MESSAGE_END,
     MESSAGE_PAUSE,
     MESSAGE_LEAVE,
-    MESSAGE_JOIN, // Protocol 2 adds these.
+    MESSAGE_JOIN,
     MESSAGE_SERVERS,
     MESSAGE_FAILURE
 };
@@ -51,7 +51,7 @@ struct message {
         struct welcome {
             uint32_t seat; // VOLLEY_SEATS for a spectator.
             uint32_t packs_kept;
-            struct match_setup setup; // In protocol 1, only the seed.
+            struct match_setup setup;
             uint32_t protocol;
             struct resumes resumes;
         } welcome;

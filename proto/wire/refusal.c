@@ -26,22 +26,8 @@ bool refusal_is_final(enum refusal refusal) {
     return refusal >= REFUSAL_COUNT || !TABLE[refusal].retry;
 }
 
-size_t refusal_write_for(uint8_t bytes[VOLLEY_MESSAGE_MAX], uint32_t protocol, enum refusal refusal,
-                         const char *text) {
+size_t refusal_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], enum refusal refusal, const char *text) {
     struct message message = {.type = MESSAGE_REFUSAL, .refusal = refusal};
     snprintf(message.text, sizeof message.text, "%s", text ? text : refusal_text(refusal));
-
-    // A client of protocol 1 gives up on a number that it does not know, and shows the text.
-    if (protocol < 2 && refusal == REFUSAL_MOVED) {
-        snprintf(message.text, sizeof message.text,
-                 "%s, %s, and this client is too old to follow it there", refusal_text(refusal),
-                 text ? text : "");
-    } else if (protocol < 2 && refusal > REFUSAL_INTERNAL && !refusal_is_final(refusal)) {
-        message.refusal = REFUSAL_TIMEOUT;
-    }
     return message_write(bytes, 1, &message);
-}
-
-size_t refusal_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], enum refusal refusal, const char *text) {
-    return refusal_write_for(bytes, 1, refusal, text);
 }

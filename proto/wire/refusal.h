@@ -26,7 +26,6 @@
     X(RATE, "rate", true, "too many messages")                                        \
     X(TIMEOUT, "timeout", true, "nothing was heard for too long")                     \
     X(INTERNAL, "internal", true, "the server is out of memory")                      \
-    /* Protocol 2 adds these. */                                                      \
     X(NO_MATCH_YET, "no_match_yet", true, "there is no such match yet")               \
     X(RESUMING, "resuming", true, "the match is being resumed")                       \
     X(MOVED, "moved", true, "the match is on another server")                         \
@@ -45,12 +44,8 @@ const char *refusal_text(enum refusal refusal);
 // True for a number that this build does not know, too.
 bool refusal_is_final(enum refusal refusal);
 
-// Writes a refusal for the reliable channel, as a client of `protocol` will understand it, and
-// returns its size. A NULL `text` is the table's. For REFUSAL_MOVED, `text` is the address to dial.
-size_t refusal_write_for(uint8_t bytes[VOLLEY_MESSAGE_MAX], uint32_t protocol, enum refusal refusal,
-                         const char *text);
-
-// The same for a client that has sent no hello. The layout is the same in every protocol.
+// Writes a refusal for the reliable channel, in the layout that every protocol shares, and returns
+// its size. A NULL `text` is the table's. For REFUSAL_MOVED, `text` is the address to dial.
 size_t refusal_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], enum refusal refusal, const char *text);
 
 #endif

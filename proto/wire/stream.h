@@ -1,8 +1,7 @@
 // Messages in order and without loss, over the unreliable channel, under congestion control.
 //
-// Protocol 2 sends packs, snapshots and evidence this way. A transport's own reliable channel
-// cannot be told to keep a bottleneck's queue short, and ENet's waits twice as long after each
-// loss.
+// Packs, snapshots and evidence travel this way. A transport's own reliable channel cannot be told
+// to keep a bottleneck's queue short, and ENet's waits twice as long after each loss.
 //
 // The messages, each after its 16-bit size, make one run of bytes. A segment carries some of them,
 // and a number that is new even when the bytes are not, so that an acknowledgement always tells

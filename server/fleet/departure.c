@@ -12,12 +12,6 @@
 // Of one pass, for stopping matches. The rest wait their turn, and play on until then.
 enum { PASS_SHARE_US = 8000 };
 
-static void note_old_client(void *found, void *given) {
-    const struct connection *connection = given;
-    *(bool *)found |= connection->protocol < 2 && connection->is_player;
-}
-
-// A player of protocol 1 cannot follow a match, which therefore stays until it is over.
 static struct peer *find_heir(struct holding *holding) {
     struct fleet *fleet = &holding->server->fleet;
     if (!lease_is_held(&fleet->lease, holding->server->now_us)) return NULL;
@@ -27,10 +21,7 @@ static struct peer *find_heir(struct holding *holding) {
     char with_pack[PACK_KEY_BYTES];
     pack_key(with_pack, room->game->rules, room->identity.pack);
     const bool has_begun = match_status(room->match)->tick > 0;
-    struct peer *heir = roster_find_room(&fleet->roster, has_begun ? holding->game : with_pack);
-    bool has_old_client = false;
-    if (heir) match_each_connection(room->match, note_old_client, &has_old_client);
-    return has_old_client ? NULL : heir;
+    return roster_find_room(&fleet->roster, has_begun ? holding->game : with_pack);
 }
 
 bool departure_is_likely(struct holding *holding) {

@@ -55,7 +55,7 @@ bool visit_send_to_peer_with_game(struct connection *connection, const struct he
     char game[GAME_KEY_BYTES];
     game_key(game, hello->game, hello->game_version);
     const struct peer *peer = roster_roomiest(&connection->server->fleet.roster, game);
-    if (peer && hello->protocol >= 2) redirect(connection, &peer->endpoints);
+    if (peer) redirect(connection, &peer->endpoints);
     return connection->closed;
 }
 
@@ -89,7 +89,6 @@ static void follow_route(struct visit *visit, const struct found_match *found) {
     }
     facts.is_player = (server->keyed ? connection->claims.seat : hello->seat) != VOLLEY_SPECTATOR;
     facts.rejoins = hello->rejoin;
-    facts.peer_has_room &= hello->protocol >= 2;
 
     const struct endpoints owner = endpoints_of_advert(found->owner_advert);
     switch (route_decide(&facts)) {

@@ -99,10 +99,10 @@ static void describe_stats(cJSON *object, const struct timeline *timeline) {
     stats.seats = cJSON_AddArrayToObject(tree, "seats");
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
         cJSON_AddItemToArray(stats.seats, cJSON_CreateObject());
-    if (!timeline || !rules_complete(timeline->rules).stats) return;
+    if (!timeline || !timeline->rules->stats) return;
     float_mode mode;
     float_mode_enter(&mode);
-    rules_complete(timeline->rules).stats(timeline->game, add_stat, &stats);
+    timeline->rules->stats(timeline->game, add_stat, &stats);
     float_mode_leave(&mode);
 }
 

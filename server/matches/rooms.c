@@ -46,11 +46,6 @@ static void send_to_connection(void *context, volley_channel channel, const uint
     connection->methods->send(connection, channel, bytes, size);
 }
 
-static size_t backlog_of_connection(void *context) {
-    const struct connection *connection = context;
-    return connection->methods->backlog(connection);
-}
-
 static void close_connection(void *context) {
     connection_close(context);
 }
@@ -144,7 +139,6 @@ struct room *room_adopt(struct server *server, const struct room_plan *plan,
     const struct match_host host = {.context = room,
                                     .shared = &rooms->shared,
                                     .send = send_to_connection,
-                                    .backlog = backlog_of_connection,
                                     .close = close_connection,
                                     .report = report_event,
                                     .ticked = note_tick,

@@ -30,7 +30,7 @@ void connection_refuse(struct connection *connection, enum refusal refusal, cons
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     server->metrics.refusals[refusal]++;
     connection->methods->send(connection, VOLLEY_RELIABLE, bytes,
-                              refusal_write_for(bytes, connection->protocol, refusal, text));
+                              refusal_write(bytes, refusal, text));
     connection_close(connection);
     if (!rate_limit_take(&server->refusals_logged, server->now_us, LOG_INTERVAL_US, LOG_BURST))
         return;

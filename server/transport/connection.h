@@ -18,9 +18,7 @@ struct connection {
     uint64_t opened_us;      // Or, once `closed`, when that was.
     bool closed;
     struct buffer hello_parts; // Until the hello is whole.
-    uint32_t protocol;         // 0 until then.
     struct visit *visit;       // While its hello waits for the fleet.
-    bool is_player;
 
     // Set by a transport that encrypts: the token that the connection's keys came from.
     bool verified;
@@ -30,7 +28,6 @@ struct connection {
 struct connection_methods {
     void (*send)(struct connection *connection, volley_channel channel, const uint8_t *bytes,
                  size_t size);
-    size_t (*backlog)(const struct connection *connection);
     void (*close)(struct connection *connection); // After what is queued.
     bool dials_urls; // Its client is sent on to a URL, and not to a HOST:PORT.
     bool (*takes_spectator)(const struct connection *connection); // NULL if it always does.

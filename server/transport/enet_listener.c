@@ -68,17 +68,12 @@ static void send_message(struct connection *connection, volley_channel channel,
                   channel, bytes, size);
 }
 
-static size_t backlog(const struct connection *connection) {
-    const struct slot *slot = (const struct slot *)connection;
-    return endpoint_backlog(slot->endpoint, slot->peer);
-}
-
 static void hang_up(struct connection *connection) {
     struct slot *slot = (struct slot *)connection;
     endpoint_disconnect(slot->endpoint, slot->peer);
 }
 
-static const struct connection_methods METHODS = {send_message, backlog, hang_up};
+static const struct connection_methods METHODS = {send_message, hang_up};
 
 // ---- Receiving ----
 
@@ -111,7 +106,7 @@ static void receive_encrypted(struct slot *slot, volley_channel channel, const u
     if (size > 0) {
         connection->verified = true;
         connection_receive(connection, channel, plain, size);
-    } else if (channel == VOLLEY_RELIABLE && !connection->peer) {
+    } else if (channel == VOLLEY_RELIABLE && !connection->verified) {
         connection_refuse(connection, REFUSAL_TOKEN_INVALID, NULL);
     } else if (channel == VOLLEY_RELIABLE) {
         connection_lost(connection);

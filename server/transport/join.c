@@ -65,7 +65,6 @@ static void gather_facts(struct arrival *arrival) {
         .match = arrival->room ? match_status(arrival->room->match) : NULL,
         .resuming = recovery_has_match(&server->recovery, hello->match),
         .instance_began = instance_began,
-        .game_needs_protocol_2 = rules_complete(arrival->game->rules).join != NULL,
         .why_not_create = REFUSAL_SETUP,
         .can_spectate = has_room_for_spectator(connection),
     };
@@ -146,7 +145,6 @@ static void let_in(const struct arrival *arrival, const struct admission *admiss
         connection_refuse(connection, REFUSAL_INTERNAL, NULL);
         return;
     }
-    connection->is_player = admission->verdict == ADMIT_SEAT;
     if (arrival->request.claims) note_token_use(arrival);
     if (room->holding) holding_offer_servers(room->holding, connection);
 }
@@ -154,7 +152,6 @@ static void let_in(const struct arrival *arrival, const struct admission *admiss
 bool join_try(struct connection *connection, const struct hello *hello, bool fleet_has_none) {
     struct server *server = connection->server;
     struct arrival arrival = {connection, hello};
-    connection->protocol = hello->protocol;
     arrival.game = catalog_find_game(&server->catalog, hello->game, hello->game_version);
     if (!arrival.game) {
         if (visit_send_to_peer_with_game(connection, hello)) return true;
@@ -189,4 +186,7 @@ void connection_receive(struct connection *connection, volley_channel channel, c
     if (progress == HELLO_READ && !join_try(connection, &hello, false))
         visit_begin(connection, &hello);
     if (progress == HELLO_MALFORMED) connection_refuse(connection, REFUSAL_MALFORMED, NULL);
+    volley_error why;
+    if (progress == HELLO_OTHER_PROTOCOL && !protocol_check(hello.protocol, PROTOCOL_VERSION, &why))
+        connection_refuse(connection, REFUSAL_PROTOCOL, why.message);
 }

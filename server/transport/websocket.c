@@ -21,14 +21,12 @@ static struct websocket *websocket_of(const struct connection *connection) {
     return ((const struct websocket_connection *)connection)->websocket;
 }
 
-static size_t backlog(const struct connection *connection) {
-    return websocket_backlog(websocket_of(connection));
-}
-
 static void send_message(struct connection *connection, volley_channel channel,
                          const uint8_t *bytes, size_t size) {
     assert(size <= VOLLEY_MESSAGE_MAX);
-    if (channel == VOLLEY_UNRELIABLE && backlog(connection) > FRESH_QUEUE_BYTES) return;
+    if (channel == VOLLEY_UNRELIABLE &&
+        websocket_backlog(websocket_of(connection)) > FRESH_QUEUE_BYTES)
+        return;
     uint8_t payload[1 + VOLLEY_MESSAGE_MAX];
     payload[0] = (uint8_t)channel;
     memcpy(payload + 1, bytes, size);
@@ -44,8 +42,8 @@ static bool takes_spectator(const struct connection *connection) {
 }
 
 static void *open_connection(void *server, struct websocket *websocket) {
-    static const struct connection_methods METHODS = {
-        send_message, backlog, hang_up, .dials_urls = true, .takes_spectator = takes_spectator};
+    static const struct connection_methods METHODS = {send_message, hang_up, .dials_urls = true,
+                                                      .takes_spectator = takes_spectator};
     struct websocket_connection *opened = malloc(sizeof *opened);
     if (opened) *opened = (struct websocket_connection){{server, &METHODS}, websocket};
     return opened;

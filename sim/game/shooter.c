@@ -196,44 +196,36 @@ static void stats(const void *played, volley_stat *add, void *result) {
 static const volley_pack *const PACKS[] = {&aurora_pack, &embers_pack, &destroids_pack, NULL};
 
 // `version` rises with bs_sim_version too.
-// clang-format off
-#define RULES_WITH_ABI(number) {                \
-    .abi = (number),                            \
-    .name = "shooter",                          \
-    .version = 1,                               \
-    .input_size = 1,                            \
-    .press_mask = {VOLLEY_SHOOTER_BOMB},        \
-    .packs = PACKS,                             \
-    .load = content_load,                       \
-    .unload = content_unload,                   \
-    .create = create,                           \
-    .destroy = destroy,                         \
-    .step = step,                               \
-    .save = game_save,                          \
-    .restore = game_restore,                    \
-    .describe = game_describe,                  \
-    .result = result,                           \
-    .reload = content_reload,                   \
-    .position = position,                       \
-    .bot = bot_play,                            \
-    .trace = presentation_trace,                \
-    .explain = presentation_explain,            \
-    .add_builtins = content_add_builtins,       \
-    .configure = settings_apply,                \
-    .stats = stats,                             \
-    .gather = content_gather,                   \
-    .check = kinds_check,                       \
-    .sample_settings = SAMPLE_SETTINGS,         \
-    .compiler = VOLLEY_COMPILER,                \
-}
-// clang-format on
+static const volley_rules RULES = {
+    .abi = VOLLEY_RULES_ABI,
+    .name = "shooter",
+    .version = 1,
+    .input_size = 1,
+    .press_mask = {VOLLEY_SHOOTER_BOMB},
+    .packs = PACKS,
+    .load = content_load,
+    .unload = content_unload,
+    .create = create,
+    .destroy = destroy,
+    .step = step,
+    .save = game_save,
+    .restore = game_restore,
+    .describe = game_describe,
+    .result = result,
+    .reload = content_reload,
+    .position = position,
+    .bot = bot_play,
+    .trace = presentation_trace,
+    .explain = presentation_explain,
+    .add_builtins = content_add_builtins,
+    .configure = settings_apply,
+    .stats = stats,
+    .gather = content_gather,
+    .check = kinds_check,
+    .sample_settings = SAMPLE_SETTINGS,
+    .compiler = VOLLEY_COMPILER,
+};
 
-const volley_rules *volley_shooter_rules_for(uint32_t abi) {
-    static const volley_rules TABLES[VOLLEY_RULES_ABI] = {RULES_WITH_ABI(1), RULES_WITH_ABI(2)};
-    return &TABLES[abi >= 1 && abi < VOLLEY_RULES_ABI ? abi - 1 : VOLLEY_RULES_ABI - 1];
-}
-
-#undef volley_shooter_rules
 const volley_rules *volley_shooter_rules(void) {
-    return volley_shooter_rules_for(1);
+    return &RULES;
 }

@@ -1,4 +1,4 @@
-// Measures Volley beside its peers and its last release, and prints Markdown tables. With --write,
+// Measures Volley beside its peers, and prints Markdown tables. With --write,
 // each table also replaces the one between its markers in the manual.
 // Usage: node tests/bench/bench.js [--write] [PART...], where a part is one of PARTS, or `plot`
 import { execFileSync } from 'node:child_process';
@@ -11,8 +11,8 @@ import { benchJoin } from '../transport/join-bench.js';
 import { benchClient } from './client.js';
 import { benchGames } from './games.js';
 import { plot } from './plot.js';
+import { benchProgram } from './programs.js';
 import { benchServer } from './server.js';
-import { VERSIONS, installRelease } from './versions.js';
 import { benchVm } from './vm.js';
 
 const MANUAL = 'docs/performance.md';
@@ -21,7 +21,7 @@ const MANUAL = 'docs/performance.md';
 const PARTS = {
   vm: benchVm,
   games: benchGames,
-  net: () => ({ net: execFileSync(VERSIONS.today.bench('net'), { encoding: 'utf8' }) }),
+  net: () => ({ net: execFileSync(benchProgram('net'), { encoding: 'utf8' }) }),
   client: benchClient,
   join: benchJoin,
   server: benchServer,
@@ -47,7 +47,6 @@ if (unknown) {
 
 const everything = writes ? known : Object.keys(PARTS);
 try {
-  installRelease();
   console.log(`${cpus()[0].model}, ${cpus().length} cores`);
   for (const part of named.length > 0 ? named : everything) {
     if (part === 'plot') plot();

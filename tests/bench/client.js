@@ -1,19 +1,21 @@
-// What a match costs a player, with real processes and sockets, beside the last release.
+// What a match costs a player, with real processes and sockets, beside what it may cost.
 import { readFileSync } from 'node:fs';
 
-import { FREE_PORTS, Process, folder, listening, reached, volley } from '../support/processes.js';
-import { table, times, us } from './table.js';
-import { VERSIONS } from './versions.js';
-
-/** @typedef {import('./versions.js').Version} Version */
+import {
+  FREE_PORTS, Process, VOLLEY, VOLLEYD, folder, listening, reached, volley,
+} from '../support/processes.js';
+import { benchProgram } from './programs.js';
+import { FRAME_US, percent, table, us } from './table.js';
 
 const [FRAME_TURNS, FRAME_TRIES, FRAME_SAMPLES_MIN] = [4, 5, 50];
 const ROLLBACK_DELAY_MS = 55; // Each way. With the waits for a frame, that makes 8 ticks.
 const MEMORY_TICKS = 900;
+const MEMORY_BUDGET_MB = 32;
+const TRAFFIC_BUDGET_KB_S = 8; // 64 kbit/s, the narrowest link that the tests play on.
 const TRAFFIC_TICKS = [120, 1020];
 
-/** @param {Version} version @param {string} script */
-function serveScript(version, script) {
+/** @param {string} script */
+function serveScript(script) {
   const pack = folder({
     'main.bs': readFileSync(`tests/bench/${script}.bs`),
     'game.json': JSON.stringify({
@@ -21,7 +23,7 @@ function serveScript(version, script) {
       ship: { safe_ticks: 36_000 },
     }),
   });
-  return listening(new Process(version.volleyd, [...FREE_PORTS, '--pack', pack]));
+  return listening(new Process(VOLLEYD, [...FREE_PORTS, '--pack', pack]));
 }
 
 /** @param {{address: string}} server @param {number} delayMs */
@@ -34,13 +36,13 @@ async function relayTo(server, delayMs) {
 /**
  * The depth of rollbacks also depends on how the clocks' ticks happen to line up, so a match may
  * have too few that are 8 deep.
- * @param {Version} version @param {string} script
+ * @param {string} script
  */
-async function frameCost(version, script) {
+async function frameCost(script) {
   for (let tries = 0; tries < FRAME_TRIES; tries++) {
-    const server = await serveScript(version, script);
+    const server = await serveScript(script);
     const { relay, address } = await relayTo(server, ROLLBACK_DELAY_MS);
-    const figures = await new Process(version.bench('frames'), [address, 'bench']).output();
+    const figures = await new Process(benchProgram('frames'), [address, 'bench']).output();
     await Promise.all([relay.stop(), server.stop()]);
     const [samples, median] = figures.split(' ').map(Number);
     if (samples >= FRAME_SAMPLES_MIN) return median;
@@ -48,28 +50,22 @@ async function frameCost(version, script) {
   throw new Error('too few rollbacks were 8 ticks deep');
 }
 
-/**
- * The versions play at one time, because a shared host changes the cost from minute to minute.
- * @param {string} script
- */
-async function frameCosts(script) {
-  const means = [0, 0];
-  for (let turn = 0; turn < FRAME_TURNS; turn++) {
-    const costs = await Promise.all(Object.values(VERSIONS).map((each) => frameCost(each, script)));
-    for (const [index, cost] of costs.entries()) means[index] += cost / FRAME_TURNS;
-  }
-  return means;
+/** @param {string} script */
+async function meanFrameCost(script) {
+  let mean = 0;
+  for (let turn = 0; turn < FRAME_TURNS; turn++) mean += await frameCost(script) / FRAME_TURNS;
+  return mean;
 }
 
 /** @param {string} program @param {string} address @param {number} seat @param {string[]} more */
 const startBot = (program, address, seat, ...more) => new Process(program, ['bot', '--connect',
   address, '--match', 'bench', '--seat', seat, '--progress', '--json', ...more]);
 
-/** The larger of two bots' peaks, in megabytes. @param {Version} version */
-async function botMemory(version) {
-  const server = await serveScript(version, 'field');
+/** The larger of two bots' peaks, in megabytes. */
+async function botMemory() {
+  const server = await serveScript('field');
   const { relay, address } = await relayTo(server, 50);
-  const bots = [0, 1].map((seat) => startBot(version.volley, address, seat));
+  const bots = [0, 1].map((seat) => startBot(VOLLEY, address, seat));
   await Promise.all(bots.map((bot) => reached(bot, MEMORY_TICKS)));
   const peaks = bots.map(({ child }) =>
     Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]));
@@ -102,31 +98,24 @@ async function traffic(tool, [program, ...args]) {
   return ['bytes_up', 'bytes_down'].map((way) => (last[way] - first[way]) / seconds / 1000);
 }
 
-/** @param {Version} version */
-const shooterTraffic = (version) => traffic(version.volley, [version.volleyd]);
-
-/** @param {Version} version */
-const stickTraffic = (version) =>
-  traffic(version.bench('sticks'), [version.bench('sticks'), 'serve']);
-
 export async function benchClient() {
-  const versions = Object.values(VERSIONS);
+  /** @param {string} what @param {number} cost @param {number} budget @param {Function} text */
+  const row = (what, cost, budget, text) =>
+    [what, text(cost), text(budget), percent(cost / budget)];
   const rows = [];
   for (const script of ['field', 'swarm']) {
-    const [today, release] = await frameCosts(script);
-    rows.push([`a frame with an 8-tick rollback, of \`${script}.bs\``, us(today), us(release),
-      times(today, release)]);
+    rows.push(row(`a frame with an 8-tick rollback, of \`${script}.bs\``,
+      await meanFrameCost(script), FRAME_US, us));
   }
-  const memory = await Promise.all(versions.map(botMemory));
-  rows.push(["a bot's peak memory, in a match of `field.bs`",
-    ...memory.map((megabytes) => `${megabytes.toFixed(0)} MB`), times(memory[0], memory[1])]);
+  rows.push(row("a bot's peak memory, in a match of `field.bs`", await botMemory(),
+    MEMORY_BUDGET_MB, (megabytes) => `${megabytes.toFixed(0)} MB`));
 
-  for (const [game, measure] of
-    Object.entries({ 'the shooter': shooterTraffic, 'two analog sticks': stickTraffic })) {
-    const [today, release] = await Promise.all(versions.map(measure));
-    rows.push(...['up', 'down'].map((way, index) => [`traffic ${way}, ${game}`,
-      ...[today, release].map((rates) => `${rates[index].toFixed(1)} kB/s`),
-      times(today[index], release[index])]));
+  const sticks = benchProgram('sticks');
+  for (const [game, tool, serve] of
+    [['the shooter', VOLLEY, [VOLLEYD]], ['two analog sticks', sticks, [sticks, 'serve']]]) {
+    const rates = await traffic(tool, serve);
+    rows.push(...['up', 'down'].map((way, index) => row(`traffic ${way}, ${game}`, rates[index],
+      TRAFFIC_BUDGET_KB_S, (rate) => `${rate.toFixed(1)} kB/s`)));
   }
-  return { client: table(['for one player', 'Volley', 'last release', 'ratio'], rows) };
+  return { client: table(['for one player', 'Volley', 'budget', 'share'], rows) };
 }

@@ -1,10 +1,10 @@
-// The whole shooter on the boss of each pack, beside the last release.
+// The whole shooter on the boss of each pack.
 import { readFileSync, readdirSync } from 'node:fs';
 
 import { folder } from '../support/processes.js';
-import { count, table, times } from './table.js';
+import { benchProgram } from './programs.js';
+import { FRAME_US, count, percent, table } from './table.js';
 import { bestOfTurns } from './turns.js';
-import { VERSIONS } from './versions.js';
 
 // A pack, and the function of an entry of its playlist. Of several such entries, the last counts.
 const BOSSES = [['aurora', 'borealis'], ['aurora', 'warden'], ['embers', 'boss-wave'],
@@ -26,17 +26,14 @@ function bossAlone(pack, run) {
 }
 
 export function benchGames() {
-  const best = bestOfTurns(Object.fromEntries(BOSSES.flatMap(([pack, run]) => {
-    const files = bossAlone(pack, run);
-    return Object.entries(VERSIONS).map(([name, version]) =>
-      [`${run} ${name}`, [version.bench('game'), ...files]]);
-  })));
+  const best = bestOfTurns(Object.fromEntries(
+    BOSSES.map(([pack, run]) => [run, [benchProgram('game'), ...bossAlone(pack, run)]])));
   return {
-    bosses: table(['a step and a save of', 'mean bullets', 'Volley', 'last release', 'ratio'],
+    bosses: table(['a step and a save of', 'mean bullets', 'Volley', 'of a tick at 60 Hz'],
       BOSSES.map(([pack, run]) => {
-        const [[bullets, today], [, release]] = [best[`${run} today`], best[`${run} release`]];
-        return [`\`${run}\` of ${pack}`, count(bullets),
-          `${today.toFixed(2)} µs`, `${release.toFixed(2)} µs`, times(today, release)];
+        const [bullets, time] = best[run];
+        return [`\`${run}\` of ${pack}`, count(bullets), `${time.toFixed(2)} µs`,
+          percent(time / FRAME_US, 3)];
       })),
   };
 }

@@ -1,5 +1,4 @@
-// What the benchmarks in C share. Most use only the installed headers and the C library, so that
-// each can be built against the last release too.
+// What the benchmarks in C share.
 #ifndef TESTS_BENCH_MEASURE_H
 #define TESTS_BENCH_MEASURE_H
 

@@ -1,4 +1,3 @@
-# These use only the installed headers, and versions.js builds them against the last release too.
 foreach name, uses : {
   'vm': bs_dep,
   'game': shooter_dep,

@@ -35,17 +35,12 @@ static void measure_link(const char *title, struct weather weather) {
            100 * replaced / ticks);
 }
 
-struct stick_figures {
-    double kilobytes_up, replaced_percent;
-};
-
-static struct stick_figures play_sticks(struct weather weather, uint32_t protocol) {
+static void measure_sticks(const char *title, struct weather weather) {
     volley_rules rules = *sticks_rules();
     rules.join = NULL;
     double ticks = 0, bytes = 0, replaced = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct simulator *sim = sim_create(&rules, NULL, seed);
-        sim->protocol = protocol;
         for (int seat = 0; seat < VOLLEY_SEATS; seat++)
             sim_add(sim, seat, weather)->uses_bot = true;
         sim_run(sim, SECONDS * SECOND_MS);
@@ -54,16 +49,8 @@ static struct stick_figures play_sticks(struct weather weather, uint32_t protoco
         replaced += (double)sim->shared.replaced_inputs;
         sim_destroy(sim);
     }
-    return (struct stick_figures){bytes / ticks * VOLLEY_TICK_HZ / 1000, 100 * replaced / ticks};
-}
-
-// Protocol 1 repeats every input whole in every datagram.
-static void measure_sticks(const char *title, struct weather weather) {
-    const struct stick_figures today = play_sticks(weather, 2), whole = play_sticks(weather, 1);
-    printf("| two sticks, %s | %.1f kB/s up and %.2f%% of inputs replaced; "
-           "%.1f and %.2f%% in protocol 1 |\n",
-           title, today.kilobytes_up, today.replaced_percent, whole.kilobytes_up,
-           whole.replaced_percent);
+    printf("| two sticks, %s | %.1f kB/s up and %.2f%% of inputs replaced |\n", title,
+           bytes / ticks * VOLLEY_TICK_HZ / 1000, 100 * replaced / ticks);
 }
 
 static void measure_traffic_and_outage(void) {

@@ -1,13 +1,13 @@
-// A real server under `volley load`, beside the last release and a bare ENet echo.
+// A real server under `volley load`, beside a bare ENet echo.
 import assert from 'node:assert/strict';
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { FREE_PORTS, Process, folder, listening, until } from '../support/processes.js';
-import { count, table, times, us } from './table.js';
-import { VERSIONS } from './versions.js';
-
-/** @typedef {import('./versions.js').Version} Version */
+import {
+  FREE_PORTS, Process, VOLLEY, VOLLEYD, folder, listening, until,
+} from '../support/processes.js';
+import { benchProgram } from './programs.js';
+import { count, percent, table, times, us } from './table.js';
 
 // The match that `volley load` records lasts this long, so such a ramp leaves matches at every
 // stage of it. A shorter one would leave out the last boss's fullest phase.
@@ -29,7 +29,7 @@ const cpuUs = ({ child: { pid } }) => readdirSync(`/proc/${pid}/task`).reduce((s
   sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000, 0);
 
 async function echoCost() {
-  const command = [VERSIONS.today.bench('echo'), 2 * COMPARED_LOAD];
+  const command = [benchProgram('echo'), 2 * COMPARED_LOAD];
   const echo = pinned(SERVER_CORE, ...command);
   const peers = pinned(PEER_CORE, ...command, (await echo.event('listening')).port);
   await sleep(3000);
@@ -60,13 +60,13 @@ async function hold(server) {
 /**
  * Ramps up to the last of the loads, and steps down through the others: each step is the matches
  * of one `volley load`.
- * @param {Version} version @param {number[]} loads
+ * @param {number[]} loads
  */
-async function measureLoads(version, loads) {
-  const server = await listening(pinned(SERVER_CORE, version.volleyd, ...FREE_PORTS, '--seed', 1,
+async function measureLoads(loads) {
+  const server = await listening(pinned(SERVER_CORE, VOLLEYD, ...FREE_PORTS, '--seed', 1,
     '--data', folder(), '--busy-percent', 100, '--max-matches', 1000));
   const idleBytes = await server.metric('resident_memory_bytes');
-  const players = loads.map((matches, index) => pinned(PEER_CORE, version.volley, 'load',
+  const players = loads.map((matches, index) => pinned(PEER_CORE, VOLLEY, 'load',
     '--connect', server.address, '--matches', matches - (loads[index - 1] ?? 0),
     '--ramp', RAMP_SECONDS, '--seconds', 3600));
   await sleep(RAMP_SECONDS * 1000);
@@ -89,21 +89,16 @@ async function measureLoads(version, loads) {
 
 export async function benchServer() {
   const echoBefore = await echoCost();
-  const steps = await measureLoads(VERSIONS.today, LOADS);
-
-  // The two share one core at one time, so that whatever else the host does hits both alike.
-  const [[{ cost: today }], [{ cost: release }]] = await Promise.all(
-    [VERSIONS.today, VERSIONS.release].map((each) => measureLoads(each, [COMPARED_LOAD / 2])));
+  const steps = await measureLoads(LOADS);
   const echo = Math.min(echoBefore, await echoCost());
   const fullest = steps[steps.length - 1];
-  /** @param {number} share */
-  const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+  const { cost: own } = steps[LOADS.indexOf(COMPARED_LOAD)];
 
   return {
     server: table([`${COMPARED_LOAD} matches on a core`, 'CPU for a match and tick',
-      'times the release', 'times the echo'],
-    Object.entries({ Volley: today, 'the last release': release, 'a bare ENet echo': echo })
-      .map(([name, cost]) => [name, us(cost), times(cost, release), times(cost, echo)])),
+      'times the echo'],
+    Object.entries({ Volley: own, 'a bare ENet echo': echo })
+      .map(([name, cost]) => [name, us(cost), times(cost, echo)])),
     loads: `${table(['matches', 'of a core', 'CPU for a match and tick',
       ...LATENESS_BOUNDS_MS.map((bound) => `ticks within ${bound} ms`)],
     steps.map(({ matches, busy, cost, onTime }) =>

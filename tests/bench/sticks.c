@@ -1,7 +1,6 @@
 // Usage: bench-sticks serve|bot|token [OPTIONS]
 // A game whose input is two analog sticks of 16 bits an axis. The bot never lets them rest: each
-// goes round at its own pace, and the lowest bits are a sensor's noise. Unlike the game of
-// tests/net/sticks.h, this one builds against the last release too.
+// goes round at its own pace, and the lowest bits are a sensor's noise.
 #include "bs.h"
 #include "volley/main.h"
 #include "volley/state.h"

@@ -12,3 +12,8 @@ export const count = (number) => Math.round(number).toLocaleString('en');
 
 /** @param {number} measured @param {number} peer */
 export const times = (measured, peer) => (measured / peer).toFixed(2);
+
+export const FRAME_US = 1e6 / 60;
+
+/** @param {number} share */
+export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;

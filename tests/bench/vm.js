@@ -1,10 +1,10 @@
-// The VM beside LuaJIT, beside the least that C can do, beside the last release, and beside itself.
+// The VM beside LuaJIT, beside the least that C can do, and beside itself.
 import { execFileSync } from 'node:child_process';
 
 import { BUILD, folder } from '../support/processes.js';
+import { benchProgram } from './programs.js';
 import { count, table, times, us } from './table.js';
 import { bestOfTurns } from './turns.js';
-import { VERSIONS } from './versions.js';
 
 const HERE = 'tests/bench';
 const STYLES = {
@@ -17,8 +17,8 @@ const STYLES = {
 };
 
 /** @param {string} work @param {string} script */
-const own = (work, script, emitters = 1, version = VERSIONS.today) =>
-  [version.bench('vm'), work, `${HERE}/${script}.bs`, `${emitters}`];
+const own = (work, script, emitters = 1) =>
+  [benchProgram('vm'), work, `${HERE}/${script}.bs`, `${emitters}`];
 
 /** Points of bullets and microseconds a tick. @param {string} script */
 export function costByBullets(script) {
@@ -32,21 +32,18 @@ function measure() {
     floor]);
   /** @type {Record<string, string[]>} */
   const commands =
-    { floor: [floor], draw: [VERSIONS.today.bench('draw'), `${HERE}/field.bs`] };
+    { floor: [floor], draw: [benchProgram('draw'), `${HERE}/field.bs`] };
   /** @param {string} work @param {string} script */
-  const addBoth = (work, script) => {
-    commands[`${work} ${script}`] = own(work, script);
-    commands[`${work} ${script} release`] = own(work, script, 1, VERSIONS.release);
-  };
+  const add = (work, script) => (commands[`${work} ${script}`] = own(work, script));
   for (const script of ['field', 'swarm']) {
     commands[`ffi ${script}`] = ['luajit', `${HERE}/peer_ffi.lua`, script];
-    for (const work of ['tick', 'save', 'restore', 'rollback']) addBoth(work, script);
+    for (const work of ['tick', 'save', 'restore', 'rollback']) add(work, script);
     commands[`tables ${script}`] = ['luajit', `${HERE}/peer.lua`, script];
     commands[`tenfold ${script}`] = own('tick', script, 10);
     commands[`wasm ${script}`] =
       ['node', `${HERE}/wasm.js`, `${BUILD}/clients/web/pkg`, `${HERE}/${script}.bs`];
   }
-  for (const script of Object.keys(STYLES)) addBoth('tick', script);
+  for (const script of Object.keys(STYLES)) add('tick', script);
   return bestOfTurns(commands);
 }
 
@@ -55,7 +52,7 @@ export function benchVm() {
   /** @param {string} name */
   const time = (name) => best[name][1];
   /** @param {string} name */
-  const both = (name) => [us(time(name)), us(time(`${name} release`))];
+  const cell = (name) => us(time(name));
 
   const ticks = ['field', 'swarm'].flatMap((script) => {
     const [[bullets, tick, bytes], tenfold] = [best[`tick ${script}`], best[`tenfold ${script}`]];
@@ -63,18 +60,18 @@ export function benchVm() {
     const beside = (peer, name) => `${times(time(`${peer} ${script}`), tick)} times the speed of ${
       name}, ${us(time(`${peer} ${script}`))}`;
     return [
-      [`\`${script}.bs\`, ${count(bullets)} bullets`, ...both(`tick ${script}`),
+      [`\`${script}.bs\`, ${count(bullets)} bullets`, cell(`tick ${script}`),
         `**${beside('ffi', 'LuaJIT with FFI')}**`],
-      ['the same', '', '', beside('tables', 'LuaJIT with tables')],
-      ['the same in wasm, under Node', us(time(`wasm ${script}`)), '',
+      ['the same', '', beside('tables', 'LuaJIT with tables')],
+      ['the same in wasm, under Node', us(time(`wasm ${script}`)),
         `${times(time(`wasm ${script}`), tick)} times the native time`],
-      [`${count(tenfold[0])} bullets`, us(tenfold[1]), '',
+      [`${count(tenfold[0])} bullets`, us(tenfold[1]),
         `${times(tenfold[1], tick)} times the time, ${times(tenfold[2], bytes)} the memory`],
     ];
   });
 
   const styles = Object.entries(STYLES).map(([script, style]) =>
-    [`\`${script}.bs\`: ${style}`, ...both(`tick ${script}`),
+    [`\`${script}.bs\`: ${style}`, cell(`tick ${script}`),
       times(time(`tick ${script}`), time('tick swarm'))]);
 
   const [, floorTick, floorCopy, floorHash] = best.floor;
@@ -84,19 +81,19 @@ export function benchVm() {
     const inTicks = (work) =>
       `${times(time(`${work} ${script}`), time(`ffi ${script}`))} ticks of LuaJIT with FFI`;
     return [
-      [`saving \`${script}.bs\``, ...both(`save ${script}`), inTicks('save')],
-      ['restoring it', ...both(`restore ${script}`), inTicks('restore')],
-      ['restoring, then 8 ticks and saves', ...both(`rollback ${script}`), script === 'field'
+      [`saving \`${script}.bs\``, cell(`save ${script}`), inTicks('save')],
+      ['restoring it', cell(`restore ${script}`), inTicks('restore')],
+      ['restoring, then 8 ticks and saves', cell(`rollback ${script}`), script === 'field'
         ? `${times(time('rollback field'), floor)} times \`floor.c\`, ${us(floor)}`
         : inTicks('rollback')],
     ];
   });
-  states.push([`the draw list for ${count(best.draw[0])} bullets`, us(time('draw')), '',
+  states.push([`the draw list for ${count(best.draw[0])} bullets`, us(time('draw')),
     `${times(time('draw') * 60, 1e6)} of a frame at 60 Hz`]);
 
   return {
-    ticks: table(['a tick of', 'Volley', 'last release', 'ratio'], ticks),
-    styles: table(['a tick of', 'Volley', 'last release', 'times `swarm.bs`'], styles),
-    states: table(['work', 'Volley', 'last release', 'ratio'], states),
+    ticks: table(['a tick of', 'Volley', 'ratio'], ticks),
+    styles: table(['a tick of', 'Volley', 'times `swarm.bs`'], styles),
+    states: table(['work', 'Volley', 'ratio'], states),
   };
 }

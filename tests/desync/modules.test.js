@@ -73,7 +73,8 @@ test('a wrong file is named, with what is wrong', async () => {
     [compile('const volley_rules *volley_game(void) { return 0; }', '-shared'), /returned NULL/],
     [compile('void volley_soon(void); void f(void) { volley_soon(); }', '-shared'),
       /undefined symbol: volley_soon; .*newer Volley/],
-    [exporting('VOLLEY_RULES_ABI + 1'), /game\.so: built for a newer Volley/],
+    [exporting('VOLLEY_RULES_ABI + 1'), /game\.so: .*built for a newer Volley.*rebuild it/],
+    [exporting('VOLLEY_RULES_ABI - 1'), /game\.so: .*built for an older Volley.*rebuild it/],
     [exporting('VOLLEY_RULES_ABI, "g", 1, 1'), /game\.so: .*create/],
   ];
   for (const [path, pattern] of rows) await volley('synctest', '--game', path).fails(2, pattern);

@@ -4,9 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 
-import {
-  folder, listening, Process, RELEASE, stopAll, volley, volleyd,
-} from '../support/processes.js';
+import { folder, listening, stopAll, volley, volleyd } from '../support/processes.js';
 import {
   assertTrueOf, assertVerdicts, BUGS, OTHER_ZOO, playUntilDesync, withBug, ZOO,
 } from './zoo.js';
@@ -31,11 +29,11 @@ test('a correct game gets no false alarm', async () => {
   assert.equal(await playUntilDesync('none', 1, OTHER_ZOO), null);
 });
 
-test('a synctest gives the hash that the release gave', async () => {
+test('a synctest gives its pinned hash', async () => {
   const args = ['synctest', '--ticks', 100, '--seed', 3, '--json'];
   const { tick, fields, ticks, hash } = await volley(...args).result();
   assert.deepEqual({ tick, fields, ticks, hash },
-    await new Process(`${RELEASE}/bin/volley`, args).result());
+    { tick: null, fields: [], ticks: 100, hash: '5d1a6d3a0c958d8d' });
 });
 
 test('a synctest says which match it was', async () => {

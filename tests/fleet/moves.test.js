@@ -7,7 +7,7 @@ import { after, describe, test } from 'node:test';
 
 import { count, filesIn, receiver, serveTally, webhookFlags } from '../server/support.js';
 import {
-  Process, RELEASE, agree, folder, lastingPort, reached, serve, stopAll, until, volley,
+  agree, folder, lastingPort, reached, serve, stopAll, until, volley,
 } from '../support/processes.js';
 import {
   acquainted, begin, finish, firstTo, join, joinShooter, onlyResult, playOn, startFleet,
@@ -210,21 +210,6 @@ describe('a match', { concurrency: 4 }, () => {
     await again.event('fenced');
     assert.equal(await again.stop('SIGTERM'), 0);
     assert.deepEqual([filesIn(data[1], '.vrp'), filesIn(data[1], '.seats')], [[replay], []]);
-  });
-
-  test('stays with players of the last release, who are told where it is', async () => {
-    const { servers: [owner, other] } = await startFleet(2, () => [], joinShooter);
-    const oldBot = (server, ...args) => new Process(`${RELEASE}/bin/volley`,
-      ['bot', '--connect', server.address, '--match', 'm', '--json', '--progress', ...args]);
-    const bots = [oldBot(owner), owner.bot('m', '--progress')];
-    await reached(bots[0], 30);
-    await oldBot(other).fails(1, new RegExp(`another server, ${owner.address}`));
-    owner.child.kill('SIGTERM');
-    await owner.event('draining');
-    await playOn(bots);
-    await finish(other, bots, 'm', []);
-    await owner.output();
-    assert.equal(count(owner, 'handed_over'), 0);
   });
 });
 

@@ -26,7 +26,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct simulator *sim = sim_create(NULL, pack_retain(pack), 1);
     sim->options.min_players = 1;
     struct client *client = sim_add(sim, 0, (struct weather){4});
-    client->protocol = 1 + size % 2;
     client->fault_tick = 6;
     client->options.history_ticks = 8;
     sim_run(sim, 640);

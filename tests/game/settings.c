@@ -141,16 +141,15 @@ START_TEST(the_shooter_refuses_other_settings) {
 }
 END_TEST
 
-START_TEST(a_table_of_abi_1_is_not_read_past_its_end) {
-    size_t size = offsetof(volley_rules, configure);
-    volley_rules *old = memcpy(malloc(size), (volley_shooter_rules)(), size);
+START_TEST(a_game_that_cannot_be_configured_refuses_settings) {
+    volley_rules rules = *volley_shooter_rules();
+    rules.configure = NULL;
     struct pack *pack = sim_pack("(defn main [])", NULL);
     struct timeline timeline;
-    ck_assert(!timeline_open_with(&timeline, old, pack,
+    ck_assert(!timeline_open_with(&timeline, &rules, pack,
                                   &(struct match_setup){.settings = "{\"lives\":1}"}, &error));
     ck_assert_str_eq(error.message, "the game 'shooter' takes no settings");
     pack_release(pack);
-    free(old);
 }
 END_TEST
 
@@ -185,7 +184,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, an_integer_of_64_bits_keeps_every_digit);
     tcase_add_loop_test(tests, the_shooter_takes_a_difficulty_and_lives, 0, 3);
     tcase_add_test(tests, the_shooter_refuses_other_settings);
-    tcase_add_test(tests, a_table_of_abi_1_is_not_read_past_its_end);
+    tcase_add_test(tests, a_game_that_cannot_be_configured_refuses_settings);
     tcase_add_loop_test(tests, a_kind_that_game_json_leaves_out_is_found, 0, 3);
     tcase_add_loop_test(tests, the_built_in_packs_list_all_their_kinds, 0, 3);
 }

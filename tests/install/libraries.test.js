@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { BUILD } from '../support/processes.js';
+import { BUILD, VOLLEY } from '../support/processes.js';
 import { LIBRARIES, declaredFor } from './exports.js';
 
 const run = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' });
@@ -19,12 +19,20 @@ test('each library exports what its headers declare, and nothing else', () => {
   }
 });
 
-test('every symbol of the release stays, under the same soname', () => {
+test('every function of an earlier release stays, for the programs that call it', () => {
   const released = readFileSync('tests/fixtures/exports.txt', 'utf8').trim().split('\n');
   for (const name of ['bs', 'volley']) {
-    const exported = symbols('-D', `${BUILD}/lib${name}.so.0`);
+    const exported = symbols('-D', `${BUILD}/lib${name}.so`);
     const wanted = released.filter((symbol) => name === 'volley' || symbol.startsWith('bs_'));
     assert.deepEqual(wanted.filter((symbol) => !exported.includes(symbol)), []);
+  }
+});
+
+test('the soname has the minor version, so no program loads a library of other layouts', () => {
+  const [, version] = /(\d+\.\d+)\.\d+/.exec(run(VOLLEY, '--version'));
+  for (const name of LIBRARIES) {
+    const [, soname] = /SONAME +(\S+)/.exec(run('objdump', '-p', `${BUILD}/lib${name}.so`));
+    assert.equal(soname, `lib${name}.so.${version}`);
   }
 });
 

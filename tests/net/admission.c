@@ -19,7 +19,7 @@ static const struct row {
 
     int seat;
     uint8_t ticket;
-    bool rejoin, old_protocol, other_pack;
+    bool rejoin;
     uint64_t instance;
 
     uint8_t token; // Not 0 on a server with a key.
@@ -54,10 +54,6 @@ static const struct row {
      .instance_began = true},
     {"the same, while it still runs", RUNNING, "seat 1", ANY, 9, .instance = INSTANCE,
      .instance_began = true},
-    {"an old sleeper, and a stranger's match", WAITING, "match_over", ANY, 2, true, true},
-    {"an old client whose grace ran out", RUNNING, "seat 1", ANY, 9, true, true},
-    {"the same, forgotten in a restart", RESUMED, "seat 1", ANY, 2, true, true},
-    {"an old spectator of another match", RUNNING, "match_over", WATCH, 2, true, true, true},
     {"a match on another server", ELSEWHERE, "moved", ANY, 1, true},
     {"a match that is being resumed", RESUMING, "resuming", ANY, 1, true},
 
@@ -101,23 +97,19 @@ static struct match_status match_in(enum situation situation) {
     return (struct match_status){.phase = PHASES[situation],
                                  .seats = {{true, true, "Ana", {1}, {1}}, {situation == FULL}},
                                  .instance = INSTANCE,
-                                 .identity = 1,
                                  .resumed_tick = situation == RESUMED,
                                  .spectators_max = situation != FULL,
-                                 .takes_newcomers = true,
-                                 .former_tickets = {{situation == RESUMED ? 0 : 9}}};
+                                 .takes_newcomers = true};
 }
 
 START_TEST(each_case_has_its_answer) {
     const struct row *row = &ROWS[_i];
     const struct match_status match = match_in(row->situation);
-    const struct hello hello = {.protocol = row->old_protocol ? 1 : 2,
-                                .match = "friday",
+    const struct hello hello = {.match = "friday",
                                 .seat = row->token ? ANY : row->seat,
                                 .ticket = {row->ticket},
                                 .rejoin = row->rejoin,
                                 .pack_count = 1,
-                                .identity = row->other_pack ? 2 : 1,
                                 .instance = row->instance};
     struct claims claims = {
         .seat = row->seat, .expires_unix_s = NOW_S - row->expired, .id = {row->token}};
@@ -151,7 +143,6 @@ END_TEST
 
 START_TEST(a_sleeper_is_told_that_their_match_is_over) {
     set_up(1, NULL, (struct weather){40});
-    a->protocol = 1 + (uint32_t)_i;
     sim_run(sim, 3 * SECOND_MS);
     a->suspended = b->suspended = true;
     sim_replace_match(sim);
@@ -179,18 +170,28 @@ static void redial_until_greeting(void) {
     volley_session_connected(a->session, sim->now_us);
 }
 
-// A server that takes the player for a spectator; and one of protocol 1 that has another match.
 START_TEST(a_second_welcome_that_contradicts_the_first_is_a_clear_failure) {
     set_up(1, NULL, (struct weather){100});
-    a->protocol = 1;
     sim_run(sim, 3 * SECOND_MS);
     redial_until_greeting();
     tell_a((struct message){
         .type = MESSAGE_WELCOME,
-        .welcome = {_i ? 0 : VOLLEY_SEATS, 1, {.seed = sim->seed + (uint64_t)_i}}});
+        .welcome = {_i ? 0 : VOLLEY_SEATS, 1, .protocol = PROTOCOL_VERSION - (uint32_t)_i}});
     sim_run(sim, SECOND_MS);
-    assert_ended(a, VOLLEY_FAILED, _i ? "the match is over" : "took this player for a spectator");
+    assert_ended(a, VOLLEY_FAILED,
+                 _i ? "the server must be upgraded" : "took this player for a spectator");
     assert_well_and_end();
+}
+END_TEST
+
+START_TEST(a_client_that_is_refused_for_its_protocol_does_not_dial_again) {
+    play((struct weather){20}, 2);
+    redial_until_greeting();
+    tell_a(
+        (struct message){.type = MESSAGE_REFUSAL, .refusal = REFUSAL_PROTOCOL, .text = "upgrade"});
+    assert_ended(a, VOLLEY_FAILED, "upgrade");
+    ck_assert_str_eq(a->status->refusal, "protocol");
+    sim_destroy(sim);
 }
 END_TEST
 
@@ -242,13 +243,12 @@ static void fill_object(char *text, size_t size) {
     snprintf(text, size, "{\"a\":\"%0*d\"}", (int)size - 9, 0);
 }
 
-START_TEST(the_longest_hello_of_a_later_protocol_is_read) {
-    struct hello sent = {.protocol = PROTOCOL_VERSION + 1, .match = "friday"}, read;
+START_TEST(the_longest_hello_is_read) {
+    struct hello sent = {.match = "friday"}, read;
     memset(sent.token, 't', VOLLEY_TOKEN_MAX);
     fill_object(sent.data, sizeof sent.data);
     fill_object(sent.request.settings, sizeof sent.request.settings);
     hello_send(sticks_rules(), &sent, collect, &read);
-    ck_assert_uint_eq(read.protocol, PROTOCOL_VERSION);
     ck_assert_uint_eq(strlen(read.request.settings), VOLLEY_SETTINGS_MAX);
     ck_assert_str_eq(read.data, sent.data);
 
@@ -265,10 +265,11 @@ END_TEST
 
 void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, each_case_has_its_answer, 0, ROW_COUNT);
-    tcase_add_loop_test(tests, a_sleeper_is_told_that_their_match_is_over, 0, 2);
+    tcase_add_test(tests, a_sleeper_is_told_that_their_match_is_over);
     tcase_add_loop_test(tests, a_second_welcome_that_contradicts_the_first_is_a_clear_failure, 0,
                         2);
+    tcase_add_test(tests, a_client_that_is_refused_for_its_protocol_does_not_dial_again);
     tcase_add_test(tests, a_client_waits_for_a_match_that_is_not_there_yet_and_says_so);
     tcase_add_test(tests, a_client_follows_a_redirect_and_then_tries_each_server_in_turn);
-    tcase_add_test(tests, the_longest_hello_of_a_later_protocol_is_read);
+    tcase_add_test(tests, the_longest_hello_is_read);
 }

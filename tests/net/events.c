@@ -8,7 +8,6 @@ static void assert_audit_passes(void) {
 
 START_TEST(with_no_outage_every_event_of_the_server_is_confirmed) {
     set_up(1, NULL, (struct weather){150, 15, 10});
-    b->protocol = 1 + (uint32_t)_i;
     sim_run(sim, 20 * SECOND_MS);
     volley_session_leave(b->session);
     assert_audit_passes();
@@ -88,7 +87,7 @@ START_TEST(players_who_leave_at_one_confirmed_tick_have_one_score) {
 END_TEST
 
 void test_suite(TCase *tests) {
-    tcase_add_loop_test(tests, with_no_outage_every_event_of_the_server_is_confirmed, 0, 2);
+    tcase_add_test(tests, with_no_outage_every_event_of_the_server_is_confirmed);
     tcase_add_test(tests, shots_that_were_fired_during_an_outage_are_withdrawn);
     tcase_add_test(tests, nothing_is_confirmed_from_a_state_that_has_desynced);
     tcase_add_loop_test(tests, a_shot_whose_tick_a_crash_has_lost_is_not_confirmed_again, 0, 12);

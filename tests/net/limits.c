@@ -28,7 +28,7 @@ START_TEST(datagrams_past_the_rate_are_dropped) {
     play(NULL, NULL);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up_for(&wire, PROTOCOL_VERSION, 1, &(struct datagram_up){0});
+    wire_datagram_up(&wire, 1, &(struct datagram_up){0});
     for (int i = 0; i < 1000; i++)
         match_receive(a->connection->peer, sim->now_us, VOLLEY_UNRELIABLE, bytes, wire.at);
     ck_assert(sim->shared.dropped_messages >= 700 && sim->shared.dropped_messages <= 702);

@@ -34,7 +34,7 @@ const MUTANTS = [
   ['a crash forgets a pause', 'pauses', 'match/pause.c',
     'match->paused = inputs->commands & COMMAND_PAUSED;', 'match->paused = false;'],
   ['any instance will do', 'admission', 'match/admission.c',
-    'return hello->instance == match->instance;', 'return true;'],
+    'hello->instance != applicant.match->instance', 'false'],
   ['a tick is confirmed before its join has come', 'setup', 'session/confirm.c',
     'datagram->join_number > joins_number_at', 'false && joins_number_at'],
   ['inputs that a datagram leaves out are replaced', 'transfers', 'match/inputs.c',

@@ -162,7 +162,7 @@ static void inject(uint32_t first_input, int seat) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     d.inputs[0].input[seat][0] = d.inputs[1].input[seat][0] = 0x7F;
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up_for(&wire, PROTOCOL_VERSION, 1, &d);
+    wire_datagram_up(&wire, 1, &d);
     match_receive(a->connection->peer, sim->now_us, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 

@@ -59,7 +59,6 @@ void lane_post(struct lane *lane, const struct weather *weather, uint64_t *rando
     *packet = (struct packet){*place, due_us, kind, size};
     if (size > 0) memcpy(packet->bytes, bytes, size);
     *place = packet;
-    lane->backlog += kind == PACKET_MESSAGE ? size : 0;
     if (!reliable && network_draw(random, 100) < weather->duplicate_percent)
         lane_post(lane, weather, random, now_us, kind, bytes, size);
 }
@@ -68,7 +67,6 @@ struct packet *lane_take(struct lane *lane, uint64_t now_us) {
     struct packet *packet = lane->first;
     if (!packet || packet->due_us > now_us) return NULL;
     lane->first = packet->next;
-    lane->backlog -= packet->kind == PACKET_MESSAGE ? packet->size : 0;
     return packet;
 }
 

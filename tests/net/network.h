@@ -32,7 +32,6 @@ struct packet {
 struct lane {
     struct packet *first;
     uint32_t losing; // Packets left in a burst.
-    size_t backlog;
     uint64_t bottleneck_free_us;
 };
 

@@ -76,31 +76,6 @@ START_TEST(a_join_that_reaches_the_partner_late_is_no_desync) {
 }
 END_TEST
 
-START_TEST(each_protocol_plays_with_the_other) {
-    set_up(1, NULL, (struct weather){60, 5, 5});
-    *(_i ? &sim->protocol : &a->protocol) = 1;
-    sim_run(sim, 3 * SECOND_MS);
-    a->connection->dead = true;
-    sim_run(sim, 3 * SECOND_MS);
-    ck_assert_uint_eq(a->status->instance, 0);
-    ck_assert_uint_eq(b->status->instance, _i ? 0 : sim->setup.instance);
-    assert_well_and_end();
-}
-END_TEST
-
-START_TEST(the_side_that_is_too_old_for_settings_is_named) {
-    set_up_sticks("", (struct weather){20});
-    b->protocol = 1;
-    sim_run(sim, SECOND_MS);
-    assert_ended(b, VOLLEY_FAILED, "the client must be upgraded");
-    sim->protocol = 1;
-    sim_restart_client(a);
-    sim_run(sim, SECOND_MS);
-    assert_ended(a, VOLLEY_FAILED, "the server must be upgraded");
-    assert_well_and_end();
-}
-END_TEST
-
 // With players who roll back, and so fail; and with players who hold still, and never would.
 START_TEST(a_field_that_leaves_its_range_is_logged_with_its_value) {
     set_up_game(sticks_rules(), 1, NULL, (struct weather){100});
@@ -248,26 +223,23 @@ START_TEST(an_offline_match_pauses_and_does_not_race_after_a_stall) {
 }
 END_TEST
 
-START_TEST(options_of_any_release_are_taken_and_success_leaves_no_error) {
-    struct {
-        volley_session_options options;
-        void *later;
-    } larger;
-    volley_session_defaults(&larger.options, sizeof larger);
-    size_t first_size = offsetof(volley_session_options, pack);
-    volley_session_options *first = malloc(first_size);
-    volley_session_defaults(first, first_size);
-    for (int i = 0; i < 2; i++) {
-        volley_session *session = volley_session_create_offline(
-            sticks_rules(), NULL, i ? first : &larger.options, &error);
-        ck_assert_ptr_nonnull(session);
-        ck_assert_str_eq(error.message, "");
-        volley_session_destroy(session);
-    }
-    larger.later = first;
-    ck_assert(!volley_session_create_offline(sticks_rules(), NULL, &larger.options, &error));
-    ASSERT_HAS(error.message, "an option is set that Volley");
-    free(first);
+START_TEST(options_of_another_size_are_refused_unread) {
+    const size_t size = sizeof(volley_session_options) - 8 + 16 * (size_t)_i;
+    volley_session_options *options = malloc(size);
+    volley_session_defaults(options, size);
+    ck_assert(!volley_session_create_offline(sticks_rules(), NULL, options, &error));
+    ASSERT_HAS(error.message, "rebuild the program");
+    free(options);
+}
+END_TEST
+
+START_TEST(a_session_that_opens_leaves_no_error) {
+    volley_session_options options;
+    volley_session_defaults(&options, sizeof options);
+    volley_session *session = volley_session_create_offline(sticks_rules(), NULL, &options, &error);
+    ck_assert_ptr_nonnull(session);
+    ck_assert_str_eq(error.message, "");
+    volley_session_destroy(session);
 }
 END_TEST
 
@@ -275,13 +247,12 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, settings_data_and_names_survive_late_joins_rejoins_and_crashes);
     tcase_add_test(tests, a_join_that_a_crash_has_lost_is_made_again);
     tcase_add_loop_test(tests, a_join_that_reaches_the_partner_late_is_no_desync, 0, 8);
-    tcase_add_loop_test(tests, each_protocol_plays_with_the_other, 0, 2);
-    tcase_add_test(tests, the_side_that_is_too_old_for_settings_is_named);
     tcase_add_loop_test(tests, a_field_that_leaves_its_range_is_logged_with_its_value, 0, 2);
     tcase_add_loop_test(tests, an_outcome_that_does_not_exist_ends_the_match_and_is_named, 0, 2);
     tcase_add_test(tests, a_game_plays_a_replay_and_seeks_in_it);
     tcase_add_test(tests, the_stored_replay_of_format_2_plays_to_its_end);
     tcase_add_test(tests, an_offline_match_ends_on_the_hash_of_the_same_match_online);
     tcase_add_test(tests, an_offline_match_pauses_and_does_not_race_after_a_stall);
-    tcase_add_test(tests, options_of_any_release_are_taken_and_success_leaves_no_error);
+    tcase_add_loop_test(tests, options_of_another_size_are_refused_unread, 0, 2);
+    tcase_add_test(tests, a_session_that_opens_leaves_no_error);
 }

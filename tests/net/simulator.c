@@ -44,10 +44,6 @@ static void server_send(void *context, volley_channel channel, const uint8_t *by
     post(link, &link->down, kind_of(channel), bytes, size);
 }
 
-static size_t server_backlog(void *link) {
-    return ((struct connection *)link)->down.backlog;
-}
-
 static void server_close(void *context) {
     struct connection *link = context;
     link->peer = NULL;
@@ -80,17 +76,15 @@ static void server_desync(void *context, const struct match_desync *desync) {
 }
 
 static void start_match(struct simulator *sim, struct timeline *timeline) {
-    const struct match_host host = {sim,          &sim->shared,  server_send,   server_backlog,
-                                    server_close, server_report, server_ticked, server_desync};
+    const struct match_host host = {sim,           &sim->shared,  server_send,  server_close,
+                                    server_report, server_ticked, server_desync};
     sim->match = match_create(timeline, &sim->options, &host, sim->now_us, NULL);
     sim->due_us = 0;
 }
 
-static void server_refuse(struct connection *link, uint32_t protocol, enum refusal refusal,
-                          const char *text) {
+static void server_refuse(struct connection *link, enum refusal refusal, const char *text) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    post(link, &link->down, PACKET_MESSAGE, bytes,
-         refusal_write_for(bytes, protocol, refusal, text));
+    post(link, &link->down, PACKET_MESSAGE, bytes, refusal_write(bytes, refusal, text));
     server_close(link);
 }
 
@@ -105,10 +99,8 @@ static void server_greet(struct simulator *sim, struct connection *link,
                                               .why_not_create = REFUSAL_BUSY,
                                               .can_spectate = true};
     struct admission admission = admission_decide(&request);
-    if (hello.protocol > sim->protocol) {
-        server_refuse(link, 1, REFUSAL_PROTOCOL, NULL);
-    } else if (admission.verdict == ADMIT_REFUSE) {
-        server_refuse(link, hello.protocol, admission.refusal, admission.text);
+    if (admission.verdict == ADMIT_REFUSE) {
+        server_refuse(link, admission.refusal, admission.text);
     } else {
         link->peer = match_admit(sim->match, link, &request, &admission, sim->now_us);
     }
@@ -225,12 +217,8 @@ static void client_confirmed(void *user, uint32_t tick, uint64_t hash) {
 
 struct client *sim_add(struct simulator *sim, int seat, struct weather weather) {
     struct client *c = &sim->clients[sim->client_count++];
-    *c = (struct client){sim,
-                         .options = VOLLEY_SESSION_DEFAULTS,
-                         .rules = sim->rules,
-                         .protocol = PROTOCOL_VERSION,
-                         .weather = weather,
-                         .clock_rate = 1};
+    *c = (struct client){sim, .options = VOLLEY_SESSION_DEFAULTS, .rules = sim->rules,
+                         .weather = weather, .clock_rate = 1};
     c->options.seat = seat;
     c->options.match = "simulated";
     c->options.ticket[0] = (uint8_t)sim->client_count;
@@ -247,7 +235,6 @@ void sim_restart_client(struct client *c) {
     c->session = volley_session_create(
         c->rules, &c->options, &(volley_transport){c, client_dial, client_send, client_hang_up},
         NULL);
-    session_offer_protocol(c->session, c->protocol);
     c->pending_events.size = c->confirmed_events.size = 0;
     c->status = volley_session_status(c->session);
     c->due_us = 0;
@@ -295,7 +282,6 @@ struct simulator *sim_create(const volley_rules *rules, struct pack *pack, uint6
                               seed,
                               seed,
                               1000000,
-                              .protocol = PROTOCOL_VERSION,
                               .setup.instance = 1};
     return sim;
 }

@@ -31,7 +31,6 @@ struct client {
     volley_session_options options;
     struct connection *connection;
     const volley_rules *rules; // The server's, unless a test gives it others.
-    uint32_t protocol;         // The newest that it offers.
     struct weather weather;
     double clock_rate;
     uint64_t due_us, bytes_up, bytes_down;
@@ -60,7 +59,6 @@ struct simulator {
     struct match_options options;
     uint64_t seed, random, now_us;
     bool server_down;
-    uint32_t protocol;        // The newest that the server speaks.
     struct match_setup setup; // But for the seed.
 
     struct match *match;

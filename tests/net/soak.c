@@ -70,7 +70,6 @@ const char *sim_soak(uint64_t seed) {
     for (int i = 0; i < 3; i++) {
         struct client *c = sim_add(sim, i < 2 ? i : VOLLEY_SPECTATOR, draw_weather(sim));
         c->uses_bot = analog;
-        c->protocol = !analog && sim_draw(sim, 3) == 0 ? 1 : PROTOCOL_VERSION;
         c->clock_rate = 0.99 + sim_draw(sim, 21) / 1000.0;
         c->options.input_delay_ticks = (int)sim_draw(sim, 5) - 1;
     }

@@ -3,6 +3,7 @@
 // Time here is the simulator's, so these figures are the same on any machine.
 #include "proto/session/redundancy.h"
 #include "proto/wire/datagram.h"
+#include "proto/wire/transfer.h"
 #include "tests/net/scene.h"
 #include "volley/shooter.h"
 
@@ -57,17 +58,15 @@ START_TEST(a_player_gets_in_with_one_snapshot_and_stays) {
 }
 END_TEST
 
-// Protocol 1 sends at a fixed rate, which is the fastest that a connection is ever served.
+// The least that a join can take is its round trips, and its bytes at the server's highest rate.
 START_TEST(a_fast_link_is_no_slower_for_congestion_control) {
-    uint32_t ms[PROTOCOL_VERSION + 1];
-    for (uint32_t protocol = 1; protocol <= PROTOCOL_VERSION; protocol++) {
-        start_alone(1, _i % 2 ? 150 : 25);
-        a = sim_add(sim, 0, (struct weather){_i / 2 ? 100 : 2});
-        a->protocol = protocol;
-        ms[protocol] = run_until_in_step(a);
-        assert_well_and_end();
-    }
-    ck_assert_uint_le(ms[2], ms[1] + 20);
+    enum { FIVE_TICKS_MS = 5 * SECOND_MS / VOLLEY_TICK_HZ };
+    const uint32_t kilobytes = _i % 2 ? 150 : 25, round_trip_ms = _i / 2 ? 100 : 2;
+    start_alone(1, kilobytes);
+    a = sim_add(sim, 0, (struct weather){round_trip_ms});
+    const uint32_t sending_ms = kilobytes * SECOND_MS / (CHUNKS_PER_TICK * VOLLEY_TICK_HZ);
+    ck_assert_uint_le(run_until_in_step(a), sending_ms + 4 * round_trip_ms + FIVE_TICKS_MS);
+    assert_well_and_end();
 }
 END_TEST
 
@@ -98,21 +97,14 @@ START_TEST(evidence_arrives_even_if_its_client_leaves_at_once) {
 }
 END_TEST
 
+// Inputs of 8 bytes that were repeated whole for a round trip would take about 3,400 bytes a second
+// up, before any header, and twice that down.
 START_TEST(analog_sticks_cost_less_as_differences) {
-    uint64_t up[PROTOCOL_VERSION + 1], down[PROTOCOL_VERSION + 1];
-    volley_rules rules = *sticks_rules();
-    rules.join = NULL;
-    for (uint32_t protocol = 1; protocol <= PROTOCOL_VERSION; protocol++) {
-        set_up_game(&rules, 1, NULL, (struct weather){100, 2});
-        a->uses_bot = b->uses_bot = true;
-        a->protocol = protocol;
-        sim_run(sim, 20 * SECOND_MS);
-        up[protocol] = a->status->bytes_up;
-        down[protocol] = a->status->bytes_down;
-        assert_well_and_end();
-    }
-    ck_assert_uint_lt(up[2], up[1] * 9 / 10);
-    ck_assert_uint_lt(down[2], down[1] * 6 / 10);
+    set_up_game(sticks_rules(), 1, NULL, (struct weather){100, 2});
+    sim_run(sim, 20 * SECOND_MS);
+    ck_assert_uint_lt(a->status->bytes_up / 20, 2500);
+    ck_assert_uint_lt(a->status->bytes_down / 20, 3800);
+    assert_well_and_end();
 }
 END_TEST
 
@@ -210,9 +202,9 @@ START_TEST(any_inputs_fit_a_datagram_and_come_back_whole) {
         draw_inputs(&random, input_size, &sent);
         uint8_t bytes[VOLLEY_MESSAGE_MAX];
         struct wire writer = wire_writer(bytes, sizeof bytes);
-        wire_datagram_down_for(&writer, 2, input_size, &sent);
+        wire_datagram_down(&writer, input_size, &sent);
         struct wire reader = wire_reader(bytes, writer.at);
-        wire_datagram_down_for(&reader, 2, input_size, &read);
+        wire_datagram_down(&reader, input_size, &read);
         ck_assert(wire_done(&writer) && wire_done(&reader));
         ck_assert_mem_eq(sent.inputs, read.inputs, sent.final_count * sizeof *sent.inputs);
     }
@@ -235,9 +227,9 @@ START_TEST(any_inputs_of_a_client_come_back_whole) {
         memset(&read, 1, sizeof read);
         uint8_t bytes[VOLLEY_MESSAGE_MAX];
         struct wire writer = wire_writer(bytes, sizeof bytes);
-        wire_datagram_up_for(&writer, 2, input_size, &sent);
+        wire_datagram_up(&writer, input_size, &sent);
         struct wire reader = wire_reader(bytes, writer.at);
-        wire_datagram_up_for(&reader, 2, input_size, &read);
+        wire_datagram_up(&reader, input_size, &read);
         ck_assert(wire_done(&writer) && wire_done(&reader));
         ck_assert_uint_eq(read.report.tick, sent.report.tick);
         ck_assert(read.older_inputs_omitted == sent.older_inputs_omitted);

@@ -18,11 +18,11 @@ test('the client libraries link for arm64 macOS, and export what the headers dec
       -Doptimization=0 -Dc_args='${WERROR} -fno-sanitize=undefined' \
       --cross-file tests/platforms/macos.ini \
       -Dpkg_config_path="$work/libraries/lib/pkgconfig"
-    ninja -C "$work/build" libbs.0.dylib libvolley-core.0.dylib libvolley-client.0.dylib`,
+    ninja -C "$work/build" libbs.0.2.dylib libvolley-core.0.2.dylib libvolley-client.0.2.dylib`,
   'bash', BUILD, meson]);
 
   for (const name of LIBRARIES.filter((each) => each !== 'volley')) {
-    const library = `${work}/build/lib${name}.0.dylib`;
+    const library = `${work}/build/lib${name}.0.2.dylib`;
     assert.match(await run('llvm-readobj', ['--file-headers', library]), /Mach-O arm64/);
     const listed = await run('llvm-nm', ['-g', '--defined-only', library]);
     assert.deepEqual([...listed.matchAll(/ _([a-z]\w+)$/gm)].map((match) => match[1]).sort(),

@@ -1,4 +1,4 @@
-// No field of a public struct ever moves, and only a struct that may grow does.
+// A change to the layout of a public struct is noticed, so that no built program misreads it.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, test } from 'node:test';
@@ -13,7 +13,7 @@ const [, ...PINNED] = readFileSync('tests/fixtures/layouts.txt', 'utf8').split('
 
 function assertionsFor(paragraph) {
   const [type, size, ...fields] = paragraph.trim().split(/\s+/);
-  const conditions = [`sizeof(${type}) ${size.endsWith('+') ? '>=' : '=='} ${parseInt(size)}`,
+  const conditions = [`sizeof(${type}) == ${size}`,
     ...fields.map((field) => `offsetof(${type}, ${field.replace('@', ') == ')}`)];
   return conditions.map((condition) => `_Static_assert(${condition}, "${condition}");`);
 }

@@ -1,4 +1,4 @@
-// The right seat in the right match, with real processes: today's clients, and the release's.
+// The right seat in the right match, with real processes.
 import assert from 'node:assert/strict';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
@@ -7,16 +7,16 @@ import { after, describe, test } from 'node:test';
 
 import { mintToken } from '../support/mint-token.js';
 import {
-  Process, RELEASE, VOLLEY, agree, folder, lastingPort, reached, shortPack, stopAll, until,
+  agree, folder, lastingPort, reached, shortPack, stopAll, until, volley,
 } from '../support/processes.js';
-import { KEY, count, gameModule, keyFlags, serveAdmin, tokenFor } from './support.js';
+import { WEBSOCKET_REQUEST, dial, frame } from './http-support.js';
+import { KEY, count, gameModule, keyFlags, serveAdmin, serveTally, tokenFor } from './support.js';
 
 after(stopAll);
 
-const RELEASED_VOLLEY = `${RELEASE}/bin/volley`;
 const ENDLESS = shortPack(30_000);
-const botOf = (program) => (server, ...args) => new Process(program,
-  ['bot', '--connect', server.address, '--match', 'm', '--json', '--progress', ...args]);
+const bot = (server, ...args) =>
+  volley('bot', '--connect', server.address, '--match', 'm', '--json', '--progress', ...args);
 const serve = (...args) => serveAdmin(['--pack', ENDLESS, '--min-players', 1, ...args]);
 const hasNoMatch = (server) => until(async () => await server.metric('matches') === 0);
 
@@ -37,82 +37,77 @@ async function tapped(server, passes) {
   tap.on('message', (bytes, { port }) => {
     const way = port === server.port ? 'down' : 'up';
     if (way === 'up') client = port;
-    if (passes(bytes, way)) tap.send(bytes, way === 'down' ? client : server.port, '127.0.0.1');
+    if (!passes(bytes, way, client)) return;
+    tap.send(bytes, way === 'down' ? client : server.port, '127.0.0.1');
   });
   await once(tap.bind(0, '127.0.0.1'), 'listening');
   return { address: `127.0.0.1:${tap.address().port}` };
 }
 
 describe('admission', { concurrency: true }, () => {
-  for (const [whose, program] of [['today\'s', VOLLEY], ['the release\'s', RELEASED_VOLLEY]]) {
-    const bot = botOf(program);
-    describe(`of ${whose} client`, { concurrency: true }, () => {
-      test('tells a player who slept through their match that it is over', async () => {
-        const server = await serve('--grace', 0, '--seed', 1);
-        const sleeper = bot(server);
-        await suspendOncePlaying(sleeper);
-        await server.event('ended');
-        await hasNoMatch(server);
-        const stranger = bot(server);
-        await reached(stranger, 10);
-        sleeper.child.kill('SIGCONT');
-        await sleeper.fails(1, /match is over/);
-        assert.equal((await server.ask('matches/m')).players, 1);
-      });
+  test('tells a player who slept through their match that it is over', async () => {
+    const server = await serve('--grace', 0, '--seed', 1);
+    const sleeper = bot(server);
+    await suspendOncePlaying(sleeper);
+    await server.event('ended');
+    await hasNoMatch(server);
+    const stranger = bot(server);
+    await reached(stranger, 10);
+    sleeper.child.kill('SIGCONT');
+    await sleeper.fails(1, /match is over/);
+    assert.equal((await server.ask('matches/m')).players, 1);
+  });
 
-      test('lets a token play one match, also after a restart', async () => {
-        const args = [...keyFlags(), '--data', folder(), '--pack', shortPack(30)];
-        const again = ['--token', tokenFor('m', 0, 'p'), '--ticket-file', `${folder()}/ticket`];
-        const first = await serve(...args);
-        await bot(first, ...again).output();
-        await hasNoMatch(first);
-        await bot(first, ...again).fails(1, /already used/);
-        await first.ask('results');
-        await first.stop();
-        const second = await serve(...args);
-        await bot(second, ...again).fails(1, /already used/);
-        await bot(second, '--token', tokenFor('m', 0, 'p')).output();
-      });
+  test('lets a token play one match, also after a restart', async () => {
+    const args = [...keyFlags(), '--data', folder(), '--pack', shortPack(30)];
+    const again = ['--token', tokenFor('m', 0, 'p'), '--ticket-file', `${folder()}/ticket`];
+    const first = await serve(...args);
+    await bot(first, ...again).output();
+    await hasNoMatch(first);
+    await bot(first, ...again).fails(1, /already used/);
+    await first.ask('results');
+    await first.stop();
+    const second = await serve(...args);
+    await bot(second, ...again).fails(1, /already used/);
+    await bot(second, '--token', tokenFor('m', 0, 'p')).output();
+  });
 
-      test('leaves a seat with the new token when the old one wakes', async () => {
-        const server = await serve(...keyFlags());
-        const laptop = bot(server, '--token', tokenFor('m', 0, 'p'));
-        await suspendOncePlaying(laptop);
-        await server.event('dropped');
-        const desktop = bot(server, '--token', tokenFor('m', 0, 'p'));
-        await reached(desktop, 10);
-        laptop.child.kill('SIGCONT');
-        await laptop.fails(1, /another connection took this seat/);
-        assert.equal((await endWith(server, desktop))[0].outcome, 'abandoned');
-      });
+  test('leaves a seat with the new token when the old one wakes', async () => {
+    const server = await serve(...keyFlags());
+    const laptop = bot(server, '--token', tokenFor('m', 0, 'p'));
+    await suspendOncePlaying(laptop);
+    await server.event('dropped');
+    const desktop = bot(server, '--token', tokenFor('m', 0, 'p'));
+    await reached(desktop, 10);
+    laptop.child.kill('SIGCONT');
+    await laptop.fails(1, /another connection took this seat/);
+    assert.equal((await endWith(server, desktop))[0].outcome, 'abandoned');
+  });
 
-      test('gives each token its own seat, though they share a ticket', async () => {
-        const server = await serve(...keyFlags());
-        const [ticket, bots] = [`${folder()}/ticket`, []];
-        for (const seat of [0, 1]) {
-          bots.push(bot(server, '--token', tokenFor('m', seat, `p${seat}`),
-            '--ticket-file', ticket));
-          await reached(bots[seat], 10);
-        }
-        assert.deepEqual((await server.ask('matches/m')).names, ['p0', 'p1']);
-        assert.deepEqual((await endWith(server, ...bots)).map(({ seat }) => seat), [0, 1]);
-      });
+  test('gives each token its own seat, though they share a ticket', async () => {
+    const server = await serve(...keyFlags());
+    const [ticket, bots] = [`${folder()}/ticket`, []];
+    for (const seat of [0, 1]) {
+      bots.push(bot(server, '--token', tokenFor('m', seat, `p${seat}`),
+        '--ticket-file', ticket));
+      await reached(bots[seat], 10);
+    }
+    assert.deepEqual((await server.ask('matches/m')).names, ['p0', 'p1']);
+    assert.deepEqual((await endWith(server, ...bots)).map(({ seat }) => seat), [0, 1]);
+  });
 
-      test('creates no match for a spectator, who waits for one', async () => {
-        const server = await serve();
-        const spectator = bot(server, '--spectate');
-        await until(async () => await server.metric('refusals_total{reason="no_match_yet"}') >= 2);
-        assert.deepEqual(await server.ask('matches'), []);
-        const player = bot(server);
-        await reached(spectator, 10);
-        await endWith(server, player, spectator);
-      });
-    });
-  }
+  test('creates no match for a spectator, who waits for one', async () => {
+    const server = await serve();
+    const spectator = bot(server, '--spectate');
+    await until(async () => await server.metric('refusals_total{reason="no_match_yet"}') >= 2);
+    assert.deepEqual(await server.ask('matches'), []);
+    const player = bot(server);
+    await reached(spectator, 10);
+    await endWith(server, player, spectator);
+  });
 
   test('tells a player who slept from before the start that their match is over', async () => {
     const server = await serve('--min-players', 2, '--grace', 0);
-    const bot = botOf(VOLLEY);
     let [hears, heard] = [true, 0];
     const sleeper = bot(await tapped(server, (bytes, way) => {
       if (way === 'down' && count(server, 'joined') > 0) heard++;
@@ -136,7 +131,6 @@ describe('admission', { concurrency: true }, () => {
 
   test('spends the token of a spectator who came before the start', async () => {
     const server = await serve(...keyFlags(), '--min-players', 2);
-    const bot = botOf(VOLLEY);
     const play = (seat) => bot(server, '--token', tokenFor('m', seat, 'p'));
     const watch = ['--token', tokenFor('m', 'spectator', 's'), '--ticket-file', `${folder()}/t`];
     const players = [play(0)];
@@ -154,10 +148,10 @@ describe('admission', { concurrency: true }, () => {
   test('takes a spectator back after a restart, though their token has expired', async () => {
     const args = [...keyFlags(), '--data', folder(), '--port', await lastingPort()];
     const first = await serve(...args);
-    const player = botOf(VOLLEY)(first, '--token', tokenFor('m', 0, 'p'));
+    const player = bot(first, '--token', tokenFor('m', 0, 'p'));
     await reached(player, 10);
     const expires = Math.ceil(Date.now() / 1000) + 8;
-    const spectator = botOf(VOLLEY)(first,
+    const spectator = bot(first,
       '--token', mintToken(KEY, { match: 'm', seat: 'spectator', player: 's', expires }));
     await reached(spectator, 10);
     await until(() => Date.now() / 1000 > expires + 1);
@@ -168,15 +162,9 @@ describe('admission', { concurrency: true }, () => {
     await endWith(second, player, spectator);
   });
 
-  test('creates no match for the release\'s client, if the game takes players\' data', async () => {
-    const server = await serveAdmin(['--game', gameModule('shooter-1')]);
-    await botOf(RELEASED_VOLLEY)(server).fails(1, /client must be upgraded/);
-    assert.deepEqual(await server.ask('matches'), []);
-  });
-
   test('ends a match that has waited too long for its second player', async () => {
     const server = await serve('--min-players', 2, '--max-wait', 1);
-    const lonely = botOf(VOLLEY)(server);
+    const lonely = bot(server);
     assert.equal((await server.event('ended')).outcome, 'abandoned');
     await lonely.status;
     assert.equal(count(server, 'started'), 0);
@@ -186,43 +174,52 @@ describe('admission', { concurrency: true }, () => {
     const short = shortPack(30);
     const asked = ['--pack', basename(short), '--settings', '{"lives": 7}'];
     const open = await serve('--pack', short, '--pack', ENDLESS);
-    await botOf(VOLLEY)(open, '--pack', 'nothing').fails(1, /no pack "nothing"/);
-    await botOf(VOLLEY)(open, '--settings', '{"lives": 0}').fails(1, /lives/);
-    await botOf(VOLLEY)(open, ...asked).output();
+    await bot(open, '--pack', 'nothing').fails(1, /no pack "nothing"/);
+    await bot(open, '--settings', '{"lives": 0}').fails(1, /lives/);
+    await bot(open, ...asked).output();
     const [{ pack, settings }] = await open.ask('results');
     assert.deepEqual([pack, settings], [basename(short), { lives: 7 }]);
 
     const keyed = await serve(...keyFlags(), '--pack', short, '--pack', ENDLESS);
-    botOf(VOLLEY)(keyed, ...asked, '--token', tokenFor('m', 0, 'p'));
+    bot(keyed, ...asked, '--token', tokenFor('m', 0, 'p'));
     const started = await keyed.event('started');
     assert.deepEqual([started.pack, started.settings], [basename(ENDLESS), {}]);
   });
 
-  test('tells the release\'s client that a match with settings is too new for it', async () => {
-    const server = await serve();
-    await server.create('m', { settings: { lives: 7 } });
-    await botOf(RELEASED_VOLLEY)(server).fails(1, /client must be upgraded/);
-  });
+  for (const [protocol, side] of [[1, 'client'], [100, 'server']]) {
+    test(`tells a client of protocol ${protocol} that the ${side} must be upgraded`, async () => {
+      const caller = dial((await serve()).httpPort, WEBSOCKET_REQUEST);
+      await caller.hears(/\r\n\r\n/);
+      const [RELIABLE, HELLO, REFUSAL, FOR_PROTOCOL] = [1, 1, 2, 1];
+      caller.socket.write(frame([RELIABLE, HELLO, protocol, ...Buffer.from('any layout at all')]));
+      const { 0: text, index } = await caller.hears(/the server speaks .* upgraded/);
+      assert.match(text, new RegExp(`this client protocol ${protocol}: the ${side} must be`));
+      assert.deepEqual([...Buffer.from(caller.heard.slice(index - 4, index), 'latin1')],
+        [RELIABLE, REFUSAL, FOR_PROTOCOL, text.length]);
+    });
+  }
 
-  // In protocol 1, packs, snapshots and evidence are reliable messages, and the only large ones.
-  for (const direction of ['up', 'down']) {
-    test(`takes a player back after an encrypted message is damaged (${direction})`, async () => {
-      const server = await serveAdmin([...keyFlags(), '--min-players', 1]);
-      let rejoinsBefore = Infinity;
-      const isBack = () => count(server, 'rejoined') > rejoinsBefore;
-      const tap = await tapped(server, (bytes, way) => {
-        // Until it has had its effect, since a datagram that is sent twice may arrive whole first.
-        if (way === direction && bytes.length > 700 && count(server, 'started') > 0 && !isBack()) {
+  // Long settings and data give two reliable messages sizes of their own: the welcome, and the
+  // second part of the hello. Damage to the first part would look like a false token.
+  for (const [direction, least, most] of [['up', 400, 1000], ['down', 900, 1200]]) {
+    test(`lets a player in after an encrypted message is damaged (${direction})`, async () => {
+      const server = await serveTally([...keyFlags(), '--min-players', 1]);
+      const settings = { ticks: 60, note: 'n'.repeat(980) };
+      await server.create('m', { settings });
+      let [damaged, firstPort] = [0, undefined];
+      const tap = await tapped(server, (bytes, way, clientPort) => {
+        // Until the client dials again, since a datagram that is sent twice may arrive whole.
+        const isChosen = way === direction && bytes.length > least && bytes.length < most;
+        if (isChosen && clientPort === (firstPort ??= clientPort)) {
           bytes[bytes.length - 1] ^= 1;
-          rejoinsBefore = Math.min(rejoinsBefore, count(server, 'rejoined'));
+          damaged++;
         }
         return true;
       });
-      const player = botOf(RELEASED_VOLLEY)(tap,
-        '--token', tokenFor('m', 0, 'p'), '--corrupt-at', 400);
-      await until(isBack);
-      await reached(player, server.lines.findLast(({ event }) => event === 'rejoined').tick + 30);
-      const [{ hash }] = await endWith(server, player);
+      const { hash } = await bot(tap, '--game', gameModule(), '--token', tokenFor('m', 0, 'p'),
+        '--settings', JSON.stringify(settings),
+        '--player-data', JSON.stringify({ note: 'n'.repeat(480) })).result();
+      assert.ok(damaged > 0);
       assert.equal((await server.event('ended')).hash, hash);
     });
   }

@@ -16,8 +16,8 @@ node_tests += {
   'server/webhooks': 'sockets',
 }
 
-# One game, under several names and versions. As `shooter`, the release's client asks for it.
-foreach game : [['tally', 1], ['tally', 2], ['tally', 3], ['abacus', 1], ['shooter', 1]]
+# One game, under several names and versions.
+foreach game : [['tally', 1], ['tally', 2], ['tally', 3], ['abacus', 1]]
   shared_module(
     '@0@-@1@'.format(game[0], game[1]),
     'tally.c',
@@ -27,7 +27,7 @@ foreach game : [['tally', 1], ['tally', 2], ['tally', 3], ['abacus', 1], ['shoot
       '-D_GNU_SOURCE',
       '-DTALLY_NAME="@0@"'.format(game[0]),
       '-DTALLY_VERSION=@0@'.format(game[1]),
-      '-DTALLY_JOINS=@0@'.format((game[1] > 1 or game[0] == 'shooter').to_int()),
+      '-DTALLY_JOINS=@0@'.format((game[1] > 1).to_int()),
     ],
   )
 endforeach

@@ -1,13 +1,10 @@
 // Resuming matches after a crash, and what a game's own faults can and cannot do to a server.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import {
-  FREE_PORTS, Process, RELEASE, agree, folder, lastingPort, listening, reached, shortPack, stopAll,
-  until, volley,
-} from '../support/processes.js';
+import { agree, folder, lastingPort, stopAll, until, volley } from '../support/processes.js';
 import { count, filesIn, gameModule, pair, serveAdmin, serveTally } from './support.js';
 
 after(stopAll);
@@ -61,27 +58,6 @@ describe('a restarted server', { concurrency: true }, () => {
     assert.deepEqual(await second.ask('matches'), [created]);
     await agree(...pair(second, 'm'));
     assert.equal((await second.event('ended')).instance, created.instance);
-  });
-
-  test('resumes a match of the release, for the release\'s clients', async () => {
-    const data = folder();
-    const args = ['--data', data, '--pack', shortPack(30_000), '--port', await lastingPort()];
-    const old = await listening(new Process(`${RELEASE}/bin/volleyd`, [...FREE_PORTS, ...args]));
-    const bots = ['ada', 'bo'].map((player, seat) => new Process(`${RELEASE}/bin/volley`, ['bot',
-      '--connect', old.address, '--match', 'm', '--player', player, '--seat', seat, '--json',
-      '--progress']));
-    await reached(bots[0], 70);
-    await old.stop();
-    assert.equal(JSON.parse(readFileSync(`${data}/${filesIn(data, '.seats')[0]}`)).version, 1);
-
-    const server = await serveAdmin(args);
-    await server.endOnceRejoined('m');
-    const [{ hash }] = await agree(...bots);
-    const [result] = await server.ask('results');
-    assert.deepEqual([result.hash, result.players], [hash, ['ada', 'bo']]);
-    await server.stop('SIGTERM');
-    await new Process(`${RELEASE}/bin/volley`, ['replay', 'verify', `${data}/${result.replay}`])
-      .output();
   });
 
   test('leaves a match of a version that it lacks to one that has it, for an hour', async () => {

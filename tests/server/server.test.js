@@ -283,7 +283,7 @@ describe('volleyd', { concurrency: true }, () => {
     await reached(bots[0], 30);
     const before = await server.metric('resident_memory_bytes');
     const told = await new Process(`${BUILD}/tests/transport/stranger`, [server.port]).result();
-    assert.deepEqual(told.refusals, [0, 0, 2], 'cut short, the wrong layout, other rules');
+    assert.deepEqual(told.refusals, [0, 1, 2], 'cut short, another protocol, other rules');
     assert.ok(told.idle_connected <= 64 && told.received < 2 * told.sent, JSON.stringify(told));
     await until(async () => await server.metric('dropped_datagrams_total') > 1000);
     const grown = await server.metric('resident_memory_bytes') - before;

@@ -60,8 +60,10 @@ async function checkWebhooks(hooks, { webhooks }) {
 /** A token is refused to the client that used it, and to any other. */
 async function checkUsedTokens(server, { finished }) {
   for (const { match, players: [first, second] } of finished) {
-    await botAs(server, match, first).fails(1, /already used/);
-    await server.bot(match, '--token', second.token).fails(1, /already used/);
+    for (const bot of [botAs(server, match, first), server.bot(match, '--token', second.token)]) {
+      await until(() => bot.child.exitCode !== null, 'the refusal of a used token');
+      await bot.fails(1, /already used/);
+    }
   }
 }
 

@@ -18,9 +18,6 @@ export const WERROR = process.env.STRICT ? '-Werror' : '-Wno-error';
 export const VOLLEY = `${BUILD}/volley`;
 export const VOLLEYD = `${BUILD}/volleyd`;
 
-/** Where `./run test` installs the last release: it has bin, include and lib. */
-export const RELEASE = resolve(process.env.RELEASE_DIR ?? `${BUILD}/release`, 'installed');
-
 // Only a guard against a hang.
 const PATIENCE_MS = 90_000;
 

@@ -1,7 +1,7 @@
 // A match that stays at the fullest phase of the default pack's boss, and links to join it over.
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 
-import { FREE_PORTS, Process, folder, listening, reached, volley } from '../support/processes.js';
+import { folder, reached, serve, volley } from '../support/processes.js';
 
 const STEADY = ['--jitter', 0, '--loss', 0];
 
@@ -30,19 +30,18 @@ function bossPack() {
 }
 
 /**
- * Starts a server from the folder of programs `served`, with one player in each of `count` matches.
- * Returns a way for a bot from the folder `joining` to take the second seat of one.
+ * Starts a server with one player in each of `count` matches. Returns a way for a bot to take the
+ * second seat of one.
  */
-export async function matchesAtBoss(served, count) {
-  const server = await listening(new Process(`${served}/volleyd`,
-    [...FREE_PORTS, '--pack', bossPack(), '--min-players', 1, '--busy-percent', 100]));
+export async function matchesAtBoss(count) {
+  const server = await serve('--pack', bossPack(), '--min-players', 1, '--busy-percent', 100);
   const hosts = Array.from({ length: count }, (_, match) => server.bot(match, '--progress'));
   await Promise.all(hosts.map((host) => reached(host, FULL_TICK)));
 
-  return async (joining, match, link) => {
+  return async (match, link) => {
     const { port } = await volley('relay', '--port', 0, '--connect', server.address,
       '--seed', match + 1, ...link).event('listening');
-    return new Process(`${joining}/volley`,
-      ['bot', '--connect', `127.0.0.1:${port}`, '--match', match, '--progress', '--json']);
+    return volley('bot', '--connect', `127.0.0.1:${port}`, '--match', match, '--progress',
+      '--json');
   };
 }

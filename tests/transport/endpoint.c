@@ -1,5 +1,6 @@
 // Endpoints on loopback: stray datagrams, steps of ENet's clock, resends, and the order of sending.
 #include "host/net/endpoint.h"
+#include "host/net/inspect.h"
 #include "host/net/resend.h"
 #include "host/net/socket.h"
 #include "host/system/clock.h"
@@ -192,9 +193,9 @@ END_TEST
 
 enum { SENT_MS = 100000, ROUND_TRIP_MS = 400 };
 
-static uint32_t timeout_of(const struct resend_timer *timer, uint16_t sequence, uint16_t size,
-                           uint32_t silent_ms) {
+static uint32_t timeout_of(uint16_t sequence, uint16_t size, uint32_t silent_ms) {
     ENetPeer peer = {.state = ENET_PEER_STATE_CONNECTED,
+                     .roundTripTime = ROUND_TRIP_MS,
                      .earliestTimeout = silent_ms ? SENT_MS - silent_ms : 0};
     ENetOutgoingCommand command = {.reliableSequenceNumber = sequence,
                                    .sentTime = SENT_MS,
@@ -204,31 +205,21 @@ static uint32_t timeout_of(const struct resend_timer *timer, uint16_t sequence, 
                                    .command.header.command = ENET_PROTOCOL_COMMAND_SEND_RELIABLE};
     enet_list_clear(&peer.sentReliableCommands);
     enet_list_insert(enet_list_end(&peer.sentReliableCommands), &command);
-    resend_schedule(timer, &peer);
+    resend_schedule(&peer);
     ck_assert_uint_eq(peer.nextTimeout, SENT_MS + command.roundTripTimeout);
     return command.roundTripTimeout;
 }
 
-static void acknowledge(struct resend_timer *timer, uint16_t sequence, uint32_t after_ms) {
-    const struct datagram_facts facts = {.acked_sequence = sequence,
-                                         .acked_sent_ms = (uint16_t)SENT_MS};
-    resend_note_ack(timer, &facts, SENT_MS + after_ms);
-}
+START_TEST(a_command_is_resent_after_a_round_trip_however_often_it_was_lost) {
+    ck_assert_uint_lt(timeout_of(1, 100, 0), ROUND_TRIP_MS / 2); // A hello.
 
-START_TEST(a_command_is_resent_when_the_evidence_says_that_it_is_lost) {
-    struct resend_timer timer = {0};
-    ck_assert_uint_lt(timeout_of(&timer, 1, 100, 0), ROUND_TRIP_MS / 2); // A hello.
+    uint32_t small_ms = timeout_of(20, 10, 0);
+    ck_assert(small_ms > ROUND_TRIP_MS && small_ms < ROUND_TRIP_MS * 5 / 4);
 
-    acknowledge(&timer, 20, ROUND_TRIP_MS);
-    uint32_t overtaken_ms = timeout_of(&timer, 19, CHUNK_SIZE, 0);
-    ck_assert(overtaken_ms > ROUND_TRIP_MS && overtaken_ms < ROUND_TRIP_MS * 5 / 4);
+    // A chunk takes 125 ms at 64 kbit/s.
+    ck_assert_uint_gt(timeout_of(21, CHUNK_SIZE, 0), small_ms + 125);
 
-    // A chunk takes 125 ms at 64 kbit/s, and the one that is next may still be in the queue.
-    ck_assert_uint_gt(timeout_of(&timer, 21, CHUNK_SIZE, 0), overtaken_ms + 125);
-    acknowledge(&timer, 21, 3 * ROUND_TRIP_MS);
-    ck_assert_uint_gt(timeout_of(&timer, 22, CHUNK_SIZE, 0), 3 * ROUND_TRIP_MS + 125);
-
-    ck_assert_uint_ge(timeout_of(&timer, 1, 100, 12000), 3000); // Nobody is there.
+    ck_assert_uint_ge(timeout_of(1, 100, 12000), 3000); // Nobody is there.
 }
 END_TEST
 
@@ -242,5 +233,5 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, inputs_of_several_batches_all_arrive_and_are_counted);
     tcase_add_loop_test(tests, an_input_that_the_system_refuses_keeps_no_other_from_leaving, 0, 2);
     tcase_add_test(tests, a_disconnect_waits_for_the_chunks_before_it);
-    tcase_add_test(tests, a_command_is_resent_when_the_evidence_says_that_it_is_lost);
+    tcase_add_test(tests, a_command_is_resent_after_a_round_trip_however_often_it_was_lost);
 }

@@ -1,11 +1,11 @@
-// How long a player takes to join at the boss over each link, today and with the last release.
+// How long a player takes to join at the boss over each link.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { BUILD, RELEASE, stopAll } from '../support/processes.js';
+import { table } from '../bench/table.js';
+import { stopAll } from '../support/processes.js';
 import { LINKS, matchesAtBoss } from './boss.js';
 
-const OLD = `${RELEASE}/bin`;
 const JOINS = 9;
 const PATIENCE_S = 20;
 const WATCH_S = 4;
@@ -22,11 +22,11 @@ async function timeJoin(bot) {
 }
 
 /** Seconds to the first confirmed tick: the median, the worst, and how many joins then resynced. */
-export async function measure(served, joining, link) {
-  const join = await matchesAtBoss(served, JOINS);
+async function measure(link) {
+  const join = await matchesAtBoss(JOINS);
   const joins = [];
   for (let match = 0; match < JOINS; match++) {
-    joins.push(timeJoin(await join(joining, match, link)));
+    joins.push(timeJoin(await join(match, link)));
     await sleep(300); // So that no two start up together.
   }
   const results = await Promise.all(joins);
@@ -34,13 +34,11 @@ export async function measure(served, joining, link) {
   const times = results.map((each) => each.seconds).sort((first, second) => first - second);
   const [median, worst] = [times[JOINS >> 1], times.at(-1)]
     .map((seconds) => (seconds < Infinity ? seconds.toFixed(2) : `over ${PATIENCE_S}`));
-  return `${median} / ${worst} / ${results.filter((each) => each.resyncs > 0).length}`;
+  return [median, worst, results.filter((each) => each.resyncs > 0).length];
 }
 
 export async function benchJoin() {
-  const rows = [['round trip and link', 'today', 'the release'], ['---', '---', '---']];
-  for (const [name, link] of Object.entries(LINKS)) {
-    rows.push([name, await measure(BUILD, BUILD, link), await measure(OLD, OLD, link)]);
-  }
-  return { join: `${rows.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}\n` };
+  const rows = [];
+  for (const [name, link] of Object.entries(LINKS)) rows.push([name, ...await measure(link)]);
+  return { join: table(['round trip and link', 'median', 'worst', 'resynced'], rows) };
 }

@@ -7,13 +7,20 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { TALKERS = 4, IDLERS = 400, JUNK = 4000, STEPS = 300, STEP_MS = 10 };
 
+static uint8_t bytes[1 << 20];
+
+static void keep_hello(void *size, const uint8_t *message, size_t message_size) {
+    memcpy(bytes, message, message_size);
+    *(size_t *)size = message_size;
+}
+
 static void talk(ENetPeer *peer, size_t index) {
-    static uint8_t bytes[1 << 20];
-    const volley_rules other = {.name = "chess"};
-    size_t size = hello_write(bytes, &other, &(struct hello){.match = "m"});
+    size_t size = 0;
+    hello_send(&(volley_rules){.name = "chess"}, &(struct hello){.match = "m"}, keep_hello, &size);
     bytes[1] += index == 1;
     enet_peer_send(peer, VOLLEY_RELIABLE,
                    enet_packet_create(bytes,

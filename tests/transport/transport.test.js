@@ -8,7 +8,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
 import {
-  BUILD, Process, VOLLEY, agree, folder, reached, serve, stopAll, until, volley, volleyd,
+  Process, VOLLEY, agree, folder, reached, serve, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
 import { LINKS, matchesAtBoss } from './boss.js';
 
@@ -92,9 +92,9 @@ describe('over UDP', { concurrency: true }, () => {
   // The benchmark says how soon. Before transfers had congestion control, some never got in.
   test('a player gets in at the boss, and plays on, over narrow and lossy links', async () => {
     const links = Object.values(LINKS).slice(2);
-    const join = await matchesAtBoss(BUILD, links.length);
+    const join = await matchesAtBoss(links.length);
     await Promise.all(links.map(async (link, match) => {
-      const bot = await join(BUILD, match, link);
+      const bot = await join(match, link);
       // A line comes each 30 ticks, so these are two seconds of play with no snapshot between.
       const { lines } = bot;
       await until(() => lines.length > 4 && lines.at(-1).resyncs === lines.at(-5).resyncs);

@@ -5,9 +5,7 @@ import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { test } from 'node:test';
 
-import {
-  BUILD, FREE_PORTS, Process, RELEASE, folder, listening, serve, shortPack, until, volley,
-} from '../support/processes.js';
+import { folder, serve, until, volley } from '../support/processes.js';
 import {
   BOMB, FIRE, LEFT, button, drop, gameBrowser, inputsOf, passes, playsOn, shows, status,
 } from './support.js';
@@ -103,18 +101,6 @@ test('a link brings a partner and a spectator, and all are offered a rematch', a
   await button(spectator, 'Watch the rematch').click();
   await button(host, 'Rematch').click();
   await shows(spectator, /Watching Ada and Zoë <b> · .*hard, 7 lives/);
-});
-
-test('the page plays a match and its rematch on the last release of the server', async () => {
-  const server = await listening(new Process(`${RELEASE}/bin/volleyd`,
-    [...FREE_PORTS, '--pack', shortPack(30), '--web-root', `${BUILD}/clients/web`]));
-  const bot = server.bot('m');
-  const page = await browser.open(`${server.url}#match=m`);
-  const { confirmed_tick: last, hash } = await bot.result();
-  await shows(page, 'Victory');
-  assert.equal((await status(page, last)).hash, hash);
-  await button(page, 'Rematch').click();
-  await shows(page, 'Waiting for a partner');
 });
 
 test('a seat outlives its tab, and a second tab is a second player', async () => {

@@ -293,7 +293,7 @@ static void investigate(void *context, struct buffer *output) {
     const struct evidence_job *job = context;
     static volley_rules rules; // A pack that is loaded keeps a pointer to its rules.
     watched_rules = job->subject->rules;
-    rules = rules_complete(watched_rules);
+    rules = *watched_rules;
     rules.step = step_and_report;
     interpose_start(&(struct conditions){0});
 

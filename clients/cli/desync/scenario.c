@@ -54,7 +54,7 @@ static bool add_player(struct scenario *scenario, struct timeline *timeline, int
     snprintf(join.player, sizeof join.player, "player %u", join.number);
 
     // The plainest match has no data. Others go round the samples, and a player with none.
-    const char *const *samples = rules_complete(timeline->rules).sample_player_data;
+    const char *const *samples = timeline->rules->sample_player_data;
     uint32_t count = scenario->absence_ticks ? scenario_count_samples(samples) : 0;
     const char *data = count > 0 ? samples[(scenario->seed + join.number) % (count + 1)] : NULL;
     if (!json_object_compact(data, "a sample of player data", join.data, sizeof join.data, error))

@@ -186,7 +186,7 @@ static uint32_t shorten(uint32_t ticks) {
 
 // The first two matches reach all of the game. The others are there for their seats and settings.
 static bool choose_match(struct synctest *test, uint32_t index, volley_error *error) {
-    const char *const *samples = rules_complete(test->call->rules).sample_settings;
+    const char *const *samples = test->call->rules->sample_settings;
     const char *settings = NULL;
     test->scenario = (struct scenario){0};
     if (index > SEAT_MATCHES) {
@@ -230,7 +230,7 @@ static void report_pass(const struct synctest *test) {
 }
 
 static int test_matches(struct synctest *test) {
-    uint32_t samples = scenario_count_samples(rules_complete(test->call->rules).sample_settings);
+    uint32_t samples = scenario_count_samples(test->call->rules->sample_settings);
     if (samples > SAMPLES_MAX)
         return command_fail(test->call, "the rules may have at most %d samples of settings",
                             SAMPLES_MAX);

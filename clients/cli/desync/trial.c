@@ -288,7 +288,7 @@ static bool open_other_match(struct run *run) {
                                             .phase = round % 2 ? SCENARIO_SEAT_1_EMPTY : 0};
     if (is_long_round(run)) run->other_scenario = (struct scenario){setup.seed};
 
-    const char *const *samples = rules_complete(run->rules).sample_settings;
+    const char *const *samples = run->rules->sample_settings;
     const char *settings = samples ? samples[round % (scenario_count_samples(samples) + 1)] : NULL;
     json_object_compact(settings, "settings", setup.settings, sizeof setup.settings, NULL);
 

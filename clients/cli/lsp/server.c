@@ -196,7 +196,7 @@ int command_lsp(const command_call *call) {
     int status = command_parse(call, table, "An editor starts this; the manual has the set-up.");
     if (status != OPTIONS_PARSED) return status;
 
-    struct server server = {.workspace.rules = rules_complete(call->rules)};
+    struct server server = {.workspace.rules = *call->rules};
     status = serve(&server, call);
     while (server.workspace.documents)
         workspace_close(&server.workspace, server.workspace.documents);

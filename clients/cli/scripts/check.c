@@ -21,8 +21,7 @@ static void list_files(const char *folder, const volley_pack *pack) {
 
 // The game's own check finds what would load, and yet not play as it was meant to.
 static bool check_content(const volley_rules *rules, const struct pack *pack, volley_error *error) {
-    const volley_rules complete = rules_complete(rules);
-    return !complete.check || complete.check(pack->content, &pack->files, error);
+    return !rules->check || rules->check(pack->content, &pack->files, error);
 }
 
 static bool check_pack(const command_call *call, const char *folder) {

@@ -16,10 +16,9 @@ async function fetchListing(server, game) {
     access: answer.open ? 'open' : 'keyed',
     packs: answer.packs ?? [],
     defaultPack: answer.default_pack ?? '',
-    // A server may run several games, and one of version 0.1 does not say which.
+    // A server may run several games.
     matches: answer.matches
-      .filter((match) => (match.game ?? game.name) === game.name)
-      .filter((match) => (match.version ?? game.version) === game.version)
+      .filter((match) => match.game === game.name && match.version === game.version)
       .map(({ name, players, names, pack, settings }) =>
         ({ name, players, names, pack, settings })),
   };

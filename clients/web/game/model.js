@@ -32,7 +32,6 @@
  * @property {Presence[]} presence
  * @property {string} pack
  * @property {Settings} settings
- * @property {boolean} takesSetup False for a server of version 0.1, which has only one pack.
  * @property {string} refusal
  * @property {string} message
  * @property {{ outcome: Outcome, teamScore: string } | null} ending

@@ -19,9 +19,8 @@ function progressOf(status) {
   const { phase, seat, paused, players, presence, pack, settings, refusal, message } = status;
   const { outcome, teamScore } = status.result;
   const ending = phase === 'over' ? { outcome, teamScore: teamScore.toLocaleString('en') } : null;
-  const takesSetup = !/^0+$/.test(status.instance);
   return {
-    phase, seat, paused, players, presence, pack, settings, takesSetup, refusal, message, ending,
+    phase, seat, paused, players, presence, pack, settings, refusal, message, ending,
   };
 }
 

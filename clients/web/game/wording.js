@@ -72,7 +72,7 @@ function refusalDialog(activity, { refusal, message }) {
 }
 
 /** @param {Match | Offline} activity @param {Progress} progress @returns {Dialog} */
-function endingDialog(activity, { ending, pack, settings, takesSetup }) {
+function endingDialog(activity, { ending, pack, settings }) {
   const title = ENDINGS[ending?.outcome ?? 'abandoned'];
   const text = `The team scored ${ending?.teamScore ?? 0}.`;
   if (activity.kind === 'offline') {
@@ -84,7 +84,7 @@ function endingDialog(activity, { ending, pack, settings, takesSetup }) {
 
   // The name is free again, so whoever asks first creates the same match anew.
   const label = activity.spectate ? 'Watch the rematch' : 'Rematch';
-  const rematch = { ...activity, ...(takesSetup && { pack, settings }), corruptAt: undefined };
+  const rematch = { ...activity, pack, settings, corruptAt: undefined };
   return { title, text, offers: [{ label, activity: rematch }, TO_LOBBY] };
 }
 

@@ -34,7 +34,7 @@ function count(name, value) {
   throw new RangeError(`${name} must be a whole number from 0, not ${String(value)}`);
 }
 
-/** An empty object is sent as none, which any server takes. @param {unknown} value */
+/** An empty object is sent as none. @param {unknown} value */
 function json(value) {
   const text = stringifyExact(value);
   return text === '{}' ? undefined : text;

@@ -1,1 +1,0 @@
-node_tests += {'release/release': 'programs'}
