@@ -150,6 +150,9 @@ static void announce(const struct server *server, int port, int http_port) {
     cJSON_AddStringToObject(line, "pack",
                             catalog_default_game(catalog)->default_pack->pack->files.name);
     cJSON_AddBoolToObject(line, "open", !server->keyed);
+    cJSON *keys = cJSON_AddArrayToObject(line, "keys");
+    for (size_t i = 0; i < server->secrets.keyring.count; i++)
+        cJSON_AddItemToArray(keys, cJSON_CreateString(server->secrets.keyring.keys[i].fingerprint));
     json_add_build(line, "build", &build);
     cJSON *games = cJSON_AddArrayToObject(line, "games");
     for (size_t i = 0; i < catalog->game_count; i++)
@@ -351,7 +354,7 @@ static bool serve(struct process *process, volley_error *error) {
 static bool load_games(struct server *server, const volley_rules *rules, volley_error *error) {
     if (sodium_init() < 0) return volley_fail(error, "cannot start libsodium");
     if (!secrets_read(&server->secrets, &server->settings, error)) return false;
-    server->keyed = server->settings.key_file != NULL;
+    server->keyed = server->secrets.keyring.count > 0;
     if (!catalog_open(&server->catalog, rules, &server->settings, &server->secrets, error))
         return false;
     if (!sandbox_start(&server->sandbox, error)) return false;

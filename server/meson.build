@@ -13,6 +13,7 @@ server_parts = [
 ]
 server_lib = static_library(
   'server',
+  'keyring.c',
   'log.c',
   'main.c',
   'metrics.c',

@@ -4,6 +4,7 @@
 #include "host/records/secret_file.h"
 #include "server/storage/store.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -13,11 +14,28 @@
 
 enum { UNMISTAKABLE_BYTES = 12 };
 
+static_assert((int)SECRETS_MAX <= KEYS_MAX && (int)SECRETS_MAX <= WEBHOOK_KEYS_MAX,
+              "each secret has a place");
+
+static bool read_key(struct secrets *secrets, const char *path, volley_error *error) {
+    uint8_t key[KEY_BYTES];
+    if (!key_read(path, key, error)) return false;
+    keyring_add(&secrets->keyring, key);
+    return true;
+}
+
+static bool read_admin_secret(struct secrets *secrets, const char *path, volley_error *error) {
+    char text[SECRET_TEXT_BYTES];
+    if (!secret_read(path, text, sizeof text, error)) return false;
+    strcpy(secrets->admin_texts[secrets->admin_count++], text);
+    return true;
+}
+
 static bool read_webhook_secret(struct secrets *secrets, const char *path, volley_error *error) {
-    if (!secret_read(path, secrets->webhook_text, sizeof secrets->webhook_text, error))
-        return false;
-    secrets->webhook_keys.count = 1;
-    if (webhook_key_parse(secrets->webhook_text, secrets->webhook_keys.items)) return true;
+    struct webhook_keys *keys = &secrets->webhook_keys;
+    char *text = secrets->webhook_texts[keys->count];
+    if (!secret_read(path, text, SECRET_TEXT_BYTES, error)) return false;
+    if (webhook_key_parse(text, &keys->items[keys->count++])) return true;
     return volley_fail(error,
                        "%s: a webhook's secret is whsec_ and then 24 to 64 bytes in base64; make "
                        "one with `echo whsec_$(openssl rand -base64 32)`",
@@ -32,19 +50,35 @@ static bool read_redis_url(struct secrets *secrets, const char *path, volley_err
            volley_fail(error, "%s: %s", path, why.message);
 }
 
+static bool read_each(struct secrets *secrets, const char *flag, const struct repeated *paths,
+                      bool (*read_one)(struct secrets *, const char *, volley_error *),
+                      volley_error *error) {
+    if (paths->count > SECRETS_MAX)
+        return volley_fail(error, "%s may be given at most %d times", flag, SECRETS_MAX);
+    for (size_t i = 0; i < paths->count; i++)
+        if (!read_one(secrets, paths->items[i], error)) return false;
+    return true;
+}
+
 bool secrets_read(struct secrets *secrets, const struct settings *settings, volley_error *error) {
     *secrets = (struct secrets){.settings = settings};
-    if (settings->key_file) {
-        if (!key_read(settings->key_file, secrets->key, error)) return false;
-        sodium_bin2hex(secrets->key_text, sizeof secrets->key_text, secrets->key, KEY_BYTES);
-    }
-    const char *admin_path = settings->admin_secret_file;
-    if (admin_path && !secret_read(admin_path, secrets->admin_text, SECRET_TEXT_BYTES, error))
-        return false;
     if (settings->fleet && !redis_url_parse(settings->fleet, &secrets->redis, error)) return false;
     if (settings->fleet_file && !read_redis_url(secrets, settings->fleet_file, error)) return false;
-    if (!settings->webhook_secret_file) return true;
-    return read_webhook_secret(secrets, settings->webhook_secret_file, error);
+    return read_each(secrets, "--key-file", &settings->key_files, read_key, error) &&
+           read_each(secrets, "--admin-secret-file", &settings->admin_secret_files,
+                     read_admin_secret, error) &&
+           read_each(secrets, "--webhook-secret-file", &settings->webhook_secret_files,
+                     read_webhook_secret, error);
+}
+
+bool secrets_admit_admin(const struct secrets *secrets, const char *token) {
+    char padded[SECRET_TEXT_BYTES] = "";
+    if (strlen(token) >= sizeof padded) return false;
+    strcpy(padded, token);
+    bool is_known = false;
+    for (size_t i = 0; i < secrets->admin_count; i++)
+        is_known |= sodium_memcmp(secrets->admin_texts[i], padded, sizeof padded) == 0;
+    return is_known;
 }
 
 // ---- By content ----
@@ -57,16 +91,23 @@ static bool holds_text(const uint8_t *bytes, size_t size, const char *secret) {
     return memmem(bytes, size, secret, length) != NULL;
 }
 
+static bool holds_key(const uint8_t *bytes, size_t size, const struct key *key) {
+    char text[2 * KEY_BYTES + 1];
+    if (holds_text(bytes, size, sodium_bin2hex(text, sizeof text, key->bytes, KEY_BYTES)))
+        return true;
+    for (char *digit = text; *digit; digit++) *digit = (char)toupper((unsigned char)*digit);
+    return holds_text(bytes, size, text);
+}
+
 bool secrets_appear_in(const struct secrets *secrets, const uint8_t *bytes, size_t size) {
-    char upper_key[sizeof secrets->key_text];
-    for (size_t i = 0; i < sizeof upper_key; i++)
-        upper_key[i] = (char)toupper((unsigned char)secrets->key_text[i]);
-    const char *after_prefix = strchr(secrets->webhook_text, '_');
-    const char *const texts[] = {secrets->key_text, upper_key, secrets->admin_text,
-                                 secrets->redis.password, after_prefix ? after_prefix + 1 : ""};
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
-        if (holds_text(bytes, size, texts[i])) return true;
-    return false;
+    bool appears = holds_text(bytes, size, secrets->redis.password);
+    for (size_t i = 0; i < secrets->keyring.count; i++)
+        appears |= holds_key(bytes, size, &secrets->keyring.keys[i]);
+    for (size_t i = 0; i < secrets->admin_count; i++)
+        appears |= holds_text(bytes, size, secrets->admin_texts[i]);
+    for (size_t i = 0; i < secrets->webhook_keys.count; i++)
+        appears |= holds_text(bytes, size, strchr(secrets->webhook_texts[i], '_') + 1);
+    return appears;
 }
 
 // ---- By place ----
@@ -81,18 +122,15 @@ static bool is_at(const struct stat *file, const char *path) {
 }
 
 static bool is_own_file(const struct settings *settings, const struct stat *file) {
-    const char *const paths[] = {settings->key_file,
-                                 settings->admin_secret_file,
-                                 settings->webhook_secret_file,
-                                 settings->fleet_file,
-                                 settings->web.key_file,
-                                 settings->config,
-                                 settings->data,
-                                 "/proc/self/exe"};
+    const struct repeated *const lists[] = {&settings->key_files, &settings->admin_secret_files,
+                                            &settings->webhook_secret_files, &settings->games};
+    const char *const paths[] = {settings->fleet_file, settings->web.key_file, settings->config,
+                                 settings->data, "/proc/self/exe"};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
         if (is_at(file, paths[i])) return true;
-    for (size_t i = 0; i < settings->games.count; i++)
-        if (is_at(file, settings->games.items[i])) return true;
+    for (size_t list = 0; list < sizeof lists / sizeof lists[0]; list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (is_at(file, lists[list]->items[i])) return true;
     struct stat stream;
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (fstat(descriptor, &stream) == 0 && same_file(file, &stream)) return true;

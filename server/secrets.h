@@ -2,26 +2,28 @@
 #ifndef SERVER_SECRETS_H
 #define SERVER_SECRETS_H
 
-#include "proto/wire/token.h"
 #include "server/fleet/redis_url.h"
+#include "server/keyring.h"
 #include "server/outbound/webhook_message.h"
 #include "server/settings.h"
 
-enum { SECRET_TEXT_BYTES = 256 };
+enum { SECRETS_MAX = 8, SECRET_TEXT_BYTES = 256 }; // Of each kind.
 
-// Each text is "" if its option was not given.
 struct secrets {
     const struct settings *settings;
-    uint8_t key[KEY_BYTES];
-    char key_text[2 * KEY_BYTES + 1];
-    char admin_text[SECRET_TEXT_BYTES];
+    struct keyring keyring;
     struct webhook_keys webhook_keys;
-    char webhook_text[SECRET_TEXT_BYTES];
+    char admin_texts[SECRETS_MAX][SECRET_TEXT_BYTES]; // Padded with zeros. Unused ones are "".
+    size_t admin_count;
+    char webhook_texts[SECRETS_MAX][SECRET_TEXT_BYTES];
     struct redis_url redis;
 };
 
 // The settings must outlive the secrets.
 bool secrets_read(struct secrets *secrets, const struct settings *settings, volley_error *error);
+
+// Whether this is one of the admin secrets. The time that it takes tells nothing of them.
+bool secrets_admit_admin(const struct secrets *secrets, const char *token);
 
 // Whether a file with these bytes holds a secret. One that is short enough to turn up by chance
 // counts only if it is the whole of the file.

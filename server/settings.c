@@ -58,9 +58,9 @@ static int check_together(struct settings *settings, const char *program) {
         return options_usage_error(program, "--hash-logs needs --data");
     if (settings->watch && settings->packs.count == 0)
         return options_usage_error(program, "--watch needs --pack DIR");
-    if (settings->webhook && !settings->webhook_secret_file)
+    if (settings->webhook && settings->webhook_secret_files.count == 0)
         return options_usage_error(program, "--webhook needs --webhook-secret-file");
-    if (settings->webhook_secret_file && !settings->webhook)
+    if (settings->webhook_secret_files.count > 0 && !settings->webhook)
         return options_usage_error(program, "--webhook-secret-file needs --webhook");
     if (settings->webhook && !fetch_check_url(settings->webhook, &error))
         return options_usage_error(program, "--webhook: %s", error.message);
@@ -90,13 +90,13 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
         {"data-limit-mb", "N", "Delete the oldest finished replays and bundles beyond this",
          .integer = &settings->data_limit_mb, .min = 1, .max = 1e9},
         {"hash-logs", NULL, "Write a hash log beside each replay", .flag = &settings->hash_logs},
-        {"key-file", "FILE", "Admit only tokens made with this key, and encrypt ENet traffic",
-         .text = &settings->key_file},
-        {"admin-secret-file", "FILE", "Serve the admin API to the bearer of this secret",
-         .text = &settings->admin_secret_file},
+        {"key-file", "FILE", "Admit only tokens of this key; may be repeated, and the last mints",
+         .each = add_value, .context = &settings->key_files},
+        {"admin-secret-file", "FILE", "Serve the admin API to the bearer of this; may be repeated",
+         .each = add_value, .context = &settings->admin_secret_files},
         {"webhook", "URL", "Post the events of matches here", .text = &settings->webhook},
-        {"webhook-secret-file", "FILE", "Sign webhooks with this whsec_ secret",
-         .text = &settings->webhook_secret_file},
+        {"webhook-secret-file", "FILE", "Sign webhooks with this whsec_ secret; may be repeated",
+         .each = add_value, .context = &settings->webhook_secret_files},
         {"fleet", "URL", "Share matches with the servers that use this redis:// address",
          .text = &settings->fleet},
         {"fleet-file", "FILE", "The same, from a file, for an address that holds a password",

@@ -16,7 +16,7 @@ struct repeated {
 struct settings {
     struct repeated games, packs;
     const char *bind, *data, *config;
-    const char *key_file, *admin_secret_file, *webhook_secret_file;
+    struct repeated key_files, admin_secret_files, webhook_secret_files;
     const char *webhook;
     const char *fleet, *fleet_file, *advertise, *advertise_url;
     int64_t fleet_keep_s, fleet_orphan_s;

@@ -1,6 +1,4 @@
 // A thread that does work in the order given, so that the loop never waits for it.
-//
-// Every thread of the server but the loop's is one of these.
 #ifndef SERVER_WORK_QUEUE_H
 #define SERVER_WORK_QUEUE_H
 

@@ -16,7 +16,7 @@ const char *option_suggest(const option *table, const char *name);
 bool option_set(const option *row, const char *label, const char *text, volley_error *error);
 
 // Each sets the rows that are not `taken`, and marks them.
-bool options_read_variables(const options *spec, bool *taken, volley_error *error);
+bool options_read_variables(options *spec, bool *taken, volley_error *error);
 bool options_read_config(options *spec, const char *path, bool *taken, volley_error *error);
 
 void options_print_help(const options *spec);

@@ -57,14 +57,14 @@ typedef struct options {
     const option *table;
     const char *variable_prefix; // Optional: "VOLLEY_" lets variables set the options.
 
-    struct cJSON *config; // Private: holds the strings that came from the file.
+    struct cJSON *config, *pieces; // Private: hold the strings from the file and from variables.
 } options;
 
 // Takes each value from its flag, else its variable, else the file. Returns OPTIONS_PARSED, or the
 // status to exit with once it has printed help, the version or an error. `argv` is reordered.
 int options_parse(options *spec, int argc, char **argv);
 
-// Ends the life of strings from the file. Only a table with a `config` row needs it.
+// Ends the life of strings from the file and from variables. Only a table that has either needs it.
 void options_free(options *spec);
 
 // Reports a wrong call that the table cannot express, and returns EXIT_USAGE.

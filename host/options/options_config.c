@@ -95,5 +95,6 @@ bool options_read_config(options *spec, const char *path, bool *taken, volley_er
 
 void options_free(options *spec) {
     cJSON_Delete(spec->config);
-    spec->config = NULL;
+    cJSON_Delete(spec->pieces);
+    spec->config = spec->pieces = NULL;
 }

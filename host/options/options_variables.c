@@ -1,6 +1,8 @@
 // Sets options from environment variables.
 #include "host/options/option_value.h"
 
+#include "proto/wire/json.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +25,22 @@ static bool refuse(const options *spec, const char *label, const char *name, vol
                        spec->variable_prefix, upper);
 }
 
-bool options_read_variables(const options *spec, bool *taken, volley_error *error) {
+// The variable of an option that may be repeated is a list with colons, as PATH is.
+static bool set_each(options *spec, const option *row, const char *label, const char *value,
+                     volley_error *error) {
+    if (!spec->pieces) spec->pieces = cJSON_CreateArray();
+    cJSON *copy = spec->pieces ? cJSON_CreateString(value) : NULL;
+    if (!copy) return volley_fail(error, "out of memory");
+    cJSON_AddItemToArray(spec->pieces, copy);
+    for (char *piece = copy->valuestring, *next; *piece; piece = next) {
+        next = piece + strcspn(piece, ":");
+        if (*next) *next++ = '\0';
+        if (*piece && !option_set(row, label, piece, error)) return false;
+    }
+    return true;
+}
+
+bool options_read_variables(options *spec, bool *taken, volley_error *error) {
     size_t prefix_length = strlen(spec->variable_prefix);
     for (char **entry = environ; *entry; entry++) {
         const char *equals = strchr(*entry, '=');
@@ -40,7 +57,9 @@ bool options_read_variables(const options *spec, bool *taken, volley_error *erro
         if (!row) return refuse(spec, label, name, error);
         if (taken[row - spec->table]) continue;
         taken[row - spec->table] = true;
-        if (!option_set(row, label, value, error)) return false;
+        if (!(row->each ? set_each(spec, row, label, value, error)
+                        : option_set(row, label, value, error)))
+            return false;
     }
     return true;
 }

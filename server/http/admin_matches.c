@@ -178,12 +178,13 @@ static bool read_claims(const struct call *call, struct claims *claims, volley_e
 }
 
 struct response mint_token(const struct call *call) {
-    if (!call->server->keyed) return response_error(409, "the server has no key");
+    const struct keyring *keyring = &call->server->secrets.keyring;
+    if (keyring->count == 0) return response_error(409, "the server has no key");
     struct claims claims;
     volley_error error;
     char token[VOLLEY_TOKEN_MAX + 1];
     if (!read_claims(call, &claims, &error) ||
-        !token_mint(call->server->secrets.key, &claims, token, &error))
+        !token_mint(keyring->keys[keyring->count - 1].bytes, &claims, token, &error))
         return response_error(400, error.message);
     cJSON *tree = cJSON_CreateObject();
     cJSON_AddStringToObject(tree, "token", token);

@@ -4,7 +4,6 @@
 #include "server/http/handlers.h"
 #include "server/server.h"
 
-#include <sodium.h>
 #include <string.h>
 #include <strings.h>
 
@@ -89,13 +88,10 @@ static struct response call_route(const struct route *route, struct call call) {
     return response;
 }
 
-static bool is_bearer(const char *secret, const struct request *request) {
+static bool is_bearer(const struct secrets *secrets, const struct request *request) {
     if (strncasecmp(request->authorization, BEARER, strlen(BEARER)) != 0) return false;
     const char *token = request->authorization + strlen(BEARER);
-    char expected[AUTHORIZATION_MAX] = "", given[AUTHORIZATION_MAX] = "";
-    snprintf(expected, sizeof expected, "%s", secret);
-    strcpy(given, token + strspn(token, " "));
-    return sodium_memcmp(expected, given, sizeof expected) == 0;
+    return secrets_admit_admin(secrets, token + strspn(token, " "));
 }
 
 static void allow_method(struct response *response, const char *method) {
@@ -119,11 +115,11 @@ static struct response refuse_scope(const struct request *request) {
 
 struct response routes_answer(void *context, const struct request *request) {
     struct server *server = context;
-    const char *secret = server->secrets.admin_text;
     const bool is_admin = is_admin_path(request->path);
     if (!(request->scopes & scopes_of(request->path))) return refuse_scope(request);
-    if (is_admin && !secret[0]) return response_error(404, "the admin API is off");
-    if (is_admin && !is_bearer(secret, request))
+    if (is_admin && server->secrets.admin_count == 0)
+        return response_error(404, "the admin API is off");
+    if (is_admin && !is_bearer(&server->secrets, request))
         return response_error(401, "this needs the admin secret as a bearer token");
 
     bool path_is_known = false;

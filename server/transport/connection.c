@@ -39,10 +39,3 @@ void connection_refuse(struct connection *connection, enum refusal refusal, cons
     if (text) json_add_text(line, "message", text);
     log_end(line);
 }
-
-bool connection_open_token(struct connection *connection, const char *public_part, size_t size,
-                           uint8_t secret[TOKEN_SECRET_BYTES], volley_error *error) {
-    const struct server *server = connection->server;
-    if (!server->keyed) return volley_fail(error, "this server takes no token");
-    return token_open(server->secrets.key, public_part, size, &connection->claims, secret, error);
-}

@@ -3,7 +3,7 @@
 #define SERVER_TRANSPORT_CONNECTION_H
 
 #include "proto/match/match.h"
-#include "proto/wire/token.h"
+#include "server/keyring.h"
 
 enum {
     UNJOINED_MAX = 256, // Connections that have not joined, on each transport.
@@ -20,8 +20,7 @@ struct connection {
     struct buffer hello_parts; // Until the hello is whole.
     struct visit *visit;       // While its hello waits for the fleet.
 
-    // Set by a transport that encrypts: the token that the connection's keys came from.
-    bool verified;
+    const struct key *key; // The one that made its token, once that is proved; or NULL.
     struct claims claims;
 };
 
@@ -41,9 +40,5 @@ void connection_close(struct connection *connection);
 
 // For a transport to call when the other end is gone.
 void connection_lost(struct connection *connection);
-
-// Checks a token's public part, notes its claims in the connection, and gives its secret.
-bool connection_open_token(struct connection *connection, const char *public_part, size_t size,
-                           uint8_t secret[TOKEN_SECRET_BYTES], volley_error *error);
 
 #endif

@@ -33,6 +33,8 @@ struct slot {
     struct connection connection; // First, so that a connection is its slot.
     struct endpoint *endpoint;
     ENetPeer *peer;
+    struct handshake handshake;
+    bool has_shaken_hands;
     struct encryption encryption;
     bool open;
     uint32_t connect_id; // Of the half-open connection that `opened_us` is for.
@@ -64,8 +66,8 @@ struct enet_listener {
 static void send_message(struct connection *connection, volley_channel channel,
                          const uint8_t *bytes, size_t size) {
     struct slot *slot = (struct slot *)connection;
-    endpoint_send(slot->endpoint, slot->peer, connection->verified ? &slot->encryption : NULL,
-                  channel, bytes, size);
+    endpoint_send(slot->endpoint, slot->peer, connection->key ? &slot->encryption : NULL, channel,
+                  bytes, size);
 }
 
 static void hang_up(struct connection *connection) {
@@ -80,19 +82,22 @@ static const struct connection_methods METHODS = {send_message, hang_up};
 static void answer_handshake(struct slot *slot, const uint8_t *bytes, size_t size) {
     struct connection *connection = &slot->connection;
     struct buffer *token = &connection->hello_parts;
-    uint8_t secret[TOKEN_SECRET_BYTES], answer[1 + HANDSHAKE_RANDOM_BYTES] = {HANDSHAKE_RESPONSE};
+    uint8_t answer[1 + HANDSHAKE_RANDOM_BYTES] = {HANDSHAKE_RESPONSE};
     volley_error error;
     const bool collected = handshake_collect(token, bytes, size, &error);
     if (collected && bytes[0] == HANDSHAKE_PART) return;
-    if (!collected || !connection_open_token(connection, (const char *)token->bytes, token->size,
-                                             secret, &error)) {
+    if (!collected || !keyring_begin_handshake(&connection->server->secrets.keyring,
+                                               &slot->handshake, (const char *)token->bytes,
+                                               token->size, &connection->claims, &error)) {
         connection_refuse(connection, REFUSAL_TOKEN_INVALID, error.message);
         return;
     }
     buffer_free(token);
     randombytes_buf(answer + 1, HANDSHAKE_RANDOM_BYTES);
     send_message(&slot->connection, VOLLEY_RELIABLE, answer, sizeof answer);
-    encryption_start(&slot->encryption, true, secret, bytes + 1, answer + 1);
+    memcpy(slot->handshake.client_random, bytes + 1, HANDSHAKE_RANDOM_BYTES);
+    memcpy(slot->handshake.server_random, answer + 1, HANDSHAKE_RANDOM_BYTES);
+    slot->has_shaken_hands = true;
 }
 
 // The first message that decrypts proves that the client has the token's secret. A later reliable
@@ -101,12 +106,15 @@ static void receive_encrypted(struct slot *slot, volley_channel channel, const u
                               size_t size) {
     struct connection *connection = &slot->connection;
     uint8_t plain[VOLLEY_MESSAGE_MAX];
-    size = decrypt_message(&slot->encryption, channel, bytes, size, plain);
+    if (!connection->key)
+        connection->key =
+            keyring_finish_handshake(&connection->server->secrets.keyring, &slot->handshake,
+                                     channel, bytes, size, &connection->claims, &slot->encryption);
+    size = connection->key ? decrypt_message(&slot->encryption, channel, bytes, size, plain) : 0;
     connection->server->metrics.dropped_datagrams += size == 0;
     if (size > 0) {
-        connection->verified = true;
         connection_receive(connection, channel, plain, size);
-    } else if (channel == VOLLEY_RELIABLE && !connection->verified) {
+    } else if (channel == VOLLEY_RELIABLE && !connection->key) {
         connection_refuse(connection, REFUSAL_TOKEN_INVALID, NULL);
     } else if (channel == VOLLEY_RELIABLE) {
         connection_lost(connection);
@@ -118,7 +126,7 @@ static void receive(struct slot *slot, volley_channel channel, const uint8_t *by
     struct connection *connection = &slot->connection;
     bool first = !connection->peer && channel == VOLLEY_RELIABLE;
     if (connection->closed) return;
-    if (slot->encryption.on) {
+    if (slot->has_shaken_hands) {
         receive_encrypted(slot, channel, bytes, size);
     } else if (first && size > 0 && (bytes[0] == HANDSHAKE_PART || bytes[0] == HANDSHAKE_REQUEST)) {
         answer_handshake(slot, bytes, size);

@@ -7,7 +7,6 @@
 #include "server/server.h"
 
 #include <assert.h>
-#include <sodium.h>
 #include <string.h>
 #include <time.h>
 
@@ -23,13 +22,10 @@ struct arrival {
 };
 
 static bool proves_token(struct connection *connection, const char *token, volley_error *error) {
-    uint8_t given[TOKEN_SECRET_BYTES], real[TOKEN_SECRET_BYTES];
-    size_t public_size;
-    if (connection->verified) return true;
-    if (!token_split(token, &public_size, given, error)) return false;
-    if (!connection_open_token(connection, token, public_size, real, error)) return false;
-    return sodium_memcmp(given, real, sizeof real) == 0 ||
-           volley_fail(error, "%s", refusal_text(REFUSAL_TOKEN_INVALID));
+    const struct keyring *keyring = &connection->server->secrets.keyring;
+    if (!connection->key)
+        connection->key = keyring_verify(keyring, token, &connection->claims, error);
+    return connection->key != NULL;
 }
 
 // A match that is over may still be saying so, beside a newer one of its name.

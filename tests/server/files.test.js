@@ -55,8 +55,9 @@ describe('a pack', { concurrency: true }, () => {
     }
     const pack = shortPack(30);
     append(`${pack}/main.bs`, `; ${KEY.toUpperCase()}`);
-    await volleyd(['--pack', pack, '--key-file', `${folder({ key: KEY })}/key`])
-      .fails(1, /main\.bs: .*secrets/);
+    const keys = folder({ key: KEY, other: 'f'.repeat(64) });
+    await volleyd(['--pack', pack, ...['other', 'key', 'other']
+      .flatMap((name) => ['--key-file', `${keys}/${name}`])]).fails(1, /main\.bs: .*secrets/);
   });
 
   test('of a game that does not say leaves out all that is the server\'s own', async () => {

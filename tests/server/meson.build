@@ -10,6 +10,7 @@ node_tests += {
   'server/proxies': 'sockets',
   'server/recovery': 'sockets',
   'server/reference': 'sockets',
+  'server/secrets': 'sockets',
   'server/server': 'sockets',
   'server/threads': 'deep',
   'server/tls': 'sockets',
