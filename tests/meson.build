@@ -31,6 +31,7 @@ simulator_dep = declare_dependency(
 locale = custom_target(
   output: 'de_DE.UTF-8',
   command: ['localedef', '-i', 'de_DE', '-f', 'UTF-8', './@OUTPUT@'],
+  build_by_default: true,
 )
 
 # Each folder adds to these three.

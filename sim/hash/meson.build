@@ -6,6 +6,11 @@ configure_file(
 )
 hash_flags = ['-DXXH_INLINE_ALL', '-isystem', meson.current_build_dir()]
 
+# In wasm with SIMD, xxHash 0.8.2 and later take clang's arm_neon.h for Emscripten's imitation of it.
+if host_machine.cpu_family() == 'wasm32'
+  hash_flags += '-U__wasm_simd128__'
+endif
+
 hash_levels = []
 foreach level, flags : simd_levels
   if level.startswith('avx')
