@@ -9,6 +9,9 @@
 
 enum { PART_BYTES = 1024 };
 
+// The margin is for the counts before the fields.
+static_assert(sizeof(struct hello) + 256 < HELLO_BYTES_MAX, "the largest hello must fit");
+
 // These come first in every protocol, so that any server can say why it refuses any client.
 static void wire_preamble(struct wire *wire, uint32_t *protocol) {
     uint8_t type = MESSAGE_HELLO;
@@ -19,27 +22,27 @@ static void wire_preamble(struct wire *wire, uint32_t *protocol) {
 
 static void wire_hello(struct wire *wire, struct hello *hello) {
     uint32_t seat = (uint32_t)(hello->seat - VOLLEY_ANY_SEAT);
-    wire_name(wire, hello->game, sizeof hello->game);
-    wire_count(wire, &hello->game_version, UINT32_MAX);
-    wire_name(wire, hello->match, sizeof hello->match);
-    wire_name(wire, hello->player, sizeof hello->player);
-    wire_name(wire, hello->token, sizeof hello->token);
-    wire_count(wire, &seat, VOLLEY_SEATS - 1 - VOLLEY_ANY_SEAT);
-    wire_bytes(wire, hello->ticket, sizeof hello->ticket);
-    wire_bool(wire, &hello->rejoin);
-    wire_build(wire, &hello->build);
-    wire_count(wire, &hello->pack_count, REVISIONS_MAX + 1);
-    wire_u64(wire, &hello->identity);
+    struct match_request *request = &hello->request;
+    wire_name(wire_field(wire, "game"), hello->game, sizeof hello->game);
+    wire_count(wire_field(wire, "version"), &hello->game_version, UINT32_MAX);
+    wire_name(wire_field(wire, "match"), hello->match, sizeof hello->match);
     wire_require(wire, hello->match[0] != '\0');
+    wire_name(wire_field(wire, "player"), hello->player, sizeof hello->player);
+    wire_name(wire_field(wire, "token"), hello->token, sizeof hello->token);
+    wire_count(wire_field(wire, "seat"), &seat, VOLLEY_SEATS - 1 - VOLLEY_ANY_SEAT);
     hello->seat = (int)seat + VOLLEY_ANY_SEAT;
-
-    wire_u64(wire, &hello->instance);
-    wire_game_build(wire, &hello->build);
-    wire_json_object(wire, hello->data, sizeof hello->data);
-    wire_name(wire, hello->request.pack, sizeof hello->request.pack);
-    wire_bool(wire, &hello->request.has_seed);
-    wire_u64(wire, &hello->request.seed);
-    wire_json_object(wire, hello->request.settings, sizeof hello->request.settings);
+    wire_bytes(wire_field(wire, "ticket"), hello->ticket, sizeof hello->ticket);
+    wire_bool(wire_field(wire, "rejoin"), &hello->rejoin);
+    wire_build(wire_field(wire, "build"), &hello->build);
+    wire_count(wire_field(wire, "packs"), &hello->pack_count, REVISIONS_MAX + 1);
+    wire_u64(wire_field(wire, "identity"), &hello->identity);
+    wire_u64(wire_field(wire, "instance"), &hello->instance);
+    wire_game_build(wire_field(wire, "game's build"), &hello->build);
+    wire_json_object(wire_field(wire, "data"), hello->data, sizeof hello->data);
+    wire_name(wire_field(wire, "pack"), request->pack, sizeof request->pack);
+    wire_bool(wire_field(wire, "has seed"), &request->has_seed);
+    wire_u64(wire_field(wire, "seed"), &request->seed);
+    wire_json_object(wire_field(wire, "settings"), request->settings, sizeof request->settings);
 }
 
 // A hello may be longer than a message, and travels in parts.
@@ -70,30 +73,44 @@ void hello_send(const volley_rules *rules, const struct hello *hello,
     }
 }
 
-static enum hello_progress take_message(struct buffer *parts, struct wire *wire,
-                                        struct hello *hello) {
-    *hello = (struct hello){0};
-    wire_preamble(wire, &hello->protocol);
-    if (wire->failed) return HELLO_MALFORMED;
-    if (hello->protocol != PROTOCOL_VERSION) return HELLO_OTHER_PROTOCOL;
-
-    bool more = false;
+static bool collect_part(struct buffer *parts, struct wire *wire, bool *more, volley_error *error) {
     const uint8_t *part = NULL;
     size_t size = 0;
-    wire_part(wire, &more, &part, &size);
-    if (!wire_done(wire) || parts->size + size > HELLO_BYTES_MAX) return HELLO_MALFORMED;
-    if (!buffer_append(parts, part, size)) return HELLO_MALFORMED;
-    if (more) return HELLO_INCOMPLETE;
+    wire_part(wire, more, &part, &size);
+    if (!wire_done(wire))
+        return volley_fail(error, "a hello must come in parts of %d bytes, and a rest", PART_BYTES);
+    return buffer_append(parts, part, size) || volley_fail(error, "out of memory");
+}
 
+static bool read_fields(const struct buffer *parts, struct hello *hello, volley_error *error) {
     struct wire body = wire_reader(parts->bytes, parts->size);
     wire_hello(&body, hello);
-    return wire_done(&body) ? HELLO_READ : HELLO_MALFORMED;
+    if (body.failed)
+        return volley_fail(error, "the hello's \"%s\" is too long, or malformed", body.field);
+    return wire_done(&body) || volley_fail(error, "the hello goes on after its last field");
+}
+
+static enum hello_progress take_message(struct buffer *parts, struct wire *wire,
+                                        struct hello *hello, volley_error *error) {
+    *hello = (struct hello){0};
+    wire_preamble(wire, &hello->protocol);
+    if (wire->failed) {
+        volley_fail(error, "a connection must begin with a hello");
+        return HELLO_MALFORMED;
+    }
+    if (hello->protocol != PROTOCOL_VERSION) return HELLO_OTHER_PROTOCOL;
+
+    // No hello fills HELLO_BYTES_MAX, so reading one that does finds the field at fault.
+    bool more = false;
+    if (!collect_part(parts, wire, &more, error)) return HELLO_MALFORMED;
+    if (more && parts->size < HELLO_BYTES_MAX) return HELLO_INCOMPLETE;
+    return read_fields(parts, hello, error) ? HELLO_READ : HELLO_MALFORMED;
 }
 
 enum hello_progress hello_receive(struct buffer *parts, const uint8_t *bytes, size_t size,
-                                  struct hello *hello) {
+                                  struct hello *hello, volley_error *error) {
     struct wire wire = wire_reader(bytes, size);
-    enum hello_progress progress = take_message(parts, &wire, hello);
+    enum hello_progress progress = take_message(parts, &wire, hello, error);
     if (progress != HELLO_INCOMPLETE) buffer_free(parts);
     return progress;
 }

@@ -48,8 +48,9 @@ enum hello_progress { HELLO_INCOMPLETE, HELLO_READ, HELLO_MALFORMED, HELLO_OTHER
 
 // Takes one message of a hello. `parts` starts empty, holds what has come so far, and is empty
 // again unless the hello is incomplete. With HELLO_OTHER_PROTOCOL, only `protocol` has been read.
+// With HELLO_MALFORMED, `error` has the text for the refusal, and names the field.
 enum hello_progress hello_receive(struct buffer *parts, const uint8_t *bytes, size_t size,
-                                  struct hello *hello);
+                                  struct hello *hello, volley_error *error);
 
 // Whether the two sides speak one protocol. If not, gives the text for REFUSAL_PROTOCOL.
 bool protocol_check(uint32_t of_client, uint32_t of_server, volley_error *error);

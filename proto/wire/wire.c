@@ -22,6 +22,11 @@ bool wire_require(struct wire *wire, bool condition) {
     return !wire->failed;
 }
 
+struct wire *wire_field(struct wire *wire, const char *name) {
+    if (!wire->failed) wire->field = name;
+    return wire;
+}
+
 bool wire_has_more(const struct wire *wire) {
     return !wire->failed && wire->at < wire->size;
 }

@@ -14,6 +14,7 @@ struct wire {
     struct buffer *buffer; // When appending.
     size_t at, size;
     bool reading, failed;
+    const char *field; // The last that `wire_field` named before any failure.
 };
 
 struct wire wire_reader(const uint8_t *bytes, size_t size);
@@ -22,6 +23,9 @@ struct wire wire_appender(struct buffer *buffer);
 
 // Fails the wire unless `condition` holds. Returns whether the wire is still good.
 bool wire_require(struct wire *wire, bool condition);
+
+// Names the calls that follow, so that a failure among them can be reported. Returns `wire`.
+struct wire *wire_field(struct wire *wire, const char *name);
 
 // True while a reader is good and has bytes left.
 bool wire_has_more(const struct wire *wire);

@@ -178,11 +178,12 @@ void connection_receive(struct connection *connection, volley_channel channel, c
     if (connection->closed || connection->visit || channel != VOLLEY_RELIABLE) return;
 
     struct hello hello;
-    enum hello_progress progress = hello_receive(&connection->hello_parts, bytes, size, &hello);
+    volley_error why;
+    enum hello_progress progress =
+        hello_receive(&connection->hello_parts, bytes, size, &hello, &why);
     if (progress == HELLO_READ && !join_try(connection, &hello, false))
         visit_begin(connection, &hello);
-    if (progress == HELLO_MALFORMED) connection_refuse(connection, REFUSAL_MALFORMED, NULL);
-    volley_error why;
+    if (progress == HELLO_MALFORMED) connection_refuse(connection, REFUSAL_MALFORMED, why.message);
     if (progress == HELLO_OTHER_PROTOCOL && !protocol_check(hello.protocol, PROTOCOL_VERSION, &why))
         connection_refuse(connection, REFUSAL_PROTOCOL, why.message);
 }

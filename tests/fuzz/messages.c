@@ -16,7 +16,7 @@ static void redial(struct simulator *sim, struct client *client) {
 static void read_hello(const uint8_t *bytes, size_t size) {
     struct buffer parts = {0};
     struct hello hello;
-    hello_receive(&parts, bytes, size, &hello);
+    hello_receive(&parts, bytes, size, &hello, NULL);
     buffer_free(&parts);
 }
 

@@ -236,7 +236,7 @@ END_TEST
 static void collect(void *context, const uint8_t *bytes, size_t size) {
     static struct buffer parts;
     struct hello *hello = context;
-    ck_assert_int_ne(hello_receive(&parts, bytes, size, hello), HELLO_MALFORMED);
+    ck_assert_int_ne(hello_receive(&parts, bytes, size, hello, NULL), HELLO_MALFORMED);
 }
 
 static void fill_object(char *text, size_t size) {

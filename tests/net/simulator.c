@@ -92,7 +92,7 @@ static void server_refuse(struct connection *link, enum refusal refusal, const c
 static void server_greet(struct simulator *sim, struct connection *link,
                          const struct packet *packet) {
     struct hello hello;
-    if (hello_receive(&link->hello_parts, packet->bytes, packet->size, &hello) != HELLO_READ)
+    if (hello_receive(&link->hello_parts, packet->bytes, packet->size, &hello, NULL) != HELLO_READ)
         return;
     const struct admission_request request = {.hello = &hello,
                                               .match = match_status(sim->match),

@@ -96,6 +96,21 @@ describe('a token', { concurrency: true }, () => {
   });
 });
 
+test('a hello with a bad field is refused by name', async () => {
+  const FAULTS = [
+    ['match', '名'.repeat(43), {}],
+    ['match', '', {}],
+    ['player', 'm', { player: 'a\tb' }],
+    ['token', 'm', { token: tokenWith({ data: objectOf(3200) }) }],
+    ['token', 'm', { token: tokenWith({ data: objectOf(9000) }) }],
+    ['data', 'm', { data: JSON.stringify(objectOf(600)) }],
+    ['data', 'm', { data: '[1]' }],
+  ];
+  for (const [field, ...hello] of FAULTS) {
+    assert.match(await answerTo(keyed, ...hello), new RegExp(`the hello's "${field}" is too long`));
+  }
+});
+
 test('names of 32 characters of any script are whole in the result and the replay', async () => {
   const [match, ...players] = ['𠮷', '名', '🙂'].map((character) => character.repeat(32));
   const data = folder();
