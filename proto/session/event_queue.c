@@ -6,7 +6,6 @@
 
 enum {
     DRIFT_TICKS = 8,       // A rollback may move an event this far, and it is still the same one.
-    PENDING_MAX = 4096,    // Past this, events are not handed over at all.
     CONFIRMED_KEPT = 4096, // At least; the list is trimmed at twice this.
     DEBTS_MAX = 4096,
 };
@@ -16,6 +15,7 @@ struct entry {
     uint32_t tick;
     bool standing; // The event happens in the ticks as they last ran.
     bool pays_debt;
+    uint32_t next_undone; // As in `event_queue.undone`.
 };
 
 static struct entry *entries(const struct buffer *list) {
@@ -64,14 +64,33 @@ static void keep_confirmed(struct event_queue *queue, const struct entry *entry)
 
 // ---- Pending events ----
 
-// The pending event that a rollback has undone and that this one repeats, or NULL.
-static struct entry *find_undone(const struct event_queue *queue, const struct entry *fresh) {
-    for (size_t i = 0; i < count(&queue->pending); i++) {
-        struct entry *entry = &entries(&queue->pending)[i];
-        if (entry->standing || !is_same_event(&entry->event, &fresh->event)) continue;
+static uint32_t *undone_list(struct event_queue *queue, const volley_event *event) {
+    const uint32_t mixed = (event->id * 31 + event->type) * 31 + (uint32_t)event->seat;
+    return &queue->undone[mixed % UNDONE_LISTS];
+}
+
+static void list_undone(struct event_queue *queue) {
+    memset(queue->undone, 0, sizeof queue->undone);
+    for (uint32_t number = (uint32_t)count(&queue->pending); number > 0; number--) {
+        struct entry *entry = &entries(&queue->pending)[number - 1];
+        if (entry->standing) continue;
+        uint32_t *list = undone_list(queue, &entry->event);
+        entry->next_undone = *list;
+        *list = number;
+    }
+}
+
+// Unlists and returns the oldest event that a rollback has undone and that this one repeats.
+static struct entry *take_undone(struct event_queue *queue, const struct entry *fresh) {
+    for (uint32_t *link = undone_list(queue, &fresh->event); *link;) {
+        struct entry *entry = &entries(&queue->pending)[*link - 1];
         bool is_near =
             entry->tick + DRIFT_TICKS >= fresh->tick && fresh->tick + DRIFT_TICKS >= entry->tick;
-        if (is_near || entry->pays_debt) return entry;
+        if (is_same_event(&entry->event, &fresh->event) && (is_near || entry->pays_debt)) {
+            *link = entry->next_undone;
+            return entry;
+        }
+        link = &entry->next_undone;
     }
     return NULL;
 }
@@ -80,13 +99,16 @@ void event_queue_emit(void *context, const volley_event *event) {
     struct event_queue *queue = context;
     struct entry fresh = {*event, queue->tick, .standing = true};
     assert(fresh.tick > queue->settled_tick);
-    struct entry *undone = find_undone(queue, &fresh);
+    struct entry *undone = take_undone(queue, &fresh);
     if (undone) {
         fresh.pays_debt = undone->pays_debt;
         *undone = fresh;
         return;
     }
-    if (count(&queue->pending) == PENDING_MAX) return;
+    if (count(&queue->pending) == EVENTS_PENDING_MAX) {
+        queue->has_overflowed = true;
+        return;
+    }
     fresh.pays_debt = take_debt(queue, event);
     if (buffer_append(&queue->pending, &fresh, sizeof fresh)) tell(queue, &fresh, VOLLEY_PREDICTED);
 }
@@ -94,6 +116,7 @@ void event_queue_emit(void *context, const volley_event *event) {
 void event_queue_rewind(struct event_queue *queue, uint32_t tick) {
     for (size_t i = 0; i < count(&queue->pending); i++)
         entries(&queue->pending)[i].standing &= entries(&queue->pending)[i].tick <= tick;
+    list_undone(queue);
 }
 
 void event_queue_settle(struct event_queue *queue, uint32_t tick) {
@@ -112,6 +135,7 @@ void event_queue_settle(struct event_queue *queue, uint32_t tick) {
     }
     queue->pending.size = kept * sizeof(struct entry);
     queue->settled_tick = tick;
+    list_undone(queue);
 }
 
 void event_queue_restart(struct event_queue *queue, uint32_t tick, uint32_t kept_tick) {
@@ -136,6 +160,7 @@ void event_queue_finish(struct event_queue *queue) {
         tell(queue, entry, VOLLEY_WITHDRAWN);
     }
     queue->pending.size = 0;
+    list_undone(queue);
 }
 
 void event_queue_free(struct event_queue *queue) {

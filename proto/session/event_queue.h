@@ -9,12 +9,19 @@
 #include "proto/wire/buffer.h"
 #include "volley/session.h"
 
+enum { EVENTS_PENDING_MAX = 65536, UNDONE_LISTS = 512 };
+
 // Set `options`, and leave the rest zero.
 struct event_queue {
     const volley_session_options *options;
     struct buffer pending;
     uint32_t tick;         // That is running.
     uint32_t settled_tick; // Events up to here have had their last word.
+    bool has_overflowed;   // An event was not handed over, since too many were pending.
+
+    // The pending events that do not stand, in a hash table of lists. Each link is an index into
+    // `pending` plus one, or 0 at a list's end.
+    uint32_t undone[UNDONE_LISTS];
 
     // A server that loses ticks in a crash runs their events again, at other ticks. So the newest
     // confirmed events are kept, and those of lost ticks become debts. A later event that is the

@@ -28,6 +28,7 @@
 #include "proto/timeline/hash_chain.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <string.h>
 
 // Above this share of wrong guesses, saving a guessed tick costs more than running it again would.
@@ -84,6 +85,11 @@ bool predict_run_tick(volley_session *session, uint32_t last, volley_error *erro
     record->used = inputs_for(session, tick);
     if (!timeline_step(&session->timeline, &record->used, options->event ? &listener : NULL, error))
         return false;
+    if (session->events.has_overflowed)
+        snprintf(session->message, sizeof session->message,
+                 "events were lost: the game emitted more than %d that await the server",
+                 EVENTS_PENDING_MAX);
+    session->events.has_overflowed = false;
     if (options->stepped)
         options->stepped(options->user, session->timeline.game, tick, last - tick);
     record->result = timeline_result(&session->timeline);
