@@ -45,6 +45,9 @@ int command_token(const command_call *call) {
     int status = command_parse(call, table, NULL);
     if (status != OPTIONS_PARSED) return status;
     if (sodium_init() < 0) return command_fail(call, "cannot start libsodium");
+    if (new_key && (match || player || seat || instance || data || private_data))
+        return options_usage_error(call->program,
+                                   "--new-key makes no token, so it takes only --key-file");
     if (new_key) return make_key(call, key_file);
     if (!match || !player || !seat)
         return options_usage_error(call->program, "a token needs --match, --seat and --player");

@@ -42,6 +42,8 @@ static bool read_delay(const char *text, int *delay_ticks, volley_error *error) 
 static bool fill_options(const struct join_options *join, volley_session_options *session,
                          volley_error *error) {
     if (!join->match) return volley_fail(error, "--match is required");
+    if (join->spectate && join->seat_given)
+        return volley_fail(error, "--spectate takes no seat, so it cannot go with --seat");
     session->match = join->match;
     session->player = join->player;
     session->token = join->token;

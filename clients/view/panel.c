@@ -42,6 +42,14 @@ static void draw_team(struct canvas *canvas, struct point at, uint64_t score, ui
     canvas_text(canvas, ink_front(DIM, 1), at.x, at.y + 36, 8, 0, "best %" PRIu64, best);
 }
 
+// A name that has more than `room` characters ends in dots.
+static void draw_name(struct canvas *canvas, struct ink ink, float x, float y, float size,
+                      const char *name, int room) {
+    const bool fits = name[text_prefix_size(name, room)] == '\0';
+    canvas_text(canvas, ink, x, y, size, 0, "%.*s%s",
+                text_prefix_size(name, fits ? room : room - 2), name, fits ? "" : "..");
+}
+
 static void draw_stock(struct canvas *canvas, float x, float y, uint32_t count, int sprite,
                        uint32_t rgb) {
     for (uint32_t i = 0; i < count && i < STOCK_DRAWN_MAX; i++)
@@ -60,8 +68,7 @@ static void draw_seat(struct canvas *canvas, const struct scene *scene,
     const struct ink ink = ink_front(SEAT_COLOUR(seat), 1);
     const char *name = scene->names[seat];
     if (name && name[0]) {
-        canvas_text(canvas, ink, x, y, 10, 0, "%.*s", text_prefix_size(name, NAME_CHARACTERS),
-                    name);
+        draw_name(canvas, ink, x, y, 10, name, NAME_CHARACTERS);
     } else {
         canvas_text(canvas, ink, x, y, 10, 0, "player %d", seat + 1);
     }
@@ -106,8 +113,8 @@ void panel_draw(struct view *view, const struct scene *scene,
         layout = lay_beside(picture->width, canvas->height);
         canvas_box(canvas, paper, picture->width, 0, PANEL_WIDTH, canvas->height);
         canvas_box(canvas, border, picture->width, 0, 1, canvas->height);
-        canvas_text(canvas, ink_front(BRIGHT, 1), layout.team.x, 26, 17, 0, "%.*s",
-                    text_prefix_size(picture->title, TITLE_CHARACTERS), picture->title);
+        draw_name(canvas, ink_front(BRIGHT, 1), layout.team.x, 26, 17, picture->title,
+                  TITLE_CHARACTERS);
     }
     draw_team(canvas, layout.team, picture->team_score, scene->best_score);
 

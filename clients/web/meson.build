@@ -19,6 +19,7 @@ custom_target(
 # `npm ci` puts the editor and its bundler here.
 node_modules = meson.project_source_root() / 'node_modules'
 esbuild = find_program(node_modules / '.bin/esbuild', required: get_option('testbed'))
+summary('testbed (needs `npm ci`)', esbuild.found(), bool_yn: true, section: 'Web')
 if esbuild.found()
   subdir('testbed')
 endif

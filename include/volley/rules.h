@@ -274,7 +274,7 @@ typedef struct volley_rules {
     const char *const *sample_settings, *const *sample_player_data;
 
     // For desync reports: your own name for this build, such as a commit and a platform, and
-    // VOLLEY_COMPILER. Reports keep the first 95 and 47 bytes.
+    // VOLLEY_COMPILER. Each may have up to 255 bytes.
     const char *build, *compiler;
 } volley_rules;
 

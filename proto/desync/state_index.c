@@ -2,6 +2,7 @@
 #include "proto/desync/state_index.h"
 
 #include "proto/timeline/hash_chain.h"
+#include "sim/rules/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -208,16 +209,26 @@ static void close_run(struct hasher *hasher) {
     *hash = hash_chain_extend(*hash, run);
 }
 
-static bool is_section(const struct section_hashes *sections, uint32_t section, const char *name) {
-    return section < sections->count &&
-           strncmp(sections->names[section], name, SECTION_NAME_BYTES - 1) == 0;
+// A name that is too long ends in dots, and stands for each section that starts as it does.
+static const char *shorten_section(const char *name, char shortened[SECTION_NAME_BYTES]) {
+    if (strlen(name) < SECTION_NAME_BYTES) return name;
+    const size_t kept = utf8_valid_length(name, SECTION_NAME_BYTES - sizeof "...");
+    snprintf(shortened, SECTION_NAME_BYTES, "%.*s...", (int)kept, name);
+    return shortened;
 }
 
-// Sections past the limit count towards the last.
+static bool is_section(const struct section_hashes *sections, uint32_t section, const char *name) {
+    return section < sections->count && strcmp(sections->names[section], name) == 0;
+}
+
+// Sections past the limit share the last hash, whose name then says so.
 static uint32_t find_or_add_section(struct section_hashes *sections, const char *name) {
     for (uint32_t section = 0; section < sections->count; section++)
         if (is_section(sections, section, name)) return section;
-    if (sections->count == SECTIONS_MAX) return SECTIONS_MAX - 1;
+    if (sections->count == SECTIONS_MAX) {
+        strcpy(sections->names[SECTIONS_MAX - 1], "(the remaining sections)");
+        return SECTIONS_MAX - 1;
+    }
     snprintf(sections->names[sections->count], SECTION_NAME_BYTES, "%s", name);
     sections->hashes[sections->count] = 0;
     return sections->count++;
@@ -226,11 +237,12 @@ static uint32_t find_or_add_section(struct section_hashes *sections, const char 
 static void hash_field(void *context, const volley_field *field) {
     struct hasher *hasher = context;
     if (!lies_within(field, hasher->state->size)) return;
-    if (field->offset != hasher->end ||
-        !is_section(hasher->sections, hasher->section, field->section)) {
+    char shortened[SECTION_NAME_BYTES];
+    const char *section = shorten_section(field->section, shortened);
+    if (field->offset != hasher->end || !is_section(hasher->sections, hasher->section, section)) {
         close_run(hasher);
         hasher->start = field->offset;
-        hasher->section = find_or_add_section(hasher->sections, field->section);
+        hasher->section = find_or_add_section(hasher->sections, section);
     }
     hasher->end = field->offset + field->count * type_width(field->type);
 }

@@ -25,6 +25,9 @@ void match_warn(struct match *match, int seat, const char *player, const char *t
     if (match->warnings == WARNINGS_MAX) return;
     match->warnings++;
     match_announce(match, MATCH_WARNING, seat, player, text);
+    if (match->warnings == WARNINGS_MAX)
+        match_announce(match, MATCH_WARNING, VOLLEY_ANY_SEAT, "",
+                       "further warnings of this match are counted, and not logged");
 }
 
 // A server never restores, so by itself it would not notice a field that has left its range.

@@ -2,6 +2,7 @@
 #ifndef PROTO_WIRE_BUILD_H
 #define PROTO_WIRE_BUILD_H
 
+#include "proto/wire/limits.h"
 #include "proto/wire/wire.h"
 #include "volley/rules.h"
 
@@ -11,7 +12,7 @@ struct build {
     char cpu[48];      // "x86-64 avx2", "wasm32".
 
     // The game's own. Each is "" where it is not known.
-    char game_build[96], game_compiler[48]; // From its rules.
+    char game_build[RULES_BUILD_MAX + 1], game_compiler[RULES_BUILD_MAX + 1]; // From its rules.
     char module[48]; // Names the file that holds its code. Only a host can fill this in.
 };
 

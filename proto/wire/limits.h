@@ -6,6 +6,7 @@
 
 enum {
     RULES_NAME_MAX = 32,
+    RULES_BUILD_MAX = 255, // For the rules' `build`, and for their `compiler`.
     STATE_BYTES_MAX = 16 << 20,
     PACK_BYTES_MAX = VOLLEY_PACK_BYTES_MAX + (1 << 16), // With the names of its files.
     REVISIONS_MAX = 256, // Reloads in one match; a late joiner is sent them all.

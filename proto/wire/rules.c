@@ -16,6 +16,11 @@ bool rules_check(const volley_rules *rules, volley_error *error) {
                            VOLLEY_VERSION, VOLLEY_RULES_ABI);
     if (!rules->name || strlen(rules->name) > RULES_NAME_MAX || !text_is_plain(rules->name))
         return volley_fail(error, "the rules need a `name` of at most %d bytes", RULES_NAME_MAX);
+    if (rules->build && strlen(rules->build) > RULES_BUILD_MAX)
+        return volley_fail(error, "the rules' `build` must be at most %d bytes", RULES_BUILD_MAX);
+    if (rules->compiler && strlen(rules->compiler) > RULES_BUILD_MAX)
+        return volley_fail(error, "the rules' `compiler` must be at most %d bytes",
+                           RULES_BUILD_MAX);
     if (rules->input_size < 1 || rules->input_size > VOLLEY_INPUT_MAX)
         return volley_fail(error, "the rules' `input_size` must be from 1 to %d", VOLLEY_INPUT_MAX);
     if (!rules->create || !rules->destroy || !rules->step || !rules->save || !rules->restore ||

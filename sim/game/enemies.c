@@ -72,6 +72,8 @@ void enemies_follow(shooter *game) {
             e->y[kept] = bounded(b.y[row]);
             e->since_hit[kept] = UINT8_MAX;
         } else {
+            if (kept == ENEMIES_MAX && kind < game->config->kind_count)
+                presentation_note_full(game, POOL_ENEMIES);
             continue;
         }
         follow_position(game, kept++, b.x[row], b.y[row]);

@@ -164,6 +164,10 @@ uint32_t presentation_kind(shooter *game, uint32_t symbol); // An index into the
 // The same, for what a script spawned. It warns once of a kind that is not listed.
 uint32_t presentation_enemy_kind(shooter *game, uint32_t symbol);
 
+// Warns, once in a game, that it has no room for more of something.
+typedef enum pool { POOL_ENEMIES, POOL_SHOTS, POOL_COUNT } pool;
+void presentation_note_full(shooter *game, pool which);
+
 void presentation_note_error(shooter *game, const char *text);
 void presentation_trace(void *played);
 bool presentation_explain(void *played, const char *section, uint32_t id, char *text,

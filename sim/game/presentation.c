@@ -2,6 +2,7 @@
 #include "sim/game/clamp.h"
 #include "sim/game/game.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,7 @@ struct presentation {
     uint8_t kinds[KINDS_CACHED]; // By symbol: an index plus one, or 0.
     char error[512];
     uint32_t error_tick;
+    bool has_been_full[POOL_COUNT];
     drawing *drawing; // Made when first needed, as a server needs neither.
     origin *origins;
 };
@@ -60,6 +62,19 @@ uint32_t presentation_enemy_kind(shooter *game, uint32_t symbol) {
              name);
     if (strcmp(name, "emitter") != 0) game->step->warn(game->step->listener, text);
     return kind;
+}
+
+void presentation_note_full(shooter *game, pool which) {
+    static_assert(ENEMIES_MAX == 256 && SHOTS_MAX == 256, "the texts have these numbers");
+    static const char *const TEXTS[POOL_COUNT] = {
+        [POOL_ENEMIES] =
+            "a script has more than 256 enemies at once: nobody can see or hit the rest",
+        [POOL_SHOTS] = "the players have 256 shots in flight, so their guns skip shots: lower "
+                       "\"life_ticks\" or \"streams\" in " CONFIG_FILE,
+    };
+    if (game->presentation->has_been_full[which] || !game->step->warn) return;
+    game->presentation->has_been_full[which] = true;
+    game->step->warn(game->step->listener, TEXTS[which]);
 }
 
 void presentation_note_error(shooter *game, const char *text) {

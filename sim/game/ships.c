@@ -120,6 +120,7 @@ static void fire(shooter *game, int seat, bool focused) {
     ship *s = &game->ships[seat];
     shots *all = &game->shots;
     double spread = focused ? gun->focus_spread : gun->spread;
+    if (all->count + gun->streams > SHOTS_MAX) presentation_note_full(game, POOL_SHOTS);
     for (uint32_t i = 0; i < gun->streams && all->count < SHOTS_MAX; i++) {
         double angle = s->heading + spread * (i - (gun->streams - 1) / 2.0);
         uint32_t at = all->count++;

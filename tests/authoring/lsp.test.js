@@ -80,6 +80,14 @@ test('a script is checked with its pack, and with what is not yet saved', async 
   assert.equal(of('game.json'), '');
 });
 
+test('a file with more problems than are shown says so', async () => {
+  await start();
+  const kinds = Array.from({ length: 120 }, (_, i) => `(fire :kind 'k${i})`).join('\n');
+  const found = await client.write(`${folder(PACK)}/waves.bs`, `(defn wave []\n${kinds})`);
+  assert.equal(found.length, 101);
+  assert.match(found[100].message, /more problems than are shown/);
+});
+
 test('the packs that are built in have no diagnostics, file by file', async () => {
   await start();
   const scripts =

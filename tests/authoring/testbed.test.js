@@ -111,6 +111,14 @@ test('errors are marked in place, and the last good script runs on', async () =>
   await holds('(defn main []\n  (wait 5)\n  (/ 1 0))\n');
 });
 
+test('each of many inputs has a slider', async () => {
+  const reads = Array.from({ length: 20 }, (_, i) => `(input 'i${i} 0.5)`).join(' ');
+  await open();
+  await write(`(defn main [] (ring (+ ${reads}) :speed 0))`);
+  await slider('i19').waitFor();
+  assert.equal(await page.getByRole('slider', { name: /^i\d+$/ }).count(), 20);
+});
+
 test('a slider sets its input, and the link holds the script', async () => {
   const text =
     "; é & <b>\n(defn main [] (wait-until (= (input 'rank 0.5) 1)) (ring 40 :speed 0))";

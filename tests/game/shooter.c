@@ -217,6 +217,31 @@ START_TEST(an_enemy_has_full_health_at_once_and_none_when_it_is_gone) {
 }
 END_TEST
 
+static int warnings;
+static char last_warning[256];
+
+static void keep_warning(void *context, const char *text) {
+    (void)context;
+    warnings++;
+    snprintf(last_warning, sizeof last_warning, "%s", text);
+}
+
+START_TEST(a_pack_with_too_many_enemies_or_shots_is_warned_of_once) {
+    static const char *const ROWS[][3] = {
+        {"(defn main [] (repeat 257 (spawn 'foe 20 400 :do (fn [] (wait 999)))) (wait 999))", NULL,
+         "more than 256 enemies"},
+        {"(defn main [] (wait 999))",
+         "\"gun\": {\"interval_ticks\": 1, \"streams\": 8, \"speed\": 1}", "256 shots in flight"},
+    };
+    start(sim_pack(ROWS[_i][0], ROWS[_i][1]));
+    inputs.input[0][0] = VOLLEY_SHOOTER_FIRE;
+    for (int tick = 0; tick < 300; tick++)
+        timeline_step(&game, &inputs, &(struct listener){.warn = keep_warning}, NULL);
+    ck_assert_int_eq(warnings, 1);
+    ASSERT_HAS(last_warning, ROWS[_i][2]);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_test(tests, ships_move_focus_and_stay_inside);
     tcase_add_test(tests, hits_safety_falling_reviving_and_defeat);
@@ -226,6 +251,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, bots_win_the_default_stage_which_is_long_and_dense);
     tcase_add_test(tests, embers_loops_and_flashes_on_each_sweep);
     tcase_add_test(tests, destroids_flies_by_thrust_wraps_and_splits_rocks);
+    tcase_add_loop_test(tests, a_pack_with_too_many_enemies_or_shots_is_warned_of_once, 0, 2);
     tcase_add_test(tests, the_order_of_keys_changes_no_hash);
     tcase_add_test(tests, a_pack_has_escapes_inputs_folders_and_limits);
     tcase_add_test(tests, an_enemy_has_full_health_at_once_and_none_when_it_is_gone);

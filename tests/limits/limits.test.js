@@ -100,6 +100,8 @@ test('files and options', async () => {
     [/at most 128 bytes/, bot('--match', 'm'.repeat(129))],
     [/at most 128 bytes/, bot('--player', 'p'.repeat(129))],
     [/token must be at most 4096/, bot('--token', 't'.repeat(4097))],
+    [/cannot go with --seat/, bot('--spectate', '--seat', 1)],
+    [/makes no token/, [VOLLEY, 'token', '--new-key', '--key-file', `${files}/k`, '--match', 'm']],
     [/120/, bot('--window', 121)],
     [/15/, bot('--delay', 16)],
   ];

@@ -1,4 +1,5 @@
 // The limits of a match, each passed under a cap on memory and time.
+#include "proto/desync/state_index.h"
 #include "proto/wire/datagram.h"
 #include "proto/wire/message.h"
 #include "tests/net/simulator.h"
@@ -99,7 +100,8 @@ END_TEST
 
 START_TEST(only_a_matchs_first_script_errors_are_told) {
     play(NULL, sim_pack("(defn main [] (forever (fork (nth [] 1)) (wait 1)))", NULL));
-    ck_assert_uint_eq(sim->reports[MATCH_WARNING], 16);
+    ck_assert_uint_eq(sim->reports[MATCH_WARNING], 17);
+    ASSERT_HAS(sim->details[MATCH_WARNING], "further warnings");
     assert_partner_is_well_and_end();
 }
 END_TEST
@@ -135,6 +137,66 @@ START_TEST(a_state_past_the_limit_ends_its_match) {
 }
 END_TEST
 
+START_TEST(the_name_of_a_build_is_whole_or_refused) {
+    char name[257] = "";
+    volley_error error;
+    volley_rules rules = *volley_shooter_rules();
+    rules.build = rules.compiler = memset(name, 'b', 255);
+    ck_assert(rules_check(&rules, &error));
+    const struct build build = build_of(&rules);
+    ck_assert(strcmp(build.game_build, name) == 0 && strcmp(build.game_compiler, name) == 0);
+    name[255] = 'b';
+    ck_assert(!rules_check(&rules, &error));
+    ASSERT_HAS(error.message, "`build` must be at most 255 bytes");
+}
+END_TEST
+
+static void describe_many_sections(void *game, volley_visit *visit, void *context) {
+    (void)game;
+    char name[64] = "弾弾弾弾弾弾弾弾弾弾弾弾弾弾弾弾";
+    for (uint32_t i = 0; i < 70; i++) {
+        visit(context,
+              &(volley_field){
+                  .section = name, .name = "x", .type = VOLLEY_U8, .offset = i, .count = 1});
+        snprintf(name, sizeof name, "s%u", i + 1);
+    }
+}
+
+START_TEST(a_hash_log_shows_where_sections_are_merged) {
+    uint8_t state[70] = {0};
+    struct section_hashes sections;
+    const volley_rules rules = {.describe = describe_many_sections};
+    sections_hash(&sections, &rules, NULL, &(struct buffer){state, sizeof state});
+    ck_assert_str_eq(sections.names[0], "弾弾弾弾弾弾弾弾弾弾弾弾弾弾...");
+    ck_assert_str_eq(sections.names[62], "s62");
+    ck_assert_str_eq(sections.names[63], "(the remaining sections)");
+}
+END_TEST
+
+static bool step_with_many_events(void *game, const volley_step *step) {
+    for (uint32_t id = 0; id <= 65536; id++) step->emit(step->listener, &(volley_event){.id = id});
+    return volley_shooter_rules()->step(game, step);
+}
+
+static void ignore_event(void *user, const volley_event *event, uint32_t tick,
+                         volley_certainty certainty) {
+    (void)user, (void)event, (void)tick, (void)certainty;
+}
+
+START_TEST(a_session_says_when_it_has_lost_events) {
+    volley_rules rules = *volley_shooter_rules();
+    rules.step = step_with_many_events;
+    volley_session_options options = VOLLEY_SESSION_DEFAULTS;
+    options.event = ignore_event;
+    volley_session *session = volley_session_create_offline(&rules, NULL, &options, NULL);
+    const volley_status *status = volley_session_status(session);
+    for (uint64_t now_us = 1; status->tick < 2; now_us += 10000)
+        volley_session_update(session, now_us);
+    ASSERT_HAS(status->message, "events were lost");
+    volley_session_destroy(session);
+}
+END_TEST
+
 START_TEST(the_game_leaves_out_enemies_and_items_past_its_limits) {
     play(NULL, sim_pack("(defn foe [] (wait 9999))"
                         "(defn main [] (repeat 300 (spawn 'foe 192 400 :do foe))"
@@ -157,6 +219,9 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, reloads_past_the_limit_are_refused_and_the_match_goes_on);
     tcase_add_test(tests, only_a_matchs_first_script_errors_are_told);
     tcase_add_loop_test(tests, a_match_whose_time_is_up_runs_one_tick_at_a_time, 0, 2);
+    tcase_add_test(tests, the_name_of_a_build_is_whole_or_refused);
+    tcase_add_test(tests, a_session_says_when_it_has_lost_events);
+    tcase_add_test(tests, a_hash_log_shows_where_sections_are_merged);
     tcase_add_test(tests, a_state_past_the_limit_ends_its_match);
     tcase_add_test(tests, the_game_leaves_out_enemies_and_items_past_its_limits);
 }

@@ -117,6 +117,7 @@ test('wrong options and files are refused, with the reason', async () => {
   assert.throws(connect({ server: 'localhost:7780' }), /must start with http/);
   assert.throws(connect({ match: undefined }), /needs a name/);
   assert.throws(connect({ match: 'a\0b' }), /NUL/);
+  for (const seed of [2 ** 60, -1, 2n ** 64n]) assert.throws(connect({ seed }), /a seed is from/);
   assert.throws(connect({ seat: 2 }), /no seat 2/);
   assert.throws(connect({ windowTicks: 1.5 }), /windowTicks/);
   assert.throws(connect({ windowTicks: 121 }), /from 1 to 120/);

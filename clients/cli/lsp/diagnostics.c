@@ -26,7 +26,9 @@ static cJSON *list_for(cJSON *found, const char *uri) {
 static void add(struct review *review, const struct project_file *file, span bytes,
                 enum severity severity, const char *message) {
     cJSON *list = list_for(review->found, file->uri);
-    if (!list || cJSON_GetArraySize(list) == FILE_DIAGNOSTICS_MAX) return;
+    if (!list || cJSON_GetArraySize(list) > FILE_DIAGNOSTICS_MAX) return;
+    if (cJSON_GetArraySize(list) == FILE_DIAGNOSTICS_MAX)
+        message = "this file has more problems than are shown";
     cJSON *diagnostic = cJSON_CreateObject();
     position_add_range(diagnostic, "range", &(struct locator){file->text, file->size}, bytes);
     cJSON_AddNumberToObject(diagnostic, "severity", severity);

@@ -18,7 +18,6 @@ import { firstDifference, literalDefaults } from './inputs.js';
 const KEYFRAME_TICKS = 30;
 const KEYFRAMES_MAX = 256;
 const KEYFRAME_BYTES_MAX = 64 << 20;
-const INPUTS_MAX = 16;
 // An input counts as polled if it was read again within this long.
 const POLL_TICKS = 60;
 
@@ -77,7 +76,7 @@ export class Tape {
   /** @returns {Input[]} */
   get inputs() {
     const names = new Set([...this.#literalDefaults.keys(), ...this.#reads.keys()]);
-    return [...names].slice(0, INPUTS_MAX).map((name) => {
+    return [...names].map((name) => {
       const { fallback = 0, firstTick = 0, lastTick = 0 } = this.#reads.get(name) ?? {};
       const polled = lastTick > firstTick && this.tick - lastTick <= POLL_TICKS;
       return { name, fallback: this.#literalDefaults.get(name) ?? fallback, polled };

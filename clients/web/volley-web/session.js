@@ -34,6 +34,13 @@ function count(name, value) {
   throw new RangeError(`${name} must be a whole number from 0, not ${String(value)}`);
 }
 
+/** A seed for C, which would wrap one out of range. @param {bigint | number | string} seed */
+function exactSeed(seed) {
+  const isRounded = typeof seed === 'number' && !Number.isSafeInteger(seed);
+  if (!isRounded && BigInt.asUintN(64, BigInt(seed)) === BigInt(seed)) return BigInt(seed);
+  throw new RangeError(`a seed is from 0 to 2 ** 64 - 1, and past 2 ** 53 a bigint; not ${seed}`);
+}
+
 /** An empty object is sent as none. @param {unknown} value */
 function json(value) {
   const text = stringifyExact(value);
@@ -132,7 +139,7 @@ export class Session {
     }
     const numbers = [
       seed !== undefined,
-      BigInt(seed ?? 0),
+      exactSeed(seed ?? 0),
       SEATS.get(seat),
       inputDelayTicks === 'auto' ? DELAY_AUTO : count('inputDelayTicks', inputDelayTicks),
       count('windowTicks', options.windowTicks),
@@ -152,7 +159,7 @@ export class Session {
   playOffline(options) {
     const { partner = 'bot', seed = crypto.getRandomValues(new BigUint64Array(1))[0] } = options;
     if (!PARTNERS.includes(partner)) throw new RangeError(`a partner is one of: ${PARTNERS}`);
-    this.#open('play_offline', setupOf(options), [BigInt(seed), PARTNERS.indexOf(partner)]);
+    this.#open('play_offline', setupOf(options), [exactSeed(seed), PARTNERS.indexOf(partner)]);
   }
 
   /**

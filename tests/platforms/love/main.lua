@@ -60,6 +60,14 @@ function checks.isolation(path)
 end
 
 function checks.errors()
+    raises("holds a NUL", volley.offline, rules, { player = "a\0b" })
+    raises("too large for a Lua number", volley.offline, rules, { seed = 76561198012345677 })
+    raises("not a whole number", volley.offline, rules, { give_up_ms = -1 })
+    raises("not a whole number", volley.offline, rules, { window_ticks = 1.5 })
+    local exact = assert(volley.offline(rules, { seed = 76561198012345677ULL }))
+    assert(("%d"):format(exact:status().seed) == "76561198012345677")
+    exact:close()
+
     local session, failing, misuse
     local options = { seed = 1, settings = '{"seconds": 600}' }
     local names = { "on_input", "on_other_input", "on_event", "on_stepped", "on_confirmed" }

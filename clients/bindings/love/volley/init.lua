@@ -139,6 +139,18 @@ local PLAIN_OPTIONS = {
     player_data = true, seed = true,
 }
 
+--- The FFI would cut a text at a NUL, and round or wrap a number, all in silence.
+---@param name string
+---@param value any
+---@param stored any The option as C has it.
+---@return string? fault
+local function find_loss(name, value, stored)
+    if type(value) == "string" and value:find("\0", 1, true) then return "holds a NUL" end
+    if type(value) ~= "number" then return nil end
+    if name == "seed" and value >= 2 ^ 53 then return "is too large for a Lua number: write it as 123ULL" end
+    if tonumber(stored) ~= value then return "is not a whole number in its range" end
+end
+
 -- The C options point into the strings of `options`, and are good for as long as that table is.
 local function new_session(options)
     local session = setmetatable({ options = options }, Session)
@@ -148,6 +160,8 @@ local function new_session(options)
         local callback_name = name:match("^on_(.*)")
         if PLAIN_OPTIONS[name] then
             native[name] = value
+            local fault = find_loss(name, value, native[name])
+            if fault then error("the option '" .. name .. "' " .. fault, 3) end
         elseif CALLBACKS[callback_name] then
             native[callback_name], session[name] = CALLBACKS[callback_name], value
         elseif name == "ticket" then
