@@ -72,6 +72,7 @@ struct player {
     int seat;
     uint32_t generation, failed_dials;
     ENetAddress server;
+    bool dials_given; // `server` is to be the one of `load.given` that is in use.
     char other_servers[NOTICE_BYTES];
     uint64_t dial_us; // It dials no sooner.
     struct stay stay;
@@ -83,7 +84,8 @@ struct load {
     struct timeline timeline;
     struct recorded *script;
     uint32_t script_ticks, run;
-    ENetAddress address;
+    ENetAddress given[ADDRESSES_MAX];
+    size_t given_count, given_index; // All players move on from an address that has failed one.
     struct endpoint *endpoint;
     struct player *players;
     size_t count;
@@ -124,8 +126,24 @@ static bool record(struct load *load, uint32_t ticks, volley_error *error) {
 
 // ---- Finding a server ----
 
-// After each dial that fails comes the next of the other servers, and after them the first address.
-static void choose_next_server(const struct load *load, struct player *player) {
+// The name of a server that is gone may be gone too, so one name that is found is enough.
+static bool resolve_given(struct load *load, const char *addresses, volley_error *error) {
+    struct address_list parsed;
+    if (!address_list_parse(addresses, &parsed, error)) return false;
+    for (size_t i = 0; i < parsed.count; i++) {
+        struct host_list found;
+        if (address_find_hosts(parsed.items[i].name, &found, error))
+            load->given[load->given_count++] = (ENetAddress){found.hosts[0], parsed.items[i].port};
+    }
+    return load->given_count > 0;
+}
+
+// After each dial that fails comes the next of the other servers, and after them a given address.
+static void choose_next_server(struct load *load, struct player *player) {
+    const ENetAddress *in_use = &load->given[load->given_index];
+    if (player->server.host == in_use->host && player->server.port == in_use->port)
+        load->given_index = (load->given_index + 1) % load->given_count;
+
     const char *others = player->other_servers;
     for (uint32_t i = 0; i < player->failed_dials && *others; i++) {
         others += strcspn(others, " ");
@@ -134,8 +152,7 @@ static void choose_next_server(const struct load *load, struct player *player) {
     char address[NOTICE_BYTES];
     snprintf(address, sizeof address, "%.*s", (int)strcspn(others, " "), others);
     player->failed_dials = *others ? player->failed_dials + 1 : 0;
-    if (!*others || !address_resolve(address, &player->server, NULL))
-        player->server = load->address;
+    player->dials_given = !*others || !address_resolve(address, &player->server, NULL);
 }
 
 static void break_connection(const struct load *load, struct player *player, uint64_t wait_us) {
@@ -144,7 +161,7 @@ static void break_connection(const struct load *load, struct player *player, uin
     player->dial_us = load->now_us + wait_us;
 }
 
-static void lose_connection(const struct load *load, struct player *player, uint64_t wait_us) {
+static void lose_connection(struct load *load, struct player *player, uint64_t wait_us) {
     if (player->connection.state == CONNECTION_BROKEN) return;
     if (player->connection.state < CONNECTION_OPEN) choose_next_server(load, player);
     break_connection(load, player, player->connection.state == CONNECTION_LEAVING ? 0 : wait_us);
@@ -155,7 +172,8 @@ static void take_refusal(struct load *load, struct player *player, const struct 
     const bool moved = message->refusal == REFUSAL_MOVED;
     break_connection(load, player, moved && was_open ? 0 : REDIAL_US);
     if (moved) {
-        load->redirects += address_resolve(message->text, &player->server, NULL);
+        player->dials_given = !address_resolve(message->text, &player->server, NULL);
+        load->redirects += !player->dials_given;
         return;
     }
     if (message->refusal == REFUSAL_RESUMING) return;
@@ -379,6 +397,7 @@ static void dial_if_due(struct load *load, struct player *player) {
     const bool is_new = player->stay.known_tick == 0;
     if (load->now_us < player->dial_us) return;
     if (is_new && load->now_us - load->dialled_us < DIAL_US) return;
+    if (player->dials_given) player->server = load->given[load->given_index];
     ENetPeer *peer = endpoint_connect(load->endpoint, &player->server);
     if (!peer) return;
     peer->data = player;
@@ -405,7 +424,7 @@ static void play(struct load *load, uint64_t duration_us, uint64_t ramp_us) {
         const size_t seat = index % VOLLEY_SEATS;
         load->players[index] =
             (struct player){.seat = (int)seat,
-                            .server = load->address,
+                            .dials_given = true,
                             .dial_us = start_us + ramp_us * (index - seat) / load->count};
         begin_stay(&load->players[index]);
     }
@@ -492,7 +511,7 @@ int command_load(const command_call *call) {
     uint64_t seed = 1;
     bool json = false;
     const option table[] = {
-        {"connect", "HOST:PORT", "The server, or any server of a fleet", .text = &address},
+        {"connect", "HOST:PORT,...", "The server, or any servers of a fleet", .text = &address},
         {"pack", "NAME|DIR", "The server's pack", .text = &pack},
         {"seed", "N", "Of every match", .u64 = &seed},
         {"matches", "N", "Matches at once", .integer = &matches, .min = 1, .max = 1900},
@@ -514,7 +533,7 @@ int command_load(const command_call *call) {
 
     volley_error error;
     struct load load = {.rules = call->rules, .count = (size_t)matches * VOLLEY_SEATS};
-    if (!address_resolve(address, &load.address, &error))
+    if (!resolve_given(&load, address, &error))
         return options_usage_error(call->program, "--connect: %s", error.message);
     bool good = prepare(&load, pack, seed, (uint32_t)match_ticks, &error);
     if (good) {

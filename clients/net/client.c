@@ -28,7 +28,6 @@ struct volley_client {
     uint8_t ticket[VOLLEY_TICKET_SIZE];
     uint64_t due_us;
 
-    char address[HOST_NAME_BYTES + sizeof ":65535"]; // As given; "" offline.
     struct dialer dialer;
     struct endpoint *endpoint;    // NULL before the first dial, or if no socket could be had.
     ENetPeer *peer;               // NULL unless connected.
@@ -128,9 +127,8 @@ static void dial(void *context) {
         endpoint_open(NULL, DIALER_PEERS, (struct endpoint_handler){client, handle_event});
     const volley_status *status = volley_session_status(client->session);
     bool turned_away = client->reached_server && status->phase == VOLLEY_CONNECTING;
-    dialer_redirect(&client->dialer, status->server[0] ? status->server : client->address);
     if (fresh)
-        dialer_start(&client->dialer, fresh, turned_away);
+        dialer_start(&client->dialer, fresh, status->server, turned_away);
     else
         dialer_finish(&client->dialer, NULL);
 
@@ -163,8 +161,6 @@ static bool start_online(volley_client *client, const volley_rules *rules, const
                          volley_session_options *options, volley_error *error) {
     if (!address) return volley_fail(error, "a client needs an address");
     if (!dialer_open(&client->dialer, address, error)) return false;
-    snprintf(client->address, sizeof client->address, "%s:%u", client->dialer.name,
-             client->dialer.port);
     if (!prepare_handshake(client, options->token, error)) return false;
 
     options->token = NULL;
@@ -174,6 +170,7 @@ static bool start_online(volley_client *client, const volley_rules *rules, const
     const volley_transport transport = {
         .context = client, .dial = dial, .send = send_message, .hang_up = hang_up};
     client->session = volley_session_create(rules, options, &transport, error);
+    if (client->session) session_set_address_count(client->session, client->dialer.given.count);
     return client->session != NULL;
 }
 

@@ -19,7 +19,7 @@ struct join_options {
 // Rows for a table of options.
 // clang-format off
 #define JOIN_OPTIONS(join)                                                                         \
-    {"connect", "HOST:PORT", "The server", .text = &(join).address,                                \
+    {"connect", "HOST:PORT,...", "The server, or several of a fleet", .text = &(join).address,     \
      .given = &(join).address_given},                                                              \
     {"match", "NAME", "The match to join or create", .text = &(join).match},                       \
     {"player", "NAME", "A name for the partner and the server's log", .text = &(join).player},     \

@@ -23,6 +23,24 @@ bool address_split(const char *text, char name[HOST_NAME_BYTES], uint16_t *port,
     return true;
 }
 
+bool address_list_parse(const char *text, struct address_list *list, volley_error *error) {
+    static const char SEPARATORS[] = ", \t\r\n";
+    list->count = 0;
+    for (const char *rest = text + strspn(text, SEPARATORS); *rest;
+         rest += strspn(rest, SEPARATORS)) {
+        if (list->count == ADDRESSES_MAX)
+            return volley_fail(error, "a client takes at most %d addresses", ADDRESSES_MAX);
+        char one[HOST_NAME_BYTES + sizeof ":65535"];
+        const size_t size = strcspn(rest, SEPARATORS);
+        if (size >= sizeof one) return volley_fail(error, "'%.200s...' is not HOST:PORT", rest);
+        snprintf(one, sizeof one, "%.*s", (int)size, rest);
+        struct named_address *added = &list->items[list->count++];
+        if (!address_split(one, added->name, &added->port, error)) return false;
+        rest += size;
+    }
+    return list->count > 0 || volley_fail(error, "'%.300s' is not HOST:PORT", text);
+}
+
 static struct host_list ask_resolver(const char *name, int flags) {
     const struct addrinfo hints = {
         .ai_flags = flags, .ai_family = AF_INET, .ai_socktype = SOCK_DGRAM};

@@ -6,7 +6,7 @@
 
 #include <enet/enet.h>
 
-enum { HOST_NAME_BYTES = 256, HOST_DOTTED_BYTES = 16, HOSTS_MAX = 8 };
+enum { HOST_NAME_BYTES = 256, HOST_DOTTED_BYTES = 16, HOSTS_MAX = 8, ADDRESSES_MAX = 16 };
 
 // The first addresses of a name, in the resolver's order and in network byte order.
 struct host_list {
@@ -17,6 +17,19 @@ struct host_list {
 // Splits "HOST:PORT".
 bool address_split(const char *text, char name[HOST_NAME_BYTES], uint16_t *port,
                    volley_error *error);
+
+struct named_address {
+    char name[HOST_NAME_BYTES];
+    uint16_t port;
+};
+
+struct address_list {
+    struct named_address items[ADDRESSES_MAX];
+    size_t count;
+};
+
+// Splits one or more "HOST:PORT", with commas or white space between them.
+bool address_list_parse(const char *text, struct address_list *list, volley_error *error);
 
 // The one address that "192.0.2.1" is; or none, for a name.
 struct host_list address_parse_dotted(const char *text);

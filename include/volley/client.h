@@ -25,11 +25,12 @@ extern "C" {
 
 typedef struct volley_client volley_client;
 
-// `address` is "HOST:PORT". Returns NULL, and says why, if that or an option is wrong. The server
-// need not be up yet. With a token, all that follows the first exchange is encrypted.
+// `address` is "HOST:PORT"; or up to 16 servers of one fleet, with commas between them, of which
+// the client takes the first to answer. Returns NULL, and says why, if that or an option is wrong.
+// No server need be up yet. With a token, all that follows the first exchange is encrypted.
 //
-// This call waits for a name server, if HOST is a name. Each later dial looks the name up again in
-// the background, and tries all its addresses.
+// If every HOST is a name, this call waits for a name server until it has found one. Each dial
+// looks the names up again in the background, and tries all their addresses.
 VOLLEY_API volley_client *volley_client_open(const volley_rules *rules, const char *address,
                                              const volley_session_options *options,
                                              volley_error *error);

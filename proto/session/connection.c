@@ -119,11 +119,24 @@ void volley_session_disconnected(volley_session *session, uint64_t now_us) {
 
 // ---- Refusals ----
 
+void session_set_address_count(volley_session *session, size_t count) {
+    session->address_count = count;
+}
+
+// These refusals are about one server, and not about the client or its match.
+static bool may_try_another_server(volley_session *session, enum refusal refusal) {
+    if (refusal != REFUSAL_BUSY && refusal != REFUSAL_DRAINING) return false;
+    if (++session->refusals_for_room >= session->address_count) return false;
+    session->server[0] = '\0';
+    return true;
+}
+
 bool session_take_refusal(volley_session *session, const struct message *message,
                           volley_error *error) {
     enum refusal refusal = message->refusal;
     session->status.refusal = refusal < REFUSAL_COUNT ? refusal_label(refusal) : "unknown";
-    if (refusal_is_final(refusal)) return volley_fail(error, "%s", message->text);
+    if (refusal_is_final(refusal) && !may_try_another_server(session, refusal))
+        return volley_fail(error, "%s", message->text);
 
     bool moved = refusal == REFUSAL_MOVED;
     if (moved)

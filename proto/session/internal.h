@@ -51,6 +51,7 @@ struct volley_session {
     uint64_t redial_wait_us; // While idle.
     char server[ADDRESS_BYTES], other_servers[NOTICE_BYTES];
     uint32_t failed_dials;
+    size_t address_count, refusals_for_room; // The latter are since the last welcome.
     struct welcome welcome;
     uint8_t epoch; // 0 until this connection's first snapshot.
     uint32_t snapshots_taken;

@@ -20,4 +20,8 @@ void session_observe(volley_session *session, const struct session_observer *obs
 // The build that the session will name in its hellos, for a host to add what only it can know.
 struct build *session_build(volley_session *session);
 
+// For a transport that has several addresses, and goes on to the next when it is turned away. The
+// session then fails for want of room only once it has had this many such refusals.
+void session_set_address_count(volley_session *session, size_t count);
+
 #endif

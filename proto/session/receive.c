@@ -43,6 +43,7 @@ static bool receive_welcome(volley_session *session, const struct welcome *welco
     session->has_ending = false;
     session->message[0] = '\0';
     session->failed_dials = 0;
+    session->refusals_for_room = 0;
     confirm_show_match(session);
     session_enter(session, CONNECTION_OPEN);
     return true;

@@ -5,7 +5,7 @@ import { after, describe, test } from 'node:test';
 
 import { scripted } from '../desync/games.js';
 import {
-  BUILD, Process, folder, serve, shortPack, stopAll, until, volley,
+  BUILD, Process, folder, serve, shortPack, silentAddress, stopAll, until, volley,
 } from '../support/processes.js';
 import { assertLayouts } from './layouts.js';
 import { buildGems, openScreen, run } from './support.js';
@@ -86,9 +86,9 @@ for (const [name, engine] of Object.entries(ENGINES)) {
 
     test('plays a pack of its own offline', () => engine.check('packs', shortPack(600)));
 
-    test('gives up the seat of a session that is forgotten', async () => {
+    test('gets past a dead address, and gives up the seat of a forgotten session', async () => {
       const server = await serve('--game', gems, '--min-players', 1);
-      await engine.check('forget', server.address);
+      await engine.check('forget', `${await silentAddress()} ${server.address}`);
       await server.event('left');
     });
   });

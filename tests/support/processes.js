@@ -142,6 +142,13 @@ export async function lastingPort() {
   }
 }
 
+/** The HOST:PORT of a UDP socket that never answers, as a dead server does not. */
+export async function silentAddress() {
+  const socket = createSocket('udp4').unref();
+  await once(socket.bind(0, '127.0.0.1'), 'listening');
+  return `127.0.0.1:${socket.address().port}`;
+}
+
 export const volleyd = (args, env) => new Process(VOLLEYD, [...FREE_PORTS, ...args], { env });
 
 export const serve = (...args) => listening(volleyd(args));

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { ADDRESSES = 4, STEP_US = 1000 };
 
@@ -26,8 +27,8 @@ struct answer {
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
                 struct addrinfo **answers) {
-    (void)name, (void)service;
-    if (hints->ai_flags & AI_NUMERICHOST) return EAI_NONAME;
+    (void)service;
+    if (hints->ai_flags & AI_NUMERICHOST || strcmp(name, "gone.example") == 0) return EAI_NONAME;
     lookups++;
     while (stalled) clock_sleep_us(STEP_US);
     *answers = NULL;
@@ -61,7 +62,7 @@ static struct listener {
 } servers[ADDRESSES];
 
 static volley_client *client;
-static char address[32];
+static char address[64];
 
 static void note_event(void *context, const ENetEvent *event) {
     struct listener *server = context;
@@ -151,6 +152,14 @@ START_TEST(a_server_that_turns_the_client_away_is_tried_last) {
 }
 END_TEST
 
+START_TEST(a_name_that_is_gone_keeps_no_other_from_being_tried) {
+    snprintf(address, sizeof address, "gone.example:9,game.example:%u",
+             endpoint_host(servers[0].endpoint)->address.port);
+    open_client(0x3);
+    run_until_hello(1);
+}
+END_TEST
+
 // If an update waited for the resolver, this test would never end.
 START_TEST(a_resolver_that_hangs_or_fails_stalls_no_frame_and_loses_no_address) {
     open_client(0x1);
@@ -171,10 +180,10 @@ START_TEST(a_resolver_that_hangs_or_fails_stalls_no_frame_and_loses_no_address) 
 END_TEST
 
 // Returns the address of a dial's first attempt. The resolver stalls until after the first update.
-static uint32_t dial_once(struct dialer *dialer, uint16_t *peer_id) {
+static uint32_t dial_once(struct dialer *dialer, const char *redirect, uint16_t *peer_id) {
     struct endpoint *endpoint = endpoint_open(NULL, DIALER_PEERS, (struct endpoint_handler){0});
     const ENetPeer *peer = endpoint_host(endpoint)->peers;
-    dialer_start(dialer, endpoint, false);
+    dialer_start(dialer, endpoint, redirect, false);
     for (; peer->state == ENET_PEER_STATE_DISCONNECTED; clock_sleep_us(STEP_US)) {
         dialer_update(dialer);
         stalled = false;
@@ -191,14 +200,12 @@ START_TEST(a_redirect_waits_for_no_lookup_and_never_dials_the_old_name) {
     uint16_t peer_ids[2];
     listed = 0x1;
     ck_assert(dialer_open(&dialer, address, NULL));
-    ck_assert_uint_eq(dial_once(&dialer, &peer_ids[0]), INADDR_LOOPBACK);
+    ck_assert_uint_eq(dial_once(&dialer, "no address", &peer_ids[0]), INADDR_LOOPBACK);
 
     listed = 0x8;
     stalled = true;
-    dialer_redirect(&dialer, "other.example:9");
-    dialer_redirect(&dialer, "no address");
-    ck_assert_uint_eq(dial_once(&dialer, &peer_ids[1]), INADDR_LOOPBACK + 3);
-    ck_assert(dialer.port == 9 && peer_ids[0] != peer_ids[1]);
+    ck_assert_uint_eq(dial_once(&dialer, "other.example:9", &peer_ids[1]), INADDR_LOOPBACK + 3);
+    ck_assert(dialer.redirect.targets[0].address.port == 9 && peer_ids[0] != peer_ids[1]);
     dialer_close(&dialer);
 }
 END_TEST
@@ -207,6 +214,7 @@ void test_suite(TCase *tests) {
     tcase_add_checked_fixture(tests, open_servers, close_all);
     tcase_add_test(tests, a_name_that_has_moved_is_followed);
     tcase_add_test(tests, a_redirect_waits_for_no_lookup_and_never_dials_the_old_name);
+    tcase_add_test(tests, a_name_that_is_gone_keeps_no_other_from_being_tried);
     tcase_add_test(tests, each_address_of_a_name_is_tried);
     tcase_add_test(tests, a_server_that_turns_the_client_away_is_tried_last);
     tcase_add_test(tests, a_resolver_that_hangs_or_fails_stalls_no_frame_and_loses_no_address);

@@ -5,4 +5,4 @@ check_programs += {
   'transport/dialling': [client_dep, shooter_dep],
   'transport/offline': [client_dep, shooter_dep],
 }
-node_tests += {'transport/transport': 'sockets'}
+node_tests += {'transport/addresses': 'sockets', 'transport/transport': 'sockets'}

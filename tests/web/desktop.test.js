@@ -4,7 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { afterEach, test } from 'node:test';
 
-import { BUILD, Process, folder, serve, shortPack, stopAll, until } from '../support/processes.js';
+import {
+  BUILD, Process, folder, serve, shortPack, silentAddress, stopAll, until,
+} from '../support/processes.js';
 import { BOMB, FIRE, LEFT, assertJoiningSound, inputsOf, openDisplay } from './support.js';
 
 afterEach(stopAll);
@@ -39,7 +41,8 @@ async function openWindow(args, variables) {
 test('volley-play sets a match up, names the partner, takes keys and keeps a score', async () => {
   const [home, data] = [folder(), folder()];
   const server = await serve('--data', data);
-  const { keys, title, quit } = await openWindow(['--connect', server.address, '--match', 'm',
+  const addresses = `${await silentAddress()},${server.address}`;
+  const { keys, title, quit } = await openWindow(['--connect', addresses, '--match', 'm',
     '--seat', 1, '--difficulty', 'easy', '--lives', 9], { XDG_DATA_HOME: home });
   await until(() => (keys('key', 'Return'), server.lines.some((line) => line.seat === 1)));
   const bot = server.bot('m', '--player', 'Zoë', '--progress');

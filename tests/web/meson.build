@@ -1,6 +1,7 @@
 node_tests += {
   'web/match': 'clients',
   'web/lobby': 'clients',
+  'web/addresses': 'clients',
   'web/https': 'clients',
   'web/devices': 'clients',
   'web/desktop': 'clients',

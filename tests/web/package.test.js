@@ -115,6 +115,8 @@ test('wrong options and files are refused, with the reason', async () => {
   assert.throws(() => game.playOffline({ settings: { text: 'x'.repeat(2000) } }), /1024/);
   assert.throws(() => game.playOffline({ pack: 'nonesuch' }), /nonesuch/);
   assert.throws(connect({ server: 'localhost:7780' }), /must start with http/);
+  assert.throws(connect({ server: ['ws://127.0.0.1/', 'ftp://127.0.0.1/'] }), /must start with/);
+  assert.throws(connect({ server: [] }), /from 1 to 16 addresses/);
   assert.throws(connect({ match: undefined }), /needs a name/);
   assert.throws(connect({ match: 'a\0b' }), /NUL/);
   for (const seed of [2 ** 60, -1, 2n ** 64n]) assert.throws(connect({ seed }), /a seed is from/);

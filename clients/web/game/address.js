@@ -3,14 +3,19 @@ import { LOBBY } from './model.js';
 
 /** @import { Activity, Match, Settings } from './model.js' */
 
-/** The folder that volleyd serves. Throws if ?server= is not an address. */
-export function serverAddress() {
-  const given = new URLSearchParams(location.search).get('server');
+/** @param {string} given The folder that volleyd serves, or its WebSocket's address. */
+function readServer(given) {
   try {
-    return new URL(given?.replace(/\/?$/, '/') ?? '.', location.href);
+    return new URL(/^wss?:/.test(given) ? given : given.replace(/\/?$/, '/'), location.href);
   } catch {
     throw new Error(`?server=${given} is not an address`);
   }
+}
+
+/** Each ?server=, or else the page's own folder. Throws if one is not an address. */
+export function serverAddresses() {
+  const given = new URLSearchParams(location.search).getAll('server');
+  return (given.length > 0 ? given : ['.']).map(readServer);
 }
 
 /** The rules judge the values. @param {{ get(name: string): unknown }} fields */

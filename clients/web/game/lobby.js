@@ -9,7 +9,7 @@ const PATIENCE_MS = 5000;
 /** @param {URL} server @param {Game} game @returns {Promise<Listing>} */
 async function fetchListing(server, game) {
   const signal = AbortSignal.timeout(PATIENCE_MS);
-  const response = await fetch(new URL('matches', server), { signal });
+  const response = await fetch(new URL('matches', server.href.replace(/^ws/, 'http')), { signal });
   /** @type {{ open: boolean, packs?: string[], default_pack?: string, matches: OpenMatch[] }} */
   const answer = await response.json();
   return {
@@ -26,17 +26,19 @@ async function fetchListing(server, game) {
 
 /**
  * Asks at once and then every few seconds, through any failure, until it is stopped.
- * @param {URL} server @param {Game} game @param {(listing: Listing) => void} report
+ * @param {URL[]} servers The first to answer is believed.
+ * @param {Game} game @param {(listing: Listing) => void} report
  * @returns {() => void} Stops it.
  */
-export function watchListing(server, game, report) {
+export function watchListing(servers, game, report) {
   let stopped = false;
 
   async function refresh() {
     if (stopped) return;
     /** @type {Listing} */
     const down = { access: 'down', packs: [], defaultPack: '', matches: [] };
-    const listing = await fetchListing(server, game).catch(() => down);
+    const listing = await Promise.any(servers.map((server) => fetchListing(server, game)))
+      .catch(() => down);
     if (stopped) return;
     report(listing);
     setTimeout(refresh, REFRESH_MS);

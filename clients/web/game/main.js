@@ -1,7 +1,7 @@
 // The game page. Its state is in model.js; this file keeps everything else in step with that.
 import { loadGame } from 'volley-web';
 
-import { addressOf, readActivity, serverAddress } from './address.js';
+import { addressOf, readActivity, serverAddresses } from './address.js';
 import { watchKeys } from './buttons.js';
 import { watchListing } from './lobby.js';
 import { BUSY_NOTICE, INITIAL_STATE, isUnderWay, update } from './model.js';
@@ -18,7 +18,10 @@ const REPLAY_MEGABYTES_MAX = 256;
 const NOTICE_MS = 10_000;
 
 let state = INITIAL_STATE;
-/** What is there once the page has loaded. @type {{ game: Game, server: URL, shooter: Shooter }} */
+/**
+ * What is there once the page has loaded.
+ * @type {{ game: Game, servers: URL[], shooter: Shooter }}
+ */
 let loaded;
 let stopListing = () => {};
 let noticeTimer = 0;
@@ -73,7 +76,7 @@ function switchActivity(cause) {
   }
   if (activity.kind !== 'lobby') return;
   stopListing =
-    watchListing(loaded.server, loaded.game, (listing) => dispatch({ type: 'listed', listing }));
+    watchListing(loaded.servers, loaded.game, (listing) => dispatch({ type: 'listed', listing }));
 }
 
 /** A notice over a game that is under way must not stay in the player's sight. */
@@ -148,10 +151,10 @@ function runFrames(shooter) {
 }
 
 async function load() {
-  const server = serverAddress();
+  const servers = serverAddresses();
   const game = await loadGame(new URL('game.wasm', import.meta.url));
-  const shooter = new Shooter(game, element('screen'), server, dispatch, acceptFirstOffer);
-  loaded = { game, server, shooter };
+  const shooter = new Shooter(game, element('screen'), servers, dispatch, acceptFirstOffer);
+  loaded = { game, servers, shooter };
   Object.assign(window, { volley: { status: (tick = 0) => shooter.figures(tick) } });
   watchPlayer(shooter);
   runFrames(shooter);

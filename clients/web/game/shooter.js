@@ -27,7 +27,7 @@ function progressOf(status) {
 export class Shooter {
   #game;
   #view;
-  #server;
+  #servers;
   #dispatch;
   #onStartPressed;
   #draw;
@@ -45,15 +45,15 @@ export class Shooter {
   #pixelsPerUnit = 1;
 
   /**
-   * @param {Game} game @param {HTMLCanvasElement} canvas @param {URL} server
+   * @param {Game} game @param {HTMLCanvasElement} canvas @param {URL[]} servers
    * @param {(action: Action) => void} dispatch
    * @param {() => void} onStartPressed Enter or Start, when there is no game under way.
    */
-  constructor(game, canvas, server, dispatch, onStartPressed) {
+  constructor(game, canvas, servers, dispatch, onStartPressed) {
     this.#game = game;
     this.#view = game.exports;
     this.#canvas = canvas;
-    this.#server = server;
+    this.#servers = servers;
     this.#dispatch = dispatch;
     this.#onStartPressed = onStartPressed;
     this.#draw = openScreen(canvas, game);
@@ -95,7 +95,7 @@ export class Shooter {
   #connect(activity) {
     const { match, token, pack, settings, spectate, player = playerName(), corruptAt } = activity;
     return this.#game.connect({
-      server: this.#server, match, token, pack, settings, player,
+      server: this.#servers, match, token, pack, settings, player,
       seat: spectate ? 'spectator' : 'any',
       ...this.#callbacks(activity),
       onStep: (state, tick) => {

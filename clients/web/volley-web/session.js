@@ -1,5 +1,5 @@
 // A session of volley/session.h, with what its host must bring: a clock, a socket and inflating.
-import { Connection, socketAddress } from './connection.js';
+import { Connection, socketAddress, socketAddresses } from './connection.js';
 import { TicketLease, drawTicket } from './tickets.js';
 import { stringifyExact } from './json.js';
 import { readEvent, readStatus, toHex } from './values.js';
@@ -90,7 +90,10 @@ export class Session {
   /** Events and confirmations wait here until C has returned. @type {(() => void)[]} */
   #news = [];
 
-  #socketAddress = '';
+  /** Those that were given, in the order of trying. @type {string[]} */
+  #addresses = [];
+  /** Which of them the last dial reached, or -1. */
+  #reached = -1;
   /** @type {Connection | undefined} */
   #connection;
   /** @type {TicketLease | undefined} */
@@ -145,14 +148,15 @@ export class Session {
       count('windowTicks', options.windowTicks),
       count('giveUpMs', options.giveUpMs),
     ];
-    this.#socketAddress = socketAddress(options.server);
+    this.#addresses = socketAddresses(options.server);
     this.#hasToken = Boolean(token);
 
     // A spectator must not take the ticket of a seat, but one with a token needs its own again.
     const keepsTicket = !options.ticket && (seat !== 'spectator' || this.#hasToken);
-    if (keepsTicket) this.#lease = new TicketLease(this.#socketAddress, match, token);
+    if (keepsTicket) this.#lease = new TicketLease(this.#addresses, match, token);
     const ticket = options.ticket ?? this.#lease?.ticket ?? drawTicket();
     this.#open('connect', [...setupOf(options), match, token, ticket], numbers);
+    this.#enter('set_address_count', this.#addresses.length);
   }
 
   /** @param {api.OfflineOptions} options */
@@ -252,13 +256,25 @@ export class Session {
 
   // ---- The connection ----
 
+  /** The address that last answered is tried first, or last if it turned this client away. */
+  #reorderAddresses() {
+    if (this.#reached < 0) return;
+    const turnedAway = this.status.phase === 'connecting';
+    this.#addresses.push(...this.#addresses.splice(0, this.#reached + Number(turnedAway)));
+    this.#reached = -1;
+  }
+
   /** @param {string} server */
   #dial(server) {
     /** A hidden tab gets no frames and few timers, but it does get messages. */
     const updateIfHidden = () => globalThis.document?.hidden && this.update();
     this.#connection?.close();
-    this.#connection = new Connection(socketAddress(server || this.#socketAddress), {
-      opened: () => this.#enter('connected', performance.now()),
+    this.#reorderAddresses();
+    this.#connection = new Connection(server ? [socketAddress(server)] : this.#addresses, {
+      opened: (address) => {
+        this.#reached = this.#addresses.indexOf(address);
+        this.#enter('connected', performance.now());
+      },
       closed: () => {
         this.#enter('disconnected', performance.now());
         updateIfHidden();

@@ -49,17 +49,25 @@ export class TicketLease {
   #ended = new AbortController();
 
   /**
-   * @param {string} server @param {string} match
+   * @param {string[]} servers A ticket that was kept for any of these will do.
+   * @param {string} match
    * @param {string} [token] Each has tickets of its own. Its last part is secret, and not stored.
    */
-  constructor(server, match, token = '') {
+  constructor(servers, match, token = '') {
     const claims = token.slice(0, token.lastIndexOf('.') + 1);
-    const prefix = KEY_PREFIX + JSON.stringify([server, match, claims]);
+    const prefixOf = (/** @type {string} */ server) =>
+      KEY_PREFIX + JSON.stringify([server, match, claims]);
+
+    // A token names its own match, whose servers may all have changed since.
+    const fits = (/** @type {string} */ key) => (claims
+      ? key.includes(`,${JSON.stringify(claims)}]`)
+      : servers.some((server) => key.startsWith(prefixOf(server))));
     const [free] = (withStorage(sweep) ?? [])
-      .filter(({ key, leasedUntil }) => key.startsWith(prefix) && leasedUntil <= Date.now())
+      .filter(({ key, leasedUntil }) => fits(key) && leasedUntil <= Date.now())
       .sort((first, second) => second.leasedUntil - first.leasedUntil);
-    this.#key = free?.key ?? prefix + drawTicket().join();
-    this.ticket = Uint8Array.from(this.#key.slice(prefix.length).split(','), Number);
+    this.#key = free?.key ?? prefixOf(servers[0]) + drawTicket().join();
+    const numbers = this.#key.slice(this.#key.lastIndexOf(']') + 1).split(',');
+    this.ticket = Uint8Array.from(numbers, Number);
     if (free) this.renew();
 
     const { signal } = this.#ended;

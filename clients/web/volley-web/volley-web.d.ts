@@ -94,8 +94,12 @@ export interface SetupOptions {
 }
 
 export interface ConnectOptions extends SetupOptions, SessionCallbacks {
-  /** The folder that volleyd serves, such as 'https://example.com/volley/'. May be relative. */
-  server: string | URL;
+  /**
+   * The folder that volleyd serves, such as 'https://example.com/volley/', which may be relative; or
+   * its WebSocket's address. Or up to 16 servers of one fleet, such as a match's `urls` in the admin
+   * API, of which the first to answer is taken.
+   */
+  server: string | URL | readonly (string | URL)[];
   match: string;
   /** 'any' by default. */
   seat?: Seat | 'any' | 'spectator';

@@ -3,6 +3,7 @@
 // volley-wasm links this into every game. JavaScript knows no struct's layout: it passes options as
 // arguments, and gets a status as named fields. Callbacks go to the `listener` that it chose.
 #include "clients/web/wasm/export.h"
+#include "proto/session/observer.h"
 #include "proto/timeline/bot.h"
 #include "proto/wire/rules.h"
 #include "volley/replay.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 
 // Raise it, and BRIDGE_VERSION in module.js, when either half would misread the other.
-enum { BRIDGE_VERSION = 1 };
+enum { BRIDGE_VERSION = 2 };
 
 enum { SINGLE = -1 }; // In place of an index, for a field that is not a list.
 
@@ -232,6 +233,10 @@ EXPORT(void, inflated, (struct client * client, const uint8_t *bytes, size_t siz
 EXPORT(double, update, (struct client * client, double now_ms)) {
     uint64_t now_us = to_us(now_ms), due_us = volley_session_update(client->session, now_us);
     return due_us > now_us ? (double)(due_us - now_us) / 1000 : 0;
+}
+
+EXPORT(void, set_address_count, (struct client * client, size_t count)) {
+    session_set_address_count(client->session, count);
 }
 
 EXPORT(void, pause, (struct client * client, bool paused)) {

@@ -182,9 +182,9 @@ static class Checks
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static WeakReference PlayAndForget(string address)
+    static WeakReference PlayAndForget(string addresses)
     {
-        Session session = Session.Connect(Gems, address, new SessionOptions { Match = "forgotten" });
+        Session session = Session.Connect(Gems, addresses.Split(' '), new SessionOptions { Match = "forgotten" });
         session.Event += (in GameEvent happened, uint tick, Certainty certainty) => GC.KeepAlive(session);
         RunTo(session, 10);
         return new WeakReference(session);

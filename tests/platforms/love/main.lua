@@ -119,10 +119,11 @@ function checks.packs(folder)
     while not session:status().paused do session:update() end
 end
 
-function checks.forget(address)
+function checks.forget(addresses)
     local seen = setmetatable({}, { __mode = "v" })
     local function play()
-        local session = assert(volley.connect(rules, address, { match = "forgotten", on_event = print }))
+        local list = { addresses:match("(%S+) (%S+)") }
+        local session = assert(volley.connect(rules, list, { match = "forgotten", on_event = print }))
         run_to(session, 10)
         assert(#session:ticket() == 16 and not session:log_hashes("/nonexistent/log"))
         seen[1] = session

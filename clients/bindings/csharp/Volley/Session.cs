@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
 using System.Runtime.InteropServices;
 
 namespace Volley
@@ -45,6 +46,12 @@ namespace Volley
             opened.client = Native.volley_client_open(rules.Table, arguments.Text(address), &native, &error);
             return opened.client != IntPtr.Zero ? opened : throw Native.Failure(&error);
         }
+
+        /// <summary>Starts to join a match through whichever of a fleet's servers answers first.</summary>
+        /// <param name="addresses">Up to 16 of "HOST:PORT", such as a match's <c>addresses</c> in the admin API.</param>
+        /// <exception cref="VolleyException">An address or an option is wrong.</exception>
+        public static Session Connect(Rules rules, IEnumerable<string> addresses, SessionOptions options) =>
+            Connect(rules, string.Join(",", addresses), options);
 
         /// <summary>Starts a match with no server. The options' pack may be a folder.</summary>
         /// <param name="withPartner">Whether <see cref="PartnerInput"/> plays the other seat.</param>

@@ -187,12 +187,14 @@ local function adopt(session, client)
     return session
 end
 
---- Starts to join a match at "HOST:PORT". `options` has the names of volley_session_options, and:
+--- Starts to join a match. `options` has the names of volley_session_options, and:
 ---   on_input(input, tick, game, seat)   write this player's input to input[0], input[1], ...
 ---   on_event(event, certainty, tick)    "predicted", and later "confirmed" or "withdrawn"
 ---   on_stepped(game, tick, ticks_left)
 ---   on_confirmed(tick, hash)
+---@param address string|string[] "HOST:PORT", or up to 16 of a fleet: the first to answer is taken.
 function volley.connect(rules, address, options)
+    if type(address) == "table" then address = table.concat(address, ",") end
     local session, native = new_session(options)
     return adopt(session, C.volley_client_open(rules, address, native, failure))
 end
