@@ -1,21 +1,19 @@
-// Stand-ins for the C library's allocator and clocks. Every block still comes from the real
+// Stand-ins for the C library's allocator. Every block still comes from the real
 // allocator, so a block may be freed by code that the stand-ins never reach.
 #include "host/modules/interpose.h"
 
+#include "host/modules/interpose_results.h"
 #include "host/modules/redirect.h"
 #include "proto/timeline/hash_chain.h"
-#include "proto/wire/tick_inputs.h"
 
+#include <alloca.h>
 #include <assert.h>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/time.h>
-#include <time.h>
 
 enum {
     SIZE_STEP = 16,
@@ -23,11 +21,10 @@ enum {
     BATCH = 32,
     STACK_CLEARED_BYTES = 8 << 10, // Before every step of every experiment, so it is kept small.
     STACK_POISONED_BYTES = 128 << 10,
+    STACK_GAP_BYTES = 512 << 10, // Between an anchor and the frames that are fixed below it.
 };
 
 const bool interpose_available = true;
-
-enum clock_function { TIME, CLOCK, CLOCK_GETTIME, TIMESPEC_GET, GETTIMEOFDAY, CLOCK_FUNCTIONS };
 
 // Blocks of one size class that wait to be handed out, the last first.
 struct batch {
@@ -47,9 +44,6 @@ struct interposer {
     uint64_t random;
     struct batch batches[SIZE_CLASSES];
     void *tracked; // A tsearch tree of `struct heap_block`.
-
-    _Atomic uint64_t now_ns;
-    _Atomic unsigned clocks_read; // A bit for each `enum clock_function`.
 };
 
 // On the heap, so that it is not taken for a static of a game that is linked into this program.
@@ -57,6 +51,10 @@ static struct interposer *self;
 
 // The tree's own nodes are not tracked.
 static _Thread_local bool in_tree;
+
+static bool varies(enum hidden_input input) {
+    return self->conditions.varied & input;
+}
 
 static uint64_t draw(void) {
     return self->random = hash_chain_extend(self->random, 0);
@@ -120,7 +118,7 @@ static void refill(struct batch *batch, size_t size) {
 }
 
 static void *take_zeroed(size_t size) {
-    if (self->conditions.order == BLOCKS_AS_THEY_COME || in_tree) return self->calloc(1, size);
+    if (!varies(INPUT_HEAP_ADDRESSES) || in_tree) return self->calloc(1, size);
     size_t size_class = size / SIZE_STEP;
     void *block = NULL;
     pthread_mutex_lock(&self->lock);
@@ -141,14 +139,15 @@ static void *take_zeroed(size_t size) {
 // ---- The allocator ----
 
 // A block's slack is filled too, since `realloc` may hand it out.
-static void fill_from(uint8_t *block, size_t start) {
+static void fill_from(uint8_t *block, size_t start, enum hidden_input contents) {
     size_t end = block ? malloc_usable_size(block) : 0;
-    if (start < end) memset(block + start, self->conditions.fill, end - start);
+    if (start < end)
+        memset(block + start, varies(contents) ? self->conditions.fill : 0, end - start);
 }
 
 static void *replace_malloc(size_t size) {
     void *block = take_zeroed(size);
-    if (self->conditions.fill) fill_from(block, 0);
+    if (varies(INPUT_FRESH_HEAP)) fill_from(block, 0, INPUT_FRESH_HEAP);
     return track(block, size);
 }
 
@@ -160,7 +159,7 @@ static void *replace_calloc(size_t count, size_t size) {
 
 static void *replace_aligned_alloc(size_t alignment, size_t size) {
     void *block = self->aligned_alloc(alignment, size);
-    fill_from(block, 0);
+    fill_from(block, 0, INPUT_FRESH_HEAP);
     return track(block, size);
 }
 
@@ -168,69 +167,13 @@ static void *replace_realloc(void *old, size_t size) {
     if (!old) return replace_malloc(size);
     size_t kept = malloc_usable_size(old);
     void *block = self->realloc(track(old, 0), size);
-    fill_from(block, kept);
+    fill_from(block, kept, INPUT_FRESH_HEAP);
     return track(block, size);
 }
 
 static void replace_free(void *block) {
-    if (self->conditions.fill) fill_from(block, 0);
+    if (varies(INPUT_FREED_HEAP)) fill_from(block, 0, INPUT_FREED_HEAP);
     self->free(track(block, 0));
-}
-
-// ---- The clocks ----
-
-// A clock moves with every reading, so that a loop which waits for it ends.
-static struct timespec read_clock(enum clock_function function) {
-    uint64_t leap_ns = 1000;
-    if (self->conditions.erratic_clock) {
-        uint64_t chance = hash_chain_extend(self->conditions.seed, self->now_ns);
-        leap_ns += chance >> (30 + chance % 24); // From microseconds to seconds.
-    }
-    self->now_ns += leap_ns;
-    uint64_t now_ns = self->now_ns;
-    self->clocks_read |= 1U << function;
-    return (struct timespec){(time_t)(now_ns / 1000000000), (long)(now_ns % 1000000000)};
-}
-
-static time_t replace_time(time_t *seconds) {
-    time_t now = read_clock(TIME).tv_sec;
-    if (seconds) *seconds = now;
-    return now;
-}
-
-static clock_t replace_clock(void) {
-    struct timespec now = read_clock(CLOCK);
-    return (clock_t)((uint64_t)now.tv_sec * CLOCKS_PER_SEC + (uint64_t)now.tv_nsec / 1000);
-}
-
-static int replace_clock_gettime(clockid_t clock, struct timespec *now) {
-    (void)clock;
-    *now = read_clock(CLOCK_GETTIME);
-    return 0;
-}
-
-static int replace_timespec_get(struct timespec *now, int base) {
-    *now = read_clock(TIMESPEC_GET);
-    return base;
-}
-
-static int replace_gettimeofday(struct timeval *now, void *zone) {
-    (void)zone;
-    struct timespec exact = read_clock(GETTIMEOFDAY);
-    if (now) *now = (struct timeval){exact.tv_sec, exact.tv_nsec / 1000};
-    return 0;
-}
-
-void interpose_list_clocks(char *text, size_t capacity) {
-    static const char *const NAMES[] = {"time", "clock", "clock_gettime", "timespec_get",
-                                        "gettimeofday"};
-    text[0] = '\0';
-    for (int function = 0; function < CLOCK_FUNCTIONS; function++) {
-        size_t length = strlen(text);
-        if (self->clocks_read >> function & 1)
-            snprintf(text + length, capacity - length, "%s`%s`", length ? " or " : "",
-                     NAMES[function]);
-    }
 }
 
 // ---- The stack ----
@@ -251,21 +194,29 @@ STACK_FILLER poison_stack(void) {
 }
 
 void interpose_prepare(uint32_t tick) {
-    if (!self->conditions.erratic_clock) self->now_ns = (uint64_t)tick_to_us(tick) * 1000;
-    if (self->conditions.fill)
+    interpose_results_prepare(tick);
+    if (varies(INPUT_FRESH_STACK))
         poison_stack();
     else
         clear_stack();
 }
 
-// ---- Starting ----
+__attribute__((no_sanitize_address)) void
+interpose_on_fixed_stack(uintptr_t anchor, void (*function)(void *context), void *context) {
+    uintptr_t wanted = anchor - STACK_GAP_BYTES, here = (uintptr_t)__builtin_frame_address(0);
+    if (varies(INPUT_STACK_ADDRESS)) wanted -= 16 * (1 + self->conditions.seed % 1024);
+    assert(here > wanted);
+    void *gap = alloca(here - wanted);
+    function(context);
+    __asm__ volatile("" : : "r"(gap) : "memory");
+}
 
-#define REPLACE(name) redirect_calls(#name, (uintptr_t)replace_##name)
+// ---- Starting ----
 
 static void set_conditions(const struct conditions *conditions) {
     self->conditions = *conditions;
     self->random = conditions->seed;
-    if (conditions->erratic_clock) self->now_ns += draw() >> 12; // Up to some weeks.
+    interpose_results_start(conditions);
 }
 
 void interpose_start(const struct conditions *conditions) {
@@ -284,14 +235,9 @@ void interpose_start(const struct conditions *conditions) {
     self->realloc = dlsym(RTLD_DEFAULT, "realloc");
     self->aligned_alloc = dlsym(RTLD_DEFAULT, "aligned_alloc");
     self->free = dlsym(RTLD_DEFAULT, "free");
-    REPLACE(free);
-    REPLACE(malloc);
-    REPLACE(calloc);
-    REPLACE(realloc);
-    REPLACE(aligned_alloc);
-    REPLACE(time);
-    REPLACE(clock);
-    REPLACE(clock_gettime);
-    REPLACE(timespec_get);
-    REPLACE(gettimeofday);
+    REDIRECT(free);
+    REDIRECT(malloc);
+    REDIRECT(calloc);
+    REDIRECT(realloc);
+    REDIRECT(aligned_alloc);
 }

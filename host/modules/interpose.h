@@ -1,10 +1,12 @@
-// Takes control of what a game should never depend on: the contents of fresh memory, the order of
-// addresses, and the clock. An experiment holds all of these still but the one that it asks about.
+// Takes control of a game's hidden inputs: the contents of fresh memory, addresses, the clocks and
+// chance. An experiment holds all of these still but those that it asks about.
 //
 // The C library's functions are replaced for the whole process, and for good, so this is only for
 // a job of `isolate_run`.
 #ifndef HOST_MODULES_INTERPOSE_H
 #define HOST_MODULES_INTERPOSE_H
+
+#include "host/modules/hidden_input.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,25 +15,30 @@
 // False on a platform where the calls below do nothing.
 extern const bool interpose_available;
 
-enum block_order { BLOCKS_AS_THEY_COME, BLOCKS_DESCENDING, BLOCKS_ASCENDING, BLOCKS_SHUFFLED };
+enum block_order { BLOCKS_DESCENDING, BLOCKS_ASCENDING, BLOCKS_SHUFFLED, BLOCK_ORDERS };
 
-// All zero holds everything still.
+// An input that is not varied is held still: memory is zero, and a clock follows the tick.
 struct conditions {
-    uint8_t fill; // What fresh memory holds, on the heap and the stack. Unless 0, freed memory too.
-    enum block_order order;
-    bool erratic_clock; // Otherwise every clock is a function of the tick.
-    bool tracks_blocks; // For `interpose_find_block`.
-    uint64_t seed;
+    input_set varied;
+    uint8_t fill;           // What memory holds, where that is varied.
+    enum block_order order; // The same for the addresses of heap blocks.
+    uint64_t seed;          // The same for the rest.
+    bool replaces_chance;   // Otherwise `rand`, `getrandom` and their kin stay the system's.
+    bool tracks_blocks;     // For `interpose_find_block`.
 };
 
 // A later call changes the conditions, all but `tracks_blocks`.
 void interpose_start(const struct conditions *conditions);
 
+// Calls `function` with its frame at a fixed distance below `anchor`, however deep the caller is.
+// The anchor is the address of some frame that the caller's is not far below.
+void interpose_on_fixed_stack(uintptr_t anchor, void (*function)(void *context), void *context);
+
 // Call this just before a function of the game's. It sets the clock, and fills the stack below.
 void interpose_prepare(uint32_t tick);
 
-// Writes the clocks that have been read, as "`time` or `clock_gettime`"; or "" if none has.
-void interpose_list_clocks(char *text, size_t capacity);
+// The clocks, and the sources of chance if they are replaced, that have been called.
+input_set interpose_functions_called(void);
 
 struct heap_block {
     uint8_t *bytes; // NULL if there is no such block.

@@ -4,6 +4,8 @@ if not clients_only
     'elf_image.c',
     'elf_rename.c',
     'interpose.c',
+    'interpose_math.c',
+    'interpose_results.c',
     'isolate.c',
     'library.c',
     'library_search.c',

@@ -181,19 +181,6 @@ static struct symbol_table find_symbols(const struct elf_file *file, const char 
                                  section_at(file, section->sh_link)};
 }
 
-bool object_file_imports(uintptr_t code, const char *name) {
-    struct loaded_object object = find_loaded(code);
-    struct elf_file file;
-    if (!map_loaded(&file, &object)) return false;
-    struct symbol_table table = find_symbols(&file, ".dynsym");
-    bool found = false;
-    for (const elf_symbol *symbol = table.symbols; table.count-- > 0; symbol++)
-        if (symbol->st_shndx == SHN_UNDEF)
-            found |= strcmp(string_at(&file, table.names, symbol->st_name), name) == 0;
-    unmap_file(&file);
-    return found;
-}
-
 // The header of .data or .bss. The latter has no bytes in the file, so `section_at` may refuse it.
 static const elf_section *data_section_at(const struct elf_file *file, size_t index) {
     const elf_section *all = section_at(file, 0);

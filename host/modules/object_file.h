@@ -14,9 +14,6 @@ struct module_identity {
 // Of the loaded program or library in which the address `code` lies.
 struct module_identity object_file_identify(uintptr_t code);
 
-// Whether that program or library takes the function `name` from another.
-bool object_file_imports(uintptr_t code, const char *name);
-
 // A variable in writable data. Where the file is stripped of names, a few bytes of that data.
 struct static_variable {
     uint8_t *bytes;

@@ -21,6 +21,10 @@ static const char UNSAVED_FIX[] =
     "Save and restore that value, or have `restore` work it out from the fields that are saved. "
     "gdb's `ptype /o` lists the offsets of a struct.";
 
+static const char INPUT_FIX[] =
+    "Find where the rules, or a library that they use, take that input, and use a value from the "
+    "state or the match's seed in its place.";
+
 const struct experiment_kind EXPERIMENTS[EXPERIMENT_COUNT] = {
     [EXPERIMENT_PLAIN] =
         {{"plain", VERDICT_NONE, "the match was played from its start, with no restore",
@@ -30,18 +34,16 @@ const struct experiment_kind EXPERIMENTS[EXPERIMENT_COUNT] = {
          .rounds = 1},
     [EXPERIMENT_REPEAT] =
         {{"repeat", VERDICT_NEITHER, "the match was played again in the same way",
-          "The rules are not deterministic: two identical runs differ, so neither side is right.",
-          "Look for the system's random numbers, a process id, a cycle counter, a file or a "
-          "thread. "
-          "Draw chance from the match's seed."},
+          "Two runs differ though their addresses, fresh memory and clocks were the same, so some "
+          "other input from the system reaches the state. Neither side is right.",
+          INPUT_FIX},
          "chance from the system",
          1,
          .is_random = true},
     [EXPERIMENT_ADDRESSES] =
         {{"addresses", VERDICT_NEITHER, "the match was played with memory at other addresses",
           "The state depends on where things lie in memory, which differs in every process.",
-          "Look for a pointer that is saved, compared, sorted or hashed, and use an id or an index "
-          "in its place."},
+          INPUT_FIX},
          "addresses",
          3,
          .is_random = true},
@@ -132,9 +134,8 @@ const struct experiment_kind EXPERIMENTS[EXPERIMENT_COUNT] = {
         {{"against", VERDICT_NONE, "the match was played by the other build",
           "The two builds compute different states from the same inputs, so they cannot play "
           "together.",
-          "Build both with -ffp-contract=off and without -ffast-math, and call no libm function "
-          "but "
-          "sqrt. If the change is meant, raise the rules' `version`."},
+          "If the change is meant, raise the rules' `version`. If not, compare what went into the "
+          "two builds: sources, data, libraries and flags, which must include -ffp-contract=off."},
          "a difference between the builds",
          1},
 };

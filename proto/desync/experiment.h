@@ -80,8 +80,8 @@ struct outcome {
     uint64_t hash;     // At `tick`.
     uint32_t restores; // How many the experiment had begun by then.
     char detail[sizeof(volley_error)];
-    char function[96];           // The clocks that the game read, or the query that was made.
     char field[CELL_NAME_BYTES]; // The first that differs, or "".
+    bool read_a_clock;
 
     // For a bundle: the fields that differ are known, and none of them differed on the client.
     bool elsewhere;

@@ -15,19 +15,21 @@ static const struct explanation CHANGED_BETWEEN_TICKS = {
     "Look in the client for code that writes to the game, such as drawing, sound or a debug key. "
     "Failing that, suspect a stray pointer, bad memory or a cheat."};
 
+static const char COMPARE_BUILDS[] =
+    "Compare the builds with `volley synctest --game SERVER --against CLIENT`, and what went into "
+    "them: sources, data, libraries and flags, which must include -ffp-contract=off.";
+
 static const struct explanation CLIENT_BUILD = {
     "builds", VERDICT_SERVER,
     "from one state, the client's build got its own result twice, and this build got the server's",
     "The client was wrong: its build computes this tick otherwise than the server's.",
-    "Compare the builds with `volley synctest --game SERVER --against CLIENT`. Build both with "
-    "-ffp-contract=off and without -ffast-math, and call no libm function but sqrt."};
+    COMPARE_BUILDS};
 
 static const struct explanation SERVER_BUILD = {
     "builds", VERDICT_CLIENT, "from the last agreed state, this build got the client's result",
     "The server is the odd one out: its build computes this tick otherwise than the client's and "
     "this one.",
-    "Compare the builds with `volley synctest --game SERVER --against CLIENT`. Build both with "
-    "-ffp-contract=off and without -ffast-math, and call no libm function but sqrt."};
+    COMPARE_BUILDS};
 
 static const struct explanation THIRD_STATE = {
     "third-state", VERDICT_NEITHER, "from the last agreed state, this build got a third result",

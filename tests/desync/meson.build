@@ -4,6 +4,7 @@ node_tests += {
   'desync/logs': 'sockets',
   'desync/modules': 'programs',
   'desync/page': 'clients',
+  'desync/places': 'programs',
   'desync/seeds': 'deep',
   'desync/verdicts': 'programs',
 }

@@ -7,6 +7,7 @@ import { after, test } from 'node:test';
 import {
   BUILD, folder, Process, stopAll, VOLLEY, volley, volleyd,
 } from '../support/processes.js';
+import { crates } from './games.js';
 import { assertTrueOf, OTHER_ZOO, ZOO } from './zoo.js';
 
 after(stopAll);
@@ -58,6 +59,31 @@ test('rules that are linked into a program get places too', async () => {
   for (const bug of ['set-once', 'static-counter', 'padding']) {
     assertTrueOf(bug, await synctest(bug).result(1));
   }
+});
+
+test('a C program opens a C++ module, whose vector survives a refused restore', async () => {
+  const place = folder({ 'main.c': `#include <assert.h>
+    #include <string.h>
+    #include <volley/module.h>
+    int main(int argc, char **argv) {
+      volley_error error;
+      assert(!volley_module_open("", &error) && !volley_module_open("absent", &error));
+      volley_module *module = volley_module_open(argv[1], &error);
+      const volley_rules *rules = volley_module_rules(module);
+      assert(volley_module_find(module, "volley_game") && !volley_module_find(module, "absent"));
+      void *few = rules->create(NULL, 1), *many = rules->create(NULL, 1);
+      rules->step(few, NULL);
+      for (int tick = 0; tick < 30; tick++) rules->step(many, NULL);
+      uint8_t cut[256], before[256], after[256];
+      size_t size = rules->save(few, before, 256);
+      assert(!rules->restore(few, cut, rules->save(many, cut, 256) - 1, &error));
+      assert(rules->save(few, after, 256) == size && memcmp(before, after, size) == 0);
+      rules->destroy(few), rules->destroy(many);
+      volley_module_close(module);
+    }` });
+  execFileSync('cc', ['-Iinclude', `${place}/main.c`, '-o', `${place}/main`, `-L${BUILD}`,
+    `-Wl,-rpath,${BUILD}`, '-lvolley-client']);
+  await new Process(`${place}/main`, [crates()]).output();
 });
 
 test('a wrong file is named, with what is wrong', async () => {

@@ -8,7 +8,7 @@ export const OTHER_ZOO = `${BUILD}/tests/desync/zoo-other.so`;
 
 const unsaved = (offset, ...pointers) => ({ verdict: 'rollback', memory: [offset, pointers] });
 const shared = (symbol) => ({ verdict: 'global', symbol });
-const unsteady = (experiment, place) => ({ verdict: 'neither', experiment, place });
+const unsteady = (experiment, input) => ({ verdict: 'neither', experiment, inputs: [input] });
 const otherBuild = { verdict: 'server', client: OTHER_ZOO, online: true };
 
 // Offsets are into `struct game`. The story of zoo_match.c never meets a bug that is `offline`, and
@@ -30,15 +30,15 @@ export const BUGS = {
   'static-flag': shared('stampede_pending'),
   'first-match': shared('first_terrain'),
   'singleton': shared('newest_game'),
-  'rand': { verdict: 'global', place: /calls `rand`/ },
-  'padding': unsteady('poison'),
-  'uninitialised': unsteady('poison'),
-  'uninitialised-local': { ...unsteady('poison'), offline: true },
-  'pointer-order': unsteady('addresses'),
-  'saved-pointer': unsteady('addresses'),
-  'clock': unsteady('clock', /`clock_gettime`/),
-  'time': { ...unsteady('clock', /`time`/), offline: true },
-  'entropy': unsteady('repeat', /`getrandom`/),
+  'rand': { verdict: 'global', inputs: ['rand'] },
+  'padding': unsteady('poison', 'fresh-heap'),
+  'uninitialised': unsteady('poison', 'fresh-heap'),
+  'uninitialised-local': { ...unsteady('poison', 'fresh-stack'), offline: true },
+  'pointer-order': unsteady('addresses', 'heap-addresses'),
+  'saved-pointer': unsteady('addresses', 'module-address'),
+  'clock': unsteady('clock', 'clock_gettime'),
+  'time': { ...unsteady('clock', 'time'), offline: true },
+  'entropy': unsteady('repeat', 'getrandom'),
   'listener': { verdict: 'outside', experiment: 'listener' },
   'query': { verdict: 'outside' },
   'draw': { verdict: 'outside', experiment: 'client-rerun', online: true },
@@ -51,11 +51,12 @@ export const BUGS = {
 export const withBug = (bug, ...args) => new Process(VOLLEY, args, { env: { ZOO_BUG: bug } });
 
 export function assertTrueOf(bug, report) {
-  const { verdict, experiment, memory, symbol, place } = BUGS[bug];
+  const { verdict, experiment, memory, symbol, place, inputs } = BUGS[bug];
   const context = `${bug}: ${JSON.stringify(report)}`;
   assert.equal(report.verdict, verdict, context);
   if (experiment) assert.equal(report.experiment, experiment, context);
   if (place) assert.match(report.place, place, context);
+  if (bug !== 'libm') assert.deepEqual(report.hidden_inputs, inputs, context);
   if (symbol) {
     const [first] = report.statics;
     assert.ok(first.symbol.endsWith(symbol) && first.confirmed, context);

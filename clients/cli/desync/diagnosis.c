@@ -8,16 +8,6 @@
 
 enum { DESYNC_ROLLBACK_TICKS = 8 };
 
-static const char *const SHARED_RANDOM[] = {"rand",    "random",  "drand48",
-                                            "lrand48", "mrand48", NULL};
-static const char *const SYSTEM_RANDOM[] = {
-    "getrandom", "getentropy",     "arc4random", "arc4random_uniform",
-    "getpid",    "pthread_create", NULL};
-static const char *const INEXACT_MATH[] = {
-    "sinf", "cosf", "sincosf", "tanf", "atan2f", "atanf",  "asinf", "acosf", "powf",
-    "expf", "logf", "hypotf",  "sin",  "cos",    "sincos", "tan",   "atan2", "atan",
-    "asin", "acos", "pow",     "exp",  "log",    "hypot",  NULL};
-
 static const struct explanation NOT_IN_THE_GAME = {
     "memory", VERDICT_GLOBAL, NULL,
     "The rules keep something outside their game, in a static or a global, and no rollback undoes "
@@ -26,14 +16,27 @@ static const struct explanation NOT_IN_THE_GAME = {
 
 // ---- The place ----
 
-static const char *find_import(const volley_rules *rules, const char *const *names) {
-    for (; *names; names++)
-        if (object_file_imports((uintptr_t)rules->step, *names)) return *names;
-    return NULL;
+// The other side is the one that this build does not agree with.
+static math_set find_math(const struct diagnosis *diagnosis, struct lab *lab) {
+    const struct testimony *testimony = &diagnosis->testimony;
+    if (!diagnosis->bundle) return locate_in_math_of_builds(lab, diagnosis->finding);
+    if (hashes_agree(testimony->local, testimony->server))
+        return locate_in_math(lab, diagnosis->finding, 1);
+    if (hashes_agree(testimony->local, testimony->client))
+        return locate_in_math(lab, diagnosis->finding, 0);
+    return 0;
+}
+
+// The hidden inputs that could account for the ruling.
+static input_set list_suspects(const struct diagnosis *diagnosis) {
+    const struct ruling *ruling = &diagnosis->ruling;
+    if (ruling->explanation->verdict == VERDICT_GLOBAL)
+        return diagnosis->statics.confirmed ? 0 : INPUTS_GENERATORS;
+    if (ruling->experiment == EXPERIMENT_REPEAT) return INPUTS_GENERATORS | INPUTS_ENTROPY;
+    return trial_inputs(ruling->experiment);
 }
 
 static void locate(struct diagnosis *diagnosis, struct lab *lab) {
-    const struct subject *subject = &lab->subject;
     struct ruling *ruling = &diagnosis->ruling;
     enum verdict verdict = ruling->explanation->verdict;
     lab->is_probing = true;
@@ -45,15 +48,11 @@ static void locate(struct diagnosis *diagnosis, struct lab *lab) {
         lab->subject.shares_statics = true;
     }
 
-    if (ruling->explanation->verdict == VERDICT_GLOBAL && !diagnosis->statics.confirmed)
-        diagnosis->suspect_call = find_import(subject->rules, SHARED_RANDOM);
-
-    // A program that links its rules calls these for reasons of its own.
-    if (!subject->module || ruling->is_other_fault) return;
-    if (ruling->experiment == EXPERIMENT_REPEAT)
-        diagnosis->suspect_call = find_import(subject->rules, SYSTEM_RANDOM);
-    if (ruling->experiment >= EXPERIMENT_AGAINST && verdict != VERDICT_OUTSIDE)
-        diagnosis->suspect_call = find_import(subject->rules, INEXACT_MATH);
+    if (ruling->is_other_fault) return;
+    if (ruling->experiment < EXPERIMENT_AGAINST)
+        diagnosis->inputs = locate_in_inputs(lab, ruling->experiment, list_suspects(diagnosis));
+    else if (verdict != VERDICT_OUTSIDE)
+        diagnosis->math = find_math(diagnosis, lab);
 }
 
 // ---- A bundle ----
@@ -158,7 +157,7 @@ bool diagnose_match(struct diagnosis *diagnosis, struct lab *lab, volley_error *
     }
     diagnosis->finding = lab_compare(lab, experiment);
     if (!diagnosis->finding) diagnosis->finding = note_outcome(&subject->outcomes[experiment]);
-    locate(diagnosis, lab);
+    if (diagnosis->finding) locate(diagnosis, lab);
     progress_clear(&lab->bar);
     return diagnosis->finding || volley_fail(error, "out of memory");
 }

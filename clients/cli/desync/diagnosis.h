@@ -16,8 +16,8 @@ struct diagnosis {
 
     struct memory_place memory;
     struct static_place statics;
-    const char
-        *suspect_call; // A function that the game calls, of the kind that the verdict blames.
+    input_set inputs; // Each is shown to reach the state.
+    math_set math;
 };
 
 // Makes the experiments too. The lab must outlive the diagnosis, which is freed on failure as well.

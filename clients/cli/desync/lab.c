@@ -22,6 +22,7 @@ struct lab *lab_create(const command_call *call, uint32_t timeout_s) {
     if (!lab) return NULL;
     lab->subject.rules = call->rules;
     lab->subject.module = call->module;
+    lab->subject.stack_anchor = (uintptr_t)__builtin_frame_address(0);
     lab->timeout_s = timeout_s;
     return lab;
 }
@@ -106,16 +107,14 @@ static bool run_rounds(struct lab *lab, enum experiment experiment, uint32_t rou
     const struct experiment_kind *kind = &EXPERIMENTS[experiment];
     struct outcome *outcome = &lab->subject.outcomes[experiment];
     for (uint32_t round = 0; round < rounds; round++) {
-        const char *query = trial_query_name(lab->subject.rules, round);
-        if (experiment == EXPERIMENT_QUERIES && !query) continue;
+        if (experiment == EXPERIMENT_QUERIES && !trial_query_name(lab->subject.rules, round))
+            continue;
 
         struct trial_job job = {&lab->subject, {experiment, round, stop_tick}};
         struct isolate_result result = lab_isolate(lab, kind->explanation.label, play_trial, &job);
         if (!lab_take_output(lab, outcome, sizeof *outcome))
             *outcome = lab_outcome_of_failure(&result);
         outcome->round = round;
-        if (experiment == EXPERIMENT_QUERIES)
-            snprintf(outcome->function, sizeof outcome->function, "%s", query);
         if (outcome->kind != OUTCOME_SAME) return !result.hung;
     }
     return true;
@@ -152,8 +151,7 @@ bool lab_calls_for(const struct subject *subject, enum experiment experiment) {
 }
 
 static bool needs_isolation(enum experiment experiment) {
-    return experiment == EXPERIMENT_ADDRESSES || experiment == EXPERIMENT_POISON ||
-           experiment == EXPERIMENT_CLOCK || experiment == EXPERIMENT_AFTER_OTHER;
+    return trial_inputs(experiment) || experiment == EXPERIMENT_AFTER_OTHER;
 }
 
 // The heap is left alone from here to the last experiment, so that repeats get the same addresses.
@@ -184,7 +182,7 @@ bool lab_experiment(struct lab *lab, volley_error *error) {
         if (!lab_calls_for(subject, each)) continue;
         if (needs_isolation(each) && !lab_is_isolated()) {
             snprintf(outcome->detail, sizeof outcome->detail, "not possible on this platform");
-        } else if (each == EXPERIMENT_CLOCK && !plain->function[0]) {
+        } else if (each == EXPERIMENT_CLOCK && !plain->read_a_clock) {
             outcome->kind = OUTCOME_SAME; // The game never read one.
         } else {
             goes_on = run_with_control(lab, each) &&

@@ -5,6 +5,10 @@
 // have at one offset. Each run of bytes that differs within a pair is a patch, and a patch is tried
 // by copying it from the live game to the restored one, in a further process, and playing on.
 //
+// Two heaps that were built alike can still pair up wrongly, as when a table is hashed by address,
+// and then a patch may cure by luck. So the search is made several times, with blocks in other
+// orders, and only what all of them find is reported.
+//
 // A static that only guessed ticks write looks like unsaved state until here. What gives it away is
 // that games which never meet affect each other: the second game goes wrong, or puts the first
 // right.
@@ -21,6 +25,12 @@ enum { PAIRS_MAX = 4096 };
 // A shared value can give the right result by luck, so it is given this many chances not to.
 enum { DISTURBANCES = 24 };
 
+// A patch that cures must also keep the game right for this many more ticks.
+enum { CONFIRMING_TICKS = 240 };
+
+// A wrong patch may leave a game in an endless loop.
+enum { PATCHED_TIMEOUT_S = 3 };
+
 struct block_pair {
     uint8_t *live, *restored;
     size_t size;
@@ -32,14 +42,22 @@ struct patch {
     uintptr_t pointer; // If not 0, what is written, in place of the live game's bytes.
 };
 
+// What one search finds.
+struct places {
+    struct memory_place deepest;
+    struct memory_place pointer; // In the game's own struct, for when the deepest does not hold.
+};
+
 struct search {
     struct lab *lab;
     enum experiment experiment;
+    uint32_t heap_layout;
+    uint32_t more_ticks; // How far past the outcome's tick a game plays on.
     struct timeline *restored, live;
     struct buffer pairs, patches;
     struct span trying;
     struct buffer variables, values; // The statics, and their bytes as the restore found them.
-    struct memory_place place;
+    struct places places;
 };
 
 static size_t count_pairs(const struct search *search) {
@@ -148,7 +166,7 @@ enum attempt { BROKE_DOWN, PLAYED_OTHERWISE, PLAYED_ALIKE };
 // Plays up to the outcome's tick. The output is one byte, an `enum attempt`.
 static void play_on(const struct search *search, struct timeline *game, struct buffer *output) {
     const struct subject *subject = &search->lab->subject;
-    uint32_t last_tick = subject->outcomes[search->experiment].tick;
+    uint32_t last_tick = subject->outcomes[search->experiment].tick + search->more_ticks;
     if (last_tick > subject->last_tick) last_tick = subject->last_tick;
     bool agrees = true;
     while (agrees && game->tick < last_tick) agrees = trial_step_agrees(subject, game);
@@ -159,7 +177,10 @@ static enum attempt try_span(struct search *search, struct span span,
                              void (*play)(void *context, struct buffer *output)) {
     struct buffer output = {0};
     search->trying = span;
-    isolate_run(&(struct isolate_job){play, NULL, search, search->lab->timeout_s}, &output);
+    uint32_t timeout_s = search->lab->timeout_s;
+    if (timeout_s > PATCHED_TIMEOUT_S) timeout_s = PATCHED_TIMEOUT_S;
+    isolate_run(&(struct isolate_job){play, NULL, search, timeout_s}, &output);
+    isolate_progress(search->restored->tick);
     enum attempt attempt = output.size > 0 ? output.bytes[0] : BROKE_DOWN;
     buffer_free(&output);
     return attempt;
@@ -231,29 +252,34 @@ static bool twin_disturbs_live_game(struct search *search) {
 static void clear_memory(struct search *search) {
     const struct static_variable *variables = (const void *)search->variables.bytes;
     struct span span = {0, count_statics(search)};
-    search->place.result = MEMORY_CLEARED;
+    struct memory_place *place = &search->places.deepest;
+    place->result = MEMORY_CLEARED;
     if (bisect(&span, old_statics_bring_fault_back, search))
-        search->place.statics = (struct static_place){true, true, {variables[span.first]}, 1};
+        place->statics =
+            (struct static_place){true, span.end - span.first == 1, {variables[span.first]}, 1};
 }
 
 // ---- The search ----
 
-static void describe_patch(struct search *search, struct patch patch, const void *game) {
-    struct memory_place *place = &search->place;
+// A place that lies behind more pointers than a report can list is not found.
+static struct memory_place describe_patch(const struct search *search, struct patch patch,
+                                          enum memory_result result) {
+    struct memory_place place = {result, search->restored->tick, .size = patch.size};
     struct block_pair pair = pair_at(search, patch.pair);
-    place->size = patch.size;
-    memcpy(place->live, pair.live + patch.offset, patch.size);
-    memcpy(place->restored, pair.restored + patch.offset, patch.size);
+    assert(patch.size <= sizeof place.live);
+    memcpy(place.live, pair.live + patch.offset, patch.size);
+    memcpy(place.restored, pair.restored + patch.offset, patch.size);
 
     // Walks up to the first pair, in which offsets count from the game's pointer.
     size_t offsets[POINTER_PATH_MAX + 1] = {patch.offset}, depth = 0;
     for (size_t index = patch.pair; index > 0; index = pair_at(search, index).parent) {
-        if (depth == POINTER_PATH_MAX) memmove(offsets, offsets + 1, depth-- * sizeof *offsets);
+        if (depth == POINTER_PATH_MAX) return (struct memory_place){MEMORY_NOT_FOUND};
         offsets[++depth] = pair_at(search, index).pointer_offset;
     }
-    offsets[depth] -= (size_t)((const uint8_t *)game - pair_at(search, 0).live);
-    place->offset = offsets[0];
-    while (depth > 0) place->path[place->path_length++] = offsets[depth--];
+    offsets[depth] -= (size_t)((const uint8_t *)search->live.game - pair_at(search, 0).live);
+    place.offset = offsets[0];
+    while (depth > 0) place.path[place.path_length++] = offsets[depth--];
+    return place;
 }
 
 // Pairs all that the newest pair leads to, and returns the span of their patches.
@@ -267,18 +293,67 @@ static struct span explore_newest_pair(struct search *search) {
     return span;
 }
 
+// Whether the patch gives the restored game a block of the live game's, and all that it leads to.
+static bool lends_live_block(const struct search *search, struct patch patch) {
+    return patch.pointer &&
+           patch.pointer == word_at(pair_at(search, patch.pair).live + patch.offset);
+}
+
 // Two arrays that grew to different capacities make no pair, so at first a fault in one shows as
-// its pointer. Returns the deepest patch that cures.
-static struct patch look_behind_pointer(struct search *search, struct patch patch) {
+// its pointer. Returns the deepest span that cures.
+static struct span look_behind_pointer(struct search *search, struct span cure) {
+    struct patch patch = patch_at(search, cure.first);
     struct block_pair holder = pair_at(search, patch.pair);
     size_t count = count_pairs(search);
     if (patch.pointer)
         pair_targets(search, word_at(holder.live + patch.offset),
                      word_at(holder.restored + patch.offset), patch.pair, patch.offset, true);
-    if (count_pairs(search) == count) return patch;
+    if (count_pairs(search) == count) return cure;
     struct span span = explore_newest_pair(search);
-    if (!bisect(&span, patches_cure, search)) return patch;
-    return look_behind_pointer(search, patch_at(search, span.first));
+    return bisect(&span, patches_cure, search) ? look_behind_pointer(search, span) : cure;
+}
+
+// A value of eight bytes has a patch for each half. If the span is just those, they become one.
+static struct span join_halves(struct search *search, struct span span) {
+    struct patch first = patch_at(search, span.first), last = patch_at(search, span.end - 1);
+    size_t count = search->patches.size / sizeof first;
+    if (span.end - span.first == 1 || first.pair != last.pair) return span;
+    if (first.offset / sizeof(uint64_t) != last.offset / sizeof(uint64_t)) return span;
+    first.size = last.offset + last.size - first.offset;
+    if (!buffer_append(&search->patches, &first, sizeof first)) return span;
+    return (struct span){count, count + 1};
+}
+
+static bool cure_lasts(struct search *search, struct span cure) {
+    search->more_ticks = CONFIRMING_TICKS;
+    bool lasts = patches_cure(search, cure);
+    search->more_ticks = 0;
+    return lasts;
+}
+
+static struct memory_place find_deepest_place(struct search *search, struct span span) {
+    if (!bisect(&span, patches_cure, search)) return (struct memory_place){MEMORY_NOT_FOUND};
+    span = join_halves(search, look_behind_pointer(search, span));
+    struct patch patch = patch_at(search, span.first);
+    enum memory_result result = MEMORY_ONE_OF_SEVERAL;
+    if (span.end - span.first == 1 && cure_lasts(search, span))
+        result = lends_live_block(search, patch) ? MEMORY_BEHIND_POINTER : MEMORY_CONFIRMED;
+    return describe_patch(search, patch, result);
+}
+
+// Lends the restored game what each pointer of the live game's struct leads to, one at a time.
+static struct memory_place find_pointer(struct search *search) {
+    struct block_pair game = pair_at(search, 0);
+    for (size_t at = 0; at + sizeof(uintptr_t) <= game.size; at += sizeof(uintptr_t)) {
+        struct patch patch = {0, at, sizeof(uintptr_t), word_at(game.live + at)};
+        const uint8_t *target = interpose_find_block(patch.pointer).bytes;
+        size_t count = search->patches.size / sizeof patch;
+        if (!target || target == game.live) continue;
+        if (!buffer_append(&search->patches, &patch, sizeof patch)) break;
+        if (patches_cure(search, (struct span){count, count + 1}))
+            return describe_patch(search, patch, MEMORY_BEHIND_POINTER);
+    }
+    return (struct memory_place){MEMORY_NOT_FOUND};
 }
 
 static void compare_games(struct search *search, bool differed) {
@@ -290,10 +365,11 @@ static void compare_games(struct search *search, bool differed) {
         if (differed) clear_memory(search);
         return;
     }
-    bool confirmed = bisect(&span, patches_cure, search);
-    struct patch patch = patch_at(search, span.first);
-    search->place.result = confirmed ? MEMORY_CONFIRMED : MEMORY_UNCONFIRMED;
-    describe_patch(search, confirmed ? look_behind_pointer(search, patch) : patch, live->game);
+    // A game that plays alike as it is would be cured by anything.
+    search->places = (struct places){{MEMORY_NOT_FOUND}, {MEMORY_NOT_FOUND}};
+    if (patches_cure(search, (struct span){0})) return;
+    search->places.deepest = find_deepest_place(search, span);
+    search->places.pointer = find_pointer(search);
 }
 
 static void search_at_restore(struct search *search) {
@@ -317,7 +393,6 @@ static bool stop_at_restore(void *context, struct timeline *restored, uint32_t c
     struct search *search = context;
     if (count < search->lab->subject.outcomes[search->experiment].restores) return true;
     search->restored = restored;
-    search->place.tick = restored->tick;
     search_at_restore(search);
     timeline_close(&search->live);
     return false;
@@ -327,19 +402,42 @@ static void search_memory(void *context, struct buffer *output) {
     struct search *search = context;
     const struct trial trial = {
         search->experiment, search->lab->subject.outcomes[search->experiment].round,
-        .tracks_blocks = true, .observer = {search, .restored = stop_at_restore}};
+        .tracks_blocks = true, .observer = {search, .restored = stop_at_restore},
+        .heap_layout = search->heap_layout};
     trial_play(&search->lab->subject, &trial);
-    buffer_append(output, &search->place, sizeof search->place);
+    buffer_append(output, &search->places, sizeof search->places);
     buffer_free(&search->pairs);
     buffer_free(&search->patches);
     buffer_free(&search->variables);
     buffer_free(&search->values);
 }
 
-struct memory_place locate_in_memory(struct lab *lab, enum experiment experiment) {
-    struct search search = {lab, experiment};
-    if (!lab_is_isolated()) return search.place;
+static struct places search_once(struct lab *lab, enum experiment experiment, uint32_t layout) {
+    struct search search = {lab, experiment, layout};
     lab_isolate(lab, "comparing memory", search_memory, &search);
-    lab_take_output(lab, &search.place, sizeof search.place);
-    return search.place;
+    lab_take_output(lab, &search.places, sizeof search.places);
+    return search.places;
+}
+
+// Forgets a place that another search did not find too.
+static void keep_if_found_again(struct memory_place *place, const struct memory_place *again) {
+    if (place->result != again->result || place->offset != again->offset ||
+        place->path_length != again->path_length ||
+        memcmp(place->path, again->path, sizeof place->path) != 0)
+        place->result = MEMORY_NOT_FOUND;
+}
+
+struct memory_place locate_in_memory(struct lab *lab, enum experiment experiment) {
+    if (!lab_is_isolated()) return (struct memory_place){MEMORY_NOT_COMPARED};
+    struct places found = search_once(lab, experiment, 0);
+    if (found.deepest.result < MEMORY_NOT_FOUND) return found.deepest;
+
+    for (uint32_t layout = 1; layout < CONFIRMING_RUNS; layout++) {
+        if (found.deepest.result == MEMORY_NOT_FOUND && found.pointer.result == MEMORY_NOT_FOUND)
+            break;
+        struct places again = search_once(lab, experiment, layout);
+        keep_if_found_again(&found.deepest, &again.deepest);
+        keep_if_found_again(&found.pointer, &again.pointer);
+    }
+    return found.deepest.result == MEMORY_NOT_FOUND ? found.pointer : found.deepest;
 }

@@ -91,7 +91,9 @@ struct static_place locate_in_statics(struct lab *lab, enum experiment experimen
     size_t count = keep_changed(&search, variables.size / sizeof *search.variables);
     struct span cure = {0, count};
     place.searched = true;
-    place.confirmed = bisect(&cure, putting_back_cures, &search);
+    place.confirmed = bisect(&cure, putting_back_cures, &search) && cure.end - cure.first == 1;
+    for (int run = 1; place.confirmed && run < CONFIRMING_RUNS; run++)
+        place.confirmed = putting_back_cures(&search, cure);
     for (; place.count < count && place.count < SUSPECT_STATICS_MAX; place.count++)
         place.variables[place.count] = search.variables[(cure.first + place.count) % count];
     buffer_free(&variables);

@@ -1,6 +1,8 @@
 // A diagnosis, for a terminal or a script.
 #include "clients/cli/desync/report.h"
 
+#include "clients/cli/desync/place_text.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -145,7 +147,7 @@ void report_add_experiments(cJSON *tree, const struct subject *subject) {
 }
 
 static void add_memory(cJSON *tree, const struct memory_place *place) {
-    if (place->result < MEMORY_UNCONFIRMED) return;
+    if (place->result <= MEMORY_NOT_FOUND) return;
     cJSON *memory = cJSON_AddObjectToObject(tree, "memory");
     cJSON_AddNumberToObject(memory, "offset", (double)place->offset);
     cJSON_AddNumberToObject(memory, "size", (double)place->size);
@@ -169,6 +171,17 @@ static void add_statics(cJSON *tree, const struct static_place *place) {
     }
 }
 
+static void add_inputs(cJSON *tree, const struct diagnosis *diagnosis) {
+    if (!diagnosis->inputs && !diagnosis->math) return;
+    cJSON *inputs = cJSON_AddArrayToObject(tree, "hidden_inputs");
+    for (input_set input = 1; input <= diagnosis->inputs; input <<= 1)
+        if (diagnosis->inputs & input)
+            cJSON_AddItemToArray(inputs, cJSON_CreateString(place_input_label(input)));
+    for (size_t function = 0; function < MATH_FUNCTIONS; function++)
+        if (diagnosis->math >> function & 1)
+            cJSON_AddItemToArray(inputs, cJSON_CreateString(interpose_math_name(function)));
+}
+
 static void add_verdict(cJSON *tree, const struct diagnosis *diagnosis) {
     const struct explanation *explanation = diagnosis->ruling.explanation;
     const char *verdict = verdict_label(explanation->verdict);
@@ -185,6 +198,7 @@ static void add_verdict(cJSON *tree, const struct diagnosis *diagnosis) {
     add_unless_empty(tree, "note", summary.note.text);
     add_memory(tree, &diagnosis->memory);
     add_statics(tree, &diagnosis->statics);
+    add_inputs(tree, diagnosis);
     report_add_experiments(tree, diagnosis->subject);
 }
 

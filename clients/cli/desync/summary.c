@@ -1,6 +1,8 @@
 // A diagnosis in sentences.
 #include "clients/cli/desync/summary.h"
 
+#include "clients/cli/desync/place_text.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -128,76 +130,6 @@ void summary_add_not_tried(struct sentence *sentence, const struct subject *subj
     if (last) add_reason(sentence, last);
 }
 
-// ---- The place ----
-
-static void add_bytes(struct sentence *text, const uint8_t *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++) sentence_add(text, " %02x", bytes[i]);
-}
-
-static void describe_memory(struct sentence *text, const struct memory_place *place) {
-    sentence_add(text, "offset %zu of ", place->offset);
-    for (size_t i = place->path_length; i > 0; i--)
-        sentence_add(text, "the block behind the pointer at offset %zu of ", place->path[i - 1]);
-    sentence_add(text, "the game's struct. At tick %u a game that never stopped has", place->tick);
-    add_bytes(text, place->live, place->size);
-    sentence_add(text, " there, and a restored one");
-    add_bytes(text, place->restored, place->size);
-    if (place->result == MEMORY_CONFIRMED)
-        sentence_add(text, ". Copying it across takes the difference away.");
-    else
-        sentence_add(text, ". This is only the first place that differs: copying did not cure it.");
-}
-
-static void describe_variable(struct sentence *text, const struct static_variable *variable) {
-    if (variable->name[0])
-        sentence_add(text, "`%s`", variable->name);
-    else
-        sentence_add(text, "one at address 0x%zx of the stripped file", variable->offset);
-    if (variable->source[0]) sentence_add(text, " (%s)", variable->source);
-}
-
-static void list_other_statics(struct sentence *text, const struct static_place *place) {
-    size_t first = place->confirmed;
-    for (size_t i = first; i < place->count; i++) {
-        sentence_add(text, i == first ? " Statics that a game also writes: " : ", ");
-        describe_variable(text, &place->variables[i]);
-    }
-    if (first < place->count) sentence_add(text, ".");
-}
-
-static void describe_statics(struct sentence *text, const struct static_place *place) {
-    if (place->confirmed) {
-        sentence_add(text, "the static ");
-        describe_variable(text, &place->variables[0]);
-        sentence_add(text, ". The difference comes and goes with its value.");
-    } else {
-        sentence_add(text,
-                     "no one static was shown to be the cause. It may be memory that a static "
-                     "points to, a thread-local variable, or a library's.");
-    }
-    list_other_statics(text, place);
-}
-
-static void describe_place(struct sentence *text, const struct diagnosis *diagnosis) {
-    const struct ruling *ruling = &diagnosis->ruling;
-    const struct outcome *outcomes = diagnosis->subject->outcomes;
-    if (diagnosis->suspect_call) {
-        sentence_add(text, "not confirmed, but the game calls `%s`, which can have this effect.",
-                     diagnosis->suspect_call);
-        list_other_statics(text, &diagnosis->statics);
-    } else if (diagnosis->memory.result >= MEMORY_UNCONFIRMED) {
-        describe_memory(text, &diagnosis->memory);
-    } else if (diagnosis->statics.searched) {
-        describe_statics(text, &diagnosis->statics);
-    } else if (ruling->is_other_fault) {
-        return;
-    } else if (ruling->experiment == EXPERIMENT_CLOCK) {
-        sentence_add(text, "a call to %s.", outcomes[EXPERIMENT_PLAIN].function);
-    } else if (ruling->experiment == EXPERIMENT_QUERIES) {
-        sentence_add(text, "the rules' `%s`.", outcomes[EXPERIMENT_QUERIES].function);
-    }
-}
-
 // ---- The whole ----
 
 const char *summary_side_name(const struct diagnosis *diagnosis, int side) {
@@ -239,7 +171,11 @@ void summarize(struct summary *summary, const struct diagnosis *diagnosis) {
     *summary = (struct summary){0};
     sentence_add(&summary->cause, "%s", ruling->explanation->cause);
     sentence_add(&summary->next_step, "%s", ruling->explanation->next_step);
-    describe_place(&summary->place, diagnosis);
+    if (diagnosis->math)
+        summary->next_step = (struct sentence){
+            "Keep libm out of the state, but for `sqrt`: use `bs_sin` and its kin from bs.h, or "
+            "link a version of your own into every build."};
+    place_describe(&summary->place, diagnosis);
     describe_fields(&summary->note, diagnosis->finding);
     if (diagnosis->bundle) {
         describe_player(&summary->match, diagnosis->bundle);
@@ -260,7 +196,4 @@ void summarize(struct summary *summary, const struct diagnosis *diagnosis) {
 
     summary_add_ruled_out(&summary->ruled_out, subject);
     summary_add_not_tried(&summary->not_tried, subject);
-    if (!lab_is_isolated() && ruling->explanation->verdict == VERDICT_ROLLBACK)
-        sentence_add(&summary->place,
-                     "not known: finding the offset is not possible on this platform.");
 }

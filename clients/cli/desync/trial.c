@@ -31,6 +31,7 @@ struct run {
     const volley_rules *rules;
     struct replay replay; // The subject's, or a shallow copy that other rules accept.
     uint64_t random;
+    struct conditions conditions;
     volley_error error;
     struct outcome outcome;
 
@@ -160,7 +161,7 @@ static bool step_and_save(struct run *run) {
 
 static bool advance(struct run *run) {
     if (!step_and_save(run)) return false;
-    if (run->trial->experiment == EXPERIMENT_PLAIN) {
+    if (run->trial->experiment == EXPERIMENT_PLAIN || run->trial->is_probe) {
         report_reached(run);
     } else if (run->latest.hash != plain_hash(run->subject, run->game.tick)) {
         note_difference(run);
@@ -232,11 +233,13 @@ static int rank(const struct run *run, uint32_t tick, uint64_t hash) {
 // Fresh memory and the clock vary too where they are known to matter, to learn if they do here.
 static void vary_conditions(struct run *run) {
     const struct outcome *outcomes = run->subject->outcomes;
-    struct conditions conditions = {.seed = run->random,
-                                    .tracks_blocks = run->trial->tracks_blocks};
-    if (outcome_shows_fault(&outcomes[EXPERIMENT_POISON]))
+    struct conditions conditions = run->conditions;
+    conditions.seed = run->random;
+    if (outcome_shows_fault(&outcomes[EXPERIMENT_POISON])) {
+        conditions.varied |= INPUTS_MEMORY;
         conditions.fill = (uint8_t)draw(run, 256);
-    conditions.erratic_clock = outcome_shows_fault(&outcomes[EXPERIMENT_CLOCK]);
+    }
+    if (outcome_shows_fault(&outcomes[EXPERIMENT_CLOCK])) conditions.varied |= INPUTS_CLOCKS;
     interpose_start(&conditions);
 }
 
@@ -426,7 +429,9 @@ static bool disturb(struct run *run) {
     }
 }
 
-static void play(struct run *run) {
+static void play(void *context) {
+    struct run *run = context;
+    const struct trial_observer *observer = &run->trial->observer;
     enum experiment experiment = run->trial->experiment;
     if (experiment == EXPERIMENT_TWICE && !work_on_other_game(run, play_same_match_first)) return;
     if (experiment == EXPERIMENT_AFTER_OTHER && !work_on_other_game(run, play_other_match_first))
@@ -438,30 +443,44 @@ static void play(struct run *run) {
            run->subject->last_tick <= run->replay.tick_count);
     while (run->game.tick < stop_tick) {
         if (!disturb(run)) return;
+        if (observer->before_last_step && run->game.tick + 1 == stop_tick)
+            observer->before_last_step(observer->context, &run->replay, &run->game);
         // Retries end on the last tick.
         if (run->game.tick < run->subject->last_tick && !advance(run)) return;
+    }
+}
+
+input_set trial_inputs(enum experiment experiment) {
+    switch (experiment) {
+    case EXPERIMENT_ADDRESSES: return INPUTS_ADDRESSES;
+    case EXPERIMENT_POISON: return INPUTS_MEMORY;
+    case EXPERIMENT_CLOCK: return INPUTS_CLOCKS;
+    default: return 0;
     }
 }
 
 static struct conditions choose_conditions(const struct run *run) {
     // As a float or an integer, the first is large and positive, and the second large and negative.
     static const uint8_t POISONS[] = {0x47, 0xC6, 0xFF, 0x01, 0x3F, 0x7E, 0x80, 0x15};
-    enum experiment experiment = run->trial->experiment;
-    uint32_t round = run->trial->round;
-    struct conditions conditions = {.seed = run->random,
-                                    .tracks_blocks = run->trial->tracks_blocks};
-    if (experiment == EXPERIMENT_ADDRESSES) conditions.order = BLOCKS_DESCENDING + round % 3;
-    if (experiment == EXPERIMENT_POISON) conditions.fill = POISONS[round % sizeof POISONS];
-    conditions.erratic_clock = experiment == EXPERIMENT_CLOCK;
-    return conditions;
+    const struct trial *trial = run->trial;
+    input_set varied = trial->is_probe ? trial->varied : trial_inputs(trial->experiment);
+    return (struct conditions){
+        .varied = varied | (trial->heap_layout ? INPUT_HEAP_ADDRESSES : 0),
+        .fill = POISONS[trial->round % sizeof POISONS],
+        .order = (trial->round + trial->heap_layout) % BLOCK_ORDERS,
+        .seed = run->random,
+        .replaces_chance = trial->is_probe,
+        .tracks_blocks = trial->tracks_blocks,
+    };
 }
 
+// Loading a module moves the heap, so a probe loads the copy even if it does not play it.
 static void choose_rules(struct run *run) {
     const struct subject *subject = run->subject;
     run->rules = subject->rules;
     if (run->trial->experiment == EXPERIMENT_ADDRESSES && subject->module) {
         const volley_rules *moved = module_copy_rules(subject->module);
-        if (moved) run->rules = moved;
+        if (moved && run->conditions.varied & INPUT_MODULE_ADDRESS) run->rules = moved;
     }
     if (run->trial->experiment != EXPERIMENT_AGAINST) return;
 
@@ -482,13 +501,13 @@ struct outcome trial_play(const struct subject *subject, const struct trial *tri
     run->replay = *subject->replay;
     run->random = hash_chain_extend(trial->experiment, trial->round);
     run->outcome.kind = OUTCOME_SAME;
+    run->conditions = choose_conditions(run);
     choose_rules(run);
-    const struct conditions conditions = choose_conditions(run);
-    interpose_start(&conditions);
-    play(run);
+    interpose_start(&run->conditions);
+    interpose_on_fixed_stack(subject->stack_anchor, play, run);
 
     struct outcome outcome = run->outcome;
-    interpose_list_clocks(outcome.function, sizeof outcome.function);
+    outcome.read_a_clock = interpose_functions_called() & INPUTS_CLOCKS;
     set_aside(run, true);
     timeline_close(&run->other);
     set_aside(run, false);

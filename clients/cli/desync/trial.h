@@ -2,6 +2,7 @@
 #ifndef CLIENTS_CLI_DESYNC_TRIAL_H
 #define CLIENTS_CLI_DESYNC_TRIAL_H
 
+#include "host/modules/hidden_input.h"
 #include "host/modules/module.h"
 #include "proto/desync/verdict.h"
 #include "proto/replay/replay.h"
@@ -16,6 +17,7 @@ struct subject {
     const struct replay *replay;
     uint32_t last_tick;
     uint32_t rollback_ticks;
+    uintptr_t stack_anchor; // For `interpose_on_fixed_stack`.
 
     // For a bundle, whose desync is at `last_tick`: experiments are thickest just before it.
     bool is_desync;
@@ -30,8 +32,12 @@ struct subject {
 struct trial_observer {
     void *context;
 
-    // The game has just run a tick of the plain run; or in any other, the outcome's tick.
+    // The game has just run a tick of the plain run or a probe; or in any other, the outcome's
+    // tick.
     void (*reached)(void *context, struct timeline *game, uint64_t hash);
+
+    // The game is about to run the trial's last tick, on the inputs that `replay` has.
+    void (*before_last_step)(void *context, const struct replay *replay, struct timeline *game);
 
     // Called before and after each piece of work on a game that is not the one on trial.
     void (*other_game)(void *context, bool before);
@@ -46,7 +52,18 @@ struct trial {
     uint32_t stop_tick; // Ends it early, with no other change; or 0.
     bool tracks_blocks; // As in `struct conditions`.
     struct trial_observer observer;
+
+    // Plays with heap blocks in another order for each number, if the experiment does not; or 0.
+    uint32_t heap_layout;
+
+    // A probe varies these inputs in place of its experiment's, and holds chance still as well. So
+    // it is not compared with the plain run.
+    bool is_probe;
+    input_set varied;
 };
+
+// The hidden inputs that an experiment varies.
+input_set trial_inputs(enum experiment experiment);
 
 // Only for a job of `isolate_run`, and only once in it.
 struct outcome trial_play(const struct subject *subject, const struct trial *trial);

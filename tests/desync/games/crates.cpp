@@ -40,7 +40,7 @@ void fields(volley_state *state, crates *game) {
 
 VOLLEY_STATE_FUNCTIONS(crates, fields)
 
-// The game calls `sin` on every tick, and Box2D calls `sinf` and `cosf`.
+// The game calls `sin` on every tick, and Box2D's `b2Rot` calls `sinf` and `cosf`.
 void move(crate &moved, uint32_t tick) {
     b2World world({0, 0});
     b2BodyDef definition;
@@ -50,7 +50,8 @@ void move(crate &moved, uint32_t tick) {
     definition.angularVelocity = static_cast<float>(2 + sin(tick * 0.1));
     b2Body *body = world.CreateBody(&definition);
     world.Step(1.0F / VOLLEY_TICK_HZ, 1, 1);
-    b2Vec2 push = body->GetWorldVector({static_cast<float>(LEVEL[tick / 8 % 4]), 0});
+    b2Vec2 push =
+        b2Mul(b2Rot(body->GetAngle()), b2Vec2{static_cast<float>(LEVEL[tick / 8 % 4]), 0});
     moved = {push.x, push.y, body->GetAngle()};
 }
 
