@@ -36,6 +36,13 @@ local function complete(prefix)
   return vim.tbl_map(function(match) return match.word end, matches)
 end
 
+-- Neovim has renamed both of these since 0.7.
+local get_clients = vim.lsp.get_clients or vim.lsp.get_active_clients
+local function format()
+  if vim.lsp.buf.format then return vim.lsp.buf.format({ timeout_ms = 90000 }) end
+  return vim.lsp.buf.formatting_sync(nil, 90000)
+end
+
 local function session()
   vim.cmd('edit main.bs')
   wait_for('a diagnostic', function() return #vim.diagnostic.get(0) > 0 end)
@@ -56,14 +63,14 @@ local function session()
   go_to("'p\\zse")
   seen.kinds = complete("'p")
 
-  vim.lsp.buf.formatting_sync(nil, 90000)
+  format()
   vim.cmd('silent write')
 
   go_to('burst')
   vim.lsp.buf.definition()
   wait_for('the jump', function() return vim.fn.expand('%:t') == 'common.bs' end)
   seen.definition = vim.fn.getline('.'):sub(vim.fn.col('.'))
-  seen.servers = #vim.lsp.get_active_clients()
+  seen.servers = #get_clients()
 
   vim.lsp.buf.document_symbol()
   wait_for('the symbols', function() return #vim.fn.getqflist() > 0 end)
