@@ -12,6 +12,8 @@
 enum { UNWRITTEN_BYTES_MAX = 8 << 20 };
 
 struct hash_logger {
+    volley_session *session;
+    bool has_failed; // The session has been told of a write that failed.
     FILE *file;
     struct buffer
         unwritten; // What a full disk has not taken, from the middle of a line if need be.
@@ -75,6 +77,12 @@ static void log_tick(void *context, const struct timeline *timeline, uint32_t ep
     add_line(logger, hash_log_line(snapshot->tick, epoch, inputs, timeline->rules->input_size,
                                    snapshot->hash, named ? &sections : NULL));
     write_unwritten(logger);
+    if (logger->unwritten.size == 0 || logger->has_failed) return;
+
+    volley_error error;
+    file_fail(&error, "the hash log may lack ticks");
+    session_notify(logger->session, error.message);
+    logger->has_failed = true;
 }
 
 struct hash_logger *hash_logger_open(volley_session *session, const char *match, const char *path,
@@ -88,6 +96,7 @@ struct hash_logger *hash_logger_open(volley_session *session, const char *match,
     }
     // Unbuffered, so that a short write says exactly how much reached the file.
     setvbuf(logger->file, NULL, _IONBF, 0);
+    logger->session = session;
     logger->match = match;
     logger->build = *session_build(session);
     session_observe(session, &(struct session_observer){logger, log_tick});

@@ -17,6 +17,9 @@ struct session_observer {
 
 void session_observe(volley_session *session, const struct session_observer *observer);
 
+// Puts a fault that does not end the session in its status's `message`.
+void session_notify(volley_session *session, const char *text);
+
 // The build that the session will name in its hellos, for a host to add what only it can know.
 struct build *session_build(volley_session *session);
 

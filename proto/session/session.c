@@ -1,6 +1,7 @@
 // A session's life, and what it does on each update.
 #include "proto/session/internal.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +82,10 @@ void volley_session_destroy(volley_session *session) {
 
 void session_observe(volley_session *session, const struct session_observer *observer) {
     session->observer = *observer;
+}
+
+void session_notify(volley_session *session, const char *text) {
+    snprintf(session->message, sizeof session->message, "%s", text);
 }
 
 struct build *session_build(volley_session *session) {

@@ -108,6 +108,12 @@ test('files and options', async () => {
   for (const [pattern, command] of rows) await refused(capped(...command), pattern);
 });
 
+test('a client says that it cannot write its hash log, and plays on', async () => {
+  const server = await serve('--min-players', 1);
+  const { message } = await server.bot('m', '--hash-log', '/dev/full', '--ticks', 10).result();
+  assert.match(message, /hash log may lack ticks: No space left/);
+});
+
 test("spectators leave the players' connections free", async () => {
   const server = await serve('--max-matches', 1900, '--pack', pack({}, main('(wait 99999)')));
   server.bot('m');
