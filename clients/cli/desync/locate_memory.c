@@ -12,15 +12,12 @@
 // A static that only guessed ticks write looks like unsaved state until here. What gives it away is
 // that games which never meet affect each other: the second game goes wrong, or puts the first
 // right.
-#include "clients/cli/desync/bisect.h"
+#include "clients/cli/desync/heap_diff.h"
 #include "clients/cli/desync/locate.h"
 #include "host/modules/interpose.h"
 
 #include <assert.h>
 #include <string.h>
-
-// Pairs are searched one by one. Blocks past the limit count as a pointer that differs.
-enum { PAIRS_MAX = 4096 };
 
 // A shared value can give the right result by luck, so it is given this many chances not to.
 enum { DISTURBANCES = 24 };
@@ -30,17 +27,6 @@ enum { CONFIRMING_TICKS = 240 };
 
 // A wrong patch may leave a game in an endless loop.
 enum { PATCHED_TIMEOUT_S = 3 };
-
-struct block_pair {
-    uint8_t *live, *restored;
-    size_t size;
-    size_t parent, pointer_offset; // Where the pointer to it is. The first pair has none.
-};
-
-struct patch {
-    size_t pair, offset, size;
-    uintptr_t pointer; // If not 0, what is written, in place of the live game's bytes.
-};
 
 // What one search finds.
 struct places {
@@ -54,110 +40,11 @@ struct search {
     uint32_t heap_layout;
     uint32_t more_ticks; // How far past the outcome's tick a game plays on.
     struct timeline *restored, live;
-    struct buffer pairs, patches;
+    struct heap_diff diff;
     struct span trying;
     struct buffer variables, values; // The statics, and their bytes as the restore found them.
     struct places places;
 };
-
-static size_t count_pairs(const struct search *search) {
-    return search->pairs.size / sizeof(struct block_pair);
-}
-
-static struct block_pair pair_at(const struct search *search, size_t index) {
-    assert(index < count_pairs(search));
-    return ((const struct block_pair *)(const void *)search->pairs.bytes)[index];
-}
-
-static struct patch patch_at(const struct search *search, size_t index) {
-    assert(index < search->patches.size / sizeof(struct patch));
-    return ((const struct patch *)(const void *)search->patches.bytes)[index];
-}
-
-static uintptr_t word_at(const uint8_t *bytes) {
-    uintptr_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-// A pointer may be one past the end of its block.
-static struct heap_block find_target(uintptr_t pointer) {
-    struct heap_block block = interpose_find_block(pointer);
-    return block.bytes ? block : interpose_find_block(pointer - 1);
-}
-
-// ---- Pairing blocks ----
-
-static bool is_paired(const struct search *search, const uint8_t *live, const uint8_t *restored) {
-    for (size_t i = 0; i < count_pairs(search); i++) {
-        struct block_pair pair = pair_at(search, i);
-        if (pair.live == live || pair.restored == restored) return true;
-    }
-    return false;
-}
-
-static void pair_targets(struct search *search, uintptr_t live, uintptr_t restored, size_t parent,
-                         size_t pointer_offset, bool any_size) {
-    if (live == restored || count_pairs(search) == PAIRS_MAX) return;
-    struct heap_block first = interpose_find_block(live), second = interpose_find_block(restored);
-    if (!first.bytes || !second.bytes || (first.size != second.size && !any_size)) return;
-    if (first.bytes == second.bytes || is_paired(search, first.bytes, second.bytes)) return;
-    size_t size = first.size < second.size ? first.size : second.size;
-    struct block_pair pair = {first.bytes, second.bytes, size, parent, pointer_offset};
-    buffer_append(&search->pairs, &pair, sizeof pair);
-}
-
-// Breadth first, so that the game's own struct, and what is nearest to it, is tried first.
-static void pair_blocks_from(struct search *search, size_t first_pair) {
-    for (size_t index = first_pair; index < count_pairs(search); index++) {
-        struct block_pair pair = pair_at(search, index);
-        for (size_t at = 0; at + sizeof(uintptr_t) <= pair.size; at += sizeof(uintptr_t))
-            pair_targets(search, word_at(pair.live + at), word_at(pair.restored + at), index, at,
-                         false);
-    }
-}
-
-// The restored game's counterpart of a pointer into the live game, or 0.
-static uintptr_t translate(const struct search *search, uintptr_t pointer) {
-    if (!find_target(pointer).bytes) return 0;
-    for (size_t i = 0; i < count_pairs(search); i++) {
-        struct block_pair pair = pair_at(search, i);
-        uintptr_t offset = pointer - (uintptr_t)pair.live;
-        if (offset <= pair.size) return (uintptr_t)pair.restored + offset;
-    }
-    return pointer;
-}
-
-// ---- Listing patches ----
-
-// A run ends with its word, so that neighbouring fields can be told apart.
-static void list_byte_patches(struct search *search, size_t index, size_t start, size_t end) {
-    struct block_pair pair = pair_at(search, index);
-    for (size_t at = start; at < end;) {
-        struct patch patch = {index, at};
-        for (; at < end && pair.live[at] != pair.restored[at]; at++) {
-            patch.size++;
-            if ((at + 1) % sizeof(uint32_t) == 0) break;
-        }
-        at++;
-        if (patch.size > 0) buffer_append(&search->patches, &patch, sizeof patch);
-    }
-}
-
-static void list_patches(struct search *search, size_t index) {
-    struct block_pair pair = pair_at(search, index);
-    size_t at = 0;
-    for (; at + sizeof(uintptr_t) <= pair.size; at += sizeof(uintptr_t)) {
-        uintptr_t live = word_at(pair.live + at), restored = word_at(pair.restored + at);
-        if (live == restored) continue;
-        struct patch patch = {index, at, sizeof live, translate(search, live)};
-        if (!patch.pointer && !find_target(restored).bytes)
-            list_byte_patches(search, index, at, at + sizeof live);
-        else if (patch.pointer != restored)
-            buffer_append(&search->patches, &patch, sizeof patch);
-    }
-    list_byte_patches(search, index, at, pair.size);
-}
 
 // ---- Trying patches ----
 
@@ -189,8 +76,8 @@ static enum attempt try_span(struct search *search, struct span span,
 static void play_patched(void *context, struct buffer *output) {
     const struct search *search = context;
     for (size_t i = search->trying.first; i < search->trying.end; i++) {
-        struct patch patch = patch_at(search, i);
-        struct block_pair pair = pair_at(search, patch.pair);
+        struct patch patch = heap_diff_patch(&search->diff, i);
+        struct block_pair pair = heap_diff_pair(&search->diff, patch.pair);
         const void *bytes = patch.pointer ? (void *)&patch.pointer : pair.live + patch.offset;
         memcpy(pair.restored + patch.offset, bytes, patch.size);
     }
@@ -265,63 +152,54 @@ static void clear_memory(struct search *search) {
 static struct memory_place describe_patch(const struct search *search, struct patch patch,
                                           enum memory_result result) {
     struct memory_place place = {result, search->restored->tick, .size = patch.size};
-    struct block_pair pair = pair_at(search, patch.pair);
+    struct block_pair pair = heap_diff_pair(&search->diff, patch.pair);
     assert(patch.size <= sizeof place.live);
     memcpy(place.live, pair.live + patch.offset, patch.size);
     memcpy(place.restored, pair.restored + patch.offset, patch.size);
 
     // Walks up to the first pair, in which offsets count from the game's pointer.
     size_t offsets[POINTER_PATH_MAX + 1] = {patch.offset}, depth = 0;
-    for (size_t index = patch.pair; index > 0; index = pair_at(search, index).parent) {
+    for (size_t index = patch.pair; index > 0;
+         index = heap_diff_pair(&search->diff, index).parent) {
         if (depth == POINTER_PATH_MAX) return (struct memory_place){MEMORY_NOT_FOUND};
-        offsets[++depth] = pair_at(search, index).pointer_offset;
+        offsets[++depth] = heap_diff_pair(&search->diff, index).pointer_offset;
     }
-    offsets[depth] -= (size_t)((const uint8_t *)search->live.game - pair_at(search, 0).live);
+    offsets[depth] -=
+        (size_t)((const uint8_t *)search->live.game - heap_diff_pair(&search->diff, 0).live);
     place.offset = offsets[0];
     while (depth > 0) place.path[place.path_length++] = offsets[depth--];
     return place;
 }
 
-// Pairs all that the newest pair leads to, and returns the span of their patches.
-static struct span explore_newest_pair(struct search *search) {
-    size_t first_pair = count_pairs(search) - 1;
-    struct span span = {search->patches.size / sizeof(struct patch)};
-    pair_blocks_from(search, first_pair);
-    for (size_t index = first_pair; index < count_pairs(search); index++)
-        list_patches(search, index);
-    span.end = search->patches.size / sizeof(struct patch);
-    return span;
-}
-
 // Whether the patch gives the restored game a block of the live game's, and all that it leads to.
 static bool lends_live_block(const struct search *search, struct patch patch) {
     return patch.pointer &&
-           patch.pointer == word_at(pair_at(search, patch.pair).live + patch.offset);
+           patch.pointer == word_at(heap_diff_pair(&search->diff, patch.pair).live + patch.offset);
 }
 
 // Two arrays that grew to different capacities make no pair, so at first a fault in one shows as
 // its pointer. Returns the deepest span that cures.
 static struct span look_behind_pointer(struct search *search, struct span cure) {
-    struct patch patch = patch_at(search, cure.first);
-    struct block_pair holder = pair_at(search, patch.pair);
-    size_t count = count_pairs(search);
+    struct patch patch = heap_diff_patch(&search->diff, cure.first);
+    struct block_pair holder = heap_diff_pair(&search->diff, patch.pair);
+    size_t count = heap_diff_count_pairs(&search->diff);
     if (patch.pointer)
-        pair_targets(search, word_at(holder.live + patch.offset),
-                     word_at(holder.restored + patch.offset), patch.pair, patch.offset, true);
-    if (count_pairs(search) == count) return cure;
-    struct span span = explore_newest_pair(search);
+        heap_diff_add_pair(&search->diff, word_at(holder.live + patch.offset),
+                           word_at(holder.restored + patch.offset), patch.pair, patch.offset, true);
+    if (heap_diff_count_pairs(&search->diff) == count) return cure;
+    struct span span = heap_diff_explore(&search->diff);
     return bisect(&span, patches_cure, search) ? look_behind_pointer(search, span) : cure;
 }
 
 // A value of eight bytes has a patch for each half. If the span is just those, they become one.
 static struct span join_halves(struct search *search, struct span span) {
-    struct patch first = patch_at(search, span.first), last = patch_at(search, span.end - 1);
-    size_t count = search->patches.size / sizeof first;
+    struct patch first = heap_diff_patch(&search->diff, span.first),
+                 last = heap_diff_patch(&search->diff, span.end - 1);
     if (span.end - span.first == 1 || first.pair != last.pair) return span;
     if (first.offset / sizeof(uint64_t) != last.offset / sizeof(uint64_t)) return span;
     first.size = last.offset + last.size - first.offset;
-    if (!buffer_append(&search->patches, &first, sizeof first)) return span;
-    return (struct span){count, count + 1};
+    heap_diff_add_patch(&search->diff, first, &span);
+    return span;
 }
 
 static bool cure_lasts(struct search *search, struct span cure) {
@@ -334,7 +212,7 @@ static bool cure_lasts(struct search *search, struct span cure) {
 static struct memory_place find_deepest_place(struct search *search, struct span span) {
     if (!bisect(&span, patches_cure, search)) return (struct memory_place){MEMORY_NOT_FOUND};
     span = join_halves(search, look_behind_pointer(search, span));
-    struct patch patch = patch_at(search, span.first);
+    struct patch patch = heap_diff_patch(&search->diff, span.first);
     enum memory_result result = MEMORY_ONE_OF_SEVERAL;
     if (span.end - span.first == 1 && cure_lasts(search, span))
         result = lends_live_block(search, patch) ? MEMORY_BEHIND_POINTER : MEMORY_CONFIRMED;
@@ -343,24 +221,24 @@ static struct memory_place find_deepest_place(struct search *search, struct span
 
 // Lends the restored game what each pointer of the live game's struct leads to, one at a time.
 static struct memory_place find_pointer(struct search *search) {
-    struct block_pair game = pair_at(search, 0);
+    struct block_pair game = heap_diff_pair(&search->diff, 0);
     for (size_t at = 0; at + sizeof(uintptr_t) <= game.size; at += sizeof(uintptr_t)) {
         struct patch patch = {0, at, sizeof(uintptr_t), word_at(game.live + at)};
         const uint8_t *target = interpose_find_block(patch.pointer).bytes;
-        size_t count = search->patches.size / sizeof patch;
+        struct span span;
         if (!target || target == game.live) continue;
-        if (!buffer_append(&search->patches, &patch, sizeof patch)) break;
-        if (patches_cure(search, (struct span){count, count + 1}))
-            return describe_patch(search, patch, MEMORY_BEHIND_POINTER);
+        if (!heap_diff_add_patch(&search->diff, patch, &span)) break;
+        if (patches_cure(search, span)) return describe_patch(search, patch, MEMORY_BEHIND_POINTER);
     }
     return (struct memory_place){MEMORY_NOT_FOUND};
 }
 
 static void compare_games(struct search *search, bool differed) {
     const struct timeline *live = &search->live;
-    pair_targets(search, (uintptr_t)live->game, (uintptr_t)search->restored->game, 0, 0, false);
-    if (count_pairs(search) == 0) return;
-    struct span span = explore_newest_pair(search);
+    heap_diff_add_pair(&search->diff, (uintptr_t)live->game, (uintptr_t)search->restored->game, 0,
+                       0, false);
+    if (heap_diff_count_pairs(&search->diff) == 0) return;
+    struct span span = heap_diff_explore(&search->diff);
     if (span.end == 0) {
         if (differed) clear_memory(search);
         return;
@@ -406,8 +284,7 @@ static void search_memory(void *context, struct buffer *output) {
         .heap_layout = search->heap_layout};
     trial_play(&search->lab->subject, &trial);
     buffer_append(output, &search->places, sizeof search->places);
-    buffer_free(&search->pairs);
-    buffer_free(&search->patches);
+    heap_diff_free(&search->diff);
     buffer_free(&search->variables);
     buffer_free(&search->values);
 }

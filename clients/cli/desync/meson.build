@@ -4,6 +4,7 @@ cli_sources += files(
   'desync.c',
   'diagnosis.c',
   'group_bundles.c',
+  'heap_diff.c',
   'lab.c',
   'locate_inputs.c',
   'locate_math.c',
