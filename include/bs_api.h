@@ -8,7 +8,7 @@
 
 #if defined(_WIN32) && defined(VOLLEY_BUILD_DLL)
 #define BS_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#elif defined(__GNUC__) && !defined(_WIN32) && !defined(VOLLEY_SANDBOX)
 #define BS_API __attribute__((visibility("default")))
 #else
 #define BS_API

@@ -18,6 +18,8 @@ proto_lib = static_library(
   'replay/playback.c',
   'replay/record.c',
   'replay/replay.c',
+  'sandbox/access.c',
+  'sandbox/manifest.c',
   'session/confirm.c',
   'session/connection.c',
   'session/desync_evidence.c',
@@ -35,6 +37,7 @@ proto_lib = static_library(
   'timeline/hash_chain.c',
   'timeline/joins.c',
   'timeline/pack.c',
+  'timeline/snapshot.c',
   'timeline/timeline.c',
   'wire/buffer.c',
   'wire/build.c',
@@ -59,6 +62,7 @@ proto_lib = static_library(
   dependencies: proto_parts,
 )
 proto_dep = declare_dependency(link_with: proto_lib, dependencies: proto_parts)
+subdir('sandbox')
 if portable_only
   subdir_done()
 endif

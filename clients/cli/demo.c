@@ -198,13 +198,8 @@ int command_demo(const command_call *call) {
     // The match of another game or pack may be short.
     demo.fault_tick = call->game_path || demo.pack ? EARLY_FAULT_TICK : demo.ticks / 2;
     volley_error error;
-    const char *temporary = getenv("TMPDIR");
-    snprintf(demo.folder, sizeof demo.folder, "%s/volley-demo-XXXXXX",
-             temporary && temporary[0] ? temporary : P_tmpdir);
-    if (!mkdtemp(demo.folder)) {
-        file_fail(&error, demo.folder);
+    if (!file_make_temporary_folder(demo.folder, "volley-demo", &error))
         return command_fail(call, "%s", error.message);
-    }
     interrupt_catch();
     bool good = start(&demo, &error);
     if (good) follow(&demo);

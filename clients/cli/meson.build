@@ -3,6 +3,7 @@ cli_sources = files('command.c', 'import.c', 'load.c', 'percentiles.c', 'relay.c
 cli_parts = [client_dep, shooter_dep, bulletml_dep]
 subdir('desync')
 subdir('lsp')
+subdir('sandbox')
 subdir('scripts')
 subdir('templates')
 

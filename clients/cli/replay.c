@@ -114,6 +114,9 @@ static bool verify(struct job *job, volley_error *error) {
         progress_update(&bar, timeline->tick, replay->tick_count, "tick %u", timeline->tick);
     }
     progress_clear(&bar);
+    volley_error trap;
+    if (good && !timeline_check_result(timeline, &(volley_result){0}, &trap))
+        printf("at tick %u, %s\n", timeline->tick, trap.message);
     good = good && check_result(replay, timeline_result(timeline), error) &&
            replay_check_keyframes(replay, timeline, error) &&
            (!replay->damaged ||

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -59,4 +60,10 @@ int child_finish(struct child *child, int signal_number) {
     close(child->output);
     child->pid = 0;
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+bool child_run(const char *const *arguments, volley_error *error) {
+    struct child child = {.output = -1};
+    errno = posix_spawnp(&child.pid, arguments[0], NULL, NULL, (char *const *)arguments, environ);
+    return errno == 0 ? child_finish(&child, 0) == 0 : file_fail(error, arguments[0]);
 }

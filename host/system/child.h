@@ -25,4 +25,8 @@ const char *child_line(struct child *child, int timeout_ms);
 // Sends the signal, unless it is 0, and waits. Returns the exit status, or -1.
 int child_finish(struct child *child, int signal_number);
 
+// Runs a program from the PATH to its end, with this one's streams. Returns whether its status is
+// 0, and sets the error only if it could not be started.
+bool child_run(const char *const *arguments, volley_error *error);
+
 #endif

@@ -75,3 +75,9 @@ bool file_make_folder(const char *path, volley_error *error) {
     if (mkdir(path, 0777) != 0 && errno != EEXIST) return file_fail(error, path);
     return file_is_folder(path) || volley_fail(error, "%s: not a folder", path);
 }
+
+bool file_make_temporary_folder(char *path, const char *prefix, volley_error *error) {
+    const char *parent = getenv("TMPDIR");
+    snprintf(path, PATH_MAX, "%s/%s-XXXXXX", parent && parent[0] ? parent : "/tmp", prefix);
+    return mkdtemp(path) || file_fail(error, path);
+}

@@ -25,6 +25,9 @@ bool file_write(const char *path, const void *bytes, size_t size, int mode, voll
 // Makes a folder, and those above it, unless they exist.
 bool file_make_folder(const char *path, volley_error *error);
 
+// Makes a new, private folder under $TMPDIR or /tmp. `path` has room for PATH_MAX bytes.
+bool file_make_temporary_folder(char *path, const char *prefix, volley_error *error);
+
 // Deletes a file, or a folder with all that it holds. No link is followed.
 bool file_remove_tree(const char *path, volley_error *error);
 

@@ -1,4 +1,4 @@
-// Only `volley demo` starts other programs, and the first is the server, which this platform lacks.
+// Only `volley demo` and `volley build` start other programs, and this platform lacks those.
 #include "host/system/child.h"
 
 bool child_start(struct child *child, const char *const *arguments, volley_error *error) {
@@ -14,4 +14,9 @@ const char *child_line(struct child *child, int timeout_ms) {
 int child_finish(struct child *child, int signal_number) {
     (void)child, (void)signal_number;
     return -1;
+}
+
+bool child_run(const char *const *arguments, volley_error *error) {
+    (void)arguments;
+    return volley_fail(error, "this runs only on Linux");
 }

@@ -35,6 +35,8 @@ typedef struct volley_replay_status {
     volley_result result; // At the end. VOLLEY_RUNNING if the replay has no end.
     bool cut_short;       // The bytes end inside a record, as when a server was killed.
     bool damaged;         // Something after `tick_count` is not as it was written.
+
+    const char *message; // Why a sandboxed game has trapped, if it has by `tick`; else "".
 } volley_replay_status;
 
 // Copies the bytes, and starts at tick 0. Returns NULL, and says why, if they are no replay of this

@@ -5,7 +5,9 @@
 //
 // Rules must be deterministic: the same pack, seed and steps give the same saved bytes on every
 // machine. So they read no clock and no file, and keep nothing that changes outside of their game.
-// Different games may be used on different threads; one game is used by one thread at a time.
+// `volley build` makes sandboxed rules, which need take no such care, and have no `save`, `restore`
+// or `describe`. Different games may be used on different threads; one game is used by one thread
+// at a time.
 #ifndef VOLLEY_RULES_H
 #define VOLLEY_RULES_H
 
@@ -26,7 +28,7 @@ extern "C" {
 #define VOLLEY_EXPORT
 #endif
 
-#if defined(_WIN32) && !defined(VOLLEY_BUILD_DLL)
+#if defined(VOLLEY_SANDBOX) || (defined(_WIN32) && !defined(VOLLEY_BUILD_DLL))
 #define VOLLEY_API
 #else
 #define VOLLEY_API VOLLEY_EXPORT
@@ -34,7 +36,7 @@ extern "C" {
 
 // Names the layouts in this header. Volley refuses a game that was built with another number, and
 // says to rebuild it.
-#define VOLLEY_RULES_ABI 2
+#define VOLLEY_RULES_ABI 3
 
 #define VOLLEY_SEATS 2
 #define VOLLEY_TICK_HZ 60
@@ -185,6 +187,7 @@ typedef void volley_visit(void *visitor, const volley_field *field);
 // ---- The table ----
 
 struct bs_vm;
+struct volley_sandbox;
 
 typedef struct volley_rules {
     uint32_t abi;     // VOLLEY_RULES_ABI
@@ -276,6 +279,9 @@ typedef struct volley_rules {
     // For desync reports: your own name for this build, such as a commit and a platform, and
     // VOLLEY_COMPILER. Each may have up to 255 bytes.
     const char *build, *compiler;
+
+    // Leave this NULL. `volley build` sets it in the module that it makes: see volley/sandbox.h.
+    const struct volley_sandbox *sandbox;
 } volley_rules;
 
 // A game's module is a shared library that defines this function, and need export nothing else.

@@ -86,12 +86,15 @@ typedef struct volley_session_options {
     // Offline only: plays each seat that is not this session's, as `input` does its own. Call the
     // rules' `bot` here, or read a second pad. Without it, those seats are empty.
     void (*other_input)(void *user, void *game, int seat, uint32_t tick, uint8_t *input);
+
+    // Each line that a sandboxed game prints, when its tick first runs and not in a rollback.
+    void (*print)(void *user, const char *line);
 } volley_session_options;
 
 #define VOLLEY_SESSION_DEFAULTS                                                                    \
     {                                                                                              \
         sizeof(volley_session_options), VOLLEY_ANY_SEAT, 40, 0, 180, 60000, NULL, NULL, NULL, {0}, \
-            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, false, NULL                         \
+            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, false, NULL, NULL                   \
     }
 
 // The same, for a language that cannot use the macro. `size` is that of the caller's struct.
@@ -180,7 +183,8 @@ typedef struct volley_status {
     volley_result
         result; // Of the newest predicted state; once the session has ended, of the confirmed.
 
-    // Why the session failed; else the server's notice, such as a script that did not load; else
+    // Why the session failed, or a sandboxed game trapped; else the server's notice, such as a
+    // script that did not load; else
     // "".
     const char *message;
 

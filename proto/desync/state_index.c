@@ -160,7 +160,7 @@ static bool try_fault(struct state_index *index, const struct cell *cell, unsign
     state->bytes[cell->offset + bit / 8] ^= 1U << bit % 8;
     bool taken = holder->rules->restore(holder->game, state->bytes, state->size, NULL);
     bool alone = taken && timeline_save(holder, &after, NULL) &&
-                 after.hash == hash_bytes(state->bytes, state->size);
+                 after.hash == state_hash(holder->rules, state);
     state->bytes[cell->offset + bit / 8] ^= 1U << bit % 8;
     if (taken && !alone) holder->rules->restore(holder->game, state->bytes, state->size, NULL);
     buffer_free(&after.state);
@@ -249,8 +249,12 @@ static void hash_field(void *context, const volley_field *field) {
 
 void sections_hash(struct section_hashes *sections, const volley_rules *rules, void *game,
                    const struct buffer *state) {
-    struct hasher hasher = {sections, state};
+    struct buffer saved = {0};
+    if (rules->sandbox && buffer_reserve(&saved, rules->save(game, NULL, 0)))
+        saved.size = rules->save(game, saved.bytes, saved.capacity);
+    struct hasher hasher = {sections, rules->sandbox ? &saved : state};
     sections->count = 0;
     rules->describe(game, hash_field, &hasher);
     close_run(&hasher);
+    buffer_free(&saved);
 }

@@ -70,7 +70,8 @@ struct section_hashes {
     uint64_t hashes[SECTIONS_MAX];
 };
 
-// `state` is what the game would save now.
+// `state` is what the game would save now. A sandboxed game seldom has that at hand, so it is saved
+// here instead.
 void sections_hash(struct section_hashes *sections, const volley_rules *rules, void *game,
                    const struct buffer *state);
 

@@ -112,6 +112,8 @@ struct match {
     struct pack *next_pack;
     char *notice;
     uint32_t warnings;
+    struct rate_limit output;
+    bool is_dropping_output;
     struct rate_limit spectators_evidence; // Shared, or each new connection would start afresh.
     struct rate_limit state_checks;
 
@@ -135,6 +137,7 @@ static inline const struct past_tick *match_past(const struct match *match, uint
 
 void match_announce(const struct match *match, enum match_event event, int seat, const char *player,
                     const char *detail);
+void match_print(void *context, const char *line);
 void match_warn(struct match *match, int seat, const char *player, const char *text);
 
 // Warns if a new game refuses the match's own state, as every client's rollback then does.

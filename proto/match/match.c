@@ -144,13 +144,14 @@ static void run_tick(struct match *match, uint64_t now_us) {
     if (match->next_pack && try_reload(match)) tick.inputs.commands |= COMMAND_RELOAD;
 
     volley_error error;
-    const struct listener listener = {.context = match, .warn = warn};
+    const struct listener listener = {.context = match, .warn = warn, .print = match_print};
     if (!timeline_step_reloaded(timeline, &tick.inputs, &listener, &error) ||
-        !timeline_save(timeline, snapshot, &error)) {
+        !timeline_checkpoint(timeline, snapshot, &error)) {
         timeline->tick = match->status.tick;
         match_end(match, error.message, now_us);
         return;
     }
+    snapshot->hash = snapshot_compute_hash(snapshot, timeline->rules);
     match->hash_chain = hash_chain_extend(match->hash_chain, snapshot->hash);
     tick.hash = (uint32_t)snapshot->hash;
     tick.hash_chain = (uint32_t)match->hash_chain;
@@ -162,6 +163,7 @@ static void run_tick(struct match *match, uint64_t now_us) {
     match->host.shared->ticks++;
     if (match->host.ticked)
         match->host.ticked(match->host.context, timeline, &tick.inputs, snapshot);
+    snapshot_release(snapshot);
 
     // A second game of a match that has reloaded would have to compile each revision.
     if (timeline->tick % STATE_CHECK_TICKS == 0 && timeline->revision == 0)

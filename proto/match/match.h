@@ -64,6 +64,7 @@ struct match_shared {
     X(RELOADED, "reloaded")                                                                       \
     X(RELOAD_FAILED, "reload_failed")                                                             \
     X(WARNING, "game_warning") /* Of the rules or a client. Only the first few are told. */       \
+    X(OUTPUT, "game_output")   /* A line that a sandboxed game printed, at a limited rate. */     \
     X(DESYNC, "desync")        /* `tick` is the one whose report did not match. */                \
     X(RESYNC, "resync")        /* A snapshot is on its way, for a desync or a peer far behind. */ \
     X(ENDED, "ended")

@@ -11,6 +11,7 @@ struct volley_replay {
     struct timeline timeline;
     struct snapshot snapshot;
     volley_replay_status status;
+    volley_error trap;
 };
 
 static void show_tick(volley_replay *playback) {
@@ -18,6 +19,9 @@ static void show_tick(volley_replay *playback) {
     struct tick_inputs inputs = {0};
     status->tick = playback->timeline.tick;
     if (status->tick > 0) inputs = replay_tick(&playback->replay, status->tick)->inputs;
+    const struct volley_sandbox *sandbox = playback->timeline.rules->sandbox;
+    bool has_trapped = sandbox && sandbox->trapped(playback->timeline.game, &playback->trap);
+    status->message = has_trapped ? playback->trap.message : "";
     status->paused = inputs.commands & COMMAND_PAUSED;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         const struct join *join =

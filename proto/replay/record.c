@@ -123,7 +123,11 @@ bool record_commands(struct buffer *out, const struct timeline *timeline,
 
 bool record_keyframe(struct buffer *out, const struct snapshot *snapshot) {
     const struct packed packed = {snapshot->tick, snapshot->revision, COMPRESSION_PLANES};
-    return record_packed(out, RECORD_KEYFRAME, packed, &snapshot->state);
+    struct buffer room = {0};
+    const struct buffer *state = snapshot_bytes(snapshot, &room);
+    bool recorded = state && record_packed(out, RECORD_KEYFRAME, packed, state);
+    buffer_free(&room);
+    return recorded;
 }
 
 bool record_ticks(struct buffer *out, size_t input_size, const struct tick_batch *batch) {

@@ -116,6 +116,12 @@ bool replay_start(const struct replay *replay, const volley_rules *rules, struct
     if (strcmp(header->rules, rules->name) != 0)
         return volley_fail(error, "this replay is of the game '%s', not '%s'", header->rules,
                            rules->name);
+    if (header->rules_version != rules->version && rules->sandbox)
+        return volley_fail(
+            error,
+            "this replay is from version %u of the game, and this build is version %u; "
+            "each build of a sandboxed game has a version of its own",
+            header->rules_version, rules->version);
     if (header->rules_version != rules->version || header->input_size != rules->input_size)
         return volley_fail(
             error,
@@ -146,10 +152,10 @@ bool replay_step(const struct replay *replay, struct timeline *timeline,
 static bool restore_keyframe(const struct replay *replay, const struct packed *keyframe,
                              struct timeline *timeline, volley_error *error) {
     struct snapshot snapshot = {keyframe->tick, keyframe->revision};
-    bool good = decompress_bytes(keyframe->compression, keyframe->bytes, keyframe->size,
-                                 keyframe->plain_size, &snapshot.state) &&
-                hash_bytes(snapshot.state.bytes, snapshot.state.size) ==
-                    replay_tick(replay, snapshot.tick)->hash;
+    bool good =
+        decompress_bytes(keyframe->compression, keyframe->bytes, keyframe->size,
+                         keyframe->plain_size, &snapshot.state) &&
+        state_hash(timeline->rules, &snapshot.state) == replay_tick(replay, snapshot.tick)->hash;
     good = good ? timeline_restore(timeline, &snapshot, error)
                 : volley_fail(error, "the keyframe of tick %u is damaged", snapshot.tick);
     buffer_free(&snapshot.state);

@@ -135,7 +135,7 @@ static void confirm_next(volley_session *session) {
     struct tick_record *record = record_at(session, tick);
     struct snapshot *snapshot = state_ring_find(&session->states, tick);
     assert(snapshot && inputs_same_effect(&record->used, &record->final));
-    snapshot->hash = hash_bytes(snapshot->state.bytes, snapshot->state.size);
+    snapshot->hash = snapshot_compute_hash(snapshot, session->rules);
     status->confirmed_hash = record->hash = snapshot->hash;
     status->confirmed_result = record->result;
     session->hash_chain = hash_chain_extend(session->hash_chain, record->hash);

@@ -44,6 +44,10 @@ void session_close(volley_session *session, volley_phase phase) {
     session->connection = CONNECTION_CLOSED;
     session->status.phase = phase;
     if (phase != VOLLEY_OVER) session->status.result = session->status.confirmed_result;
+    volley_error why;
+    if (phase == VOLLEY_OVER &&
+        !timeline_check_result(&session->timeline, &(volley_result){0}, &why))
+        snprintf(session->message, sizeof session->message, "%s", why.message);
     event_queue_finish(&session->events);
     if (!offline) session->transport.hang_up(session->transport.context);
 }

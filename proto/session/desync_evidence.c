@@ -36,7 +36,7 @@ static bool rerun(volley_session *session, struct evidence *evidence, volley_err
     return back;
 }
 
-static void gather(volley_session *session, struct evidence *evidence) {
+static void gather(volley_session *session, struct evidence *evidence, struct buffer *room) {
     uint32_t first = evidence->first_tick;
     evidence->trace_tick = first - session->epoch_tick > TRACE_BEFORE_TICKS
                                ? first - TRACE_BEFORE_TICKS
@@ -53,8 +53,9 @@ static void gather(volley_session *session, struct evidence *evidence) {
     // The confirmed tick's state is always held, so this search ends.
     evidence->state_tick = first;
     while (!state_ring_find(&session->states, evidence->state_tick)) evidence->state_tick++;
-    const struct buffer *state = &state_ring_find(&session->states, evidence->state_tick)->state;
-    if (state->size > EVIDENCE_STATE_MAX) return;
+    const struct buffer *state =
+        snapshot_bytes(state_ring_find(&session->states, evidence->state_tick), room);
+    if (!state || state->size > EVIDENCE_STATE_MAX) return;
     evidence->state = state->bytes;
     evidence->state_size = state->size;
 }
@@ -69,9 +70,9 @@ bool desync_evidence_send(volley_session *session, const struct desync_notice *n
     if (!evidence) return true;
     evidence->first_tick = first;
     bool back = rerun(session, evidence, error);
-    gather(session, evidence);
+    struct buffer state = {0}, bytes = {0};
+    gather(session, evidence, &state);
 
-    struct buffer bytes = {0};
     struct wire wire = wire_appender(&bytes);
     struct message message = {.type = MESSAGE_EVIDENCE};
     wire_evidence(&wire, session->rules->input_size, evidence);
@@ -79,6 +80,7 @@ bool desync_evidence_send(volley_session *session, const struct desync_notice *n
         sender_start(&session->sender, COMPRESSION_PLANES, bytes.bytes, bytes.size, &message.bulk))
         session_send_in_stream(session, &message);
     buffer_free(&bytes);
+    buffer_free(&state);
     free(evidence);
     return back;
 }

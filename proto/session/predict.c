@@ -77,14 +77,20 @@ static bool is_worth_saving(const volley_session *session, uint32_t tick) {
            session->wrong_guess_percent < SAVE_GUESSES_BELOW_PERCENT;
 }
 
+static void print_line(void *events, const char *line) {
+    const volley_session_options *options = ((const struct event_queue *)events)->options;
+    options->print(options->user, line);
+}
+
 bool predict_run_tick(volley_session *session, uint32_t last, volley_error *error) {
     const volley_session_options *options = &session->options;
     uint32_t tick = session->events.tick = session->timeline.tick + 1;
     struct tick_record *record = record_at(session, tick);
-    const struct listener listener = {event_queue_emit, &session->events};
+    const struct listener listener = {
+        options->event ? event_queue_emit : NULL, &session->events,
+        .print = options->print && tick > session->status.tick ? print_line : NULL};
     record->used = inputs_for(session, tick);
-    if (!timeline_step(&session->timeline, &record->used, options->event ? &listener : NULL, error))
-        return false;
+    if (!timeline_step(&session->timeline, &record->used, &listener, error)) return false;
     if (session->events.has_overflowed)
         snprintf(session->message, sizeof session->message,
                  "events were lost: the game emitted more than %d that await the server",
@@ -231,7 +237,7 @@ bool predict_advance(volley_session *session, int64_t due_tick, volley_error *er
 bool predict_take_snapshot(volley_session *session, struct buffer *state, volley_error *error) {
     const struct snapshot_header *header = &session->incoming;
     const struct snapshot taken = {header->tick, header->revision,
-                                   hash_bytes(state->bytes, state->size), *state};
+                                   state_hash(session->rules, state), *state};
     uint32_t newest = session->timeline.tick;
     bool joining = session->epoch == 0;
     if (header->epoch == 0 || !session->timeline.game)

@@ -30,6 +30,7 @@ static bool receive_welcome(volley_session *session, const struct welcome *welco
     if (rewound_tick != 0 && (session->rewound_tick == 0 || rewound_tick < session->rewound_tick))
         session->rewound_tick = rewound_tick;
     if (welcome->packs_kept == 0) {
+        state_ring_clear(&session->states);
         timeline_close(&session->timeline);
         session->has_state = false;
     }

@@ -30,6 +30,9 @@ bool state_ring_save(struct state_ring *ring, struct timeline *timeline, volley_
 // Lets go of one tick, if it is held.
 void state_ring_drop(struct state_ring *ring, uint32_t tick);
 
+// Lets go of every tick. A state may belong to the game, so do this before that is closed.
+void state_ring_clear(struct state_ring *ring);
+
 // Lets go of every tick, and then holds this snapshot. Takes over its bytes.
 void state_ring_restart(struct state_ring *ring, const struct snapshot *snapshot);
 

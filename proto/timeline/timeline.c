@@ -130,6 +130,9 @@ bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs 
     float_mode_enter(&mode);
     bool stepped = timeline->rules->step(timeline->game, &step);
     float_mode_leave(&mode);
+    const struct volley_sandbox *sandbox = timeline->rules->sandbox;
+    if (sandbox)
+        sandbox->take_output(timeline->game, listener ? listener->print : NULL, step.listener);
     return stepped || volley_fail(error, "the game ran out of memory");
 }
 
@@ -159,8 +162,39 @@ bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot
 
 bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_error *error) {
     if (!timeline_save_unhashed(timeline, snapshot, error)) return false;
-    snapshot->hash = hash_bytes(snapshot->state.bytes, snapshot->state.size);
+    const struct volley_sandbox *sandbox = timeline->rules->sandbox;
+    snapshot->hash =
+        sandbox ? sandbox->hash(timeline->game) : state_hash(timeline->rules, &snapshot->state);
     return true;
+}
+
+bool timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot,
+                         volley_error *error) {
+    const struct volley_sandbox *sandbox = timeline->rules->sandbox;
+    if (!sandbox) return timeline_save_unhashed(timeline, snapshot, error);
+    assert(!snapshot->checkpoint.held);
+    snapshot->checkpoint.held = sandbox->checkpoint(timeline->game);
+    snapshot->checkpoint.sandbox = sandbox;
+    snapshot->checkpoint.game = timeline->game;
+    snapshot->state.size = 0;
+    snapshot->tick = timeline->tick;
+    snapshot->revision = timeline->revision;
+    return true;
+}
+
+static bool restore_game(const struct timeline *timeline, const struct snapshot *snapshot,
+                         volley_error *error) {
+    if (snapshot->checkpoint.held && snapshot->checkpoint.game == timeline->game) {
+        snapshot->checkpoint.sandbox->rewind(timeline->game, snapshot->checkpoint.held);
+        return true;
+    }
+    struct buffer room = {0};
+    const struct buffer *state = snapshot_bytes(snapshot, &room);
+    bool restored = state
+                        ? timeline->rules->restore(timeline->game, state->bytes, state->size, error)
+                        : volley_fail(error, "out of memory");
+    buffer_free(&room);
+    return restored;
 }
 
 // A game can go back to any revision that it has seen, and must first load the others.
@@ -169,9 +203,7 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
     assert(timeline->game && timeline->revision <= timeline->revisions_seen);
     while (timeline->revisions_seen < snapshot->revision)
         if (!reload(timeline, true, error)) return false;
-    if (!timeline->rules->restore(timeline->game, snapshot->state.bytes, snapshot->state.size,
-                                  error))
-        return false;
+    if (!restore_game(timeline, snapshot, error)) return false;
     timeline->tick = snapshot->tick;
     timeline->revision = snapshot->revision;
     return true;
@@ -193,6 +225,9 @@ bool timeline_check_result(const struct timeline *timeline, volley_result *resul
     *result = (volley_result){0};
     if (timeline->rules->result) *result = timeline->rules->result(timeline->game);
     unsigned outcome = (unsigned)result->outcome;
+    const struct volley_sandbox *sandbox = timeline->rules->sandbox;
+    if (outcome == VOLLEY_ABANDONED && sandbox && error)
+        return !sandbox->trapped(timeline->game, error);
     if (outcome <= VOLLEY_ABANDONED) return true;
     result->outcome = VOLLEY_ABANDONED;
     return volley_fail(error, "the game's result has the outcome %d, which is no volley_outcome",

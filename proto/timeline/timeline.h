@@ -5,16 +5,9 @@
 
 #include "proto/timeline/joins.h"
 #include "proto/timeline/pack.h"
+#include "proto/timeline/snapshot.h"
 #include "proto/wire/rules.h"
 #include "proto/wire/tick_inputs.h"
-
-// A state, and its place in the timeline. Tick T is the state after T steps; 0 is a new game.
-struct snapshot {
-    uint32_t tick;
-    uint32_t revision; // How many reloads came before it.
-    uint64_t hash;
-    struct buffer state;
-};
 
 // All zero is a closed timeline.
 struct timeline {
@@ -36,6 +29,7 @@ struct listener {
     void (*emit)(void *context, const volley_event *event);
     void *context;
     void (*warn)(void *context, const char *text);
+    void (*print)(void *context, const char *line); // What a sandboxed game has printed.
 };
 
 // Starts at tick 0. Loads the pack if need be, and takes a reference to it. Fails, with the game's
@@ -74,6 +68,9 @@ bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_
 bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot,
                             volley_error *error);
 
+// The same, but as a checkpoint if the game has those. Release it before the timeline is closed.
+bool timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot, volley_error *error);
+
 // Goes to any snapshot whose revisions have been added. Its hash is not looked at.
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error);
@@ -82,7 +79,8 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
 // hold the same.
 uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count);
 
-// An outcome that does not exist is given as VOLLEY_ABANDONED; the first function also says so.
+// An outcome that does not exist is given as VOLLEY_ABANDONED; the first function also says so. So
+// it does for a sandboxed game that has trapped.
 bool timeline_check_result(const struct timeline *timeline, volley_result *result,
                            volley_error *error);
 volley_result timeline_result(const struct timeline *timeline);

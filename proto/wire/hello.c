@@ -128,6 +128,11 @@ bool hello_is_for(const struct hello *hello, const volley_rules *rules, volley_e
         return volley_fail(error, "the server runs %s version %u, and not the game '%s'",
                            rules->name, rules->version, hello->game);
     if (hello->game_version == rules->version) return true;
+    if (rules->sandbox)
+        return volley_fail(error,
+                           "the server runs %s version %u, and this client has version %u: "
+                           "they must have the same build of the game",
+                           rules->name, rules->version, hello->game_version);
     return volley_fail(
         error,
         "the server runs %s version %u, and this client has version %u: the %s must be upgraded",

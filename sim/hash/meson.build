@@ -1,5 +1,5 @@
 # A cross compiler must see this one header, and not the rest of the build machine's.
-configure_file(
+xxhash_header = configure_file(
   input: dependency('libxxhash', native: true).get_variable('includedir') / 'xxhash.h',
   output: 'xxhash.h',
   copy: true,

@@ -85,7 +85,7 @@ const kernel *kernel_for(bs_simd level) {
     case BS_SIMD_AVX512: return __builtin_cpu_supports("avx512f") ? &kernel_avx512 : NULL;
 #elif defined(__aarch64__)
     case BS_SIMD_NEON: return &kernel_neon;
-#elif defined(__wasm__)
+#elif defined(__wasm_simd128__)
     case BS_SIMD_WASM: return &kernel_wasm;
 #endif
     default: return NULL;

@@ -5,7 +5,7 @@
 #include "sim/lang/arena.h"
 
 #include <string.h>
-#ifdef __wasm__
+#ifdef __wasm_simd128__
 #include <wasm_simd128.h>
 #endif
 
@@ -62,7 +62,7 @@ static inline uint32_t table_seek(const table *t, const uint8_t *column, uint32_
                                   uint8_t wanted) {
     if (start >= t->count) return t->count;
     if (column[start] == wanted) return start;
-#ifdef __wasm__ // The memchr of wasm's libc has no SIMD.
+#ifdef __wasm_simd128__ // The memchr of wasm's libc has no SIMD.
     for (; start + 64 <= t->count; start += 64) {
         v128_t equal[4];
         for (int i = 0; i < 4; i++)

@@ -50,6 +50,7 @@ namespace Volley
             public ulong Seed;
             public byte HasSeed;
             public IntPtr OtherInput;
+            public IntPtr Print;
         }
 
         [UnmanagedFunctionPointer(C)]

@@ -101,6 +101,7 @@ namespace Volley
         public readonly ulong Instance, Seed, StartedUnixS;
         public readonly Result Result;
         readonly byte cutShort, damaged;
+        internal readonly IntPtr message;
 
         public bool Paused => paused != 0;
         public bool CutShort => cutShort != 0;

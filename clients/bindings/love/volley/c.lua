@@ -40,6 +40,7 @@ typedef struct volley_session_options {
     uint64_t seed;
     bool has_seed;
     void (*other_input)(void *user, void *game, int seat, uint32_t tick, uint8_t *input);
+    void (*print)(void *user, const char *line);
 } volley_session_options;
 
 typedef struct volley_status {
@@ -68,6 +69,7 @@ typedef struct volley_replay_status {
     uint64_t instance, seed, started_unix_s;
     volley_result result;
     bool cut_short, damaged;
+    const char *message;
 } volley_replay_status;
 
 volley_module *volley_module_open(const char *name, volley_error *);

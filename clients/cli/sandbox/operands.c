@@ -1,0 +1,44 @@
+// What is known of the values in a function.
+#include "clients/cli/sandbox/operands.h"
+
+#include "proto/sandbox/layout.h"
+
+#include <string.h>
+
+void operands_push(struct operands *operands, struct operand operand) {
+    if (operands->depth == OPERANDS_MAX) operands->depth = 0;
+    operands->stack[operands->depth++] = operand;
+}
+
+struct operand operands_pop(struct operands *operands) {
+    return operands->depth > 0 ? operands->stack[--operands->depth] : (struct operand){0};
+}
+
+void operands_apply(struct operands *operands, uint32_t taken, bool has_result) {
+    operands->depth -= taken < operands->depth ? taken : operands->depth;
+    if (has_result) operands_push(operands, (struct operand){0});
+}
+
+// A mark covers its block and the next, and so at least a block's length from its address on.
+bool operands_is_marked(const struct operands *operands, struct operand address) {
+    for (const struct mark *mark = operands->marks; mark < operands->marks + operands->mark_count;
+         mark++)
+        if (mark->base == address.base && address.addend - mark->addend <= SANDBOX_BLOCK_BYTES - 8)
+            return true;
+    return false;
+}
+
+void operands_add_mark(struct operands *operands, struct operand address, uint32_t position) {
+    if (address.base == BASE_UNKNOWN) return;
+    if (operands->mark_count == MARKS_MAX)
+        memmove(operands->marks, operands->marks + 1,
+                --operands->mark_count * sizeof *operands->marks);
+    operands->marks[operands->mark_count++] = (struct mark){address.base, address.addend, position};
+}
+
+void operands_merge(struct operands *operands, uint32_t parting_position) {
+    operands->depth = 0;
+    while (operands->mark_count > 0 &&
+           operands->marks[operands->mark_count - 1].position >= parting_position)
+        operands->mark_count--;
+}

@@ -1,0 +1,47 @@
+// What is known of the values in a function while it is rewritten, so that needless marks and
+// checks can be left out. Knowing less is always safe.
+#ifndef CLIENTS_CLI_SANDBOX_OPERANDS_H
+#define CLIENTS_CLI_SANDBOX_OPERANDS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { OPERANDS_MAX = 32, MARKS_MAX = 16 };
+
+// A value is `base + addend`. A base is a number for what one assignment gave one local.
+enum { BASE_UNKNOWN, BASE_ZERO, BASE_FIRST };
+
+// All zero is a value of which nothing is known.
+struct operand {
+    uint32_t base, addend;
+    bool has_exact_bits; // It was loaded or is a constant, so even a NaN is alike on all peers.
+    bool is_difference;
+};
+
+// An address whose block every path to here has marked.
+struct mark {
+    uint32_t base, addend;
+    uint32_t position; // Of the instruction that marked it.
+};
+
+// All zero knows nothing.
+struct operands {
+    struct operand stack[OPERANDS_MAX]; // The top of the operand stack. The rest is unknown.
+    struct mark marks[MARKS_MAX];       // In the order of their positions.
+    uint32_t depth, mark_count;
+};
+
+void operands_push(struct operands *operands, struct operand operand);
+struct operand operands_pop(struct operands *operands);
+
+// Pops so many, and then pushes an unknown value if there is a result.
+void operands_apply(struct operands *operands, uint32_t taken, bool has_result);
+
+// Whether a store of up to 8 bytes at `address` is covered by a mark.
+bool operands_is_marked(const struct operands *operands, struct operand address);
+void operands_add_mark(struct operands *operands, struct operand address, uint32_t position);
+
+// Where paths meet, forgets the stack, and the marks that were made after they parted.
+void operands_merge(struct operands *operands, uint32_t parting_position);
+
+#endif
