@@ -27,7 +27,7 @@ if has_server or for_windows
   lowest += {'expat': '2.4.7'}
 endif
 if has_server
-  lowest += {'hiredis': '0.14.0', 'libcurl': '7.81', 'libuv': '1.43', 'openssl': '3.0.0'}
+  lowest += {'hiredis': '0.14.0', 'libcurl': '7.81', 'libuv': '1.43', 'openssl': '3.0.0', 'sqlite3': '3.37.0'}
 endif
 found = {}
 foreach name, version : lowest
@@ -148,7 +148,7 @@ if has_server
     'volley': {
       'description': 'A rollback match server, its client and its tools',
       'parts': [cli_lib, bulletml_lib, server_lib],
-      'uses': ['expat', 'hiredis', 'libcurl', 'libuv', 'openssl'],
+      'uses': ['expat', 'hiredis', 'libcurl', 'libuv', 'openssl', 'sqlite3'],
       'system': http_system_deps,
     },
   }

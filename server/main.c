@@ -1,130 +1,73 @@
-// The server's life: starting, the passes of its loop, draining and stopping.
+// Wires the server's parts together, and takes the process through its states: starting, serving,
+// draining and stopping.
 #include "volley/main.h"
 
-#include "host/net/address.h"
 #include "host/system/clock.h"
 #include "host/system/file.h"
 #include "host/system/terminal.h"
-#include "server/fleet/departure.h"
+#include "server/advertise.h"
+#include "server/common/log.h"
+#include "server/data_location.h"
 #include "server/games/watch.h"
+#include "server/http/api.h"
 #include "server/http/health.h"
-#include "server/http/routes.h"
-#include "server/log.h"
 #include "server/matches/capacity.h"
 #include "server/outbound/agones.h"
-#include "server/sandbox/crash_marker.h"
-#include "server/server.h"
-#include "server/storage/pruner.h"
+#include "server/secrets.h"
+#include "server/store/pruner.h"
+#include "server/store/redis_store.h"
 #include "server/transport/enet_listener.h"
 #include "server/transport/websocket.h"
 
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 enum {
-    BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
-    RETRY_INTERVAL_US = 1000000,
+    CHORES_INTERVAL_US = 1000000,
     PRUNE_INTERVAL_US = 10000000,
-    HAND_OVER_US = 2000000, // On top of --drain, which may be 0.
-    FAREWELL_US = 3000000,  // For the sidecar and the webhook; and as long again for bundles.
-    RERUNS_BYTES_MAX = 64 << 20,
+    HAND_OVER_US = 2000000,     // On top of --drain, which may be 0.
+    STOP_PATIENCE_US = 3000000, // For the store, the webhook and Agones; and as long for bundles.
+    QUEUE_BYTES_MAX = 64 << 20,
+    NO_DATA_LIMIT_MB = 16, // With --no-data, the folder may be in memory.
 };
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 enum { STOP_SIGNAL_COUNT = sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS };
 
 struct process {
-    struct server server;
-    struct agones agones;
+    enum server_state state;
+    struct settings settings;
+    struct secrets secrets;
+    struct restart_note *note; // It has the ports, and when a drain ends.
+    char bound_address[HOST_DOTTED_BYTES], data_path[PATH_MAX];
+
+    struct catalog catalog;
+    struct helper helper;
+    struct pack_watch watch;
+    struct work_queue reruns, compressor;
+
+    struct data_folder folder;
+    struct store store;
+    struct bundler bundler;
     struct pruner pruner;
-    char bound_address[HOST_DOTTED_BYTES];
-    char scratch_folder[PATH_MAX]; // For a server of a fleet that was given no --data.
-    int port, http_port;
-    bool advertised, announced;
+
+    struct webhooks webhooks;
+    struct agones agones;
+    struct metrics metrics;
+    struct match_table table;
+
+    struct api api;
+    struct web web;
+    struct enet_listener *listener;
+
+    uv_loop_t loop;
     uv_timer_t timer;
     uv_signal_t signals[STOP_SIGNAL_COUNT];
-    uint64_t watched_us, retried_us, pruned_us, pass_ended_us;
-    uint64_t drain_ends_us, left_us; // `left_us` is 0 until the matches have been let go.
-    uint64_t dropped_disk_jobs;
+    bool has_said_listening;
+    uint64_t watched_us, chores_us, pruned_us, pass_ended_us, stopped_us;
 };
-
-// ---- Stopping ----
-
-static void on_signal(uv_signal_t *handle, int number) {
-    (void)number;
-    struct process *process = handle->data;
-    struct server *server = &process->server;
-    process->drain_ends_us = clock_now_us();
-    if (server->draining) return;
-    process->drain_ends_us += (uint64_t)server->settings.drain_s * 1000000;
-    if (server->fleet.roster.count > 0) process->drain_ends_us += HAND_OVER_US;
-    server->draining = true;
-    cJSON *line = log_begin("draining");
-    cJSON_AddNumberToObject(line, "matches", server->rooms.count + server->recovery.count);
-    log_end(line);
-}
-
-// The matches go first, so that their clients hear at once that they should look elsewhere.
-static void leave(struct process *process) {
-    struct server *server = &process->server;
-    process->left_us = server->now_us;
-    cJSON *line = log_begin("stopping");
-    cJSON_AddNumberToObject(line, server->store.folder ? "matches_saved" : "matches_lost",
-                            server->rooms.count + server->recovery.count);
-    log_end(line);
-    server->recovery.cancelled = true;
-    fleet_leave(server);
-    rooms_close(server);
-    listener_close(server->listener);
-    server->listener = NULL;
-    webhooks_hurry(&server->webhooks.delivery);
-}
-
-static void drain(struct process *process) {
-    struct server *server = &process->server;
-    for (struct room *room = server->rooms.first; room; room = room->next) {
-        if (match_status(room->match)->phase != MATCH_WAITING) continue;
-        if (room->holding && departure_is_likely(room->holding)) continue;
-        match_end(room->match, refusal_text(REFUSAL_DRAINING), server->now_us);
-    }
-    const bool is_empty = server->fleet.on ? fleet_is_drained(server) : server->rooms.count == 0;
-    if ((is_empty && server->recovery.count == 0) || server->now_us >= process->drain_ends_us)
-        leave(process);
-}
-
-// Each thread stops before those that it gives work to. The disk passes bundles on to the reruns,
-// and the reruns give it no job.
-static void stop_threads(struct process *process) {
-    struct server *server = &process->server;
-    agones_stop(&process->agones);
-    work_queue_stop(&server->store.scans);
-    disk_stop(&server->store.disk);
-    if (server->recovery.count > 0 || !work_queue_wait(&server->reruns, FAREWELL_US))
-        sandbox_interrupt(&server->sandbox);
-    work_queue_stop(&server->reruns);
-    bundler_close(&server->bundler);
-    results_close(&server->results);
-    webhook_files_stop(&server->webhooks);
-}
-
-static void stop_serving(struct process *process) {
-    struct server *server = &process->server;
-    server->recovery.cancelled = true;
-    rooms_close(server);
-    listener_close(server->listener);
-    stop_threads(process);
-    fleet_close(server);
-
-    uv_close((uv_handle_t *)&process->timer, NULL);
-    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
-        uv_close((uv_handle_t *)&process->signals[i], NULL);
-    web_close(&server->web);
-    uv_run(&server->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&server->loop);
-    used_tokens_free(&server->used_tokens);
-    store_close(&server->store);
-}
 
 // ---- Saying that it is there ----
 
@@ -139,46 +82,124 @@ static cJSON *describe_game(const struct served_game *game) {
     return tree;
 }
 
-static void announce(const struct server *server, int port, int http_port) {
-    const struct catalog *catalog = &server->catalog;
+static void log_listening(const struct process *process) {
+    const struct catalog *catalog = &process->catalog;
+    const struct keyring *keyring = &process->secrets.keyring;
     const struct build build = build_current();
     cJSON *line = log_begin("listening");
-    cJSON_AddStringToObject(line, "bind", server->settings.bind);
-    cJSON_AddNumberToObject(line, "port", port);
-    cJSON_AddNumberToObject(line, "http_port", http_port);
-    web_describe(&server->web, line);
+    cJSON_AddStringToObject(line, "bind", process->settings.bind);
+    cJSON_AddNumberToObject(line, "port", process->note->port);
+    cJSON_AddNumberToObject(line, "http_port", process->note->http_port);
+    web_describe(&process->web, line);
+    json_add_text(line, "data", process->data_path);
+    cJSON_AddBoolToObject(line, "temporary", process->store.is_temporary);
     cJSON_AddStringToObject(line, "pack",
                             catalog_default_game(catalog)->default_pack->pack->files.name);
-    cJSON_AddBoolToObject(line, "open", !server->keyed);
+    cJSON_AddBoolToObject(line, "open", keyring->count == 0);
     cJSON *keys = cJSON_AddArrayToObject(line, "keys");
-    for (size_t i = 0; i < server->secrets.keyring.count; i++)
-        cJSON_AddItemToArray(keys, cJSON_CreateString(server->secrets.keyring.keys[i].fingerprint));
+    for (size_t i = 0; i < keyring->count; i++)
+        cJSON_AddItemToArray(keys, cJSON_CreateString(keyring->keys[i].fingerprint));
     json_add_build(line, "build", &build);
     cJSON *games = cJSON_AddArrayToObject(line, "games");
     for (size_t i = 0; i < catalog->game_count; i++)
         cJSON_AddItemToArray(games, describe_game(&catalog->games[i]));
     log_end(line);
-    if (!server->keyed)
+    if (keyring->count == 0)
         log_message(
             "warning",
             "there is no --key-file, so this server is open: anyone who reaches it can join");
 }
 
 // A server of a fleet must first know its addresses, and have tried Redis, so that whoever waits
-// for this line finds it able to take a match.
+// for the first line finds it able to take a match.
 static void introduce(struct process *process) {
-    struct server *server = &process->server;
     struct agones *agones = &process->agones;
-    const bool knows_more = !process->advertised || agones->placement_changed;
-    if (server->fleet.on && knows_more && agones_has_looked(agones)) {
-        fleet_advertise(server, advertise_choose(&server->settings, &agones->placement,
-                                                 process->port, process->http_port));
-        process->advertised = true;
+    struct endpoints *own = &process->store.peers.own;
+    const bool knows_more = !own->address[0] || agones->placement_changed;
+    if (process->store.is_replicated && knows_more && agones_has_looked(agones)) {
+        *own = advertise_choose(&process->settings, &agones->placement, process->note->port,
+                                process->note->http_port);
         agones->placement_changed = false;
     }
-    if (process->announced || !fleet_has_tried(&server->fleet)) return;
-    announce(server, process->port, process->http_port);
-    process->announced = true;
+    if (process->has_said_listening || !process->store.has_tried) return;
+    log_listening(process);
+    process->has_said_listening = true;
+    if (process->state == SERVER_STARTING) process->state = SERVER_SERVING;
+}
+
+// ---- Draining and stopping ----
+
+static void begin_drain(struct process *process, uint64_t ends_us) {
+    process->note->drain_ends_us = ends_us;
+    if (process->state >= SERVER_DRAINING) return;
+    process->state = SERVER_DRAINING;
+    process->store.is_draining = true;
+    cJSON *line = log_begin("draining");
+    cJSON_AddNumberToObject(line, "matches", matches_count(&process->table));
+    log_end(line);
+}
+
+// A second signal ends the drain.
+static void on_signal(uv_signal_t *handle, int number) {
+    (void)number;
+    struct process *process = handle->data;
+    const uint64_t drain_us = (uint64_t)process->settings.drain_s * 1000000 +
+                              (process->store.peers.count > 0 ? HAND_OVER_US : 0);
+    begin_drain(process, clock_now_us() + (process->state < SERVER_DRAINING ? drain_us : 0));
+}
+
+// The matches go first, so that their clients hear at once that they should look elsewhere.
+static void begin_stop(struct process *process) {
+    const bool is_lost = process->store.is_temporary && !process->store.is_replicated;
+    cJSON *line = log_begin("stopping");
+    cJSON_AddNumberToObject(line, is_lost ? "matches_lost" : "matches_saved",
+                            matches_count(&process->table));
+    log_end(line);
+    matches_stop(&process->table);
+    process->state = SERVER_STOPPING;
+    process->stopped_us = process->table.now_us;
+    listener_close(process->listener);
+    process->listener = NULL;
+    webhooks_hurry(&process->webhooks);
+}
+
+// A webhook that is on its way would be sent again by whoever saw this server leave.
+static void go_on_stopping(struct process *process) {
+    process->store.is_leaving =
+        matches_is_stored(&process->table) && webhooks_are_idle(&process->webhooks);
+    const bool is_done =
+        process->store.is_leaving && process->store.has_left && agones_is_done(&process->agones);
+    if (is_done || process->table.now_us - process->stopped_us > STOP_PATIENCE_US)
+        uv_stop(&process->loop);
+}
+
+// Each thread stops before those that it gives work to. The disk passes bundles on to the reruns.
+static void close_parts(struct process *process) {
+    const bool is_restoring = matches_count_restoring(&process->table) > 0;
+    process->state = SERVER_STOPPING;
+    matches_close(&process->table);
+    listener_close(process->listener);
+    agones_stop(&process->agones);
+    work_queue_wait(&process->folder.disk.queue, STOP_PATIENCE_US);
+    if (is_restoring || !work_queue_wait(&process->reruns, STOP_PATIENCE_US))
+        helper_interrupt(&process->helper);
+    work_queue_stop(&process->reruns);
+    work_queue_stop(&process->compressor);
+    store_close(&process->store);
+    bundler_close(&process->bundler);
+    api_update(&process->api);
+    const size_t owed = webhooks_stop(&process->webhooks);
+    if (owed > 0 && process->store.is_temporary && !process->store.is_replicated)
+        log_message("webhook_dropped", "%zu events were still owed, and no data is kept", owed);
+
+    uv_close((uv_handle_t *)&process->timer, NULL);
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
+        uv_close((uv_handle_t *)&process->signals[i], NULL);
+    web_close(&process->web);
+    uv_run(&process->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&process->loop);
+    matches_free(&process->table);
+    folder_close(&process->folder);
 }
 
 // ---- One pass ----
@@ -189,218 +210,226 @@ static bool is_due(uint64_t *last_us, uint64_t interval_us, uint64_t now_us) {
     return true;
 }
 
-static void retry_writes(struct process *process) {
-    struct server *server = &process->server;
-    disk_retry(&server->store.disk);
-    results_maintain(&server->results);
-    bundler_retry(&server->bundler);
-
-    // A job that was dropped may have been for a file of seats.
-    uint64_t dropped = server->store.disk.dropped_jobs;
-    if (dropped == process->dropped_disk_jobs) return;
-    process->dropped_disk_jobs = dropped;
-    for (struct room *room = server->rooms.first; room; room = room->next)
-        room->seats_changed = true;
-}
-
 static void do_chores(struct process *process) {
-    struct server *server = &process->server;
-    const uint64_t now_us = server->now_us;
-    if (server->settings.watch && is_due(&process->watched_us, WATCH_INTERVAL_US, now_us))
-        watch_look(server);
-    if (!server->store.folder) return;
-    if (is_due(&process->retried_us, RETRY_INTERVAL_US, now_us)) retry_writes(process);
-    if (is_due(&process->pruned_us, PRUNE_INTERVAL_US, now_us))
-        pruner_start_round(&process->pruner, &server->store,
-                           (uint64_t)server->settings.data_limit_mb << 20);
+    const struct settings *settings = &process->settings;
+    const uint64_t now_us = process->table.now_us;
+    if (settings->watch && is_due(&process->watched_us, WATCH_INTERVAL_US, now_us))
+        watch_look(&process->watch, &process->folder.scans);
+    if (is_due(&process->chores_us, CHORES_INTERVAL_US, now_us)) bundler_retry(&process->bundler);
+    if (process->pruner.busy || !is_due(&process->pruned_us, PRUNE_INTERVAL_US, now_us)) return;
+    struct buffer names = {0};
+    const int64_t limit_mb = settings->no_data ? NO_DATA_LIMIT_MB : settings->data_limit_mb;
+    if (matches_list_file_names(&process->table, &names))
+        pruner_start_round(&process->pruner, &process->folder, (uint64_t)limit_mb << 20, names);
 }
 
-static void serve_matches(struct process *process) {
-    struct server *server = &process->server;
-    int64_t *bulk = &server->rooms.shared.bulk_bytes;
-    *bulk = *bulk < BULK_BYTES_PER_PASS ? *bulk + BULK_BYTES_PER_PASS : 2 * BULK_BYTES_PER_PASS;
-    listener_receive(server->listener);
-    rooms_update(server);
-    fleet_update(server);
-    listener_flush(server->listener);
-    do_chores(process);
-    if (server->draining) drain(process);
-}
-
-static bool has_told_all(const struct server *server) {
-    return webhook_files_are_idle(&server->webhooks) && fleet_is_done(&server->fleet);
-}
-
-// A server that would refuse a match reports itself as full, so that none is allocated to it. It
-// asks to be shut down only once its webhooks are on their way no more.
+// A server that would refuse a match reports itself as full, so that none is allocated to it.
 static void tell_agones(struct process *process) {
-    const struct server *server = &process->server;
+    const struct match_table *table = &process->table;
     if (!agones_is_listening(&process->agones)) return;
-    enum refusal refusal;
-    struct agones_news news = {.matches = server->rooms.count + server->recovery.count,
-                               .opened = server->rooms.opened,
-                               .leaving = process->left_us && has_told_all(server)};
-    const bool has_room = fleet_takes_match(server) && capacity_takes_match(server, NULL, &refusal);
-    news.capacity = has_room ? server->settings.max_matches : news.matches;
-    agones_update(&process->agones, news, server->now_us);
-}
-
-static bool has_said_farewell(const struct process *process) {
-    const struct server *server = &process->server;
-    if (server->now_us - process->left_us > FAREWELL_US) return true;
-    return agones_is_done(&process->agones) && has_told_all(server);
+    struct agones_news news = {.matches = matches_count(table),
+                               .opened = table->opened,
+                               .leaving = process->store.is_leaving && process->store.has_left};
+    news.capacity = capacity_why_not_ready(table, NULL) ? news.matches : table->policy.max_matches;
+    agones_update(&process->agones, news, table->now_us);
 }
 
 static void run_pass(struct process *process) {
-    struct server *server = &process->server;
+    if (process->listener) listener_receive(process->listener);
+    store_update(&process->store);
+    work_queue_collect(&process->reruns);
+    work_queue_collect(&process->compressor);
     introduce(process);
-    if (process->left_us)
-        fleet_update(server);
+    api_update(&process->api);
+    matches_update(&process->table);
+    store_flush(&process->store);
+    if (process->listener) listener_flush(process->listener);
+    if (process->state == SERVER_STOPPING)
+        go_on_stopping(process);
+    else if (process->state == SERVER_DRAINING &&
+             (matches_is_drained(&process->table) ||
+              process->table.now_us >= process->note->drain_ends_us))
+        begin_stop(process);
     else
-        serve_matches(process);
-    work_queue_collect(&server->store.disk.queue);
-    work_queue_collect(&server->store.scans);
-    work_queue_collect(&server->reruns);
+        do_chores(process);
     tell_agones(process);
-    if (process->left_us && has_said_farewell(process)) uv_stop(&server->loop);
 }
 
 // Passes are timed from the start and not from each other, so that the rate is a true 60 Hz.
 static void on_timer(uv_timer_t *timer) {
     struct process *process = timer->data;
-    struct server *server = &process->server;
-    const uint64_t began_us = server->now_us = clock_now_us();
-    if (began_us >= server_pass_us(server, server->pass + 1)) {
-        server->pass =
-            (began_us - server->started_us + 1) * VOLLEY_TICK_HZ * PASSES_PER_TICK / 1000000;
-        run_pass(process);
-    }
+    struct match_table *table = &process->table;
+    const uint64_t began_us = clock_now_us();
+    if (matches_begin_pass(table, began_us)) run_pass(process);
 
-    const uint64_t ended_us = clock_now_us(), next_us = server_pass_us(server, server->pass + 1);
-    share_update(&server->metrics.busy, ended_us - began_us, ended_us - process->pass_ended_us);
+    const uint64_t ended_us = clock_now_us(), next_us = matches_pass_us(table, table->pass + 1);
+    share_update(&process->metrics.busy, ended_us - began_us, ended_us - process->pass_ended_us);
     process->pass_ended_us = ended_us;
 
     // A timer that is set to 0 would keep the loop from its sockets.
-    uv_update_time(&server->loop);
+    uv_update_time(&process->loop);
     uv_timer_start(timer, on_timer, next_us > ended_us ? (next_us - ended_us + 999) / 1000 : 1, 0);
 }
 
 // ---- Starting ----
 
-static bool open_storage(struct server *server, volley_error *error) {
-    if (!store_open(&server->store, server->settings.data, error)) return false;
-    if (!results_open(&server->results, &server->store, error)) return false;
-    if (!used_tokens_open(&server->used_tokens, &server->store, error)) return false;
-    server->bundler = (struct bundler){&server->store, &server->sandbox, &server->reruns};
-    return work_queue_start(&server->reruns, RERUNS_BYTES_MAX) ||
-           volley_fail(error, "cannot start a thread");
+static void settle_webhook(void *store, struct webhook event) {
+    store_settle_webhook(store, event.id);
 }
 
-static bool is_private(void *server, const char *path) {
-    return secrets_cover_path(&((struct server *)server)->secrets, path);
+static bool is_private(void *api, const char *path) {
+    return secrets_cover_path(((struct api *)api)->secrets, path);
 }
 
-static bool start_serving(struct process *process, volley_error *error) {
-    struct server *server = &process->server;
-    const struct settings *settings = &server->settings;
-    if (!agones_start(&process->agones, &server->loop, error)) return false;
-    if (!open_storage(server, error)) return false;
-    if (!fleet_start(server, error)) return false;
-    if (!listener_open(server, &process->port, error)) return false;
-    const struct web_handlers handlers = {server, routes_answer, is_private,
-                                          websocket_transport(server)};
-    if (!web_open(&server->web, &server->loop, &settings->web,
+static bool admits_admin(const void *secrets, const char *token) {
+    return secrets_admit_admin(secrets, token);
+}
+
+static bool open_store(struct process *process, volley_error *error) {
+    const struct settings *settings = &process->settings;
+    if (!work_queue_start(&process->reruns, QUEUE_BYTES_MAX) ||
+        (settings_join_fleet(settings) && !work_queue_start(&process->compressor, QUEUE_BYTES_MAX)))
+        return volley_fail(error, "cannot start a thread");
+    if (!folder_open(&process->folder, process->data_path, error) ||
+        !store_open(&process->store, &process->folder, error))
+        return false;
+    process->store.is_temporary = process->note->temporary_folder[0] != '\0';
+    const struct fleet_options fleet = {&process->secrets.redis, (uint32_t)settings->fleet_keep_s,
+                                        (uint32_t)settings->fleet_orphan_s,
+                                        settings->webhook != NULL};
+    return !settings_join_fleet(settings) ||
+           store_join_fleet(&process->store, &process->loop, fleet, error);
+}
+
+// After a restart by the watchdog, the ports are those that the process had.
+static bool open_ports(struct process *process, volley_error *error) {
+    struct settings *settings = &process->settings;
+    struct restart_note *note = process->note;
+    if (note->blamed.instance) {
+        settings->port = note->port;
+        settings->web.port = note->http_port;
+        settings->web.admin_port = note->admin_port;
+    }
+    note->port = (int)settings->port;
+    process->api =
+        (struct api){&process->table, &process->web,
+                     process->secrets.admin_count > 0 ? admits_admin : NULL, &process->secrets};
+    const struct web_handlers handlers = {&process->api, api_answer, is_private,
+                                          websocket_transport(&process->table)};
+    if (!listener_open(&process->listener, &process->table, settings->bind, &note->port, error) ||
+        !web_open(&process->web, &process->loop, &settings->web,
                   (size_t)settings->max_matches * VOLLEY_SEATS, handlers, error))
         return false;
-    process->http_port = server->web.public_port.number;
-    if (settings->webhook &&
-        !webhook_files_start(&server->webhooks, &server->loop, settings->webhook,
-                             &server->secrets.webhook_keys, &server->store, error))
-        return false;
-    introduce(process);
-    recovery_start(server);
-
-    // The clock starts a tick ago, since a match is given the latest pass of its turn.
-    server->now_us = process->pass_ended_us = clock_now_us();
-    server->started_us = server->now_us - (uint64_t)tick_to_us(1);
-    server->pass = PASSES_PER_TICK;
-    uv_timer_start(&process->timer, on_timer, 1, 0);
+    note->http_port = process->web.public_port.number;
+    note->admin_port = process->web.admin_port.number;
     return true;
 }
 
+static bool open_parts(struct process *process, volley_error *error) {
+    const struct settings *settings = &process->settings;
+    const struct webhook_options webhook = {settings->webhook, &process->secrets.webhook_keys,
+                                            settle_webhook, &process->store};
+    process->bundler = (struct bundler){&process->store, &process->helper, &process->reruns};
+    process->watch =
+        (struct pack_watch){.catalog = &process->catalog, matches_reload_pack, &process->table};
+    process->table = (struct match_table){settings_match_policy(settings),
+                                          &process->state,
+                                          &process->secrets.keyring,
+                                          &process->catalog,
+                                          &process->store,
+                                          &process->bundler,
+                                          &process->compressor,
+                                          settings->webhook ? &process->webhooks : NULL,
+                                          &process->metrics};
+    if (!agones_start(&process->agones, &process->loop, error) || !open_store(process, error) ||
+        !open_ports(process, error))
+        return false;
+    if (settings->webhook && !webhooks_start(&process->webhooks, &process->loop, webhook, error))
+        return false;
+    if (process->note->blamed.instance) {
+        log_message("restarted", "the game of the match \"%s\" %s", process->note->blamed.name,
+                    process->note->cause);
+    }
+    introduce(process);
+    if (!matches_start(&process->table, process->note, error)) return false;
+    if (process->note->drain_ends_us) begin_drain(process, process->note->drain_ends_us);
+    process->pass_ended_us = clock_now_us();
+    uv_timer_start(&process->timer, on_timer, 1, 0);
+    return watchdog_start(matches_save_before_restart, &process->table) ||
+           volley_fail(error, "cannot start a thread");
+}
+
 static bool serve(struct process *process, volley_error *error) {
-    struct server *server = &process->server;
-    if (uv_loop_init(&server->loop) != 0 || !log_start())
+    if (uv_loop_init(&process->loop) != 0 || !log_start())
         return volley_fail(error, "cannot start the loop");
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    uv_timer_init(&server->loop, &process->timer);
+    uv_timer_init(&process->loop, &process->timer);
     process->timer.data = process;
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++) {
-        uv_signal_init(&server->loop, &process->signals[i]);
+        uv_signal_init(&process->loop, &process->signals[i]);
         process->signals[i].data = process;
         uv_signal_start(&process->signals[i], on_signal, STOP_SIGNALS[i]);
     }
-    crash_marker_install();
-    bool started = start_serving(process, error);
-    if (started) uv_run(&server->loop, UV_RUN_DEFAULT);
-    stop_serving(process);
-    crash_marker_uninstall();
+    const bool started = open_parts(process, error);
+    if (started) uv_run(&process->loop, UV_RUN_DEFAULT);
+    watchdog_stop();
+    close_parts(process);
     log_stop();
     return started;
 }
 
-// All of this comes before the first thread, since the sandbox is a fork.
-static bool load_games(struct server *server, const volley_rules *rules, volley_error *error) {
-    if (sodium_init() < 0) return volley_fail(error, "cannot start libsodium");
-    if (!secrets_read(&server->secrets, &server->settings, error)) return false;
-    server->keyed = server->secrets.keyring.count > 0;
-    if (!catalog_open(&server->catalog, rules, &server->settings, &server->secrets, error))
-        return false;
-    if (!sandbox_start(&server->sandbox, error)) return false;
-    if (server->settings.busy_percent < 100) capacity_try_packs(&server->catalog, &server->sandbox);
-    if (!server->settings.data) sandbox_stop(&server->sandbox);
+// All of this comes before the first thread, since the helper is a fork. After a restart the
+// players are waiting, so the packs are not tried, and their costs are learnt from their matches.
+static bool load_games(struct process *process, const volley_rules *rules, volley_error *error) {
+    const struct settings *settings = &process->settings;
+    if (!secrets_read(&process->secrets, settings, error)) return false;
+    const struct catalog_options games = {rules,
+                                          settings->games.items,
+                                          settings->packs.items,
+                                          settings->games.count,
+                                          settings->packs.count,
+                                          settings->watch,
+                                          secrets_pack_filter(&process->secrets)};
+    if (!catalog_open(&process->catalog, &games, error)) return false;
+    const bool is_restart = process->note->blamed.instance != 0;
+    while (is_restart && waitpid(-1, NULL, WNOHANG) > 0) continue;
+    if (!helper_start(&process->helper, error)) return false;
+    if (settings->busy_percent < 100 && !is_restart)
+        capacity_try_packs(&process->catalog, &process->helper);
     return true;
 }
 
-// A match comes from Redis by way of a file, and a bundle goes there from a folder.
-static bool make_scratch_folder(struct process *process, volley_error *error) {
-    struct settings *settings = &process->server.settings;
-    if (settings->data || !settings_join_fleet(settings)) return true;
-    char temporary[PATH_MAX] = "", *folder = process->scratch_folder;
-    uv_os_tmpdir(temporary, &(size_t){sizeof temporary});
-    if (!file_join(folder, temporary, "volleyd-XXXXXX", error)) return false;
-    settings->data = mkdtemp(folder);
-    return settings->data || file_fail(error, folder);
-}
-
 static bool run(struct process *process, const volley_rules *rules, volley_error *error) {
-    struct server *server = &process->server;
+    struct settings *settings = &process->settings;
     volley_error why;
-    if (!address_find_dotted(server->settings.bind, process->bound_address, &why))
+    if (!address_find_dotted(settings->bind, process->bound_address, &why))
         return volley_fail(error, "--bind: %s", why.message);
-    server->settings.bind = process->bound_address;
-    if (!web_options_resolve(&server->settings.web, server->settings.bind, error)) return false;
-    if (server->settings.health_check) return health_check(&server->settings.web, error);
+    settings->bind = process->bound_address;
+    if (!web_options_resolve(&settings->web, settings->bind, error)) return false;
+    if (settings->health_check) return health_check(&settings->web, error);
 
-    if (!make_scratch_folder(process, error)) return false;
-    bool good = load_games(server, rules, error) && serve(process, error);
-    sandbox_stop(&server->sandbox);
-    catalog_close(&server->catalog);
-    if (process->scratch_folder[0]) file_remove_tree(process->scratch_folder, NULL);
-    sodium_memzero(&server->secrets, sizeof server->secrets);
+    if (sodium_init() < 0) return volley_fail(error, "cannot start libsodium");
+    process->note = watchdog_install();
+    char *temporary = process->note->temporary_folder;
+    if (!data_location_choose(settings, temporary, process->data_path, error)) return false;
+    settings->data = process->data_path;
+    const bool good = load_games(process, rules, error) && serve(process, error);
+    helper_stop(&process->helper);
+    catalog_close(&process->catalog);
+    if (temporary[0]) file_remove_tree(temporary, NULL);
+    sodium_memzero(&process->secrets, sizeof process->secrets);
     return good;
 }
 
 int volley_server_main(const volley_rules *rules, int argc, char **argv) {
     struct process process = {0};
-    struct settings *settings = &process.server.settings;
-    int status = settings_parse(settings, argc, argv);
+    int status = settings_parse(&process.settings, argc, argv);
     if (status == OPTIONS_PARSED) {
         volley_error error;
         status = run(&process, rules, &error) ? EXIT_OK : EXIT_FAILED;
         if (status != EXIT_OK) terminal_error(options_program_name(argc, argv), error.message);
     }
-    options_free(&settings->parsed);
+    options_free(&process.settings.parsed);
     return status;
 }

@@ -2,7 +2,7 @@
 #include "server/secrets.h"
 
 #include "host/records/secret_file.h"
-#include "server/storage/store.h"
+#include "server/store/folder.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -99,7 +99,9 @@ static bool holds_key(const uint8_t *bytes, size_t size, const struct key *key) 
     return holds_text(bytes, size, text);
 }
 
-bool secrets_appear_in(const struct secrets *secrets, const uint8_t *bytes, size_t size) {
+// A secret that is short enough to turn up by chance counts only if it is the whole of the file.
+static bool withholds_bytes(const void *context, const uint8_t *bytes, size_t size) {
+    const struct secrets *secrets = context;
     bool appears = holds_text(bytes, size, secrets->redis.password);
     for (size_t i = 0; i < secrets->keyring.count; i++)
         appears |= holds_key(bytes, size, &secrets->keyring.keys[i]);
@@ -145,11 +147,19 @@ static bool is_stored_data(const char *data_folder, const char *path) {
     if (strncmp(real, folder, length) != 0 || real[length] != '/') return false;
     char *name = real + length + 1;
     name[strcspn(name, "/")] = '\0';
-    return store_owns_name(name);
+    return folder_owns_name(name);
 }
 
 bool secrets_cover_path(const struct secrets *secrets, const char *path) {
     struct stat file;
     if (stat(path, &file) != 0) return false;
     return is_own_file(secrets->settings, &file) || is_stored_data(secrets->settings->data, path);
+}
+
+static bool withholds_path(const void *secrets, const char *path) {
+    return secrets_cover_path(secrets, path);
+}
+
+struct pack_filter secrets_pack_filter(const struct secrets *secrets) {
+    return (struct pack_filter){withholds_path, withholds_bytes, secrets};
 }

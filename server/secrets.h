@@ -2,10 +2,10 @@
 #ifndef SERVER_SECRETS_H
 #define SERVER_SECRETS_H
 
-#include "server/fleet/redis_url.h"
-#include "server/keyring.h"
+#include "server/common/keyring.h"
 #include "server/outbound/webhook_message.h"
 #include "server/settings.h"
+#include "server/store/redis_url.h"
 
 enum { SECRETS_MAX = 8, SECRET_TEXT_BYTES = 256 }; // Of each kind.
 
@@ -25,12 +25,11 @@ bool secrets_read(struct secrets *secrets, const struct settings *settings, voll
 // Whether this is one of the admin secrets. The time that it takes tells nothing of them.
 bool secrets_admit_admin(const struct secrets *secrets, const char *token);
 
-// Whether a file with these bytes holds a secret. One that is short enough to turn up by chance
-// counts only if it is the whole of the file.
-bool secrets_appear_in(const struct secrets *secrets, const uint8_t *bytes, size_t size);
-
 // Whether this is one of the server's own, by whatever name or link: a file of secrets, its config,
 // its log, its program, a game's module, or its data folder or something that it keeps there.
 bool secrets_cover_path(const struct secrets *secrets, const char *path);
+
+// It keeps those files out of a pack, and any other that holds a copy of a secret.
+struct pack_filter secrets_pack_filter(const struct secrets *secrets);
 
 #endif

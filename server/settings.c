@@ -2,9 +2,9 @@
 #include "server/settings.h"
 
 #include "proto/match/match.h"
-#include "server/fleet/advertise.h"
-#include "server/fleet/redis_url.h"
+#include "server/advertise.h"
 #include "server/outbound/fetch.h"
+#include "server/store/redis_url.h"
 
 // What one core holds of the default pack, with its matches at every stage: docs/performance.md.
 enum { DEFAULT_MAX_MATCHES = 150, DAY_S = 86400 };
@@ -54,7 +54,7 @@ static int check_fleet(const struct settings *settings, const char *program) {
 
 static int check_together(struct settings *settings, const char *program) {
     volley_error error;
-    if (settings->hash_logs && !settings->data)
+    if (settings->hash_logs && (settings->no_data || (!settings->data && settings->port == 0)))
         return options_usage_error(program, "--hash-logs needs --data");
     if (settings->watch && settings->packs.count == 0)
         return options_usage_error(program, "--watch needs --pack DIR");
@@ -85,8 +85,9 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
          .given = &settings->seeded},
         {"watch", NULL, "Reload a pack's folder into running matches when it changes",
          .flag = &settings->watch},
-        {"data", "DIR", "Keep replays, results and desync bundles here, and resume its matches",
+        {"data", "DIR", "Keep matches, results and replays here, not in ~/.local/state/volley/PORT",
          .text = &settings->data},
+        {"no-data", NULL, "Keep nothing once the server has stopped", .flag = &settings->no_data},
         {"data-limit-mb", "N", "Delete the oldest finished replays and bundles beyond this",
          .integer = &settings->data_limit_mb, .min = 1, .max = 1e9},
         {"hash-logs", NULL, "Write a hash log beside each replay", .flag = &settings->hash_logs},
@@ -141,4 +142,21 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
     int status = options_parse(&settings->parsed, argc, argv);
     settings->parsed.table = NULL;
     return status == OPTIONS_PARSED ? check_together(settings, program) : status;
+}
+
+struct match_policy settings_match_policy(const struct settings *settings) {
+    struct match_options chosen = MATCH_DEFAULTS;
+    chosen.min_players = (uint32_t)settings->min_players;
+    chosen.deadline_ticks = (uint32_t)settings->deadline_ticks;
+    chosen.grace_ms = (uint32_t)settings->grace_s * 1000;
+    chosen.pause_limit_ms = (uint32_t)settings->max_pause_s * 1000;
+    chosen.waiting_limit_ms = (uint32_t)settings->max_wait_s * 1000;
+    chosen.max_spectators = (uint32_t)settings->max_spectators;
+    return (struct match_policy){.options = chosen,
+                                 .max_matches = (uint32_t)settings->max_matches,
+                                 .busy_percent = (uint32_t)settings->busy_percent,
+                                 .has_seed = settings->seeded,
+                                 .logs_hashes = settings->hash_logs,
+                                 .seed = settings->seed,
+                                 .drain_ends_waiting = settings->drain_s > 0};
 }

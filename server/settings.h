@@ -4,6 +4,7 @@
 
 #include "host/options/options.h"
 #include "server/http/web_options.h"
+#include "server/matches/table.h"
 
 enum { REPEATS_MAX = 64 };
 
@@ -25,13 +26,15 @@ struct settings {
     int64_t min_players, deadline_ticks, grace_s, max_pause_s, max_wait_s;
     int64_t max_spectators, max_matches, drain_s, data_limit_mb, busy_percent;
     uint64_t seed;
-    bool seeded, hash_logs, watch, health_check;
+    bool seeded, no_data, hash_logs, watch, health_check;
 
     options parsed; // Holds the strings that came from the file.
 };
 
 // As `options_parse`.
 int settings_parse(struct settings *settings, int argc, char **argv);
+
+struct match_policy settings_match_policy(const struct settings *settings);
 
 static inline bool settings_join_fleet(const struct settings *settings) {
     return settings->fleet || settings->fleet_file;

@@ -88,6 +88,7 @@ static struct isolate_result await_child(const struct isolate_job *job, pid_t ch
     if (result.returned) return result;
 
     output->size = 0;
+    result.was_killed = !stopped && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
     if (result.hung)
         snprintf(result.failure, sizeof result.failure, "hung (no progress in %u s)",
                  job->timeout_s);

@@ -24,6 +24,7 @@ struct isolate_job {
 struct isolate_result {
     bool returned; // If not, there is no output.
     bool hung;
+    bool was_killed;  // By someone else, such as the kernel when memory is short.
     bool not_started; // The system had no process to give, which says nothing of the job.
     uint64_t mark;    // The last one that the job gave.
     char failure[96]; // Unless it returned: "crashed (Segmentation fault)".

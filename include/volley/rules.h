@@ -150,9 +150,10 @@ typedef struct volley_result {
     uint64_t team_score, score[VOLLEY_SEATS];
 } volley_result;
 
-enum { VOLLEY_STATS_MAX = 64, VOLLEY_STAT_NAME_MAX = 32, VOLLEY_TEAM = -1 };
+enum { VOLLEY_STATS_MAX = 1024, VOLLEY_STAT_NAME_MAX = 128, VOLLEY_TEAM = -1 };
 
-// Adds a finite number to a match's result, for one seat or for VOLLEY_TEAM.
+// Adds a finite number to a match's result, for one seat or for VOLLEY_TEAM. The server logs a
+// warning for one that is not finite, or is past these limits.
 typedef void volley_stat(void *result, const char *name, int seat, double value);
 
 // ---- Naming the fields of a state ----

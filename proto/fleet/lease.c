@@ -3,8 +3,7 @@
 
 void lease_take_renewal(struct lease *lease, uint64_t sent_us, uint64_t now_us, bool was_known) {
     if (!was_known || !lease_is_held(lease, now_us)) lease->unbroken_since_us = now_us;
-    if (!was_known && lease->ever_held) lease->doubts_until_us = now_us + LEASE_US;
-    lease->held = lease->ever_held = true;
+    lease->held = true;
     lease->renewed_us = sent_us;
 }
 
@@ -23,8 +22,4 @@ uint64_t lease_unbroken_us(const struct lease *lease, uint64_t now_us) {
 
 bool lease_trusts_lapses(const struct lease *lease, uint64_t now_us) {
     return lease_unbroken_us(lease, now_us) >= LEASE_US;
-}
-
-bool lease_trusts_absence(const struct lease *lease, uint64_t now_us) {
-    return lease_is_held(lease, now_us) && now_us >= lease->doubts_until_us;
 }

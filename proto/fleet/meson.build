@@ -1,1 +1,1 @@
-fleet_sources = files('lease.c', 'ownership.c', 'route.c')
+fleet_sources = files('lease.c', 'lifecycle.c', 'route.c')

@@ -47,14 +47,29 @@ static bool is_held_by_token(const struct match_seat_status *seat, const struct 
 
 // The seat that this client holds, or VOLLEY_ANY_SEAT. A ticket opens only the seat that is asked
 // for.
-static int find_held_seat(const struct applicant *applicant) {
-    for (int index = 0; applicant->match && index < VOLLEY_SEATS; index++) {
-        const struct match_seat_status *seat = &applicant->match->seats[index];
-        if (applicant->seat != index && applicant->seat != VOLLEY_ANY_SEAT) continue;
-        if (!seat->held || !same_ticket(seat->ticket, applicant->hello->ticket)) continue;
-        if (!applicant->claims || is_held_by_token(seat, applicant->claims)) return index;
+static int find_held_seat(const struct match_seat_status *seats, const struct hello *hello,
+                          const struct claims *claims) {
+    const int wanted = claims ? claims->seat : hello->seat;
+    for (int index = 0; index < VOLLEY_SEATS; index++) {
+        const struct match_seat_status *seat = &seats[index];
+        if (wanted != index && wanted != VOLLEY_ANY_SEAT) continue;
+        if (!seat->held || !same_ticket(seat->ticket, hello->ticket)) continue;
+        if (!claims || is_held_by_token(seat, claims)) return index;
     }
     return VOLLEY_ANY_SEAT;
+}
+
+bool admission_holds_seat(const struct match_seat_status seats[VOLLEY_SEATS],
+                          const struct hello *hello, const struct claims *claims) {
+    return find_held_seat(seats, hello, claims) >= 0;
+}
+
+bool admission_accepts_token(const struct hello *hello, const struct claims *claims,
+                             enum refusal *refusal) {
+    *refusal = hello->token[0] ? REFUSAL_TOKEN_INVALID : REFUSAL_TOKEN_MISSING;
+    if (!claims) return false;
+    *refusal = REFUSAL_TOKEN_MATCH;
+    return strcmp(claims->match, hello->match) == 0;
 }
 
 // A token admits one ticket to one match. Within that match it outlasts its time of expiry.
@@ -80,6 +95,10 @@ static bool check_token(const struct applicant *applicant, enum refusal *refusal
 static struct admission decide_without_match(const struct applicant *applicant) {
     const struct admission_request *request = applicant->request;
     if (applicant->seat == VOLLEY_SPECTATOR) return refuse(REFUSAL_NO_MATCH_YET);
+    if (applicant->claims && request->is_set_up_name)
+        return refuse_with(REFUSAL_OVER, "the match that was set up under this name is over");
+    if (request->is_faulty_name)
+        return refuse_with(REFUSAL_SETUP, "a match of this name has just crashed its game");
     if (!request->can_create) return refuse(request->why_not_create);
     return (struct admission){.verdict = ADMIT_CREATE};
 }
@@ -114,20 +133,14 @@ static struct admission decide_on_player(const struct applicant *applicant) {
 struct admission admission_decide(const struct admission_request *request) {
     const struct hello *hello = request->hello;
     struct applicant applicant = {request, hello, NULL, request->match, hello->seat};
+    enum refusal refusal;
     if (request->needs_token) {
-        if (!request->claims)
-            return refuse(hello->token[0] ? REFUSAL_TOKEN_INVALID : REFUSAL_TOKEN_MISSING);
-        if (strcmp(request->claims->match, hello->match) != 0) return refuse(REFUSAL_TOKEN_MATCH);
+        if (!admission_accepts_token(hello, request->claims, &refusal)) return refuse(refusal);
         applicant.claims = request->claims;
         applicant.seat = request->claims->seat;
     }
-    if (request->owner)
-        return (struct admission){
-            .verdict = ADMIT_REDIRECT, .refusal = REFUSAL_MOVED, .text = request->owner};
-    if (request->resuming) return refuse(REFUSAL_RESUMING);
 
-    // A client whose last match never began may wait in another of the name: a restart loses a
-    // lobby.
+    // A client whose last match never began may wait in another of the name.
     bool was_in_match = hello->rejoin || request->instance_began;
     if (was_in_match && !applicant.match)
         return refuse_with(REFUSAL_NO_MATCH, "there is no such match any more: the match is over");
@@ -136,15 +149,19 @@ struct admission admission_decide(const struct admission_request *request) {
         return refuse(REFUSAL_OVER);
     if (applicant.match && applicant.match->phase == MATCH_FINISHED) applicant.match = NULL;
 
-    int held_seat = find_held_seat(&applicant);
+    const int held_seat = applicant.match
+                              ? find_held_seat(applicant.match->seats, hello, applicant.claims)
+                              : VOLLEY_ANY_SEAT;
     if (held_seat >= 0) return admit(&applicant, held_seat, true);
     if (applicant.match && applicant.match->phase == MATCH_OVER) {
         if (was_in_match && applicant.seat != VOLLEY_SPECTATOR) return refuse(REFUSAL_OVER);
         if (!was_in_match) applicant.match = NULL;
     }
 
-    enum refusal refusal;
     if (applicant.claims && !check_token(&applicant, &refusal)) return refuse(refusal);
+    const uint64_t instance = applicant.claims ? applicant.claims->instance : 0;
+    if (instance != 0 && (!applicant.match || applicant.match->instance != instance))
+        return refuse_with(REFUSAL_OVER, "the match that the token is for is over");
     if (!applicant.match) return decide_without_match(&applicant);
     if (applicant.seat == VOLLEY_SPECTATOR) return decide_on_spectator(&applicant);
     return decide_on_player(&applicant);

@@ -3,20 +3,21 @@
 // The first case that fits decides:
 //
 //     the server has a key, and the token is missing, false or for another match   refuse
-//     the match is on another server                                               redirect
-//     the match is still being resumed                                             not yet
 //     the client was in an instance that has begun, and is not the one here        refuse
 //     the client holds a seat, by its ticket and with a key by its token too       that seat
 //     the client has played in this match, which is over, and holds no seat        refuse
 //     the token has expired, or is used up                                         refuse
+//     the token names an instance, and that is not the one here                    refuse
 //     there is no match, and the client is a spectator                             not yet
+//     there is no match, and its name is a backend's or has just crashed a server  refuse
 //     there is no match                                                            create
 //     the client is a spectator                                                    spectate
 //     the seat is held, and a new token names the same player                      that seat
 //     the seat is held, or both are                                                refuse
 //     otherwise                                                                    a free seat
 //
-// To a client that has no part in it, a match that is over is no match.
+// To a client that has no part in it, a match that is over is no match. proto/fleet/route.h
+// has decided before this that the match is on no other server.
 #ifndef PROTO_MATCH_ADMISSION_H
 #define PROTO_MATCH_ADMISSION_H
 
@@ -41,13 +42,13 @@ struct admission_request {
 
     // The match of the hello's name and instance; else the newest of its name; else NULL.
     const struct match_status *match;
-    const char *owner; // With no match here: the address of the server that has it, or NULL.
-    bool resuming;     // With no match here: there will be one, once it is recovered.
 
     // The server remembers that the hello's instance began, which its client may have slept
     // through.
     bool instance_began;
 
+    bool is_set_up_name; // A backend has set up a match of this name lately.
+    bool is_faulty_name; // Creating a match of this name has just crashed a server.
     bool can_create;
     enum refusal why_not_create;
     bool can_spectate; // The server as a whole has room for another spectator.
@@ -57,7 +58,6 @@ enum admission_verdict {
     ADMIT_SEAT,
     ADMIT_SPECTATOR,
     ADMIT_CREATE, // Then ask again, with the new match.
-    ADMIT_REDIRECT,
     ADMIT_REFUSE
 };
 
@@ -70,11 +70,17 @@ struct admission {
     bool same_player; // The seat's holder has come back, so the game sees no join.
     const char *player, *data;
 
-    // With ADMIT_REDIRECT and ADMIT_REFUSE: the arguments for `refusal_write`.
+    // With ADMIT_REFUSE: the arguments for `refusal_write`.
     enum refusal refusal;
     const char *text;
 };
 
 struct admission admission_decide(const struct admission_request *request);
+
+// Two of its cases, which need nothing that a server must look up. `claims` is as in a request.
+bool admission_accepts_token(const struct hello *hello, const struct claims *claims,
+                             enum refusal *refusal);
+bool admission_holds_seat(const struct match_seat_status seats[VOLLEY_SEATS],
+                          const struct hello *hello, const struct claims *claims);
 
 #endif

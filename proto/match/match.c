@@ -80,6 +80,10 @@ void match_end(struct match *match, const char *why, uint64_t now_us) {
     finish(match, VOLLEY_ABANDONED, why, now_us);
 }
 
+void match_tell_end(struct match *match) {
+    match->options.withholds_end = false;
+}
+
 void match_notice(struct match *match, const char *text) {
     if (!match->notice && !text[0]) return;
     if (!match->notice) match->notice = malloc(NOTICE_BYTES);

@@ -26,6 +26,10 @@ struct match_options {
     uint32_t
         pause_limit_ms; // All of a match's pauses together. Then it goes on, and takes no more.
     uint32_t waiting_limit_ms; // From its first player until it begins. Then it ends.
+
+    // Clients are not told of the end until `match_tell_end`. They leave once they have been told,
+    // so a host that lost the result after that could never get it again.
+    bool withholds_end;
 };
 
 #define MATCH_DEFAULTS                                                               \
@@ -166,6 +170,9 @@ void match_notice(struct match *match, const char *text);
 
 // Ends it as abandoned. `why` is the detail of the report.
 void match_end(struct match *match, const char *why, uint64_t now_us);
+
+// See `withholds_end`.
+void match_tell_end(struct match *match);
 
 // The state at the match's tick.
 bool match_save(struct match *match, struct snapshot *snapshot);

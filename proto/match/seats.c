@@ -19,7 +19,10 @@ void seat_join(struct match *match, int seat) {
                         .tick = match->timeline.tick + (needs_lead ? JOIN_LEAD_TICKS : 1),
                         .seat = (uint32_t)seat};
     memcpy(join.player, holder->player, sizeof join.player);
-    memcpy(join.data, holder->data, sizeof join.data);
+
+    // A join goes to every client and into the replay, so it has data only for a game that reads
+    // it.
+    if (match->game_takes_joins) memcpy(join.data, holder->data, sizeof join.data);
     volley_error error;
     if (!joins_add(joins, &join, &error)) match_warn(match, seat, holder->player, error.message);
     match->seats[seat].join_tick = join.tick;
@@ -38,8 +41,8 @@ void match_restore_seat(struct match *match, int seat, const struct match_seat_s
 
     // The holder's join may have been lost with the last ticks.
     const struct join *last = joins_latest(&match->timeline.joins, seat, TICK_MAX);
-    bool has_joined =
-        last && strcmp(last->player, status->player) == 0 && strcmp(last->data, status->data) == 0;
+    bool has_joined = last && strcmp(last->player, status->player) == 0 &&
+                      (!match->game_takes_joins || strcmp(last->data, status->data) == 0);
     if (!has_joined && match->status.phase == MATCH_RUNNING) seat_join(match, seat);
 }
 

@@ -231,7 +231,7 @@ static void send_messages(struct match_peer *peer, uint64_t now_us) {
         peer_send(peer, &message);
         peer->told_notice = true;
     }
-    if (match->status.phase == MATCH_OVER && !peer->told_end) {
+    if (match->status.phase == MATCH_OVER && !peer->told_end && !match->options.withholds_end) {
         message = (struct message){
             .type = MESSAGE_END,
             .end = {match->timeline.tick, match->hash_chain, match->status.result}};

@@ -89,7 +89,9 @@ bool pack_load(struct pack *pack, const volley_rules *rules, volley_error *error
     if (pack->rules) return true;
     float_mode mode;
     float_mode_enter(&mode);
+    pack_mark_game_call(pack);
     pack->content = rules->load ? rules->load(&pack->files, error) : NULL;
+    pack_mark_game_call(pack);
     float_mode_leave(&mode);
     if (pack->content || !rules->load) {
         pack->rules = rules;

@@ -5,6 +5,8 @@
 #include "proto/wire/buffer.h"
 #include "proto/wire/limits.h"
 
+#include <stdatomic.h>
+
 // Read-only once it is loaded.
 struct pack {
     volley_pack files;   // Points into this pack's own memory.
@@ -13,6 +15,10 @@ struct pack {
 
     const volley_rules *rules; // Set by `pack_load`.
     void *content;
+
+    // Optional, for a watchdog: this is odd while the game's code runs for this pack. Packs that
+    // share a counter must be played on one thread.
+    _Atomic uint32_t *game_calls;
 
     _Atomic uint32_t references;
     char (*names)[VOLLEY_PACK_NAME_MAX + 1];
@@ -24,6 +30,13 @@ struct pack *pack_from_bytes(const uint8_t *bytes, size_t size, volley_error *er
 
 // Has the rules check and compile it, unless they already have. A revision needs no loading.
 bool pack_load(struct pack *pack, const volley_rules *rules, volley_error *error);
+
+// Call it just before each call into the game, and again just after.
+static inline void pack_mark_game_call(const struct pack *pack) {
+    if (!pack->game_calls) return;
+    const uint32_t calls = atomic_load_explicit(pack->game_calls, memory_order_relaxed);
+    atomic_store_explicit(pack->game_calls, calls + 1, memory_order_relaxed);
+}
 
 struct pack *pack_retain(struct pack *pack);
 void pack_release(struct pack *pack); // NULL is fine.

@@ -8,6 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+// ---- Calling the game ----
+
+static void mark_game_call(const struct timeline *timeline) {
+    pack_mark_game_call(timeline->packs[0]);
+}
+
+// These two are for calls that compute, and so need the default rounding too.
+static void enter_game(const struct timeline *timeline, float_mode *mode) {
+    float_mode_enter(mode);
+    mark_game_call(timeline);
+}
+
+static void leave_game(const struct timeline *timeline, float_mode *mode) {
+    mark_game_call(timeline);
+    float_mode_leave(mode);
+}
+
 // ---- Opening ----
 
 bool timeline_add_revision(struct timeline *timeline, struct pack *pack, volley_error *error) {
@@ -39,9 +56,9 @@ bool timeline_open_with(struct timeline *timeline, const volley_rules *rules, st
     if (!pack_load(pack, rules, error)) return false;
     if (!timeline_add_revision(timeline, pack, error)) return false;
     float_mode mode;
-    float_mode_enter(&mode);
+    enter_game(timeline, &mode);
     bool created = create_game(timeline, pack->content, error);
-    float_mode_leave(&mode);
+    leave_game(timeline, &mode);
     if (!created) timeline_close(timeline);
     return created;
 }
@@ -66,7 +83,11 @@ bool timeline_open_like(struct timeline *timeline, const struct timeline *model,
 }
 
 void timeline_close(struct timeline *timeline) {
-    if (timeline->game) timeline->rules->destroy(timeline->game);
+    if (timeline->game) {
+        mark_game_call(timeline);
+        timeline->rules->destroy(timeline->game);
+        mark_game_call(timeline);
+    }
     for (uint32_t i = 0; i < timeline->pack_count; i++) pack_release(timeline->packs[i]);
     free(timeline->packs);
     joins_free(&timeline->joins);
@@ -80,10 +101,10 @@ static bool reload(struct timeline *timeline, bool restoring, volley_error *erro
     if (timeline->revision + 1 >= timeline->pack_count)
         return volley_fail(error, "a reload names a pack that is missing");
     float_mode mode;
-    float_mode_enter(&mode);
+    enter_game(timeline, &mode);
     bool loaded = timeline->rules->reload(
         timeline->game, &timeline->packs[timeline->revision + 1]->files, restoring, error);
-    float_mode_leave(&mode);
+    leave_game(timeline, &mode);
     timeline->revision += loaded;
     if (timeline->revisions_seen < timeline->revision)
         timeline->revisions_seen = timeline->revision;
@@ -105,9 +126,9 @@ static void seat_players(struct timeline *timeline) {
         const volley_rules *rules = timeline->rules;
         const volley_player player = {join->player, json_object_text(join->data)};
         float_mode mode;
-        float_mode_enter(&mode);
+        enter_game(timeline, &mode);
         if (rules->join) rules->join(timeline->game, (int)join->seat, &player);
-        float_mode_leave(&mode);
+        leave_game(timeline, &mode);
     }
 }
 
@@ -127,9 +148,9 @@ bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs 
             memcpy(step.input[seat], inputs->input[seat], VOLLEY_INPUT_MAX);
     }
     float_mode mode;
-    float_mode_enter(&mode);
+    enter_game(timeline, &mode);
     bool stepped = timeline->rules->step(timeline->game, &step);
-    float_mode_leave(&mode);
+    leave_game(timeline, &mode);
     const struct volley_sandbox *sandbox = timeline->rules->sandbox;
     if (sandbox)
         sandbox->take_output(timeline->game, listener ? listener->print : NULL, step.listener);
@@ -144,15 +165,22 @@ bool timeline_step(struct timeline *timeline, const struct tick_inputs *inputs,
 
 // ---- States ----
 
+static size_t save_game(const struct timeline *timeline, const struct buffer *state) {
+    mark_game_call(timeline);
+    const size_t size = timeline->rules->save(timeline->game, state->bytes, state->capacity);
+    mark_game_call(timeline);
+    return size;
+}
+
 bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot,
                             volley_error *error) {
     struct buffer *state = &snapshot->state;
-    size_t size = timeline->rules->save(timeline->game, state->bytes, state->capacity);
+    size_t size = save_game(timeline, state);
     if (size > STATE_BYTES_MAX)
         return volley_fail(error, "the state is larger than %d bytes", STATE_BYTES_MAX);
     if (size > state->capacity) {
         if (!buffer_reserve(state, size + size / 4)) return volley_fail(error, "out of memory");
-        timeline->rules->save(timeline->game, state->bytes, state->capacity);
+        save_game(timeline, state);
     }
     state->size = size;
     snapshot->tick = timeline->tick;
@@ -203,7 +231,10 @@ bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot
     assert(timeline->game && timeline->revision <= timeline->revisions_seen);
     while (timeline->revisions_seen < snapshot->revision)
         if (!reload(timeline, true, error)) return false;
-    if (!restore_game(timeline, snapshot, error)) return false;
+    mark_game_call(timeline);
+    const bool is_restored = restore_game(timeline, snapshot, error);
+    mark_game_call(timeline);
+    if (!is_restored) return false;
     timeline->tick = snapshot->tick;
     timeline->revision = snapshot->revision;
     return true;
@@ -223,7 +254,9 @@ uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count)
 bool timeline_check_result(const struct timeline *timeline, volley_result *result,
                            volley_error *error) {
     *result = (volley_result){0};
+    mark_game_call(timeline);
     if (timeline->rules->result) *result = timeline->rules->result(timeline->game);
+    mark_game_call(timeline);
     unsigned outcome = (unsigned)result->outcome;
     const struct volley_sandbox *sandbox = timeline->rules->sandbox;
     if (outcome == VOLLEY_ABANDONED && sandbox && error)
@@ -232,6 +265,13 @@ bool timeline_check_result(const struct timeline *timeline, volley_result *resul
     result->outcome = VOLLEY_ABANDONED;
     return volley_fail(error, "the game's result has the outcome %d, which is no volley_outcome",
                        (int)outcome);
+}
+
+void timeline_stats(const struct timeline *timeline, volley_stat *add, void *context) {
+    float_mode mode;
+    enter_game(timeline, &mode);
+    if (timeline->rules->stats) timeline->rules->stats(timeline->game, add, context);
+    leave_game(timeline, &mode);
 }
 
 volley_result timeline_result(const struct timeline *timeline) {

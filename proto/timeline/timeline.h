@@ -84,5 +84,6 @@ uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count)
 bool timeline_check_result(const struct timeline *timeline, volley_result *result,
                            volley_error *error);
 volley_result timeline_result(const struct timeline *timeline);
+void timeline_stats(const struct timeline *timeline, volley_stat *add, void *context);
 
 #endif

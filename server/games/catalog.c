@@ -1,7 +1,7 @@
 // The games that the server plays, and the packs that it has for each.
 #include "server/games/catalog.h"
 
-#include "host/records/pack_file.h"
+#include "server/games/watchdog.h"
 
 #include <assert.h>
 #include <stdarg.h>
@@ -76,24 +76,10 @@ void catalog_explain_mismatch(const struct catalog *catalog, const struct hello 
 
 // ---- Packs ----
 
-static bool withholds_path(const void *secrets, const char *path) {
-    return secrets_cover_path(secrets, path);
-}
-
-static bool withholds_bytes(const void *secrets, const uint8_t *bytes, size_t size) {
-    return secrets_appear_in(secrets, bytes, size);
-}
-
-struct pack *catalog_read_pack(const struct catalog *catalog, const volley_rules *rules,
-                               const char *name, volley_error *error) {
-    const struct pack_filter filter = {withholds_path, withholds_bytes, catalog->secrets};
-    return pack_read_filtered(rules, name, &filter, error);
-}
-
 static struct pack *load_pack(const struct catalog *catalog, const volley_rules *rules,
                               const char *name, volley_error *error) {
     volley_error why = {"the game gives no reason"};
-    struct pack *pack = catalog_read_pack(catalog, rules, name, error);
+    struct pack *pack = pack_read_filtered(rules, name, &catalog->filter, error);
     if (!pack || pack_load(pack, rules, &why)) return pack;
     volley_fail(error, "the pack '%s' does not load:\n%s", pack->files.name, why.message);
     pack_release(pack);
@@ -112,8 +98,9 @@ static bool add_pack(struct served_game *game, struct pack *pack, const char *gi
         return volley_fail(error, "--pack %s: another pack is named '%s' too", given_as,
                            namesake->pack->files.name);
     }
-    assert(game->pack_count < REPEATS_MAX);
+    assert(game->pack_count < GAME_PACKS_MAX);
     const char *folder = pack_find_built_in(game->rules, given_as) ? NULL : given_as;
+    pack->game_calls = &watchdog_game_calls;
     game->default_pack = &game->packs[game->pack_count++];
     *game->default_pack = (struct served_pack){pack, folder, .taken_hash = pack->hash};
     return true;
@@ -141,7 +128,7 @@ static bool add_built_in_packs(const struct catalog *catalog, struct served_game
                                volley_error *error) {
     const volley_pack *const *built_in = game->rules->packs;
     size_t count = 0;
-    while (built_in && built_in[count] && count < REPEATS_MAX) count++;
+    while (built_in && built_in[count] && count < GAME_PACKS_MAX) count++;
     for (size_t i = 0; i < count || i == 0; i++) {
         const char *name = count > 0 ? built_in[i]->name : NULL;
         volley_error why;
@@ -164,27 +151,26 @@ static void add_game(struct catalog *catalog, const volley_rules *rules) {
     game->build = module_build(rules);
 }
 
-static bool open_games(struct catalog *catalog, const volley_rules *linked_rules,
-                       const struct repeated *paths, volley_error *error) {
-    catalog->games = calloc(paths->count + 1, sizeof *catalog->games);
+static bool open_games(struct catalog *catalog, const struct catalog_options *options,
+                       volley_error *error) {
+    catalog->games = calloc(options->game_count + 1, sizeof *catalog->games);
     if (!catalog->games) return volley_fail(error, "out of memory");
-    for (size_t i = 0; i < paths->count; i++) {
-        if (!module_list_add(&catalog->modules, paths->items[i], error)) return false;
+    for (size_t i = 0; i < options->game_count; i++) {
+        if (!module_list_add(&catalog->modules, options->games[i], error)) return false;
         add_game(catalog, catalog->modules.items[i].rules);
     }
-    if (paths->count > 0) return true;
-    if (!rules_check(linked_rules, error)) return false;
-    add_game(catalog, linked_rules);
+    if (options->game_count > 0) return true;
+    if (!rules_check(options->linked_rules, error)) return false;
+    add_game(catalog, options->linked_rules);
     return true;
 }
 
-bool catalog_open(struct catalog *catalog, const volley_rules *linked_rules,
-                  const struct settings *settings, const struct secrets *secrets,
+bool catalog_open(struct catalog *catalog, const struct catalog_options *options,
                   volley_error *error) {
-    catalog->secrets = secrets;
-    if (!open_games(catalog, linked_rules, &settings->games, error)) return false;
-    for (size_t i = 0; i < settings->packs.count; i++)
-        if (!offer_pack(catalog, settings->packs.items[i], error)) return false;
+    catalog->filter = options->filter;
+    if (!open_games(catalog, options, error)) return false;
+    for (size_t i = 0; i < options->pack_count; i++)
+        if (!offer_pack(catalog, options->packs[i], error)) return false;
 
     bool any_folder = false;
     for (size_t i = 0; i < catalog->game_count; i++) {
@@ -192,9 +178,8 @@ bool catalog_open(struct catalog *catalog, const volley_rules *linked_rules,
         if (game->pack_count == 0 && !add_built_in_packs(catalog, game, error)) return false;
         for (size_t k = 0; k < game->pack_count; k++) any_folder |= game->packs[k].folder != NULL;
     }
-    if (!settings->watch || any_folder) return true;
-    return volley_fail(error, "--watch: '%s' is built in; give a pack's folder",
-                       settings->packs.items[0]);
+    if (!options->needs_folder || any_folder) return true;
+    return volley_fail(error, "--watch: '%s' is built in; give a pack's folder", options->packs[0]);
 }
 
 void catalog_close(struct catalog *catalog) {

@@ -6,9 +6,10 @@
 #define SERVER_GAMES_CATALOG_H
 
 #include "host/modules/module.h"
-#include "proto/timeline/timeline.h"
+#include "host/records/pack_file.h"
 #include "proto/wire/hello.h"
-#include "server/secrets.h"
+
+enum { GAME_PACKS_MAX = 64 };
 
 struct served_pack {
     struct pack *pack;  // Loaded. With --watch, a newer one takes its place.
@@ -24,27 +25,30 @@ struct served_pack {
 struct served_game {
     const volley_rules *rules;
     struct build build;
-    struct served_pack packs[REPEATS_MAX], *default_pack;
+    struct served_pack packs[GAME_PACKS_MAX], *default_pack;
     size_t pack_count;
 };
 
 // Once open, games and packs stay where they are.
 struct catalog {
-    const struct secrets *secrets;
+    struct pack_filter filter;
     struct module_list modules;
     struct served_game *games;
     size_t game_count;
 };
 
+struct catalog_options {
+    const volley_rules *linked_rules;
+    const char *const *games, *const *packs;
+    size_t game_count, pack_count;
+    bool needs_folder;         // Fail if every pack is built in.
+    struct pack_filter filter; // It keeps the server's own files and secrets out of packs.
+};
+
 // Close it on failure too.
-bool catalog_open(struct catalog *catalog, const volley_rules *linked_rules,
-                  const struct settings *settings, const struct secrets *secrets,
+bool catalog_open(struct catalog *catalog, const struct catalog_options *options,
                   volley_error *error);
 void catalog_close(struct catalog *catalog);
-
-// Reads a pack as the server would send it: without the server's own files and secrets.
-struct pack *catalog_read_pack(const struct catalog *catalog, const volley_rules *rules,
-                               const char *name, volley_error *error);
 
 // Each returns NULL if there is none.
 struct served_game *catalog_find_game(const struct catalog *catalog, const char *name,

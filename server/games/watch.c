@@ -5,8 +5,7 @@
 #include "server/games/watch.h"
 
 #include "proto/timeline/hash_chain.h"
-#include "server/log.h"
-#include "server/server.h"
+#include "server/common/log.h"
 
 #include <string.h>
 
@@ -41,43 +40,68 @@ static void log_change(const struct served_game *game, const volley_pack *before
                     after->name);
 }
 
-// `pack` is NULL if the folder cannot be read, and then `error` says why.
-static void take(struct server *server, const struct served_game *game, struct served_pack *served,
-                 struct pack *pack, volley_error *error) {
-    bool is_same = pack && pack->hash == served->pack->hash;
-    bool is_new = pack && !is_same && pack_load(pack, game->rules, error);
+// ---- A look ----
+
+struct reading {
+    const struct served_game *game;
+    struct served_pack *served;
+    struct pack *pack; // NULL if the folder cannot be read, and then `error` says why.
+    volley_error error;
+};
+
+static void take(const struct pack_watch *watch, struct reading *reading) {
+    struct served_pack *served = reading->served;
+    struct pack *pack = reading->pack;
+    const bool is_same = pack && pack->hash == served->pack->hash;
+    const bool is_new = pack && !is_same && pack_load(pack, reading->game->rules, &reading->error);
     if (is_same || is_new)
-        log_change(game, &served->pack->files, &pack->files);
+        log_change(reading->game, &served->pack->files, &pack->files);
     else
-        log_message("pack_error", "%s", error->message);
+        log_message("pack_error", "%s", reading->error.message);
     if (is_new) {
+        pack->game_calls = served->pack->game_calls;
         pack_release(served->pack);
         served->pack = pack_retain(pack);
     }
-    for (struct room *room = server->rooms.first; room; room = room->next) {
-        if (room->pack != served) continue;
-        match_notice(room->match, is_same || is_new ? "" : error->message);
-        if (is_new) match_reload(room->match, pack);
-    }
+    watch->changed(watch->context, served, is_new, is_same || is_new ? "" : reading->error.message);
 }
 
-static void look_at(struct server *server, const struct served_game *game,
-                    struct served_pack *served) {
-    volley_error error = {""};
-    struct pack *pack = catalog_read_pack(&server->catalog, game->rules, served->folder, &error);
-    uint64_t hash = pack ? pack->hash : hash_bytes(error.message, strlen(error.message));
-    if (hash == served->seen_hash && hash != served->taken_hash) {
-        served->taken_hash = hash;
-        take(server, game, served, pack, &error);
-    }
-    served->seen_hash = hash;
-    pack_release(pack);
+// On the queue's thread.
+static void read_folders(struct work *work) {
+    struct pack_watch *watch = (struct pack_watch *)work;
+    const struct catalog *catalog = watch->catalog;
+    for (struct served_game *game = catalog->games; game < catalog->games + catalog->game_count;
+         game++)
+        for (size_t i = 0; i < game->pack_count; i++) {
+            struct reading reading = {game, &game->packs[i]};
+            if (!reading.served->folder) continue;
+            reading.pack = pack_read_filtered(game->rules, reading.served->folder, &catalog->filter,
+                                              &reading.error);
+            if (!buffer_append(&watch->readings, &reading, sizeof reading))
+                pack_release(reading.pack);
+        }
 }
 
-void watch_look(struct server *server) {
-    for (size_t i = 0; i < server->catalog.game_count; i++) {
-        struct served_game *game = &server->catalog.games[i];
-        for (size_t k = 0; k < game->pack_count; k++)
-            if (game->packs[k].folder) look_at(server, game, &game->packs[k]);
+static void compare_readings(struct work *work) {
+    struct pack_watch *watch = (struct pack_watch *)work;
+    for (size_t at = 0; at < watch->readings.size; at += sizeof(struct reading)) {
+        struct reading *reading = (struct reading *)(watch->readings.bytes + at);
+        const char *message = reading->error.message;
+        const uint64_t hash =
+            reading->pack ? reading->pack->hash : hash_bytes(message, strlen(message));
+        if (hash == reading->served->seen_hash && hash != reading->served->taken_hash) {
+            reading->served->taken_hash = hash;
+            take(watch, reading);
+        }
+        reading->served->seen_hash = hash;
+        pack_release(reading->pack);
     }
+    buffer_free(&watch->readings);
+    watch->is_looking = false;
+}
+
+void watch_look(struct pack_watch *watch, struct work_queue *queue) {
+    if (watch->is_looking) return;
+    watch->work = (struct work){read_folders, compare_readings};
+    watch->is_looking = work_queue_submit(queue, &watch->work);
 }

@@ -1,20 +1,149 @@
 // The admin routes by which a studio's backend sets matches up, lets players in, and looks on.
+//
+// A match of this server is answered for from the table, and so also while the store is down. Any
+// other is looked up in the store.
 #include "server/http/handlers.h"
 
-#include "proto/wire/token.h"
+#include "server/common/wall_clock.h"
 #include "server/matches/capacity.h"
 #include "server/matches/describe.h"
-#include "server/server.h"
+#include "server/matches/routing.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-enum { TOKEN_LIFE_S = 600 };
+enum { OVER_SHOWN_MS = 10000 }; // This is as long as a match that is over may stay on its server.
 
+#define MATCH_EXISTS "that match exists"
 #define BEING_RESUMED "that match is being resumed; ask again in a moment"
 
-// ---- Reading a body ----
+// A request about one match, whose key is in the lookup.
+struct match_call {
+    struct pending_request pending;
+    struct match_plan plan; // For a match that is to be set up.
+    struct claims claims;   // For a token.
+};
+
+static struct response begin(const struct call *call, struct match_call *state,
+                             void (*step)(struct pending_request *pending), const char *name) {
+    if (strlen(name) > VOLLEY_NAME_MAX) return response_error(404, refusal_text(REFUSAL_NO_MATCH));
+    state->pending.step = step;
+    strcpy(state->pending.lookup.key.name, name);
+    struct match_call *copy = malloc(sizeof *copy);
+    return pending_begin(call->api, copy ? memcpy(copy, state, sizeof *copy) : NULL);
+}
+
+static void answer_error(struct pending_request *pending, unsigned status, const char *message) {
+    pending->deferred.response = response_error(status, message);
+}
+
+// Returns true once for each answer that the store has given. Without one, the request fails.
+static bool find(struct pending_request *pending) {
+    const struct store_request *request = &pending->lookup.request;
+    if (!pending_find(pending)) return false;
+    if (request->verdict == STORE_UNAVAILABLE) answer_error(pending, 503, request->why);
+    return request->verdict == STORE_ACCEPTED;
+}
+
+// From now on, the request is about this instance and no other.
+static void keep_to_instance(struct pending_request *pending, uint64_t instance) {
+    pending->lookup.key.instance = instance;
+    pending->lookup.wants_instance = true;
+}
+
+// ---- Showing a match ----
+
+cJSON *describe_own_match(const struct match_entry *entry, bool in_detail) {
+    const struct peers *peers = &entry->table->store->peers;
+    char *summary = describe_summary(entry);
+    cJSON *tree =
+        describe_for_admin(peers, summary ? summary : "", in_detail, &entry->record, &peers->own);
+    free(summary);
+    return tree;
+}
+
+static void answer_with_found(struct pending_request *pending, unsigned status, bool in_detail) {
+    const struct lookup_answer *found = &pending->lookup.answer;
+    if (!found->summary || found->over_ms > OVER_SHOWN_MS) {
+        if (found->standing.trusts_absence)
+            answer_error(pending, 404, refusal_text(REFUSAL_NO_MATCH));
+        return;
+    }
+    struct match_record storage;
+    const struct match_record *record = routing_read_record(found->record_text, &storage);
+    const bool lives = found->standing.owner == OWNER_LIVE || found->standing.owner == OWNER_SELF;
+    pending->deferred.response =
+        response_json(status, describe_for_admin(&pending->table->store->peers, found->summary,
+                                                 in_detail, record, lives ? &found->owner : NULL));
+    match_record_free(&storage);
+}
+
+// A match here that is over stands for its name only if no other server has a newer one.
+static void await_match(struct pending_request *pending) {
+    const struct match_entry *entry = matches_find_name(pending->table, pending->lookup.key.name);
+    const struct lookup_answer *found = &pending->lookup.answer;
+    if (entry && entry->lifecycle.state <= STATE_RESTORING) {
+        answer_error(pending, 503, BEING_RESUMED);
+        return;
+    }
+    if (!entry) {
+        if (find(pending)) answer_with_found(pending, 200, true);
+        return;
+    }
+    const bool is_over = lifecycle_is_over(&entry->lifecycle);
+    if (is_over && !pending_find(pending)) return;
+    if (is_over && found->summary && found->instance != entry->key.instance)
+        answer_with_found(pending, 200, true);
+    else
+        pending->deferred.response = response_json(200, describe_own_match(entry, true));
+}
+
+struct response show_match(const struct call *call) {
+    return begin(call, &(struct match_call){0}, await_match, call->rest);
+}
+
+// ---- Ending a match ----
+
+// The answer waits until the result counts, unless the store cannot say.
+static void await_own_end(struct pending_request *pending, struct match_entry *entry) {
+    keep_to_instance(pending, entry->key.instance);
+    entry_end(entry, RESULT_DELETED, ENDED_BY_ADMIN);
+    const enum match_state state = entry->lifecycle.state;
+    if (state == STATE_ENDED || (state == STATE_ENDING && !pending->table->store->is_reachable))
+        pending->deferred.response = response_json(200, describe_own_match(entry, true));
+}
+
+// Another owner learns of the request from the answer to its next write.
+static void await_end(struct pending_request *pending) {
+    struct match_table *table = pending->table;
+    struct match_lookup *lookup = &pending->lookup;
+    const struct match_standing *standing = &lookup->answer.standing;
+    struct match_entry *entry = lookup->wants_instance
+                                    ? matches_find_instance(table, lookup->key.instance)
+                                    : matches_find_name(table, lookup->key.name);
+    if (entry && (lookup->wants_instance || !lifecycle_is_over(&entry->lifecycle))) {
+        await_own_end(pending, entry);
+        return;
+    }
+    lookup->must_end = true;
+    if (entry ? !pending_find(pending) : !find(pending)) return;
+    if (standing->owner != OWNER_NONE && !standing->is_over) {
+        keep_to_instance(pending, lookup->answer.instance);
+        if (standing->owner == OWNER_LAPSED && standing->trusts_lapses)
+            matches_take(table, &lookup->key, false);
+    } else if (entry) {
+        await_own_end(pending, entry);
+    } else {
+        answer_with_found(pending, 200, true);
+    }
+}
+
+struct response end_match(const struct call *call) {
+    return begin(call, &(struct match_call){0}, await_end, call->rest);
+}
+
+// ---- Reading how a match is to be set up ----
 
 static const cJSON *member(const struct call *call, const char *key) {
     const cJSON *item = cJSON_GetObjectItemCaseSensitive(call->body, key);
@@ -29,42 +158,8 @@ static bool read_text(const struct call *call, const char *key, const char **tex
     return volley_fail(error, "\"%s\" must be a string", key);
 }
 
-// Offsets into a body that has parsed, so each mark that is looked for is there.
-static size_t find_mark(const struct request *request, size_t at, char mark) {
-    while (request->body[at] != mark) at++;
-    return at;
-}
-
-static size_t skip_value(const struct request *request, size_t at) {
-    const char *after = NULL;
-    cJSON_Delete(
-        cJSON_ParseWithLengthOpts(request->body + at, request->body_size - at, &after, false));
-    return (size_t)(after - request->body);
-}
-
-// Copies a member as the backend wrote it, since cJSON would round a long number, such as an id.
-static bool read_object(const struct call *call, const char *key, char *compact, size_t capacity,
-                        volley_error *error) {
-    const cJSON *wanted = member(call, key);
-    compact[0] = '\0';
-    if (!wanted) return true;
-    if (!cJSON_IsObject(wanted)) return volley_fail(error, "\"%s\" must be a JSON object", key);
-
-    const struct request *request = call->request;
-    size_t start = 0, end = 0;
-    for (const cJSON *item = call->body->child; item != wanted->next; item = item->next) {
-        size_t key_end = skip_value(request, find_mark(request, end, '"'));
-        start = find_mark(request, key_end, ':') + 1;
-        end = skip_value(request, start);
-    }
-    char text[REQUEST_BODY_MAX], what[32];
-    snprintf(text, sizeof text, "%.*s", (int)(end - start), request->body + start);
-    snprintf(what, sizeof what, "\"%s\"", key);
-    return json_object_compact(text, what, compact, capacity, error);
-}
-
 static struct served_game *choose_game(const struct call *call, volley_error *error) {
-    const struct catalog *catalog = &call->server->catalog;
+    const struct catalog *catalog = call->api->table->catalog;
     const char *name;
     if (!read_text(call, "game", &name, error)) return NULL;
     struct served_game *game =
@@ -83,111 +178,160 @@ static struct served_game *choose_game(const struct call *call, volley_error *er
     return game;
 }
 
-static bool read_plan(const struct call *call, struct room_plan *plan, volley_error *error) {
+static bool read_plan(const struct call *call, struct match_plan *plan, volley_error *error) {
     const char *pack_name;
     volley_error why;
     struct served_game *game = choose_game(call, error);
     if (!game || !read_text(call, "pack", &pack_name, error)) return false;
-    plan->game = game;
-    plan->pack = catalog_find_pack(game, pack_name, &why);
-    return plan->pack || volley_fail(error, "\"pack\": %s", why.message);
-}
-
-static bool read_setup(const struct call *call, struct match_setup *setup, volley_error *error) {
-    *setup = room_default_setup(call->server);
-    if (member(call, "seed") && !seed_parse(json_get_text(call->body, "seed"), &setup->seed))
+    *plan = (struct match_plan){.game = game,
+                                .pack = catalog_find_pack(game, pack_name, &why),
+                                .setup = matches_default_setup(call->api->table),
+                                .wait_is_fixed = member(call, "wait") != NULL};
+    if (!plan->pack) return volley_fail(error, "\"pack\": %s", why.message);
+    if (member(call, "seed") && !seed_parse(json_get_text(call->body, "seed"), &plan->setup.seed))
         return volley_fail(error, "\"seed\" must be a string with a number of up to 64 bits: "
                                   "decimal with no leading zero, or hex after 0x");
-    return read_object(call, "settings", setup->settings, sizeof setup->settings, error);
+    uint32_t wait_s = DEFAULT_WAIT_S;
+    if (plan->wait_is_fixed &&
+        (!json_get_whole(call->body, "wait", &wait_s) || wait_s < 1 || wait_s > WAIT_MAX_S))
+        return volley_fail(error, "\"wait\" must be a number of seconds from 1 to %d", WAIT_MAX_S);
+    plan->waits_until_unix_s = wall_clock_s() + wait_s;
+    return json_get_object(call->body, "settings", plan->setup.settings,
+                           sizeof plan->setup.settings, error);
 }
 
-// ---- Matches ----
+// ---- Setting a match up ----
 
-struct response list_matches(const struct call *call) {
-    cJSON *list = cJSON_CreateArray();
-    for (const struct room *room = call->server->rooms.first; room; room = room->next)
-        cJSON_AddItemToArray(list, describe_for_admin(room));
-    return response_json(200, list);
+static void await_new_owner(struct pending_request *pending) {
+    if (find(pending)) answer_with_found(pending, 201, false);
 }
 
-// The answer waits for the disk, so that a match that a backend has been told of outlasts a crash.
-static struct response confirm_creation(struct room *room) {
-    struct store *store = &room->server->store;
-    room->seats_changed = true;
-    room_save_seats(room);
-    struct response response = response_json(201, describe_for_admin(room));
-    struct deferred_response *deferred = store->folder ? calloc(1, sizeof *deferred) : NULL;
-    if (!deferred) return response;
-    deferred->response = response;
-    return response_defer(&store->disk.queue, deferred, work_nothing);
+// A match that a backend has been told of outlasts a crash, so the answer waits for the store.
+static void await_claim(struct pending_request *pending) {
+    const struct match_entry *entry = NULL;
+    TABLE_EACH(pending->table, each) {
+        if (each->key.instance == pending->lookup.key.instance) entry = each;
+    }
+    assert(entry); // An entry stays for at least one pass after it has ended or left.
+    const enum match_state state = entry->lifecycle.state;
+    const struct store_request *claim = &entry->write.request;
+    if (state == STATE_RELEASED && entry->lifecycle.request.action != ACTION_CREATE)
+        pending->step = await_new_owner;
+    else if (state == STATE_RELEASED && claim->verdict == STORE_REFUSED)
+        answer_error(pending, 409, MATCH_EXISTS);
+    else if (state == STATE_RELEASED)
+        answer_error(pending, 503, claim->why);
+    else if (state >= STATE_ENDING || (lifecycle_is_live(&entry->lifecycle) && !entry->must_move))
+        pending->deferred.response = response_json(201, describe_own_match(entry, false));
+}
+
+// A match for which only a peer has room is created here all the same, and handed over at once.
+static void create(struct match_call *state, struct route route) {
+    struct pending_request *pending = &state->pending;
+    const char *why_not_here = capacity_why_not_ready(pending->table, state->plan.pack);
+    if (why_not_here && route.verdict != ROUTE_TO_PEER) {
+        answer_error(pending, 503, why_not_here);
+        return;
+    }
+    volley_error error;
+    state->plan.displaced_instance = route.displaced_instance;
+    struct match_entry *entry = matches_create(pending->table, &state->plan, &error);
+    if (!entry) {
+        answer_error(pending, state->plan.setup.settings[0] ? 400 : 503, error.message);
+        return;
+    }
+    entry->must_move = route.verdict == ROUTE_TO_PEER;
+    keep_to_instance(pending, entry->key.instance);
+    pending->step = await_claim;
+}
+
+static void await_name(struct pending_request *pending) {
+    struct match_call *state = (struct match_call *)pending;
+    const struct match_lookup *lookup = &pending->lookup;
+    const struct match_entry *namesake = matches_find_name(pending->table, lookup->key.name);
+    if (namesake && namesake->lifecycle.state < STATE_ENDING && !entry_is_stalled(namesake)) {
+        answer_error(pending, 409, MATCH_EXISTS);
+        return;
+    }
+    if (!find(pending)) return;
+    state->plan.name = lookup->key.name;
+    const struct route route =
+        routing_decide(pending->table, lookup, NULL, CALLER_BACKEND, &state->plan);
+    const struct match_standing *standing = &lookup->answer.standing;
+    if (route.verdict == ROUTE_HERE || route.verdict == ROUTE_TO_PEER)
+        create(state, route);
+    else if (standing->owner == OWNER_NONE || standing->is_over)
+        answer_error(pending, 503, lookup->request.why);
+    else if (!namesake || namesake->key.instance != lookup->answer.instance)
+        answer_error(pending, 409, MATCH_EXISTS);
 }
 
 struct response create_match(const struct call *call) {
-    struct server *server = call->server;
+    struct match_call state = {0};
     char name[VOLLEY_NAME_MAX + 1];
-    struct room_plan plan = {name, .reserved = true};
-    struct match_setup setup;
     volley_error error;
-    if (!json_get_name(call->body, "name", name, &error) || !read_plan(call, &plan, &error) ||
-        !read_setup(call, &setup, &error))
+    if (!json_get_name(call->body, "name", name, &error) || !read_plan(call, &state.plan, &error))
         return response_error(400, error.message);
-
-    struct room *room = room_find(server, name);
-    if (recovery_has_match(&server->recovery, name) ||
-        (room && match_status(room->match)->phase < MATCH_OVER))
-        return response_error(409, MATCH_EXISTS);
-    if (!fleet_takes_match(server)) return response_error(503, fleet_why_no_match(server));
-
-    // A match for which only a peer has room is opened here all the same, and handed over at once.
-    enum refusal refusal;
-    const bool has_room = capacity_takes_match(server, plan.pack, &refusal);
-    if (!has_room && !fleet_has_room_for(server, plan.game, plan.pack))
-        return response_error(503, refusal_text(refusal));
-    room = room_open(server, &plan, &setup, &error);
-    if (!room) return response_error(setup.settings[0] ? 400 : 503, error.message);
-    if (!room->holding) return confirm_creation(room);
-    room->holding->is_surplus = !has_room;
-    return confirm_fleet_creation(room);
-}
-
-struct response show_match(const struct call *call) {
-    if (recovery_has_match(&call->server->recovery, call->rest))
-        return response_error(503, BEING_RESUMED);
-    const struct room *room = room_find(call->server, call->rest);
-    if (!room) return response_error(404, refusal_text(REFUSAL_NO_MATCH));
-    cJSON *tree = describe_in_detail(room);
-    if (room->holding) endpoints_describe(tree, &call->server->fleet.roster.own);
-    return response_json(200, tree);
-}
-
-struct response end_match(const struct call *call) {
-    const struct room *room = room_find(call->server, call->rest);
-    if (room) match_end(room->match, ENDED_BY_ADMIN, call->server->now_us);
-    return show_match(call);
+    return begin(call, &state, await_name, name);
 }
 
 // ---- Tokens ----
 
-static bool read_claims(const struct call *call, struct claims *claims, volley_error *error) {
-    if (!cJSON_GetObjectItemCaseSensitive(call->body, "expires"))
-        cJSON_AddNumberToObject(call->body, "expires", (double)(time(NULL) + TOKEN_LIFE_S));
-    if (!claims_read(call->body, claims, error)) return false;
-    if (!read_object(call, "data", claims->data, sizeof claims->data, error)) return false;
-    if (claims->expires_unix_s >= time(NULL)) return true;
-    return volley_fail(error, "\"expires\" is in the past; it counts seconds since 1970");
+static void answer_with_token(struct pending_request *pending, const struct claims *claims) {
+    const struct keyring *keyring = pending->table->keyring;
+    volley_error error;
+    char token[VOLLEY_TOKEN_MAX + 1];
+    if (!token_mint(keyring->keys[keyring->count - 1].bytes, claims, token, &error)) {
+        answer_error(pending, 400, error.message);
+        return;
+    }
+    cJSON *tree = cJSON_CreateObject();
+    cJSON_AddStringToObject(tree, "token", token);
+    cJSON_AddNumberToObject(tree, "expires", claims->expires_unix_s);
+    if (claims->instance) json_add_hash(tree, "instance", claims->instance);
+    pending->deferred.response = response_json(201, tree);
+}
+
+// A token is for the match that a backend has set up under its name, which then waits for as long
+// as the token lives. With no such match, or no store to ask, it is for whichever match has the
+// name.
+static void await_instance(struct pending_request *pending) {
+    struct claims *claims = &((struct match_call *)pending)->claims;
+    struct match_entry *entry = claims->instance
+                                    ? matches_find_instance(pending->table, claims->instance)
+                                    : matches_find_name(pending->table, claims->match);
+    const struct lookup_answer *found = &pending->lookup.answer;
+    struct match_record storage = {0};
+    const struct match_record *record = NULL;
+    if (entry && lifecycle_is_live(&entry->lifecycle)) {
+        entry_extend_wait(entry, claims->expires_unix_s);
+        entry_update(entry);
+        record = &entry->record;
+    } else if (!pending_find(pending)) {
+        return;
+    } else if (entry && entry->lifecycle.state < STATE_ENDING) {
+        entry_extend_wait(entry, claims->expires_unix_s);
+        record = &entry->record;
+    } else {
+        record = routing_read_record(found->record_text, &storage);
+    }
+    if (!claims->instance && record && record->waits_until_unix_s)
+        claims->instance = record->identity.setup.instance;
+    match_record_free(&storage);
+    answer_with_token(pending, claims);
 }
 
 struct response mint_token(const struct call *call) {
-    const struct keyring *keyring = &call->server->secrets.keyring;
-    if (keyring->count == 0) return response_error(409, "the server has no key");
-    struct claims claims;
+    if (!matches_has_key(call->api->table)) return response_error(409, "the server has no key");
+    struct match_call state = {0};
+    struct claims *claims = &state.claims;
     volley_error error;
-    char token[VOLLEY_TOKEN_MAX + 1];
-    if (!read_claims(call, &claims, &error) ||
-        !token_mint(keyring->keys[keyring->count - 1].bytes, &claims, token, &error))
-        return response_error(400, error.message);
-    cJSON *tree = cJSON_CreateObject();
-    cJSON_AddStringToObject(tree, "token", token);
-    cJSON_AddNumberToObject(tree, "expires", claims.expires_unix_s);
-    return response_json(201, tree);
+    if (!cJSON_GetObjectItemCaseSensitive(call->body, "expires"))
+        cJSON_AddNumberToObject(call->body, "expires", wall_clock_s() + DEFAULT_WAIT_S);
+    if (!claims_read(call->body, claims, &error)) return response_error(400, error.message);
+    if (claims->expires_unix_s < wall_clock_s())
+        return response_error(400, "\"expires\" is in the past; it counts seconds since 1970");
+    if (claims->instance) keep_to_instance(&state.pending, claims->instance);
+    state.pending.lookup.waits_until_unix_s = claims->expires_unix_s;
+    return begin(call, &state, await_instance, claims->match);
 }

@@ -1,11 +1,11 @@
-// The functions that answer the routes. routes.c has the table, and openapi.json describes it.
+// The functions that answer the routes, and a request that has to wait for its answer.
 #ifndef SERVER_HTTP_HANDLERS_H
 #define SERVER_HTTP_HANDLERS_H
 
-#include "server/http/response.h"
+#include "server/http/api.h"
 
 struct call {
-    struct server *server;
+    struct api *api;
     const struct request *request;
     const char *rest; // Of the path, from where the route has its first {parameter}.
     cJSON *body;      // An object with no key that the route does not know, if it takes one.
@@ -15,36 +15,45 @@ typedef struct response handler(const struct call *call);
 
 // ---- public.c ----
 
-handler show_health, show_readiness, show_metrics, show_openapi, list_open_matches;
+handler show_health, show_readiness, show_openapi, list_open_matches;
 handler send_to_testbed;
+
+// ---- prometheus.c ----
+
+handler show_metrics;
 
 // ---- admin_matches.c ----
 
-handler list_matches, create_match, show_match, end_match, mint_token;
+handler create_match, show_match, end_match, mint_token;
 
-// ---- admin_records.c ----
+// A match of this server, as the admin API shows it.
+cJSON *describe_own_match(const struct match_entry *entry, bool in_detail);
 
-handler list_results, list_replays, fetch_replay, list_bundles, fetch_from_bundle;
+// ---- admin_lists.c ----
 
-// ---- admin_fleet.c: what those hand on to in a fleet ----
+handler list_matches, list_results, list_replays, fetch_replay, list_bundles, fetch_from_bundle;
 
-#define MATCH_EXISTS "that match exists"
+// ---- pending_request.c ----
 
-struct room;
+// The first member of a larger struct from malloc. It is answered once its response has a status.
+struct pending_request {
+    struct deferred_response deferred;
+    struct pending_request *next;
+    struct match_table *table;
 
-handler list_fleet_matches, show_fleet_match, end_fleet_match;
+    // This is called in each pass in which the store has no request of its own.
+    void (*step)(struct pending_request *pending);
+    uint64_t deadline_us, ask_us;
+    bool is_asking, has_answer;
+    struct match_lookup lookup;
+    struct list_request list;
+};
 
-// For a room that has just been opened, once the fleet has given it its name and its server.
-struct response confirm_fleet_creation(struct room *room);
+// `pending` is all zero but for its step and what that needs; or NULL, from a malloc that failed.
+struct response pending_begin(struct api *api, struct pending_request *pending);
 
-// With no cursor, the newest.
-struct response list_fleet_results(struct server *server, const uint64_t *after, size_t limit);
-
-// `kind` is "replays" or "bundles".
-struct response list_fleet_names(struct server *server, const char *kind, const char *after,
-                                 size_t limit);
-
-// `operation` is "replay" or "bundle_file", and `name` a path within the data folder.
-struct response fetch_fleet_file(struct server *server, const char *operation, const char *name);
+// Each returns true once for each answer of the store, and asks for the next after a pause.
+bool pending_find(struct pending_request *pending);
+bool pending_list(struct pending_request *pending);
 
 #endif

@@ -1,11 +1,11 @@
 // The server's metrics, in Prometheus's text format.
-#include "server/http/prometheus.h"
+#include "server/http/handlers.h"
 
 #include "host/system/clock.h"
 #include "server/matches/capacity.h"
-#include "server/server.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 struct sample {
     const char *name, *help;
@@ -38,32 +38,44 @@ static void write_histogram(FILE *out, const char *name, const char *help,
             (double)histogram->sum_us / 1e6, name, total);
 }
 
-static void write_gauges(const struct server *server, FILE *out) {
-    uint32_t players = 0, spectators = 0;
-    for (const struct room *room = server->rooms.first; room; room = room->next) {
-        const struct match_status *status = match_status(room->match);
+static const struct webhooks *webhooks_of(const struct match_table *table) {
+    static const struct webhooks NONE;
+    return table->webhooks ? table->webhooks : &NONE;
+}
+
+static void write_gauges(const struct api *api, FILE *out) {
+    const struct match_table *table = api->table;
+    const struct store *store = table->store;
+    uint32_t matches = 0, players = 0, spectators = 0;
+    size_t unwritten_bytes = 0;
+    TABLE_EACH(table, entry) {
+        if (!lifecycle_is_final(&entry->lifecycle))
+            unwritten_bytes += entry->journal.replica.records.size - entry->lifecycle.stored_size;
+        if (!entry->match) continue;
+        const struct match_status *status = match_status(entry->match);
+        matches++;
         for (int seat = 0; seat < VOLLEY_SEATS; seat++) players += status->seats[seat].connected;
         spectators += status->spectators;
     }
-    const struct web *web = &server->web;
-    size_t resident = 0;
-    uv_resident_set_memory(&resident);
+    const struct web *web = api->web;
     const struct sample gauges[] = {
-        {"matches", "Matches that are waiting, running or ending.", server->rooms.count},
-        {"recovering_matches", "Matches that are yet to be resumed.", server->recovery.count},
+        {"matches", "Matches that are waiting, running or ending.", matches},
+        {"recovering_matches", "Matches that are yet to be resumed.",
+         matches_count_restoring(table)},
         {"players", "Players who are connected.", players},
         {"spectators", "Spectators who are connected.", spectators},
-        {"draining", "1 once the server has been told to stop.", server->draining},
-        {"loop_busy_ratio", "The share of its time that the loop works.", server->metrics.busy},
+        {"draining", "1 once the server has been told to stop.",
+         *table->server_state >= SERVER_DRAINING},
+        {"loop_busy_ratio", "The share of its time that the loop works.", table->metrics->busy},
         {"loop_expected_ratio", "That share once every match costs what its pack can.",
-         capacity_expected_busy(server)},
+         capacity_expected_busy(table)},
         {"webhooks_owed", "Events that the receiver has not taken yet.",
-         (double)server->webhooks.delivery.owed_count},
+         (double)webhooks_of(table)->owed_count},
         {"fleet_up", "1 while the server holds its lease in a fleet.",
-         lease_is_held(&server->fleet.lease, server->now_us)},
-        {"fleet_peers", "Other servers that it has in view.", (double)server->fleet.roster.count},
+         store->is_replicated && store->is_reachable},
+        {"fleet_peers", "Other servers that it has in view.", (double)store->peers.count},
         {"fleet_unwritten_bytes", "Bytes of journals that Redis does not have yet.",
-         (double)holdings_unwritten_bytes(server)},
+         (double)unwritten_bytes},
         {"http_connections", "HTTP connections that are open, on both ports.",
          (double)(web->public_port.connections.count + web->admin_port.connections.count)},
         {"websockets", "WebSockets that are open.", (double)websockets_count(&web->websockets)},
@@ -71,17 +83,16 @@ static void write_gauges(const struct server *server, FILE *out) {
          (double)web->websockets.max},
         {"tls_expiry_timestamp_seconds", "When the certificate expires; 0 without TLS.",
          (double)web->tls.expires_unix_s},
-        {"resident_memory_bytes", "Memory of the process.", (double)resident},
         {0},
     };
     write_samples(out, "gauge", gauges);
 }
 
-static void write_counters(const struct server *server, FILE *out) {
-    const struct metrics *metrics = &server->metrics;
-    const struct match_shared *shared = &server->rooms.shared;
-    const struct webhooks *webhooks = &server->webhooks.delivery;
-    const struct fleet *fleet = &server->fleet;
+static void write_counters(const struct api *api, FILE *out) {
+    const struct metrics *metrics = api->table->metrics;
+    const struct match_shared *shared = &api->table->shared;
+    const struct webhooks *webhooks = webhooks_of(api->table);
+    const struct store *store = api->table->store;
     const struct sample counters[] = {
         {"cpu_seconds_total", "Processor time of the process.", (double)clock_cpu_us() / 1e6},
         {"ticks_total", "Ticks run, over all matches.", (double)shared->ticks},
@@ -97,21 +108,22 @@ static void write_counters(const struct server *server, FILE *out) {
         {"resyncs_total", "Snapshots sent for a desync, or to a client far behind.",
          (double)shared->resyncs},
         {"disk_errors_total", "Writes to the data folder that failed or were dropped.",
-         (double)server->store.disk.failures},
+         (double)store->folder->disk.failures},
         {"webhooks_delivered_total", "Events that the receiver took.", (double)webhooks->delivered},
         {"webhook_failures_total", "Attempts to post an event that failed.",
          (double)webhooks->failures},
         {"webhooks_dropped_total", "Events that were given up.", (double)webhooks->dropped},
-        {"fleet_taken_total", "Matches that came from other servers.", (double)fleet->taken},
+        {"fleet_taken_total", "Matches that came from other servers.", (double)metrics->taken},
         {"fleet_handed_over_total", "Matches that were handed to other servers.",
-         (double)fleet->handed_over},
+         (double)metrics->handed_over},
         {"fleet_fenced_total", "Matches that were found to have another owner.",
-         (double)fleet->fenced},
-        {"fleet_errors_total", "Connections to Redis that failed.", (double)fleet->redis_errors},
-        {"fleet_dropped_total", "Bundles and owed webhooks that were not copied to Redis.",
-         (double)fleet->outbox.dropped},
+         (double)metrics->fenced},
+        {"fleet_errors_total", "Connections to Redis that failed.",
+         (double)store->failed_connections},
+        {"fleet_dropped_total", "Bundles that were not copied to Redis.",
+         (double)store->dropped_bundles},
         {"tls_reload_failures_total", "Changed certificates or keys that did not load.",
-         (double)server->web.tls.failed_reloads},
+         (double)api->web->tls.failed_reloads},
         {"received_bytes_total", "Bytes of messages from clients.", (double)metrics->bytes_in},
         {"sent_bytes_total", "Bytes of messages to clients.", (double)metrics->bytes_out},
         {0},
@@ -128,13 +140,52 @@ static void write_counters(const struct server *server, FILE *out) {
                 metrics->results[outcome]);
 }
 
-void prometheus_write(const struct server *server, FILE *out) {
-    const struct metrics *metrics = &server->metrics;
-    write_gauges(server, out);
-    write_counters(server, out);
+static void write_metrics(const struct api *api, FILE *out) {
+    const struct metrics *metrics = api->table->metrics;
+    write_gauges(api, out);
+    write_counters(api, out);
     write_histogram(out, "tick_seconds", "How long one match's turn takes.", &metrics->tick);
     write_histogram(out, "tick_lateness_seconds",
                     "How far behind its match's own schedule a tick runs.", &metrics->lateness);
     write_histogram(out, "round_trip_seconds", "Each player's round trip, once a second.",
                     &metrics->round_trip);
+}
+
+// The process's memory is read from a file, which libuv's pool does.
+struct metrics_page {
+    struct deferred_response deferred;
+    uv_work_t reading;
+    FILE *out;
+};
+
+static void add_memory(uv_work_t *reading) {
+    struct metrics_page *page = reading->data;
+    size_t resident = 0;
+    uv_resident_set_memory(&resident);
+    const struct sample gauges[] = {
+        {"resident_memory_bytes", "Memory of the process.", (double)resident}, {0}};
+    write_samples(page->out, "gauge", gauges);
+}
+
+static void deliver_page(uv_work_t *reading, int status) {
+    (void)status;
+    struct metrics_page *page = reading->data;
+    fclose(page->out);
+    response_deliver(&page->deferred);
+}
+
+struct response show_metrics(const struct call *call) {
+    struct metrics_page *page = calloc(1, sizeof *page);
+    if (!page) return response_error(500, "out of memory");
+    struct response *response = &page->deferred.response;
+    *response = (struct response){200, "text/plain; version=0.0.4; charset=utf-8"};
+    page->out = open_memstream(&response->body, &response->size);
+    if (!page->out) {
+        free(page);
+        return response_error(500, "out of memory");
+    }
+    write_metrics(call->api, page->out);
+    page->reading.data = page;
+    uv_queue_work(call->api->web->public_port.poll.loop, &page->reading, add_memory, deliver_page);
+    return (struct response){.deferred = &page->deferred};
 }

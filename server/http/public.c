@@ -1,10 +1,8 @@
-// The routes that need no secret: health, metrics, the lobby and the browser client's files.
+// The routes that need no secret: health, the lobby and the API's description.
 #include "server/http/handlers.h"
 
-#include "server/http/prometheus.h"
 #include "server/matches/capacity.h"
 #include "server/matches/describe.h"
-#include "server/server.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
@@ -16,20 +14,8 @@ struct response show_health(const struct call *call) {
 }
 
 struct response show_readiness(const struct call *call) {
-    enum refusal refusal;
-    if (!fleet_takes_match(call->server))
-        return response_error(503, fleet_why_no_match(call->server));
-    if (capacity_takes_match(call->server, NULL, &refusal)) return show_health(call);
-    return response_error(503, refusal_text(refusal));
-}
-
-struct response show_metrics(const struct call *call) {
-    struct response response = {200, "text/plain; version=0.0.4; charset=utf-8"};
-    FILE *out = open_memstream(&response.body, &response.size);
-    if (!out) return response_error(500, "out of memory");
-    prometheus_write(call->server, out);
-    fclose(out);
-    return response;
+    const char *why_not = capacity_why_not_ready(call->api->table, NULL);
+    return why_not ? response_error(503, why_not) : show_health(call);
 }
 
 struct response show_openapi(const struct call *call) {
@@ -47,17 +33,19 @@ static void add_packs(cJSON *tree, const struct served_game *game) {
 
 // A server with a key keeps its matches and its packs to itself.
 struct response list_open_matches(const struct call *call) {
-    const struct server *server = call->server;
+    const struct match_table *table = call->api->table;
+    const bool is_open = !matches_has_key(table);
     const char *name = request_query(call->request, "game");
     const struct served_game *game =
-        name ? catalog_newest_game(&server->catalog, name) : catalog_default_game(&server->catalog);
+        name ? catalog_newest_game(table->catalog, name) : catalog_default_game(table->catalog);
     cJSON *tree = cJSON_CreateObject();
-    cJSON_AddBoolToObject(tree, "open", !server->keyed);
-    add_packs(tree, server->keyed ? NULL : game);
+    cJSON_AddBoolToObject(tree, "open", is_open);
+    add_packs(tree, is_open ? game : NULL);
     cJSON *list = cJSON_AddArrayToObject(tree, "matches");
-    for (const struct room *room = server->rooms.first; room && !server->keyed; room = room->next)
-        if (match_status(room->match)->phase < MATCH_OVER)
-            cJSON_AddItemToArray(list, describe_for_lobby(room));
+    TABLE_EACH(table, entry) {
+        if (is_open && lifecycle_is_live(&entry->lifecycle))
+            cJSON_InsertItemInArray(list, 0, describe_for_lobby(entry));
+    }
     struct response response = response_json(200, tree);
     response.for_any_origin = true;
     return response;

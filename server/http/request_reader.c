@@ -1,7 +1,7 @@
 // Gathers one HTTP/1 request from a connection's bytes. llhttp does the parsing.
 #include "server/http/request_reader.h"
 
-#include "server/percent.h"
+#include "server/common/percent.h"
 
 #include <string.h>
 #include <strings.h>

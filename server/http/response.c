@@ -81,20 +81,6 @@ void response_deliver(struct deferred_response *deferred) {
     free(deferred);
 }
 
-static void deliver(struct work *work) {
-    response_deliver((struct deferred_response *)work);
-}
-
-struct response response_defer(struct work_queue *queue, struct deferred_response *deferred,
-                               void (*run)(struct work *work)) {
-    if (!deferred) return response_error(500, "out of memory");
-    deferred->work = (struct work){run, deliver};
-    if (work_queue_submit(queue, &deferred->work)) return (struct response){.deferred = deferred};
-    response_free(&deferred->response);
-    free(deferred);
-    return response_error(503, "the server is shutting down");
-}
-
 void response_free(struct response *response) {
     if (response->deferred) response->deferred->receiver = NULL;
     free(response->body);

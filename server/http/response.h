@@ -3,7 +3,6 @@
 #define SERVER_HTTP_RESPONSE_H
 
 #include "proto/wire/json.h"
-#include "server/work_queue.h"
 
 enum {
     REQUEST_BODY_MAX = 16 << 10,
@@ -61,8 +60,7 @@ struct response {
 
 // The first member of a larger struct from malloc, which is freed once it has been delivered.
 struct deferred_response {
-    struct work work;
-    struct response response; // The work's `run` leaves it here.
+    struct response response;
 
     // Called on the loop. Whoever waits for the answer sets these.
     void (*deliver)(void *receiver, struct response response);
@@ -84,11 +82,7 @@ struct response response_page(const char *name);
 // By the suffix of its name.
 const char *response_type_of(const char *path);
 
-// Has another thread make the answer. `deferred` may be NULL, from a malloc that failed.
-struct response response_defer(struct work_queue *queue, struct deferred_response *deferred,
-                               void (*run)(struct work *work));
-
-// For an answer that no thread was making. Frees `deferred`.
+// Frees `deferred`.
 void response_deliver(struct deferred_response *deferred);
 
 // A deferred answer is left to free itself, undelivered.

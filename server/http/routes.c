@@ -1,8 +1,5 @@
 // Finds the route that a request is for, checks who asks and what they sent, and has it answered.
-#include "server/http/routes.h"
-
 #include "server/http/handlers.h"
-#include "server/server.h"
 
 #include <string.h>
 #include <strings.h>
@@ -15,27 +12,26 @@
 static const struct route {
     const char *method, *path;
     handler *answer;
-    const char *keys[8];      // That its body may have.
-    handler *answer_in_fleet; // If that is another.
+    const char *parameters[3]; // That its query may have.
+    const char *keys[8];       // That its body may have.
 } ROUTES[] = {
     {"GET", "/healthz", show_health},
     {"GET", "/readyz", show_readiness},
     {"GET", "/metrics", show_metrics},
-    {"GET", "/matches", list_open_matches},
+    {"GET", "/matches", list_open_matches, {"game"}},
     {"GET", "/openapi.json", show_openapi},
     {"GET", "/testbed", send_to_testbed},
-    {"GET", "/admin/matches", list_matches, .answer_in_fleet = list_fleet_matches},
-    {"POST",
-     "/admin/matches",
-     create_match,
-     {"name", "game", "version", "pack", "seed", "settings"}},
-    {"GET", "/admin/matches/{name}", show_match, .answer_in_fleet = show_fleet_match},
-    {"DELETE", "/admin/matches/{name}", end_match, .answer_in_fleet = end_fleet_match},
-    {"POST", "/admin/tokens", mint_token, {"match", "seat", "player", "expires", "data"}},
-    {"GET", "/admin/results", list_results},
-    {"GET", "/admin/replays", list_replays},
+    {"GET", "/admin/matches", list_matches},
+    {"POST", "/admin/matches", create_match,
+     .keys = {"name", "game", "version", "pack", "seed", "settings", "wait"}},
+    {"GET", "/admin/matches/{name}", show_match, {"name"}},
+    {"DELETE", "/admin/matches/{name}", end_match, {"name"}},
+    {"POST", "/admin/tokens", mint_token,
+     .keys = {"match", "instance", "seat", "player", "expires", "data", "private"}},
+    {"GET", "/admin/results", list_results, {"after", "limit"}},
+    {"GET", "/admin/replays", list_replays, {"after", "limit"}},
     {"GET", "/admin/replays/{file}", fetch_replay},
-    {"GET", "/admin/bundles", list_bundles},
+    {"GET", "/admin/bundles", list_bundles, {"after", "limit"}},
     {"GET", "/admin/bundles/{name}/{file}", fetch_from_bundle},
 };
 
@@ -78,20 +74,27 @@ static bool read_body(const struct route *route, struct call *call, volley_error
     return true;
 }
 
+// Probes and pages put what they like into a query, and nothing there can change their answer.
+static bool check_query(const struct route *route, const struct call *call, volley_error *error) {
+    if (!is_admin_path(route->path) && !route->parameters[0]) return true;
+    if (!request_check_query(call->request, route->parameters, error)) return false;
+    const char *name = request_query(call->request, "name");
+    return !name || name == call->rest || volley_fail(error, "\"name\" is in the path already");
+}
+
 static struct response call_route(const struct route *route, struct call call) {
     volley_error error;
-    handler *answer =
-        call.server->fleet.on && route->answer_in_fleet ? route->answer_in_fleet : route->answer;
-    struct response response =
-        read_body(route, &call, &error) ? answer(&call) : response_error(400, error.message);
+    struct response response = check_query(route, &call, &error) && read_body(route, &call, &error)
+                                   ? route->answer(&call)
+                                   : response_error(400, error.message);
     cJSON_Delete(call.body);
     return response;
 }
 
-static bool is_bearer(const struct secrets *secrets, const struct request *request) {
+static bool is_bearer(const struct api *api, const struct request *request) {
     if (strncasecmp(request->authorization, BEARER, strlen(BEARER)) != 0) return false;
     const char *token = request->authorization + strlen(BEARER);
-    return secrets_admit_admin(secrets, token + strspn(token, " "));
+    return api->admits(api->secrets, token + strspn(token, " "));
 }
 
 static void allow_method(struct response *response, const char *method) {
@@ -113,13 +116,12 @@ static struct response refuse_scope(const struct request *request) {
     return response_error(404, "that is served on another port");
 }
 
-struct response routes_answer(void *context, const struct request *request) {
-    struct server *server = context;
+struct response api_answer(void *context, const struct request *request) {
+    struct api *api = context;
     const bool is_admin = is_admin_path(request->path);
     if (!(request->scopes & scopes_of(request->path))) return refuse_scope(request);
-    if (is_admin && server->secrets.admin_count == 0)
-        return response_error(404, "the admin API is off");
-    if (is_admin && !is_bearer(&server->secrets, request))
+    if (is_admin && !api->admits) return response_error(404, "the admin API is off");
+    if (is_admin && !is_bearer(api, request))
         return response_error(401, "this needs the admin secret as a bearer token");
 
     bool path_is_known = false;
@@ -128,7 +130,7 @@ struct response routes_answer(void *context, const struct request *request) {
         path_is_known |= rest != NULL;
         if (rest && strcmp(ROUTES[i].method, request->method) == 0)
             return call_route(&ROUTES[i],
-                              (struct call){server, request, find_parameter(request, rest)});
+                              (struct call){api, request, find_parameter(request, rest)});
     }
     if (is_admin && !path_is_known) return response_error(404, "there is no such route");
     if (path_is_known || strcmp(request->method, "GET") != 0) return refuse_method(request->path);

@@ -2,7 +2,7 @@
 #include "server/http/tls.h"
 
 #include "proto/timeline/hash_chain.h"
-#include "server/log.h"
+#include "server/common/log.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

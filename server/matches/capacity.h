@@ -3,27 +3,35 @@
 // How busy the loop is now says nothing of a match that came a moment ago, or that has its heaviest
 // stage ahead. So each match counts for what its pack is known to cost, until it costs more. A pack
 // is tried at the start, and its matches are watched from then on.
+//
+// A match that costs far more than its pack is an *outlier*. It says nothing of the pack, and
+// counts only for the share that it is held to once the loop is crowded. So it costs only itself.
 #ifndef SERVER_MATCHES_CAPACITY_H
 #define SERVER_MATCHES_CAPACITY_H
 
-#include "proto/wire/hello.h"
-#include "server/games/catalog.h"
-#include "server/sandbox/sandbox.h"
+#include "server/matches/table.h"
 
-struct server;
+enum { PEERS_MAX = 4095 }; // ENet has no more on one host.
 
-void capacity_try_packs(struct catalog *catalog, struct sandbox *sandbox);
+void capacity_try_packs(struct catalog *catalog, struct helper *helper);
+
+// Notes what a match's turn has cost, and returns for how long the match must now rest.
+uint64_t capacity_note_turn(struct match_entry *entry, uint64_t began_us, uint64_t ended_us);
 
 // The share of its time that the loop is expected to work, for the matches that it has.
-double capacity_expected_busy(const struct server *server);
+double capacity_expected_busy(const struct match_table *table);
 
-// Whether a new match of this pack would be taken now, and if not, why. NULL is the default pack.
-bool capacity_takes_match(const struct server *server, const struct served_pack *pack,
+// Whether there is a place and time for a new match of this pack, and if not, why. NULL is the
+// default pack, here and below.
+bool capacity_takes_match(const struct match_table *table, const struct served_pack *pack,
                           enum refusal *refusal);
 
-// How many more matches of the default pack would be taken.
-uint32_t capacity_spare_matches(const struct server *server);
+// Why a new match should not come here, or NULL. This also needs a disk and a store that work.
+const char *capacity_why_not_ready(const struct match_table *table, const struct served_pack *pack);
 
-bool capacity_takes_spectator(const struct server *server);
+// How many more matches of the default pack the server offers to take.
+uint32_t capacity_spare_matches(const struct match_table *table);
+
+bool capacity_takes_spectator(const struct match_table *table);
 
 #endif

@@ -2,44 +2,56 @@
 #include "server/matches/describe.h"
 
 #include "proto/wire/text.h"
-#include "sim/rules/float_mode.h"
+#include "server/common/log.h"
+#include "server/matches/table.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
+
+enum { RESULT_FORMAT = 1 };
+
+void describe_key(cJSON *object, const struct match_key *key) {
+    cJSON_AddStringToObject(object, "match", key->name);
+    json_add_hash(object, "instance", key->instance);
+}
+
+void describe_players(cJSON *object, const struct match_record *record) {
+    cJSON *players = cJSON_AddArrayToObject(object, "players");
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        const struct participant *last = match_record_last_participant(record, seat);
+        cJSON_AddItemToArray(players,
+                             cJSON_CreateString(last ? last->player : record->seats[seat].player));
+    }
+}
 
 // ---- A match that is there ----
 
-cJSON *describe_for_lobby(const struct room *room) {
-    static const char *const PHASES[] = {[MATCH_WAITING] = "waiting",
-                                         [MATCH_RUNNING] = "running",
-                                         [MATCH_OVER] = "over",
-                                         [MATCH_FINISHED] = "over"};
-    const struct match_status *status = match_status(room->match);
+static const struct match_seat_status *seats_of(const struct match_entry *entry) {
+    return entry->match ? match_status(entry->match)->seats : entry->record.seats;
+}
+
+cJSON *describe_for_lobby(const struct match_entry *entry) {
+    const struct match_seat_status *seats = seats_of(entry);
+    const char *phase = entry->record.has_started ? "running" : "waiting";
     cJSON *tree = cJSON_CreateObject(), *names = cJSON_CreateArray();
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        if (status->seats[seat].held)
-            cJSON_AddItemToArray(names, cJSON_CreateString(status->seats[seat].player));
-    cJSON_AddStringToObject(tree, "name", room->identity.name);
-    cJSON_AddStringToObject(tree, "phase", PHASES[status->phase]);
-    cJSON_AddNumberToObject(tree, "tick", status->tick);
+        if (seats[seat].held) cJSON_AddItemToArray(names, cJSON_CreateString(seats[seat].player));
+    cJSON_AddStringToObject(tree, "name", entry->key.name);
+    cJSON_AddStringToObject(tree, "phase", lifecycle_is_over(&entry->lifecycle) ? "over" : phase);
+    cJSON_AddNumberToObject(tree, "tick", entry_progress(entry).tick);
     cJSON_AddNumberToObject(tree, "players", cJSON_GetArraySize(names));
     cJSON_AddItemToObject(tree, "names", names);
-    cJSON_AddNumberToObject(tree, "spectators", status->spectators);
-    identity_add_public(tree, &room->identity);
+    cJSON_AddNumberToObject(tree, "spectators",
+                            entry->match ? match_status(entry->match)->spectators : 0);
+    identity_add_public(tree, &entry->record.identity);
     return tree;
 }
 
-cJSON *describe_for_admin(const struct room *room) {
-    cJSON *tree = describe_for_lobby(room);
-    identity_add_seed(tree, &room->identity);
-    return tree;
-}
-
-static cJSON *describe_seat(const struct match_seat_status *seat) {
+static cJSON *describe_seat(const struct match_seat_status *seat, bool may_be_connected) {
     if (!seat->held) return cJSON_CreateNull();
     cJSON *entry = cJSON_CreateObject();
     cJSON_AddStringToObject(entry, "player", seat->player);
-    cJSON_AddBoolToObject(entry, "connected", seat->connected);
+    cJSON_AddBoolToObject(entry, "connected", may_be_connected && seat->connected);
     cJSON_AddNumberToObject(entry, "round_trip_ms", seat->round_trip_us / 1000.0);
     cJSON_AddNumberToObject(entry, "replaced_inputs", seat->replaced_inputs);
     cJSON_AddNumberToObject(entry, "desyncs", seat->desyncs);
@@ -47,19 +59,73 @@ static cJSON *describe_seat(const struct match_seat_status *seat) {
     return entry;
 }
 
-void describe_details(cJSON *tree, const struct room *room) {
-    const struct match_status *status = match_status(room->match);
-    cJSON *seats = cJSON_AddArrayToObject(tree, "seats");
+static cJSON *describe_details(const struct match_entry *entry) {
+    const struct match_progress progress = entry_progress(entry);
+    cJSON *tree = cJSON_CreateObject(), *seats = cJSON_AddArrayToObject(tree, "seats");
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        cJSON_AddItemToArray(seats, describe_seat(&status->seats[seat]));
-    json_add_hash(tree, "hash", status->hash);
-    json_add_result(tree, &status->result);
-    cJSON_AddBoolToObject(tree, "paused", status->inputs.commands & COMMAND_PAUSED);
+        cJSON_AddItemToArray(seats, describe_seat(&seats_of(entry)[seat], entry->match != NULL));
+    json_add_hash(tree, "hash", progress.hash);
+    json_add_result(tree, &progress.result);
+    cJSON_AddBoolToObject(tree, "paused",
+                          entry->match &&
+                              match_status(entry->match)->inputs.commands & COMMAND_PAUSED);
+    return tree;
 }
 
-cJSON *describe_in_detail(const struct room *room) {
-    cJSON *tree = describe_for_admin(room);
-    describe_details(tree, room);
+char *describe_summary(const struct match_entry *entry) {
+    const struct match_record *record = &entry->record;
+    cJSON *listed = describe_for_lobby(entry), *details = describe_details(entry);
+    identity_add_seed(listed, &record->identity);
+    if (record->waits_until_unix_s && !record->has_started)
+        cJSON_AddNumberToObject(listed, "waits_until", record->waits_until_unix_s);
+    struct buffer lines = {0};
+    json_append_line(&lines, listed);
+    json_append_line(&lines, details);
+    cJSON_Delete(listed);
+    cJSON_Delete(details);
+    if (!buffer_append(&lines, "", 1)) buffer_free(&lines);
+    return (char *)lines.bytes;
+}
+
+// ---- For the admin API ----
+
+static void add_address(cJSON *addresses, cJSON *urls, const struct endpoints *endpoints) {
+    const cJSON *listed;
+    cJSON_ArrayForEach(listed, addresses) {
+        if (strcmp(listed->valuestring, endpoints->address) == 0) return;
+    }
+    cJSON_AddItemToArray(addresses, cJSON_CreateString(endpoints->address));
+    cJSON_AddItemToArray(urls, cJSON_CreateString(endpoints->url));
+}
+
+// Any server that can serve a match sends its players on to the owner, or takes it over for them.
+static void add_addresses(cJSON *tree, const struct peers *peers, const struct match_record *record,
+                          const struct endpoints *owner) {
+    const struct match_needs needs = record ? needs_of_match(record) : (struct match_needs){0};
+    const struct endpoints *servers[2 + FALLBACKS_MAX];
+    size_t count = 0;
+    if (owner && owner->address[0]) servers[count++] = owner;
+    if (peers_can_serve_here(peers, &needs)) servers[count++] = &peers->own;
+    count += peers_choose_fallbacks(peers, &needs, record ? record->identity.setup.instance : 0,
+                                    servers + count);
+    endpoints_describe(tree, count > 0 ? servers[0] : &peers->own);
+    cJSON *addresses = cJSON_AddArrayToObject(tree, "addresses");
+    cJSON *urls = cJSON_AddArrayToObject(tree, "urls");
+    for (size_t i = 0; i < count; i++) add_address(addresses, urls, servers[i]);
+}
+
+cJSON *describe_for_admin(const struct peers *peers, const char *summary, bool in_detail,
+                          const struct match_record *record, const struct endpoints *owner) {
+    const size_t first_size = strcspn(summary, "\n");
+    cJSON *tree = json_parse(summary, first_size, NULL);
+    cJSON *details =
+        in_detail ? json_parse(summary + first_size, strlen(summary + first_size), NULL) : NULL;
+    while (tree && details && details->child) {
+        cJSON *member = cJSON_DetachItemViaPointer(details, details->child);
+        cJSON_AddItemToArray(tree, member);
+    }
+    cJSON_Delete(details);
+    if (tree && peers->own.address[0]) add_addresses(tree, peers, record, owner);
     return tree;
 }
 
@@ -67,94 +133,100 @@ cJSON *describe_in_detail(const struct room *room) {
 
 struct stats {
     cJSON *team, *seats;
-    int count;
+    int count, refused;
+    volley_error first_fault;
 };
 
-// The game's word is not trusted to make valid JSON. A name that comes again takes the new value.
-static void add_stat(void *context, const char *name, int seat, double value) {
-    struct stats *stats = context;
-    if (!name || !name[0] || !isfinite(value) || seat < VOLLEY_TEAM || seat >= VOLLEY_SEATS) return;
-    char key[VOLLEY_STAT_NAME_MAX + 1];
-    snprintf(key, sizeof key, "%s", name);
-    text_mend(key);
-    cJSON *owner = seat == VOLLEY_TEAM ? stats->team : cJSON_GetArrayItem(stats->seats, seat);
-    bool is_new = !cJSON_GetObjectItemCaseSensitive(owner, key);
-    if (is_new && stats->count == VOLLEY_STATS_MAX) return;
-    stats->count += is_new;
-    cJSON_DeleteItemFromObjectCaseSensitive(owner, key);
-
-    // cJSON would round a whole number of 16 digits.
-    if (value != floor(value) || fabs(value) > 0x1p53) {
-        cJSON_AddNumberToObject(owner, key, value);
-        return;
-    }
-    char digits[24];
-    snprintf(digits, sizeof digits, "%.0f", value);
-    cJSON_AddRawToObject(owner, key, digits);
+// The game's word is not trusted to make valid JSON.
+static bool check_stat(const char *name, int seat, double value, volley_error *error) {
+    if (!name || !name[0]) return volley_fail(error, "a stat has no name");
+    if (strnlen(name, VOLLEY_STAT_NAME_MAX + 1) > VOLLEY_STAT_NAME_MAX)
+        return volley_fail(error, "the name of the stat \"%.32s...\" is longer than %d bytes", name,
+                           VOLLEY_STAT_NAME_MAX);
+    char mended[VOLLEY_STAT_NAME_MAX + 1];
+    text_mend(strcpy(mended, name));
+    if (strcmp(mended, name) != 0)
+        return volley_fail(error, "the name of the stat \"%s\" is not UTF-8", mended);
+    if (seat < VOLLEY_TEAM || seat >= VOLLEY_SEATS)
+        return volley_fail(error, "the stat \"%s\" is for seat %d", name, seat);
+    return isfinite(value) || volley_fail(error, "the stat \"%s\" is %f", name, value);
 }
 
-static void describe_stats(cJSON *object, const struct timeline *timeline) {
-    cJSON *tree = cJSON_AddObjectToObject(object, "stats");
+// cJSON would round a whole number of 16 digits.
+static cJSON *create_stat(double value) {
+    char digits[24];
+    if (value != floor(value) || fabs(value) >= 0x1p64) return cJSON_CreateNumber(value);
+    snprintf(digits, sizeof digits, "%.0f", value);
+    return cJSON_CreateRaw(digits);
+}
+
+// A name that comes again takes the new value.
+static void add_stat(void *context, const char *name, int seat, double value) {
+    struct stats *stats = context;
+    volley_error *error = stats->refused == 0 ? &stats->first_fault : NULL;
+    if (!check_stat(name, seat, value, error)) {
+        stats->refused++;
+        return;
+    }
+    cJSON *owner = seat == VOLLEY_TEAM ? stats->team : cJSON_GetArrayItem(stats->seats, seat);
+    if (cJSON_GetObjectItemCaseSensitive(owner, name)) {
+        cJSON_ReplaceItemInObjectCaseSensitive(owner, name, create_stat(value));
+    } else if (stats->count < VOLLEY_STATS_MAX) {
+        stats->count++;
+        cJSON_AddItemToObject(owner, name, create_stat(value));
+    } else {
+        stats->refused++;
+        volley_fail(error, "the stat \"%s\" is past the first %d", name, VOLLEY_STATS_MAX);
+    }
+}
+
+static void describe_stats(cJSON *result, const struct match_entry *entry) {
+    cJSON *tree = cJSON_AddObjectToObject(result, "stats");
     struct stats stats = {.team = cJSON_AddObjectToObject(tree, "team")};
     stats.seats = cJSON_AddArrayToObject(tree, "seats");
     for (int seat = 0; seat < VOLLEY_SEATS; seat++)
         cJSON_AddItemToArray(stats.seats, cJSON_CreateObject());
-    if (!timeline || !timeline->rules->stats) return;
-    float_mode mode;
-    float_mode_enter(&mode);
-    timeline->rules->stats(timeline->game, add_stat, &stats);
-    float_mode_leave(&mode);
+    if (entry->match) timeline_stats(match_timeline(entry_enter_game(entry)), add_stat, &stats);
+    if (stats.refused == 0) return;
+
+    volley_error warning;
+    volley_fail(&warning, "%d of the game's stats cannot be in its result. The first: %s",
+                stats.refused, stats.first_fault.message);
+    entry->table->shared.warnings++;
+    cJSON *line = log_begin("game_warning");
+    describe_key(line, &entry->key);
+    cJSON_AddNumberToObject(line, "tick", entry_progress(entry).tick);
+    json_add_text(line, "message", warning.message);
+    log_end(line);
 }
 
 // ---- A match that has ended ----
 
-void ending_take_joins(struct match_ending *ending, const struct joins *joins, uint32_t tick) {
+cJSON *describe_result(const struct match_entry *entry, const char *why) {
+    const struct match_record *record = &entry->record;
+    const struct match_progress progress = entry_progress(entry);
+    cJSON *tree = log_begin("ended");
+    cJSON_AddNumberToObject(tree, "format", RESULT_FORMAT);
+    cJSON_AddStringToObject(tree, "match", entry->key.name);
+    cJSON_AddNumberToObject(tree, "tick", progress.tick);
+    if (why[0]) json_add_text(tree, "message", why);
+    identity_add(tree, &record->identity);
+    json_add_hash(tree, "hash", progress.hash);
+    json_add_result(tree, &progress.result);
+    describe_players(tree, record);
+    cJSON *data = cJSON_AddArrayToObject(tree, "player_data");
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        const struct join *join = joins_latest(joins, seat, tick);
-        if (!join) continue;
-        ending->players[seat] = join->player;
-        ending->player_data[seat] = join->data;
+        const struct participant *last = match_record_last_participant(record, seat);
+        cJSON_AddItemToArray(
+            data, cJSON_CreateRaw(json_object_text(last ? last->data : record->seats[seat].data)));
     }
-}
-
-struct match_ending ending_of(const struct room *room) {
-    const struct match_status *status = match_status(room->match);
-    struct match_ending ending = {.identity = &room->identity,
-                                  .result = status->result,
-                                  .hash = status->hash,
-                                  .desyncs = room->desyncs,
-                                  .replay_name = room->journal.store ? room->file_name : NULL,
-                                  .timeline = match_timeline(room->match)};
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        ending.players[seat] = status->seats[seat].player;
-        ending.player_data[seat] = status->seats[seat].data;
-    }
-    ending_take_joins(&ending, &ending.timeline->joins, status->tick);
-    return ending;
-}
-
-static void add_players(cJSON *object, const struct match_ending *ending) {
-    cJSON_AddItemToObject(object, "players",
-                          cJSON_CreateStringArray(ending->players, VOLLEY_SEATS));
-}
-
-void describe_players(cJSON *object, const struct room *room) {
-    const struct match_ending so_far = ending_of(room);
-    add_players(object, &so_far);
-}
-
-void describe_ending(cJSON *object, const struct match_ending *ending) {
-    identity_add(object, ending->identity);
-    json_add_hash(object, "hash", ending->hash);
-    json_add_result(object, &ending->result);
-    add_players(object, ending);
-    cJSON *data = cJSON_AddArrayToObject(object, "player_data");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        cJSON_AddItemToArray(data, cJSON_CreateRaw(json_object_text(ending->player_data[seat])));
-    cJSON_AddNumberToObject(object, "desyncs", ending->desyncs);
-    describe_stats(object, ending->timeline);
-    if (!ending->replay_name) return;
-    char replay[STORE_NAME_BYTES + sizeof REPLAY_SUFFIX];
-    snprintf(replay, sizeof replay, "%s" REPLAY_SUFFIX, ending->replay_name);
-    cJSON_AddStringToObject(object, "replay", replay);
+    cJSON *participants = cJSON_AddArrayToObject(tree, "participants");
+    for (size_t i = 0; i < record->participant_count; i++)
+        cJSON_AddItemToArray(participants, participant_to_json(&record->participants[i]));
+    cJSON_AddNumberToObject(tree, "desyncs", record->desyncs);
+    describe_stats(tree, entry);
+    char replay[FILE_NAME_BYTES + sizeof REPLAY_SUFFIX];
+    snprintf(replay, sizeof replay, "%s" REPLAY_SUFFIX, record->file_name);
+    if (record->has_started) cJSON_AddStringToObject(tree, "replay", replay);
+    return tree;
 }

@@ -2,34 +2,28 @@
 #ifndef SERVER_MATCHES_DESCRIBE_H
 #define SERVER_MATCHES_DESCRIBE_H
 
-#include "server/matches/room.h"
+#include "server/matches/entry.h"
 
-// Each of these returns a new object, with all that the one before it has.
-cJSON *describe_for_lobby(const struct room *room);
-cJSON *describe_for_admin(const struct room *room);
-cJSON *describe_in_detail(const struct room *room);
+#define ENDED_BY_ADMIN "ended through the admin API"
 
-// Adds what the last of those has and the one before it lacks.
-void describe_details(cJSON *tree, const struct room *room);
+// Adds "match" and "instance".
+void describe_key(cJSON *object, const struct match_key *key);
 
-// What a result is made from. A match that could not be resumed has no game, and so no stats.
-struct match_ending {
-    const struct match_identity *identity;
-    volley_result result;
-    uint64_t hash;
-    const char *players[VOLLEY_SEATS], *player_data[VOLLEY_SEATS];
-    uint32_t desyncs;
-    const char *replay_name; // Without its suffix, or NULL.
-    const struct timeline *timeline;
-};
+// Adds "players": the name of each seat's last holder.
+void describe_players(cJSON *object, const struct match_record *record);
 
-// Sets each seat's player and data to those of its last join up to `tick`, if it has had one.
-void ending_take_joins(struct match_ending *ending, const struct joins *joins, uint32_t tick);
-struct match_ending ending_of(const struct room *room);
+cJSON *describe_for_lobby(const struct match_entry *entry);
 
-void describe_ending(cJSON *object, const struct match_ending *ending);
+// A summary is what the admin API knows of a match, whichever server has it. It is two lines of
+// JSON: the match as it is listed, and its details. The caller frees it with `free`.
+char *describe_summary(const struct match_entry *entry);
 
-// Adds "players", the names of the seats' last holders.
-void describe_players(cJSON *object, const struct room *room);
+// Gives a summary as one object, with the addresses at which its players can get in. `owner` is
+// NULL or empty if that server does not live.
+cJSON *describe_for_admin(const struct peers *peers, const char *summary, bool in_detail,
+                          const struct match_record *record, const struct endpoints *owner);
+
+// For a match that is over. It calls the game's `stats`.
+cJSON *describe_result(const struct match_entry *entry, const char *why);
 
 #endif

@@ -2,7 +2,7 @@
 #include "server/outbound/agones.h"
 
 #include "host/system/clock.h"
-#include "server/log.h"
+#include "server/common/log.h"
 
 #include <assert.h>
 #include <inttypes.h>

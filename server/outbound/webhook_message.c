@@ -1,7 +1,7 @@
 // What a webhook says, and its signatures.
 #include "server/outbound/webhook_message.h"
 
-#include "server/log.h"
+#include "server/common/log.h"
 
 #include <sodium.h>
 #include <string.h>

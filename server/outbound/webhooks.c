@@ -3,7 +3,7 @@
 
 #include "host/system/clock.h"
 #include "proto/timeline/hash_chain.h"
-#include "server/log.h"
+#include "server/common/log.h"
 
 #include <assert.h>
 #include <inttypes.h>

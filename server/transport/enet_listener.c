@@ -9,9 +9,9 @@
 #include "host/net/endpoint.h"
 #include "host/net/inspect.h"
 #include "host/net/socket.h"
-#include "server/log.h"
-#include "server/server.h"
-#include "server/transport/join.h"
+#include "server/common/log.h"
+#include "server/matches/capacity.h"
+#include "server/matches/connection.h"
 
 #include <errno.h>
 #include <sodium.h>
@@ -51,7 +51,7 @@ struct binding {
 };
 
 struct enet_listener {
-    struct server *server;
+    struct match_table *table;
     ENetSocket wildcard; // ENET_SOCKET_NULL if the server listens on one address.
     uint16_t port;
     uint32_t wildcard_drops_counted;
@@ -86,9 +86,9 @@ static void answer_handshake(struct slot *slot, const uint8_t *bytes, size_t siz
     volley_error error;
     const bool collected = handshake_collect(token, bytes, size, &error);
     if (collected && bytes[0] == HANDSHAKE_PART) return;
-    if (!collected || !keyring_begin_handshake(&connection->server->secrets.keyring,
-                                               &slot->handshake, (const char *)token->bytes,
-                                               token->size, &connection->claims, &error)) {
+    if (!collected || !keyring_begin_handshake(connection->table->keyring, &slot->handshake,
+                                               (const char *)token->bytes, token->size,
+                                               &connection->claims, &error)) {
         connection_refuse(connection, REFUSAL_TOKEN_INVALID, error.message);
         return;
     }
@@ -108,14 +108,14 @@ static void receive_encrypted(struct slot *slot, volley_channel channel, const u
     uint8_t plain[VOLLEY_MESSAGE_MAX];
     if (!connection->key)
         connection->key =
-            keyring_finish_handshake(&connection->server->secrets.keyring, &slot->handshake,
-                                     channel, bytes, size, &connection->claims, &slot->encryption);
+            keyring_finish_handshake(connection->table->keyring, &slot->handshake, channel, bytes,
+                                     size, &connection->claims, &slot->encryption);
     size = connection->key ? decrypt_message(&slot->encryption, channel, bytes, size, plain) : 0;
-    connection->server->metrics.dropped_datagrams += size == 0;
+    connection->table->metrics->dropped_datagrams += size == 0;
     if (size > 0) {
         connection_receive(connection, channel, plain, size);
     } else if (channel == VOLLEY_RELIABLE && !connection->key) {
-        connection_refuse(connection, REFUSAL_TOKEN_INVALID, NULL);
+        connection_refuse_signature(connection, NULL);
     } else if (channel == VOLLEY_RELIABLE) {
         connection_lost(connection);
         connection_close(connection);
@@ -130,7 +130,7 @@ static void receive(struct slot *slot, volley_channel channel, const uint8_t *by
         receive_encrypted(slot, channel, bytes, size);
     } else if (first && size > 0 && (bytes[0] == HANDSHAKE_PART || bytes[0] == HANDSHAKE_REQUEST)) {
         answer_handshake(slot, bytes, size);
-    } else if (first && connection->server->keyed) {
+    } else if (first && matches_has_key(connection->table)) {
         connection_refuse(connection, REFUSAL_TOKEN_MISSING, NULL);
     } else {
         connection_receive(connection, channel, bytes, size);
@@ -144,7 +144,7 @@ static void forget(struct slot *slot) {
 
 static void handle_event(void *context, const ENetEvent *event) {
     struct binding *binding = context;
-    struct server *server = binding->listener->server;
+    struct match_table *table = binding->listener->table;
     struct slot *slot = &binding->slots[event->peer - binding->host->peers];
     if (event->type == ENET_EVENT_TYPE_RECEIVE) {
         if (slot->open)
@@ -155,7 +155,7 @@ static void handle_event(void *context, const ENetEvent *event) {
     forget(slot);
     if (event->type != ENET_EVENT_TYPE_CONNECT) return;
     *slot = (struct slot){
-        .connection = {.server = server, .methods = &METHODS, .opened_us = server->now_us},
+        .connection = {.table = table, .methods = &METHODS, .opened_us = table->now_us},
         .endpoint = binding->endpoint,
         .peer = event->peer,
         .open = true};
@@ -170,7 +170,7 @@ static bool is_unjoined(const struct binding *binding, size_t index) {
 
 static bool admit_connect(void *context, uint32_t host) {
     struct enet_listener *listener = ((struct binding *)context)->listener;
-    if (!rate_limit_take(&listener->connects, listener->server->now_us, CONNECT_INTERVAL_US,
+    if (!rate_limit_take(&listener->connects, listener->table->now_us, CONNECT_INTERVAL_US,
                          CONNECT_BURST))
         return false;
     size_t unjoined = 0, from_host = 0;
@@ -186,59 +186,58 @@ static bool admit_connect(void *context, uint32_t host) {
 }
 
 // ENet gives no event for a connection that never completes, and would hold its slot for long.
-static void expire_unjoined(struct server *server, struct slot *slot, ENetPeer *peer) {
+static void expire_unjoined(struct match_table *table, struct slot *slot, ENetPeer *peer) {
     if (!slot->open && (slot->connect_id != peer->connectID || slot->connection.closed)) {
         slot->connect_id = peer->connectID;
-        slot->connection = (struct connection){.opened_us = server->now_us};
+        slot->connection = (struct connection){.opened_us = table->now_us};
     }
     bool greeting = slot->open && !slot->connection.closed;
-    if (server->now_us - slot->connection.opened_us < (greeting ? JOIN_DEADLINE_US : CLOSING_US))
+    if (table->now_us - slot->connection.opened_us < (greeting ? JOIN_DEADLINE_US : CLOSING_US))
         return;
-    server->metrics.refusals[REFUSAL_TIMEOUT] += !slot->connection.closed;
+    table->metrics->refusals[REFUSAL_TIMEOUT] += !slot->connection.closed;
     forget(slot);
     slot->connection.closed = true;
     enet_peer_reset(peer);
 }
 
 static void sweep_binding(struct binding *binding) {
-    struct server *server = binding->listener->server;
+    struct match_table *table = binding->listener->table;
     for (size_t i = 0; i < binding->host->peerCount; i++) {
         ENetPeer *peer = &binding->host->peers[i];
         if (peer->state == ENET_PEER_STATE_DISCONNECTED) forget(&binding->slots[i]);
-        if (is_unjoined(binding, i)) expire_unjoined(server, &binding->slots[i], peer);
+        if (is_unjoined(binding, i)) expire_unjoined(table, &binding->slots[i], peer);
     }
     uint64_t strays = endpoint_traffic(binding->endpoint).stray_datagrams;
-    server->metrics.dropped_datagrams += strays - binding->strays_counted;
+    table->metrics->dropped_datagrams += strays - binding->strays_counted;
     binding->strays_counted = strays;
 }
 
 static void sweep(struct enet_listener *listener) {
-    listener->swept_us = listener->server->now_us;
+    listener->swept_us = listener->table->now_us;
     for (size_t i = 0; i < listener->binding_count; i++)
         if (listener->bindings[i].host) sweep_binding(&listener->bindings[i]);
     if (listener->wildcard == ENET_SOCKET_NULL) return;
     uint32_t drops = socket_drops(listener->wildcard);
-    listener->server->metrics.dropped_datagrams += drops - listener->wildcard_drops_counted;
+    listener->table->metrics->dropped_datagrams += drops - listener->wildcard_drops_counted;
     listener->wildcard_drops_counted = drops;
 }
 
 // ---- Bindings ----
 
-static int wanted_socket_bytes(const struct server *server) {
-    return (int)(server->settings.max_matches * VOLLEY_SEATS + UNJOINED_MAX) *
-           SOCKET_BYTES_PER_PEER;
+static int wanted_socket_bytes(const struct match_table *table) {
+    return (int)(table->policy.max_matches * VOLLEY_SEATS + UNJOINED_MAX) * SOCKET_BYTES_PER_PEER;
 }
 
-static void widen_socket(const struct server *server, ENetSocket socket) {
-    enet_socket_set_option(socket, ENET_SOCKOPT_RCVBUF, wanted_socket_bytes(server));
-    enet_socket_set_option(socket, ENET_SOCKOPT_SNDBUF, wanted_socket_bytes(server));
+static void widen_socket(const struct match_table *table, ENetSocket socket) {
+    enet_socket_set_option(socket, ENET_SOCKOPT_RCVBUF, wanted_socket_bytes(table));
+    enet_socket_set_option(socket, ENET_SOCKOPT_SNDBUF, wanted_socket_bytes(table));
 }
 
 // Linux reports twice the size that it has granted.
 static void warn_of_narrow_socket(const struct enet_listener *listener) {
     ENetSocket socket = listener->wildcard != ENET_SOCKET_NULL ? listener->wildcard
                                                                : listener->bindings->host->socket;
-    int wanted = wanted_socket_bytes(listener->server), reported = 0;
+    int wanted = wanted_socket_bytes(listener->table), reported = 0;
     getsockopt(socket, SOL_SOCKET, SO_RCVBUF, &reported, &(socklen_t){sizeof reported});
     if (reported / 2 >= wanted) return;
     log_message("warning",
@@ -261,7 +260,7 @@ static bool open_binding(struct enet_listener *listener, struct binding *binding
                          const ENetAddress *address) {
     *binding = (struct binding){.listener = listener,
                                 .slots = calloc(PEERS_MAX, sizeof *binding->slots),
-                                .opened_us = listener->server->now_us};
+                                .opened_us = listener->table->now_us};
     if (binding->slots)
         binding->endpoint = endpoint_open(
             address, PEERS_MAX, (struct endpoint_handler){binding, handle_event, admit_connect});
@@ -270,7 +269,7 @@ static bool open_binding(struct enet_listener *listener, struct binding *binding
         return false;
     }
     binding->host = endpoint_host(binding->endpoint);
-    widen_socket(listener->server, binding->host->socket);
+    widen_socket(listener->table, binding->host->socket);
     return true;
 }
 
@@ -286,7 +285,7 @@ static struct binding *spare_binding(struct enet_listener *listener) {
     if (listener->binding_count < BINDINGS_MAX)
         return &listener->bindings[listener->binding_count++];
     for (size_t i = 0; i < BINDINGS_MAX; i++) {
-        if (!is_idle(&listener->bindings[i], listener->server->now_us)) continue;
+        if (!is_idle(&listener->bindings[i], listener->table->now_us)) continue;
         close_binding(&listener->bindings[i]);
         return &listener->bindings[i];
     }
@@ -317,7 +316,7 @@ static void read_wildcard(struct enet_listener *listener) {
         if (size < 0) return;
         bool connects = datagram_inspect(bytes, (size_t)size, &facts) && facts.connects;
         if (!connects || !bind_dialled_address(listener, route.local_host))
-            listener->server->metrics.dropped_datagrams++;
+            listener->table->metrics->dropped_datagrams++;
     }
 }
 
@@ -332,24 +331,24 @@ static bool listen_at(struct enet_listener *listener, ENetAddress address) {
     listener->wildcard = socket_open(&address);
     if (listener->wildcard == ENET_SOCKET_NULL) return false;
     socket_filter_sizes(listener->wildcard, UDP_BYTES_MIN, UDP_BYTES_MAX);
-    widen_socket(listener->server, listener->wildcard);
+    widen_socket(listener->table, listener->wildcard);
     listener->port = address.port;
     return true;
 }
 
-bool listener_open(struct server *server, int *port, volley_error *error) {
-    const struct settings *settings = &server->settings;
+bool listener_open(struct enet_listener **opened, struct match_table *table, const char *bind,
+                   int *port, volley_error *error) {
     struct host_list found;
     volley_error cause;
-    if (!address_find_hosts(settings->bind, &found, &cause))
+    if (!address_find_hosts(bind, &found, &cause))
         return volley_fail(error, "--bind: %s", cause.message);
 
-    struct enet_listener *listener = server->listener = calloc(1, sizeof *listener);
+    struct enet_listener *listener = *opened = calloc(1, sizeof *listener);
     if (!listener) return volley_fail(error, "out of memory");
-    *listener = (struct enet_listener){.server = server, .wildcard = ENET_SOCKET_NULL};
-    if (!listen_at(listener, (ENetAddress){found.hosts[0], (uint16_t)settings->port}))
-        return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", settings->bind,
-                           (int)settings->port, strerror(errno));
+    *listener = (struct enet_listener){.table = table, .wildcard = ENET_SOCKET_NULL};
+    if (!listen_at(listener, (ENetAddress){found.hosts[0], (uint16_t)*port}))
+        return volley_fail(error, "--port: cannot listen on UDP %s:%d: %s", bind, *port,
+                           strerror(errno));
     *port = listener->port;
     return true;
 }
@@ -360,7 +359,7 @@ void listener_receive(struct enet_listener *listener) {
     if (listener->wildcard != ENET_SOCKET_NULL) read_wildcard(listener);
     for (size_t i = 0; i < listener->binding_count; i++)
         if (listener->bindings[i].host) endpoint_receive(listener->bindings[i].endpoint);
-    if (listener->server->now_us - listener->swept_us >= SWEEP_US) sweep(listener);
+    if (listener->table->now_us - listener->swept_us >= SWEEP_US) sweep(listener);
 }
 
 void listener_flush(struct enet_listener *listener) {

@@ -4,13 +4,12 @@
 
 #include "volley/rules.h"
 
-enum { PEERS_MAX = 4095 }; // ENet's own limit.
-
-struct server;
+struct match_table;
 struct enet_listener;
 
-// Sets `server->listener`, which must be closed on failure too.
-bool listener_open(struct server *server, int *port, volley_error *error);
+// `bind` is dotted. A port of 0 is replaced by the one that was picked. Close it on failure too.
+bool listener_open(struct enet_listener **opened, struct match_table *table, const char *bind,
+                   int *port, volley_error *error);
 void listener_receive(struct enet_listener *listener);
 void listener_flush(struct enet_listener *listener);
 void listener_close(struct enet_listener *listener);

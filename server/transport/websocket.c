@@ -2,8 +2,7 @@
 #include "server/transport/websocket.h"
 
 #include "host/system/clock.h"
-#include "server/server.h"
-#include "server/transport/join.h"
+#include "server/matches/connection.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -41,11 +40,11 @@ static bool takes_spectator(const struct connection *connection) {
     return websocket_may_spectate(websocket_of(connection));
 }
 
-static void *open_connection(void *server, struct websocket *websocket) {
+static void *open_connection(void *table, struct websocket *websocket) {
     static const struct connection_methods METHODS = {send_message, hang_up, .dials_urls = true,
                                                       .takes_spectator = takes_spectator};
     struct websocket_connection *opened = malloc(sizeof *opened);
-    if (opened) *opened = (struct websocket_connection){{server, &METHODS}, websocket};
+    if (opened) *opened = (struct websocket_connection){{table, &METHODS}, websocket};
     return opened;
 }
 
@@ -55,7 +54,7 @@ static void receive(void *owner, const uint8_t *bytes, size_t size) {
         websocket_close(websocket_of(connection), WEBSOCKET_UNSUPPORTED_DATA);
         return;
     }
-    connection->server->now_us = clock_now_us();
+    connection->table->now_us = clock_now_us();
     connection_receive(connection, (volley_channel)bytes[0], bytes + 1, size - 1);
     if (connection->peer) websocket_mark_joined(websocket_of(connection));
 }
@@ -65,6 +64,6 @@ static void release(void *owner) {
     free(owner);
 }
 
-struct websocket_handlers websocket_transport(struct server *server) {
-    return (struct websocket_handlers){server, open_connection, receive, release};
+struct websocket_handlers websocket_transport(struct match_table *table) {
+    return (struct websocket_handlers){table, open_connection, receive, release};
 }

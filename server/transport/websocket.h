@@ -4,9 +4,9 @@
 
 #include "server/http/websocket.h"
 
-struct server;
+struct match_table;
 
 // Returns the handlers that make a connection of each WebSocket.
-struct websocket_handlers websocket_transport(struct server *server);
+struct websocket_handlers websocket_transport(struct match_table *table);
 
 #endif

@@ -14,5 +14,5 @@ describe('at length', { concurrency: true }, () => {
     new Process(`${BUILD}/tests/fleet-simulation`, [], { env: { FLEET_SEEDS: 20 } }).output());
 
   test('the demo moves its match twice, and ends on one hash', async () => assert.match(
-    await new Process('server/fleet/demo', [BUILD]).output(), /all end on [0-9a-f]{16}/));
+    await new Process('examples/fleet-demo', [BUILD]).output(), /all end on [0-9a-f]{16}/));
 });

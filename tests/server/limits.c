@@ -3,7 +3,7 @@
 
 #include "host/system/file.h"
 #include "proto/timeline/hash_chain.h"
-#include "server/log.h"
+#include "server/common/log.h"
 #include "server/matches/capacity.h"
 #include "tests/support/vm.h"
 

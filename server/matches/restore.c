@@ -1,0 +1,352 @@
+// Rebuilds a match's game from its replay, after a restart or when it comes from another server.
+//
+// The replay is run to its end in the helper process, and the match goes on from that state. It is
+// read from the data folder, or is the one that the fleet has sent, whichever is longer. Nothing
+// here needs a disk that takes writes.
+//
+// A match that cannot be restored is *stalled*. That may be this server's fault, so it is tried
+// again, and offered to a peer that can serve it. An hour after it last ran, it is abandoned.
+#include "server/matches/table.h"
+
+#include "host/system/file.h"
+#include "server/common/log.h"
+#include "server/common/wall_clock.h"
+#include "server/games/helper_tasks.h"
+#include "server/matches/describe.h"
+#include "server/store/salvage.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STALLED_KEPT_S = 3600,
+    FIRST_RETRY_US = 1000000,
+    RETRY_MAX_US = 64000000,
+};
+
+struct restoration {
+    struct work work;
+    struct match_entry *entry;
+    bool is_running, is_adopted;
+    uint64_t retry_us, retry_wait_us; // The wait is 0 until a try has failed.
+
+    // The thread for reruns has these while it `is_running`, and reads nothing of the entry.
+    const struct data_folder *folder; // NULL if the match has no file of its own there.
+    struct helper *helper;
+    char file_name[FILE_NAME_BYTES];
+    const volley_rules *rules; // NULL if the replay is not to be run.
+    bool has_result;           // It is then run only for players who have yet to hear of its end.
+    struct buffer bytes;       // At first, the fleet's replay.
+    size_t fleet_journal_size; // 0 unless the fleet's replay is the one that is used.
+    struct replay replay;      // It has no tick until one has been read.
+    enum helper_outcome outcome;
+    struct snapshot snapshot;
+    volley_error error;
+
+    char *fleet_record;
+};
+
+// ---- On the thread for reruns ----
+
+static void read_replay(struct restoration *job) {
+    char path[PATH_MAX];
+    struct buffer own = {0};
+    struct replay own_replay = {0};
+    volley_fail(&job->error, "its replay holds no tick");
+    replay_close(&job->replay);
+    if (job->bytes.size > 0)
+        replay_open(&job->replay, job->bytes.bytes, job->bytes.size, &job->error);
+    if (!job->folder) return;
+
+    folder_path(job->folder, job->file_name, REPLAY_SUFFIX, path);
+    own.bytes = file_read(path, REPLAY_BYTES_MAX, &own.size, &job->error);
+    if (own.size > 0) replay_open(&own_replay, own.bytes, own.size, &job->error);
+    if (own_replay.tick_count == 0 || own_replay.tick_count < job->replay.tick_count) {
+        replay_close(&own_replay);
+        buffer_free(&own);
+        return;
+    }
+    salvage_keep_damaged(job->folder, job->file_name, own.bytes, &own_replay);
+    replay_close(&job->replay);
+    buffer_free(&job->bytes);
+    job->replay = own_replay;
+    job->bytes = own;
+    job->fleet_journal_size = 0;
+}
+
+static void rerun(struct work *work) {
+    struct restoration *job = (struct restoration *)work;
+    job->outcome = HELPER_FAILED;
+    if (job->helper->is_interrupted) return;
+    if (job->replay.tick_count == 0) read_replay(job);
+    if (job->replay.tick_count == 0 || !job->rules || (job->has_result && !job->replay.ended))
+        return;
+    buffer_free(&job->snapshot.state);
+    job->outcome = helper_rerun(job->helper, job->rules, &job->bytes, job->replay.tick_count,
+                                RERUN_FOR_RECOVERY, &job->snapshot, &job->error);
+}
+
+// ---- Taking over a replay that has been read ----
+
+// A record of an earlier version has no participants. The replay's joins say who they were.
+static void list_participants(struct match_record *record, const struct joins *joins) {
+    for (const struct join *join = joins->items; join < joins->items + joins->count; join++) {
+        struct participant *added =
+            match_record_add_participant(record, (int)join->seat, join->tick);
+        if (!added) return;
+        strcpy(added->player, join->player);
+        strcpy(added->data, join->data);
+    }
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        const struct match_seat_status *holder = &record->seats[seat];
+        struct participant *last = match_record_last_participant(record, seat);
+        if (last) last->holds_seat = holder->held;
+        if (last || !holder->held || !(last = match_record_add_participant(record, seat, 1)))
+            continue;
+        strcpy(last->player, holder->player);
+        strcpy(last->data, holder->data);
+    }
+}
+
+// The local file becomes the replay up to where a writer goes on, and so does the replica.
+static void adopt_files(struct match_entry *entry, const struct restoration *job) {
+    struct data_folder *folder = entry->table->store->folder;
+    struct replica *replica = &entry->journal.replica;
+    const size_t size = job->replay.ended ? job->replay.whole_size : job->replay.ticks_size;
+    const size_t shared = job->fleet_journal_size <= size ? job->fleet_journal_size : 0;
+    if (job->fleet_journal_size == 0) {
+        salvage_cut(folder, entry->record.file_name, size);
+    } else {
+        char path[PATH_MAX];
+        struct disk_job copy = {disk_append, path};
+        folder_path(folder, entry->record.file_name, REPLAY_SUFFIX, path);
+        folder_remove_replay(folder, entry->record.file_name);
+        if (buffer_assign(&copy.bytes, job->bytes.bytes, size)) disk_submit(&folder->disk, copy);
+    }
+    if (!entry->lifecycle.is_replicated) return;
+    replica->has_gap = !buffer_assign(&replica->records, job->bytes.bytes, shared ? shared : size);
+    if (replica->has_gap || shared == 0) return;
+    entry->lifecycle.stored_size = shared;
+    if (size > shared) buffer_assign(&replica->keyframe, job->bytes.bytes + shared, size - shared);
+}
+
+static void adopt_replay(struct match_entry *entry, struct restoration *job) {
+    struct match_record *record = &entry->record, newer;
+    const struct replay *replay = &job->replay;
+    if (job->fleet_record && job->fleet_journal_size > 0) {
+        if (match_record_read(job->fleet_record, &newer, NULL))
+            match_record_take_play(record, &newer);
+        match_record_free(&newer);
+    }
+    record->identity = identity_of_replay(replay);
+    record->has_started = entry->lifecycle.has_started = true;
+    if (record->participant_count == 0) list_participants(record, &replay->joins);
+    match_record_recount(record, replay);
+    entry->progress =
+        (struct match_progress){replay->tick_count, replay_tick(replay, replay->tick_count)->hash};
+    if (replay->ended) entry->progress.result = replay->result;
+    entry->journal.has_ended = replay->ended;
+    adopt_files(entry, job);
+    job->is_adopted = entry->record_changed = true;
+}
+
+// ---- Giving the match its game ----
+
+static bool restore_timeline(const struct match_entry *entry, struct restoration *job,
+                             struct timeline *timeline) {
+    struct replay *replay = &job->replay;
+
+    // Matches of a pack that is being served share its compiled code.
+    if (entry->pack && entry->pack->pack->hash == replay->packs[0]->hash) {
+        pack_release(replay->packs[0]);
+        replay->packs[0] = pack_retain(entry->pack->pack);
+    }
+    replay->packs[0]->game_calls = &watchdog_game_calls;
+    if (!replay_start(replay, entry->game->rules, timeline, &job->error)) return false;
+    if (!timeline_restore(timeline, &job->snapshot, &job->error)) {
+        timeline_close(timeline);
+        return false;
+    }
+    // A reload or a join whose tick was lost goes too, as it has from the file.
+    while (timeline->pack_count > timeline->revision + 1)
+        pack_release(timeline->packs[--timeline->pack_count]);
+    joins_truncate(&timeline->joins, timeline->tick);
+    return true;
+}
+
+static bool resume_game(struct match_entry *entry, struct restoration *job) {
+    struct timeline timeline;
+    entry->pack = catalog_find_pack(entry->game, entry->record.identity.pack, NULL);
+    entry_enter_game(entry);
+    if (!restore_timeline(entry, job, &timeline) ||
+        !entry_attach_game(entry, &timeline, &job->error))
+        return false;
+    match_resume_from(entry->match, &job->replay);
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+        if (entry->record.seats[seat].held)
+            match_restore_seat(entry->match, seat, &entry->record.seats[seat],
+                               entry->table->now_us);
+    entry_begin_journal(entry);
+    return true;
+}
+
+static bool reopen_game(struct match_entry *entry, struct restoration *job) {
+    entry->record.participant_count = 0;
+    entry->pack = catalog_find_pack(entry->game, entry->record.identity.pack, &job->error);
+    return entry->pack && entry_create_game(entry, &job->error);
+}
+
+// A match that had ended stays for a while, to tell its players so.
+static void finish_restoring(struct match_entry *entry) {
+    const bool had_ended = entry->restoration->replay.ended;
+    const struct match_needs needs = needs_of_match(&entry->record);
+    cJSON *line = log_begin("recovered");
+    describe_key(line, &entry->key);
+    cJSON_AddNumberToObject(line, "tick", entry_progress(entry).tick);
+    log_end(line);
+    entry_stop_restoring(entry);
+    lifecycle_apply(&entry->lifecycle, EVENT_RESTORED);
+    entry->record_changed = true;
+    entry->must_move = !peers_can_serve_here(&entry->table->store->peers, &needs);
+    if (match_status(entry->match)->phase == MATCH_OVER)
+        entry_decide(entry, "");
+    else if (had_ended)
+        match_end(entry->match, "it had ended when its server stopped", entry->table->now_us);
+}
+
+// ---- A match that cannot be restored ----
+
+static void stall(struct match_entry *entry, struct restoration *job) {
+    const struct match_identity *identity = &entry->record.identity;
+    const struct match_needs needs = needs_of_game(identity->game, identity->version);
+    const bool is_lost = !identity->game[0] || (entry->record.has_started && !job->is_adopted);
+    if (!entry->game && !is_lost)
+        volley_fail(&job->error, "it is of %s version %u, which this server does not play",
+                    identity->game, identity->version);
+    if (job->retry_wait_us == 0) {
+        cJSON *line = log_begin("not_recovered");
+        describe_key(line, &entry->key);
+        json_add_text(line, "message", job->error.message);
+        log_end(line);
+    }
+    job->retry_wait_us += job->retry_wait_us == 0 ? FIRST_RETRY_US : job->retry_wait_us;
+    if (job->retry_wait_us > RETRY_MAX_US) job->retry_wait_us = RETRY_MAX_US;
+    job->retry_us = entry->table->now_us + job->retry_wait_us;
+
+    // A data folder may yet be repaired, or be given the right version. What a fleet has is final.
+    if (entry->lifecycle.origin != ORIGIN_FLEET) return;
+    if (is_lost)
+        entry_want_end(entry, RESULT_ABANDONED, "the fleet has lost its journal");
+    else if (!entry->game && !peers_find(&entry->table->store->peers, &needs))
+        entry_want_end(entry, RESULT_ABANDONED, "no server plays its game and version");
+}
+
+static void take_rerun(struct work *work) {
+    struct restoration *job = (struct restoration *)work;
+    struct match_entry *entry = job->entry;
+    const struct match_record *record = &entry->record;
+    job->is_running = false;
+    if (*entry->table->server_state == SERVER_STOPPING) return;
+    if (job->replay.tick_count > 0 && !job->is_adopted) adopt_replay(entry, job);
+
+    const bool may_reopen = job->rules && !record->has_started && !record->result;
+    if (job->outcome == HELPER_DONE ? resume_game(entry, job)
+                                    : may_reopen && reopen_game(entry, job))
+        finish_restoring(entry);
+    else if (record->result || record->fault[0] || job->outcome == HELPER_CRASHED)
+        entry_want_end(entry, RESULT_FAULT, record->fault[0] ? record->fault : job->error.message);
+    else
+        stall(entry, job);
+    entry_update(entry);
+}
+
+// ---- For the lifecycle ----
+
+static void start_rerun(struct restoration *job) {
+    job->work = (struct work){rerun, take_rerun};
+    job->is_running = work_queue_submit(job->entry->table->bundler->reruns, &job->work);
+}
+
+// A match whose record the fleet has lost is known only by its key, and gets its result as that.
+static void read_fleet_record(struct match_entry *entry, const struct write_answer *taken) {
+    struct match_record *record = &entry->record;
+    if (!match_record_read(taken->record_text ? taken->record_text : "", record, NULL))
+        match_record_free(record);
+    strcpy(record->identity.name, entry->key.name);
+    record->identity.setup.instance = entry->key.instance;
+    if (record->saved_unix_s == 0) record->saved_unix_s = wall_clock_s();
+    if (taken->file_name[0])
+        strcpy(record->file_name, taken->file_name);
+    else
+        folder_new_name(MATCH_PREFIX, record->file_name);
+    entry->lifecycle.has_started = record->has_started;
+    entry->table->metrics->taken++;
+}
+
+void entry_begin_restoring(struct match_entry *entry, struct write_answer *taken) {
+    const struct match_table *table = entry->table;
+    const struct match_record *record = &entry->record;
+    const bool is_from_fleet = entry->lifecycle.origin == ORIGIN_FLEET;
+    if (is_from_fleet) read_fleet_record(entry, taken);
+    struct restoration *job = entry->restoration = malloc(sizeof *job);
+    if (!job) {
+        entry_want_end(entry, RESULT_ABANDONED, "the server is out of memory");
+        return;
+    }
+    entry->game =
+        catalog_find_game(table->catalog, record->identity.game, record->identity.version);
+    *job =
+        (struct restoration){.entry = entry,
+                             .folder = is_from_fleet ? NULL : table->store->folder,
+                             .helper = table->bundler->helper,
+                             .rules = entry->game && !record->fault[0] ? entry->game->rules : NULL,
+                             .has_result = record->result != NULL};
+    strcpy(job->file_name, record->file_name);
+    if (taken) {
+        job->bytes = taken->replay;
+        job->fleet_journal_size = taken->journal_size;
+        taken->replay = (struct buffer){0};
+        if (!is_from_fleet && taken->record_text) job->fleet_record = strdup(taken->record_text);
+    }
+    start_rerun(job);
+}
+
+void entry_go_on_restoring(struct match_entry *entry) {
+    struct restoration *job = entry->restoration;
+    const struct match_record *record = &entry->record;
+    if (!job || job->is_running || entry->wanted_end) return;
+    const uint32_t last_unix_s =
+        record->has_started || record->saved_unix_s > record->waits_until_unix_s
+            ? record->saved_unix_s
+            : record->waits_until_unix_s;
+    if (wall_clock_s() > last_unix_s + STALLED_KEPT_S) {
+        entry_want_end(entry, RESULT_ABANDONED, "it could not be resumed");
+        return;
+    }
+    const bool is_draining = *entry->table->server_state == SERVER_DRAINING;
+    if (entry->table->now_us < job->retry_us && !is_draining) return;
+    if ((job->is_adopted || !record->has_started) && entry_hand_over(entry)) return;
+    if (!is_draining) start_rerun(job);
+}
+
+void entry_stop_restoring(struct match_entry *entry) {
+    struct restoration *job = entry->restoration;
+    if (!job) return;
+    assert(!job->is_running);
+    entry_enter_game(entry);
+    replay_close(&job->replay);
+    buffer_free(&job->bytes);
+    buffer_free(&job->snapshot.state);
+    free(job->fleet_record);
+    free(job);
+    entry->restoration = NULL;
+}
+
+bool entry_is_being_rerun(const struct match_entry *entry) {
+    return entry->restoration && entry->restoration->is_running;
+}
+
+bool entry_is_stalled(const struct match_entry *entry) {
+    return entry->restoration && entry->restoration->retry_wait_us > 0;
+}

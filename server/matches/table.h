@@ -1,0 +1,146 @@
+// The table of this server's matches, and their schedule.
+//
+// Each match is one entry with one state, from the moment that it is asked for until it has left:
+// see proto/fleet/lifecycle.h. All of it belongs to the loop's thread.
+#ifndef SERVER_MATCHES_TABLE_H
+#define SERVER_MATCHES_TABLE_H
+
+#include "server/common/keyring.h"
+#include "server/common/metrics.h"
+#include "server/matches/entry.h"
+#include "server/outbound/webhooks.h"
+#include "server/store/bundler.h"
+
+// The loop reads its socket four times a tick, and runs a quarter of the matches each time.
+enum { PASSES_PER_TICK = 4 };
+
+enum server_state {
+    SERVER_STARTING,
+    SERVER_SERVING,
+    SERVER_DRAINING, // It takes no new match, and hands over those that it can.
+    SERVER_STOPPING, // Its matches have stopped, and their last writes are on their way.
+};
+
+// What an operator has set for matches.
+struct match_policy {
+    struct match_options options;
+    uint32_t max_matches, busy_percent;
+    bool has_seed, logs_hashes;
+    uint64_t seed;
+    bool drain_ends_waiting; // A drain ends a match that has not begun and has nowhere to go.
+};
+
+// A pass looks only at these, and at the entries that are due.
+struct table_slot {
+    uint64_t due_us;
+    struct match_entry *entry;
+};
+
+struct match_table {
+    // Set these, and leave the rest zero.
+    struct match_policy policy;
+    const enum server_state *server_state;
+    const struct keyring *keyring;
+    struct catalog *catalog;
+    struct store *store;
+    struct bundler *bundler; // Its helper and its thread also restore matches.
+    struct work_queue *compressor;
+    struct webhooks *webhooks; // NULL if there is no receiver.
+    struct metrics *metrics;
+
+    uint64_t started_us, now_us, pass;
+    struct table_slot *slots;
+    uint32_t count, opened;
+    struct pending_join *joins;
+    struct match_shared shared;
+    uint64_t turn_began_us, tick_began_us; // Of the match that is having its turn.
+    uint64_t hand_over_us;                 // What hand-overs have taken of this pass.
+    struct rate_limit refusals_logged;
+    bool is_closed;
+};
+
+// Goes through the entries. None may be freed meanwhile, and only `matches_update` frees any.
+#define TABLE_EACH(table, name)                                                    \
+    for (uint32_t name##_index = 0; name##_index < (table)->count; name##_index++) \
+        for (struct match_entry *name = (table)->slots[name##_index].entry; name; name = NULL)
+
+// When pass number `pass` of the loop is due.
+static inline uint64_t matches_pass_us(const struct match_table *table, uint64_t pass) {
+    return table->started_us + pass * 1000000 / (VOLLEY_TICK_HZ * PASSES_PER_TICK);
+}
+
+static inline bool matches_has_key(const struct match_table *table) {
+    return table->keyring->count > 0;
+}
+
+// Takes up the matches and webhooks of the database. `note` names a match whose game has crashed.
+bool matches_start(struct match_table *table, const struct restart_note *note, volley_error *error);
+
+// Notes the time, and returns whether a pass is due.
+bool matches_begin_pass(struct match_table *table, uint64_t now_us);
+
+// Gives each match that is due its turn, and goes on with the joins that wait.
+void matches_update(struct match_table *table);
+
+// For `struct pack_watch`.
+void matches_reload_pack(void *table, const struct served_pack *pack, bool is_new,
+                         const char *notice);
+
+// ---- Finding ----
+
+// Neither finds a match that has been released. By name, it is the one that is not over; else the
+// newest that is over, and is still saying so.
+struct match_entry *matches_find_instance(const struct match_table *table, uint64_t instance);
+struct match_entry *matches_find_name(const struct match_table *table, const char *name);
+
+// The matches that take up a place: those that have a game, or are about to.
+uint32_t matches_count(const struct match_table *table);
+uint32_t matches_count_restoring(const struct match_table *table);
+
+// Gives each match's `file_name`, for the pruner. Returns false when out of memory.
+bool matches_list_file_names(const struct match_table *table, struct buffer *names);
+
+// ---- Adding ----
+
+struct match_plan {
+    const char *name;
+    struct served_game *game;
+    struct served_pack *pack;
+    struct match_setup setup;
+    uint32_t waits_until_unix_s; // For a match that a backend sets up.
+    bool wait_is_fixed;
+    uint64_t displaced_instance;
+};
+
+// A new instance, the server's seed or a random one, and no settings.
+struct match_setup matches_default_setup(const struct match_table *table);
+
+// Fills in a record that is all zero, as a new match of the plan would have it.
+void matches_fill_record(const struct match_table *table, const struct match_plan *plan,
+                         struct match_record *record);
+
+// Creates a match, which then claims its name. Fails if the game refuses the settings. Whether the
+// server has room for it is the caller's question: see capacity.h.
+struct match_entry *matches_create(struct match_table *table, const struct match_plan *plan,
+                                   volley_error *error);
+
+// Asks the store for another server's match, unless it is here already.
+void matches_take(struct match_table *table, const struct match_key *key, bool has_player);
+
+// ---- Stopping, in this order ----
+
+// Whether a drain has nothing left to wait for.
+bool matches_is_drained(const struct match_table *table);
+
+// Stops every match. Those that are unfinished stay in the store, for the next server.
+void matches_stop(struct match_table *table);
+bool matches_is_stored(const struct match_table *table);
+
+// From then on the table makes no request. Free it once the store and the threads have stopped.
+void matches_close(struct match_table *table);
+void matches_free(struct match_table *table);
+
+// For the watchdog: hands what has not been written to the disk, and waits a moment for that.
+void matches_save_before_restart(void *table, const struct match_key *blamed);
+
+#endif
