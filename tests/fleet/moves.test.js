@@ -1,8 +1,6 @@
 // Matches that move between real servers: by a kill, a drain, a freeze or a partition.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
 import { after, describe, test } from 'node:test';
 
 import { count, filesIn, receiver, serveTally, webhookFlags } from '../server/support.js';
@@ -10,29 +8,11 @@ import {
   agree, folder, lastingPort, reached, serve, stopAll, until, volley,
 } from '../support/processes.js';
 import {
-  acquainted, begin, finish, firstTo, join, joinShooter, onlyResult, playOn, startFleet,
+  acquainted, begin, cable, finish, firstTo, join, joinShooter, onlyResult, playOn, startFleet,
   startRedis, tickOf, total,
 } from './support.js';
 
 after(stopAll);
-
-/** Stands between one server and Redis, and can be made to carry nothing. */
-async function cable(redis) {
-  const state = { cut: false };
-  const proxy = createServer((near) => {
-    const far = connect(redis.port, '127.0.0.1');
-    let spoilt = false;
-    for (const [from, to] of [[near, far], [far, near]]) {
-      from.unref().on('data', (bytes) => {
-        spoilt ||= state.cut;
-        if (!spoilt) to.write(bytes);
-      });
-      from.on('error', () => {}).on('close', () => to.destroy());
-    }
-  }).unref();
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  return Object.assign(state, { url: `redis://127.0.0.1:${proxy.address().port}` });
-}
 
 describe('a match', { concurrency: 4 }, () => {
   test('outlives a killed server and its disk, and then a drained one', async () => {

@@ -4,21 +4,18 @@ import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import {
-  count, keyFlags, pair, receiver, serveTally, tokenFor, webhookFlags,
+  count, isReady, keyFlags, pair, receiver, serveTally, tokenFor, webhookFlags,
 } from '../server/support.js';
 import { agree, folder, reached, stopAll, until } from '../support/processes.js';
 import {
-  acquainted, begin, download, finish, join, onlyResult, playOn, startFleet, startRedis, total,
+  acquainted, begin, download, finish, join, mended, onlyResult, playOn, startFleet, startRedis,
+  total,
 } from './support.js';
 
 after(stopAll);
 
 // The deep suite has it last a minute. Without that, it lasts until every lease has lapsed.
 const OUTAGE_MS = 1000 * Number(process.env.FLEET_OUTAGE_SECONDS ?? 3);
-
-const isReady = async (server) => (await fetch(`${server.url}readyz`)).ok;
-const mended = (servers) => until(async () =>
-  (await Promise.all(servers.map(isReady))).every(Boolean), 'the fleet to mend');
 
 const OUTAGES = {
   'stands still': {

@@ -1,9 +1,13 @@
 // What the fleet's tests and its benchmark share: a real Redis, and servers that use it.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 
-import { count, gameModule, pair, serveAdmin, serveTally } from '../server/support.js';
+import {
+  awaitResult, count, gameModule, isReady, pair, serveAdmin, serveTally,
+} from '../server/support.js';
 import {
   Process, agree, folder, lastingPort, reached, until, volley,
 } from '../support/processes.js';
@@ -24,12 +28,30 @@ export async function startRedis(...args) {
   return redis;
 }
 
+/** Stands between one server and Redis, and can be made to carry nothing. */
+export async function cable(redis) {
+  const state = { cut: false };
+  const proxy = createServer((near) => {
+    const far = connect(redis.port, '127.0.0.1');
+    let spoilt = false;
+    for (const [from, to] of [[near, far], [far, near]]) {
+      from.unref().on('data', (bytes) => {
+        spoilt ||= state.cut;
+        if (!spoilt) to.write(bytes);
+      });
+      from.on('error', () => {}).on('close', () => to.destroy());
+    }
+  }).unref();
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  return Object.assign(state, { url: `redis://127.0.0.1:${proxy.address().port}` });
+}
+
 // However busy the machine is, these servers have room.
 const flags = (redis, args) => ['--fleet', redis.url, '--busy-percent', 100, ...args];
 
 /** A server of the test game, which is in the fleet by the time that this returns. */
-export async function join(redis, args = [], env = {}) {
-  const server = await serveTally(flags(redis, args), env);
+export async function join(redis, args = [], env = {}, wrapper = []) {
+  const server = await serveTally(flags(redis, args), env, wrapper);
   await server.event('fleet_up');
   return server;
 }
@@ -44,6 +66,9 @@ export async function joinShooter(redis, args = [], env = {}) {
 export const acquainted = (servers) => until(async () =>
   (await Promise.all(servers.map((server) => server.metric('fleet_peers'))))
     .every((peers) => peers >= servers.length - 1), 'the servers to see each other');
+
+export const mended = (servers) => until(async () =>
+  (await Promise.all(servers.map(isReady))).every(Boolean), 'the fleet to mend');
 
 /** `argsOf` is called for each server, so that each can have a folder of its own. */
 export async function startFleet(size, argsOf = () => [], start = join) {
@@ -96,7 +121,7 @@ export async function begin(server, name = 'm') {
 export async function finish(server, bots, name = 'm', game = ['--game', gameModule()]) {
   await server.ask(`matches/${name}`, 'DELETE');
   const [{ hash, confirmed_tick: tick, desyncs }] = await agree(...bots);
-  const result = await onlyResult(server, name);
+  const result = await awaitResult(server, name);
   assert.deepEqual([result.hash, result.tick, result.desyncs, desyncs], [hash, tick, 0, 0]);
   const path = `${folder()}/match.vrp`;
   writeFileSync(path, await download(server, `replays/${result.replay}`));

@@ -1,5 +1,6 @@
 // What the server's tests share: a test game, the admin API, and a receiver of webhooks.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -7,7 +8,9 @@ import { createServer } from 'node:http';
 import { Webhook } from 'standardwebhooks';
 
 import { mintToken } from '../support/mint-token.js';
-import { BUILD, folder, listening, until, volleyd } from '../support/processes.js';
+import {
+  BUILD, FREE_PORTS, Process, VOLLEYD, folder, listening, until,
+} from '../support/processes.js';
 
 export const KEY = '0123456789abcdef'.repeat(4);
 export const ADMIN_SECRET = 'correct-horse-battery';
@@ -53,23 +56,69 @@ export function withAdmin(server) {
   return server;
 }
 
-export async function endMatches(server, names) {
-  for (const name of names) {
-    await server.create(name);
-    await server.ask(`matches/${name}`, 'DELETE');
-  }
+/** `wrapper` is a command that runs the server in its own place, as `setarch -R` does. */
+export function serveAdmin(args, env, wrapper = []) {
+  const [path, ...rest] = [...wrapper, VOLLEYD, ...FREE_PORTS, ...adminFlags(), ...args];
+  return listening(new Process(path, rest, { env })).then(withAdmin);
 }
 
-export const serveAdmin = async (args, env) =>
-  withAdmin(await listening(volleyd([...adminFlags(), ...args], env)));
-
 /** A server for the game of tally.c, whose bots play it too. */
-export async function serveTally(args, env) {
-  const server = await serveAdmin(['--game', gameModule(), ...args], { TALLY_SERVER: 1, ...env });
+export async function serveTally(args, env, wrapper) {
+  const server = await serveAdmin(['--game', gameModule(), ...args],
+    { TALLY_SERVER: process.pid, ...env }, wrapper);
   const { bot } = server;
   server.bot = (match, ...rest) => bot(match, '--game', gameModule(), ...rest);
   return server;
 }
+
+/** A seed with which tally.c fails in that call, in that way, in the server's own process. */
+export const faultySeed = (call, fault) => String(666_000
+  + 10 * ['none', 'create', 'configure', 'step', 'restore', 'stats'].indexOf(call)
+  + ['crash', 'exit', 'hang', 'abort', 'overflow', 'block'].indexOf(fault));
+
+export const of = (match) => (line) => line.match === match;
+export const isReady = async (server) => (await fetch(`${server.url}readyz`)).ok;
+
+/** Sets each match up, and ends it at once. */
+export async function endMatches(server, names, setup) {
+  for (const name of names) {
+    await server.create(name, setup);
+    await server.ask(`matches/${name}`, 'DELETE');
+  }
+}
+
+/** Tokens from the admin API for ada and bo. `claimsOf` gives a seat's other claims. */
+export const mintPair = (server, match, claimsOf = () => ({})) =>
+  Promise.all(['ada', 'bo'].map(async (player, seat) =>
+    (await server.ask('tokens', 'POST', { match, seat, player, ...claimsOf(seat) })).token));
+
+export const botsWith = (server, match, tokens, ...args) =>
+  tokens.map((token) => server.bot(match, '--token', token, '--progress', ...args));
+
+/** A page of results, or nothing while the server restarts or answers 503. */
+export async function tryResults(server, cursor = 0) {
+  const response = await server.admin(`results?after=${cursor}`).catch(() => undefined);
+  if (!response || response.status === 503) return undefined;
+  assert.equal(response.status, 200);
+  return response.json();
+}
+
+/** Waits for a result of this name that passes the test, and requires that the name has no other. */
+export async function awaitResult(server, match, test = () => true) {
+  const results = await until(async () => {
+    const found = (await tryResults(server))?.filter(of(match));
+    return found?.some(test) && found;
+  }, `a result of ${match}`);
+  assert.equal(results.length, 1, JSON.stringify(results));
+  return results[0];
+}
+
+const limitFileSize = (server, size) =>
+  execFileSync('prlimit', [`--pid=${server.child.pid}`, `--fsize=${size}:`]);
+
+/** Makes each of the server's writes to a file fail, as on a full disk, until `freeDisk`. */
+export const fillDisk = (server) => limitFileSize(server, 1);
+export const freeDisk = (server) => limitFileSize(server, 'unlimited');
 
 /**
  * Verifies each webhook as a backend would. `answer` gives the status for one, or nothing if it

@@ -6,7 +6,9 @@ import { after, describe, test } from 'node:test';
 
 import { download, joinShooter, onlyResult, startRedis } from '../fleet/support.js';
 import { receiver, serveAdmin, webhookFlags } from '../server/support.js';
-import { agree, folder, stopAll, until, volley } from '../support/processes.js';
+import {
+  FREE_PORTS, Process, VOLLEYD, agree, folder, stopAll, until, volley,
+} from '../support/processes.js';
 import { botAs, openFixture } from './support.js';
 
 after(stopAll);
@@ -118,6 +120,28 @@ async function checkWhole(fixture, start) {
   await checkUsedTokens(restarted, fixture);
 }
 
+/** Starts a server that strace kills at the nth of these calls. Says if that came in its start. */
+async function isKilledAt(calls, nth, flags) {
+  const server = new Process('strace', ['-D', '-f', '-o', '/dev/null', '-e', calls,
+    '-e', `inject=${calls}:signal=KILL:when=${nth}`, VOLLEYD, ...FREE_PORTS, ...flags]);
+  const hasStarted = () => server.lines.some(({ event }) => event === 'listening');
+  await until(() => hasStarted() || server.child.signalCode);
+  await server.stop();
+  return !hasStarted();
+}
+
+/** All that `checkWhole` does, but for playing the matches. */
+async function checkKept(fixture, flags, hooks) {
+  const server = await serveAdmin(flags);
+  await checkResults(server, fixture);
+  await checkWebhooks(hooks, fixture);
+  await checkUsedTokens(server, fixture);
+  for (const { instance } of [fixture.unfinished, fixture.waiting]) {
+    await server.event('recovered', (line) => line.instance === instance);
+  }
+  await server.stop();
+}
+
 describe('a server of today', { concurrency: true }, () => {
   test('finishes a match whose replay and seats file are of version 1', async () => {
     const fixture = openFixture('data-1');
@@ -130,6 +154,23 @@ describe('a server of today', { concurrency: true }, () => {
     const data = fixture.copyData();
     return checkWhole(fixture, (flags) => serveAdmin([...flags, '--data', data]));
   });
+
+  for (const [step, calls] of [
+    ['write', '/^pwrite'], ['sync', '/^f(data)?sync'], ['deletion', '/^(unlink|rmdir|rename)'],
+  ]) {
+    test(`loses nothing of that folder if it is killed at a ${step} of its migration`, async () => {
+      const fixture = openFixture('data-2');
+      let nth = 1;
+      for (let isKilled = true; isKilled; nth = Math.ceil(nth * 1.7)) {
+        const hooks = await receiver();
+        const flags = [...fixture.flags(), '--data', fixture.copyData(),
+          ...webhookFlags(`http://127.0.0.1:${hooks.port}/`)];
+        isKilled = await isKilledAt(calls, nth, flags);
+        assert.ok(isKilled || nth > 1, `the start has no ${step}`);
+        await checkKept(fixture, flags, hooks);
+      }
+    });
+  }
 
   for (const [how, dataOf] of [
     ['on a new machine', () => folder()],

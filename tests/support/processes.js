@@ -1,7 +1,7 @@
 // Real processes for the end-to-end tests and the benchmarks.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -46,7 +46,11 @@ export class Process {
 
   constructor(path, args, { input, env, cwd } = {}) {
     this.path = path;
-    this.child = spawn(path, args.map(String), { env: { ...process.env, ...env }, cwd });
+    // A server keeps its data in the user's state folder by default, so each process has its own.
+    const state = join(tmpdir(), `volley-state-${randomUUID()}`);
+    folders.push(state);
+    this.child = spawn(path, args.map(String),
+      { env: { ...process.env, XDG_STATE_HOME: state, ...env }, cwd });
     this.child.stdin.on('error', () => {}).end(input);
     this.child.stderr.on('data', (text) => (this.stderr += text));
     createInterface(this.child.stdout).on('line', (line) => {

@@ -1,0 +1,130 @@
+// A result says exactly what happened, and the admin API does exactly what it was asked.
+import assert from 'node:assert/strict';
+import { after, describe, test } from 'node:test';
+
+import { finish, playOn, startFleet } from '../fleet/support.js';
+import { agree, folder, lastingPort, stopAll, until } from '../support/processes.js';
+import {
+  awaitResult, botsWith, count, keyFlags, of, receiver, serveTally, webhookFlags,
+} from './support.js';
+
+after(stopAll);
+
+const LONG = '76561198012345677';
+
+const DEPLOYMENTS = {
+  'on a lone server': async (args) => [await serveTally(args)],
+  'in a fleet': async (args) => (await startFleet(2, () => args)).servers,
+};
+
+/** The text of the results, as no parser has yet rounded their numbers. */
+const resultsText = async (server) => (await server.admin('results?after=0')).text();
+
+for (const [where, start] of Object.entries(DEPLOYMENTS)) {
+  describe(where, { concurrency: true }, () => {
+    test('a long integer keeps its digits in results and webhooks', async () => {
+      const hooks = await receiver();
+      const servers = await start([...keyFlags(), ...webhookFlags(`http://127.0.0.1:${hooks.port}`)]);
+      await servers[0].ask('matches', 'POST',
+        `{"name": "m", "settings": {"ticks": 30, "long_score": true, "order": ${LONG}}}`);
+      const tokens = await Promise.all([0, 1].map(async (seat) => (await servers.at(-1).ask('tokens',
+        'POST', `{"match": "m", "seat": ${seat}, "player": "p${seat}", "data": {"id": ${LONG}},
+          "private": {"account": ${LONG}}}`)).token));
+      await agree(...botsWith(servers[0], 'm', tokens));
+      await awaitResult(servers.at(-1), 'm');
+      for (const text of [await resultsText(servers.at(-1)), (await hooks.took('match.ended')).body]) {
+        for (const field of ['"team_score":', '"scores":[', '"order":', '"id":', '"account":']) {
+          assert.ok(text.includes(field + LONG), `${field} in ${text}`);
+        }
+        assert.doesNotMatch(text, /\de\+/);
+      }
+      assert.ok((await hooks.took('player.joined')).body.includes(`"account":${LONG}`));
+    });
+
+    test('stats are kept whole up to their limits, and any other is logged', async () => {
+      const hooks = await receiver();
+      const servers =
+        await start(['--min-players', 1, ...webhookFlags(`http://127.0.0.1:${hooks.port}`)]);
+
+      // The game has four stats of its own, two of them the team's.
+      await Promise.all([
+        ['many', { extra_stats: 72 }, 72, false],
+        ['alike', { extra_stats: 2, stat_name_size: 33 }, 2, false],
+        ['most', { extra_stats: 1020, stat_name_size: 128 }, 1020, false],
+        ['too-many', { extra_stats: 1021 }, 1020, true],
+        ['too-long', { extra_stats: 1, stat_name_size: 129 }, 0, true],
+        ['invalid', { invalid_stats: true }, 0, true],
+      ].map(async ([name, settings, kept, isLogged]) => {
+        await servers[0].create(name, { settings: { ticks: 20, ...settings } });
+        await servers[0].bot(name).output();
+        const { stats } = await awaitResult(servers.at(-1), name);
+        const extra = Array.from({ length: kept }, (_, i) =>
+          [`${i}`.padStart(settings.stat_name_size ?? 8, 0), i]);
+        assert.deepEqual(stats.team,
+          { steps: 20, gold: 5000000000000001, ...Object.fromEntries(extra) }, name);
+        assert.deepEqual((await hooks.took('match.ended', of(name))).data.stats, stats);
+        await servers[0].event('ended', of(name));
+        assert.equal(count(servers[0], 'game_warning', of(name)) > 0, isLogged, name);
+      }));
+    });
+
+    test('a plus in a path is a plus', async () => {
+      const servers = await start([]);
+      for (const name of ['a+b', 'a b']) await servers[0].create(name);
+      await servers.at(-1).ask('matches/a+b', 'DELETE');
+      await until(async () => (await servers.at(-1).ask('results')).length > 0);
+      assert.deepEqual((await servers.at(-1).ask('results')).map(({ match }) => match), ['a+b']);
+      assert.equal((await servers.at(-1).ask('matches/a%20b')).name, 'a b');
+    });
+
+    test('a parameter that a route does not have gets 400, and is named', async () => {
+      const [server] = await start([]);
+      await server.create('m');
+      for (const [path, method, name] of [
+        ['results?cursor=5', 'GET', 'cursor'], ['results?after=1&after=2', 'GET', 'after'],
+        ['replays?page=2', 'GET', 'page'], ['bundles?page=2', 'GET', 'page'],
+        ['matches?phase=waiting', 'GET', 'phase'], ['matches/m?force=1', 'DELETE', 'force'],
+      ]) {
+        const response = await server.admin(path, method);
+        assert.equal(response.status, 400, path);
+        assert.ok((await response.json()).error.includes(name), path);
+      }
+      assert.equal(count(server, 'ended'), 0);
+    });
+  });
+}
+
+test('a result lists all who played, each with their ticks, through a crash too', async () => {
+  const args = ['--data', folder(), '--port', await lastingPort()];
+  const first = await serveTally(args);
+  const play = (server, player, seat, ...more) => server.bot('m', '--player', player,
+    '--seat', seat, '--player-data', `{"hero":"${player}"}`, '--progress', ...more);
+  const ada = play(first, 'ada', 0);
+  await play(first, 'bo', 1, '--ticks', 100).output();
+  const left = await first.event('left');
+  await first.passes('m', left.tick + 70);
+  await first.stop();
+
+  const second = await serveTally(args);
+  await playOn([ada], 1);
+  const cy = play(second, 'cy', 1);
+  const joined = await second.event('joined', ({ player }) => player === 'cy');
+  await playOn([cy]);
+  const { participants, players, tick } = await finish(second, [ada, cy]);
+  assert.deepEqual(players, ['ada', 'cy']);
+  assert.equal(participants?.length, 3);
+
+  // A join or a leave takes effect within a deadline or so of the line that logs it.
+  const assertNear = (value, wanted) => assert.ok(Math.abs(value - wanted) <= 12,
+    `${value} for ${wanted} in ${JSON.stringify(participants)}`);
+  for (const [player, seat, from, to, stayed] of [
+    ['ada', 0, 0, tick, true], ['bo', 1, 0, left.tick, false], ['cy', 1, joined.tick, tick, true],
+  ]) {
+    const found = participants.find((each) => each.player === player);
+    assert.deepEqual([found.seat, found.data, found.stayed], [seat, { hero: player }, stayed]);
+    assertNear(found.first_tick, from);
+    assertNear(found.last_tick, to);
+    assertNear(found.ticks, found.last_tick - found.first_tick);
+  }
+  assert.equal(participants.find(({ player }) => player === 'ada').ticks, tick);
+});
