@@ -139,7 +139,8 @@ describe('a server whose disk is', { concurrency: true }, () => {
   }
 
   test('full advertises no room, and still saves the match of a peer that dies', async () => {
-    const { servers: [owner, peer] } = await startFleet(2, () => [...withData(), '--max-matches', 2]);
+    const { servers: [owner, peer] } =
+      await startFleet(2, () => [...withData(), '--max-matches', 2]);
     const [bots] = await Promise.all([begin(owner), begin(peer, 'own')]);
     await owner.create('filler');
     fillDisk(peer);

@@ -1,4 +1,4 @@
-// What takes minutes or hours, and what a clock that jumps does. libfaketime moves a server's clock.
+// What takes minutes or hours, and what a jumping clock does. libfaketime moves a server's clock.
 import assert from 'node:assert/strict';
 import { renameSync, writeFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
@@ -83,7 +83,8 @@ describe('as time passes', { concurrency: true }, () => {
       const started = await first.event('started');
 
       clock.setAhead(HOUR - 12);
-      const second = await serveAdmin(['--data', data, '--game', gameModule(spoil(data))], clock.env);
+      const second =
+        await serveAdmin(['--data', data, '--game', gameModule(spoil(data))], clock.env);
       const result = await awaitResult(second, 'm');
       assert.deepEqual([result.outcome, result.instance], ['abandoned', started.instance]);
       assert.ok(secondsOf(result) >= secondsOf(started) + HOUR - 2, result.time);

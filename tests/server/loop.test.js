@@ -20,7 +20,8 @@ const IS_THE_ALLOCATOR = /overcommit_memory/;
 /** Starts a server whose `fileCalls` are those of its loop, from the loop's first turn. */
 async function serveTraced(args) {
   const path = `${folder()}/trace`;
-  const server = await serveAdmin(args, {}, ['strace', '-D', '-y', '-o', path, '-e', '%file,%desc']);
+  const server =
+    await serveAdmin(args, {}, ['strace', '-D', '-y', '-o', path, '-e', '%file,%desc']);
   server.fileCalls = () => {
     const calls = readFileSync(path, 'utf8').split('\n');
     const first = calls.findIndex((call) => /^epoll_p?wait/.test(call));

@@ -24,15 +24,18 @@ for (const [where, start] of Object.entries(DEPLOYMENTS)) {
   describe(where, { concurrency: true }, () => {
     test('a long integer keeps its digits in results and webhooks', async () => {
       const hooks = await receiver();
-      const servers = await start([...keyFlags(), ...webhookFlags(`http://127.0.0.1:${hooks.port}`)]);
+      const servers =
+        await start([...keyFlags(), ...webhookFlags(`http://127.0.0.1:${hooks.port}`)]);
       await servers[0].ask('matches', 'POST',
         `{"name": "m", "settings": {"ticks": 30, "long_score": true, "order": ${LONG}}}`);
-      const tokens = await Promise.all([0, 1].map(async (seat) => (await servers.at(-1).ask('tokens',
-        'POST', `{"match": "m", "seat": ${seat}, "player": "p${seat}", "data": {"id": ${LONG}},
-          "private": {"account": ${LONG}}}`)).token));
+      const claims = (seat) => `{"match": "m", "seat": ${seat}, "player": "p${seat}",
+        "data": {"id": ${LONG}}, "private": {"account": ${LONG}}}`;
+      const tokens = await Promise.all([0, 1].map(async (seat) =>
+        (await servers.at(-1).ask('tokens', 'POST', claims(seat))).token));
       await agree(...botsWith(servers[0], 'm', tokens));
       await awaitResult(servers.at(-1), 'm');
-      for (const text of [await resultsText(servers.at(-1)), (await hooks.took('match.ended')).body]) {
+      const { body } = await hooks.took('match.ended');
+      for (const text of [await resultsText(servers.at(-1)), body]) {
         for (const field of ['"team_score":', '"scores":[', '"order":', '"id":', '"account":']) {
           assert.ok(text.includes(field + LONG), `${field} in ${text}`);
         }

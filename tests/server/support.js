@@ -103,7 +103,7 @@ export async function tryResults(server, cursor = 0) {
   return response.json();
 }
 
-/** Waits for a result of this name that passes the test, and requires that the name has no other. */
+/** Waits for a result of this name that passes the test, and requires that it has no other. */
 export async function awaitResult(server, match, test = () => true) {
   const results = await until(async () => {
     const found = (await tryResults(server))?.filter(of(match));

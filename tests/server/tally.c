@@ -49,7 +49,9 @@ static void each_field(volley_state *state, tally *game) {
 
 VOLLEY_STATE_FUNCTIONS(tally, each_field)
 
-static bool is_serving(void) { return is_server && getppid() == server_parent; }
+static bool is_serving(void) {
+    return is_server && getppid() == server_parent;
+}
 
 static int64_t time_us(clockid_t clock) {
     struct timespec now;
@@ -63,7 +65,8 @@ static int overflow_stack(const volatile char *caller) {
     return frame[0] ? overflow_stack(frame) + frame[1] : 0;
 }
 
-// The time of each fault goes to standard error, so that a test can see how soon the server is back.
+// The time of each fault goes to standard error, so that a test can see how soon the server is
+// back.
 static void fail_if_faulty(const tally *game, enum call call) {
     if (game->faulty_call != call || !is_serving()) return;
     fprintf(stderr, "tally fails at %lld\n", (long long)time_us(CLOCK_REALTIME) / 1000);
@@ -99,7 +102,8 @@ static bool configure(void *played, const char *settings, volley_error *error) {
     fail_if_faulty(game, CALL_CONFIGURE);
     return volley_json_integer(settings, "ticks", 1, INT32_MAX, &game->length_ticks, error) &&
            volley_json_integer(settings, "extra_stats", 0, 9999, &game->extra_stat_count, error) &&
-           volley_json_integer(settings, "stat_name_size", 4, STAT_NAME_MAX, &game->stat_name_size, error) &&
+           volley_json_integer(settings, "stat_name_size", 4, STAT_NAME_MAX, &game->stat_name_size,
+                               error) &&
            volley_json_bool(settings, "invalid_stats", &game->has_invalid_stats, error) &&
            volley_json_bool(settings, "long_score", &game->has_long_score, error) &&
            volley_json_integer(settings, "sleep_us", 0, 999999, &game->sleep_us, error) &&
@@ -146,7 +150,8 @@ static volley_result result(const void *played) {
     uint64_t first = game->has_long_score ? 76561198012345677 : game->sums[0];
     uint64_t second = game->has_long_score ? 0 : game->sums[1];
     bool is_won = (int64_t)game->tick >= game->length_ticks;
-    return (volley_result){is_won ? VOLLEY_VICTORY : VOLLEY_RUNNING, first + second, {first, second}};
+    return (volley_result){
+        is_won ? VOLLEY_VICTORY : VOLLEY_RUNNING, first + second, {first, second}};
 }
 
 static void stats(const void *played, volley_stat *add, void *to) {

@@ -1,57 +1,117 @@
 // Every thread of the server at work at once, under ThreadSanitizer.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { after, test } from 'node:test';
+import { after, before, test } from 'node:test';
 
+import {
+  acquainted, begin, download, finish, mended, playOn, startRedis, total,
+} from '../fleet/support.js';
 import {
   BUILD, FREE_PORTS, Process, agree, folder, lastingPort, listening, stopAll, until,
 } from '../support/processes.js';
-import { adminFlags, count, gameModule, receiver, webhookFlags, withAdmin } from './support.js';
+import {
+  adminFlags, awaitResult, count, faultySeed, fillDisk, freeDisk, gameModule, of, receiver,
+  webhookFlags, withAdmin,
+} from './support.js';
 
 after(stopAll);
 
 const SANITIZED = `${BUILD}/thread-sanitized`;
 
-test('journals, bundles, recovery, results, webhooks and the log have no data race', async () => {
+before(async () => {
   await new Process('meson', ['setup', SANITIZED, '-Db_sanitize=thread', '-Doptimization=1',
     '-Ddebug=true', '-Dtests=false', '-Dweb=disabled', '-Ddesktop=disabled'],
   { env: { CC: 'gcc' } }).output();
   await new Process('ninja', ['-C', SANITIZED, 'volleyd']).output();
+});
 
+/** The sanitizer's map of memory does not fit every kernel's random addresses, hence setarch. */
+async function serveSanitized(args, env) {
+  const game = ['--game', gameModule()];
+  const server = withAdmin(await listening(new Process('setarch', ['-R', `${SANITIZED}/volleyd`,
+    ...FREE_PORTS, ...game, ...adminFlags(), '--hash-logs', '--busy-percent', 100, ...args],
+  { env })));
+  const { bot } = server;
+  server.bot = (match, ...rest) => bot(match, ...game, ...rest);
+  return server;
+}
+
+async function flakyReceiver() {
   const hooks = await receiver({ answer: () => (hooks.attempts.length % 3 ? 204 : 500) });
+  return Object.assign(hooks, { flags: webhookFlags(`http://localhost:${hooks.port}`) });
+}
+
+const browse = (server) => Promise.all(
+  ['admin/results?after=0', 'admin/replays', 'admin/bundles', 'admin/matches', 'metrics', '']
+    .map(async (path) => (await server.admin(`../${path}`)).arrayBuffer()));
+
+async function failDiskForAWhile(server) {
+  fillDisk(server);
+  await until(async () => await server.metric('disk_errors_total') > 3);
+  freeDisk(server);
+}
+
+async function stopWithoutRaces(last, others) {
+  const status = await last.stop('SIGTERM');
+  for (const { stderr } of [last, ...others]) assert.doesNotMatch(stderr, /ThreadSanitizer/);
+  assert.equal(status, 0);
+}
+
+test('journals, bundles, recovery, results, webhooks and the log have no data race', async () => {
+  const hooks = await flakyReceiver();
   const sidecar = createServer((_, response) => response.end('{}')).unref();
   await once(sidecar.listen(0, '127.0.0.1'), 'listening');
-  const args = [...FREE_PORTS, '--port', await lastingPort(), '--game', gameModule(),
-    ...adminFlags(), '--data', folder(), '--hash-logs', '--busy-percent', 100,
-    ...webhookFlags(`http://127.0.0.1:${hooks.port}`)];
-  // The sanitizer's map of memory does not fit every kernel's random addresses.
-  const start = async () => withAdmin(await listening(new Process('setarch', ['-R',
-    `${SANITIZED}/volleyd`, ...args], { env: { AGONES_SDK_HTTP_PORT: sidecar.address().port } })));
-  const browse = (server) =>
-    Promise.all(['results?after=0', 'replays', 'bundles'].map((path) => server.ask(path)));
+  const args = ['--port', await lastingPort(), '--data', folder(), ...hooks.flags];
+  const start = () => serveSanitized(args, { AGONES_SDK_HTTP_PORT: sidecar.address().port });
 
   const first = await start();
   const names = ['a', 'b', 'c'];
-  const matches = names.map((name) => [30, 400].map((tick) =>
-    first.bot(name, '--game', gameModule(), '--corrupt-at', tick)));
+  const matches = names.map((name) => [30, 400].map((at) => first.bot(name, '--corrupt-at', at)));
   await until(async () => await browse(first) && count(first, 'bundle') >= names.length);
   await first.stop();
 
   const second = await start();
-  const limit = (size) =>
-    execFileSync('prlimit', [`--pid=${second.child.pid}`, `--fsize=${size}:`]);
   await until(async () => await browse(second) && count(second, 'recovered') === names.length);
-  limit(1);
-  await until(async () => await second.metric('disk_errors_total') > 3);
-  limit('unlimited');
+  await failDiskForAWhile(second);
   await until(async () => await browse(second) && count(second, 'bundle') > 0);
   for (const name of names) await second.ask(`matches/${name}`, 'DELETE');
   await Promise.all(matches.map((bots) => agree(...bots)));
-  await Promise.all(names.map((name) => hooks.took('match.ended', ({ match }) => match === name)));
-  const status = await second.stop('SIGTERM');
-  assert.doesNotMatch(first.stderr + second.stderr, /ThreadSanitizer/);
-  assert.equal(status, 0);
+  await Promise.all(names.map((name) => hooks.took('match.ended', of(name))));
+  await stopWithoutRaces(second, [first]);
   sidecar.close();
+});
+
+test('nor has a fleet, through a hang, a flush, a kill, a full disk and a drain', async () => {
+  const [redis, hooks] = [await startRedis(), await flakyReceiver()];
+  const servers = await Promise.all([0, 1, 2].map(() => serveSanitized(
+    ['--fleet', `redis://localhost:${redis.port}`, '--data', folder(), ...hooks.flags],
+    { TALLY_SERVER: process.pid })));
+  const [killed, drained, last] = servers;
+  await acquainted(servers);
+  await mended(servers);
+  const names = ['a', 'b', 'c'];
+  const matches = await Promise.all(servers.map((server, i) => begin(server, names[i])));
+  for (const seat of [0, 1]) last.bot('desync', '--corrupt-at', 30 * seat, '--ticks', 120);
+  await until(async () => await browse(killed) && count(last, 'bundle') > 0);
+
+  await drained.create('hang', { seed: faultySeed('step', 'hang') });
+  for (const seat of [0, 1]) drained.bot('hang', '--seat', seat);
+  assert.match((await awaitResult(last, 'hang')).message, /hung/);
+  await playOn(matches.flat());
+
+  redis.ask('flushall');
+  await awaitResult(killed, 'desync');
+  await mended(servers);
+  await playOn(matches.flat());
+  await killed.stop();
+  await until(async () => await browse(last) && total([drained, last], 'recovered', of('a')) > 0);
+  await failDiskForAWhile(last);
+  assert.equal(await drained.stop('SIGTERM'), 0, drained.stderr);
+  await playOn(matches.flat());
+  for (const [i, name] of names.entries()) {
+    await download(last, `replays/${(await finish(last, matches[i], name)).replay}`);
+    await hooks.took('match.ended', of(name));
+  }
+  await stopWithoutRaces(last, [killed, drained]);
 });

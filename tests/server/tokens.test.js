@@ -1,4 +1,4 @@
-// A token opens only the match that it was meant for, and its claims reach only those who need them.
+// A token opens only the match that it is for, and its claims reach only those who need them.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { after, describe, test } from 'node:test';
@@ -145,7 +145,8 @@ describe('while new secrets are rolled out', { concurrency: true }, () => {
 
   test('a server takes each admin secret, and signs with each webhook secret', async () => {
     const hooks = await receiver();
-    const [admin, signing] = ['a-second-admin-secret', `whsec_${randomBytes(32).toString('base64')}`];
+    const admin = 'a-second-admin-secret';
+    const signing = `whsec_${randomBytes(32).toString('base64')}`;
     const server = await serveTally(['--admin-secret-file', secretFile(admin),
       ...webhookFlags(`http://127.0.0.1:${hooks.port}`),
       '--webhook-secret-file', secretFile(signing)]);
@@ -159,7 +160,7 @@ describe('while new secrets are rolled out', { concurrency: true }, () => {
   });
 
   for (const signal of ['SIGTERM', 'SIGKILL']) {
-    test(`after a ${signal}, a match goes only to a server that can admit its players`, async () => {
+    test(`after a ${signal}, a match goes only where its players can be admitted`, async () => {
       const { redis, servers } =
         await startFleet(3, (index) => keys(index === 0 ? KEY : NEW_KEY));
       const [owner, ...strangers] = servers;

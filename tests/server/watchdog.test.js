@@ -24,8 +24,8 @@ const LONGER_THAN_A_HANG_MS = 2000;
 const flags = () => ['--data', folder(), '--min-players', 1];
 
 /** The match is named after its fault. It ends soon only if the fault is in `stats`. */
-const playFaulty = (server, call, fault) => server.bot(fault, '--progress',
-  '--match-seed', faultySeed(call, fault), '--settings', `{"ticks":${call === 'stats' ? 40 : 1e6}}`);
+const playFaulty = (server, call, fault) => server.bot(fault, '--progress', '--match-seed',
+  faultySeed(call, fault), '--settings', `{"ticks":${call === 'stats' ? 40 : 1e6}}`);
 
 /** Fails at once if a server exits, as `event` does. */
 const restarts = (servers, times) => until(async () => {
