@@ -56,7 +56,8 @@ describe('a victory on a server that is cut off from Redis', { concurrency: true
   for (const signal of ['SIGKILL', 'SIGTERM']) {
     test(`is kept through a ${signal} and a restart`, async () => {
       const { hooks, owner, other, restart, instance, hash } = await winWhileCutOff();
-      await owner.stop(signal);
+      owner.child.kill(signal);
+      await until(() => owner.child.signalCode ?? owner.child.exitCode === 0, 'the owner to exit');
       await restart();
       const result = await awaitResult(other, 'm');
       assert.deepEqual([result.outcome, result.instance, result.hash], ['victory', instance, hash]);

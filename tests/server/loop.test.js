@@ -17,11 +17,13 @@ const TOUCHES_A_FILE = /^\w+\((\d+<\/|AT_FDCWD|")/;
 // The C library reads this once, when `free` first shrinks another thread's heap.
 const IS_THE_ALLOCATOR = /overcommit_memory/;
 
+const data = () => ['--data', folder()];
+
 /** Starts a server whose `fileCalls` are those of its loop, from the loop's first turn. */
 async function serveTraced(args) {
   const path = `${folder()}/trace`;
   const server =
-    await serveAdmin(args, {}, ['strace', '-D', '-y', '-o', path, '-e', '%file,%desc']);
+    await serveAdmin(args, {}, ['strace', '-D', '-y', '-o', path, '-e', '%file,%desc,%net']);
   server.fileCalls = () => {
     const calls = readFileSync(path, 'utf8').split('\n');
     const first = calls.findIndex((call) => /^epoll_p?wait/.test(call));
@@ -71,7 +73,7 @@ async function exercise(start, startTraced) {
 
 describe('no file is opened, read or written on the loop', { concurrency: true }, () => {
   test('of a lone server', async () => {
-    const place = ['--data', folder(), '--port', await lastingPort()];
+    const place = [...data(), '--port', await lastingPort()];
     await exercise((args) => serveAdmin([...args, ...place]), async (args, first) => {
       await first.stop();
       return serveTraced([...args, ...place]);
@@ -80,8 +82,8 @@ describe('no file is opened, read or written on the loop', { concurrency: true }
 
   test('of a server in a fleet', async () => {
     const redis = await startRedis();
-    await exercise((args) => joinShooter(redis, args), async (args, first) => {
-      const server = await serveTraced([...args, '--data', folder(),
+    await exercise((args) => joinShooter(redis, [...args, ...data()]), async (args, first) => {
+      const server = await serveTraced([...args, ...data(),
         '--fleet', `redis://localhost:${redis.port}`]);
       await acquainted([first, server]);
       await first.stop('SIGTERM');

@@ -106,8 +106,8 @@ describe('a game costs only its own match', { concurrency: 7 }, () => {
     const hooks = await receiver();
     const server = await serveTally([...flags(), ...webhookFlags(`http://127.0.0.1:${hooks.port}`)]);
     const waiting = await server.create('waiting');
-    const answer = await server.admin('matches', 'POST',
-      { name: 'crash', seed: faultySeed('configure', 'crash') }).catch(() => undefined);
+    const setup = { name: 'crash', seed: faultySeed('configure', 'crash'), settings: { ticks: 9 } };
+    const answer = await server.admin('matches', 'POST', setup).catch(() => undefined);
     assert.ok(!answer?.ok);
     await restarts([server], 1);
     const { id, data } = await hooks.took('match.ended', of('crash'));
