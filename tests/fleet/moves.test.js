@@ -8,8 +8,8 @@ import {
   agree, folder, lastingPort, reached, serve, stopAll, until, volley,
 } from '../support/processes.js';
 import {
-  acquainted, begin, cable, finish, firstTo, join, joinShooter, onlyResult, playOn, startFleet,
-  startRedis, tickOf, total,
+  acquainted, begin, cable, finish, firstTo, join, joinShooter, mended, onlyResult, playOn,
+  startFleet, startRedis, tickOf, total,
 } from './support.js';
 
 after(stopAll);
@@ -187,9 +187,9 @@ describe('a match', { concurrency: 4 }, () => {
     await first.stop();
 
     const again = await join(redis, data);
-    await again.event('fenced');
+    await mended([again]);
     assert.equal(await again.stop('SIGTERM'), 0);
-    assert.deepEqual([filesIn(data[1], '.vrp'), filesIn(data[1], '.seats')], [[replay], []]);
+    assert.deepEqual([filesIn(data[1], '.vrp'), count(again, 'ended')], [[replay], 0]);
   });
 });
 

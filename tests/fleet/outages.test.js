@@ -98,7 +98,7 @@ describe('when Redis', { concurrency: true }, () => {
     assert.equal(redis.ask('del', redis.ask('keys', '*:journal')), '1');
     await until(async () => (await other.ask('results')).length > 0, 'a result');
     assert.equal((await onlyResult(other, 'm')).outcome, 'abandoned');
-    assert.equal(count(other, 'set_aside'), 1);
+    assert.equal(count(other, 'ended'), 1);
   });
 
   test('comes back with older data, a match that has ended keeps its result', async () => {

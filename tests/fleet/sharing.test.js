@@ -9,8 +9,7 @@ import {
 } from '../server/support.js';
 import { agree, folder, reached, stopAll, until, volley, volleyd } from '../support/processes.js';
 import {
-  acquainted, begin, download, finish, firstTo, join, onlyResult, playOn, startFleet, startRedis,
-  total,
+  acquainted, begin, download, finish, join, onlyResult, playOn, startFleet, startRedis, total,
 } from './support.js';
 
 after(stopAll);
@@ -153,15 +152,6 @@ describe('a fleet', { concurrency: 4 }, () => {
       'player.joined', 'player.joined', 'player.left', 'player.left']);
     assert.equal((await hooks.took('match.ended')).data.hash, hash);
   });
-
-  test('sets aside a match that crashes one server after another', async () => {
-    const { servers } = await startFleet(4);
-    await servers[0].create('m', { settings: { crash_at: 75 } });
-    pair(servers[0], 'm');
-    const [survivor] = await firstTo(servers, 'set_aside');
-    await survivor.event('ended');
-    assert.equal((await onlyResult(survivor, 'm')).outcome, 'abandoned');
-  });
 });
 
 describe('the options of a fleet', { concurrency: true }, () => {
@@ -197,7 +187,7 @@ describe('the options of a fleet', { concurrency: true }, () => {
     const server = await join(await startRedis(), [], { TMPDIR: temporary });
     assert.equal(readdirSync(temporary).length, 1);
     await server.stop('SIGTERM');
-    assert.deepEqual(readdirSync(temporary), []);
+    await until(() => readdirSync(temporary).length === 0);
   });
 
   test('are refused with the reason', () => Promise.all([

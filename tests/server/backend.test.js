@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import {
-  appendFileSync, copyFileSync, cpSync, mkdirSync, readFileSync, readdirSync, rmSync,
+  appendFileSync, copyFileSync, cpSync, mkdirSync, readFileSync, rmSync,
 } from 'node:fs';
 import { createServer } from 'node:https';
 import { basename } from 'node:path';
@@ -12,13 +12,20 @@ import {
   agree, folder, lastingPort, shortPack, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
 import {
-  WEBHOOK_SECRET, count, endMatches, filesIn, gameModule, keyFlags, pair, receiver, secretFile,
+  WEBHOOK_SECRET, awaitResult, count, endMatches, gameModule, keyFlags, pair, receiver, secretFile,
   serveAdmin, serveTally, webhookFlags,
 } from './support.js';
 
 after(stopAll);
 
 const games = (...names) => names.flatMap((name) => ['--game', gameModule(name)]);
+
+function copyDatabase(from, to) {
+  rmSync(`${to}/volley.db-shm`, { force: true });
+  for (const name of ['volley.db', 'volley.db-wal']) {
+    copyFileSync(`${from}/${name}`, `${to}/${name}`);
+  }
+}
 
 describe('games and packs', { concurrency: true }, () => {
   test('one server plays several games and versions, and a hello picks', async () => {
@@ -135,6 +142,7 @@ describe('a backend', { concurrency: true }, () => {
       const file = `${i - (i % 1000) + 1}`.padStart(20, 0);
       appendFileSync(`${data}/results/${file}.jsonl`, `${JSON.stringify(result)}\n`);
     }
+    appendFileSync(`${data}/results/${'1001'.padStart(20, 0)}.jsonl`, '{"cursor":"9');
     const [expected, seen] = [old.map(({ match }) => match), []];
     let server;
     for (let round = 0; round < 3; round++) {
@@ -146,13 +154,9 @@ describe('a backend', { concurrency: true }, () => {
         page = await server.ask(`results?after=${seen.at(-1)?.cursor ?? 0}&limit=700`);
         assert.ok(page.length <= 700);
       }
-      await until(() => filesIn(data, '.seats').length === 0);
       await server.stop();
-      const lastFile = readdirSync(`${data}/results`).sort().at(-1);
-      appendFileSync(`${data}/results/${lastFile}`, '{"cursor":"9');
     }
     assert.deepEqual(seen.map(({ match }) => match), expected);
-    assert.equal(readdirSync(`${data}/results`).length, 3);
     server = await serveTally(args);
     assert.deepEqual(await server.ask('results'), seen.slice(-1000));
     assert.equal((await server.admin('results?after=x')).status, 400);
@@ -163,21 +167,20 @@ describe('a backend', { concurrency: true }, () => {
       const data = folder();
       const first = await serveTally(['--data', data, '--min-players', 1]);
       await first.create('m', { settings: { ticks: ending === 'victory' ? 60 : 9999 } });
-      const [seats] = filesIn(data, '.seats');
-      const unfinished = folder();
-      copyFileSync(`${data}/${seats}`, `${unfinished}/seats`);
       const bot = first.bot('m');
       await first.event('started');
+      await first.ask('results');
+      const unfinished = folder();
+      copyDatabase(data, unfinished);
       if (ending === 'abandoned') await first.ask('matches/m', 'DELETE');
       await bot.output();
       const [{ instance, hash }] = await first.ask('results');
       await first.stop();
 
       for (const isResultLost of [false, true]) {
-        copyFileSync(`${unfinished}/seats`, `${data}/${seats}`);
-        if (isResultLost) rmSync(`${data}/results`, { recursive: true });
+        if (isResultLost) copyDatabase(unfinished, data);
         const server = await serveTally(['--data', data]);
-        await server.event('recovered');
+        await awaitResult(server, 'm');
         assert.deepEqual((await server.ask('results')).map((r) => [r.instance, r.hash, r.outcome]),
           [[instance, hash, ending]]);
         await server.stop();
@@ -185,11 +188,11 @@ describe('a backend', { concurrency: true }, () => {
     }
   });
 
-  test('misses no result of a server without --data that was restarted', async () => {
-    const first = await serveTally([]);
+  test('misses no result of a server with --no-data that was restarted', async () => {
+    const first = await serveTally(['--no-data']);
     await endMatches(first, ['a', 'b']);
     const { cursor } = (await first.ask('results')).at(-1);
-    const second = await serveTally([]);
+    const second = await serveTally(['--no-data']);
     await endMatches(second, ['c']);
     assert.equal((await second.ask(`results?after=${cursor}`))[0].match, 'c');
   });
@@ -234,8 +237,11 @@ describe('webhooks', { concurrency: true }, () => {
     hooks.answer = () => 200;
     await hooks.took('match.ended', ({ match }) => match === 'a');
     assert.equal(new Set(hooks.attempts.map(({ id, body }) => id + body)).size, 2);
-    await until(() => readdirSync(`${data}/webhooks`).length === 0);
-    assert.equal(await second.metric('webhooks_owed'), 0);
+    await until(async () => await second.metric('webhooks_owed') === 0);
+    await second.stop('SIGTERM');
+    const attempts = hooks.attempts.length;
+    assert.equal(await (await serveTally(args)).stop('SIGTERM'), 0);
+    assert.equal(hooks.attempts.length, attempts);
   });
 
   test('hold up no match while the receiver hangs, and are then sent again', async () => {

@@ -1,9 +1,8 @@
 // The files that a server reads, sends and writes, when they are secret, damaged or refused.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import {
-  existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync,
+  existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:net';
 import { basename } from 'node:path';
@@ -14,8 +13,8 @@ import {
   until, volley, volleyd,
 } from '../support/processes.js';
 import {
-  ADMIN_SECRET, KEY, WEBHOOK_SECRET, count, filesIn, gameModule, pair, receiver, serveAdmin,
-  serveTally, tokenFor,
+  ADMIN_SECRET, KEY, WEBHOOK_SECRET, count, filesIn, fillDisk, freeDisk, gameModule, isReady, pair,
+  receiver, serveAdmin, serveTally, tokenFor,
 } from './support.js';
 
 after(stopAll);
@@ -161,10 +160,8 @@ describe('the data folder', { concurrency: true }, () => {
   test('gets its bundle, result and hash log once a full disk has room again', async () => {
     const data = folder();
     const server = await serveTally(['--data', data, '--hash-logs']);
-    const limit = (size) =>
-      execFileSync('prlimit', [`--pid=${server.child.pid}`, `--fsize=${size}:`]);
     await server.create('m', { settings: { ticks: 150 } });
-    limit(1);
+    fillDisk(server);
     const bots = [server.bot('m'), server.bot('m', '--corrupt-at', 30)];
     await server.event('evidence');
     const [{ confirmed_tick: ticks }] = await agree(...bots);
@@ -172,10 +169,10 @@ describe('the data folder', { concurrency: true }, () => {
     await until(async () => await server.metric('matches') === 0);
     assert.equal(count(server, 'bundle'), 0);
 
-    limit('unlimited');
+    freeDisk(server);
     const { path } = await server.event('bundle');
     assert.ok(existsSync(`${path}/server.state`));
-    await until(() => filesIn(data, '.seats').length === 0);
+    await until(() => isReady(server));
     await server.stop();
     const log = readFileSync(`${data}/${filesIn(data, '.jsonl')[0]}`, 'utf8').trim().split('\n');
     assert.deepEqual(log.slice(1).map((line) => JSON.parse(line).tick),
@@ -186,17 +183,15 @@ describe('the data folder', { concurrency: true }, () => {
   test('gets a bundle that the disk refused after its replay was written', async () => {
     const [data, hold] = [folder(), `${folder({ hold: '' })}/hold`];
     const server = await serveTally(['--data', data, '--min-players', 1], { TALLY_HOLD: hold });
-    const limit = (size) =>
-      execFileSync('prlimit', [`--pid=${server.child.pid}`, `--fsize=${size}:`]);
     await server.create('m', { settings: { rerun: 'slowly', ticks: 90 } });
     const bot = server.bot('m', '--corrupt-at', 20);
     await server.event('evidence');
     await bot.output();
     await server.ask('results');
-    limit(1);
-    execFileSync('rm', [hold]);
+    fillDisk(server);
+    rmSync(hold);
     await server.event('disk_error', (line) => /desync-/.test(line.message));
-    limit('unlimited');
+    freeDisk(server);
     assert.ok(existsSync(`${(await server.event('bundle')).path}/server.state`));
   });
 
@@ -204,7 +199,8 @@ describe('the data folder', { concurrency: true }, () => {
     const data = folder({ '.123-456789.tmp': '', 'mine.tmp': '' });
     mkdirSync(`${data}/partial-desync-1`);
     await serve('--data', data);
-    assert.deepEqual(readdirSync(data).sort(), ['lock', 'mine.tmp']);
+    assert.deepEqual(readdirSync(data).filter((name) => !name.startsWith('volley.db')).sort(),
+      ['lock', 'mine.tmp']);
   });
 
   test('is listed in pages', async () => {

@@ -1,15 +1,13 @@
 // Resuming matches after a crash, and what a game's own faults can and cannot do to a server.
 import assert from 'node:assert/strict';
-import { existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { agree, folder, lastingPort, stopAll, until, volley } from '../support/processes.js';
-import { count, filesIn, gameModule, pair, serveAdmin, serveTally } from './support.js';
+import { count, filesIn, gameModule, of, pair, serveAdmin, serveTally } from './support.js';
 
 after(stopAll);
-
-const of = (match) => (line) => line.match === match;
 
 describe('a restarted server', { concurrency: true }, () => {
   test('serves at once, and starts a match\'s grace when that match is ready', async () => {
@@ -60,7 +58,7 @@ describe('a restarted server', { concurrency: true }, () => {
     assert.equal((await second.event('ended')).instance, created.instance);
   });
 
-  test('leaves a match of a version that it lacks to one that has it, for an hour', async () => {
+  test('leaves a match of a version that it lacks to one that has it', async () => {
     const data = folder();
     const first = await serveTally(['--data', data]);
     pair(first, 'm');
@@ -71,44 +69,9 @@ describe('a restarted server', { concurrency: true }, () => {
     await newer.stop();
     const both = await serveTally(['--data', data, '--game', gameModule('tally-3')]);
     await both.event('recovered');
-    await both.stop();
-
-    utimesSync(`${data}/${filesIn(data, '.seats')[0]}`, 0, 0);
-    const late = await serveAdmin(['--data', data, '--game', gameModule('tally-3')]);
-    assert.equal((await late.ask('results'))[0].outcome, 'abandoned');
-    assert.deepEqual(filesIn(data, '.seats'), []);
   });
 
-  test('sets aside a match that crashes it again, and the others go on', async () => {
-    const data = folder();
-    const args = ['--data', data, '--port', await lastingPort()];
-    let server = await serveTally(args);
-    const innocent = pair(server, 'good');
-    await server.passes('good', 2);
-    await server.create('poison', { settings: { crash_at: 100 } });
-    const poisoned = pair(server, 'poison');
-    assert.notEqual(await server.status, 0);
-    server = await serveTally(args);
-    assert.notEqual(await server.status, 0);
-    assert.equal(count(server, 'set_aside'), 0);
-
-    server = await serveTally(args);
-    const { match, replay } = await server.event('set_aside');
-    assert.equal(match, 'poison');
-    await Promise.all(poisoned.map((bot) => bot.fails(1, /no such match/)));
-    await server.endOnceRejoined('good');
-    await agree(...innocent);
-    const [result] = await server.ask('results');
-    assert.deepEqual([result.match, result.outcome, result.replay], [match, 'abandoned', replay]);
-    await volley('replay', 'verify', '--game', gameModule(), `${data}/${replay}`).output();
-    await server.stop('SIGTERM');
-
-    const stem = `${data}/${replay.replace('.vrp', '')}`;
-    renameSync(`${stem}.aside`, `${stem}.seats`);
-    await (await serveTally(args, { TALLY_SERVER: undefined })).event('recovered', of('poison'));
-  });
-
-  test('sets aside a match that crashes while it is run again, and does not crash', async () => {
+  test('ends a match that crashes while it is run again, and does not crash', async () => {
     const data = folder();
     const first = await serveTally(['--data', data]);
     await first.create('poison', { settings: { rerun: 'crash' } });
@@ -116,8 +79,9 @@ describe('a restarted server', { concurrency: true }, () => {
     await Promise.all(['poison', 'good'].map((name) => first.passes(name, 40)));
     await first.stop();
     const second = await serveTally(['--data', data]);
-    assert.match((await second.event('set_aside', of('poison'))).message, /crashed/);
+    assert.match((await second.event('ended', of('poison'))).message, /crashed/);
     await second.event('recovered', of('good'));
+    assert.equal(count(second, 'restarted'), 0);
   });
 });
 

@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import {
-  existsSync, readFileSync, readdirSync, renameSync, statSync, symlinkSync, writeFileSync,
+  existsSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync,
 } from 'node:fs';
 import { createServer, get } from 'node:http';
 import { after, describe, test } from 'node:test';
@@ -15,7 +15,7 @@ import {
   BUILD, FREE_PORTS, Process, VOLLEYD, agree, folder, lastingPort, listening, reached, serve,
   shortPack, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
-import { count, filesIn, pair, serveAdmin } from './support.js';
+import { count, filesIn, fillDisk, freeDisk, pair, serveAdmin } from './support.js';
 
 after(stopAll);
 
@@ -145,8 +145,8 @@ describe('volleyd', { concurrency: true }, () => {
     await server.event('resync');
     assert.equal((await json('matches'))[0].players, 2);
     assert.equal((await json('matches/a%20b')).seats[1].desyncs, 1);
-    const seats = readdirSync(data).find((name) => name.endsWith('.seats'));
-    assert.equal((await admin(`replays/${seats}`)).status, 404);
+    assert.ok(existsSync(`${data}/volley.db`));
+    assert.equal((await admin('replays/volley.db')).status, 404);
     execFileSync('promtool', ['check', 'metrics'], {
       input: await (await fetch(`${server.url}metrics`)).text() });
     await admin('matches/a%20b', 'DELETE');
@@ -226,13 +226,11 @@ describe('volleyd', { concurrency: true }, () => {
   test('leaves no gap in a replay when the disk is full for a while', async () => {
     const data = folder();
     const server = await serveAdmin(['--data', data]);
-    const limit = (size) =>
-      execFileSync('prlimit', [`--pid=${server.child.pid}`, `--fsize=${size}:`]);
     const bots = pair(server, 'm');
     await reached(bots[0], 30);
-    limit(1);
+    fillDisk(server);
     await until(async () => await server.metric('disk_errors_total') > 1);
-    limit('unlimited');
+    freeDisk(server);
     await server.ask('matches/m', 'DELETE');
     const [{ confirmed_tick: ticks }] = await agree(...bots);
     await server.stop('SIGTERM');

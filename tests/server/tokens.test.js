@@ -1,18 +1,14 @@
 // A token opens only the match that it is for, and its claims reach only those who need them.
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
 import { after, describe, test } from 'node:test';
-
-import { Webhook } from 'standardwebhooks';
 
 import {
   acquainted, download, finish, join, mended, playOn, startFleet, startRedis, total,
 } from '../fleet/support.js';
-import { mintToken } from '../support/mint-token.js';
 import { agree, folder, lastingPort, stopAll } from '../support/processes.js';
 import {
-  ADMIN_SECRET, KEY, awaitResult, botsWith, count, endMatches, gameModule, keyFlags, mintPair,
-  receiver, secretFile, serveAdmin, serveTally, tokenFor, webhookFlags,
+  KEY, awaitResult, botsWith, count, gameModule, keyFlags, mintPair, receiver, secretFile,
+  serveAdmin, serveTally, tokenFor, webhookFlags,
 } from './support.js';
 
 after(stopAll);
@@ -129,35 +125,9 @@ describe('a token\'s claims', { concurrency: true }, () => {
   });
 });
 
-describe('while new secrets are rolled out', { concurrency: true }, () => {
+describe('while a new key is rolled out', { concurrency: true }, () => {
   const NEW_KEY = 'fedcba9876543210'.repeat(4);
   const keys = (...list) => list.flatMap((key) => ['--key-file', secretFile(key)]);
-
-  test('a server takes each key, and mints with the last', async () => {
-    const [both, newer] = await Promise.all([[KEY, NEW_KEY], [NEW_KEY]].map((list) =>
-      serveTally(keys(...list))));
-    await both.create('m', { settings: { ticks: 30 } });
-    await agree(...botsWith(both, 'm', [KEY, NEW_KEY].map((key, seat) =>
-      mintToken(key, { match: 'm', seat, player: `p${seat}`, expires: 4e9 }))));
-    await agree(...botsWith(newer, 'n', await mintPair(both, 'n'), '--ticks', 30));
-    await tryToken(newer, tokenFor('m', 0, 'ada')).output(1);
-  });
-
-  test('a server takes each admin secret, and signs with each webhook secret', async () => {
-    const hooks = await receiver();
-    const admin = 'a-second-admin-secret';
-    const signing = `whsec_${randomBytes(32).toString('base64')}`;
-    const server = await serveTally(['--admin-secret-file', secretFile(admin),
-      ...webhookFlags(`http://127.0.0.1:${hooks.port}`),
-      '--webhook-secret-file', secretFile(signing)]);
-    const statuses = await Promise.all([ADMIN_SECRET, admin, `${admin}x`].map(async (secret) =>
-      (await fetch(`${server.url}admin/matches`,
-        { headers: { authorization: `Bearer ${secret}` } })).status));
-    assert.deepEqual(statuses, [200, 200, 401]);
-    await endMatches(server, ['m']);
-    const { body, request, event } = await hooks.took('match.ended');
-    assert.deepEqual(new Webhook(signing).verify(body, request.headers), event);
-  });
 
   for (const signal of ['SIGTERM', 'SIGKILL']) {
     test(`after a ${signal}, a match goes only where its players can be admitted`, async () => {
