@@ -9,21 +9,6 @@ void work_nothing(struct work *work) {
     (void)work;
 }
 
-void work_list_push(struct work_list *list, struct work *work) {
-    work->next = NULL;
-    if (list->first)
-        list->last->next = work;
-    else
-        list->first = work;
-    list->last = work;
-}
-
-struct work *work_list_pop(struct work_list *list) {
-    struct work *work = list->first;
-    if (work) list->first = work->next;
-    return work;
-}
-
 // The mutex is held on entry and on return.
 static void run_one(struct work_queue *queue, struct work *work) {
     const struct work before = *work; // Work without `done` frees itself.

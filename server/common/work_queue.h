@@ -28,8 +28,21 @@ struct work_list {
     struct work *first, *last;
 };
 
-void work_list_push(struct work_list *list, struct work *work);
-struct work *work_list_pop(struct work_list *list); // NULL when it is empty.
+static inline void work_list_push(struct work_list *list, struct work *work) {
+    work->next = NULL;
+    if (list->first)
+        list->last->next = work;
+    else
+        list->first = work;
+    list->last = work;
+}
+
+// Returns NULL when the list is empty.
+static inline struct work *work_list_pop(struct work_list *list) {
+    struct work *work = list->first;
+    if (work) list->first = work->next;
+    return work;
+}
 
 // All zero has not started, and may be collected, waited for and stopped.
 struct work_queue {

@@ -172,13 +172,17 @@ static void follow_route(struct pending_join *join, struct match_entry *entry) {
         redirect(join->connection, route.server);
 }
 
-// A client that has been playing is not refused: it goes on to the other servers that it knows, one
-// of which may be running its match.
+// A client that wants one instance is not refused, since another server may be running that. One
+// that has been playing knows those servers, and any other is sent to one.
 static void answer_without_store(const struct pending_join *join) {
-    if (join->hello.rejoin)
-        connection_close(join->connection);
-    else
+    const struct match_needs needs = needs_of_game(join->hello.game, join->hello.game_version);
+    const struct endpoints *peers[FALLBACKS_MAX];
+    if (!join->lookup.wants_instance)
         connection_refuse(join->connection, REFUSAL_BUSY, join->lookup.request.why);
+    else if (!join->hello.rejoin && peers_choose_fallbacks(&join->table->store->peers, &needs, join->arrived_us, peers))
+        redirect(join->connection, peers[0]);
+    else
+        connection_close(join->connection);
 }
 
 // ---- Choosing between the two ----

@@ -29,6 +29,7 @@
 local FORMAT = 2
 local PREFIX = 'volley:1:'
 local LEDGER, EXPIRIES, LOG = PREFIX .. 'ledger', PREFIX .. 'expiries', PREFIX .. 'result_log'
+local OLD_LOG = PREFIX .. 'old_result_log'
 local LEASES, SERVERS, MATCHES = PREFIX .. 'leases', PREFIX .. 'servers', PREFIX .. 'matches'
 
 local RESULTS_MAX = 100000
@@ -38,6 +39,7 @@ local TOKEN_KEPT_AFTER_EXPIRY_S = 6 * 3600
 local REFILL_MS = 3000 -- Every server that lives has noticed a loss within this time.
 local REFILL_STEP_MS = 1000 -- Each further sign of refilling makes it last this much longer.
 local BATCH = 100 -- This bounds the work of an operation that goes through a collection.
+local ENDED_BY_ADMIN = 'ended through the admin API'
 local LOG_MARK = '' -- The log always has this member, so its loss shows.
 
 local call, me = redis.call, ARGV[2]
@@ -304,28 +306,39 @@ end
 local function offer_result(instance, kind, result, old_cursor)
   local outcome = outcome_of(instance)
   if not outcome then return log_result(instance, kind, result, old_cursor) end
-  local is_missing = outcome.digest == redis.sha1hex(result)
-    and call('ZCOUNT', LOG, outcome.cursor, outcome.cursor) == 0
-    and call('ZCARD', LOG) <= RESULTS_MAX
-  if not is_missing and not replaces(kind, outcome) then return outcome.cursor end
+  local is_due = replaces(kind, outcome)
+  if outcome.digest == redis.sha1hex(result) then
+    is_due = call('ZCOUNT', LOG, outcome.cursor, outcome.cursor) == 0
+      and call('ZCARD', LOG) <= RESULTS_MAX
+  end
+  if not is_due then return outcome.cursor end
   call('ZREMRANGEBYSCORE', LOG, outcome.cursor, outcome.cursor)
   return log_result(instance, kind, result, old_cursor)
 end
 
+---@param line string A result with its cursor.
+local function enter_old_result(line)
+  local cursor, rest = string.match(line, '^{"cursor":"(%d+)",(.*)')
+  local result = cjson.decode(line)
+  local kind = result.outcome ~= 'abandoned' and 'p' or (result.message == ENDED_BY_ADMIN and 'd' or 'a')
+  log_result(result.instance, kind, '{' .. rest, tonumber(cursor))
+end
+
+-- Moves some of the results that the ledger does not know into the log: those of version 1, and
+-- those of a log whose ledger was lost.
 ---@return boolean is_done
 local function move_old_results()
   local stream = PREFIX .. 'results'
-  local entries = call('XRANGE', stream, '-', '+', 'COUNT', 10 * BATCH)
-  for _, entry in ipairs(entries) do
-    local cursor, rest = string.match(entry[2][2], '^{"cursor":"(%d+)",(.*)')
-    local result = cjson.decode(entry[2][2])
-    log_result(result.instance, result.outcome == 'abandoned' and 'd' or 'p', '{' .. rest,
-      tonumber(cursor))
+  for _, entry in ipairs(call('XRANGE', stream, '-', '+', 'COUNT', 10 * BATCH)) do
+    enter_old_result(entry[2][2])
     call('XDEL', stream, entry[1])
   end
-  if call('XLEN', stream) > 0 then return false end
-  call('DEL', stream)
-  return true
+  for _, line in ipairs(call('ZRANGE', OLD_LOG, 0, 10 * BATCH)) do
+    if line ~= LOG_MARK then enter_old_result(line) end
+    call('ZREM', OLD_LOG, line)
+  end
+  if call('XLEN', stream) == 0 then call('DEL', stream) end
+  return call('EXISTS', stream, OLD_LOG) == 0
 end
 
 -- ---- Renewing, and noticing what is lost ----
@@ -336,6 +349,10 @@ end
 ---@return string epoch
 local function settle_epoch(known_epoch, has_lost)
   local epoch = ledger_number('epoch')
+  if epoch == 0 and call('EXISTS', LOG) == 1 then
+    call('ZUNIONSTORE', OLD_LOG, 2, OLD_LOG, LOG, 'AGGREGATE', 'MAX')
+    call('DEL', LOG)
+  end
   if not call('ZSCORE', LOG, LOG_MARK) then
     call('ZADD', LOG, 0, LOG_MARK)
     call('HSET', LEDGER, 'log', digits(now_us), 'format', FORMAT)

@@ -1,3 +1,12 @@
+# These are objects of each program, and no library, so that the linker prefers them to the server's.
+simulated_dep = declare_dependency(
+  sources: files('simulated_redis.c', 'simulated_server.c', 'simulated_system.c'),
+  dependencies: server_dep,
+)
+check_programs += {
+  'fleet/simulation': [simulated_dep, declare_dependency(sources: files('world.c'))],
+  'fleet/stores': [simulated_dep],
+}
 node_tests += {
   'fleet/agones': 'programs',
   'fleet/browser': 'clients',

@@ -1,83 +1,84 @@
-// Seeded mixes of kills, freezes, partitions, drains and outages. world.h says what must hold.
-#include "tests/fleet/test_redis.h"
+// Seeded mixes of faults. world.h says what must hold.
+//
+// FLEET_SEEDS multiplies the seeds. To look at one run, set FLEET_RUN to the three numbers of its
+// failure, with commas between them, and FLEET_TRACE to anything.
+#include "tests/fleet/simulated_redis.h"
 #include "tests/fleet/world.h"
 #include "tests/support/suite.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { SECOND_US = 1000000, MATCHES_PER_RUN = 4, FEW_SEEDS = 3, MANY_SEEDS = 12 };
+enum { LOSSLESS = FAULTS_ALL & ~FAULTS_THAT_LOSE_DATA };
 
-// FLEET_SEEDS multiplies the seeds, for the deep suite.
-static struct tally run(unsigned faults, uint64_t fault_gap_us, int seeds, uint32_t *matches) {
+static struct tally run_seeds(int count, int servers, unsigned faults) {
     const char *factor = getenv("FLEET_SEEDS");
-    if (factor) seeds *= (int)strtol(factor, NULL, 10);
     struct tally tally = {0};
-    test_redis_connect();
-    for (int seed = 1; seed <= seeds; seed++)
-        world_run(&(struct scenario){(uint64_t)seed, faults, fault_gap_us}, &tally);
-    *matches = (uint32_t)seeds * MATCHES_PER_RUN;
+    count = seed_share(count * (factor ? (int)strtol(factor, NULL, 10) : 1));
+    for (int seed = 1; seed <= count; seed++)
+        world_run(&(struct scenario){(uint64_t)seed, servers, faults}, &tally);
+    printf(
+        "%d seeds of %d servers, faults %u: %u victories, %u resumed, %u handed over, %u fenced, "
+        "%u results replaced, %u used tokens refused\n",
+        count, servers, faults, tally.victories, tally.takeovers, tally.hand_overs, tally.fenced,
+        tally.replaced_results, tally.refused_tokens);
     return tally;
 }
 
-START_TEST(a_kill_costs_under_eight_seconds_and_one_of_play) {
-    uint32_t matches;
-    const struct tally tally = run(FAULT_KILL, 12 * SECOND_US, FEW_SEEDS, &matches);
-    ck_assert_uint_gt(tally.takeovers, 0);
-    ck_assert_uint_lt(tally.longest_gap_us, 8 * SECOND_US);
-    ck_assert_uint_le(tally.most_entries_lost, 2);
+START_TEST(without_faults_every_match_is_won_where_it_began) {
+    const struct tally tally = run_seeds(1, _i == 0 ? 1 : 3, 0);
+    ck_assert(tally.victories >= 7 && tally.refused_tokens >= 7 &&
+              tally.takeovers + tally.fenced == 0);
 }
 END_TEST
 
-START_TEST(a_drain_costs_under_two_seconds_and_no_play) {
-    uint32_t matches;
-    const struct tally tally = run(FAULT_DRAIN, 6 * SECOND_US, FEW_SEEDS, &matches);
-    ck_assert_uint_gt(tally.hand_overs, 0);
-    ck_assert_uint_lt(tally.longest_gap_us, 2 * SECOND_US);
-    ck_assert_uint_eq(tally.most_entries_lost, 0);
-    ck_assert_uint_eq(tally.results, matches);
+START_TEST(a_lone_server_keeps_its_results_through_its_own_faults) {
+    ck_assert_uint_gt(run_seeds(10, 1, FAULTS_OF_A_SERVER).takeovers, 0);
 }
 END_TEST
 
-START_TEST(no_match_notices_an_outage_or_a_wipe) {
-    uint32_t matches;
-    const struct tally tally = run(FAULT_OUTAGE | FAULT_WIPE, 4 * SECOND_US, MANY_SEEDS, &matches);
-    ck_assert_uint_gt(tally.misplaced_writes, 0);
-    ck_assert_uint_eq(tally.takeovers + tally.fenced_writes + tally.waived, 0);
-    ck_assert_uint_eq(tally.longest_gap_us, 0);
-    ck_assert_uint_eq(tally.results, matches);
+START_TEST(a_match_that_is_won_in_a_partition_gets_its_victory) {
+    ck_assert_uint_gt(run_seeds(10, 3, FAULT_REDIS_CUT | FAULT_PLAYER_CUT | FAULT_KILL).victories,
+                      0);
 }
 END_TEST
 
-START_TEST(an_owner_that_comes_back_is_fenced) {
-    uint32_t matches;
-    const struct tally tally = run(FAULT_FREEZE | FAULT_PARTITION, 0, MANY_SEEDS, &matches);
-    ck_assert_uint_gt(tally.fenced_writes, 0);
-    ck_assert_uint_eq(tally.waived, 0);
+START_TEST(a_fleet_loses_no_match_while_redis_keeps_its_data) {
+    ck_assert_uint_gt(run_seeds(20, 3, LOSSLESS).takeovers, 0);
 }
 END_TEST
 
-START_TEST(any_mix_leaves_one_history_and_one_result) {
-    uint32_t matches;
-    struct tally tally = run(FAULTS_ALL & ~FAULT_WIPE, 0, MANY_SEEDS, &matches);
-    ck_assert_uint_eq(tally.waived, 0);
-    ck_assert_uint_gt(tally.hand_overs, 0);
-    ck_assert_uint_gt(tally.takeovers, 0);
+START_TEST(a_fleet_puts_back_what_redis_loses) {
+    ck_assert_uint_gt(run_seeds(10, 3, FAULTS_THAT_LOSE_DATA | FAULT_KILL).victories, 0);
 }
 END_TEST
 
-START_TEST(so_does_one_with_wipes_unless_a_deposed_owner_is_about) {
-    uint32_t matches;
-    const struct tally tally = run(FAULTS_ALL, 0, MANY_SEEDS, &matches);
-    ck_assert_uint_lt(tally.waived, matches / 4);
+START_TEST(results_hold_through_all_faults_at_once) {
+    ck_assert_uint_gt(run_seeds(20, 3, FAULTS_ALL).takeovers, 0);
+}
+END_TEST
+
+START_TEST(one_run) {
+    char *numbers = getenv("FLEET_RUN");
+    struct scenario scenario;
+    scenario.seed = strtoull(numbers ? numbers : "", &numbers, 10);
+    scenario.servers = (int)strtol(numbers + 1, &numbers, 10);
+    scenario.faults = (unsigned)strtoul(numbers + 1, NULL, 10);
+    world_run(&scenario, &(struct tally){0});
 }
 END_TEST
 
 void test_suite(TCase *tests) {
-    tcase_add_unchecked_fixture(tests, test_redis_start, test_redis_stop);
-    tcase_add_test(tests, a_kill_costs_under_eight_seconds_and_one_of_play);
-    tcase_add_test(tests, a_drain_costs_under_two_seconds_and_no_play);
-    tcase_add_test(tests, no_match_notices_an_outage_or_a_wipe);
-    tcase_add_test(tests, an_owner_that_comes_back_is_fenced);
-    tcase_add_test(tests, any_mix_leaves_one_history_and_one_result);
-    tcase_add_test(tests, so_does_one_with_wipes_unless_a_deposed_owner_is_about);
+    tcase_add_unchecked_fixture(tests, simulated_redis_start, simulated_redis_stop);
+    tcase_set_timeout(tests, 600);
+    if (getenv("FLEET_RUN")) {
+        tcase_add_test(tests, one_run);
+        return;
+    }
+    tcase_add_loop_test(tests, without_faults_every_match_is_won_where_it_began, 0, 2);
+    tcase_add_test(tests, a_lone_server_keeps_its_results_through_its_own_faults);
+    tcase_add_test(tests, a_match_that_is_won_in_a_partition_gets_its_victory);
+    tcase_add_test(tests, a_fleet_loses_no_match_while_redis_keeps_its_data);
+    tcase_add_test(tests, a_fleet_puts_back_what_redis_loses);
+    tcase_add_test(tests, results_hold_through_all_faults_at_once);
 }
