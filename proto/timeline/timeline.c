@@ -10,8 +10,9 @@
 
 // ---- Calling the game ----
 
+// A timeline that only wraps a game, to save its state, has no pack.
 static void mark_game_call(const struct timeline *timeline) {
-    pack_mark_game_call(timeline->packs[0]);
+    if (timeline->packs) pack_mark_game_call(timeline->packs[0]);
 }
 
 // These two are for calls that compute, and so need the default rounding too.
