@@ -175,6 +175,7 @@ struct restart_note *watchdog_install(void) {
     if (text && strlen(text) == 2 * sizeof *note) {
         sodium_hex2bin((uint8_t *)note, sizeof *note, text, strlen(text), NULL, NULL, NULL);
         prctl(PR_SET_NAME, note->thread_name);
+        signal(HANG_SIGNAL, SIG_IGN); // This discards one that is still pending.
         sigset_t stopping;
         sigemptyset(&stopping);
         sigaddset(&stopping, SIGTERM);
