@@ -141,6 +141,7 @@ static int attach_file(struct database *database, const char *suffix, const char
 }
 
 static int attach_disk(struct database *database) {
+    execute(database, "DETACH disk");
     int status = attach_file(database, "", "disk");
     if (status == SQLITE_OK) status = execute(database, SET_UP_FILE("disk"));
     database->has_file = status == SQLITE_OK;
@@ -168,11 +169,11 @@ static void move_files(struct database *database, const char *suffix, const char
 
 // A scan stops at a damaged page. It goes on from each later sequence number in turn, until one is
 // on a page that can be read.
-static int copy_whole_rows(struct database *database, uint64_t *copied) {
+static int copy_whole_rows(struct database *database, struct database *fresh, uint64_t *copied) {
     sqlite3_stmt *scan = prepare(database, "SELECT " COLUMNS " FROM disk.records NOT INDEXED"
                                            " WHERE sequence >= ?1 ORDER BY sequence");
     sqlite3_stmt *insert =
-        prepare(database, "INSERT OR REPLACE INTO fresh.records VALUES (?, ?, ?, ?, ?, ?)");
+        prepare(fresh, "INSERT OR REPLACE INTO fresh.records VALUES (?, ?, ?, ?, ?, ?)");
     int status = scan && insert ? SQLITE_CORRUPT : SQLITE_NOMEM;
     for (int64_t from = 0, misses = 0; is_damage(status) && misses < UNREADABLE_RUN_MAX;
          from++, misses++) {
@@ -213,13 +214,16 @@ static bool rebuild(struct database *database, bool is_damaged) {
     database->rebuilt_us = now_us;
     uint64_t copied = 0;
     move_files(database, ".new", NULL);
-    int status = attach_file(database, ".new", "fresh");
-    if (status == SQLITE_OK) status = execute(database, SET_UP_FILE("fresh") "BEGIN");
-    if (status == SQLITE_OK) status = copy_whole_rows(database, &copied);
+
+    // SQLite refuses to commit a transaction that has met damage, so another connection writes.
+    struct database fresh = {.folder = database->folder};
+    int status = sqlite3_open(":memory:", &fresh.connection);
+    if (status == SQLITE_OK) status = attach_file(&fresh, ".new", "fresh");
+    if (status == SQLITE_OK) status = execute(&fresh, SET_UP_FILE("fresh") "BEGIN");
+    if (status == SQLITE_OK) status = copy_whole_rows(database, &fresh, &copied);
     if (status == SQLITE_OK)
-        status = execute(database, "COMMIT; PRAGMA fresh.wal_checkpoint(TRUNCATE)");
-    if (status != SQLITE_OK) execute(database, "ROLLBACK");
-    execute(database, "DETACH fresh");
+        status = execute(&fresh, "COMMIT; PRAGMA fresh.wal_checkpoint(TRUNCATE)");
+    sqlite3_close(fresh.connection);
     move_files(database, ".new", status == SQLITE_OK ? ".whole" : NULL);
     if (status == SQLITE_OK) {
         execute(database, "DETACH disk");
