@@ -147,6 +147,9 @@ describe('a server whose disk is', { concurrency: true }, () => {
     fillDisk(peer);
     await peer.event('disk_error');
     assert.equal(await isReady(peer), false);
+
+    // Each of the two renews its lease once a second, and so the owner learns of it.
+    await owner.passes('m', (await owner.ask('matches/m')).tick + 180);
     assert.equal((await owner.admin('matches', 'POST', { name: 'new' })).status, 503);
 
     await owner.stop();

@@ -27,7 +27,7 @@ const LOSSES = {
     before: (redis) => redis.ask('save'),
     lose: (redis) => assert.equal(redis.ask('debug', 'reload', 'nosave'), 'OK'),
   },
-  'evicts the results': { lose: deleteKeys('*results*') },
+  'evicts the results': { lose: deleteKeys('*result*') },
   'evicts the keys of the matches': { lose: deleteKeys('*{m:*') },
 };
 

@@ -37,7 +37,9 @@ const restarts = (servers, times) => until(async () => {
 
 async function assertBlamed(server, call, fault) {
   const result = await awaitResult(server, fault);
-  assert.equal(result.outcome, 'abandoned');
+
+  // The stats are asked for after the victory, and nothing replaces a played result.
+  assert.equal(result.outcome, call === 'stats' ? 'victory' : 'abandoned');
   assert.match(result.message, REASONS[fault]);
   if (call === 'create' || call === 'configure') return;
   const path = `${folder()}/match.vrp`;
