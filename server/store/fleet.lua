@@ -1,7 +1,8 @@
 -- A fleet's store: every operation that a server asks of Redis, each of them atomic.
 --
--- ARGV is the operation, the id of the server that asks, the epoch that it knows, and the
--- operation's arguments. Each answer is a list that begins with its verdict. The keys are:
+-- ARGV is the operation, the id of the server that asks, the epoch that it knows, the id of its
+-- database, how often it has renewed its lease, and the operation's arguments. Each answer is a list
+-- that begins with its verdict. The keys are:
 --
 --     volley:1:ledger                      hash: the epoch, and what must outlast a match; see below
 --     volley:1:expiries                    sorted set: a field of the ledger -> when to forget it
@@ -42,7 +43,8 @@ local BATCH = 100 -- This bounds the work of an operation that goes through a co
 local ENDED_BY_ADMIN = 'ended through the admin API'
 local LOG_MARK = '' -- The log always has this member, so its loss shows.
 
-local call, me = redis.call, ARGV[2]
+local call, me, database = redis.call, ARGV[2], ARGV[4]
+local RENEWALS = 'renewals:' .. database -- This is a field of the ledger.
 local operations = {}
 
 local time = call('TIME')
@@ -82,6 +84,12 @@ end
 local function remember(field, value, until_s)
   call('HSET', LEDGER, field, value)
   call('ZADD', EXPIRIES, 'GT', until_s, field)
+end
+
+-- Redis can go back to older data and keep its connections, as in a failover behind a proxy.
+---@return boolean
+local function has_lost_renewals()
+  return ledger_number(RENEWALS) < tonumber(ARGV[5])
 end
 
 ---@return boolean
@@ -368,22 +376,19 @@ local function settle_epoch(known_epoch, has_lost)
 end
 
 -- A log that is new lacks every result, so the count of what has been copied goes with the log.
----@param database string
 ---@return string
-local function copied_field(database)
+local function copied_field()
   return 'copied:' .. database .. ':' .. (call('HGET', LEDGER, 'log') or '')
 end
 
-function operations.renew(database, copied, renewals, last_cursor, advert, lease_ms, fresh_ms,
-                          match_count, peer_count, ...)
+function operations.renew(copied, last_cursor, advert, lease_ms, fresh_ms, match_count, peer_count,
+                          ...)
   if ledger_number('format') > FORMAT then
     return redis.error_reply('its keys are of a later Volley')
   end
-  local counter = 'renewals:' .. database
-  local has_lost = ledger_number(counter) < tonumber(renewals)
-    or ledger_number(copied_field(database)) < tonumber(copied)
+  local has_lost = has_lost_renewals() or ledger_number(copied_field()) < tonumber(copied)
   local epoch = settle_epoch(tonumber(ARGV[3]), has_lost)
-  remember(counter, digits(ledger_number(counter) + 1), now_s + LEDGER_KEPT_S)
+  remember(RENEWALS, digits(ledger_number(RENEWALS) + 1), now_s + LEDGER_KEPT_S)
   raise('last_cursor', last_cursor)
   local is_migrated = move_old_results()
   if not is_migrated then raise('refilling_until', now_ms + REFILL_MS) end
@@ -393,7 +398,7 @@ function operations.renew(database, copied, renewals, last_cursor, advert, lease
   local owned_key, owned = PREFIX .. 'owned:' .. me, {}
   if call('SCARD', owned_key) ~= tonumber(match_count) then owned = call('SMEMBERS', owned_key) end
   return {
-    'accepted', tonumber(epoch), ledger_number(counter), ledger_number(copied_field(database)),
+    'accepted', tonumber(epoch), ledger_number(RENEWALS), ledger_number(copied_field()),
     ledger_number('last_cursor'), was_known and 1 or 0, is_refilling() and 1 or 0,
     is_migrated and 1 or 0, choose_peers({ ... }, tonumber(peer_count), tonumber(fresh_ms)), owned,
   }
@@ -406,8 +411,8 @@ end
 
 -- Takes rows of a server's database, each as its kind, key, number and value, and gives the cursors
 -- of the results among them. `cursors_epoch` is the epoch in which Redis last had all these rows.
-function operations.copy(database, from, through, is_put_back, cursors_epoch, ...)
-  if ledger_number(copied_field(database)) < tonumber(from) then return { 'stale' } end
+function operations.copy(from, through, is_put_back, cursors_epoch, ...)
+  if ledger_number(copied_field()) < tonumber(from) then return { 'stale' } end
   local keeps_cursors = cursors_epoch ~= '0'
     and ledger_number('previous_epoch') == tonumber(cursors_epoch)
   local rows, cursors = { ... }, {}
@@ -432,7 +437,7 @@ function operations.copy(database, from, through, is_put_back, cursors_epoch, ..
       remember(kind .. ':' .. key, value, number)
     end
   end
-  remember(copied_field(database), through, now_s + 4 * LEDGER_KEPT_S)
+  remember(copied_field(), through, now_s + 4 * LEDGER_KEPT_S)
   if is_put_back == '1' then raise('refilling_until', now_ms + REFILL_STEP_MS) end
   return { 'accepted', cursors }
 end
@@ -738,5 +743,6 @@ function operations.add_bundle(name, keep_s, ...)
   return { 'accepted' }
 end
 
-if ARGV[1] ~= 'renew' and call('HGET', LEDGER, 'epoch') ~= ARGV[3] then return { 'stale' } end
-return operations[ARGV[1]](unpack(ARGV, 4))
+local is_stale = call('HGET', LEDGER, 'epoch') ~= ARGV[3] or has_lost_renewals()
+if is_stale and ARGV[1] ~= 'renew' then return { 'stale' } end
+return operations[ARGV[1]](unpack(ARGV, 6))

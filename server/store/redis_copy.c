@@ -114,7 +114,6 @@ static void send_rows(struct work *work) {
 
     struct redis_command command;
     fleet_command(fleet, &command, "copy");
-    command_add_text(&command, copy->database_id);
     command_add_number(&command, copy->position);
     command_add_number(&command, last->sequence);
     command_add_number(&command, is_put_back);

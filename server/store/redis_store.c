@@ -26,6 +26,8 @@ void fleet_command(const struct redis_store *fleet, struct redis_command *comman
     command_add_text(command, operation);
     command_add_text(command, fleet->id);
     command_add_number(command, fleet->epoch);
+    command_add_text(command, fleet->copy.database_id);
+    command_add_number(command, fleet->renewals);
 }
 
 bool fleet_ask(struct redis_store *fleet, struct redis_command *command, redis_answer *answer,
@@ -135,9 +137,7 @@ static void renew(struct redis_store *fleet) {
     if (!advert) return;
     struct redis_command command;
     fleet_command(fleet, &command, "renew");
-    command_add_text(&command, fleet->copy.database_id);
     command_add_number(&command, fleet->copy.position);
-    command_add_number(&command, fleet->renewals);
     command_add_number(&command, fleet->last_cursor);
     command_add_text(&command, advert);
     command_add_number(&command, LEASE_US / 1000);
