@@ -170,11 +170,13 @@ describe('a match that waits for its players', { concurrency: true }, () => {
         servers.map(({ httpPort }) => httpPort).sort());
       await owner.stop(signal);
 
-      const live = await until(async () => {
+      await until(async () => {
         const { address } = await (await others[0].admin('matches/m')).json();
-        return others.find((server) => server.address === address);
+        return others.some((server) => server.address === address);
       }, 'a live address');
-      await agree(...pair(live, 'm'));
+
+      // The players still hold the addresses that the backend was first given.
+      await agree(...pair(owner, 'm', '--connect', created.addresses.join()));
       const { instance, seed, outcome } = await awaitResult(others[1], 'm');
       assert.deepEqual([instance, seed, outcome], [created.instance, '7', 'victory']);
     });

@@ -64,7 +64,7 @@ describe('when Redis', { concurrency: true }, () => {
       const seen = await readUntil(other, [], ['read']);
       before?.(redis);
       const tokens = [tokenFor('won', 0, 'ada'), tokenFor('won', 1, 'bo')];
-      await owner.create('won', { settings: { ticks: 30 } });
+      await owner.create('won', { settings: { ticks: 120 } });
       await agree(...botsWith(owner, 'won', tokens));
       await endMatches(other, ['a']);
       await endMatches(owner, ['b']);

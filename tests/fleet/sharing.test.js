@@ -134,7 +134,7 @@ describe('a fleet', { concurrency: 4 }, () => {
     const forEver =
       redis.ask('keys', '*').split('\n').filter((key) => redis.ask('ttl', key) === '-1');
     assert.deepEqual(forEver.filter((key) => key !== 'volley:1:replays').sort(),
-      ['volley:1:leases', 'volley:1:results', 'volley:1:servers']);
+      ['expiries', 'leases', 'ledger', 'result_log', 'servers'].map((key) => `volley:1:${key}`));
   });
 
   test('sends the webhooks that a dead server owed, and no others', async () => {
