@@ -16,7 +16,15 @@ BEGIN {
     may["host/system/"] = "sim/rules/"
     may["host/"] = "sim/hash/ sim/rules/ sim/lang/edit_distance.h proto/"
 
-    may["server/"] = "sim/hash/ sim/rules/ proto/ host/"
+    below = "sim/hash/ sim/rules/ proto/ host/"
+    may["server/common/"] = below
+    may["server/games/"] = below " server/common/"
+    may["server/store/"] = below " server/common/ server/games/"
+    may["server/outbound/"] = below " server/common/"
+    may["server/matches/"] = below " server/common/ server/games/ server/store/ server/outbound/"
+    may["server/http/"] = below " server/common/ server/outbound/ server/matches/"
+    may["server/transport/"] = below " server/common/ server/matches/ server/http/"
+    may["server/"] = below
 
     may["clients/bindings/"] = ""
     may["clients/net/"] = "sim/rules/ proto/ host/"

@@ -63,7 +63,8 @@ void connection_receive(struct connection *connection, volley_channel channel, c
 
     struct hello hello;
     volley_error why;
-    enum hello_progress progress = hello_receive(&connection->hello_parts, bytes, size, &hello, &why);
+    enum hello_progress progress =
+        hello_receive(&connection->hello_parts, bytes, size, &hello, &why);
     if (progress == HELLO_READ) join_begin(connection, &hello);
     if (progress == HELLO_MALFORMED) connection_refuse(connection, REFUSAL_MALFORMED, why.message);
     if (progress == HELLO_OTHER_PROTOCOL && !protocol_check(hello.protocol, PROTOCOL_VERSION, &why))

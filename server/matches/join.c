@@ -179,7 +179,8 @@ static void answer_without_store(const struct pending_join *join) {
     const struct endpoints *peers[FALLBACKS_MAX];
     if (!join->lookup.wants_instance)
         connection_refuse(join->connection, REFUSAL_BUSY, join->lookup.request.why);
-    else if (!join->hello.rejoin && peers_choose_fallbacks(&join->table->store->peers, &needs, join->arrived_us, peers))
+    else if (!join->hello.rejoin &&
+             peers_choose_fallbacks(&join->table->store->peers, &needs, join->arrived_us, peers))
         redirect(join->connection, peers[0]);
     else
         connection_close(join->connection);

@@ -5,8 +5,7 @@
 //   - A change goes first to a table in memory, and a commit moves all such changes to the file in
 //     one transaction. Queries see both. So a full disk loses nothing, and only delays the commit.
 //   - Each row has a checksum. When a query meets damage, the rows that can still be read are
-//   copied
-//     to a new file, and the query runs again.
+//     copied to a new file, and the query runs again.
 //   - Each change gets the next sequence number. So a fleet's Redis can be sent what it lacks.
 #ifndef SERVER_STORE_DATABASE_H
 #define SERVER_STORE_DATABASE_H

@@ -10,7 +10,7 @@ enum {
 };
 
 // In each match, Ana holds seat 0 with ticket 1 and token 1, and ticket 9 once held a seat.
-enum situation { NONE, WAITING, RUNNING, FULL, OVER, FINISHED, RESUMED, ELSEWHERE, RESUMING, BUSY };
+enum situation { NONE, WAITING, RUNNING, FULL, OVER, FINISHED, RESUMED, BUSY };
 
 static const struct row {
     const char *story;
@@ -24,7 +24,8 @@ static const struct row {
 
     uint8_t token; // Not 0 on a server with a key.
     const char *player;
-    bool expired, other_match, instance_began;
+    uint64_t token_instance;
+    bool expired, other_match, instance_began, is_set_up_name, is_faulty_name;
     struct token_history history;
 } ROWS[] = {
     {"the first player", NONE, "create", ANY, 2},
@@ -54,11 +55,17 @@ static const struct row {
      .instance_began = true},
     {"the same, while it still runs", RUNNING, "seat 1", ANY, 9, .instance = INSTANCE,
      .instance_began = true},
-    {"a match on another server", ELSEWHERE, "moved", ANY, 1, true},
-    {"a match that is being resumed", RESUMING, "resuming", ANY, 1, true},
+    {"a name that has just crashed a server", NONE, "setup", ANY, 2, .is_faulty_name = true},
+    {"a name that a backend has used, with no key", NONE, "create", ANY, 2, .is_set_up_name = true},
 
     {"a new token", NONE, "create", 0, 2, .token = 2},
-    {"a token for another match", ELSEWHERE, "token_match", 1, 2, .token = 2, .other_match = true},
+    {"a token for another match", NONE, "token_match", 1, 2, .token = 2, .other_match = true},
+    {"a token for this instance", WAITING, "seat 1", 1, 2, .token = 2, .token_instance = INSTANCE},
+    {"a token for an earlier instance", WAITING, "match_over", 1, 2, .token = 2,
+     .token_instance = OTHER_INSTANCE},
+    {"the same, and no match", NONE, "match_over", 1, 2, .token = 2, .token_instance = INSTANCE},
+    {"a token that comes after its set-up match", NONE, "match_over", 1, 2, .token = 2,
+     .is_set_up_name = true},
     {"an expired token", RUNNING, "token_expired", 1, 2, .token = 2, .expired = true},
     {"the holder's expired token", RUNNING, "seat 0 again", 0, 1, .token = 1, .expired = true},
     {"a stolen token", RUNNING, "token_reused", 0, 2, .token = 1,
@@ -111,8 +118,10 @@ START_TEST(each_case_has_its_answer) {
                                 .rejoin = row->rejoin,
                                 .pack_count = 1,
                                 .instance = row->instance};
-    struct claims claims = {
-        .seat = row->seat, .expires_unix_s = NOW_S - row->expired, .id = {row->token}};
+    struct claims claims = {.seat = row->seat,
+                            .expires_unix_s = NOW_S - row->expired,
+                            .instance = row->token_instance,
+                            .id = {row->token}};
     strcpy(claims.match, row->other_match ? "monday" : "friday");
     strcpy(claims.player, row->player ? row->player : "Ana");
     const struct admission_request request = {
@@ -122,9 +131,9 @@ START_TEST(each_case_has_its_answer) {
         .token = row->history,
         .now_unix_s = NOW_S,
         .match = row->situation > NONE && row->situation <= RESUMED ? &match : NULL,
-        .owner = row->situation == ELSEWHERE ? "other:7777" : NULL,
         .instance_began = row->instance_began,
-        .resuming = row->situation == RESUMING,
+        .is_set_up_name = row->is_set_up_name,
+        .is_faulty_name = row->is_faulty_name,
         .can_create = row->situation != BUSY,
         .why_not_create = REFUSAL_BUSY,
         .can_spectate = true};

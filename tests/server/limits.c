@@ -1,15 +1,12 @@
 // The limits of a server's tables and queues, each passed under a cap on memory and time.
-#include "server/server.h"
-
 #include "host/system/file.h"
-#include "proto/timeline/hash_chain.h"
 #include "server/common/log.h"
 #include "server/matches/capacity.h"
+#include "server/store/database.h"
 #include "tests/support/vm.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MIB = 1 << 20, PATIENCE_US = 60000000 };
@@ -18,38 +15,17 @@ static struct buffer mebibyte(void) {
     return (struct buffer){.bytes = calloc(1, MIB), .size = MIB, .capacity = MIB};
 }
 
-static struct claims numbered_token(uint64_t number, int life_s) {
-    struct claims claims = {.expires_unix_s = (uint32_t)(time(NULL) + life_s)};
-    const uint64_t id[2] = {hash_chain_extend(number, 0), number};
-    memcpy(claims.id, id, sizeof claims.id);
-    return claims;
-}
-
-START_TEST(a_full_table_refuses_new_tokens_and_forgets_none_that_is_valid) {
-    struct used_tokens used = {0};
-    bool expired = _i;
-    uint64_t count = 0;
-    for (; count < 400000; count++) {
-        const struct claims claims = numbered_token(count, expired ? -9 : 600);
-        if (used_tokens_find(&used, claims.id).used) break;
-        used_tokens_add(&used, &claims, &(struct token_history){true, .instance = count + 1});
-    }
-    ck_assert_msg(expired ? count == 400000 : count > 100000 && count < 200000, "%u",
-                  (unsigned)count);
-    while (!expired && count-- > 0)
-        if (used_tokens_find(&used, numbered_token(count, 0).id).instance != count + 1) ck_abort();
-    used_tokens_free(&used);
-}
-END_TEST
-
 START_TEST(one_long_pause_does_not_make_a_server_busy_but_lasting_work_does) {
-    struct server server = {.settings = {.max_matches = 1, .busy_percent = 80}};
+    struct metrics metrics = {0};
+    const struct match_table table = {.policy = {.max_matches = 1, .busy_percent = 80},
+                                      .server_state = &(enum server_state){SERVER_SERVING},
+                                      .metrics = &metrics};
     const struct served_pack pack = {0};
     enum refusal refusal;
-    share_update(&server.metrics.busy, 60000000, 60000000);
-    ck_assert(capacity_takes_match(&server, &pack, &refusal));
-    for (int i = 0; i < 600; i++) share_update(&server.metrics.busy, 3600, 4000);
-    ck_assert(!capacity_takes_match(&server, &pack, &refusal) && refusal == REFUSAL_BUSY);
+    share_update(&metrics.busy, 60000000, 60000000);
+    ck_assert(capacity_takes_match(&table, &pack, &refusal));
+    for (int i = 0; i < 600; i++) share_update(&metrics.busy, 3600, 4000);
+    ck_assert(!capacity_takes_match(&table, &pack, &refusal) && refusal == REFUSAL_BUSY);
 }
 END_TEST
 
@@ -154,42 +130,38 @@ START_TEST(a_webhook_is_tried_often_at_first_and_then_every_few_minutes) {
 END_TEST
 
 START_TEST(results_past_the_limit_push_out_the_oldest) {
-    struct store store = {0};
-    struct results results;
-    char folder[] = "/tmp/volley-results-XXXXXX";
-    bool on_disk = _i;
-    const int kept = on_disk ? RESULT_FILES_MAX * RESULTS_PER_FILE : RESULTS_IN_MEMORY_MAX;
-    ck_assert(mkdtemp(folder) && store_open(&store, on_disk ? folder : NULL, NULL));
-    ck_assert(results_open(&results, &store, NULL));
-    for (int i = 0; i < kept + RESULTS_PER_FILE; i++) {
-        cJSON *result = cJSON_CreateObject();
-        cJSON_AddNumberToObject(result, "tick", i);
-        results_add(&results, result, false);
-        cJSON_Delete(result);
+    enum { EXTRA = 7 };
+    char path[] = "/tmp/volley-results-XXXXXX";
+    struct data_folder folder = {0};
+    struct database database = {0};
+    ck_assert(log_start() && mkdtemp(path) && folder_open(&folder, path, NULL));
+    ck_assert(database_open(&database, &folder, NULL));
+    for (int cursor = 1; cursor <= RESULTS_KEPT + EXTRA; cursor++) {
+        char instance[17];
+        snprintf(instance, sizeof instance, "%016x", cursor);
+        database_put(&database, ROW_RESULT, instance, (uint64_t)cursor, "p{}");
     }
-    disk_stop(&store.disk);
+    database_maintain(&database);
 
-    struct buffer page = {0};
-    char oldest[32];
-    ck_assert(results_read_page(&results, &(uint64_t){0}, 1, &page, NULL));
-    snprintf(oldest, sizeof oldest, "\"tick\":%d}]", RESULTS_PER_FILE);
-    ck_assert(memmem(page.bytes, page.size, oldest, strlen(oldest)));
-    buffer_free(&page);
-    results_close(&results);
-    store_close(&store);
-    file_remove_tree(folder, NULL);
+    struct row *oldest;
+    const struct row_filter first = {ROWS_AFTER_NUMBER, ROW_RESULT, .limit = 1};
+    ck_assert(database_select(&database, first, &oldest) && oldest);
+    ck_assert_uint_eq(oldest->number, EXTRA + 1);
+    rows_free(oldest);
+    database_close(&database);
+    folder_close(&folder);
+    log_stop();
+    file_remove_tree(path, NULL);
 }
 END_TEST
 
 void test_suite(TCase *tests) {
     cap_memory_and_time(tests);
-    tcase_add_loop_test(tests, a_full_table_refuses_new_tokens_and_forgets_none_that_is_valid, 0,
-                        2);
     tcase_add_test(tests, one_long_pause_does_not_make_a_server_busy_but_lasting_work_does);
     tcase_add_test(tests, jobs_past_the_queue_of_a_stalled_disk_are_dropped_and_counted);
     tcase_add_test(tests, what_a_full_disk_refuses_is_kept_up_to_a_limit);
     tcase_add_test(tests, lines_past_the_queue_of_an_unread_log_are_dropped_and_counted);
     tcase_add_loop_test(tests, a_log_that_would_block_or_is_interrupted_loses_no_line, 0, 2);
     tcase_add_test(tests, a_webhook_is_tried_often_at_first_and_then_every_few_minutes);
-    tcase_add_loop_test(tests, results_past_the_limit_push_out_the_oldest, 0, 2);
+    tcase_add_test(tests, results_past_the_limit_push_out_the_oldest);
 }
