@@ -5,7 +5,7 @@ FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
     gcc libc6-dev meson ninja-build pkg-config libuv1-dev libenet-dev libcjson-dev libxxhash-dev \
     zlib1g-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libhiredis-dev libssl-dev libwslay-dev \
-    node-llhttp clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates cmake dpkg-dev
+    libsqlite3-dev node-llhttp clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates cmake dpkg-dev
 COPY . /source
 RUN meson setup /build /source --prefix=/usr --libdir=lib --strip \
         -Dtests=false -Ddesktop=disabled -Dweb=enabled \
@@ -21,6 +21,8 @@ USER 65532:65532
 ENV PATH=/usr/bin VOLLEY_BIND=0.0.0.0 VOLLEY_DATA=/data
 # The health check is given no flags, so it reads the server's address from this file.
 ENV VOLLEY_HEALTH_FILE=/data/health-address
+# The image has no /tmp, and --no-data needs a temporary folder.
+ENV TMPDIR=/dev/shm
 # Hundreds of matches outgrow the CPU's table of small pages.
 ENV GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 VOLUME /data

@@ -34,7 +34,10 @@ struct served_game *catalog_newest_game(const struct catalog *catalog, const cha
     for (size_t i = 0; i < catalog->game_count; i++) {
         const volley_rules *rules = catalog->games[i].rules;
         if (strcmp(rules->name, name) != 0) continue;
-        if (!newest || newest->rules->version < rules->version) newest = &catalog->games[i];
+
+        // A sandboxed game's version is a hash, so the last that was given is taken for the newest.
+        if (!newest || rules->sandbox || newest->rules->version < rules->version)
+            newest = &catalog->games[i];
     }
     return newest;
 }

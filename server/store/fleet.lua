@@ -115,6 +115,12 @@ local function lease_left_ms(server)
   return (tonumber(call('ZSCORE', LEASES, server)) or 0) - now_ms
 end
 
+---@param server string
+---@return boolean
+local function has_lease(server)
+  return lease_left_ms(server) > 0
+end
+
 ---@param server string|false
 ---@return string
 local function advert_of(server)
@@ -207,10 +213,13 @@ local function next_fence(match)
   return math.max(match.fence + 1, now_ms)
 end
 
+-- Only a server with a lease gets a match, since orphans are found by their owner's lease. So a
+-- request that arrives after its server has died takes nothing.
 ---@param match Match
 ---@param owner string
 ---@param fence number
 local function set_owner(match, owner, fence)
+  assert(has_lease(owner))
   local id = match.instance .. match.name
   if match.owner then call('SREM', PREFIX .. 'owned:' .. match.owner, id) end
   call('SADD', PREFIX .. 'owned:' .. owner, id)
@@ -480,6 +489,7 @@ end
 ---@return string|nil verdict
 local function admit_writer(match, fence, has_players, kind)
   if is_live(match) and match.owner == me and fence <= match.fence then return nil end
+  if not has_lease(me) then return 'deferred' end
   local outcome = outcome_of(match.instance)
   local may_go_on = outcome and outcome.kind == 'a' and kind == '' and has_players
   if not may_go_on and not replaces(kind, outcome) then return 'refused' end
@@ -521,7 +531,7 @@ local function screen_write(match, action, extra, result)
   if action == 'create' then
     local namesake = open_named(match.name)
     if is_live(namesake) and namesake.instance ~= extra then return answer('refused', namesake) end
-    if is_refilling() then return answer('deferred', match) end
+    if is_refilling() or not has_lease(me) then return answer('deferred', match) end
     call('SET', name_key(match.name), match.instance)
   elseif action == 'end' then
     local outcome = outcome_of(match.instance)
@@ -533,7 +543,7 @@ local function screen_write(match, action, extra, result)
       if match.owner == me then close_match(match, 0) end
       return answer('refused', match)
     end
-  elseif action == 'hand' and lease_left_ms(me) <= 0 then
+  elseif action == 'hand' and not (has_lease(me) and has_lease(extra)) then
     -- A hand-over that has waited out an outage is stale: its match has played on since.
     return answer('deferred', match)
   end
@@ -579,9 +589,11 @@ end
 function operations.take(name, instance, has_copy, fence, has_players)
   local match = open_match(name, instance)
   local is_unknown = not match.owner and now_ms < ledger_number('epoch') + REFILL_MS
-  if is_refilling() or (has_copy == '1' and is_unknown) then return answer('deferred', match) end
+  if is_refilling() or not has_lease(me) or (has_copy == '1' and is_unknown) then
+    return answer('deferred', match)
+  end
   local outcome = outcome_of(instance)
-  local is_due = match.owner and (match.owner == me or lease_left_ms(match.owner) <= 0)
+  local is_due = match.owner and (match.owner == me or not has_lease(match.owner))
   if has_copy == '1' then is_due = match.fence <= tonumber(fence) or match.owner == me end
   if match.over or (outcome and (outcome.kind ~= 'a' or not match.owner)) or not is_due then
     if match.owner ~= me then call('SREM', PREFIX .. 'owned:' .. me, instance .. name) end
