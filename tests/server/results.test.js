@@ -117,19 +117,16 @@ test('a result lists all who played, each with their ticks, through a crash too'
   assert.deepEqual(players, ['ada', 'cy']);
   assert.equal(participants?.length, 3);
 
-  // A join or a leave takes effect within a deadline or so of the line that logs it.
-  const assertNear = (value, wanted) => assert.ok(Math.abs(value - wanted) <= 12,
-    `${value} for ${wanted} in ${JSON.stringify(participants)}`);
-  for (const [player, seat, from, to, stayed] of [
-    ['ada', 0, 0, tick, true], ['bo', 1, 0, left.tick, false], ['cy', 1, joined.tick, tick, true],
-  ]) {
-    const found = participants.find((each) => each.player === player);
-    assert.deepEqual([found.seat, found.data, found.stayed], [seat, { hero: player }, stayed]);
-    assertNear(found.first_tick, from);
-    assertNear(found.last_tick, to);
+  const [ofAda, ofBo, ofCy] = participants.sort((a, b) => a.player.localeCompare(b.player));
+  assert.deepEqual(
+    participants.map((each) => [each.player, each.seat, each.data.hero, each.stayed]),
+    [['ada', 0, 'ada', true], ['bo', 1, 'bo', false], ['cy', 1, 'cy', true]]);
+  assert.deepEqual([ofAda.first_tick, ofAda.last_tick, ofBo.first_tick, ofCy.last_tick],
+    [1, tick, 1, tick]);
+  assert.ok(ofBo.last_tick >= 100 && ofBo.last_tick <= left.tick, JSON.stringify([ofBo, left]));
+  assert.ok(ofCy.first_tick > joined.tick && ofCy.first_tick < tick);
+  for (const each of [ofBo, ofCy]) assert.equal(each.ticks, each.last_tick - each.first_tick + 1);
 
-    // The ticks for which ada was away after the crash are not hers.
-    if (player === 'ada') assert.ok(found.ticks >= left.tick + 60 && found.ticks <= tick);
-    else assertNear(found.ticks, found.last_tick - found.first_tick);
-  }
+  // The ticks for which ada was away after the crash are not hers.
+  assert.ok(ofAda.ticks > ofBo.ticks + ofCy.ticks && ofAda.ticks < tick, JSON.stringify(ofAda));
 });

@@ -31,7 +31,7 @@ async function serveSanitized(args, env) {
   const game = ['--game', gameModule()];
   const server = withAdmin(await listening(new Process('setarch', ['-R', `${SANITIZED}/volleyd`,
     ...FREE_PORTS, ...game, ...adminFlags(), '--hash-logs', '--busy-percent', 100, ...args],
-  { env })));
+  { env: { TSAN_OPTIONS: 'exitcode=0', ...env } })));
   const { bot } = server;
   server.bot = (match, ...rest) => bot(match, ...game, ...rest);
   return server;
@@ -52,9 +52,16 @@ async function failDiskForAWhile(server) {
   freeDisk(server);
 }
 
+// libuv closes a file by a raw system call, which the sanitizer does not see. So it takes the next
+// use of that descriptor's number for a race.
+const IS_REUSED_DESCRIPTOR = /Location is file descriptor .*\n.*\n.*\(libuv\.so/;
+
 async function stopWithoutRaces(last, others) {
   const status = await last.stop('SIGTERM');
-  for (const { stderr } of [last, ...others]) assert.doesNotMatch(stderr, /ThreadSanitizer/);
+  const reports = [last, ...others].flatMap(({ stderr }) => stderr.split(/^=+$/m))
+    .filter((text) => /ThreadSanitizer: (?!reported)/.test(text))
+    .filter((text) => !IS_REUSED_DESCRIPTOR.test(text));
+  assert.equal(reports.length, 0, reports.join(''));
   assert.equal(status, 0);
 }
 
@@ -95,7 +102,8 @@ test('nor has a fleet, through a hang, a flush, a kill, a full disk and a drain'
   for (const seat of [0, 1]) last.bot('desync', '--corrupt-at', 30 * seat, '--ticks', 120);
   await until(async () => await browse(killed) && count(last, 'bundle') > 0);
 
-  await drained.create('hang', { seed: faultySeed('step', 'hang') });
+  // The sanitizer holds a signal back until a call of the C library, so this game blocks in one.
+  await drained.create('hang', { seed: faultySeed('step', 'block') });
   for (const seat of [0, 1]) drained.bot('hang', '--seat', seat);
   assert.match((await awaitResult(last, 'hang')).message, /hung/);
   await playOn(matches.flat());
