@@ -28,7 +28,8 @@ struct backlog {
 };
 
 void disk_note_failure(struct disk *disk, const char *message) {
-    const uint64_t now_us = disk->failed_us = clock_now_us();
+    const uint64_t now_us = clock_now_us();
+    disk->failed_us = now_us;
     if (disk->failures++ > 0 && now_us < disk->logged_us + LOG_INTERVAL_US) return;
     disk->logged_us = now_us;
     log_message("disk_error", "%s", message);
