@@ -91,7 +91,8 @@ static void rerun(struct work *work) {
 
 // A record of an earlier version has no participants. The replay's joins say who they were.
 static void list_participants(struct match_record *record, const struct joins *joins) {
-    for (const struct join *join = joins->items; join < joins->items + joins->count; join++) {
+    for (size_t i = 0; i < joins->count; i++) {
+        const struct join *join = &joins->items[i];
         struct participant *added =
             match_record_add_participant(record, (int)join->seat, join->tick);
         if (!added) return;
