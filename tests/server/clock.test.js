@@ -5,8 +5,8 @@ import { after, describe, test } from 'node:test';
 
 import { agree, folder, lastingPort, stopAll, until } from '../support/processes.js';
 import {
-  awaitResult, botsWith, count, endMatches, faultySeed, filesIn, gameModule, keyFlags, mintPair,
-  of, pair, serveAdmin, serveTally, tokenFor,
+  FAKE_TIME, awaitResult, botsWith, count, endMatches, faultySeed, filesIn, gameModule, keyFlags,
+  mintPair, of, pair, serveAdmin, serveTally, tokenFor,
 } from './support.js';
 
 after(stopAll);
@@ -19,11 +19,10 @@ function fakeClock({ movesTimers = false } = {}) {
   const path = `${folder({ offset: '+0' })}/offset`;
   return {
     env: {
-      LD_PRELOAD: '/usr/$LIB/faketime/libfaketimeMT.so.1',
+      ...FAKE_TIME,
       FAKETIME_TIMESTAMP_FILE: path,
       FAKETIME_NO_CACHE: 1,
       FAKETIME_DONT_FAKE_MONOTONIC: Number(!movesTimers),
-      NO_FAKE_STAT: 1,
     },
     setAhead(seconds) {
       writeFileSync(`${path}.new`, `+${seconds}`);

@@ -124,12 +124,13 @@ export const freeDisk = (server) => limitFileSize(server, 'unlimited');
  * Verifies each webhook as a backend would. `answer` gives the status for one, or nothing if it
  * leaves the `response` open or ends it itself. Those that were answered with 2xx are `taken`.
  */
-export async function receiver({ port = 0, create = createServer, answer = () => 204 } = {}) {
+export async function receiver({ port = 0, create = createServer, answer = () => 204,
+  verify = (body, headers) => new Webhook(WEBHOOK_SECRET).verify(body, headers) } = {}) {
   const hooks = { attempts: [], taken: [], answer };
   const server = create(async (request, response) => {
     let body = '';
     for await (const piece of request.setEncoding('utf8')) body += piece;
-    const event = new Webhook(WEBHOOK_SECRET).verify(body, request.headers);
+    const event = verify(body, request.headers);
     const attempt = { id: request.headers['webhook-id'], request, response, body, event, ...event,
       time: performance.now() };
     hooks.attempts.push(attempt);
@@ -147,3 +148,10 @@ export async function receiver({ port = 0, create = createServer, answer = () =>
 
 export const webhookFlags = (url) =>
   ['--webhook', url, '--webhook-secret-file', secretFile(WEBHOOK_SECRET)];
+
+/** The environment in which libfaketime sets a server's time of day, and leaves its timers alone. */
+export const FAKE_TIME = {
+  LD_PRELOAD: '/usr/$LIB/faketime/libfaketimeMT.so.1',
+  FAKETIME_DONT_FAKE_MONOTONIC: 1,
+  NO_FAKE_STAT: 1,
+};

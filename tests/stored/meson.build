@@ -1,1 +1,1 @@
-node_tests += {'stored/stored': 'sockets'}
+node_tests += {'stored/stored': 'programs'}

@@ -13,6 +13,9 @@ import { botAs, openFixture } from './support.js';
 
 after(stopAll);
 
+// A fixture's server signs with the time of its own clock, which a backend would refuse as old.
+const receiverOfAnyAge = () => receiver({ verify: (body) => JSON.parse(body) });
+
 const pick = (object, keys) => Object.fromEntries(keys.map((key) => [key, object[key]]));
 
 /** Fields may be added. A cursor need not keep its value, as long as the saved one works. */
@@ -99,7 +102,7 @@ async function finishUnfinished(server, { unfinished }) {
 
 /** `start` starts a server with these flags too, on the same storage each time. */
 async function checkWhole(fixture, start) {
-  const hooks = await receiver();
+  const hooks = await receiverOfAnyAge();
   const flags = [...fixture.flags(), ...webhookFlags(`http://127.0.0.1:${hooks.port}/`)];
   const server = await start(flags);
   await checkResults(server, fixture);
@@ -121,9 +124,9 @@ async function checkWhole(fixture, start) {
 }
 
 /** Starts a server that strace kills at the nth of these calls. Says if that came in its start. */
-async function isKilledAt(calls, nth, flags) {
+async function isKilledAt(calls, nth, flags, env) {
   const server = new Process('strace', ['-D', '-f', '-o', '/dev/null', '-e', calls,
-    '-e', `inject=${calls}:signal=KILL:when=${nth}`, VOLLEYD, ...FREE_PORTS, ...flags]);
+    '-e', `inject=${calls}:signal=KILL:when=${nth}`, VOLLEYD, ...FREE_PORTS, ...flags], { env });
   const hasStarted = () => server.lines.some(({ event }) => event === 'listening');
   await until(() => hasStarted() || server.child.signalCode);
   await server.stop();
@@ -132,7 +135,7 @@ async function isKilledAt(calls, nth, flags) {
 
 /** All that `checkWhole` does, but for playing the matches. */
 async function checkKept(fixture, flags, hooks) {
-  const server = await serveAdmin(flags);
+  const server = await serveAdmin(flags, fixture.env);
   await checkResults(server, fixture);
   await checkWebhooks(hooks, fixture);
   await checkUsedTokens(server, fixture);
@@ -145,27 +148,30 @@ async function checkKept(fixture, flags, hooks) {
 describe('a server of today', { concurrency: true }, () => {
   test('finishes a match whose replay and seats file are of version 1', async () => {
     const fixture = openFixture('data-1');
-    const server = await serveAdmin([...fixture.flags(), '--data', fixture.copyData()]);
+    const server =
+      await serveAdmin([...fixture.flags(), '--data', fixture.copyData()], fixture.env);
     await finishUnfinished(server, fixture);
   });
 
-  test('opens a data folder of 0.1.0', () => {
-    const fixture = openFixture('data-2');
-    const data = fixture.copyData();
-    return checkWhole(fixture, (flags) => serveAdmin([...flags, '--data', data]));
-  });
+  for (const [release, name] of [['0.1.0', 'data-2'], ['0.2.0', 'data-3']]) {
+    test(`opens a data folder of ${release}`, () => {
+      const fixture = openFixture(name);
+      const data = fixture.copyData();
+      return checkWhole(fixture, (flags) => serveAdmin([...flags, '--data', data], fixture.env));
+    });
+  }
 
   for (const [step, calls] of [
     ['write', '/^pwrite'], ['sync', '/^f(data)?sync'], ['deletion', '/^(unlink|rmdir|rename)'],
   ]) {
-    test(`loses nothing of that folder if it is killed at a ${step} of its migration`, async () => {
+    test(`loses nothing of a 0.1.0 folder if it is killed at a ${step} of its migration`, async () => {
       const fixture = openFixture('data-2');
       let nth = 1;
       for (let isKilled = true; isKilled; nth = Math.ceil(nth * 1.7)) {
-        const hooks = await receiver();
+        const hooks = await receiverOfAnyAge();
         const flags = [...fixture.flags(), '--data', fixture.copyData(),
           ...webhookFlags(`http://127.0.0.1:${hooks.port}/`)];
-        isKilled = await isKilledAt(calls, nth, flags);
+        isKilled = await isKilledAt(calls, nth, flags, fixture.env);
         assert.ok(isKilled || nth > 1, `the start has no ${step}`);
         await checkKept(fixture, flags, hooks);
       }
@@ -176,11 +182,14 @@ describe('a server of today', { concurrency: true }, () => {
     ['on a new machine', () => folder()],
     ['on the data folder that it had', (fixture) => fixture.copyData()],
   ]) {
-    test(`joins a fleet of 0.1.0 ${how}`, async () => {
-      const [fixture, redis] = [openFixture('fleet-1'), await startRedis()];
-      fixture.loadRedis(redis);
-      const data = dataOf(fixture);
-      await checkWhole(fixture, (flags) => joinShooter(redis, [...flags, '--data', data]));
-    });
+    for (const [release, name] of [['0.1.0', 'fleet-1'], ['0.2.0', 'fleet-2']]) {
+      test(`joins a fleet of ${release} ${how}`, async () => {
+        const [fixture, redis] = [openFixture(name), await startRedis()];
+        fixture.loadRedis(redis);
+        const data = dataOf(fixture);
+        await checkWhole(fixture,
+          (flags) => joinShooter(redis, [...flags, '--data', data], fixture.env));
+      });
+    }
   }
 });

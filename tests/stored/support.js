@@ -7,45 +7,30 @@
 //     short/          the pack that the server had
 //     expected.json   what its backend and its players knew
 //
-// Some of what is stored has a stated life, as an owed webhook has three days. So a copy's times
-// are moved on, as if the server had been killed just now.
+// Some of what is stored has a stated life, as an owed webhook has three days. So libfaketime starts
+// a server's clock at the moment of the kill.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, readdirSync, renameSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 
-import { keyFlags } from '../server/support.js';
+import { FAKE_TIME, keyFlags } from '../server/support.js';
 import { folder } from '../support/processes.js';
 
 const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
 
-/** Moves on the 16 digits of microseconds with which the text begins. */
-const redate = (text, ageMs) => `${Number(text.slice(0, 16)) + ageMs * 1000}${text.slice(16)}`;
-
-function copyData(path, ageMs) {
+function copyData(path) {
   const data = folder();
   cpSync(`${path}/data`, data, { recursive: true });
-  const owed = `${data}/webhooks`;
-  for (const name of existsSync(owed) ? readdirSync(owed) : []) {
-    renameSync(`${owed}/${name}`, `${owed}/${redate(name, ageMs)}`);
-  }
   return data;
 }
 
-function redateCommand([verb, key, ...rest], ageMs) {
-  if (verb === 'ZADD' && key.endsWith(':leases')) rest[0] = Number(rest[0]) + ageMs;
-  if (verb === 'HSET' && rest[0] === 'over') rest[1] = Number(rest[1]) + ageMs;
-  if (verb === 'HSET' && key.includes(':owed:')) rest[1] = redate(rest[1], ageMs);
-  return [verb, key, ...rest];
-}
-
 // A dump is a list of plain commands, which any version of Redis takes.
-function loadRedis(path, ageMs, redis) {
+function loadRedis(path, redis) {
   const bytesOf = (word) =>
     (word.base64 ? Buffer.from(word.base64, 'base64') : Buffer.from(String(word)));
   const input = Buffer.concat(readJson(`${path}/redis.json`).flatMap((command) => [
     `*${command.length}\r\n`,
-    ...redateCommand(command, ageMs).map(bytesOf)
-      .flatMap((bytes) => [`$${bytes.length}\r\n`, bytes, '\r\n']),
+    ...command.map(bytesOf).flatMap((bytes) => [`$${bytes.length}\r\n`, bytes, '\r\n']),
   ]).map((piece) => Buffer.from(piece)));
   const said = execFileSync('redis-cli', ['-p', redis.port, '--pipe'], { input, encoding: 'utf8' });
   assert.match(said, /errors: 0,/);
@@ -55,16 +40,18 @@ function loadRedis(path, ageMs, redis) {
 export function openFixture(name) {
   const path = `tests/fixtures/${name}`;
   const expected = readJson(`${path}/expected.json`);
-  const ageMs = () => Date.now() - expected.killed_unix_ms;
+  const killed = new Date(expected.killed_unix_ms).toISOString().slice(0, 19).replace('T', ' ');
   return {
     ...expected,
     path,
+    /** For its server's environment. */
+    env: { ...FAKE_TIME, FAKETIME: `@${killed}`, TZ: 'UTC' },
     /** The key and the pack that its server had. */
     flags: () => [...keyFlags(), '--pack', `${path}/short`],
     /** Returns a new folder, for --data. */
-    copyData: () => copyData(path, ageMs()),
+    copyData: () => copyData(path),
     /** Fills a Redis of `startRedis`. */
-    loadRedis: (redis) => loadRedis(path, ageMs(), redis),
+    loadRedis: (redis) => loadRedis(path, redis),
   };
 }
 
