@@ -25,10 +25,10 @@
 #include <sys/wait.h>
 
 enum {
-    CHORES_INTERVAL_US = 1000000,
+    BUNDLE_RETRY_INTERVAL_US = 1000000,
     PRUNE_INTERVAL_US = 10000000,
-    HAND_OVER_US = 2000000,     // On top of --drain, which may be 0.
-    STOP_PATIENCE_US = 3000000, // For the store, the webhook and Agones; and as long for bundles.
+    HAND_OVER_US = 2000000,    // On top of --drain, which may be 0.
+    STOP_TIMEOUT_US = 3000000, // For the store, the webhook and Agones; and as long for bundles.
     QUEUE_BYTES_MAX = 64 << 20,
     NO_DATA_LIMIT_MB = 16, // With --no-data, the folder may be in memory.
 };
@@ -66,7 +66,7 @@ struct process {
     uv_timer_t timer;
     uv_signal_t signals[STOP_SIGNAL_COUNT];
     bool has_said_listening;
-    uint64_t watched_us, chores_us, pruned_us, pass_ended_us, stopped_us;
+    uint64_t watched_us, bundles_retried_us, pruned_us, pass_ended_us, stopped_us;
 };
 
 // ---- Saying that it is there ----
@@ -110,17 +110,20 @@ static void log_listening(const struct process *process) {
             "there is no --key-file, so this server is open: anyone who reaches it can join");
 }
 
-// A server of a fleet must first know its addresses, and have tried Redis, so that whoever waits
-// for the first line finds it able to take a match.
-static void introduce(struct process *process) {
+// A server of a fleet dials Redis once it knows its addresses.
+static void update_own_endpoints(struct process *process) {
     struct agones *agones = &process->agones;
     struct endpoints *own = &process->store.peers.own;
     const bool knows_more = !own->address[0] || agones->placement_changed;
-    if (process->store.is_replicated && knows_more && agones_has_looked(agones)) {
-        *own = advertise_choose(&process->settings, &agones->placement, process->note->port,
-                                process->note->http_port);
-        agones->placement_changed = false;
-    }
+    if (!process->store.is_replicated || !knows_more || !agones_has_looked(agones)) return;
+    *own = advertise_choose(&process->settings, &agones->placement, process->note->port,
+                            process->note->http_port);
+    agones->placement_changed = false;
+}
+
+// The store has been tried first, so whoever waits for this line finds the server able to take a
+// match.
+static void log_listening_once(struct process *process) {
     if (process->has_said_listening || !process->store.has_tried) return;
     log_listening(process);
     process->has_said_listening = true;
@@ -150,10 +153,10 @@ static void on_signal(uv_signal_t *handle, int number) {
 
 // The matches go first, so that their clients hear at once that they should look elsewhere.
 static void begin_stop(struct process *process) {
-    const bool is_lost = process->store.is_temporary && !process->store.is_replicated;
     cJSON *line = log_begin("stopping");
-    cJSON_AddNumberToObject(line, is_lost ? "matches_lost" : "matches_saved",
-                            matches_count(&process->table));
+    cJSON_AddNumberToObject(
+        line, store_ends_with_server(&process->store) ? "matches_lost" : "matches_saved",
+        matches_count(&process->table));
     log_end(line);
     matches_stop(&process->table);
     process->state = SERVER_STOPPING;
@@ -169,7 +172,7 @@ static void go_on_stopping(struct process *process) {
         matches_is_stored(&process->table) && webhooks_are_idle(&process->webhooks);
     const bool is_done =
         process->store.is_leaving && process->store.has_left && agones_is_done(&process->agones);
-    if (is_done || process->table.now_us - process->stopped_us > STOP_PATIENCE_US)
+    if (is_done || process->table.now_us - process->stopped_us > STOP_TIMEOUT_US)
         uv_stop(&process->loop);
 }
 
@@ -180,8 +183,8 @@ static void close_parts(struct process *process) {
     matches_close(&process->table);
     listener_close(process->listener);
     agones_stop(&process->agones);
-    work_queue_wait(&process->folder.disk.queue, STOP_PATIENCE_US);
-    if (is_restoring || !work_queue_wait(&process->reruns, STOP_PATIENCE_US))
+    work_queue_wait(&process->folder.disk.queue, STOP_TIMEOUT_US);
+    if (is_restoring || !work_queue_wait(&process->reruns, STOP_TIMEOUT_US))
         helper_interrupt(&process->helper);
     work_queue_stop(&process->reruns);
     work_queue_stop(&process->compressor);
@@ -189,7 +192,7 @@ static void close_parts(struct process *process) {
     bundler_close(&process->bundler);
     api_update(&process->api);
     const size_t owed = webhooks_stop(&process->webhooks);
-    if (owed > 0 && process->store.is_temporary && !process->store.is_replicated)
+    if (owed > 0 && store_ends_with_server(&process->store))
         log_message("webhook_dropped", "%zu events were still owed, and no data is kept", owed);
 
     uv_close((uv_handle_t *)&process->timer, NULL);
@@ -210,12 +213,13 @@ static bool is_due(uint64_t *last_us, uint64_t interval_us, uint64_t now_us) {
     return true;
 }
 
-static void do_chores(struct process *process) {
+static void run_periodic_tasks(struct process *process) {
     const struct settings *settings = &process->settings;
     const uint64_t now_us = process->table.now_us;
     if (settings->watch && is_due(&process->watched_us, WATCH_INTERVAL_US, now_us))
         watch_look(&process->watch, &process->folder.scans);
-    if (is_due(&process->chores_us, CHORES_INTERVAL_US, now_us)) bundler_retry(&process->bundler);
+    if (is_due(&process->bundles_retried_us, BUNDLE_RETRY_INTERVAL_US, now_us))
+        bundler_retry(&process->bundler);
     if (process->pruner.busy || !is_due(&process->pruned_us, PRUNE_INTERVAL_US, now_us)) return;
     struct buffer names = {0};
     const int64_t limit_mb = settings->no_data ? NO_DATA_LIMIT_MB : settings->data_limit_mb;
@@ -239,7 +243,8 @@ static void run_pass(struct process *process) {
     store_update(&process->store);
     work_queue_collect(&process->reruns);
     work_queue_collect(&process->compressor);
-    introduce(process);
+    update_own_endpoints(process);
+    log_listening_once(process);
     api_update(&process->api);
     matches_update(&process->table);
     store_flush(&process->store);
@@ -251,7 +256,7 @@ static void run_pass(struct process *process) {
               process->table.now_us >= process->note->drain_ends_us))
         begin_stop(process);
     else
-        do_chores(process);
+        run_periodic_tasks(process);
     tell_agones(process);
 }
 
@@ -350,7 +355,8 @@ static bool open_parts(struct process *process, volley_error *error) {
         log_message("restarted", "the game of the match \"%s\" %s", process->note->blamed.name,
                     process->note->cause);
     }
-    introduce(process);
+    update_own_endpoints(process);
+    log_listening_once(process);
     if (!matches_start(&process->table, process->note, error)) return false;
     if (process->note->drain_ends_us) begin_drain(process, process->note->drain_ends_us);
     process->pass_ended_us = clock_now_us();

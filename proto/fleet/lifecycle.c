@@ -52,6 +52,10 @@ bool lifecycle_apply(struct lifecycle *lifecycle, enum lifecycle_event event) {
         if (!is_owned) return false;
         lifecycle->state = STATE_ENDING;
         break;
+    case EVENT_DROPPED:
+        if (state != STATE_CLAIMING || lifecycle->awaits_answer) return false;
+        lifecycle->state = STATE_RELEASED;
+        break;
     }
     lifecycle->not_before_us = 0;
     return true;
@@ -59,7 +63,7 @@ bool lifecycle_apply(struct lifecycle *lifecycle, enum lifecycle_event event) {
 
 // ---- Requests ----
 
-static bool has_news(const struct lifecycle *lifecycle) {
+static bool has_unstored_changes(const struct lifecycle *lifecycle) {
     return lifecycle->is_replicated &&
            (lifecycle->changed_parts || lifecycle->stored_size < lifecycle->journal_size);
 }
@@ -75,7 +79,7 @@ static bool choose_action(const struct lifecycle *lifecycle, uint64_t now_us,
     case STATE_WAITING:
     case STATE_RUNNING:
         *action = ACTION_SAVE;
-        return has_news(lifecycle) ||
+        return has_unstored_changes(lifecycle) ||
                (lifecycle->is_replicated && now_us >= lifecycle->requested_us + IDLE_WRITE_US);
     default: return false;
     }
@@ -104,7 +108,7 @@ const struct lifecycle_request *lifecycle_next_request(struct lifecycle *lifecyc
 
 bool lifecycle_is_stored(const struct lifecycle *lifecycle) {
     if (lifecycle->awaits_answer) return false;
-    if (lifecycle_is_live(lifecycle)) return !has_news(lifecycle);
+    if (lifecycle_is_live(lifecycle)) return !has_unstored_changes(lifecycle);
     return lifecycle->state != STATE_HANDING_OVER && lifecycle->state != STATE_ENDING;
 }
 

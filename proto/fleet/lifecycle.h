@@ -40,7 +40,13 @@ enum match_origin {
 };
 
 // What happens to a match on its server. The store's answers are the other transitions.
-enum lifecycle_event { EVENT_RESTORED, EVENT_STARTED, EVENT_HAND_OVER, EVENT_DECIDED };
+enum lifecycle_event {
+    EVENT_RESTORED,
+    EVENT_STARTED,
+    EVENT_HAND_OVER,
+    EVENT_DECIDED,
+    EVENT_DROPPED
+};
 
 enum store_action { ACTION_CREATE, ACTION_TAKE, ACTION_SAVE, ACTION_HAND_OVER, ACTION_END };
 

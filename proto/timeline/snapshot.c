@@ -26,6 +26,12 @@ const struct buffer *snapshot_bytes(const struct snapshot *snapshot, struct buff
     return room;
 }
 
+bool snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot) {
+    *copy = (struct snapshot){snapshot->tick, snapshot->revision, snapshot->hash};
+    if (snapshot->checkpoint.held) return snapshot_bytes(snapshot, &copy->state) != NULL;
+    return buffer_assign(&copy->state, snapshot->state.bytes, snapshot->state.size);
+}
+
 void snapshot_release(struct snapshot *snapshot) {
     if (snapshot->checkpoint.held) snapshot->checkpoint.sandbox->release(snapshot->checkpoint.held);
     snapshot->checkpoint.held = NULL;

@@ -31,6 +31,10 @@ uint64_t snapshot_compute_hash(const struct snapshot *snapshot, const volley_rul
 size_t snapshot_size(const struct snapshot *snapshot);
 const struct buffer *snapshot_bytes(const struct snapshot *snapshot, struct buffer *room);
 
+// Gives a copy that is only bytes, and so may go to another thread. Returns false when out of
+// memory.
+bool snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot);
+
 // Lets go of the checkpoint, if there is one, and keeps the room that `state` has.
 void snapshot_release(struct snapshot *snapshot);
 

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WAITING_BYTES_MAX = 4 << 20, STOP_PATIENCE_US = 2000000 };
+enum { WAITING_BYTES_MAX = 4 << 20, STOP_TIMEOUT_US = 2000000 };
 
 struct waiting_line {
     struct work work;
@@ -73,7 +73,7 @@ void log_flush(uint64_t timeout_us) {
 
 // A thread that a stalled reader holds is left to end with the process.
 void log_stop(void) {
-    if (work_queue_wait(&writer, STOP_PATIENCE_US)) work_queue_stop(&writer);
+    if (work_queue_wait(&writer, STOP_TIMEOUT_US)) work_queue_stop(&writer);
 }
 
 void log_add_time(cJSON *object, const char *key) {

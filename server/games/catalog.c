@@ -92,14 +92,14 @@ static struct pack *load_pack(const struct catalog *catalog, const volley_rules 
 // Takes over the pack, which becomes the default. A pack that is given twice is served once.
 static bool add_pack(struct served_game *game, struct pack *pack, const char *given_as,
                      volley_error *error) {
-    struct served_pack *namesake = find_pack(game, pack->files.name);
-    if (namesake) {
-        bool same = namesake->pack->hash == pack->hash;
+    struct served_pack *same_name = find_pack(game, pack->files.name);
+    if (same_name) {
+        bool same = same_name->pack->hash == pack->hash;
         pack_release(pack);
-        game->default_pack = namesake;
+        game->default_pack = same_name;
         if (same) return true;
         return volley_fail(error, "--pack %s: another pack is named '%s' too", given_as,
-                           namesake->pack->files.name);
+                           same_name->pack->files.name);
     }
     assert(game->pack_count < GAME_PACKS_MAX);
     const char *folder = pack_find_built_in(game->rules, given_as) ? NULL : given_as;

@@ -24,7 +24,7 @@
 #define NOTE_VARIABLE "RESTARTED_VOLLEYD"
 #define HANG_SIGNAL SIGRTMAX
 
-enum { STACK_BYTES = 128 << 10, SAVE_PATIENCE_MS = 400, COMMAND_LINE_BYTES_MAX = 4 << 20 };
+enum { STACK_BYTES = 128 << 10, SAVE_TIMEOUT_MS = 400, COMMAND_LINE_BYTES_MAX = 4 << 20 };
 
 static const struct {
     int number;
@@ -87,7 +87,7 @@ static _Noreturn void restart(const char *cause) {
 
     watchdog.is_restarting = true;
     sem_post(&watchdog.wake);
-    for (int waited_ms = 0; !watchdog.is_saved && waited_ms < SAVE_PATIENCE_MS; waited_ms++)
+    for (int waited_ms = 0; !watchdog.is_saved && waited_ms < SAVE_TIMEOUT_MS; waited_ms++)
         poll(NULL, 0, 1);
 
     // A signal that stops the server stays blocked, and so pending, until the new one handles it.
@@ -132,7 +132,7 @@ static void *watch(void *unused) {
     for (int looks = 0; watchdog.is_running && !watchdog.is_restarting;) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_nsec += WATCHDOG_LOOK_MS * 1000000L;
+        until.tv_nsec += WATCHDOG_CHECK_MS * 1000000L;
         until = (struct timespec){until.tv_sec + until.tv_nsec / 1000000000,
                                   until.tv_nsec % 1000000000};
         sem_clockwait(&watchdog.wake, CLOCK_MONOTONIC, &until);
@@ -140,7 +140,7 @@ static void *watch(void *unused) {
         const uint32_t call = watchdog_game_calls;
         looks = call % 2 == 1 && call == last_call ? looks + 1 : 0;
         last_call = call;
-        if (looks < WATCHDOG_HANG_LOOKS) continue;
+        if (looks < WATCHDOG_HANG_CHECKS) continue;
         watchdog.hung_call = call;
         pthread_kill(watchdog.loop_thread, HANG_SIGNAL);
     }

@@ -11,8 +11,8 @@
 
 #include <limits.h>
 
-// The watchdog looks this often, and a call into a game hangs if it sees it this many times.
-enum { WATCHDOG_LOOK_MS = 100, WATCHDOG_HANG_LOOKS = 15 };
+// The watchdog checks this often, and a call into a game hangs if it sees it this many times.
+enum { WATCHDOG_CHECK_MS = 100, WATCHDOG_HANG_CHECKS = 15 };
 
 struct match_key {
     char name[VOLLEY_NAME_MAX + 1];

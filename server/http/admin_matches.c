@@ -248,8 +248,8 @@ static void create(struct match_call *state, struct route route) {
 static void await_name(struct pending_request *pending) {
     struct match_call *state = (struct match_call *)pending;
     const struct match_lookup *lookup = &pending->lookup;
-    const struct match_entry *namesake = matches_find_name(pending->table, lookup->key.name);
-    if (namesake && namesake->lifecycle.state < STATE_ENDING && !entry_is_stalled(namesake)) {
+    const struct match_entry *same_name = matches_find_name(pending->table, lookup->key.name);
+    if (same_name && same_name->lifecycle.state < STATE_ENDING && !entry_is_stalled(same_name)) {
         answer_error(pending, 409, MATCH_EXISTS);
         return;
     }
@@ -262,7 +262,7 @@ static void await_name(struct pending_request *pending) {
         create(state, route);
     else if (standing->owner == OWNER_NONE || standing->is_over)
         answer_error(pending, 503, lookup->request.why);
-    else if (!namesake || namesake->key.instance != lookup->answer.instance)
+    else if (!same_name || same_name->key.instance != lookup->answer.instance)
         answer_error(pending, 409, MATCH_EXISTS);
 }
 

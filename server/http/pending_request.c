@@ -3,7 +3,7 @@
 
 enum {
     // This is long enough for a match whose owner has just died to be taken over and ended.
-    PATIENCE_US = 15000000,
+    TIMEOUT_US = 15000000,
     ASK_AGAIN_US = 100000,
 };
 
@@ -42,7 +42,7 @@ bool pending_list(struct pending_request *pending) {
 struct response pending_begin(struct api *api, struct pending_request *pending) {
     if (!pending) return response_error(500, "out of memory");
     pending->table = api->table;
-    pending->deadline_us = api->table->now_us + PATIENCE_US;
+    pending->deadline_us = api->table->now_us + TIMEOUT_US;
     pending->next = api->pending;
     api->pending = pending;
     if (!api->table->is_closed) pending->step(pending);

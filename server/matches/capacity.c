@@ -66,7 +66,7 @@ uint64_t capacity_note_turn(struct match_entry *entry, uint64_t began_us, uint64
 
     // An outlier that is being held back has a small share, but its turns are as long as ever.
     entry->turn_share += (share_of_tick((double)turn_us) - entry->turn_share) / 16;
-    if (entry->pack && entry_has_settled(entry) && entry->lifecycle.state == STATE_RUNNING &&
+    if (entry->pack && entry_has_cost_estimate(entry) && entry->lifecycle.state == STATE_RUNNING &&
         entry->turn_share <= outlier_threshold(entry))
         entry->pack->seen_share += (entry->share - entry->pack->seen_share) / PACK_COST_SAMPLES;
     if (metrics->busy * 100 <= CROWDED_PERCENT) return 0;
@@ -86,7 +86,7 @@ double capacity_expected_busy(const struct match_table *table) {
         const struct served_pack *pack =
             entry->match ? entry->pack : catalog_default_game(table->catalog)->default_pack;
         expected += fmax(0, expected_share(pack) - entry->share);
-        if (!entry_has_settled(entry)) expected += share_of_tick(NETWORK_US);
+        if (!entry_has_cost_estimate(entry)) expected += share_of_tick(NETWORK_US);
         matches++;
         if (entry->turn_share <= outlier_threshold(entry)) continue;
         outliers++;

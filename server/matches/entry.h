@@ -85,7 +85,7 @@ void entry_spend_tokens(struct match_entry *entry); // The match has begun.
 void entry_offer_servers(void *entry, void *connection);
 
 // Whether it has run for long enough that the smoothed figures of its cost are true.
-static inline bool entry_has_settled(const struct match_entry *entry) {
+static inline bool entry_has_cost_estimate(const struct match_entry *entry) {
     return entry->turns_with_ticks >= 3 * VOLLEY_TICK_HZ;
 }
 
@@ -97,8 +97,10 @@ void entry_update(struct match_entry *entry);
 // Begins to hand the match to a peer, now or in a moment. Returns false if none has room for it.
 bool entry_hand_over(struct match_entry *entry);
 
-// Each ends the match as abandoned, unless it is over. The first leaves that to the next update.
+// Has the next update end the match as abandoned, unless it is over.
 void entry_want_end(struct match_entry *entry, enum result_kind kind, const char *why);
+
+// Ends the match as abandoned now, if its state allows.
 void entry_end(struct match_entry *entry, enum result_kind kind, const char *why);
 
 // ---- restore.c ----
@@ -124,8 +126,10 @@ void entry_begin_journal(struct match_entry *entry);
 void entry_decide(struct match_entry *entry, const char *why);
 void entry_compose_result_webhook(struct match_entry *entry);
 
-// The first posts the result. The second also logs and counts it, once the store has accepted it.
+// Posts the result's webhook, once.
 void entry_announce_result(struct match_entry *entry);
+
+// Posts, logs and counts a result that the store has accepted.
 void entry_publish_result(struct match_entry *entry);
 
 #endif

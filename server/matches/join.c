@@ -14,7 +14,7 @@
 
 enum {
     ASK_AGAIN_US = 100000,
-    PATIENCE_US = 3000000, // Less than a client waits for its welcome.
+    JOIN_TIMEOUT_US = 3000000, // Less than a client waits for its welcome.
 };
 
 struct pending_join {
@@ -59,7 +59,8 @@ static struct admission_request gather_facts(const struct pending_join *join,
         .token = use ? use->history : found->token,
         .now_unix_s = wall_clock_s(),
         .match = entry && entry->match ? match_status(entry->match) : NULL,
-        .instance_began = found->instance_began || (last && last->record.has_started),
+        .instance_began =
+            (join->hello.instance && found->instance_began) || (last && last->record.has_started),
         .is_set_up_name = found->is_set_up_name,
         .is_faulty_name = found->is_faulty_name,
         .can_spectate = has_room_for_spectator(join->connection),
@@ -261,7 +262,7 @@ static void attempt(struct pending_join *join) {
 // ---- Beginning and ending ----
 
 // A client with a bad token or another game is answered before the store hears of it.
-static bool screen(struct pending_join *join) {
+static bool check_hello(struct pending_join *join) {
     struct connection *connection = join->connection;
     struct match_table *table = join->table;
     const struct hello *hello = &join->hello;
@@ -303,7 +304,7 @@ void join_begin(struct connection *connection, const struct hello *hello) {
                                   .arrived_us = table->now_us,
                                   .hello = *hello};
     table->joins = connection->join = join;
-    if (!screen(join)) return;
+    if (!check_hello(join)) return;
 
     const struct claims *claims = claims_of(join);
     const uint64_t claimed_instance = claims ? claims->instance : 0;
@@ -324,7 +325,7 @@ void join_cancel(struct pending_join *join) {
 void joins_update(struct match_table *table) {
     for (struct pending_join **place = &table->joins; *place;) {
         struct pending_join *join = *place;
-        if (join->connection && table->now_us > join->arrived_us + PATIENCE_US)
+        if (join->connection && table->now_us > join->arrived_us + JOIN_TIMEOUT_US)
             connection_refuse(join->connection, REFUSAL_RESUMING, NULL);
         if (join->connection && !join->is_asking) attempt(join);
         if (join->connection || join->is_asking) {

@@ -69,6 +69,10 @@ static void take_acceptance(struct match_entry *entry) {
     if (!entry->lifecycle.is_replicated || record->fence == answer->fence) return;
     entry->record.fence = answer->fence;
     entry->record_changed = true;
+
+    // The copy in the database would be refused under its old fence, if the server restarted now.
+    if (entry->lifecycle.origin == ORIGIN_DATABASE && entry->lifecycle.state == STATE_RESTORING)
+        entry_save_record(entry);
 }
 
 static void take_answer(struct store_request *request) {

@@ -55,7 +55,8 @@ void entry_decide(struct match_entry *entry, const char *why) {
         record->result = cJSON_PrintUnformatted(tree);
         cJSON_Delete(tree);
 
-        // Without its result the match must not end. The next server on this folder resumes it.
+        // Out of memory, the server aborts rather than end a match without its result. The next
+        // server on this folder resumes the match.
         if (!record->result) abort();
         record->result_kind = entry->wanted_end ? entry->wanted_end : RESULT_ABANDONED;
         if (result.outcome != VOLLEY_ABANDONED) record->result_kind = RESULT_PLAYED;
@@ -75,11 +76,11 @@ static cJSON *read_result(const struct match_entry *entry) {
     return tree;
 }
 
-// An abandoned result has an id of its own, so that a played one which replaces it is not dropped.
+// A result that replaces another has another id, so that the receiver does not drop it.
 void entry_compose_result_webhook(struct match_entry *entry) {
     if (!entry->table->webhooks || entry->webhook_body) return;
     cJSON *data = read_result(entry);
-    const char *suffix = entry->record.result_kind == RESULT_PLAYED ? "ended" : "abandoned";
+    const char *suffix = result_is_final(entry->record.result_kind) ? "ended" : "abandoned";
     entry->webhook_body = webhook_compose("match.ended", data, suffix, entry->webhook_id);
     cJSON_Delete(data);
     if (entry->webhook_body)

@@ -126,8 +126,12 @@ static void adopt_files(struct match_entry *entry, const struct restoration *job
         if (buffer_assign(&copy.bytes, job->bytes.bytes, size)) disk_submit(&folder->disk, copy);
     }
     if (!entry->lifecycle.is_replicated) return;
-    replica->has_gap = !buffer_assign(&replica->records, job->bytes.bytes, shared ? shared : size);
-    if (replica->has_gap || shared == 0) return;
+    if (shared == 0) {
+        replica_assign(replica, job->bytes.bytes, size);
+        return;
+    }
+    replica->has_gap = !buffer_assign(&replica->records, job->bytes.bytes, shared);
+    if (replica->has_gap) return;
     entry->lifecycle.stored_size = shared;
     if (size > shared) buffer_assign(&replica->keyframe, job->bytes.bytes + shared, size - shared);
 }
@@ -221,8 +225,9 @@ static void finish_restoring(struct match_entry *entry) {
 static void stall(struct match_entry *entry, struct restoration *job) {
     const struct match_identity *identity = &entry->record.identity;
     const struct match_needs needs = needs_of_game(identity->game, identity->version);
-    const bool is_lost = !identity->game[0] || (entry->record.has_started && !job->is_adopted);
-    if (!entry->game && !is_lost)
+    const bool has_no_replay =
+        !identity->game[0] || (entry->record.has_started && !job->is_adopted);
+    if (!entry->game && !has_no_replay)
         volley_fail(&job->error, "it is of %s version %u, which this server does not play",
                     identity->game, identity->version);
     if (job->retry_wait_us == 0) {
@@ -237,7 +242,7 @@ static void stall(struct match_entry *entry, struct restoration *job) {
 
     // A data folder may yet be repaired, or be given the right version. What a fleet has is final.
     if (entry->lifecycle.origin != ORIGIN_FLEET) return;
-    if (is_lost)
+    if (has_no_replay)
         entry_want_end(entry, RESULT_ABANDONED, "the fleet has lost its journal");
     else if (!entry->game && !peers_find(&entry->table->store->peers, &needs))
         entry_want_end(entry, RESULT_ABANDONED, "no server plays its game and version");

@@ -1,5 +1,4 @@
-// The table of this server's matches: finding them, adding them, giving each its turn, and
-// stopping.
+// The table of this server's matches: finding, adding, running and stopping them.
 #include "server/matches/table.h"
 
 #include "host/system/clock.h"
@@ -256,7 +255,7 @@ bool matches_start(struct match_table *table, const struct restart_note *note,
         log_message("not_recovered", "%s: it is so old that it may have ended elsewhere",
                     record->file_name);
         store_keep_record(store, entry->key.instance, NULL);
-        entry->lifecycle.state = STATE_RELEASED;
+        lifecycle_apply(&entry->lifecycle, EVENT_DROPPED);
     }
     return true;
 }
@@ -335,21 +334,25 @@ static bool holds_up_drain(const struct match_entry *entry) {
     return table->now_us < entry->changed_us + UNSTORED_RESULT_WAIT_US;
 }
 
+// A lone server whose disk is full has the only copy of a result in its memory.
 bool matches_is_drained(const struct match_table *table) {
+    const struct store *store = table->store;
+    if (!store->is_replicated && !store->is_temporary && store->database.has_uncommitted_result)
+        return false;
     TABLE_EACH(table, entry) {
         if (holds_up_drain(entry)) return false;
     }
-    return table->store->has_fresh_peers || !table->store->is_reachable;
+    return store->has_fresh_peers || !store->is_reachable;
 }
 
 // A match that no later server could find is given its result now.
 void matches_stop(struct match_table *table) {
-    const bool is_lost = table->store->is_temporary && !table->store->is_replicated;
     joins_dismiss(table);
     for (uint32_t index = 0; index < table->count; index++) {
         struct match_entry *entry = table->slots[index].entry;
         table->slots[index].due_us = 0;
-        if (is_lost) entry_end(entry, RESULT_ABANDONED, refusal_text(REFUSAL_DRAINING));
+        if (store_ends_with_server(table->store))
+            entry_end(entry, RESULT_ABANDONED, refusal_text(REFUSAL_DRAINING));
         if (entry->match && lifecycle_is_live(&entry->lifecycle)) entry_save_record(entry);
         entry_destroy_game(entry);
     }

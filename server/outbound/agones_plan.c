@@ -78,9 +78,10 @@ enum agones_call agones_plan_next(struct agones_plan *plan, struct agones_news n
     if (now_us >= plan->health_us + HEALTH_US) return AGONES_HEALTH;
     if (plan->step != ROUND_IDLE) return go_on_with_round(plan, news, now_us);
 
-    const bool has_news =
+    const bool has_unstored_changes =
         news.matches != plan->news.matches || news.capacity != plan->news.capacity;
-    if (now_us < plan->round_us + (has_news ? HURRIED_ROUND_US : ROUND_US)) return AGONES_NO_CALL;
+    if (now_us < plan->round_us + (has_unstored_changes ? HURRIED_ROUND_US : ROUND_US))
+        return AGONES_NO_CALL;
     plan->round_us = now_us;
     plan->step = ROUND_READ_COUNTER;
     return AGONES_READ_SERVER;

@@ -20,6 +20,7 @@
 
 enum {
     DATABASE_FORMAT = 1,
+    RESERVED_BYTES = 16 << 20, // This is room for the results of a few hundred matches.
     REBUILD_INTERVAL_US = 2000000,
     UNREADABLE_RUN_MAX = 200000, // After this many sequence numbers in a row, no more are tried.
 };
@@ -313,6 +314,7 @@ static void put(struct database *database, uint64_t sequence, enum row_kind kind
     const int status = sqlite3_reset(insert);
     if (status != SQLITE_OK) note_failure(database, status);
     database->uncommitted_bytes += sizeof(struct row) + (value ? strlen(value) : 0);
+    if (kind == ROW_RESULT) database->has_uncommitted_result = true;
 }
 
 void database_put(struct database *database, enum row_kind kind, const char *key, uint64_t number,
@@ -353,14 +355,26 @@ bool database_commit(struct database *database) {
     }
     execute(database, "DELETE FROM pending");
     database->uncommitted_bytes = 0;
+    database->has_uncommitted_result = false;
     return true;
 }
 
-void database_maintain(struct database *database) {
+// A commit writes only to SQLite's log. Not every file system can reserve room.
+static void reserve_space(const struct database *database) {
+    char path[PATH_MAX];
+    folder_path(database->folder, DATABASE_NAME, "-wal", path);
+    const int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (file < 0) return;
+    (void)fallocate(file, FALLOC_FL_KEEP_SIZE, 0, RESERVED_BYTES);
+    close(file);
+}
+
+void database_maintain(struct database *database, bool reserves_space) {
     enum { EXPIRY_INTERVAL_US = 60000000 };
     if (!database->has_file || file_size(database, "") < 0) rebuild(database, false);
     if (!database_commit(database) || clock_now_us() < database->expiry_due_us) return;
     database->expiry_due_us = clock_now_us() + EXPIRY_INTERVAL_US;
+    if (reserves_space) reserve_space(database);
     char sql[512];
     snprintf(sql, sizeof sql,
              "DELETE FROM disk.records WHERE kind IN (%d, %d, %d, %d) AND number < %" PRIu32 ";"

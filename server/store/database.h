@@ -63,6 +63,7 @@ struct database {
     struct sqlite3_stmt *put, *queries[ROW_QUERY_COUNT];
     uint64_t last_sequence;
     _Atomic size_t uncommitted_bytes;
+    _Atomic bool has_uncommitted_result;
     bool has_file; // If the disk refused a new database, it is in memory until there is room.
     uint64_t rebuilt_us, expiry_due_us;
 };
@@ -71,9 +72,10 @@ struct database {
 bool database_open(struct database *database, struct data_folder *folder, volley_error *error);
 void database_close(struct database *database);
 
-// The second keeps the sequence number of a row that has one.
 void database_put(struct database *database, enum row_kind kind, const char *key, uint64_t number,
                   const char *value);
+
+// A row that has a sequence number keeps it.
 void database_put_row(struct database *database, const struct row *row);
 
 // Returns whether all changes so far are synced to the disk. A failure is logged and counted.
@@ -82,7 +84,8 @@ bool database_commit(struct database *database);
 // Returns false if the rows cannot be read. The caller frees them.
 bool database_select(struct database *database, struct row_filter filter, struct row **rows);
 
-// Deletes the rows whose time is over and the oldest results, and writes a file that is missing.
-void database_maintain(struct database *database);
+// Deletes the rows whose time is over and the oldest results, writes a file that is missing, and
+// reserves room for the commits that come after the disk has filled up.
+void database_maintain(struct database *database, bool reserves_space);
 
 #endif

@@ -39,8 +39,11 @@ local MATCH_KEPT_S = 86400
 local TOKEN_KEPT_AFTER_EXPIRY_S = 6 * 3600
 local REFILL_MS = 3000 -- Every server that lives has noticed a loss within this time.
 local REFILL_STEP_MS = 1000 -- Each further sign of refilling makes it last this much longer.
+local DATABASE_KEPT_S = 365 * 86400 -- A database that is forgotten sends all its rows again.
+local OWNER_GONE_MS = 10000 -- After its lease has lapsed this long, a victory does not wait for it.
 local BATCH = 100 -- This bounds the work of an operation that goes through a collection.
 local ENDED_BY_ADMIN = 'ended through the admin API'
+local RECORD = 'seats' -- This field of a match has its record, under the name of version 1.
 local LOG_MARK = '' -- The log always has this member, so its loss shows.
 
 local call, me, database = redis.call, ARGV[2], ARGV[4]
@@ -60,7 +63,7 @@ end
 
 -- Early releases of Redis 6.2 give nil, and no empty list, for a key that is missing.
 ---@return string[]
-local function draw(command, ...)
+local function call_for_list(command, ...)
   return call(command, ...) or {}
 end
 
@@ -144,7 +147,7 @@ local function choose_peers(known, count, fresh_ms)
     end
   end
   consider(known)
-  if #peers < 2 * count then consider(draw('ZRANDMEMBER', LEASES, 4 * count)) end
+  if #peers < 2 * count then consider(call_for_list('ZRANDMEMBER', LEASES, 4 * count)) end
   return peers
 end
 
@@ -246,7 +249,7 @@ local function close_match(match, keep_s)
   if not is_live(match) then return end
   local id = match.instance .. match.name
   call('HSET', match.key, 'over', digits(now_ms))
-  call('HDEL', match.key, 'seats', 'keyframe')
+  call('HDEL', match.key, RECORD, 'keyframe')
   call('SREM', PREFIX .. 'owned:' .. match.owner, id)
   call('ZREM', MATCHES, id)
   call('EXPIRE', match.key, MATCH_KEPT_S)
@@ -280,6 +283,12 @@ local function outcome_of(instance)
   local kind, cursor, began, digest =
     string.match(call('HGET', LEDGER, 'r:' .. instance) or '', '(%a) (%d+) (%d) (%x+)')
   return kind and { kind = kind, cursor = cursor, began = tonumber(began), digest = digest }
+end
+
+---@param outcome Outcome
+---@return boolean
+local function is_in_log(outcome)
+  return call('ZCOUNT', LOG, outcome.cursor, outcome.cursor) > 0
 end
 
 ---@param kind string
@@ -323,12 +332,11 @@ end
 local function offer_result(instance, kind, result, old_cursor)
   local outcome = outcome_of(instance)
   if not outcome then return log_result(instance, kind, result, old_cursor) end
-  local is_due = replaces(kind, outcome)
+  local must_log = replaces(kind, outcome)
   if outcome.digest == redis.sha1hex(result) then
-    is_due = call('ZCOUNT', LOG, outcome.cursor, outcome.cursor) == 0
-      and call('ZCARD', LOG) <= RESULTS_MAX
+    must_log = not is_in_log(outcome) and call('ZCARD', LOG) <= RESULTS_MAX
   end
-  if not is_due then return outcome.cursor end
+  if not must_log then return outcome.cursor end
   call('ZREMRANGEBYSCORE', LOG, outcome.cursor, outcome.cursor)
   return log_result(instance, kind, result, old_cursor)
 end
@@ -364,7 +372,7 @@ end
 ---@param known_epoch number
 ---@param has_lost boolean
 ---@return string epoch
-local function settle_epoch(known_epoch, has_lost)
+local function update_epoch(known_epoch, has_lost)
   local epoch = ledger_number('epoch')
   if epoch == 0 and call('EXISTS', LOG) == 1 then
     call('ZUNIONSTORE', OLD_LOG, 2, OLD_LOG, LOG, 'AGGREGATE', 'MAX')
@@ -396,8 +404,9 @@ function operations.renew(copied, last_cursor, advert, lease_ms, fresh_ms, match
     return redis.error_reply('its keys are of a later Volley')
   end
   local has_lost = has_lost_renewals() or ledger_number(copied_field()) < tonumber(copied)
-  local epoch = settle_epoch(tonumber(ARGV[3]), has_lost)
+  local epoch = update_epoch(tonumber(ARGV[3]), has_lost)
   remember(RENEWALS, digits(ledger_number(RENEWALS) + 1), now_s + LEDGER_KEPT_S)
+  call('ZADD', EXPIRIES, 'XX', now_s + DATABASE_KEPT_S, copied_field())
   raise('last_cursor', last_cursor)
   local is_migrated = move_old_results()
   if not is_migrated then raise('refilling_until', now_ms + REFILL_MS) end
@@ -413,14 +422,14 @@ function operations.renew(copied, last_cursor, advert, lease_ms, fresh_ms, match
   }
 end
 
-function operations.resign()
+function operations.release_lease()
   call('ZADD', LEASES, 'XX', digits(now_ms), me)
   return { 'accepted' }
 end
 
 -- Takes rows of a server's database, each as its kind, key, number and value, and gives the cursors
 -- of the results among them. `cursors_epoch` is the epoch in which Redis last had all these rows.
-function operations.copy(from, through, is_put_back, cursors_epoch, ...)
+function operations.copy(from, through, is_resent, cursors_epoch, ...)
   if ledger_number(copied_field()) < tonumber(from) then return { 'stale' } end
   local keeps_cursors = cursors_epoch ~= '0'
     and ledger_number('previous_epoch') == tonumber(cursors_epoch)
@@ -446,8 +455,8 @@ function operations.copy(from, through, is_put_back, cursors_epoch, ...)
       remember(kind .. ':' .. key, value, number)
     end
   end
-  remember(copied_field(), through, now_s + 4 * LEDGER_KEPT_S)
-  if is_put_back == '1' then raise('refilling_until', now_ms + REFILL_STEP_MS) end
+  remember(copied_field(), through, now_s + DATABASE_KEPT_S)
+  if is_resent == '1' then raise('refilling_until', now_ms + REFILL_STEP_MS) end
   return { 'accepted', cursors }
 end
 
@@ -467,18 +476,20 @@ end
 
 -- Decides on a writer whose fence is not the newest. A history that has players, or a result that
 -- they played, wins over one that has had none since it was taken. Between two that have had
--- players the fence decides, so the older's result waits for how the newer ends.
+-- players the fence decides, so the older's result waits for how the newer ends, if that lives.
 ---@param match Match
 ---@param fence number
 ---@param has_players boolean
 ---@param kind string The kind of the result that it brings, or ''.
 ---@return string|nil verdict Nil if the writer gets the match back.
 local function judge_old_owner(match, fence, has_players, kind)
-  local rival_has_played = not match.over
+  local newer_owner_had_players = is_live(match)
     and (match.played_fence == match.fence or match.played_fence > fence)
   if kind == 'd' or kind == 'f' then return nil end
-  if kind == 'p' then return rival_has_played and 'deferred' or nil end
-  if kind == 'a' or not has_players or rival_has_played then return 'refused' end
+  if kind == 'p' then
+    return newer_owner_had_players and lease_left_ms(match.owner) > -OWNER_GONE_MS and 'deferred' or nil
+  end
+  if kind == 'a' or not has_players or newer_owner_had_players then return 'refused' end
 end
 
 -- Makes the writer the match's owner, or returns why it is not.
@@ -527,10 +538,10 @@ local function extend_journal(match, offset, bytes, file)
 end
 
 -- Returns the answer to a write that must not even be looked at.
-local function screen_write(match, action, extra, result)
+local function check_preconditions(match, action, extra, result)
   if action == 'create' then
-    local namesake = open_named(match.name)
-    if is_live(namesake) and namesake.instance ~= extra then return answer('refused', namesake) end
+    local holder = open_named(match.name)
+    if is_live(holder) and holder.instance ~= extra then return answer('refused', holder) end
     if is_refilling() or not has_lease(me) then return answer('deferred', match) end
     call('SET', name_key(match.name), match.instance)
   elseif action == 'end' then
@@ -553,7 +564,7 @@ end
 function operations.write(name, instance, action, fence, offset, bytes, has_players, file, summary,
                           record, keyframe, extra, result, keep_s, event_id, event)
   local match = open_match(name, instance)
-  local early_answer = screen_write(match, action, extra, result)
+  local early_answer = check_preconditions(match, action, extra, result)
   if early_answer then return early_answer end
   local stored_fence = match.fence
   local verdict =
@@ -574,7 +585,7 @@ function operations.write(name, instance, action, fence, offset, bytes, has_play
     return answer('misplaced', match)
   end
   call('HSET', match.key, 'summary', summary)
-  if record ~= '' then call('HSET', match.key, 'seats', record) end
+  if record ~= '' then call('HSET', match.key, RECORD, record) end
   if keyframe ~= '' then call('HSET', match.key, 'keyframe', keyframe) end
 
   if action == 'hand' then set_owner(match, extra, next_fence(match)) end
@@ -593,16 +604,16 @@ function operations.take(name, instance, has_copy, fence, has_players)
     return answer('deferred', match)
   end
   local outcome = outcome_of(instance)
-  local is_due = match.owner and (match.owner == me or not has_lease(match.owner))
-  if has_copy == '1' then is_due = match.fence <= tonumber(fence) or match.owner == me end
-  if match.over or (outcome and (outcome.kind ~= 'a' or not match.owner)) or not is_due then
+  local may_take = match.owner and (match.owner == me or not has_lease(match.owner))
+  if has_copy == '1' then may_take = match.fence <= tonumber(fence) or match.owner == me end
+  if match.over or (outcome and (outcome.kind ~= 'a' or not match.owner)) or not may_take then
     if match.owner ~= me then call('SREM', PREFIX .. 'owned:' .. me, instance .. name) end
     if outcome and outcome.kind ~= 'a' then close_match(match, 0) end
     return answer('refused', match)
   end
   set_owner(match, me, math.max(next_fence(match), fence + 1))
   if has_players == '1' then note_players(match) end
-  local fields = call('HMGET', match.key, 'file', 'seats', 'keyframe')
+  local fields = call('HMGET', match.key, 'file', RECORD, 'keyframe')
   local journal = read_journal(match.key .. ':journal')
   call('HSET', match.key, 'size', #journal)
   return answer('accepted', match, { fields[1] or '', fields[2] or '', fields[3] or '', journal })
@@ -617,7 +628,7 @@ function operations.find(name, instance, wants_instance, token_id, must_end, wai
   end
   move_old_tokens(name)
   local known = call('HMGET', LEDGER, 't:' .. token_id, 'n:' .. name, 'f:' .. name)
-  local texts = call('HMGET', match.key, 'seats', 'summary')
+  local texts = call('HMGET', match.key, RECORD, 'summary')
   return {
     'accepted', is_refilling() and 1 or 0, known[1] or '', known[2] and 1 or 0,
     known[3] and 1 or 0, outcome and outcome.began or 0, match.owner or '',
@@ -630,7 +641,7 @@ end
 
 ---@param key string
 local function inherit_events(key)
-  local events = draw('HRANDFIELD', key, BATCH, 'WITHVALUES')
+  local events = call_for_list('HRANDFIELD', key, BATCH, 'WITHVALUES')
   for index = 1, #events, 2 do
     call('HSET', PREFIX .. 'inherited:' .. me, events[index], events[index + 1])
     call('HDEL', key, events[index])
@@ -640,7 +651,7 @@ end
 -- An event begins with its time, so these come oldest first.
 ---@return string[][]
 local function read_inherited_events()
-  local flat = draw('HRANDFIELD', PREFIX .. 'inherited:' .. me, BATCH, 'WITHVALUES')
+  local flat = call_for_list('HRANDFIELD', PREFIX .. 'inherited:' .. me, BATCH, 'WITHVALUES')
   local events = {}
   for index = 1, #flat, 2 do table.insert(events, { flat[index], flat[index + 1] }) end
   table.sort(events, function(left, right) return left[2] < right[2] end)
@@ -649,7 +660,7 @@ end
 
 ---@param server string
 ---@return string[]
-local function draw_orphans(server)
+local function sample_orphans(server)
   local key, orphans = PREFIX .. 'owned:' .. server, {}
   for _, id in ipairs(call('SRANDMEMBER', key, 8)) do
     local match = open_match(string.sub(id, 17), string.sub(id, 1, 16))
@@ -662,13 +673,19 @@ local function draw_orphans(server)
   return orphans
 end
 
+-- The ledger knows a result for as long as the log has it, so that a second copy is not logged.
 local function drop_expired()
   for _, field in ipairs(call('ZRANGEBYSCORE', EXPIRIES, 0, now_s, 'LIMIT', 0, 10 * BATCH)) do
-    call('HDEL', LEDGER, field)
-    call('ZREM', EXPIRIES, field)
+    local outcome = string.sub(field, 1, 2) == 'r:' and outcome_of(string.sub(field, 3))
+    if outcome and is_in_log(outcome) then
+      call('ZADD', EXPIRIES, now_s + LEDGER_KEPT_S, field)
+    else
+      call('HDEL', LEDGER, field)
+      call('ZREM', EXPIRIES, field)
+    end
   end
   for _, kind in ipairs({ 'replays', 'bundles' }) do
-    for _, name in ipairs(draw('ZRANDMEMBER', PREFIX .. kind, BATCH)) do
+    for _, name in ipairs(call_for_list('ZRANDMEMBER', PREFIX .. kind, BATCH)) do
       if call('EXISTS', PREFIX .. kind .. ':' .. name) == 0 then call('ZREM', PREFIX .. kind, name) end
     end
   end
@@ -686,7 +703,7 @@ function operations.sweep(sends_webhooks, orphan_ms)
       inherit_events(inherited)
     end
     if #orphans == 0 and orphan_ms ~= '0' and lapsed_ms >= tonumber(orphan_ms) then
-      orphans = draw_orphans(server)
+      orphans = sample_orphans(server)
     end
     if call('EXISTS', PREFIX .. 'owned:' .. server, owed, inherited) == 0 then
       call('ZREM', LEASES, server)
@@ -705,7 +722,7 @@ function operations.matches(after, fresh_ms)
   local found = {}
   for _, id in ipairs(ids) do
     local key = name_key(string.sub(id, 17)) .. ':' .. string.sub(id, 1, 16)
-    local summary, record, owner = unpack(call('HMGET', key, 'summary', 'seats', 'owner'))
+    local summary, record, owner = unpack(call('HMGET', key, 'summary', RECORD, 'owner'))
     if summary and owner ~= me then
       local is_alive = lease_left_ms(owner) > tonumber(fresh_ms)
       table.insert(found, { summary, record or '', advert_of(is_alive and owner) })

@@ -103,11 +103,10 @@ static void replicate_state_later(struct journal *journal, const struct snapshot
     struct keyframe_job *job = malloc(sizeof *job);
     if (!job) return;
     *job = (struct keyframe_job){{compress_keyframe, finish_keyframe_job, snapshot->state.size},
-                                 &journal->replica,
-                                 {snapshot->tick, snapshot->revision}};
+                                 &journal->replica};
     forget_keyframe_job(&journal->replica);
     journal->replica.job = job;
-    if (!buffer_assign(&job->snapshot.state, snapshot->state.bytes, snapshot->state.size) ||
+    if (!snapshot_copy(&job->snapshot, snapshot) ||
         !work_queue_submit(journal->compressor, &job->work))
         finish_keyframe_job(&job->work);
 }
@@ -116,6 +115,22 @@ void journal_replicate_state(struct journal *journal, const struct snapshot *sna
     struct buffer record = {0};
     if (record_keyframe(&record, snapshot)) keep_keyframe(&journal->replica, &record);
     buffer_free(&record);
+}
+
+void replica_assign(struct replica *replica, const uint8_t *replay, size_t size) {
+    struct wire wire = wire_reader(replay, size);
+    wire_signature(&wire, &(uint32_t){0});
+    bool is_whole = buffer_assign(&replica->records, replay, wire.at);
+    while (is_whole && wire_has_more(&wire)) {
+        const size_t start = wire.at;
+        uint8_t type = 0;
+        wire_record(&wire, &type, &(const uint8_t *){NULL}, &(size_t){0});
+        assert(!wire.failed);
+        is_whole = type == RECORD_KEYFRAME
+                       ? buffer_assign(&replica->keyframe, replay + start, wire.at - start)
+                       : buffer_append(&replica->records, replay + start, wire.at - start);
+    }
+    replica->has_gap = !is_whole;
 }
 
 // ---- Ticks ----
@@ -133,19 +148,22 @@ static bool append_keyframe(struct disk_job *job, volley_error *error) {
 
 static void add_keyframe(struct journal *journal, const struct snapshot *snapshot) {
     char path[PATH_MAX];
-    struct disk_job job = {append_keyframe, path, .details = snapshot, sizeof *snapshot};
+    struct snapshot copy;
     journal_flush(journal);
     journal->cost_since_keyframe_us = 0;
-    if (journal->compressor) replicate_state_later(journal, snapshot);
-    if (!buffer_assign(&job.bytes, snapshot->state.bytes, snapshot->state.size)) return;
+    if (!snapshot_copy(&copy, snapshot)) return;
+    if (journal->compressor) replicate_state_later(journal, &copy);
     folder_path(journal->folder, journal->name, REPLAY_SUFFIX, path);
-    disk_submit(&journal->folder->disk, job);
+    disk_submit(&journal->folder->disk,
+                (struct disk_job){append_keyframe, path, copy.state, &copy, sizeof copy});
 }
 
+// A sandboxed game's size must be counted, so it is not asked for in every tick.
 static bool is_keyframe_due(const struct journal *journal, const struct snapshot *snapshot) {
+    const uint64_t cost_us = journal->cost_since_keyframe_us;
     if (snapshot->tick % KEYFRAME_TICKS == 0) return true;
-    return journal->cost_since_keyframe_us >=
-           KEYFRAME_COST_US + snapshot->state.size / STATE_BYTES_PER_COST_US;
+    return cost_us >= KEYFRAME_COST_US &&
+           cost_us >= KEYFRAME_COST_US + snapshot_size(snapshot) / STATE_BYTES_PER_COST_US;
 }
 
 void journal_tick(struct journal *journal, const struct timeline *timeline,

@@ -47,6 +47,9 @@ void journal_end(struct journal *journal, volley_result result);
 // Puts this state into the replica at once, for a match that is about to move.
 void journal_replicate_state(struct journal *journal, const struct snapshot *snapshot);
 
+// Makes the replica of a replay whose records are all whole.
+void replica_assign(struct replica *replica, const uint8_t *replay, size_t size);
+
 // Hands all that has been recorded to the disk.
 void journal_flush(struct journal *journal);
 void journal_close(struct journal *journal);

@@ -69,9 +69,11 @@ struct participant *match_record_last_participant(const struct match_record *rec
 
 void match_record_remove_participant(struct match_record *record, struct participant *participant);
 
-// Counts a tick for those who played in it. The second does so for a whole replay, from nothing.
+// Counts a tick for those who played in it.
 void match_record_count_tick(struct match_record *record, uint32_t tick,
                              const struct tick_inputs *inputs);
+
+// Counts every tick of a replay, in place of what has been counted.
 void match_record_recount(struct match_record *record, const struct replay *replay);
 
 // Takes the seats, participants and desyncs out of a newer record of the same match.

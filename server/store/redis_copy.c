@@ -50,7 +50,7 @@ void row_copy_check(struct redis_store *fleet, uint64_t position, uint64_t old_e
     if (position >= copy->position) return;
     if (copy->lost_through < copy->position) copy->lost_through = copy->position;
     copy->position = position;
-    copy->is_void = copy->is_busy;
+    copy->is_outdated = copy->is_busy;
     copy->not_before_us = clock_now_us() + PUT_BACK_DELAY_US;
     fleet->store->has_unshared_rows = true;
 }
@@ -59,7 +59,7 @@ static void end_copy(struct work *work) {
     struct row_copy *copy = &fleet_of(work)->copy;
     rows_free(copy->rows);
     copy->rows = NULL;
-    copy->is_busy = copy->is_void = false;
+    copy->is_busy = copy->is_outdated = false;
 }
 
 // On the disk's thread. A result keeps the cursor that Redis has given it, for the next loss.
@@ -83,7 +83,7 @@ static void note_copied(struct work *work) {
 static void take_answer(void *context, const redisReply *reply) {
     struct redis_store *fleet = context;
     struct row_copy *copy = &fleet->copy;
-    if (fleet_verdict(fleet, reply) != STORE_ACCEPTED || copy->is_void) {
+    if (fleet_verdict(fleet, reply) != STORE_ACCEPTED || copy->is_outdated) {
         end_copy(&copy->work);
         return;
     }
@@ -101,13 +101,13 @@ static void send_rows(struct work *work) {
     struct redis_store *fleet = fleet_of(work);
     struct row_copy *copy = &fleet->copy;
     struct row *last = copy->rows;
-    if (!last && !copy->is_void) copy->lost_through = 0;
-    if (!last || copy->is_void) {
+    if (!last && !copy->is_outdated) copy->lost_through = 0;
+    if (!last || copy->is_outdated) {
         end_copy(work);
         return;
     }
-    const bool is_put_back = last->sequence <= copy->lost_through;
-    while (last->next && (last->next->sequence <= copy->lost_through) == is_put_back)
+    const bool is_resent = last->sequence <= copy->lost_through;
+    while (last->next && (last->next->sequence <= copy->lost_through) == is_resent)
         last = last->next;
     rows_free(last->next);
     last->next = NULL;
@@ -116,8 +116,8 @@ static void send_rows(struct work *work) {
     fleet_command(fleet, &command, "copy");
     command_add_number(&command, copy->position);
     command_add_number(&command, last->sequence);
-    command_add_number(&command, is_put_back);
-    command_add_number(&command, is_put_back ? copy->cursors_epoch : 0);
+    command_add_number(&command, is_resent);
+    command_add_number(&command, is_resent ? copy->cursors_epoch : 0);
     char kinds[ROWS_PER_COMMAND], *kind = kinds;
     for (const struct row *row = copy->rows; row; row = row->next) {
         *kind = (char)row->kind;

@@ -24,7 +24,8 @@ struct row_copy {
     uint64_t lost_through;         // Rows up to here are being put back.
     uint64_t cursors_epoch; // Redis last had them in this epoch; 0 if this server has not seen it.
     uint64_t not_before_us;
-    bool is_busy, is_void; // What is on its way is void if the position has gone back meanwhile.
+    bool is_busy,
+        is_outdated; // What is on its way is void if the position has gone back meanwhile.
     struct row *rows;
 };
 
@@ -38,9 +39,10 @@ struct redis_store {
     uint64_t epoch, renewals, last_cursor; // As of the last renewal.
     bool knows_epoch;                      // Nothing but a renewal is sent without this.
     bool is_refilling, is_migrated;
-    uint64_t doubts_until_us; // Until then, Redis may have lost data without anyone's noticing.
+    uint64_t
+        may_lack_data_until_us; // Until then, Redis may have lost data without anyone's noticing.
 
-    bool is_renewing, is_sweeping, is_resigning, told_of_drain, is_logged_down;
+    bool is_renewing, is_sweeping, is_releasing_lease, told_of_drain, is_logged_down;
     uint64_t renewal_sent_us, swept_us;
 
     struct row_copy copy;

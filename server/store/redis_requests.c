@@ -22,7 +22,7 @@ static bool take_verdict(struct store_request *request, const redisReply *reply,
 }
 
 static void finish(struct store_request *request) {
-    store_finish(request, request->verdict, request->why);
+    store_queue_answer(request, request->verdict, request->why);
 }
 
 static char *copy_text(const redisReply *reply, size_t index) {
@@ -52,7 +52,7 @@ static void read_taken_match(struct match_write *write, const redisReply *reply)
 // that counts if Redis has accepted it, and in the match's record if not.
 static void finish_write(struct match_write *write) {
     if (write->what.action == ACTION_END)
-        store_run(write->request.store, &write->request.work, work_nothing, store_complete);
+        store_run(write->request.store, &write->request.work, work_nothing, store_call_done);
     else
         finish(&write->request);
 }
@@ -134,7 +134,7 @@ static bool send_write(struct redis_store *fleet, struct match_write *write) {
 void fleet_write(struct store *store, struct match_write *write) {
     struct redis_store *fleet = store->state;
     const bool must_wait = write->what.action == ACTION_SAVE && !redis_has_room(&fleet->redis);
-    if (!must_wait && !fleet->is_resigning && send_write(fleet, write)) return;
+    if (!must_wait && !fleet->is_releasing_lease && send_write(fleet, write)) return;
     take_verdict(&write->request, NULL, false);
     finish_write(write);
 }
@@ -159,7 +159,8 @@ static void take_lookup_reply(void *context, const redisReply *reply) {
     const struct redis_store *fleet = fleet_of(&lookup->request);
     if (take_verdict(&lookup->request, reply, true)) {
         const uint64_t now_us = clock_now_us();
-        const bool is_whole = !reply_number(reply, REFILLING) && now_us >= fleet->doubts_until_us;
+        const bool is_whole =
+            !reply_number(reply, REFILLING) && now_us >= fleet->may_lack_data_until_us;
         if (reply_size(reply, TOKEN) > 0 && !answer->token.match_began)
             answer->token = token_use_read(reply_text(reply, TOKEN));
         answer->is_set_up_name |= reply_number(reply, SET_UP) != 0;
@@ -244,7 +245,8 @@ void fleet_list(struct store *store, struct list_request *list) {
         command_add_text(&command, list->kind == LIST_REPLAYS ? "replays" : "bundles");
     else
         command_add_number(&command, list->kind == LIST_MATCHES ? LEASE_FRESH_MS : list->limit);
-    const bool may_miss = list->kind == LIST_RESULTS && clock_now_us() < fleet->doubts_until_us;
+    const bool may_miss =
+        list->kind == LIST_RESULTS && clock_now_us() < fleet->may_lack_data_until_us;
     if (!may_miss && fleet_ask(fleet, &command, take_list_reply, list)) return;
     take_verdict(&list->request, NULL, false);
     finish(&list->request);

@@ -82,7 +82,7 @@ static void note_joining(struct redis_store *fleet) {
 
     // A server that has not been in the fleet cannot see a loss, so it waits for those that can.
     if (fleet->is_logged_down && fleet->epoch == 0)
-        fleet->doubts_until_us = clock_now_us() + LEASE_SILENT_US;
+        fleet->may_lack_data_until_us = clock_now_us() + LEASE_SILENT_US;
     fleet->store->has_tried = fleet->store->is_reachable = true;
     fleet->is_logged_down = false;
 }
@@ -121,7 +121,8 @@ static void take_renewal(void *context, const redisReply *reply) {
 }
 
 static bool is_renewal_due(const struct redis_store *fleet) {
-    if (fleet->is_renewing || fleet->is_resigning || !redis_is_ready(&fleet->redis)) return false;
+    if (fleet->is_renewing || fleet->is_releasing_lease || !redis_is_ready(&fleet->redis))
+        return false;
     if (!fleet->knows_epoch || !fleet->is_migrated) return true;
     return fleet->store->is_draining != fleet->told_of_drain ||
            clock_now_us() >= fleet->renewal_sent_us + LEASE_RENEW_US;
@@ -152,17 +153,18 @@ static void renew(struct redis_store *fleet) {
     cJSON_free(advert);
 }
 
-static void take_resignation(void *context, const redisReply *reply) {
+static void take_lease_release(void *context, const redisReply *reply) {
     (void)reply;
     ((struct redis_store *)context)->store->has_left = true;
 }
 
 // Without its lease, nobody waits for this server.
-static void resign(struct redis_store *fleet) {
-    if (fleet->is_resigning || !row_copy_is_idle(fleet) || fleet->redis.unanswered > 0) return;
+static void release_lease(struct redis_store *fleet) {
+    if (fleet->is_releasing_lease || !row_copy_is_idle(fleet) || fleet->redis.unanswered > 0)
+        return;
     struct redis_command command;
-    fleet_command(fleet, &command, "resign");
-    fleet->is_resigning = fleet_ask(fleet, &command, take_resignation, fleet);
+    fleet_command(fleet, &command, "release_lease");
+    fleet->is_releasing_lease = fleet_ask(fleet, &command, take_lease_release, fleet);
 }
 
 // ---- What dead servers leave ----
@@ -215,11 +217,11 @@ static void update(struct store *store) {
     if (is_renewal_due(fleet)) renew(fleet);
     row_copy_update(fleet);
     sweep(fleet);
-    if (store->is_leaving && store->is_reachable) resign(fleet);
+    if (store->is_leaving && store->is_reachable) release_lease(fleet);
     store->has_left |= store->is_leaving && !store->is_reachable;
 
     store->why_no_match = NULL;
-    if (!fleet->knows_epoch || fleet->is_refilling || now_us < fleet->doubts_until_us)
+    if (!fleet->knows_epoch || fleet->is_refilling || now_us < fleet->may_lack_data_until_us)
         store->why_no_match = FLEET_IS_REFILLING;
     if (!lease_is_held(&fleet->lease, now_us)) store->why_no_match = FLEET_IS_DOWN;
 }

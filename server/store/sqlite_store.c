@@ -76,11 +76,13 @@ static void take_match(struct work *work) {
 static void write_match(struct store *store, struct match_write *write) {
     struct work *work = &write->request.work;
     switch (write->what.action) {
-    case ACTION_CREATE: store_run(store, work, create_match, store_complete); break;
-    case ACTION_TAKE: store_run(store, work, take_match, store_complete); break;
-    case ACTION_END: store_run(store, work, end_match, store_complete); break;
-    case ACTION_SAVE: store_finish(&write->request, STORE_ACCEPTED, NULL); break;
-    case ACTION_HAND_OVER: store_finish(&write->request, STORE_DEFERRED, "it has no peer"); break;
+    case ACTION_CREATE: store_run(store, work, create_match, store_call_done); break;
+    case ACTION_TAKE: store_run(store, work, take_match, store_call_done); break;
+    case ACTION_END: store_run(store, work, end_match, store_call_done); break;
+    case ACTION_SAVE: store_queue_answer(&write->request, STORE_ACCEPTED, NULL); break;
+    case ACTION_HAND_OVER:
+        store_queue_answer(&write->request, STORE_DEFERRED, "it has no peer");
+        break;
     }
 }
 
@@ -121,7 +123,7 @@ void sqlite_store_look_up(struct work *work) {
 }
 
 static void find_match(struct store *store, struct match_lookup *lookup) {
-    store_run(store, &lookup->request.work, sqlite_store_look_up, store_complete);
+    store_run(store, &lookup->request.work, sqlite_store_look_up, store_call_done);
 }
 
 // ---- Lists ----
@@ -176,13 +178,13 @@ static void scan_names(struct work *work) {
 
 static void list_items(struct store *store, struct list_request *list) {
     struct work *work = &list->request.work;
-    *work = (struct work){scan_names, store_complete};
+    *work = (struct work){scan_names, store_call_done};
     if (list->kind == LIST_RESULTS)
-        store_run(store, work, read_results, store_complete);
+        store_run(store, work, read_results, store_call_done);
     else if (list->kind == LIST_MATCHES || list->kind == LIST_FILE)
-        store_finish(&list->request, STORE_ACCEPTED, NULL);
+        store_queue_answer(&list->request, STORE_ACCEPTED, NULL);
     else if (!work_queue_submit(&store->folder->scans, work))
-        store_finish(&list->request, STORE_UNAVAILABLE, "the server is stopping");
+        store_queue_answer(&list->request, STORE_UNAVAILABLE, "the server is stopping");
 }
 
 const struct store_methods SQLITE_STORE = {write_match, find_match, list_items};

@@ -134,15 +134,16 @@ struct token_history token_use_read(const char *text) {
 
 // ---- Requests ----
 
-void store_complete(struct work *work) {
+void store_call_done(struct work *work) {
     struct store_request *request = (struct store_request *)work;
     request->done(request);
 }
 
-void store_finish(struct store_request *request, enum store_verdict verdict, const char *why) {
+void store_queue_answer(struct store_request *request, enum store_verdict verdict,
+                        const char *why) {
     request->verdict = verdict;
     request->why = why;
-    request->work.done = store_complete;
+    request->work.done = store_call_done;
     work_list_push(&request->store->finished, &request->work);
 }
 
@@ -233,7 +234,7 @@ static void maintain(struct work *work) {
     volley_error error;
     if (!folder_probe(store->folder, &error))
         disk_note_failure(&store->folder->disk, error.message);
-    database_maintain(&store->database);
+    database_maintain(&store->database, !store->is_temporary);
     disk_retry(&store->folder->disk);
 }
 

@@ -2,7 +2,7 @@
 //
 // There are two, behind one table of functions. A lone server's is its own database. A fleet's is
 // Redis, which can lose its data, so each server also keeps what it has seen in its own database
-// and puts that back. Callers cannot tell the two apart: a lone server is a fleet of one.
+// and puts that back. Both answer the same requests: a lone server is a fleet of one.
 //
 // A request belongs to the store from the call until its `done`, which comes exactly once, on the
 // loop, and never within the call. What the request points to is read only during the call, but
@@ -165,6 +165,11 @@ struct store {
     struct work_list finished; // Requests that need no thread.
 };
 
+// Whether no later server could find what this one has.
+static inline bool store_ends_with_server(const struct store *store) {
+    return store->is_temporary && !store->is_replicated;
+}
+
 // Opens the database, moves an older folder's files into it, and makes this a lone server's store.
 // Close it on failure too.
 bool store_open(struct store *store, struct data_folder *folder, volley_error *error);
@@ -210,14 +215,14 @@ void store_remember_name(struct store *store, enum row_kind kind, const char *na
 void store_add_rows(struct store *store, struct row *rows);
 
 // Completes the request in the next update.
-void store_finish(struct store_request *request, enum store_verdict verdict, const char *why);
+void store_queue_answer(struct store_request *request, enum store_verdict verdict, const char *why);
 
 // Has the disk's thread call `run` after the changes so far, and the loop then call `done`.
 void store_run(struct store *store, struct work *work, void (*run)(struct work *work),
                void (*done)(struct work *work));
 
 // A `done` for that, which completes a request.
-void store_complete(struct work *work);
+void store_call_done(struct work *work);
 
 // The rows that an accepted result changes, in one transaction: itself, its webhook and its match.
 struct row *store_rows_of_result(const struct match_write *write, uint64_t cursor);

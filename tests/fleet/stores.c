@@ -106,6 +106,7 @@ START_TEST(a_cursor_misses_nothing_through_restarts_and_steps_of_the_clock) {
     begin(_i);
     uint64_t cursor = 0;
     simulated.wall_offset_us = INT64_C(3600) * SECOND_US;
+    run_for(2 * SECOND_US);
     end_match(1, RESULT_PLAYED, 1);
     ck_assert_str_eq(list_results(&cursor, 9), "p");
     simulated.wall_offset_us = 0;
@@ -118,6 +119,20 @@ START_TEST(a_cursor_misses_nothing_through_restarts_and_steps_of_the_clock) {
     ck_assert_str_eq(list_results(NULL, 2), "df");
     cursor += INT64_C(86400) * SECOND_US;
     ck_assert_str_eq(list_results(&cursor, 9), "padf");
+    server_destroy(&server);
+}
+END_TEST
+
+START_TEST(no_result_is_listed_again_after_a_long_quiet_time) {
+    static const uint64_t DAYS[] = {40, 400};
+    begin(true);
+    uint64_t cursor = 0;
+    end_match(1, RESULT_PLAYED, 1);
+    ck_assert_str_eq(list_results(&cursor, 9), "p");
+    run_for(2 * SECOND_US);
+    simulated.now_us += DAYS[_i] * 86400 * SECOND_US;
+    run_for(20 * SECOND_US);
+    ck_assert_str_eq(list_results(&cursor, 9), "");
     server_destroy(&server);
 }
 END_TEST
@@ -169,6 +184,7 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, only_a_final_result_replaces_one_that_is_not, 0, 2);
     tcase_add_loop_test(tests, a_cursor_misses_nothing_through_restarts_and_steps_of_the_clock, 0,
                         2);
+    tcase_add_loop_test(tests, no_result_is_listed_again_after_a_long_quiet_time, 0, 2);
     tcase_add_loop_test(tests, tokens_names_and_ended_instances_are_remembered_for_their_time, 0,
                         2);
     tcase_add_loop_test(tests, a_copy_of_a_match_that_has_its_result_cannot_be_taken, 0, 2);

@@ -141,7 +141,7 @@ START_TEST(results_past_the_limit_push_out_the_oldest) {
         snprintf(instance, sizeof instance, "%016x", cursor);
         database_put(&database, ROW_RESULT, instance, (uint64_t)cursor, "p{}");
     }
-    database_maintain(&database);
+    database_maintain(&database, false);
 
     struct row *oldest;
     const struct row_filter first = {ROWS_AFTER_NUMBER, ROW_RESULT, .limit = 1};
