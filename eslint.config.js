@@ -12,6 +12,9 @@ export default [
       'max-len': ['error', { code: 100, ignoreUrls: true }],
       'max-lines': ['error', 700],
       'no-implicit-globals': 'error',
+      'no-restricted-properties': ['error',
+        ...['toSorted', 'toReversed', 'toSpliced', 'groupBy', 'withResolvers', 'fromAsync']
+          .map((property) => ({ property, message: "Debian 12's Node.js 18 does not have it." }))],
       'no-var': 'error',
       'prefer-const': 'error',
       quotes: ['error', 'single', { avoidEscape: true, allowTemplateLiterals: true }],

@@ -165,7 +165,7 @@ describe('a match that waits for its players', { concurrency: true }, () => {
       const [owner, ...others] = servers;
       const created = await owner.create('m', { seed: '7', settings: { ticks: 30 } });
       assert.equal(created.addresses?.[0], owner.address);
-      assert.deepEqual(created.addresses.toSorted(), servers.map(({ address }) => address).sort());
+      assert.deepEqual([...created.addresses].sort(), servers.map(({ address }) => address).sort());
       assert.deepEqual(created.urls.map((url) => Number(new URL(url).port)).sort(),
         servers.map(({ httpPort }) => httpPort).sort());
       await owner.stop(signal);

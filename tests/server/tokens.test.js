@@ -97,7 +97,7 @@ describe('a token\'s claims', { concurrency: true }, () => {
 
     const result = await finish(third, bots);
     const accounts = [0, 1].map((seat) => claimsOf(seat).private);
-    const bySeat = (list) => list.toSorted((a, b) => a.seat - b.seat).map((each) => each.private);
+    const bySeat = (list) => [...list].sort((a, b) => a.seat - b.seat).map((each) => each.private);
     assert.deepEqual(bySeat(result.participants), accounts);
     assert.deepEqual(bySeat((await hooks.took('match.ended')).data.participants), accounts);
     for (const type of ['player.joined', 'player.left']) {
