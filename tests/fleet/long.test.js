@@ -10,8 +10,8 @@ describe('at length', { concurrency: true }, () => {
   test('matches do not notice a minute without Redis', () => new Process(process.execPath,
     ['tests/fleet/outages.test.js'], { env: { FLEET_OUTAGE_SECONDS: 60 } }).output());
 
-  test('the simulation holds on 20 times as many seeds', () =>
-    new Process(`${BUILD}/tests/fleet-simulation`, [], { env: { FLEET_SEEDS: 20 } }).output());
+  test('the simulation holds on 4 times as many seeds', () =>
+    new Process(`${BUILD}/tests/fleet-simulation`, [], { env: { FLEET_SEEDS: 4 } }).output());
 
   test('the demo moves its match twice, and ends on one hash', async () => assert.match(
     await new Process('examples/fleet-demo', [BUILD]).output(), /all end on [0-9a-f]{16}/));

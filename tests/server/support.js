@@ -149,7 +149,7 @@ export async function receiver({ port = 0, create = createServer, answer = () =>
 export const webhookFlags = (url) =>
   ['--webhook', url, '--webhook-secret-file', secretFile(WEBHOOK_SECRET)];
 
-/** The environment in which libfaketime sets a server's time of day, and leaves its timers alone. */
+/** With this environment, libfaketime sets a server's time of day, and leaves its timers alone. */
 export const FAKE_TIME = {
   LD_PRELOAD: '/usr/$LIB/faketime/libfaketimeMT.so.1',
   FAKETIME_DONT_FAKE_MONOTONIC: 1,

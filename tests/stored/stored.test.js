@@ -164,7 +164,7 @@ describe('a server of today', { concurrency: true }, () => {
   for (const [step, calls] of [
     ['write', '/^pwrite'], ['sync', '/^f(data)?sync'], ['deletion', '/^(unlink|rmdir|rename)'],
   ]) {
-    test(`loses nothing of a 0.1.0 folder if it is killed at a ${step} of its migration`, async () => {
+    test(`loses nothing of a 0.1.0 folder if killed at a ${step} of its migration`, async () => {
       const fixture = openFixture('data-2');
       let nth = 1;
       for (let isKilled = true; isKilled; nth = Math.ceil(nth * 1.7)) {

@@ -7,8 +7,8 @@
 //     short/          the pack that the server had
 //     expected.json   what its backend and its players knew
 //
-// Some of what is stored has a stated life, as an owed webhook has three days. So libfaketime starts
-// a server's clock at the moment of the kill.
+// Some of what is stored has a stated life, as an owed webhook has three days. So libfaketime
+// starts a server's clock at the moment of the kill.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync } from 'node:fs';
