@@ -1,6 +1,8 @@
 // Plays a Volley game in a browser. volley-web.d.ts documents all of it.
+import { Engine } from './engine.js';
 import { Module } from './module.js';
 import { Replay } from './replay.js';
+import { Sandbox } from './sandbox.js';
 import { Session } from './session.js';
 
 /** @import * as api from './volley-web.d.ts' */
@@ -22,16 +24,28 @@ async function readBytes(source) {
   return bytes;
 }
 
+/** Compiles the package's own sandbox.wasm. Bundlers know this form of URL, and copy the file. */
+async function compileRuntime() {
+  const url = new URL('./sandbox.wasm', import.meta.url);
+  if (url.protocol !== 'file:') return WebAssembly.compile(await readBytes(url));
+  // Node cannot fetch a file. Bundlers for browsers leave an import alone if it is of a variable.
+  const files = 'node:fs/promises';
+  const { readFile } = await import(/* @vite-ignore */ /* webpackIgnore: true */ files);
+  return WebAssembly.compile(await readFile(url));
+}
+
 /** @implements {api.Game} */
 class Game {
   #module;
+  #engine;
 
-  /** @param {Module} module */
-  constructor(module) {
+  /** @param {Module} module @param {Engine} [engine] For a sandboxed game. */
+  constructor(module, engine) {
+    module.require('check_game');
     const { name, version, inputSize, packs = [] } = module.read('describe_game');
     this.#module = module;
-    this.exports = module.exports;
-    this.memory = module.memory;
+    this.#engine = engine;
+    this.sandboxed = Boolean(engine);
     /** @type {string} */
     this.name = name;
     /** @type {number} */
@@ -42,9 +56,29 @@ class Game {
     this.packs = packs;
   }
 
+  /** @param {number} state */
+  sandbox(state) {
+    if (!this.#engine) throw new Error('this game is from volley-wasm: use game.exports');
+    return new Sandbox(this.#engine, state);
+  }
+
+  /** The instance that a game from volley-wasm shares with Volley. */
+  get #sharedModule() {
+    if (this.#engine) throw new Error('this game is sandboxed: use game.sandbox(state)');
+    return this.#module;
+  }
+
+  get exports() {
+    return this.#sharedModule.exports;
+  }
+
+  get memory() {
+    return this.#sharedModule.memory;
+  }
+
   /** @param {number} address @param {number} size */
   bytes(address, size) {
-    return this.#module.bytes(address, size);
+    return this.#sharedModule.bytes(address, size);
   }
 
   /** @param {number} address */
@@ -54,12 +88,12 @@ class Game {
 
   /** @param {number} address */
   text(address) {
-    return this.#module.text(address);
+    return this.#sharedModule.text(address);
   }
 
   /** @type {api.Game['lend']} */
   lend(values, use) {
-    return this.#module.lend(values, use);
+    return this.#sharedModule.lend(values, use);
   }
 
   /** @param {api.ConnectOptions} options */
@@ -93,7 +127,8 @@ class Game {
 /** @type {typeof api.loadGame} */
 export async function loadGame(source, imports = {}) {
   const compiled = await WebAssembly.compile(await readBytes(source));
-  const module = await Module.instantiate(compiled, imports);
-  module.require('check_game');
-  return /** @type {any} */ (new Game(module));
+  const engine =
+    Engine.manifestOf(compiled) && await Engine.start(await compileRuntime(), compiled);
+  const module = engine?.module ?? await Module.instantiate(compiled, imports);
+  return /** @type {any} */ (new Game(module, engine));
 }

@@ -8,12 +8,23 @@ configure_file(
   install_dir: package_install_dir,
 )
 
+custom_target(
+  input: wasm_modules,
+  output: 'sandbox.wasm',
+  command: ['cp', wasm_modules_dir / 'sandbox.wasm', '@OUTPUT@'],
+  install: true,
+  install_dir: package_install_dir,
+  install_mode: 'rw-r--r--',
+)
+
 foreach name : [
   'connection.js',
+  'engine.js',
   'index.js',
   'json.js',
   'module.js',
   'replay.js',
+  'sandbox.js',
   'session.js',
   'tickets.js',
   'values.js',

@@ -9,7 +9,7 @@ const WASI_BAD_DESCRIPTOR = 8;
 const STANDARD_ERROR = 2;
 
 /** The imports of bridge.c that go to one session or replay, whose number comes first. */
-const CALLBACKS = ['dial', 'send', 'hang_up', 'input', 'event', 'stepped', 'confirmed'];
+const CALLBACKS = ['dial', 'send', 'hang_up', 'input', 'event', 'stepped', 'confirmed', 'print'];
 
 /** @typedef {Record<string, (...values: any[]) => any>} Functions */
 
@@ -37,7 +37,7 @@ export class Module {
   /** @param {WebAssembly.Module} compiled @param {WebAssembly.Imports} imports The game's own. */
   static async instantiate(compiled, imports) {
     if (!WebAssembly.Module.exports(compiled).some(({ name }) => name === `${PREFIX}version`)) {
-      throw new Error('this wasm file was not made by volley-wasm');
+      throw new Error('this wasm file was made by neither `volley build` nor volley-wasm');
     }
     const module = new Module();
     const { exports } = await WebAssembly.instantiate(compiled, {
@@ -115,15 +115,15 @@ export class Module {
     /** @type {number[]} */
     const addresses = [];
     try {
-      for (const value of values) addresses.push(value === undefined ? 0 : this.#copyIn(value));
+      for (const value of values) addresses.push(value === undefined ? 0 : this.copyIn(value));
       return use(...addresses);
     } finally {
       if (!this.crash) for (const address of addresses) this.call('free', address);
     }
   }
 
-  /** @param {string | Uint8Array} value */
-  #copyIn(value) {
+  /** Returns the address of a copy, which the caller frees. @param {string | Uint8Array} value */
+  copyIn(value) {
     if (typeof value === 'string' && value.includes('\0')) {
       throw new TypeError(`${JSON.stringify(value)} holds a NUL character`);
     }

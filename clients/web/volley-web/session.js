@@ -130,6 +130,8 @@ export class Session {
       event: (...values) => this.#news.push(() => callbacks.onEvent?.(readEvent(...values))),
       /** @param {number} tick @param {bigint} hash */
       confirmed: (tick, hash) => this.#news.push(() => callbacks.onConfirmed?.(tick, toHex(hash))),
+      /** @param {number} line */
+      print: (line) => console.log(module.text(line)),
     });
   }
 

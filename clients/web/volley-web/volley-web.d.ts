@@ -1,10 +1,10 @@
 // volley-web plays a Volley game in a browser: rollback against a server, offline, or a replay.
 //
-//     const game = await loadGame('game.wasm');   // From `volley-wasm -o game.wasm rules.c`.
+//     const game = await loadGame('game.wasm');   // From `volley build -o game rules.c`.
 //     const session = game.connect({ server: 'https://example.com/', match: 'friday', input });
 //     requestAnimationFrame(function frame() {
 //       session.update();
-//       if (session.state) draw(game.exports.look(session.state));
+//       if (session.state) draw(game.sandbox(session.state));
 //       requestAnimationFrame(frame);
 //     });
 //
@@ -12,8 +12,9 @@
 // state after T steps. Hashes are 16 hex digits, as the `volley` tool prints them.
 
 /**
- * Fetches, or takes the bytes of, a file from volley-wasm. Rejects, and says why, if it is not one.
- * @param imports For functions that the game declares with clang's `import_module`.
+ * Fetches, or takes the bytes of, a file from `volley build` or from volley-wasm. Rejects, and says
+ * why, if it is neither.
+ * @param imports For functions that a game from volley-wasm declares with clang's `import_module`.
  */
 export function loadGame<Exports = AnyExports>(
   source: string | URL | BufferSource,
@@ -30,6 +31,13 @@ export interface Game<Exports = AnyExports> {
   readonly inputSize: number;
   /** The packs that are built in, the default first. */
   readonly packs: string[];
+  /** Whether the file is from `volley build`. */
+  readonly sandboxed: boolean;
+
+  /** Looks into a sandboxed game's `state`, from a session, a replay or a callback. */
+  sandbox(state: number): Sandbox;
+
+  // The next six are for a game from volley-wasm, and throw for a sandboxed one.
 
   /** Each function that the game marks VOLLEY_EXPORT. A pointer is an address. */
   readonly exports: Exports;
@@ -53,6 +61,34 @@ export interface Game<Exports = AnyExports> {
   playOffline(options?: OfflineOptions): Session;
   /** Throws if the bytes are no replay of this game. One that is damaged opens: see its status. */
   openReplay(bytes: Uint8Array | ArrayBuffer): Replay;
+}
+
+export type Argument = number | bigint | boolean;
+
+/**
+ * One sandboxed game, which has a memory of its own. Ask for it whenever you draw.
+ *
+ * Nothing here can cause a desync: what a call or a write changes is undone when the session or the
+ * replay next runs. Each function throws, and says why, if it is refused.
+ */
+export interface Sandbox {
+  /** What the rules' `create` returned, for functions that take the game. */
+  readonly address: number;
+
+  /**
+   * Calls a function that the game marks VOLLEY_EXPORT, and throws if it traps. A pointer is an
+   * address, and a result of 32 bits is taken to be signed.
+   */
+  call(name: string, ...values: Argument[]): number;
+  /** The same, for a result that needs all of 64 bits. */
+  callBigInt(name: string, ...values: Argument[]): bigint;
+
+  /** A copy of some bytes, for a typed array or a DataView. wasm is little-endian. */
+  read(address: number, size: number): ArrayBuffer;
+  /** The UTF-8 text that ends in a NUL; '' for address 0. */
+  text(address: number): string;
+  /** Copies bytes in, for a call to read. */
+  write(address: number, bytes: Uint8Array): void;
 }
 
 // ---- Options ----
@@ -147,7 +183,10 @@ export interface Session {
   close(): void;
 }
 
-/** The last three are final. A game that traps, as on a failed assertion, has 'failed'. */
+/**
+ * The last three are final. When a sandboxed game traps, the match is 'over' and 'abandoned', and
+ * the message names the function. When a game from volley-wasm does, the session has 'failed'.
+ */
 export type Phase = 'connecting' | 'waiting' | 'playing' | 'reconnecting' | 'over' | 'left' | 'failed';
 /** 'away' is a seat that is held for a player whose connection is down. */
 export type Presence = 'empty' | 'playing' | 'away';
@@ -196,7 +235,7 @@ export interface Status extends MatchStatus {
   /** null for a spectator, and until the server has given one. */
   seat: Seat | null;
   spectating: boolean;
-  /** Why the session failed; else the server's notice; else ''. */
+  /** Why the session failed, or a sandboxed game trapped; else the server's notice; else ''. */
   message: string;
   /** The server's reason as one word, such as 'match_full' or 'token_expired'; else ''. */
   refusal: string;
@@ -262,4 +301,6 @@ export interface ReplayStatus extends MatchStatus {
   cutShort: boolean;
   /** Something after `tickCount` is not as it was written. */
   damaged: boolean;
+  /** Why a sandboxed game has trapped, if it has by `tick`; else ''. */
+  message: string;
 }

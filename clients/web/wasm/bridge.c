@@ -1,8 +1,10 @@
 // The C half of the volley-web package: sessions and replays as functions of plain numbers.
 //
-// volley-wasm links this into every game. JavaScript knows no struct's layout: it passes options as
-// arguments, and gets a status as named fields. Callbacks go to the `listener` that it chose.
-#include "clients/web/wasm/export.h"
+// volley-wasm links this into every game, and sandbox.wasm has it for sandboxed ones. JavaScript
+// knows no struct's layout: it passes options as arguments, and gets a status as named fields.
+// Callbacks go to the `listener` that it chose.
+#include "clients/web/wasm/bridge.h"
+
 #include "proto/session/observer.h"
 #include "proto/timeline/bot.h"
 #include "proto/wire/rules.h"
@@ -20,9 +22,6 @@ enum { SINGLE = -1 }; // In place of an index, for a field that is not a list.
 // Who plays the other seat offline, in the order of PARTNERS in session.js.
 enum partner { PARTNER_NONE, PARTNER_BOT, PARTNER_LOCAL };
 
-#define EXPORT(result, name, parameters) WASM_EXPORT(result, volley_web_##name, parameters)
-#define IMPORT(name) WASM_IMPORT_FROM(volley, name)
-
 IMPORT(number) void js_number(const char *name, int index, double value);
 IMPORT(integer) void js_integer(const char *name, int index, uint64_t value);
 IMPORT(text) void js_text(const char *name, int index, const char *value);
@@ -33,6 +32,7 @@ IMPORT(hang_up) void js_hang_up(int listener);
 IMPORT(input) void js_input(int listener, void *game, uint32_t tick, int seat, uint8_t *input);
 IMPORT(stepped) void js_stepped(int listener, void *game, uint32_t tick, uint32_t ticks_left);
 IMPORT(confirmed) void js_confirmed(int listener, uint32_t tick, uint64_t hash);
+IMPORT(print) void js_print(int listener, const char *line);
 IMPORT(event)
 void js_event(int listener, uint32_t type, uint32_t id, int seat, float x, float y, float value,
               uint32_t tick, volley_certainty certainty);
@@ -42,8 +42,7 @@ struct client {
     volley_session *session;
 };
 
-// Why the last function that returned 0 did.
-static volley_error last_error;
+volley_error bridge_error;
 
 // Times come as milliseconds, and a session's clock must not start at 0.
 static uint64_t to_us(double ms) {
@@ -57,12 +56,12 @@ EXPORT(int, version, (void)) {
 }
 
 EXPORT(const char *, error, (void)) {
-    return last_error.message;
+    return bridge_error.message;
 }
 
 EXPORT(void *, allocate, (size_t size)) {
     void *block = malloc(size ? size : 1);
-    if (!block) volley_fail(&last_error, "out of memory");
+    if (!block) volley_fail(&bridge_error, "out of memory");
     return block;
 }
 
@@ -71,7 +70,7 @@ EXPORT(void, free, (void *block)) {
 }
 
 EXPORT(bool, check_game, (void)) {
-    return rules_check(volley_game(), &last_error);
+    return rules_check(volley_game(), &bridge_error);
 }
 
 EXPORT(void, describe_game, (void)) {
@@ -133,6 +132,11 @@ static void tell_confirmed(void *user, uint32_t tick, uint64_t hash) {
     js_confirmed(client->listener, tick, hash);
 }
 
+static void tell_printed(void *user, const char *line) {
+    const struct client *client = user;
+    js_print(client->listener, line);
+}
+
 // ---- Opening a session ----
 
 // What online and offline sessions share. The options point into the arguments' memory.
@@ -143,6 +147,7 @@ static volley_session_options options_for(const char *player, const char *pack,
     options.event = tell_event;
     options.stepped = tell_stepped;
     options.confirmed = tell_confirmed;
+    options.print = tell_printed;
     options.player = player;
     options.pack = pack;
     options.settings = settings;
@@ -157,8 +162,8 @@ static struct client *open_client(int listener, volley_session_options *options,
     options->user = client;
     client->listener = listener;
     client->session =
-        online ? volley_session_create(volley_game(), options, &transport, &last_error)
-               : volley_session_create_offline(volley_game(), NULL, options, &last_error);
+        online ? volley_session_create(volley_game(), options, &transport, &bridge_error)
+               : volley_session_create_offline(volley_game(), NULL, options, &bridge_error);
     if (client->session) return client;
     free(client);
     return NULL;
@@ -323,7 +328,7 @@ EXPORT(void, status, (const struct client *client)) {
 // ---- Replays ----
 
 EXPORT(volley_replay *, replay_open, (const uint8_t *bytes, size_t size)) {
-    return volley_replay_open(volley_game(), bytes, size, &last_error);
+    return volley_replay_open(volley_game(), bytes, size, &bridge_error);
 }
 
 EXPORT(void, replay_close, (volley_replay * replay)) {
@@ -335,11 +340,12 @@ static void tell_replayed_event(void *user, const volley_event *event) {
 }
 
 EXPORT(bool, replay_step, (volley_replay * replay, int listener)) {
-    return volley_replay_step(replay, tell_replayed_event, &(struct client){listener}, &last_error);
+    return volley_replay_step(replay, tell_replayed_event, &(struct client){listener},
+                              &bridge_error);
 }
 
 EXPORT(bool, replay_seek, (volley_replay * replay, uint32_t tick)) {
-    return volley_replay_seek(replay, tick, &last_error);
+    return volley_replay_seek(replay, tick, &bridge_error);
 }
 
 EXPORT(void *, replay_game, (const volley_replay *replay)) {
@@ -355,6 +361,7 @@ EXPORT(void, replay_status, (const volley_replay *replay)) {
     js_number("startedUnixSeconds", SINGLE, (double)status->started_unix_s);
     js_number("cutShort", SINGLE, status->cut_short);
     js_number("damaged", SINGLE, status->damaged);
+    js_text("message", SINGLE, status->message);
     give_result("result", &status->result);
     give_seats(status->presence, status->players);
     give_setup(status->pack, status->settings, status->instance, status->seed);

@@ -1,14 +1,10 @@
 # The wasm modules. Only the cross build for wasm reads this file.
-wasm_dep = declare_dependency(
-  sources: files('runtime.c'),
-  include_directories: includes,
-  link_args: [
-    '-mexec-model=reactor',
-    # With the stack below the data, an overflow traps and corrupts nothing.
-    '-Wl,--stack-first,-z,stack-size=1048576',
-    '-Wl,--strip-all',
-  ],
-)
+wasm_link_args = [
+  '-mexec-model=reactor',
+  # With the stack below the data, an overflow traps and corrupts nothing.
+  '-Wl,--stack-first,-z,stack-size=1048576',
+  '-Wl,--strip-all',
+]
 
 # The package calls these directly.
 vm_exports = []
@@ -53,9 +49,20 @@ alias_target(
   executable(
     'bs_bg',
     'package.c',
+    'runtime.c',
     name_suffix: 'wasm',
-    link_args: vm_exports,
-    dependencies: [wasm_dep, dodge_dep],
+    include_directories: includes,
+    link_args: [wasm_link_args, vm_exports],
+    dependencies: dodge_dep,
+  ),
+  executable(
+    'sandbox',
+    'bridge.c',
+    'sandbox.c',
+    name_suffix: 'wasm',
+    # Below 2 GiB, every address is a positive number in JavaScript.
+    link_args: [wasm_link_args, '-Wl,--max-memory=2147483648'],
+    dependencies: [proto_dep, sandbox_dep],
   ),
   game_wasm,
 )
