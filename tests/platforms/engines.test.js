@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { after, describe, test } from 'node:test';
 
 import { scripted } from '../desync/games.js';
+import { assertInStep, buildGame, serveGame } from '../sandbox/games.js';
 import {
   BUILD, Process, folder, serve, shortPack, silentAddress, stopAll, until, volley,
 } from '../support/processes.js';
@@ -56,7 +57,7 @@ const ENGINES = {
 for (const [name, engine] of Object.entries(ENGINES)) {
   describe(name, { concurrency: 2 }, () => {
     test('has the structs and enums of the C headers', async () =>
-      assertLayouts(await engine.check('layouts'), 11));
+      assertLayouts(await engine.check('layouts'), 12));
 
     test('plays its sample beside a native bot to one hash, and reads the replay', async () => {
       const data = folder();
@@ -77,6 +78,15 @@ for (const [name, engine] of Object.entries(ENGINES)) {
       await server.stop('SIGTERM');
       assert.equal(await engine.check('replays', replay),
         `mêlée ${engine.player} {"seconds":6} ${taken}\n`);
+    });
+
+    test('looks into a sandboxed game, and tampers with it, with no desync', async () => {
+      const server = await serveGame(await buildGame('hazards'));
+      await server.create('m', { settings: { hazard: 'growth' } });
+      const checked = engine.check('sandboxes', server.module, server.badLink);
+      await server.event('joined');
+      const { hash } = await assertInStep(server, 'm', [server.bot('m')]);
+      assert.equal(await checked, `one tick is left before tick 60\n${hash}\n`);
     });
 
     test('keeps an error in a callback from unwinding through C', () => engine.check('errors'));

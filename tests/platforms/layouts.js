@@ -4,7 +4,8 @@ import assert from 'node:assert/strict';
 import { folder } from '../support/processes.js';
 import { run } from './support.js';
 
-const INCLUDES = '#include <volley/client.h>\n#include <volley/replay.h>\n';
+const INCLUDES = ['client', 'replay', 'sandbox'].map((name) => `#include <volley/${name}.h>\n`)
+  .join('');
 
 /** `window_ticks` and `WindowTicks` are one name. */
 const plain = (name) => name.replaceAll('_', '').toLowerCase();
@@ -20,9 +21,9 @@ async function readHeaders() {
 
   const lines = [
     ...Object.entries(members('RecordDecl', 'FieldDecl')).flatMap(([type, fields]) => [
-      `printf("${type} size %zu\\n", sizeof(${type}));`,
+      `printf("${type} size %zu\\n", sizeof(struct ${type}));`,
       ...fields.map((field) => `printf("${type} ${plain(field)} %zu %zu\\n", ` +
-        `offsetof(${type}, ${field}), sizeof(((${type} *)0)->${field}));`)]),
+        `offsetof(struct ${type}, ${field}), sizeof(((struct ${type} *)0)->${field}));`)]),
     ...Object.entries(members('EnumDecl', 'EnumConstantDecl')).flatMap(([type, names]) =>
       names.map((name) => `printf("${type} ${plain(name.split('_').at(-1))} %d\\n", ${name});`)),
   ];

@@ -67,7 +67,7 @@ static class Checks
         {
             ["Native+Error"] = "error",
             ["Native+Rules"] = "rules", ["Native+Options"] = "session_options", ["GameEvent"] = "event",
-            ["Result"] = "result", ["Status"] = "status", ["ReplayStatus"] = "replay_status",
+            ["Value"] = "value", ["Result"] = "result", ["Status"] = "status", ["ReplayStatus"] = "replay_status",
             ["Phase"] = "phase", ["Presence"] = "presence", ["Outcome"] = "outcome", ["Certainty"] = "certainty",
         };
         Assembly binding = typeof(Session).Assembly;
@@ -88,7 +88,7 @@ static class Checks
         // What IL2CPP asks of a callback.
         var callbacks = new[] { typeof(Session), typeof(Replay) }.SelectMany(type => type.GetFields(Any))
             .Where(field => field.FieldType.Name.EndsWith("Callback")).ToList();
-        Require(callbacks.Count == 6);
+        Require(callbacks.Count == 7);
         foreach (FieldInfo field in callbacks)
         {
             MethodInfo method = ((Delegate)field.GetValue(null)).Method;
@@ -147,6 +147,46 @@ static class Checks
         Require(session.Pack == Path.GetFileName(folder) && session.Status.Seed == ulong.MaxValue && session.PlayerName(0) == "Zoë");
         session.Pause(true);
         while (!session.Status.Paused) session.Update();
+    }
+
+    static void Sandboxes(string path, string address)
+    {
+        Rules hazards = Rules.Load(path);
+        void Tamper(IntPtr game)
+        {
+            var sandbox = new Sandbox(hazards, game);
+            Span<uint> fields = stackalloc uint[2];
+            uint at = sandbox.Call("hazards_tamper", sandbox.Address, 4_000_000_000).Address;
+            sandbox.Write<uint>(at, stackalloc uint[] { 99 });
+            sandbox.Read(at, fields);
+            Require(fields[0] == 99 && fields[1] == 4_000_000_000);
+        }
+        using Session session = Session.Connect(hazards, address, new SessionOptions { Match = "m" });
+        session.Printed += Console.WriteLine;
+        session.Stepped += (game, tick, left) => Tamper(game);
+        session.Input += (game, seat, tick, input) =>
+        {
+            Tamper(game);
+            input[0] = (byte)tick;
+        };
+        for (; !session.Status.HasEnded; session.Wait(16))
+        {
+            session.Update();
+            if (session.Game != IntPtr.Zero) Tamper(session.Game);
+        }
+        Require(session.Status.Rollbacks > 0);
+
+        long allocated = GC.GetAllocatedBytesForCurrentThread();
+        Tamper(session.Game);
+        Require(GC.GetAllocatedBytesForCurrentThread() == allocated);
+
+        Sandbox Look() => new Sandbox(hazards, session.Game);
+        Require(Look().Call("hazards_multiply", 3, 0.5f).Real == 1.5);
+        Require(Look().Call("hazards_negate", long.MaxValue).Integer == -long.MaxValue);
+        Require(Throws<VolleyException>(() => Look().Call("nonesuch")).Message.Contains("nonesuch"));
+        Require(Throws<VolleyException>(() => Look().Call("hazards_hang")).Message.Contains("loop_forever"));
+        Throws<VolleyException>(() => Look().Read<byte>(uint.MaxValue, new byte[1]));
+        Console.WriteLine($"{session.Status.ConfirmedHash:x16}");
     }
 
     static void Frames(string address)

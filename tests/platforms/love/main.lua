@@ -150,9 +150,47 @@ function checks.replays(path)
     replay:close()
 end
 
+function checks.sandboxes(path, address)
+    local hazards = assert(volley.load_game(path))
+    local function tamper(game)
+        local sandbox = volley.sandbox(hazards, game)
+        local fields = sandbox:call("hazards_tamper", sandbox.address, 4e9)
+        assert(sandbox:read(fields, "uint32_t", 2)[1] == 4e9)
+        assert(sandbox:write(fields, "c") and sandbox:read(fields, "uint8_t")[0] == 99)
+    end
+    local session = assert(volley.connect(hazards, address, {
+        match = "m",
+        player = "Zoë",
+        on_stepped = tamper,
+        on_print = print,
+        on_input = function(input, tick, game)
+            tamper(game)
+            input[0] = tick
+        end,
+    }))
+    while session:phase() ~= "over" do
+        assert(session:phase() ~= "failed", session:text("message"))
+        session:update()
+        if session:game() then tamper(session:game()) end
+        love.timer.sleep(0.005)
+    end
+    assert(session:status().rollbacks > 0)
+
+    local sandbox = volley.sandbox(hazards, session:game())
+    assert(sandbox:call("hazards_multiply", 3, 0.5) == 1.5)
+    local large = ffi.new("int64_t", 2 ^ 62) + 1
+    assert(sandbox:call_int64("hazards_negate", large) == -large)
+    assert(ffi.string(sandbox:read(sandbox:call("hazards_player", 0), "char", 64)) == "Zoë")
+    raises("nonesuch", assert, sandbox:call("nonesuch"))
+    raises("loop_forever", assert, sandbox:call("hazards_hang"))
+    raises("memory", assert, sandbox:read(2 ^ 31, "char"))
+    print(volley.hex(session:status().confirmed_hash))
+    session:close()
+end
+
 function love.run()
-    local name, argument = unpack(love.arg.parseGameArguments(arg))
-    local succeeded, raised = xpcall(checks[name], debug.traceback, argument)
+    local arguments = love.arg.parseGameArguments(arg)
+    local succeeded, raised = xpcall(checks[arguments[1]], debug.traceback, unpack(arguments, 2))
     if not succeeded then io.stderr:write(raised, "\n") end
     return function() return succeeded and 0 or 1 end
 end

@@ -64,6 +64,8 @@ namespace Volley
         [UnmanagedFunctionPointer(C)]
         internal delegate void ConfirmedCallback(IntPtr user, uint tick, ulong hash);
         [UnmanagedFunctionPointer(C)]
+        internal delegate void PrintCallback(IntPtr user, IntPtr line);
+        [UnmanagedFunctionPointer(C)]
         internal delegate void ReplayEventCallback(IntPtr user, GameEvent* happened);
         [UnmanagedFunctionPointer(C)]
         internal delegate void BotFunction(IntPtr game, int seat, ulong seed, uint tick, byte* input);
@@ -121,6 +123,15 @@ namespace Volley
         internal static extern ReplayStatus* volley_replay_get_status(IntPtr replay);
         [DllImport(Library, CallingConvention = C)]
         internal static extern IntPtr volley_replay_game(IntPtr replay);
+
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern uint volley_sandbox_address(IntPtr rules, IntPtr game);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern byte volley_sandbox_call(IntPtr rules, IntPtr game, byte* name, Value* arguments, nuint count, Value* result, Error* error);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern byte volley_sandbox_read(IntPtr rules, IntPtr game, uint address, void* bytes, nuint size, Error* error);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern byte volley_sandbox_write(IntPtr rules, IntPtr game, uint address, void* bytes, nuint size, Error* error);
 
         internal static VolleyException Failure(Error* error) =>
             new VolleyException(Marshal.PtrToStringUTF8((IntPtr)error->Message));

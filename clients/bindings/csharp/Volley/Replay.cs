@@ -12,7 +12,7 @@ namespace Volley
         static readonly Native.ReplayEventCallback EventCallback = OnEvent;
         static readonly IntPtr EventPointer = Marshal.GetFunctionPointerForDelegate(EventCallback);
 
-        readonly CachedText match = new(), pack = new(), settings = new();
+        readonly CachedText match = new(), message = new(), pack = new(), settings = new();
         readonly CachedText[] players = { new(), new() };
         IntPtr replay;
         GCHandle self;
@@ -48,6 +48,9 @@ namespace Volley
         public IntPtr Game => KeptAlive(Native.volley_replay_game(Handle));
 
         public string Match => KeptAlive(match.Read(Status.match));
+        /// <summary>Why a sandboxed game has trapped, if it has by this tick; else "".</summary>
+        public string Message => KeptAlive(message.Read(Status.message));
+
         public string Pack => KeptAlive(pack.Read(Status.pack));
         public string Settings => KeptAlive(settings.Read(Status.settings));
         public string PlayerName(int seat) => KeptAlive(players[seat].Read(Status.players[seat]));

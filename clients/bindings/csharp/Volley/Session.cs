@@ -139,7 +139,7 @@ namespace Volley
         /// <summary>How far the time is from the newest tick towards the next, from 0 to 1.</summary>
         public float Fraction => KeptAlive(Native.volley_client_fraction(Client));
 
-        /// <summary>Why the session failed; else the server's notice; else "".</summary>
+        /// <summary>Why the session failed, or a sandboxed game trapped; else the server's notice; else "".</summary>
         public string Message => KeptAlive(message.Read(Status.message));
 
         /// <summary>The server's reason for its last refusal, as one word; else "".</summary>

@@ -33,12 +33,16 @@ namespace Volley
         /// <summary>A tick has run on final inputs.</summary>
         public event ConfirmedHandler? Confirmed;
 
+        /// <summary>Gives each line that a sandboxed game prints, once and not again in a rollback.</summary>
+        public event Action<string>? Printed;
+
         // IL2CPP can hand C only static methods. Being in static fields, these are never collected.
         static readonly Native.InputCallback InputCallback = OnInput;
         static readonly Native.OtherInputCallback OtherInputCallback = OnOtherInput;
         static readonly Native.EventCallback EventCallback = OnEvent;
         static readonly Native.SteppedCallback SteppedCallback = OnStepped;
         static readonly Native.ConfirmedCallback ConfirmedCallback = OnConfirmed;
+        static readonly Native.PrintCallback PrintCallback = OnPrint;
 
         Native.Options WithCallbacks(Native.Options options)
         {
@@ -47,6 +51,7 @@ namespace Volley
             options.Event = Marshal.GetFunctionPointerForDelegate(EventCallback);
             options.Stepped = Marshal.GetFunctionPointerForDelegate(SteppedCallback);
             options.Confirmed = Marshal.GetFunctionPointerForDelegate(ConfirmedCallback);
+            options.Print = Marshal.GetFunctionPointerForDelegate(PrintCallback);
             return options;
         }
 
@@ -90,6 +95,14 @@ namespace Volley
         {
             if (Find(user) is not Session owner) return;
             try { owner.Confirmed?.Invoke(tick, hash); }
+            catch (Exception exception) { owner.guard.Keep(exception); }
+        }
+
+        [MonoPInvokeCallback(typeof(Native.PrintCallback))]
+        static void OnPrint(IntPtr user, IntPtr line)
+        {
+            if (Find(user) is not Session owner) return;
+            try { owner.Printed?.Invoke(Marshal.PtrToStringUTF8(line)); }
             catch (Exception exception) { owner.guard.Keep(exception); }
         }
     }

@@ -10,6 +10,7 @@ typedef struct volley_replay volley_replay;
 typedef struct volley_error { char message[1024]; } volley_error;
 typedef struct volley_event { uint32_t type, id; int32_t seat; float x, y, value; } volley_event;
 typedef struct volley_result { int outcome; uint64_t team_score, score[2]; } volley_result;
+typedef struct volley_value { int64_t integer; double real; } volley_value;
 
 /* The table, as far as the last field that this binding reads. */
 typedef struct volley_rules {
@@ -99,6 +100,14 @@ bool volley_replay_step(volley_replay *, void (*event)(void *user, const volley_
 bool volley_replay_seek(volley_replay *, uint32_t tick, volley_error *);
 const volley_replay_status *volley_replay_get_status(const volley_replay *);
 void *volley_replay_game(const volley_replay *);
+
+uint32_t volley_sandbox_address(const volley_rules *, void *game);
+bool volley_sandbox_call(const volley_rules *, void *game, const char *name, const volley_value *arguments,
+                         size_t count, volley_value *result, volley_error *);
+bool volley_sandbox_read(const volley_rules *, void *game, uint32_t address, void *bytes, size_t size,
+                         volley_error *);
+bool volley_sandbox_write(const volley_rules *, void *game, uint32_t address, const void *bytes, size_t size,
+                          volley_error *);
 ]])
 
 return ffi.load("volley-client")

@@ -60,6 +60,8 @@ function volley.load_game(name)
     return modules[name].rules, modules[name].library
 end
 
+volley.sandbox = require((...):gsub("%.init$", "") .. ".sandbox")
+
 -- ---- Callbacks ----
 --
 -- LuaJIT has room for few callbacks, so all sessions and replays share one of each. C knows its
@@ -122,6 +124,8 @@ local CALLBACKS = {
         function(session, ...) session.on_stepped(...) end),
     confirmed = callback("void (*)(void *, uint32_t, uint64_t)",
         function(session, ...) session.on_confirmed(...) end),
+    print = callback("void (*)(void *, const char *)",
+        function(session, line) session.on_print(ffi.string(line)) end),
 }
 
 local REPLAY_EVENT = callback("void (*)(void *, const volley_event *)", function(replay, event)
@@ -192,6 +196,7 @@ end
 ---   on_event(event, certainty, tick)    "predicted", and later "confirmed" or "withdrawn"
 ---   on_stepped(game, tick, ticks_left)
 ---   on_confirmed(tick, hash)
+---   on_print(line)                      what a sandboxed game prints
 ---@param address string|string[] "HOST:PORT", or up to 16 of a fleet: the first to answer is taken.
 function volley.connect(rules, address, options)
     if type(address) == "table" then address = table.concat(address, ",") end
@@ -295,7 +300,7 @@ function Replay:seek(tick)
     return refused()
 end
 
---- The volley_replay_status itself. Its texts are "match", "pack" and "settings".
+--- The volley_replay_status itself. Its texts are "match", "message", "pack" and "settings".
 function Replay:status()
     return C.volley_replay_get_status(handle(self))
 end
