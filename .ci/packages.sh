@@ -10,10 +10,10 @@
     node=()
     linters=(clang-format clang-tidy shellcheck lua-check libbox2d-dev liblua5.4-dev)
     tests=(g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl
-        libc++-dev-wasm32 liblua5.4-dev libbox2d-dev nginx-light strace libfaketime
+        libc++-dev-wasm32 wabt liblua5.4-dev libbox2d-dev nginx-light strace libfaketime
         libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
-        xz-utils firefox-esr)
+        xz-utils firefox-esr rustc libstd-rust-dev-wasm32)
     windows=(gcc-mingw-w64-x86-64-win32 dpkg-dev make llvm zip)
     platforms=(clang-tidy wine wine64 unzip cmake love bsdutils)
     bench=(luajit util-linux git)

@@ -60,6 +60,7 @@ foreach folder : [
   'server',
   'fleet',
   'stored',
+  'sandbox',
   'limits',
   'authoring',
   'web',

@@ -1,0 +1,5 @@
+node_tests += {
+  'sandbox/traps': 'programs',
+  'sandbox/web': 'programs',
+  'sandbox/languages': 'deep',
+}
