@@ -1,14 +1,18 @@
 // One server of a fleet is cut off, killed or loses its disk, and each match gets its true result.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
 import {
-  awaitResult, count, fillDisk, freeDisk, isReady, of, pair, receiver, tryResults, webhookFlags,
+  awaitResult, count, filesIn, fillDisk, freeDisk, isReady, of, pair, receiver, tryResults,
+  webhookFlags,
 } from '../server/support.js';
-import { agree, folder, reached, stopAll, until } from '../support/processes.js';
 import {
-  acquainted, begin, cable, finish, join, mended, playOn, startFleet, startRedis, total,
+  agree, folder, lastingPort, reached, stopAll, until, volley,
+} from '../support/processes.js';
+import {
+  acquainted, begin, cable, download, finish, join, mended, playOn, startFleet, startRedis, total,
 } from './support.js';
 
 after(stopAll);
@@ -16,8 +20,8 @@ after(stopAll);
 const withData = () => ['--data', folder()];
 const isVictory = ({ outcome }) => outcome === 'victory';
 
-/** The players of 'm' win while its owner is cut off from Redis, and the owner's lease lapses. */
-async function winWhileCutOff(otherArgs = []) {
+/** Two servers. The owner reaches Redis through a link that can be cut. */
+async function startWithLink(otherArgs) {
   const [redis, hooks] = [await startRedis(), await receiver()];
   const link = await cable(redis);
   const webhook = webhookFlags(`http://127.0.0.1:${hooks.port}`);
@@ -26,15 +30,23 @@ async function winWhileCutOff(otherArgs = []) {
     [join(link, args), join(redis, [...withData(), ...webhook, ...otherArgs])]);
   await acquainted([owner, other]);
   await mended([owner, other]);
+  return { link, hooks, owner, other, restart: () => join(redis, args) };
+}
+
+/** The players of 'm' win while its owner is cut off from Redis, and the owner's lease lapses. */
+async function winWhileCutOff(otherArgs = []) {
+  const fleet = await startWithLink(otherArgs);
+  const { link, owner, other } = fleet;
   const { instance } = await owner.create('m', { settings: { ticks: 300 } });
-  const bots = pair(owner, 'm');
-  await reached(bots[0], 30);
+  const ticketFile = `${folder()}/ticket`;
+  const bots = [owner.bot('m', '--progress', '--ticket-file', ticketFile), owner.bot('m')];
+  await reached(bots[0], 60);
+  const ticket = readFileSync(ticketFile);
   link.cut = true;
   const [{ hash, outcome }] = await agree(...bots);
   assert.equal(outcome, 'victory');
   await until(async () => await other.metric('fleet_peers') === 0);
-  const restart = () => join(redis, args);
-  return { link, hooks, owner, other, restart, instance, hash };
+  return { ...fleet, instance, hash, ticket };
 }
 
 describe('a victory on a server that is cut off from Redis', { concurrency: true }, () => {
@@ -66,6 +78,18 @@ describe('a victory on a server that is cut off from Redis', { concurrency: true
     });
   }
 
+  test('counts when a player has moved the match to a server that then died', async () => {
+    const { link, owner, other, hash, ticket } = await winWhileCutOff();
+    const moved = other.bot('m', '--progress', '--ticket-file', `${folder({ ticket })}/ticket`);
+    await other.event('rejoined');
+    await playOn([moved]);
+    await Promise.all([other.stop(), moved.stop()]);
+    assert.equal(count(other, 'ended'), 0);
+    link.cut = false;
+    const result = await awaitResult(owner, 'm');
+    assert.deepEqual([result.outcome, result.hash], ['victory', hash]);
+  });
+
   test('replaces the result that the fleet gave, under a new cursor and webhook id', async () => {
     const { hooks, owner, other, restart, hash } =
       await winWhileCutOff(['--fleet-orphan', 4, '--grace', 1]);
@@ -94,6 +118,51 @@ describe('a victory on a server that is cut off from Redis', { concurrency: true
     await hooks.took('match.ended', of('later'));
     assert.deepEqual(await awaitResult(other, 'm'), deleted);
     assert.ok(!hooks.taken.some(({ data }) => data.match === 'm' && isVictory(data)));
+  });
+});
+
+describe('a server', { concurrency: true }, () => {
+  test('that is cut off has its DELETE replace the fleet\'s result, under a new id', async () => {
+    const { link, hooks, owner, other } = await startWithLink(['--fleet-orphan', 4, '--grace', 1]);
+    const bots = await begin(owner);
+    link.cut = true;
+    const { cursor } = await awaitResult(other, 'm');
+    assert.match((await hooks.took('match.ended')).id, /_abandoned$/);
+    await owner.ask('matches/m', 'DELETE');
+    const [{ hash }] = await agree(...bots);
+
+    link.cut = false;
+    const deleted = await awaitResult(other, 'm', (result) => result.hash === hash);
+    assert.deepEqual(await other.ask(`results?after=${cursor}`), [deleted]);
+    assert.match((await hooks.took('match.ended', (data) => data.hash === hash)).id, /_ended$/);
+  });
+
+  test('that resumes a match from its disk sends Redis no old keyframe', async () => {
+    const data = folder();
+    const args = ['--data', data, '--port', await lastingPort()];
+    const { redis, servers: [first] } = await startFleet(1, () => args);
+    const keyframesOf = async (path) =>
+      (await volley('replay', 'info', '--json', path).result()).keyframes;
+
+    // Heavy ticks bring keyframes sooner.
+    await first.create('m', { settings: { sleep_us: 4000 } });
+    const bots = pair(first, 'm');
+    await first.passes('m', 150);
+    await first.stop();
+    assert.ok(await keyframesOf(`${data}/${filesIn(data, '.vrp')[0]}`) >= 3);
+    redis.ask('flushall');
+    const [second, other] = await Promise.all([join(redis, args), join(redis)]);
+    await acquainted([second, other]);
+    await playOn(bots, 1);
+    await playOn(bots);
+    await second.stop();
+    await playOn(bots, 2);
+    const { replay } = await finish(other, bots);
+
+    // A server that never had the match serves the replay as Redis has it.
+    const copy = `${folder()}/match.vrp`;
+    writeFileSync(copy, await download(await join(redis), `replays/${replay}`));
+    assert.equal(await keyframesOf(copy), 0);
   });
 });
 

@@ -118,6 +118,34 @@ describe('a match that was set up', { concurrency: true }, () => {
   });
 });
 
+describe('for a full disk, a server', { concurrency: true }, () => {
+  test('waits with its exit until a victory is stored', async () => {
+    const args = ['--data', folder()];
+    const first = await serveTally(args);
+    await first.create('m', { settings: { ticks: 60 } });
+    fillDisk(first);
+    const [{ hash }] = await agree(...pair(first, 'm'));
+    first.child.kill('SIGTERM');
+    await first.event('draining');
+    const errors = await first.metric('disk_errors_total');
+    await until(async () => await first.metric('disk_errors_total') > errors + 3);
+    assert.equal(count(first, 'stopping'), 0);
+    freeDisk(first);
+    await first.output();
+    const result = await awaitResult(await serveTally(args), 'm');
+    assert.deepEqual([result.outcome, result.hash], ['victory', hash]);
+  });
+
+  test('reserves room for its records, but not in a temporary folder', async () => {
+    const [temporary, lasting] = [await serveTally([]), await serveTally(['--data', folder()])];
+    const reserved = async (server) =>
+      512 * statSync(`${await dataOf(server)}/volley.db-wal`).blocks >= 16 << 20;
+    await until(() => reserved(lasting), 'room to be reserved');
+    await endMatches(temporary, ['m']);
+    assert.equal(await reserved(temporary), false);
+  });
+});
+
 describe('a server repairs', { concurrency: true }, () => {
   /** Stores 200 results, has `damage` change the files that hold the 100th, and starts again. */
   async function restartDamaged(damage) {
