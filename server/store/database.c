@@ -30,11 +30,10 @@ enum {
     "(sequence INTEGER PRIMARY KEY, kind INTEGER, key TEXT, number INTEGER, value TEXT," \
     " checksum INTEGER, UNIQUE (kind, key))"
 
-// The exclusive lock spares the log its shared memory, which a full disk could not provide.
-#define SET_UP_FILE(name)                                                           \
-    "PRAGMA " name ".locking_mode = EXCLUSIVE; PRAGMA " name ".journal_mode = WAL;" \
-    "PRAGMA " name ".synchronous = FULL; PRAGMA " name ".cache_size = -512;"        \
-    "CREATE TABLE IF NOT EXISTS " name ".records " TABLE ";"                        \
+#define SET_UP_FILE(name)                                                    \
+    "PRAGMA " name ".journal_mode = WAL;"                                    \
+    "PRAGMA " name ".synchronous = FULL; PRAGMA " name ".cache_size = -512;" \
+    "CREATE TABLE IF NOT EXISTS " name ".records " TABLE ";"                 \
     "CREATE INDEX IF NOT EXISTS " name ".by_number ON records (kind, number);"
 
 #define SELECT(where, order)                                                                 \
@@ -92,8 +91,10 @@ static int execute(struct database *database, const char *sql) {
     return sqlite3_exec(database->connection, sql, NULL, NULL, NULL);
 }
 
+// The exclusive lock spares the log its shared memory, which a full disk could not provide. It is
+// asked for first, since ATTACH already reads the file.
 static int attach(struct database *database, const char *path, const char *name) {
-    char *sql = sqlite3_mprintf("ATTACH %Q AS %s", path, name);
+    char *sql = sqlite3_mprintf("PRAGMA locking_mode = EXCLUSIVE; ATTACH %Q AS %s", path, name);
     const int status = sql ? execute(database, sql) : SQLITE_NOMEM;
     sqlite3_free(sql);
     return status;

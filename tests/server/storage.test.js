@@ -7,7 +7,7 @@ import { begin, finish, mended, playOn } from '../fleet/support.js';
 import { agree, folder, lastingPort, stopAll, until } from '../support/processes.js';
 import {
   awaitResult, botsWith, count, endMatches, fillDisk, freeDisk, isReady, keyFlags, of, pair,
-  receiver, serveTally, tokenFor, webhookFlags,
+  receiver, serveAdmin, serveTally, tokenFor, webhookFlags,
 } from './support.js';
 
 after(stopAll);
@@ -134,6 +134,16 @@ describe('for a full disk, a server', { concurrency: true }, () => {
     await first.output();
     const result = await awaitResult(await serveTally(args), 'm');
     assert.deepEqual([result.outcome, result.hash], ['victory', hash]);
+  });
+
+  test('starts on it after a kill, and serves its results', async () => {
+    const args = ['--data', folder()];
+    const first = await serveAdmin(args);
+    await endMatches(first, ['m']);
+    const result = await awaitResult(first, 'm');
+    await first.stop();
+    const second = await serveAdmin(args, {}, ['prlimit', '--fsize=1000']);
+    assert.deepEqual(await second.ask('results'), [result]);
   });
 
   test('reserves room for its records, but not in a temporary folder', async () => {
