@@ -97,8 +97,7 @@ static struct admission decide_without_match(const struct applicant *applicant) 
     if (applicant->seat == VOLLEY_SPECTATOR) return refuse(REFUSAL_NO_MATCH_YET);
     if (applicant->claims && request->is_set_up_name)
         return refuse_with(REFUSAL_OVER, "the match that was set up under this name is over");
-    if (request->is_faulty_name)
-        return refuse_with(REFUSAL_SETUP, "a match of this name has just crashed its game");
+    if (request->is_faulty_name) return refuse_with(REFUSAL_SETUP, NAME_HAS_CRASHED);
     if (!request->can_create) return refuse(request->why_not_create);
     return (struct admission){.verdict = ADMIT_CREATE};
 }
@@ -158,7 +157,11 @@ struct admission admission_decide(const struct admission_request *request) {
         if (!was_in_match) applicant.match = NULL;
     }
 
-    if (applicant.claims && !check_token(&applicant, &refusal)) return refuse(refusal);
+    if (applicant.claims && !check_token(&applicant, &refusal)) {
+        const bool is_spent = refusal == REFUSAL_TOKEN_REUSED && !applicant.match;
+        return refuse_with(refusal,
+                           is_spent ? "the token was already used, and its match is over" : NULL);
+    }
     const uint64_t instance = applicant.claims ? applicant.claims->instance : 0;
     if (instance != 0 && (!applicant.match || applicant.match->instance != instance))
         return refuse_with(REFUSAL_OVER, "the match that the token is for is over");

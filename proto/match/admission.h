@@ -24,6 +24,8 @@
 #include "proto/match/status.h"
 #include "proto/wire/hello.h"
 
+#define NAME_HAS_CRASHED "a match of this name has just crashed its game"
+
 // What a server remembers of a token. All zero for one that it has never admitted.
 struct token_history {
     bool used;

@@ -245,6 +245,16 @@ static void create(struct match_call *state, struct route route) {
     pending->step = await_claim;
 }
 
+// Such a match waits for its players on whichever server they come to, so it keeps its name.
+static bool is_set_up_and_waiting(const struct lookup_answer *found) {
+    struct match_record storage;
+    const struct match_record *record = routing_read_record(found->record_text, &storage);
+    const bool is_waiting =
+        record && record->waits_until_unix_s >= wall_clock_s() && !record->has_started;
+    match_record_free(&storage);
+    return is_waiting;
+}
+
 static void await_name(struct pending_request *pending) {
     struct match_call *state = (struct match_call *)pending;
     const struct match_lookup *lookup = &pending->lookup;
@@ -258,7 +268,11 @@ static void await_name(struct pending_request *pending) {
     const struct route route =
         routing_decide(pending->table, lookup, NULL, CALLER_BACKEND, &state->plan);
     const struct match_standing *standing = &lookup->answer.standing;
-    if (route.verdict == ROUTE_HERE || route.verdict == ROUTE_TO_PEER)
+    if (lookup->answer.is_faulty_name)
+        answer_error(pending, 400, NAME_HAS_CRASHED);
+    else if (!same_name && is_set_up_and_waiting(&lookup->answer))
+        answer_error(pending, 409, MATCH_EXISTS);
+    else if (route.verdict == ROUTE_HERE || route.verdict == ROUTE_TO_PEER)
         create(state, route);
     else if (standing->owner == OWNER_NONE || standing->is_over)
         answer_error(pending, 503, lookup->request.why);

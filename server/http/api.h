@@ -18,7 +18,7 @@ struct api {
 };
 
 // For `struct web_handlers`, whose context is the API.
-struct response api_answer(void *api, const struct request *request);
+struct response api_answer(void *context, const struct request *request);
 
 // Goes on with the requests that wait for the store or for a match. Call it in each pass, between
 // the store's update and the table's. Call it once more after the store has closed.

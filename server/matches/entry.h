@@ -81,8 +81,8 @@ const struct used_token *entry_find_token(const struct match_entry *entry, const
 void entry_note_token(struct match_entry *entry, const struct used_token *use);
 void entry_spend_tokens(struct match_entry *entry); // The match has begun.
 
-// Tells a client where else it may dial.
-void entry_offer_servers(void *entry, void *connection);
+// Tells a client where else it may dial. It is for `match_each_connection`, with the entry.
+void entry_offer_servers(void *context, void *given);
 
 // Whether it has run for long enough that the smoothed figures of its cost are true.
 static inline bool entry_has_cost_estimate(const struct match_entry *entry) {
@@ -117,8 +117,8 @@ bool entry_is_stalled(const struct match_entry *entry);
 // ---- reports.c ----
 
 // For `struct match_host`, whose context is the entry.
-void report_event(void *entry, const struct match_report *report);
-void report_desync(void *entry, const struct match_desync *desync);
+void report_event(void *context, const struct match_report *report);
+void report_desync(void *context, const struct match_desync *desync);
 
 void entry_begin_journal(struct match_entry *entry);
 

@@ -141,6 +141,6 @@ void matches_close(struct match_table *table);
 void matches_free(struct match_table *table);
 
 // For the watchdog: hands what has not been written to the disk, and waits a moment for that.
-void matches_save_before_restart(void *table, const struct match_key *blamed);
+void matches_save_before_restart(void *context, const struct match_key *blamed);
 
 #endif

@@ -62,7 +62,7 @@ bool peers_can_serve_here(const struct peers *peers, const struct match_needs *n
 
 // ---- The others ----
 
-void peers_add(struct peers *peers, const char *id, const char *advert);
+void peers_add(struct peers *peers, const char *id, const char *text);
 void peers_clear(struct peers *peers); // It leaves this server's own part.
 void peers_free(struct peers *peers);
 

@@ -105,6 +105,8 @@ static void take_renewal(void *context, const redisReply *reply) {
 
     if (!store->is_reachable) note_joining(fleet);
     fleet->epoch = (uint64_t)reply_number(reply, EPOCH);
+    if (old_epoch != 0 && fleet->epoch != old_epoch)
+        log_message("fleet_refilling", FLEET_IS_REFILLING);
     fleet->renewals = (uint64_t)reply_number(reply, RENEWALS);
     fleet->last_cursor = (uint64_t)reply_number(reply, LAST_CURSOR);
     fleet->is_refilling = reply_number(reply, REFILLING);

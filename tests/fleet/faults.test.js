@@ -250,4 +250,14 @@ describe('a match that waits for its players', { concurrency: true }, () => {
       assert.deepEqual([instance, seed, outcome], [created.instance, '7', 'victory']);
     });
   }
+
+  test('keeps its name when its server dies, which a match that has begun does not', async () => {
+    const { servers: [owner, other] } = await startFleet(2, withData);
+    await owner.create('waiting');
+    const bots = pair(owner, 'begun', '--progress');
+    await reached(bots[0], 90);
+    await Promise.all([owner, ...bots].map((each) => each.stop()));
+    await until(async () => (await other.admin('matches', 'POST', { name: 'begun' })).ok);
+    assert.equal((await other.admin('matches', 'POST', { name: 'waiting' })).status, 409);
+  });
 });

@@ -79,6 +79,7 @@ describe('when Redis', { concurrency: true }, () => {
       await Promise.all(early.map((bot) => bot.output(1)));
       await other.bot('won', '--token', tokens[0]).fails(1, /already used/);
       assert.equal(total(servers, 'started'), 1);
+      if (!how.includes('keys of the matches')) await other.event('fleet_refilling');
     });
   }
 

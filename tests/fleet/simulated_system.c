@@ -100,20 +100,20 @@ void work_queue_stop(struct work_queue *queue) {
 // ---- The helper process ----
 
 enum helper_outcome helper_rerun(struct helper *helper, const volley_rules *rules,
-                                 const struct buffer *bytes, uint32_t tick,
+                                 const struct buffer *replay, uint32_t tick,
                                  enum rerun_purpose purpose, struct snapshot *snapshot,
                                  volley_error *error) {
     (void)helper, (void)purpose;
-    struct replay replay;
+    struct replay opened;
     struct timeline timeline = {0};
     *snapshot = (struct snapshot){0};
-    const bool agrees = replay_open(&replay, bytes->bytes, bytes->size, error) &&
-                        replay_start(&replay, rules, &timeline, error) &&
-                        replay_seek(&replay, &timeline, tick, error) &&
+    const bool agrees = replay_open(&opened, replay->bytes, replay->size, error) &&
+                        replay_start(&opened, rules, &timeline, error) &&
+                        replay_seek(&opened, &timeline, tick, error) &&
                         timeline_save(&timeline, snapshot, error) &&
-                        snapshot->hash == replay_tick(&replay, tick)->hash;
+                        snapshot->hash == replay_tick(&opened, tick)->hash;
     timeline_close(&timeline);
-    replay_close(&replay);
+    replay_close(&opened);
     return agrees ? HELPER_DONE : HELPER_FAILED;
 }
 

@@ -118,6 +118,10 @@ describe('a game costs only its own match', { concurrency: 7 }, () => {
     assert.match((await server.event('restarted')).message, /crashed/);
     await server.event('recovered', of('waiting'));
     assert.equal((await server.ask('matches/waiting')).instance, waiting.instance);
+
+    const again = await server.admin('matches', 'POST', setup);
+    assert.equal(again.status, 400);
+    assert.match((await again.json()).error, /just crashed/);
   });
 
   test('on a server that drains, which goes on draining', async () => {
