@@ -40,6 +40,7 @@ struct party {
 struct instance {
     uint64_t id;
     bool is_set_up, is_won, has_crashed, may_be_deleted, is_deleted;
+    bool is_between_servers, was_only_in_lost_data;
     char played_hash[17];
     bool is_played_in_cursor, is_played_in_webhook, is_abandoned_in_cursor, is_abandoned_in_webhook;
     int listed; // In the last reading of all results.
@@ -119,6 +120,8 @@ static void take_log_line(const cJSON *line) {
     world.tally->hand_overs += strcmp(event, "handed_over") == 0;
     world.tally->fenced += strcmp(event, "fenced") == 0;
     world.tally->takeovers += strcmp(event, "recovered") == 0;
+    if (strcmp(event, "handed_over") == 0) instance_of(line)->is_between_servers = true;
+    if (strcmp(event, "recovered") == 0) instance_of(line)->is_between_servers = false;
     if (strcmp(event, "joined") == 0)
         REQUIRE(instance_of(line)->is_set_up, "a token has created %s",
                 json_get_text(line, "instance"));
@@ -319,6 +322,8 @@ static void lose_data(enum fault fault) {
     static const char *const PATTERNS[] = {"*:journal", "*:ledger", "*:result_log",
                                            "*{m:*",     "*:leases", "*:owned:*"};
     world.has_lost_data = true;
+    for (size_t i = 0; i < world.instance_count; i++)
+        world.instances[i].was_only_in_lost_data |= world.instances[i].is_between_servers;
     if (fault == FAULT_REWIND) simulated_redis_rewind();
     if (fault == FAULT_WIPE) simulated_redis_delete("*");
     const char *pattern = PATTERNS[simulated_random(sizeof PATTERNS / sizeof *PATTERNS)];
@@ -421,6 +426,7 @@ static bool is_quiet(void) {
 static void check(const struct instance *instance) {
     const bool is_played = strcmp(instance->outcome, "victory") == 0;
     const bool is_deleted = strstr(instance->message, "admin API") != NULL;
+    if (instance->was_only_in_lost_data && instance->listed == 0 && !instance->is_won) return;
     REQUIRE(instance->listed == 1, "%016" PRIx64 " has %d results", instance->id, instance->listed);
     REQUIRE(is_played ? instance->is_played_in_cursor : instance->is_abandoned_in_cursor,
             "the cursor has missed the result of %016" PRIx64, instance->id);

@@ -6,6 +6,7 @@
 // the test unless these hold:
 //
 //   1. Every instance has exactly one result, which the backend's cursor and its webhook both got.
+//      The one exception is a match that is being handed over when Redis loses its data.
 //   2. The backend never sees two played results of one instance that differ.
 //   3. A match whose players were told that they had won has a played result.
 //   4. Nothing replaces a played result, or a backend's DELETE.
