@@ -61,6 +61,9 @@ struct volley_sandbox {
     size_t (*save_checkpoint)(const volley_checkpoint *checkpoint, uint8_t *bytes, size_t capacity);
     void (*release)(volley_checkpoint *checkpoint);
 
+    // As the rules' `describe`, but quick enough for a hash log: it names only sections.
+    void (*describe_sections)(void *game, volley_visit *visit, void *visitor);
+
     // Says why the rules' `result` is VOLLEY_ABANDONED, and returns true, if the game has trapped.
     bool (*trapped)(void *game, volley_error *why);
 

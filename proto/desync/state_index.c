@@ -254,7 +254,8 @@ void sections_hash(struct section_hashes *sections, const volley_rules *rules, v
         saved.size = rules->save(game, saved.bytes, saved.capacity);
     struct hasher hasher = {sections, rules->sandbox ? &saved : state};
     sections->count = 0;
-    rules->describe(game, hash_field, &hasher);
+    (rules->sandbox ? rules->sandbox->describe_sections : rules->describe)(game, hash_field,
+                                                                           &hasher);
     close_run(&hasher);
     buffer_free(&saved);
 }

@@ -10,6 +10,9 @@
 
 enum { WORD_BYTES = 4, SMALL_VARIABLE_BYTES = 64, HEAP_ALIGNMENT = 16, CHUNK_HEADER_BYTES = 8 };
 
+// A hash log has room for 64 sections, and needs a few for what is not a variable.
+enum { SECTION_VARIABLES_MAX = 56 };
+
 // Addresses that are named alike, from `start` up to `end`.
 struct region {
     const char *section;
@@ -23,6 +26,8 @@ struct describer {
     const struct manifest *manifest;
     volley_visit *visit;
     void *visitor;
+    bool names_words; // Or else only sections.
+    uint32_t variables_named;
 
     // Addresses are named in rising order, so each search goes on from where the last one stopped.
     struct region region;
@@ -50,6 +55,8 @@ static bool find_variable(struct describer *describer, uint32_t address) {
         }
         describer->region =
             (struct region){item->name, item->address, end, 0, item->size <= SMALL_VARIABLE_BYTES};
+        if (!describer->names_words && ++describer->variables_named > SECTION_VARIABLES_MAX)
+            describer->region.section = "other_variables";
         return true;
     }
     return false;
@@ -85,7 +92,11 @@ static void find_region(struct describer *describer, uint32_t address) {
     uint32_t end = address < manifest->stack_end ? manifest->stack_end : address + WORD_BYTES;
     if (address < manifest->stack_end) region->section = "stack";
     if (end < region->end) region->end = end;
-    if (address >= manifest->heap_start) find_heap_block(describer, address);
+    if (address < manifest->heap_start || manifest->heap_start == 0) return;
+    if (describer->names_words)
+        find_heap_block(describer, address);
+    else
+        *region = (struct region){"heap", .end = UINT32_MAX};
 }
 
 // ---- Fields ----
@@ -122,7 +133,7 @@ static void name_value(struct describer *describer, uint32_t address, const uint
 }
 
 // `offset` is where a snapshot has the block's bytes.
-static void describe_block(struct describer *describer, uint32_t number, size_t offset) {
+static void describe_words(struct describer *describer, uint32_t number, size_t offset) {
     const uint8_t *bytes = machine_state_block(describer->machine, number);
     const uint8_t *image = machine_image_block(describer->machine, number);
     for (uint32_t at = 0, width; at < SANDBOX_BLOCK_BYTES; at += width) {
@@ -132,6 +143,17 @@ static void describe_block(struct describer *describer, uint32_t number, size_t 
         width = is_word ? WORD_BYTES : 1;
         if (describer->region.is_small_variable || memcmp(bytes + at, image + at, width) != 0)
             name_value(describer, address, bytes + at, width, offset + at);
+    }
+}
+
+static void describe_sections(struct describer *describer, uint32_t number, size_t offset) {
+    uint32_t start = (number - 1) * SANDBOX_BLOCK_BYTES, end = start + SANDBOX_BLOCK_BYTES;
+    for (uint32_t address = start, next; address < end; address = next) {
+        if (address >= describer->region.end) find_region(describer, address);
+        next = describer->region.end < end ? describer->region.end : end;
+        const volley_field field = {describer->region.section, "bytes", VOLLEY_U8,
+                                    offset + address - start, next - address};
+        describer->visit(describer->visitor, &field);
     }
 }
 
@@ -152,13 +174,11 @@ static void describe_header(const struct describer *describer, size_t offset) {
     }
 }
 
-void machine_describe(void *machine, volley_visit *visit, void *visitor) {
-    struct describer describer = {machine, .visit = visit, .visitor = visitor};
+static void describe(struct describer describer) {
     const volley_checkpoint *state = describer.machine->state;
     describer.manifest = &describer.machine->program->manifest;
     uint32_t first_block = describer.manifest->heap_start + CHUNK_HEADER_BYTES + HEAP_ALIGNMENT - 1;
-    if (describer.manifest->heap_start > 0)
-        describer.chunk = first_block - first_block % HEAP_ALIGNMENT - CHUNK_HEADER_BYTES;
+    describer.chunk = first_block - first_block % HEAP_ALIGNMENT - CHUNK_HEADER_BYTES;
 
     size_t offset = SNAPSHOT_HEADER_BYTES + 4 * (size_t)checkpoint_block_count(state);
     for (uint32_t number = 0;
@@ -166,7 +186,16 @@ void machine_describe(void *machine, volley_visit *visit, void *visitor) {
         if (number == 0)
             describe_header(&describer, offset);
         else
-            describe_block(&describer, number, offset);
+            (describer.names_words ? describe_words : describe_sections)(&describer, number,
+                                                                         offset);
         offset += SANDBOX_BLOCK_BYTES;
     }
+}
+
+void machine_describe(void *machine, volley_visit *visit, void *visitor) {
+    describe((struct describer){machine, .visit = visit, .visitor = visitor, .names_words = true});
+}
+
+void machine_describe_sections(void *machine, volley_visit *visit, void *visitor) {
+    describe((struct describer){machine, .visit = visit, .visitor = visitor});
 }

@@ -12,6 +12,7 @@ enum {
     BYTE_FUEL = 2,
     EVENT_FUEL = 4000,
 
+    DECLARED_BYTES_MAX = 64 << 20,
     WARNING_BYTES = 512,
     TICK_NS = 1000000000 / VOLLEY_TICK_HZ,
     WASI_OK = 0,
@@ -81,8 +82,10 @@ static void serve_reply(struct request *request) {
 }
 
 static void serve_declare(struct request *request) {
-    if (!request->call->declarations) return;
-    struct wire wire = wire_appender(request->call->declarations);
+    struct buffer *declarations = request->call->declarations;
+    if (!declarations) return;
+    struct wire wire = wire_appender(declarations);
+    wire_require(&wire, declarations->size <= DECLARED_BYTES_MAX);
     for (int slot = 0; slot < 4; slot += 2) {
         struct span span = view_slots(request, slot);
         const uint8_t *bytes = span.bytes;

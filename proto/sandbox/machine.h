@@ -132,6 +132,7 @@ void machine_take_output(struct sandbox_machine *machine,
 // ---- describe.c ----
 
 void machine_describe(void *machine, volley_visit *visit, void *visitor);
+void machine_describe_sections(void *machine, volley_visit *visit, void *visitor);
 
 // ---- front_end.c ----
 

@@ -321,6 +321,7 @@ static const struct volley_sandbox SANDBOX = {
     .hash_checkpoint = checkpoint_hash,
     .save_checkpoint = saved_blocks_write,
     .release = checkpoint_release,
+    .describe_sections = machine_describe_sections,
     .trapped = trapped,
     .take_output = take_output,
     .address = front_end_address,

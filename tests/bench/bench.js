@@ -12,6 +12,7 @@ import { benchClient } from './client.js';
 import { benchGames } from './games.js';
 import { plot } from './plot.js';
 import { benchProgram } from './programs.js';
+import { benchSandbox } from './sandbox.js';
 import { benchServer } from './server.js';
 import { benchVm } from './vm.js';
 
@@ -21,6 +22,7 @@ const MANUAL = 'docs/performance.md';
 const PARTS = {
   vm: benchVm,
   games: benchGames,
+  sandbox: benchSandbox,
   net: () => ({ net: execFileSync(benchProgram('net'), { encoding: 'utf8' }) }),
   client: benchClient,
   join: benchJoin,

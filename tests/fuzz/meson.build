@@ -10,6 +10,8 @@ fuzz_targets = [
   ['bundle', [host_dep, shooter_dep], ['tests/fixtures/*/client.evidence']],
   ['token', [host_dep], []],
   ['bulletml', [bulletml_dep], ['tests/bulletml/*.xml']],
+  ['wasm', [cli_dep], []],
+  ['sandbox', [sandbox_dep], []],
 ]
 if has_server
   fuzz_targets += [['http', [server_dep], []], ['websocket', [server_dep], []]]

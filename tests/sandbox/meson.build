@@ -1,5 +1,9 @@
 node_tests += {
+  'sandbox/build': 'programs',
+  'sandbox/runtime': 'programs',
   'sandbox/traps': 'programs',
   'sandbox/web': 'programs',
   'sandbox/languages': 'deep',
 }
+
+executable('sandbox-states', 'states.c', dependencies: [suite_dep, sandbox_dep])

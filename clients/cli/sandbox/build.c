@@ -27,7 +27,7 @@ static const char DETAILS[] =
     "place of sources. One that this command wrote keeps its version, and is only translated.\n"
     "\n"
     "It needs Debian's clang, lld, wasi-libc, libclang-rt-dev-wasm32 and wabt, and for C++,\n"
-    "libc++-dev-wasm32 and libc++abi-dev-wasm32. CLANG names another clang.";
+    "libc++-dev-wasm32. CLANG names another clang.";
 
 struct job {
     const char *output, *native_compiler, *map_path;

@@ -1,6 +1,7 @@
 # `volley build`: the instrumenter, and the sources that are compiled beside a game's.
 cli_sources += files(
   'build.c',
+  'control.c',
   'function.c',
   'generated.c',
   'instrument.c',
@@ -8,6 +9,7 @@ cli_sources += files(
   'link_map.c',
   'opcodes.c',
   'operands.c',
+  'values.c',
   'wasm.c',
 )
 cli_sources += custom_target(

@@ -3,10 +3,10 @@
 
 static void read_block_type(struct wire *wire, const struct wasm_module *module) {
     // A value type, and no type at all, read as small negative numbers.
-    int64_t type = wasm_read_signed(wire), as_byte = type + 0x80;
-    bool is_value_type = as_byte >= WASM_F64 && as_byte <= WASM_I32;
-    wire_require(wire,
-                 type >= 0 ? type < module->type_count : is_value_type || as_byte == WASM_VOID);
+    int64_t type = wasm_read_signed(wire);
+    bool is_value_type = type >= WASM_F64 - 0x80 && type <= WASM_I32 - 0x80;
+    bool is_index = type >= 0 && type < module->type_count;
+    wire_require(wire, is_index || is_value_type || type == WASM_VOID - 0x80);
 }
 
 static struct wasm_bytes read_labels(struct wire *wire) {

@@ -1,0 +1,49 @@
+// The body of one of the game's functions, while it is rewritten an instruction at a time.
+//
+// Fuel only has to be the same on every peer, and roughly follow time. So instructions are counted
+// here, and paid for in one subtraction once enough are owed. Where paths meet, the larger debt
+// goes on. Only a loop, and a function that makes calls, looks at what is left.
+#ifndef CLIENTS_CLI_SANDBOX_BODY_H
+#define CLIENTS_CLI_SANDBOX_BODY_H
+
+#include "clients/cli/sandbox/operands.h"
+#include "clients/cli/sandbox/rewriting.h"
+
+enum {
+    OWED_FUEL_MAX = 64,
+    LOOP_FUEL = 24, // For each turn, which also stands for what the last one left unpaid.
+    CALL_FUEL = 24,
+    DIVISION_FUEL = 24, // Or a square root.
+};
+
+// The locals that are added after the function's own.
+enum scratch { SCRATCH_DEPTH, SCRATCH_ADDRESS, SCRATCH_VALUE }; // A value of each type, I32 first.
+
+struct body {
+    const struct rewriting *rewriting;
+    const struct wasm_module *module;
+    struct wire in, *out;
+    uint8_t result;
+    uint32_t local_count, *bases, next_base;
+    struct operands operands;
+    struct buffer labels; // The innermost last.
+    uint32_t position, owed;
+};
+
+static inline bool is_between(uint32_t opcode, enum opcode first, enum opcode last) {
+    return opcode >= first && opcode <= last;
+}
+
+// ---- control.c ----
+
+void body_open_label(struct body *body, uint32_t opcode);
+void rewrite_control(struct body *body, const struct instruction *instruction);
+void rewrite_call(struct body *body, const struct instruction *instruction);
+bool call_may_unwind(const struct rewriting *rewriting, const struct instruction *instruction);
+
+// ---- values.c ----
+
+// Rewrites any instruction but those of control and calls.
+void rewrite_value(struct body *body, const struct instruction *instruction);
+
+#endif
