@@ -1,4 +1,4 @@
-// What a sandboxed module needs of the operating system: address space, and word of faults in it.
+// What a sandboxed module needs of the operating system: address space, and fault handling.
 #ifndef HOST_SANDBOX_SYSTEM_H
 #define HOST_SANDBOX_SYSTEM_H
 

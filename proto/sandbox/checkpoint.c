@@ -118,7 +118,7 @@ void checkpoint_release(volley_checkpoint *checkpoint) {
 // ---- Changing ----
 
 // Each of these makes a part its holder's own, by copying it if it is shared.
-static bool own_checkpoint(volley_checkpoint **held) {
+static bool unshare_checkpoint(volley_checkpoint **held) {
     volley_checkpoint *shared = *held;
     if (shared->part.references == 1) return true;
     volley_checkpoint *copy = checkpoint_create(shared->pool);
@@ -134,7 +134,7 @@ static bool own_checkpoint(volley_checkpoint **held) {
     return true;
 }
 
-static bool own_group(struct checkpoint_pool *pool, struct group **held) {
+static bool unshare_group(struct checkpoint_pool *pool, struct group **held) {
     if (*held && (*held)->part.references == 1) return true;
     struct group *copy = take_part(&pool->groups, sizeof *copy);
     if (!copy) return false;
@@ -148,13 +148,13 @@ static bool own_group(struct checkpoint_pool *pool, struct group **held) {
 }
 
 bool checkpoint_set_block(volley_checkpoint **checkpoint, uint32_t number, const uint8_t *bytes) {
-    if (!own_checkpoint(checkpoint)) return false;
+    if (!unshare_checkpoint(checkpoint)) return false;
     volley_checkpoint *own = *checkpoint;
     const struct group *const none = NULL;
     while (group_count(own) <= number / GROUP_BLOCKS)
         if (!buffer_append(&own->groups, &none, sizeof none)) return false;
     struct group **group = &groups_of(own)[number / GROUP_BLOCKS];
-    if (!own_group(own->pool, group)) return false;
+    if (!unshare_group(own->pool, group)) return false;
 
     // A block that nobody shares goes to the pool and comes straight back.
     struct block **block = &(*group)->blocks[number % GROUP_BLOCKS];

@@ -172,6 +172,11 @@ static void describe_header(const struct describer *describer, size_t offset) {
         field.offset += offset;
         describer->visit(describer->visitor, &field);
     }
+    const uint8_t *globals = machine_state_block(describer->machine, 0) + HEADER_GLOBALS;
+    volley_field field = {"globals", "value", VOLLEY_U64, offset + HEADER_GLOBALS,
+                          HEADER_GLOBAL_COUNT};
+    while (field.count > 1 && load_u64(globals + 8 * (field.count - 1)) == 0) field.count--;
+    describer->visit(describer->visitor, &field);
 }
 
 static void describe(struct describer describer) {

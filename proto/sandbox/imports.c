@@ -26,7 +26,7 @@ struct request {
     struct call *call;
     uint64_t slots[SANDBOX_SLOT_COUNT];
     uint64_t fuel_left, fuel_used;
-    bool is_refused;
+    bool must_trap;
     enum sandbox_cause cause; // Of the trap that a refusal becomes.
 };
 
@@ -39,7 +39,7 @@ static uint32_t word(const struct request *request, int slot) {
 // A span that is not all in the memory comes back empty, and the import then traps.
 static struct span view(struct request *request, uint64_t address, uint64_t size) {
     const uint8_t *bytes = machine_view(request->machine, address, size);
-    request->is_refused |= !bytes;
+    request->must_trap |= !bytes;
     request->fuel_used += BYTE_FUEL * size;
     return bytes ? (struct span){bytes, (size_t)size} : (struct span){"", 0};
 }
@@ -54,7 +54,7 @@ static void copy_text(struct request *request, int slot, char *text, size_t capa
 }
 
 static void put(struct request *request, uint64_t address, const void *bytes, size_t size) {
-    request->is_refused |= !machine_write(request->machine, address, bytes, size);
+    request->must_trap |= !machine_write(request->machine, address, bytes, size);
     request->fuel_used += BYTE_FUEL * (uint64_t)size;
 }
 
@@ -91,7 +91,7 @@ static void serve_declare(struct request *request) {
         const uint8_t *bytes = span.bytes;
         wire_span(&wire, &bytes, &span.size, UINT32_MAX);
     }
-    request->is_refused |= wire.failed;
+    request->must_trap |= wire.failed;
 }
 
 static void serve_emit(struct request *request) {
@@ -147,7 +147,7 @@ static uint32_t serve_write(struct request *request) {
     uint32_t total = 0;
     for (uint32_t i = 0; i < word(request, 2) && i < 1024; i++) {
         struct span piece = view(request, word(request, 1) + UINT64_C(8) * i, 8);
-        if (request->is_refused) break;
+        if (request->must_trap || request->fuel_used > request->fuel_left) break;
         piece = view(request, load_u32(piece.bytes), load_u32((const uint8_t *)piece.bytes + 4));
         total += (uint32_t)piece.size;
         size_t room = OUTPUT_BYTES_MAX - machine->output.size;
@@ -175,7 +175,7 @@ static uint32_t serve_time(struct request *request) {
 // The generator is SplitMix64.
 static uint32_t serve_random(struct request *request) {
     uint64_t state = machine_header(request->machine, HEADER_RANDOM, 8), size = word(request, 1);
-    for (uint64_t at = 0; at < size && !request->is_refused; at += 8) {
+    for (uint64_t at = 0; at < size && !request->must_trap; at += 8) {
         uint64_t bits = state += 0x9E3779B97F4A7C15;
         bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
         bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
@@ -213,7 +213,7 @@ static uint32_t serve(struct request *request, enum sandbox_import import) {
     case IMPORT_ENVIRON:
     case IMPORT_YIELD: return WASI_OK;
     case IMPORT_EXIT:
-        request->is_refused = true;
+        request->must_trap = true;
         request->cause = CAUSE_EXIT;
         return 0;
     case IMPORT_NO_FILE: break;
@@ -232,9 +232,9 @@ void sandbox_serve(struct sandbox_machine *machine, uint32_t import) {
     copy_little(request.slots, registers + SANDBOX_SLOTS, SANDBOX_SLOT_COUNT, 8);
     uint64_t result = serve(&request, import);
 
-    bool traps = request.is_refused || request.fuel_used > request.fuel_left;
+    bool traps = request.must_trap || request.fuel_used > request.fuel_left;
     fuel = traps ? -1 : (int64_t)(request.fuel_left - request.fuel_used);
-    registers[SANDBOX_CAUSE] = traps && !request.is_refused ? CAUSE_FUEL : request.cause;
+    registers[SANDBOX_CAUSE] = traps && !request.must_trap ? CAUSE_FUEL : request.cause;
     copy_little(registers + SANDBOX_FUEL, &fuel, 1, sizeof fuel);
     copy_little(registers + SANDBOX_SLOTS, &result, 1, sizeof result);
     machine->engine->write(machine->instance, 0, registers, SANDBOX_SLOTS + sizeof result);

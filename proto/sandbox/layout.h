@@ -66,7 +66,7 @@ enum {
     X(LONGJMP, "a longjmp with no setjmp")                   \
     X(EXIT, "a call of exit")                                \
     X(STATE, "the limit on memory that a match may change")  \
-    X(REFUSAL, "a lack of memory")
+    X(OUT_OF_MEMORY, "a lack of memory")
 
 enum sandbox_cause {
 #define X(name, text) CAUSE_##name,

@@ -1,7 +1,7 @@
 // One instance of a game's wasm, and the state that the timeline has given it.
 //
-// `state` is the truth. The memory equals it, except in blocks that the dirty map marks. After a
-// call, those blocks are either committed, which copies them into the state, or undone, which
+// `state` is authoritative. The memory equals it, except in blocks that the dirty map marks. After
+// a call, those blocks are either committed, which copies them into the state, or undone, which
 // copies them back from it. Only the timeline's calls are committed.
 #ifndef PROTO_SANDBOX_MACHINE_H
 #define PROTO_SANDBOX_MACHINE_H
@@ -27,7 +27,7 @@ struct trap {
 
 // A call's fuel, in percent of the manifest's. A tick has several queries. Loading may build a
 // whole world, and happens once for all the matches of a pack.
-enum budget { BUDGET_QUERY = 20, BUDGET_STEP = 100, BUDGET_LOAD = 5000 };
+enum budget { BUDGET_QUERY = 20, BUDGET_STEP = 100, BUDGET_LOAD = 1000 };
 
 struct span {
     const void *bytes;
@@ -61,7 +61,8 @@ struct sandbox_machine {
 
     struct checkpoint_pool pool;
     volley_checkpoint *state;
-    bool is_dirty; // Whether the dirty map may mark anything.
+    bool is_out_of_memory; // A commit has lost a block, so the game cannot go on.
+    bool is_dirty;         // Whether the dirty map may mark anything.
 
     struct buffer reply, events, warnings;
     struct buffer output; // What the game has printed.
@@ -99,11 +100,8 @@ bool machine_make_image(struct sandbox_machine *machine, struct sandbox_image *i
 const uint8_t *machine_image_block(const struct sandbox_machine *machine, uint32_t number);
 const uint8_t *machine_state_block(const struct sandbox_machine *machine, uint32_t number);
 
-// These two return false when out of memory. The second cuts the state down to what a snapshot
-// holds.
+// Returns false, and undoes the writes, if no snapshot could hold the new state.
 bool machine_commit(struct sandbox_machine *machine);
-bool machine_shrink(struct sandbox_machine *machine);
-
 void machine_undo(struct sandbox_machine *machine);
 void machine_rewind(struct sandbox_machine *machine, volley_checkpoint *checkpoint);
 bool machine_restore(struct sandbox_machine *machine, const uint8_t *bytes, size_t size,
@@ -121,7 +119,7 @@ struct trap trap_of_export(const struct program *program, int export, enum sandb
 struct trap trap_in_state(const struct sandbox_machine *machine);
 void trap_store(struct sandbox_machine *machine, const struct trap *trap);
 
-// Puts the trap into words, and returns false.
+// Formats the trap's message, and returns false.
 bool trap_fail(const struct program *program, const struct trap *trap, volley_error *error);
 
 // ---- imports.c ----

@@ -5,7 +5,7 @@
 #include "proto/wire/wire.h"
 #include "volley/rules.h"
 
-enum { MANIFEST_FORMAT = 1, MANIFEST_NAME_BYTES = 128, MANIFEST_FUEL_MILLIONS_MAX = 100000 };
+enum { MANIFEST_FORMAT = 1, MANIFEST_NAME_BYTES = 128, MANIFEST_FUEL_MILLIONS_MAX = 1000 };
 
 // One row of a list. Each list says which of these it uses.
 struct manifest_item {

@@ -129,42 +129,43 @@ bool machine_restore(struct sandbox_machine *machine, const uint8_t *bytes, size
 // ---- From the memory to the state ----
 
 static void commit_block(struct sandbox_machine *machine, uint32_t number, void *context) {
-    bool *has_memory = context;
+    (void)context;
     const uint8_t *bytes = memory_block(machine, number);
     if (are_equal(bytes, machine_state_block(machine, number))) return;
-    *has_memory &=
-        checkpoint_set_block(&machine->state, number, unless_in_image(machine, number, bytes));
+    machine->is_out_of_memory |=
+        !checkpoint_set_block(&machine->state, number, unless_in_image(machine, number, bytes));
 }
 
+// No fewer than `visit_dirty` would visit.
+static uint32_t estimate_dirty_blocks(struct sandbox_machine *machine) {
+    uint32_t limit = block_limit(machine), count = 0;
+    const uint8_t *map = machine->engine->view(machine->instance, SANDBOX_DIRTY, limit);
+    for (uint32_t start = 0; start < limit; start += CHUNK_BYTES)
+        count += has_marks(map + start) ? CHUNK_BYTES + 1 : 0;
+    return count;
+}
+
+// To keep the old state is to copy what could be overwritten, so that is done only near the limit.
 bool machine_commit(struct sandbox_machine *machine) {
-    bool has_memory = true;
-    visit_dirty(machine, commit_block, &has_memory);
-    return has_memory;
-}
-
-// The blocks at the highest addresses go. The game is about to end, and will not run on the rest.
-bool machine_shrink(struct sandbox_machine *machine) {
-    uint32_t kept = 0;
-    for (uint32_t number = 0;
-         (number = checkpoint_next_difference(machine->state, NULL, number)) != UINT32_MAX;
-         number++) {
-        if (++kept <= SNAPSHOT_BLOCKS_MAX) continue;
-        if (!checkpoint_set_block(&machine->state, number, NULL)) return false;
-        write_block(machine, number);
-    }
-    return true;
+    uint32_t most = checkpoint_block_count(machine->state) + estimate_dirty_blocks(machine);
+    volley_checkpoint *old = most > SNAPSHOT_BLOCKS_MAX ? checkpoint_retain(machine->state) : NULL;
+    visit_dirty(machine, commit_block, NULL);
+    bool fits = !old || checkpoint_block_count(machine->state) <= SNAPSHOT_BLOCKS_MAX;
+    if (!fits) machine_rewind(machine, old);
+    checkpoint_release(old);
+    return fits;
 }
 
 // ---- The image ----
 
-static void note_end(struct sandbox_machine *machine, uint32_t number, void *context) {
+static void record_last_block(struct sandbox_machine *machine, uint32_t number, void *context) {
     (void)machine;
     *(uint32_t *)context = number + 1;
 }
 
 bool machine_make_image(struct sandbox_machine *machine, struct sandbox_image *image) {
     uint32_t end = 1;
-    visit_dirty(machine, note_end, &end);
+    visit_dirty(machine, record_last_block, &end);
     size_t pages = (block_offset(end) + SANDBOX_PAGE_BYTES - 1) / SANDBOX_PAGE_BYTES;
     *image = (struct sandbox_image){.size = pages * SANDBOX_PAGE_BYTES};
     if (!machine->engine->image_open(image)) return false;

@@ -42,8 +42,8 @@ static size_t list_pack(const volley_pack *pack, struct span arguments[PACK_ARGU
 }
 
 // Calls an entry that may refuse, and gives its reason or its trap as the error.
-static bool ask_entry(struct sandbox_machine *machine, enum sandbox_entry entry, enum budget budget,
-                      struct call *call, volley_error *error) {
+static bool call_fallible_entry(struct sandbox_machine *machine, enum sandbox_entry entry,
+                                enum budget budget, struct call *call, volley_error *error) {
     if (!machine_call(machine, program.entries[entry], budget, call))
         return trap_fail(&program, &call->trap, error);
     if ((uint32_t)call->slots[0]) return true;
@@ -53,7 +53,7 @@ static bool ask_entry(struct sandbox_machine *machine, enum sandbox_entry entry,
 }
 
 // Readies a call that takes the game first. Returns false if the game has ended in a trap.
-static bool begin(struct sandbox_machine *machine, struct call *call) {
+static bool prepare_call(struct sandbox_machine *machine, struct call *call) {
     machine_undo(machine);
     call->slots[0] = front_end_address(machine);
     call->trap = trap_in_state(machine);
@@ -61,16 +61,16 @@ static bool begin(struct sandbox_machine *machine, struct call *call) {
 }
 
 // Makes what an entry wrote part of the state, or else its trap. Returns false when out of memory.
-static bool finish(struct sandbox_machine *machine, enum sandbox_entry entry, struct call *call) {
+static bool commit_or_store_trap(struct sandbox_machine *machine, enum sandbox_entry entry,
+                                 struct call *call) {
     if (call->trap.frame_count > 0) machine_undo(machine);
-    if (!machine_commit(machine)) return false;
-    if (checkpoint_block_count(machine->state) > SNAPSHOT_BLOCKS_MAX) {
+    if (!machine_commit(machine))
         call->trap = trap_of_export(&program, program.entries[entry], CAUSE_STATE);
-        if (!machine_shrink(machine)) return false;
+    if (call->trap.frame_count > 0) {
+        trap_store(machine, &call->trap);
+        machine_commit(machine);
     }
-    if (call->trap.frame_count == 0) return true;
-    trap_store(machine, &call->trap);
-    return machine_commit(machine);
+    return !machine->is_out_of_memory;
 }
 
 // Calls an entry whose result is 0 when the game is out of memory, and makes that a trap.
@@ -78,14 +78,14 @@ static void require_entry(struct sandbox_machine *machine, enum sandbox_entry en
                           struct call *call) {
     if (machine_call(machine, program.entries[entry], BUDGET_STEP, call) &&
         !(uint32_t)call->slots[0])
-        call->trap = trap_of_export(&program, program.entries[entry], CAUSE_REFUSAL);
+        call->trap = trap_of_export(&program, program.entries[entry], CAUSE_OUT_OF_MEMORY);
 }
 
 // Calls an entry that only reads the game, and undoes what it wrote. Returns whether it returned. A
 // game that has trapped is as it was before that, and can still be read.
 static bool query(const void *game, enum sandbox_entry entry, struct call *call) {
     struct sandbox_machine *machine = (struct sandbox_machine *)game;
-    begin(machine, call);
+    prepare_call(machine, call);
     if (!has_entry(entry) || !call->slots[0]) return false;
     bool returned = machine_call(machine, program.entries[entry], BUDGET_QUERY, call);
     machine_undo(machine);
@@ -93,11 +93,11 @@ static bool query(const void *game, enum sandbox_entry entry, struct call *call)
 }
 
 // Calls an entry that either changes the game or refuses, and then leaves it as it was.
-static bool change(struct sandbox_machine *machine, enum sandbox_entry entry, struct call *call,
-                   volley_error *error) {
-    if (!begin(machine, call)) return true;
-    if (ask_entry(machine, entry, BUDGET_STEP, call, error))
-        return finish(machine, entry, call) || volley_fail(error, "out of memory");
+static bool call_and_commit(struct sandbox_machine *machine, enum sandbox_entry entry,
+                            struct call *call, volley_error *error) {
+    if (!prepare_call(machine, call)) return true;
+    if (call_fallible_entry(machine, entry, BUDGET_STEP, call, error))
+        return commit_or_store_trap(machine, entry, call) || volley_fail(error, "out of memory");
     machine_undo(machine);
     return false;
 }
@@ -124,8 +124,8 @@ static void *load(const volley_pack *pack, volley_error *error) {
     struct call call = {.arguments = arguments, .argument_count = list_pack(pack, arguments)};
     struct sandbox_machine *machine = open_initialized(error);
     struct content *content = NULL;
-    if (machine &&
-        (!has_entry(ENTRY_LOAD) || ask_entry(machine, ENTRY_LOAD, BUDGET_LOAD, &call, error))) {
+    if (machine && (!has_entry(ENTRY_LOAD) ||
+                    call_fallible_entry(machine, ENTRY_LOAD, BUDGET_LOAD, &call, error))) {
         content = calloc(1, sizeof *content);
         if (content && machine_make_image(machine, &content->image)) {
             buffer_assign(&content->output, machine->output.bytes, machine->output.size);
@@ -152,7 +152,7 @@ static bool check(const void *content, const volley_pack *pack, volley_error *er
     struct sandbox_machine *machine =
         machine_open(&program, &((const struct content *)content)->image);
     if (!machine) return volley_fail(error, "out of memory");
-    bool good = ask_entry(machine, ENTRY_CHECK, BUDGET_LOAD, &call, error);
+    bool good = call_fallible_entry(machine, ENTRY_CHECK, BUDGET_LOAD, &call, error);
     machine_close(machine);
     return good;
 }
@@ -175,7 +175,7 @@ static void *create(const void *loaded, uint64_t seed) {
     struct call call = {.slots = {seed}};
     require_entry(machine, ENTRY_CREATE, &call);
     machine_set_header(machine, HEADER_GAME, 4, call.slots[0]);
-    if (finish(machine, ENTRY_CREATE, &call)) return machine;
+    if (commit_or_store_trap(machine, ENTRY_CREATE, &call)) return machine;
     machine_close(machine);
     return NULL;
 }
@@ -186,27 +186,27 @@ static void destroy(void *game) {
 
 static bool configure(void *game, const char *settings, volley_error *error) {
     const struct span argument = span_of_text(settings);
-    return change(game, ENTRY_CONFIGURE,
-                  &(struct call){.arguments = &argument, .argument_count = 1}, error);
+    return call_and_commit(game, ENTRY_CONFIGURE,
+                           &(struct call){.arguments = &argument, .argument_count = 1}, error);
 }
 
 // The pack's code is in the state that is about to be restored.
 static bool reload(void *game, const volley_pack *pack, bool restoring, volley_error *error) {
     struct span arguments[PACK_ARGUMENTS_MAX];
     struct call call = {.arguments = arguments, .argument_count = list_pack(pack, arguments)};
-    return restoring || change(game, ENTRY_RELOAD, &call, error);
+    return restoring || call_and_commit(game, ENTRY_RELOAD, &call, error);
 }
 
 static void join(void *game, int seat, const volley_player *player) {
     const struct span arguments[] = {span_of_text(player->name), span_of_text(player->data)};
     struct call call = {.slots = {0, (uint64_t)seat}, .arguments = arguments, .argument_count = 2};
-    if (!begin(game, &call)) return;
+    if (!prepare_call(game, &call)) return;
     machine_call(game, program.entries[ENTRY_JOIN], BUDGET_STEP, &call);
-    finish(game, ENTRY_JOIN, &call);
+    commit_or_store_trap(game, ENTRY_JOIN, &call);
 }
 
 // Listeners hear of a step only once it is over, so they may call into the game.
-static void tell_listeners(const struct sandbox_machine *machine, const volley_step *tick) {
+static void deliver_events(const struct sandbox_machine *machine, const volley_step *tick) {
     const struct buffer *events = &machine->events, *warnings = &machine->warnings;
     for (size_t at = 0; at < events->size; at += sizeof(volley_event))
         tick->emit(tick->listener, (const volley_event *)(const void *)(events->bytes + at));
@@ -226,13 +226,13 @@ static bool step(void *game, const volley_step *tick) {
                         .argument_count = 1 + VOLLEY_SEATS,
                         .events = tick->emit ? &machine->events : NULL,
                         .warnings = tick->warn ? &machine->warnings : NULL};
-    if (!begin(machine, &call)) return true;
+    if (!prepare_call(machine, &call)) return !machine->is_out_of_memory;
     machine->events.size = machine->warnings.size = 0;
     machine_set_header(machine, HEADER_STEPS, 8, machine_header(machine, HEADER_STEPS, 8) + 1);
     require_entry(machine, ENTRY_STEP, &call);
-    if (!finish(machine, ENTRY_STEP, &call)) return false;
+    if (!commit_or_store_trap(machine, ENTRY_STEP, &call)) return false;
     if (call.trap.frame_count > 0) machine->events.size = 0;
-    tell_listeners(machine, tick);
+    deliver_events(machine, tick);
     return true;
 }
 
@@ -258,7 +258,7 @@ static volley_result result(const void *game) {
 
 static bool trapped(void *game, volley_error *why) {
     struct call call = {0};
-    if (begin(game, &call)) query(game, ENTRY_RESULT, &call);
+    if (prepare_call(game, &call)) query(game, ENTRY_RESULT, &call);
     if (call.trap.frame_count > 0) trap_fail(&program, &call.trap, why);
     return call.trap.frame_count > 0;
 }

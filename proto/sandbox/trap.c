@@ -1,4 +1,4 @@
-// Reads a trap from an instance's registers, keeps it in the header, and puts it into words.
+// Reads a trap from an instance's registers, keeps it in the header, and formats its message.
 #include "proto/sandbox/machine.h"
 
 #include "proto/sandbox/words.h"

@@ -23,7 +23,8 @@ const versionOf = async (process) => (await process.output()).match(/version (\d
 
 async function fromText(body) {
   const place = folder({ 'in.wat': `(module ${body})` });
-  await new Process('wat2wasm', ['--no-check', 'in.wat', '-o', 'in.wasm'], { cwd: place }).output();
+  await new Process('wat2wasm', ['--no-check', 'in.wat', '-o', 'in.wasm'], { cwd: place })
+    .output();
   return build(place, `${place}/in.wasm`);
 }
 
@@ -41,6 +42,8 @@ test('the version follows the code, and not how or where the file was saved', as
   assert.equal(await versionOf(build(second, `${first}/out/game.wasm`)), version);
 
   const built = readFileSync(`${first}/out/game.wasm`);
+  const changed = folder({ 'game.wasm': Buffer.concat([built, Buffer.from('\0\x02\x01x')]) });
+  await build(changed, `${changed}/game.wasm`).fails(1, /has been changed since/);
   await build(first, `${first}/a.c`).fails(1, /a\.c:4:.*undeclared identifier 'STEP'/);
   assert.deepEqual(readFileSync(`${first}/out/game.wasm`), built);
 });
@@ -62,6 +65,7 @@ test('a wasm that cannot be sandboxed is refused with the reason', async () => {
     [gameWith('', '(import "volley" "emit" (func))'), /emit \(from "volley"\)/],
     [gameWith('', '(import "env" "base" (global i32))'), /imported memory, table or global/],
     [gameWith('').replace('memory 1', 'memory 1024'), /64 MB.*--memory-mb 64/],
+    [gameWith('i64.const 0 '.repeat(9000) + 'drop '.repeat(9000)), /over 8000 locals and operands/],
     // These would reach the fuel, the frames and the helpers that the instrumenter adds.
     [gameWith('i64.const 1 global.set 0'), /volley_step is damaged/],
     [gameWith('i32.const 0 local.set 1'), /volley_step is damaged/],

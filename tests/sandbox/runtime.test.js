@@ -46,5 +46,5 @@ test('a stored wasm keeps its version, and plays its stored replay', async () =>
   const [stored, again] = ['tests/fixtures/sandbox-1', `${folder()}/game`];
   await volley('build', '-o', again, `${stored}/scribbler.wasm`).output();
   const verify = volley('replay', 'verify', '--game', `${again}.so`, `${stored}/match.vrp`);
-  assert.match(await verify.output(), /all 300 ticks agree/);
+  assert.match(await verify.output(), /all 358 ticks agree/);
 });

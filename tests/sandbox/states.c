@@ -121,6 +121,7 @@ START_TEST(a_state_too_large_for_a_snapshot_is_a_trap_that_rolls_back) {
     step_with(&timeline, 0, HOARD_INPUT);
     ck_assert(!timeline_check_result(&timeline, &(volley_result){0}, &error));
     ck_assert_ptr_nonnull(strstr(error.message, "the limit on memory that a match may change"));
+    ck_assert_uint_eq(hash_of_memory(&timeline), memory);
     ck_assert(timeline_save(&timeline, &after, &error));
     ck_assert(timeline_restore(&timeline, &before, &error));
     ck_assert_uint_eq(hash_of_memory(&timeline), memory);

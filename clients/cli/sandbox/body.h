@@ -1,7 +1,7 @@
 // The body of one of the game's functions, while it is rewritten an instruction at a time.
 //
 // Fuel only has to be the same on every peer, and roughly follow time. So instructions are counted
-// here, and paid for in one subtraction once enough are owed. Where paths meet, the larger debt
+// here, and charged in one subtraction once there are enough. Where paths meet, the larger count
 // goes on. Only a loop, and a function that makes calls, looks at what is left.
 #ifndef CLIENTS_CLI_SANDBOX_BODY_H
 #define CLIENTS_CLI_SANDBOX_BODY_H
@@ -10,8 +10,8 @@
 #include "clients/cli/sandbox/rewriting.h"
 
 enum {
-    OWED_FUEL_MAX = 64,
-    LOOP_FUEL = 24, // For each turn, which also stands for what the last one left unpaid.
+    UNCHARGED_FUEL_MAX = 64,
+    LOOP_FUEL = 24, // For each turn, which also stands for what the last one left uncharged.
     CALL_FUEL = 24,
     DIVISION_FUEL = 24, // Or a square root.
 };
@@ -27,7 +27,7 @@ struct body {
     uint32_t local_count, *bases, next_base;
     struct operands operands;
     struct buffer labels; // The innermost last.
-    uint32_t position, owed;
+    uint32_t position, uncharged_fuel;
 };
 
 static inline bool is_between(uint32_t opcode, enum opcode first, enum opcode last) {
@@ -36,7 +36,7 @@ static inline bool is_between(uint32_t opcode, enum opcode first, enum opcode la
 
 // ---- control.c ----
 
-void body_open_label(struct body *body, uint32_t opcode);
+void body_open_label(struct body *body, uint32_t opcode, bool has_result);
 void rewrite_control(struct body *body, const struct instruction *instruction);
 void rewrite_call(struct body *body, const struct instruction *instruction);
 bool call_may_unwind(const struct rewriting *rewriting, const struct instruction *instruction);

@@ -46,19 +46,18 @@ static bool ends_with(const char *text, const char *end) {
 
 // ---- Files ----
 
-// Also makes the folder that the file is in.
-static bool write_file(const char *path, const void *bytes, size_t size, volley_error *error) {
+static bool make_folder_of(const char *path, volley_error *error) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)(file_base_name(path) - path), path);
-    return (!folder[0] || file_make_folder(folder, error)) &&
-           file_write(path, bytes, size, FILE_SHARED, error);
+    return !folder[0] || file_make_folder(folder, error);
 }
 
+// `file_write` would wait for the disk, for each of some hundreds of files.
 static bool write_temporary(struct job *job, const char *name, const void *bytes, size_t size) {
-    char path[PATH_MAX], folder[PATH_MAX];
-    if (!file_join(path, job->folder, name, &job->error)) return false;
-    snprintf(folder, sizeof folder, "%.*s", (int)(file_base_name(path) - path), path);
-    FILE *file = file_make_folder(folder, &job->error) ? file_open(path, "w") : NULL;
+    char path[PATH_MAX];
+    if (!file_join(path, job->folder, name, &job->error) || !make_folder_of(path, &job->error))
+        return false;
+    FILE *file = file_open(path, "w");
     bool written = file && fwrite(bytes, 1, size, file) == size;
     return (file && fclose(file) == 0 && written) || file_fail(&job->error, path);
 }
@@ -73,7 +72,8 @@ static bool write_output(struct job *job, const char *suffix, const void *bytes,
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s%s", job->output, suffix) >= (int)sizeof path)
         return volley_fail(&job->error, "the path of -o is too long");
-    return write_file(path, bytes, size, &job->error);
+    return make_folder_of(path, &job->error) &&
+           file_write(path, bytes, size, FILE_SHARED, &job->error);
 }
 
 static bool unpack_sources(struct job *job) {
@@ -154,14 +154,8 @@ static bool write_manifest_source(struct job *job, struct wasm_bytes manifest) {
 
 static bool prepare_translation(struct job *job, uint32_t *version) {
     struct wasm_bytes bytes = {0};
-    struct manifest manifest = {0};
+    if (!instrumented_version(&job->wasm, version, &job->error)) return false;
     wasm_find_custom(job->wasm.bytes, job->wasm.size, MANIFEST_SECTION, &bytes);
-    struct wire wire = wire_reader(bytes.bytes, bytes.size);
-    wire_manifest(&wire, &manifest);
-    *version = manifest_version(&manifest);
-    manifest_free(&manifest);
-    if (!wire_done(&wire))
-        return volley_fail(&job->error, "the wasm is damaged, or a newer Volley made it");
     return write_temporary(job, "game.wasm", job->wasm.bytes, job->wasm.size) &&
            write_manifest_source(job, bytes);
 }

@@ -1,12 +1,14 @@
 // Rewrites one of the game's functions, and gives it a frame.
 #include "clients/cli/sandbox/body.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
     // What a frame may need of an engine's stack.
     FRAME_BYTES = 48,
-    FRAME_BYTES_PER_LOCAL = 8,
+    FRAME_BYTES_PER_VALUE = 8,
+    FRAME_VALUES_MAX = 8000, // Its locals, and the most operands that it holds at once.
 
     UNWIND_PASSES_MAX = 32, // After so many, every function is taken to unwind.
 };
@@ -41,13 +43,13 @@ static bool find_facts_of(struct rewriting *rewriting, uint32_t function) {
 
 void function_find_facts(struct rewriting *rewriting) {
     const struct wasm_module *module = rewriting->module;
-    bool has_news = true;
-    for (int pass = 0; has_news && pass < UNWIND_PASSES_MAX; pass++) {
-        has_news = false;
+    bool changed = true;
+    for (int pass = 0; changed && pass < UNWIND_PASSES_MAX; pass++) {
+        changed = false;
         for (uint32_t i = module->import_count; i < module->function_count; i++)
-            has_news |= find_facts_of(rewriting, i);
+            changed |= find_facts_of(rewriting, i);
     }
-    for (uint32_t i = module->import_count; has_news && i < module->function_count; i++)
+    for (uint32_t i = module->import_count; changed && i < module->function_count; i++)
         rewriting->facts[i].may_unwind = true;
 }
 
@@ -56,7 +58,8 @@ void function_find_facts(struct rewriting *rewriting) {
 static void rewrite_instruction(struct body *body, const struct instruction *instruction) {
     uint32_t opcode = instruction->opcode;
     body->position++;
-    body->owed += opcode != OP_BLOCK && opcode != OP_END; // A `switch` opens a block for each case.
+    body->uncharged_fuel +=
+        opcode != OP_BLOCK && opcode != OP_END; // A `switch` opens a block for each case.
     if (opcode <= OP_RETURN)
         rewrite_control(body, instruction);
     else if (opcode <= OP_CALL_INDIRECT)
@@ -77,11 +80,11 @@ static void rewrite_locals(struct body *body, const struct wasm_type *type) {
     }
 }
 
-static void emit_prologue(struct body *body, uint32_t function) {
+static void emit_prologue(struct body *body, uint32_t function, uint32_t frame_values) {
     struct wire *out = body->out;
     uint32_t depth = body->local_count + SCRATCH_DEPTH;
-    uint32_t length = (FRAME_BYTES + FRAME_BYTES_PER_LOCAL * body->local_count + 63) / 64 * 4;
-    if (length > SANDBOX_FRAME_LENGTH_MAX) length = SANDBOX_FRAME_LENGTH_MAX;
+    uint32_t length = (FRAME_BYTES + FRAME_BYTES_PER_VALUE * frame_values + 63) / 64 * 4;
+    assert(length <= SANDBOX_FRAME_LENGTH_MAX);
     emit_i32(out, 0);
     emit_access(out, OP_I32_LOAD16_U, SANDBOX_DEPTH);
     emit_with(out, OP_LOCAL_TEE, depth);
@@ -101,7 +104,7 @@ static void emit_prologue(struct body *body, uint32_t function) {
         emit_check_fuel(body->rewriting, out);
     }
     emit_with(out, OP_BLOCK, body->result);
-    body_open_label(body, OP_BLOCK);
+    body_open_label(body, OP_BLOCK, body->result != WASM_VOID);
 }
 
 static void emit_epilogue(const struct body *body) {
@@ -111,8 +114,9 @@ static void emit_epilogue(const struct body *body) {
     emit_opcode(body->out, OP_END);
 }
 
-bool function_rewrite(const struct rewriting *rewriting, uint32_t function, struct wire *out,
-                      volley_error *error) {
+// `frame_values` gives the size of the frame to write, and receives the size that the body needs.
+static bool rewrite_body(const struct rewriting *rewriting, uint32_t function, struct wire *out,
+                         uint32_t *frame_values, volley_error *error) {
     const struct wasm_function *source = &rewriting->module->functions[function];
     const struct wasm_type *type = wasm_type_of(rewriting->module, function);
     struct body body = {rewriting, rewriting->module,
@@ -124,7 +128,7 @@ bool function_rewrite(const struct rewriting *rewriting, uint32_t function, stru
          body.next_base++)
         body.bases[body.next_base - BASE_FIRST] = body.next_base;
 
-    emit_prologue(&body, function);
+    emit_prologue(&body, function, *frame_values);
     struct instruction instruction = {0};
     while (body.labels.size > 0 && !body.in.failed) {
         instruction = instruction_read(&body.in, body.module);
@@ -133,13 +137,26 @@ bool function_rewrite(const struct rewriting *rewriting, uint32_t function, stru
     emit_epilogue(&body);
     free(body.bases);
     buffer_free(&body.labels);
-    if (wire_done(&body.in)) return true;
+    *frame_values = body.local_count + body.operands.greatest_height;
+    if (wire_done(&body.in) && *frame_values <= FRAME_VALUES_MAX) return true;
 
     const char *name = manifest_items(&rewriting->manifest.functions)[function].name;
+    if (wire_done(&body.in))
+        return volley_fail(error, "the function %s has over %d locals and operands", name,
+                           FRAME_VALUES_MAX);
     if (instruction.opcode == OP_SIMD_PREFIX)
         return volley_fail(error, "the function %s uses SIMD, which sandboxed rules cannot", name);
     return volley_fail(
         error,
         "the function %s is damaged, or has an instruction (0x%X) that sandboxed rules cannot have",
         name, instruction.opcode);
+}
+
+// The prologue comes first and needs the frame's size, so a first pass only measures that.
+bool function_rewrite(const struct rewriting *rewriting, uint32_t function, struct wire *out,
+                      volley_error *error) {
+    uint32_t frame_values = 0;
+    struct wire nowhere = wire_writer(NULL, 0);
+    return rewrite_body(rewriting, function, &nowhere, &frame_values, error) &&
+           rewrite_body(rewriting, function, out, &frame_values, error);
 }

@@ -197,3 +197,25 @@ bool instrument_wasm(const uint8_t *bytes, size_t size, const struct instrument_
     wasm_free(&module);
     return good;
 }
+
+bool instrumented_version(struct buffer *wasm, uint32_t *version, volley_error *error) {
+    struct wasm_bytes section = {0};
+    struct manifest manifest = {0};
+    wasm_find_custom(wasm->bytes, wasm->size, MANIFEST_SECTION, &section);
+    struct wire wire = wire_reader(section.bytes, section.size);
+    wire_manifest(&wire, &manifest);
+    manifest_free(&manifest);
+    if (!wire_done(&wire))
+        return volley_fail(error, "the wasm is damaged, or a newer Volley made it");
+
+    // The identity follows the one byte of the format.
+    uint8_t *identity = wasm->bytes + (section.bytes - wasm->bytes) + 1,
+            kept[sizeof manifest.identity];
+    memcpy(kept, identity, sizeof kept);
+    memset(identity, 0, sizeof kept);
+    bool is_intact = hash_bytes(wasm->bytes, wasm->size) == manifest.identity;
+    memcpy(identity, kept, sizeof kept);
+    *version = manifest_version(&manifest);
+    return is_intact ||
+           volley_fail(error, "the wasm has been changed since `volley build` made it");
+}

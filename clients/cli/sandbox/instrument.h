@@ -22,4 +22,7 @@ struct instrument_options {
 bool instrument_wasm(const uint8_t *bytes, size_t size, const struct instrument_options *options,
                      struct buffer *out, volley_error *error);
 
+// Gives the version of an instrumented module, or fails if its bytes no longer have that hash.
+bool instrumented_version(struct buffer *wasm, uint32_t *version, volley_error *error);
+
 #endif

@@ -6,16 +6,19 @@
 #include <string.h>
 
 void operands_push(struct operands *operands, struct operand operand) {
+    if (++operands->height > operands->greatest_height)
+        operands->greatest_height = operands->height;
     if (operands->depth == OPERANDS_MAX) operands->depth = 0;
     operands->stack[operands->depth++] = operand;
 }
 
 struct operand operands_pop(struct operands *operands) {
+    operands->height -= operands->height > 0;
     return operands->depth > 0 ? operands->stack[--operands->depth] : (struct operand){0};
 }
 
 void operands_apply(struct operands *operands, uint32_t taken, bool has_result) {
-    operands->depth -= taken < operands->depth ? taken : operands->depth;
+    for (; taken > 0; taken--) operands_pop(operands);
     if (has_result) operands_push(operands, (struct operand){0});
 }
 
@@ -36,9 +39,9 @@ void operands_add_mark(struct operands *operands, struct operand address, uint32
     operands->marks[operands->mark_count++] = (struct mark){address.base, address.addend, position};
 }
 
-void operands_merge(struct operands *operands, uint32_t parting_position) {
+void operands_merge(struct operands *operands, uint32_t first_branch_position) {
     operands->depth = 0;
     while (operands->mark_count > 0 &&
-           operands->marks[operands->mark_count - 1].position >= parting_position)
+           operands->marks[operands->mark_count - 1].position >= first_branch_position)
         operands->mark_count--;
 }

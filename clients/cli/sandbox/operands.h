@@ -29,6 +29,7 @@ struct operands {
     struct operand stack[OPERANDS_MAX]; // The top of the operand stack. The rest is unknown.
     struct mark marks[MARKS_MAX];       // In the order of their positions.
     uint32_t depth, mark_count;
+    uint32_t height, greatest_height; // Of the whole operand stack, and never less than it is.
 };
 
 void operands_push(struct operands *operands, struct operand operand);
@@ -42,6 +43,6 @@ bool operands_is_marked(const struct operands *operands, struct operand address)
 void operands_add_mark(struct operands *operands, struct operand address, uint32_t position);
 
 // Where paths meet, forgets the stack, and the marks that were made after they parted.
-void operands_merge(struct operands *operands, uint32_t parting_position);
+void operands_merge(struct operands *operands, uint32_t first_branch_position);
 
 #endif

@@ -78,14 +78,14 @@ static void rewrite_arithmetic(struct body *body, const struct instruction *inst
 
     if (opcode == OP_F32_SQRT || opcode == OP_F32_DIV || opcode == OP_F64_SQRT ||
         opcode == OP_F64_DIV)
-        body->owed += DIVISION_FUEL;
+        body->uncharged_fuel += DIVISION_FUEL;
 
     enum sandbox_cause cause = cause_of(opcode, last);
     if (cause != CAUSE_MEMORY) emit_set_cause(body->out, cause);
     emit_bytes(body->out, instruction->bytes);
     if (cause == CAUSE_MEMORY) return;
     emit_set_cause(body->out, CAUSE_MEMORY);
-    body->owed += DIVISION_FUEL;
+    body->uncharged_fuel += DIVISION_FUEL;
 }
 
 // ---- Memory ----

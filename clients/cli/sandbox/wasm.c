@@ -82,7 +82,7 @@ void wasm_write_signature(char text[WASM_PARAMETERS_MAX + 3], const struct wasm_
 
 // ---- Sections ----
 
-static bool support(struct reader *reader, bool condition, const char *what) {
+static bool require_supported(struct reader *reader, bool condition, const char *what) {
     if (!condition && !reader->wire.failed) reader->unsupported = what;
     return wire_require(&reader->wire, condition);
 }
@@ -106,18 +106,19 @@ static uint64_t read_constant(struct reader *reader, uint8_t type) {
     struct wire *wire = &reader->wire;
     uint64_t bits = 0;
     uint32_t low_bits = 0;
-    support(reader, wasm_read_byte(wire) == OP_I32_CONST + WASM_I32 - type, "a computed constant");
+    require_supported(reader, wasm_read_byte(wire) == OP_I32_CONST + WASM_I32 - type,
+                      "a computed constant");
     if (type == WASM_I32) low_bits = (uint32_t)wasm_read_signed(wire);
     if (type == WASM_I64) bits = (uint64_t)wasm_read_signed(wire);
     if (type == WASM_F32) wire_u32(wire, &low_bits);
     if (type == WASM_F64) wire_u64(wire, &bits);
-    support(reader, wasm_read_byte(wire) == OP_END, "a computed constant");
+    require_supported(reader, wasm_read_byte(wire) == OP_END, "a computed constant");
     return bits | low_bits;
 }
 
 static uint32_t read_limits(struct reader *reader, uint32_t max) {
     uint8_t has_maximum = wasm_read_byte(&reader->wire);
-    support(reader, has_maximum <= 1, "shared or 64-bit memory");
+    require_supported(reader, has_maximum <= 1, "shared or 64-bit memory");
     uint32_t minimum = wasm_read_count(&reader->wire, max);
     if (has_maximum) wasm_read_count(&reader->wire, UINT32_MAX);
     return minimum;
@@ -128,14 +129,16 @@ static void read_types(struct reader *reader, struct wasm_module *module, struct
         read_list(wire, &module->types, 0, sizeof *module->types, WASM_FUNCTIONS_MAX);
     for (uint32_t i = 0; i < module->type_count && !wire->failed; i++) {
         struct wasm_type *type = &module->types[i];
-        support(reader, wasm_read_byte(wire) == WASM_FUNCTION_TYPE, "garbage-collected types");
+        require_supported(reader, wasm_read_byte(wire) == WASM_FUNCTION_TYPE,
+                          "garbage-collected types");
         type->parameters = read_bytes(wire);
-        support(reader, type->parameters.size <= WASM_PARAMETERS_MAX, "over 64 parameters");
+        require_supported(reader, type->parameters.size <= WASM_PARAMETERS_MAX,
+                          "over 64 parameters");
         struct wire parameters = wire_reader(type->parameters.bytes, type->parameters.size);
         while (wire_has_more(&parameters)) wasm_read_value_type(&parameters);
-        support(reader, !parameters.failed, "SIMD or reference types");
+        require_supported(reader, !parameters.failed, "SIMD or reference types");
         uint32_t results = wasm_read_count(wire, UINT32_MAX);
-        support(reader, results <= 1, "several results from one function");
+        require_supported(reader, results <= 1, "several results from one function");
         type->result = results ? wasm_read_value_type(wire) : WASM_VOID;
     }
 }
@@ -150,8 +153,8 @@ static void read_functions(struct reader *reader, bool are_imports) {
         if (are_imports) {
             function->module = read_bytes(wire);
             function->name = function->field = read_bytes(wire);
-            support(reader, wasm_read_byte(wire) == WASM_KIND_FUNCTION,
-                    "an imported memory, table or global");
+            require_supported(reader, wasm_read_byte(wire) == WASM_KIND_FUNCTION,
+                              "an imported memory, table or global");
             module->import_count++;
         }
         function->type = wasm_read_index(wire, module->type_count);
@@ -159,8 +162,9 @@ static void read_functions(struct reader *reader, bool are_imports) {
 }
 
 static void read_table(struct reader *reader, struct wasm_module *module, struct wire *wire) {
-    support(reader, wasm_read_count(wire, UINT32_MAX) == 1 && wasm_read_byte(wire) == WASM_FUNCREF,
-            "a second table");
+    require_supported(
+        reader, wasm_read_count(wire, UINT32_MAX) == 1 && wasm_read_byte(wire) == WASM_FUNCREF,
+        "a second table");
     module->table_size = read_limits(reader, WASM_TABLE_MAX);
     module->table = calloc(module->table_size + 1, sizeof *module->table);
     wire_require(wire, module->table != NULL);
@@ -175,8 +179,9 @@ static void read_globals(struct reader *reader, struct wasm_module *module, stru
         wire_bool(wire, &global->is_mutable);
         global->bits = read_constant(reader, global->type);
         mutable_count += global->is_mutable;
-        support(reader, mutable_count <= HEADER_GLOBAL_COUNT, "over 64 mutable globals");
-        support(reader, !global->is_mutable || global->type >= WASM_I64, "a mutable float global");
+        require_supported(reader, mutable_count <= HEADER_GLOBAL_COUNT, "over 64 mutable globals");
+        require_supported(reader, !global->is_mutable || global->type >= WASM_I64,
+                          "a mutable float global");
     }
 }
 
@@ -194,7 +199,8 @@ static void read_exports(struct wasm_module *module, struct wire *wire) {
 
 static void read_elements(struct reader *reader, struct wasm_module *module, struct wire *wire) {
     for (uint32_t left = wasm_read_count(wire, WASM_TABLE_MAX); left > 0 && !wire->failed; left--) {
-        support(reader, wasm_read_count(wire, UINT32_MAX) == 0, "a passive table segment");
+        require_supported(reader, wasm_read_count(wire, UINT32_MAX) == 0,
+                          "a passive table segment");
         uint64_t first = read_constant(reader, WASM_I32),
                  count = wasm_read_count(wire, WASM_TABLE_MAX);
         wire_require(wire, first + count <= module->table_size);
@@ -215,8 +221,8 @@ static void read_data(struct reader *reader, struct wasm_module *module, struct 
         read_list(wire, &module->segments, 0, sizeof *module->segments, WASM_FUNCTIONS_MAX);
     for (uint32_t i = 0; i < module->segment_count && !wire->failed; i++) {
         struct wasm_segment *segment = &module->segments[i];
-        support(reader, wasm_read_count(wire, UINT32_MAX) == 0,
-                "threads or a passive data segment");
+        require_supported(reader, wasm_read_count(wire, UINT32_MAX) == 0,
+                          "threads or a passive data segment");
         segment->address = (uint32_t)read_constant(reader, WASM_I32);
         segment->bytes = read_bytes(wire);
         wire_require(wire, (uint64_t)segment->address + segment->bytes.size <=
@@ -234,17 +240,17 @@ static void read_section(struct reader *reader, uint8_t id) {
     case SECTION_TABLE: read_table(reader, module, wire); break;
     case SECTION_MEMORY:
         module->has_memory =
-            support(reader, wasm_read_count(wire, UINT32_MAX) == 1, "a second memory");
+            require_supported(reader, wasm_read_count(wire, UINT32_MAX) == 1, "a second memory");
         module->memory_pages = read_limits(reader, 1 << 16);
         break;
     case SECTION_GLOBAL: read_globals(reader, module, wire); break;
     case SECTION_EXPORT: read_exports(module, wire); break;
-    case SECTION_START: support(reader, false, "a start function"); break;
+    case SECTION_START: require_supported(reader, false, "a start function"); break;
     case SECTION_ELEMENT: read_elements(reader, module, wire); break;
     case SECTION_CODE: read_code(module, wire); break;
     case SECTION_DATA: read_data(reader, module, wire); break;
     case SECTION_DATA_COUNT: wasm_read_count(wire, UINT32_MAX); break;
-    default: support(reader, false, "exceptions");
+    default: require_supported(reader, false, "exceptions");
     }
 }
 
