@@ -24,6 +24,9 @@ test('a front end calls functions, and reads and writes memory', async () => {
   assert.equal(sandbox.callBigInt('hazards_negate', 2n ** 62n + 1n), -(2n ** 62n) - 1n);
   const fields = sandbox.call('hazards_tamper', sandbox.address, 4e9);
   assert.deepEqual([...new Uint32Array(sandbox.read(fields, 8))], [3, 4e9]);
+  sandbox.write(fields, sandbox.read(fields + 4, 4));
+  sandbox.write(fields + 4, Uint32Array.of(1, 70_000).subarray(1));
+  assert.deepEqual([...new Uint32Array(sandbox.read(fields, 8))], [4e9, 70_000]);
   const name = sandbox.call('hazards_player', 0);
   assert.deepEqual([sandbox.text(name), sandbox.text(0)], ['Zoë', '']);
   sandbox.write(name, new TextEncoder().encode(`${'é'.repeat(400)}\0`));
@@ -42,6 +45,7 @@ test('its mistakes are refused, with the reason', async () => {
   assert.throws(() => sandbox.read(2 ** 31 - 4, 4), /memory/);
   assert.throws(() => sandbox.read(-1, 4), RangeError);
   assert.throws(() => sandbox.write(2 ** 30, new Uint8Array(1)), /memory/);
+  assert.throws(() => sandbox.write(sandbox.address, 'text'), /not a buffer/);
   assert.throws(() => game.exports, /game\.sandbox/);
   assert.throws(() => game.sandbox(0), /not the state/);
   assert.equal(sandbox.call('hazards_negate', 1), -1);

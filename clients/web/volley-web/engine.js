@@ -11,24 +11,17 @@ export class Engine {
   #instances = new Map();
   /** @type {WebAssembly.Module} */
   #game;
-  /** The package's own sandbox.wasm. */
-  module = new Module();
+  /** The package's own sandbox.wasm, which `start` instantiates. */
+  module = /** @type {Module} */ (/** @type {unknown} */ (undefined));
 
   /**
-   * Returns the section in which `volley build` describes a game, if the file has one.
-   * @param {WebAssembly.Module} game
+   * @param {WebAssembly.Module} runtime @param {WebAssembly.Module} game
+   * @param {Uint8Array} manifest The section in which `volley build` describes the game.
    */
-  static manifestOf(game) {
-    const [section] = WebAssembly.Module.customSections(game, 'volley');
-    return section && new Uint8Array(section);
-  }
-
-  /** @param {WebAssembly.Module} runtime @param {WebAssembly.Module} game */
-  static async start(runtime, game) {
+  static async start(runtime, game, manifest) {
     const engine = new Engine(game);
     const module = await Module.instantiate(runtime, { engine: engine.#imports() });
     engine.module = module;
-    const manifest = Engine.manifestOf(game);
     module.require('open_sandbox', module.copyIn(manifest), manifest.length);
     return engine;
   }
@@ -39,7 +32,7 @@ export class Engine {
   }
 
   /** Whether a session or a replay still has a game at this address. @param {number} state */
-  has(state) {
+  hasInstance(state) {
     return this.#instances.has(state);
   }
 
@@ -48,7 +41,8 @@ export class Engine {
     const pages = (memorySize >>> 0) / PAGE_BYTES;
     try {
       const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
-      const host = (/** @type {number} */ index) => this.module.call('serve', machine, index);
+      const host = (/** @type {number} */ index) =>
+        this.module.call('handle_import', machine, index);
       const { exports } = new WebAssembly.Instance(this.#game, { volley: { memory, host } });
       const enter = /** @type {Instance['enter']} */ (exports.enter);
       this.#instances.set(machine, { bytes: new Uint8Array(memory.buffer), enter });
@@ -64,26 +58,27 @@ export class Engine {
     try {
       enter(index);
       return true;
-    } catch {
-      // A trap of the game has left its cause in the game's memory. Only a crash of Volley's own
-      // code goes further.
-      if (this.module.crash) throw this.module.crash;
-      return false;
+    } catch (error) {
+      // A trap happens on every peer, and has left its cause in the game's memory. Any other error,
+      // such as an overflow of the browser's own stack, must not enter the state.
+      if (error instanceof WebAssembly.RuntimeError) return false;
+      throw error;
     }
   }
 
   /** @returns {import('./module.js').Functions} */
   #imports() {
-    const of = (/** @type {number} */ machine) =>
+    const instanceAt = (/** @type {number} */ machine) =>
       /** @type {Instance} */ (this.#instances.get(machine));
     return {
       open: (machine, memorySize) => this.#open(machine, memorySize),
       close: (machine) => this.#instances.delete(machine),
-      enter: (machine, index) => this.#enter(of(machine), index),
+      enter: (machine, index) => this.#enter(instanceAt(machine), index),
       read: (machine, offset, address, size) =>
-        this.module.bytes(address, size).set(of(machine).bytes.subarray(offset, offset + size)),
+        this.module.bytes(address, size)
+          .set(instanceAt(machine).bytes.subarray(offset, offset + size)),
       write: (machine, offset, address, size) =>
-        of(machine).bytes.set(this.module.bytes(address, size), offset),
+        instanceAt(machine).bytes.set(this.module.bytes(address, size), offset),
     };
   }
 }

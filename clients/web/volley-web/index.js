@@ -127,8 +127,9 @@ class Game {
 /** @type {typeof api.loadGame} */
 export async function loadGame(source, imports = {}) {
   const compiled = await WebAssembly.compile(await readBytes(source));
+  const [manifest] = WebAssembly.Module.customSections(compiled, 'volley');
   const engine =
-    Engine.manifestOf(compiled) && await Engine.start(await compileRuntime(), compiled);
+    manifest && await Engine.start(await compileRuntime(), compiled, new Uint8Array(manifest));
   const module = engine?.module ?? await Module.instantiate(compiled, imports);
   return /** @type {any} */ (new Game(module, engine));
 }

@@ -1,4 +1,4 @@
-// A front end's way into one sandboxed game, as in volley/sandbox.h.
+// Calls a sandboxed game's exports, and reads and writes its memory, as volley/sandbox.h does.
 
 /** @import { Engine } from './engine.js' */
 /** @import * as api from './volley-web.d.ts' */
@@ -13,6 +13,13 @@ const TEXT_PIECE_BYTES = 256;
 function toUnsigned(value, name) {
   if (Number.isInteger(value) && value >= 0 && value < 2 ** 31) return value;
   throw new RangeError(`${name} must be a whole number from 0, not ${String(value)}`);
+}
+
+/** @param {BufferSource} source */
+function toBytes(source) {
+  if (source instanceof ArrayBuffer) return new Uint8Array(source);
+  if (!ArrayBuffer.isView(source)) throw new TypeError(`${String(source)} is not a buffer`);
+  return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
 }
 
 /** Leaves room for the result after them. @param {api.Argument[]} values */
@@ -47,7 +54,7 @@ export class Sandbox {
   }
 
   get #liveState() {
-    if (this.#engine.has(this.#state)) return this.#state;
+    if (this.#engine.hasInstance(this.#state)) return this.#state;
     throw new Error('this is not the state of an open session or replay');
   }
 
@@ -98,8 +105,9 @@ export class Sandbox {
     return text;
   }
 
-  /** @param {number} address @param {Uint8Array} bytes */
-  write(address, bytes) {
+  /** @param {number} address @param {BufferSource} source */
+  write(address, source) {
+    const bytes = toBytes(source);
     this.#module.lend([bytes], (copy) => this.#module.require('sandbox_write', this.#liveState,
       toUnsigned(address, 'an address'), copy, bytes.length));
   }

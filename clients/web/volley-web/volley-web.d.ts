@@ -88,7 +88,7 @@ export interface Sandbox {
   /** The UTF-8 text that ends in a NUL; '' for address 0. */
   text(address: number): string;
   /** Copies bytes in, for a call to read. */
-  write(address: number, bytes: Uint8Array): void;
+  write(address: number, bytes: BufferSource): void;
 }
 
 // ---- Options ----

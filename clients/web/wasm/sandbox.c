@@ -60,7 +60,7 @@ EXPORT(bool, open_sandbox, (const uint8_t *manifest, size_t size)) {
     return rules;
 }
 
-EXPORT(void, serve, (struct sandbox_machine * machine, uint32_t import)) {
+EXPORT(void, handle_import, (struct sandbox_machine * machine, uint32_t import)) {
     sandbox_serve(machine, import);
 }
 
