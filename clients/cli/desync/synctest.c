@@ -86,10 +86,11 @@ static bool record_match(struct synctest *test, struct buffer *replay, volley_er
     if (!record_header(replay, &header) || !record_pack(replay, timeline->packs[0]))
         return volley_fail(error, "out of memory");
     if (rules->trace) rules->trace(timeline->game);
+    volley_result result;
     do {
         if (!record_tick(test, replay, error)) return false;
-    } while (timeline->tick < test->match_ticks &&
-             timeline_result(timeline).outcome == VOLLEY_RUNNING);
+        if (!timeline_check_result(timeline, &result, error)) return false;
+    } while (timeline->tick < test->match_ticks && result.outcome == VOLLEY_RUNNING);
     return true;
 }
 
