@@ -11,6 +11,7 @@
 #include "host/records/bundle.h"
 #include "host/system/file.h"
 #include "tests/net/simulator.h"
+#include "volley/sandbox.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -33,15 +34,24 @@ static struct peer load_peer(const char *path) {
 
 static void draw(struct client *client, void *game, uint32_t tick) {
     (void)tick;
-    ((const struct peer *)client->notes)->draw(game);
+    const struct peer *peer = client->notes;
+    if (!peer->rules->sandbox) {
+        peer->draw(game);
+        return;
+    }
+    const volley_value address = {volley_sandbox_address(peer->rules, game)};
+    if (!volley_sandbox_call(peer->rules, game, "zoo_draw", &address, 1, NULL, NULL)) abort();
 }
 
-static struct pack *empty_pack(void) {
-    return pack_from_files(&(volley_pack){"zoo"}, NULL);
+// A sandboxed zoo cannot read the environment, and learns its bug from the pack.
+static struct pack *make_pack(const volley_rules *rules) {
+    const char *bug = rules->sandbox ? getenv("ZOO_BUG") : NULL;
+    const volley_file file = {"bug", (const uint8_t *)bug, bug ? strlen(bug) : 0};
+    return pack_from_files(&(volley_pack){"zoo", &file, bug ? 1 : 0}, NULL);
 }
 
 static void play_earlier_match(const volley_rules *rules, uint64_t seed) {
-    struct pack *pack = empty_pack();
+    struct pack *pack = make_pack(rules);
     struct timeline timeline;
     timeline_open(&timeline, rules, pack, seed, NULL);
     while (timeline.tick < 45) timeline_step(&timeline, &(struct tick_inputs){0}, NULL, NULL);
@@ -122,7 +132,7 @@ int main(int argc, char **argv) {
     if (seed % 3 != 0)
         play_earlier_match(seed % 3 == 1 ? server.rules : clients[1].rules, seed + 2);
 
-    struct simulator *sim = sim_create(server.rules, empty_pack(), seed);
+    struct simulator *sim = sim_create(server.rules, make_pack(server.rules), seed);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         struct client *client = sim_add(sim, seat, weather);
         client->rules = clients[seat].rules;
@@ -131,6 +141,8 @@ int main(int argc, char **argv) {
         start_client(client);
     }
     play_story(sim);
+    fprintf(stderr, "confirmed %u\n",
+            volley_session_status(sim->clients[1].session)->confirmed_tick);
 
     volley_error error = {"no desync"};
     bool saved = sim->evidence.size > 0 && save_bundle(sim, clients[0].rules, argv[6], &error);

@@ -4,6 +4,8 @@ node_tests += {
   'sandbox/traps': 'programs',
   'sandbox/web': 'programs',
   'sandbox/languages': 'deep',
+  'sandbox/matches': 'deep',
+  'sandbox/zoo': 'deep',
 }
 
 executable('sandbox-states', 'states.c', dependencies: [suite_dep, sandbox_dep])
