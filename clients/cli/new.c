@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const volley_pack starter_pack, arena_pack;
+extern const volley_pack starter_pack, arena_pack, arena_native_pack;
 
 static bool is_empty(const char *folder) {
     DIR *listing = opendir(folder);
@@ -28,21 +28,25 @@ static bool write_files(const volley_pack *files, const char *folder, volley_err
 
 int command_new(const command_call *call) {
     const char *folder = NULL;
-    bool game = false;
+    bool game = false, native = false;
     const option table[] = {
         {NULL, "DIR", "A folder that is new or empty", .text = &folder, .required = true},
         {"game", NULL, "Write a game in C, and not a pack for the shooter", .flag = &game},
+        {"native", NULL, "With --game: rules that list their state, and run in no sandbox",
+         .flag = &native},
         {0},
     };
     int status = command_parse(call, table, NULL);
     if (status != OPTIONS_PARSED) return status;
+    if (native && !game) return options_usage_error(call->program, "--native needs --game");
     if (!game && strcmp(call->rules->name, "shooter") != 0)
         return options_usage_error(call->program,
                                    "only the shooter has a pack to start from; give --game");
     if (!is_empty(folder)) return command_fail(call, "%s is not empty", folder);
 
+    const volley_pack *arena = native ? &arena_native_pack : &arena_pack;
     volley_error error;
-    if (!write_files(game ? &arena_pack : &starter_pack, folder, &error))
+    if (!write_files(game ? arena : &starter_pack, folder, &error))
         return command_fail(call, "%s", error.message);
     if (game) {
         printf("Wrote a game, whose rules are in rules.c. In its folder:\n\n"

@@ -8,8 +8,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <volley/client.h>
+#include <volley/module.h>
+#include <volley/sandbox.h>
+
+// meson.build gives the path. A game that ships names the module's place among its own files.
+#ifndef ARENA_MODULE
+#define ARENA_MODULE "./arena.so"
+#endif
 
 typedef struct app {
+    const volley_rules *rules;
     const volley_status *status;
     uint32_t bugs_shot, drawn_second;
 } app;
@@ -17,7 +25,7 @@ typedef struct app {
 // Read your pad here. Volley asks once a tick, and the input acts at once.
 static void read_input(void *user, void *game, uint32_t tick, uint8_t *input) {
     const app *self = user;
-    volley_game()->bot(game, self->status->seat, 1, tick, input);
+    self->rules->bot(game, self->status->seat, 1, tick, input);
 }
 
 // Play a sound when its event is VOLLEY_PREDICTED. Count on it when it is VOLLEY_CONFIRMED.
@@ -28,18 +36,33 @@ static void on_event(void *user, const volley_event *event, uint32_t tick,
     if (certainty == VOLLEY_CONFIRMED && event->type == ARENA_BUG_SHOT) self->bugs_shot++;
 }
 
-static void draw(app *self, const void *game) {
+// The game's memory is its own. Call a function there, and copy what its result points to.
+static bool look(const volley_rules *rules, void *game, arena_picture *picture) {
+    volley_value address;
+    return volley_sandbox_call(rules, game, "arena_look", NULL, 0, &address, NULL) &&
+           volley_sandbox_read(rules, game, address.integer, picture, sizeof *picture, NULL);
+}
+
+static void draw(app *self, void *game) {
     const volley_status *status = self->status;
     if (status->tick / VOLLEY_TICK_HZ == self->drawn_second) return;
     self->drawn_second = status->tick / VOLLEY_TICK_HZ;
+    arena_picture picture;
+    if (!look(self->rules, game, &picture)) return;
     printf("%" PRIu32 " s: health %" PRIu32 ", %" PRIu32 " bugs about, %" PRIu32
            " shot, partner '%s'\n",
-           self->drawn_second, arena_hero_health(game, status->seat), arena_bug_count(game),
-           self->bugs_shot, status->players[1 - status->seat]);
+           self->drawn_second, picture.health[status->seat], picture.bug_count, self->bugs_shot,
+           status->players[1 - status->seat]);
 }
 
 int main(int argc, char **argv) {
-    app self = {0};
+    volley_error error;
+    volley_module *module = volley_module_open(ARENA_MODULE, &error);
+    if (!module) {
+        fprintf(stderr, "%s\n", error.message);
+        return 2;
+    }
+    app self = {.rules = volley_module_rules(module)};
     volley_session_options options = VOLLEY_SESSION_DEFAULTS;
     options.user = &self;
     options.input = read_input;
@@ -52,9 +75,8 @@ int main(int argc, char **argv) {
     options.player_data = "{\"hero\": \"knight\"}";
     options.settings = "{\"seconds\": 5}";
 
-    volley_error error;
-    volley_client *client = argc > 1 ? volley_client_open(volley_game(), argv[1], &options, &error)
-                                     : volley_client_open_offline(volley_game(), &options, &error);
+    volley_client *client = argc > 1 ? volley_client_open(self.rules, argv[1], &options, &error)
+                                     : volley_client_open_offline(self.rules, &options, &error);
     if (!client) {
         fprintf(stderr, "%s\n", error.message);
         return 2;
@@ -67,7 +89,8 @@ int main(int argc, char **argv) {
         if (volley_session_game(session)) draw(&self, volley_session_game(session));
     }
 
-    bool finished = status->phase == VOLLEY_OVER;
+    // If the rules have trapped, the match is abandoned and the message names the function.
+    bool finished = status->phase == VOLLEY_OVER && status->result.outcome != VOLLEY_ABANDONED;
     if (finished) {
         printf("score %" PRIu64 ", hash %016" PRIx64 "\n", status->result.team_score,
                status->confirmed_hash);
@@ -75,5 +98,6 @@ int main(int argc, char **argv) {
         fprintf(stderr, "%s\n", status->message);
     }
     volley_client_close(client);
+    volley_module_close(module);
     return finished ? 0 : 1;
 }

@@ -1,16 +1,23 @@
 project('arena', 'c', default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
 
-# For the stock server and tools: volleyd --game build/arena.so
-module = shared_module(
-  'arena',
-  'rules.c',
-  name_prefix: '',
-  gnu_symbol_visibility: 'hidden',
-  dependencies: dependency('volley-core'),
+volley = find_program('volley')
+
+# arena.so is for the stock server, the tools and native clients, and arena.wasm is for browsers.
+game = custom_target(
+  input: 'rules.c',
+  depend_files: 'arena.h',
+  output: ['arena.so', 'arena.wasm'],
+  command: [volley, 'build', '-o', '@OUTDIR@/arena', '@INPUT@', '-Wall'],
+  build_by_default: true,
 )
 
-# For players: the same rules, linked into a client.
-executable('arena-client', 'client.c', 'rules.c', dependencies: dependency('volley-client'))
+# For players. It loads the very module that the server does.
+executable(
+  'arena-client',
+  'client.c',
+  c_args: '-DARENA_MODULE="@0@"'.format(game[0].full_path()),
+  dependencies: dependency('volley-client'),
+)
 
-# Plays the rules with rollbacks, in fresh games and beside other matches, and compares every tick.
-test('synctest', find_program('volley'), args: ['synctest', '--game', module], timeout: 120)
+# Plays the rules with rollbacks, and fails if they trap.
+test('synctest', volley, args: ['synctest', '--game', game[0]], timeout: 120)

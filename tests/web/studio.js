@@ -4,6 +4,12 @@ import { delimiter, dirname, join } from 'node:path';
 
 import { BUILD, Process, folder } from '../support/processes.js';
 
+export const OFFLINE_NPM = {
+  npm_config_offline: 'true',
+  npm_config_update_notifier: 'false',
+  npm_config_audit: 'false',
+};
+
 /** `shell(script)` runs in `project`, which has volley-web from npm, with Volley on its paths. */
 export async function openStudio() {
   const [staged, project] = [folder(), folder({ 'package.json': '{"type": "module"}' })];
@@ -16,9 +22,7 @@ export async function openStudio() {
     PREFIX: prefix,
     PATH: `${prefix}/bin${delimiter}${process.env.PATH}`,
     LD_LIBRARY_PATH: folderOf('libvolley.so'),
-    npm_config_offline: 'true',
-    npm_config_update_notifier: 'false',
-    npm_config_audit: 'false',
+    ...OFFLINE_NPM,
   };
   const shell = (script) => new Process('sh', ['-ec', script], { cwd: project, env });
   await shell('npm install --install-links "$PREFIX/share/volley/web/volley-web"').output();
