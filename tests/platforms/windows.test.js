@@ -12,6 +12,7 @@ import { GAMES, link } from '../desync/games.js';
 import {
   BUILD, Process, WERROR, agree, folder, serve, stopAll, until, volley,
 } from '../support/processes.js';
+import { startWine } from '../support/wine.js';
 import { buildGems, buildOwnClient, openScreen, run } from './support.js';
 
 const zip = (await run('host/package/windows', [BUILD])).trim();
@@ -23,24 +24,12 @@ const PACKAGE = `${unpacked}/${basename(zip, '.zip')}`;
 const dos = (path) => `Z:${resolve(path).replaceAll('/', '\\')}`;
 
 const screen = await openScreen();
-const env = {
-  DISPLAY: screen.display,
-  LC_ALL: 'C.UTF-8',
-  SDL_AUDIODRIVER: 'dummy',
-  WINEDEBUG: '-all',
-  WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
-  WINEPATH: dos(`${PACKAGE}/bin`),
-  WINEPREFIX: `${BUILD}/windows/wine`,
-};
-const wine = (program, args, options) =>
-  new Process('wine', [program, ...args], { env, ...options });
+const { env, run: wine, close: closeWine } = await startWine(`${BUILD}/windows/wine`,
+  { DISPLAY: screen.display, SDL_AUDIODRIVER: 'dummy', WINEPATH: dos(`${PACKAGE}/bin`) });
 const exe = (...args) => wine(`${PACKAGE}/bin/volley.exe`, args);
 
-// Wine's own processes start here, and would keep the pipes of the first program open.
-await run('sh', ['-ec', 'mkdir -p "$WINEPREFIX"; exec >/dev/null 2>&1; wineserver -p; wineboot'],
-  { env });
 after(async () => {
-  await new Process('wineserver', ['-k'], { env }).status;
+  await closeWine();
   await screen.close();
   await stopAll();
 });

@@ -5,6 +5,7 @@ node_tests += {
   'sandbox/web': 'programs',
   'sandbox/languages': 'deep',
   'sandbox/matches': 'deep',
+  'sandbox/targets': 'deep',
   'sandbox/zoo': 'deep',
 }
 

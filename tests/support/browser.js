@@ -40,7 +40,7 @@ function findChromium() {
 /**
  * Starts Chromium. `open(url, contextOptions)` gives a Playwright page with storage of its own.
  * `assertQuiet()` fails if a page has written to its console or thrown since the last call, and
- * `close()` ends with it.
+ * `close()` ends with it. Each lets pass what matches the pattern that it is given.
  */
 export async function launchBrowser(flags = []) {
   const browser = await chromium.launch({
@@ -48,7 +48,8 @@ export async function launchBrowser(flags = []) {
     args: [...FLAGS, ...flags],
   });
   const noise = [];
-  const assertQuiet = () => assert.deepEqual(noise.splice(0), [], 'the console is not empty');
+  const assertQuiet = (expected) => assert.deepEqual(
+    noise.splice(0).filter((line) => !expected?.test(line)), [], 'the console is not empty');
 
   return {
     assertQuiet,
@@ -61,9 +62,9 @@ export async function launchBrowser(flags = []) {
       await page.goto(url);
       return page;
     },
-    async close() {
+    async close(expected) {
       await browser.close();
-      assertQuiet();
+      assertQuiet(expected);
     },
   };
 }
