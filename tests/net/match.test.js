@@ -134,7 +134,7 @@ describe('a match', { concurrency: true }, () => {
     assert.match(await volley('replay', 'verify', replay).output(), /ticks agree/);
     const state = await volley('replay', 'state', replay, '--tick', 400).result();
     assert.equal(state.hash, faulty.hash);
-    assert.ok(readdirSync(data).every((entry) => /^(lock$|results$|match-|desync-)/.test(entry)));
+    assert.ok(readdirSync(data).every((entry) => /^(lock$|volley\.db|match-|desync-)/.test(entry)));
   });
 
   test('gets a large snapshot through a path that drops large datagrams', async () => {
