@@ -78,7 +78,8 @@ foreach name, uses : check_programs
     name,
     executable(name.replace('/', '-'), name + '.c', dependencies: [suite_dep, uses]),
     depends: locale,
-    env: {'LOCPATH': meson.current_build_dir()},
+    # With LOCPATH, glibc leaks when a library that libcurl links makes a locale.
+    env: name == 'vm/determinism' ? {'LOCPATH': meson.current_build_dir()} : {},
     workdir: meson.project_source_root(),
     suite: 'unit',
     timeout: 600,
