@@ -30,6 +30,14 @@ static void talk(ENetPeer *peer, size_t index) {
                                       ENET_PACKET_FLAG_RELIABLE));
 }
 
+// The server closes those that have not joined in time, and others then get their places.
+static int count_idle(const ENetHost *host) {
+    int count = 0;
+    for (size_t i = TALKERS; i < host->peerCount; i++)
+        count += host->peers[i].state == ENET_PEER_STATE_CONNECTED;
+    return count;
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) return 2;
     const ENetAddress server = {htonl(INADDR_LOOPBACK), (enet_uint16)strtoul(argv[1], NULL, 10)};
@@ -51,7 +59,8 @@ int main(int argc, char **argv) {
             size_t index = (size_t)(event.peer - host->peers);
             struct message message;
             if (event.type == ENET_EVENT_TYPE_CONNECT && index < TALKERS) talk(event.peer, index);
-            idle += event.type == ENET_EVENT_TYPE_CONNECT && index >= TALKERS;
+            if (event.type == ENET_EVENT_TYPE_CONNECT && count_idle(host) > idle)
+                idle = count_idle(host);
             if (event.packet && index < TALKERS &&
                 message_read(event.packet->data, event.packet->dataLength, 1, &message))
                 refusals[index] = (int)message.refusal;
