@@ -115,7 +115,8 @@ static bool check_files(struct play *play, volley_error *error) {
 
 // ---- Frames ----
 
-// The title has the names in full, where the field's font has only capitals.
+// The title has the names in full, where the field's font has only capitals, and not of every
+// script.
 static void show_title(struct screen *screen, const char *match, const volley_status *status) {
     const char *partner = "";
     if (status->seat >= 0 && status->presence[1 - status->seat] != VOLLEY_SEAT_EMPTY)

@@ -3,6 +3,8 @@
 // Outlines are strings of points on a grid of digits: "xy" for each, and a space to lift the pen.
 #include "clients/view/atlas.h"
 
+#include "clients/view/font.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -17,74 +19,6 @@ static const char *const OUTLINES[SPRITE_COUNT] = {
     [VOLLEY_SHAPE_ROCK] = "847658371705122140517284",
     [SPRITE_SHIP] = "845528082400205384 6444",
     [SPRITE_DART] = "8417241184",
-};
-
-// From the space to the underscore, on a grid 4 wide and 6 high. There are no small letters.
-static const char *const GLYPHS[] = {
-    "",
-    "2622 2020",
-    "1615 3635",
-    "1016 3036 0242 0444",
-    "450504434101 2026",
-    "0046 0505 4141",
-    "401526350201102042",
-    "2625",
-    "36141230",
-    "16343210",
-    "1135 1531 0343",
-    "2125 0343",
-    "2110",
-    "0343",
-    "2020",
-    "0046",
-    "100105163645413010",
-    "152620 1030",
-    "05163645440040",
-    "05163645443313 334241301001",
-    "30360242",
-    "4606043443413000",
-    "36160501103041423303",
-    "064610",
-    "13040516364544331302011030414233",
-    "10304145361605041343",
-    "2424 2121",
-    "2424 2110",
-    "450341",
-    "0242 0444",
-    "054301",
-    "051636454422 2020",
-    "3010010516364542222434",
-    "0004264440 0242",
-    "00063645443303 3342413000",
-    "4536160501103041",
-    "00062644422000",
-    "46060040 0333",
-    "460600 0333",
-    "45361605011030414323",
-    "0006 4046 0343",
-    "1030 2026 1636",
-    "4641301001",
-    "0006 460340",
-    "060040",
-    "0006234640",
-    "00064046",
-    "100105163645413010",
-    "00063645443303",
-    "100105163645413010 2240",
-    "00063645443303 2340",
-    "453616050413334241301001",
-    "0646 2620",
-    "060110304146",
-    "062046",
-    "0610233046",
-    "0046 0640",
-    "062346 2320",
-    "06460040",
-    "36161030",
-    "0640",
-    "16363010",
-    "042644",
-    "0040",
 };
 
 static float distance_to(const char *outline, float x, float y, bool *inside) {
@@ -135,6 +69,13 @@ static float shade(int sprite, float x, float y) {
     return fmaxf(edge(-gap, 0.12F), 0.6F * expf(-3 * gap) * fminf(1, 2 * rim));
 }
 
+// `x` and `y` run from -1 to 1 across the glyph's cell.
+static float shade_glyph(int glyph, float x, float y) {
+    const float reach = GLYPH_CELL_POINTS / 2.0F;
+    float gap = distance_to(font_outline(glyph), 2 + reach * x, 3 + reach * y, &(bool){false});
+    return edge(0.42F - gap, 0.3F);
+}
+
 void atlas_paint(uint8_t *pixels) {
     memset(pixels, UINT8_MAX, (size_t)ATLAS_SIZE * ATLAS_SIZE * 4);
     for (int y = 0; y < ATLAS_SIZE; y++) {
@@ -145,9 +86,7 @@ void atlas_paint(uint8_t *pixels) {
                   v = 1 - ((float)(y % size) + 0.5F) / (float)size * 2, alpha = 0;
             if (y < GLYPH_TOP && cell < SPRITE_COUNT)
                 alpha = shade(cell, u / SPRITE_BODY, v / SPRITE_BODY);
-            if (y >= GLYPH_TOP && cell < (int)(sizeof GLYPHS / sizeof *GLYPHS))
-                alpha = edge(
-                    0.42F - distance_to(GLYPHS[cell], 2 + 4 * u, 3 + 4 * v, &(bool){false}), 0.3F);
+            if (y >= GLYPH_TOP) alpha = shade_glyph(cell, u, v);
             pixels[(y * ATLAS_SIZE + x) * 4 + 3] = (uint8_t)(fminf(1, alpha) * UINT8_MAX);
         }
     }

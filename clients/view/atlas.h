@@ -6,6 +6,10 @@
 
 enum { ATLAS_SIZE = 512, SPRITE_SIZE = 64, GLYPH_SIZE = 32, GLYPH_TOP = 256 };
 
+// Below the sprites, each seat has an empty strip. A host that has fonts of its own may paint the
+// player's name there, for the panel to show when the view's font lacks some of its letters.
+enum { NAME_STRIP_TOP = 192, NAME_STRIP_WIDTH = 256, NAME_STRIP_HEIGHT = 64 };
+
 // A shape's body reaches this share of the way to its sprite's edge; the rest is its glow.
 #define SPRITE_BODY 0.62F
 

@@ -1,6 +1,9 @@
 // A draw list: quads of the atlas, in three batches.
 #include "clients/view/canvas.h"
 
+#include "clients/view/font.h"
+
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,22 +31,21 @@ static bool grow(struct batch *batch) {
     return true;
 }
 
-// A parallelogram by its centre and two half-edges, showing a square of the atlas.
+// A parallelogram by its centre and two half-edges, showing a region of the atlas.
 struct shape {
     float x, y, ax, ay, bx, by;
 };
 
-struct square {
-    int left, top, size, inset;
+struct region {
+    int left, top, width, height;
 };
 
 static inline void add_quad(struct canvas *canvas, struct ink ink, struct shape shape,
-                            struct square from) {
+                            struct region from) {
     struct batch *batch = &canvas->batches[ink.layer];
     if (batch->quads == batch->capacity && !grow(batch)) return;
-    float u0 = (float)(from.left + from.inset) / ATLAS_SIZE,
-          u1 = (float)(from.left + from.size - from.inset) / ATLAS_SIZE;
-    float v0 = (float)from.top / ATLAS_SIZE, v1 = (float)(from.top + from.size) / ATLAS_SIZE;
+    float u0 = (float)from.left / ATLAS_SIZE, u1 = (float)(from.left + from.width) / ATLAS_SIZE;
+    float v0 = (float)from.top / ATLAS_SIZE, v1 = (float)(from.top + from.height) / ATLAS_SIZE;
     uint8_t red = ink.rgb >> 16, green = ink.rgb >> 8, blue = ink.rgb;
     uint8_t alpha = UINT8_MAX;
     if (ink.alpha < 1) alpha = ink.alpha > 0 ? (uint8_t)(ink.alpha * UINT8_MAX) : 0;
@@ -70,24 +72,24 @@ static inline void add_quad(struct canvas *canvas, struct ink ink, struct shape 
                                  {red, green, blue, alpha}};
 }
 
-static struct square sprite_square(int sprite, int inset) {
+static struct region sprite_region(int sprite, int inset) {
     const int across = ATLAS_SIZE / SPRITE_SIZE;
-    return (struct square){sprite % across * SPRITE_SIZE, sprite / across * SPRITE_SIZE,
-                           SPRITE_SIZE, inset};
+    return (struct region){sprite % across * SPRITE_SIZE + inset, sprite / across * SPRITE_SIZE,
+                           SPRITE_SIZE - 2 * inset, SPRITE_SIZE};
 }
 
 void canvas_sprite(struct canvas *canvas, struct ink ink, int sprite, float x, float y, float dx,
                    float dy) {
     dx *= 1 / SPRITE_BODY;
     dy *= 1 / SPRITE_BODY;
-    add_quad(canvas, ink, (struct shape){x, y, dx, dy, -dy, dx}, sprite_square(sprite, 0));
+    add_quad(canvas, ink, (struct shape){x, y, dx, dy, -dy, dx}, sprite_region(sprite, 0));
 }
 
 void canvas_box(struct canvas *canvas, struct ink ink, float x, float y, float width,
                 float height) {
-    struct square solid = sprite_square(SPRITE_SOLID, 0);
-    solid = (struct square){solid.left + SPRITE_SIZE / 4, solid.top + SPRITE_SIZE / 4,
-                            SPRITE_SIZE / 2, 0};
+    struct region solid = sprite_region(SPRITE_SOLID, 0);
+    solid = (struct region){solid.left + SPRITE_SIZE / 4, solid.top + SPRITE_SIZE / 4,
+                            SPRITE_SIZE / 2, SPRITE_SIZE / 2};
     add_quad(canvas, ink,
              (struct shape){x + width / 2, y + height / 2, width / 2, 0, 0, height / 2}, solid);
 }
@@ -98,61 +100,61 @@ void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, floa
     if (!(length > 0)) return;
     add_quad(canvas, ink,
              (struct shape){x0 + ax, y0 + ay, ax, ay, -ay / length * width, ax / length * width},
-             sprite_square(SPRITE_BEAM, SPRITE_SIZE / 4));
+             sprite_region(SPRITE_BEAM, SPRITE_SIZE / 4));
+}
+
+void canvas_magnify(struct canvas *canvas, enum layer layer, uint32_t first_quad, float factor) {
+    const struct batch *batch = &canvas->batches[layer];
+    for (uint32_t i = 4 * first_quad; i < 4 * batch->quads; i++) {
+        batch->vertices[i].x *= factor;
+        batch->vertices[i].y *= factor;
+    }
 }
 
 // ---- Text ----
 
-static bool starts_character(char byte) {
-    return ((unsigned char)byte & 0xC0) != 0x80;
-}
-
 int text_prefix_size(const char *text, int characters) {
-    int size = 0;
-    for (; text[size]; size++)
-        if (starts_character(text[size]) && characters-- <= 0) break;
-    return size;
+    const char *end = text;
+    while (*end && characters-- > 0) font_take_letter(&end);
+    return (int)(end - text);
 }
 
-// The font has capitals, digits and punctuation. Any other character is drawn as the nearest.
-static char nearest_in_font(const char *character) {
-    // From U+00C0 to U+00FF, which all start with one byte in UTF-8.
-    static const char UNACCENTED[] =
-        "AAAAAAACEEEEIIIIDNOOOOOXOUUUUYPSAAAAAAACEEEEIIIIDNOOOOO/OUUUUYPY";
-    unsigned char first = (unsigned char)character[0];
-    if (first == 0xC3 && !starts_character(character[1])) return UNACCENTED[character[1] & 0x3F];
-    if (first >= 'a' && first <= 'z') return (char)(first - 'a' + 'A');
-    switch (first) {
-    case '`': return '\'';
-    case '|': return ':';
-    case '~': return '-';
-    default: break;
+static void add_letter(struct canvas *canvas, struct ink ink, struct letter letter, float x,
+                       float y, float size) {
+    const int across = ATLAS_SIZE / GLYPH_SIZE;
+    for (int i = 0; i < letter.part_count; i++) {
+        const int glyph = letter.parts[i].glyph;
+        const float middle = y - size * (float)letter.parts[i].rise / GLYPH_CELL_POINTS;
+        const struct region from = {glyph % across * GLYPH_SIZE,
+                                    GLYPH_TOP + glyph / across * GLYPH_SIZE, GLYPH_SIZE,
+                                    GLYPH_SIZE};
+        if (glyph > 0)
+            add_quad(canvas, ink, (struct shape){x, middle, size / 2, 0, 0, size / 2}, from);
     }
-    if (first < ' ') return ' ';
-    return first <= '_' ? character[0] : (char)'?';
 }
 
 void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor,
                  const char *format, ...) {
-    const int across = ATLAS_SIZE / GLYPH_SIZE;
     char text[TEXT_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    size_t length = 0;
-    for (const char *at = text; *at; at++)
-        if (starts_character(*at)) text[length++] = nearest_in_font(at);
-
-    x += size * GLYPH_ADVANCE * (0.5F - anchor * (float)length);
-    for (size_t i = 0; i < length; i++) {
-        int glyph = text[i] - ' ';
-        const struct square from = {glyph % across * GLYPH_SIZE,
-                                    GLYPH_TOP + glyph / across * GLYPH_SIZE, GLYPH_SIZE, 0};
-        if (glyph > 0) add_quad(canvas, ink, (struct shape){x, y, size / 2, 0, 0, size / 2}, from);
+    x += size * GLYPH_ADVANCE * (0.5F - anchor * (float)font_count_letters(text).all);
+    for (const char *at = text; *at;) {
+        add_letter(canvas, ink, font_take_letter(&at), x, y, size);
         x += size * GLYPH_ADVANCE;
     }
+}
+
+void canvas_name_strip(struct canvas *canvas, struct ink ink, int seat, float x, float y,
+                       float width) {
+    assert(seat >= 0 && seat < ATLAS_SIZE / NAME_STRIP_WIDTH);
+    const float height = width * NAME_STRIP_HEIGHT / NAME_STRIP_WIDTH;
+    add_quad(canvas, ink, (struct shape){x + width / 2, y, width / 2, 0, 0, height / 2},
+             (struct region){seat * NAME_STRIP_WIDTH, NAME_STRIP_TOP, NAME_STRIP_WIDTH,
+                             NAME_STRIP_HEIGHT});
 }
 
 uint32_t colour_mix(uint32_t from, uint32_t to, float share) {

@@ -40,9 +40,16 @@ void canvas_box(struct canvas *canvas, struct ink ink, float x, float y, float w
 void canvas_line(struct canvas *canvas, struct ink ink, float x0, float y0, float x1, float y1,
                  float width);
 
+// Enlarges a layer's quads from `first_quad` on, away from the top left corner.
+void canvas_magnify(struct canvas *canvas, enum layer layer, uint32_t first_quad, float factor);
+
 // `anchor` is 0 to start at `x`, 0.5 to centre on it, and 1 to end at it. `y` is the middle.
 void canvas_text(struct canvas *canvas, struct ink ink, float x, float y, float size, float anchor,
                  const char *format, ...) __attribute__((format(printf, 7, 8)));
+
+// Draws what the host has painted in a seat's strip of the atlas, from `x` on. `y` is the middle.
+void canvas_name_strip(struct canvas *canvas, struct ink ink, int seat, float x, float y,
+                       float width);
 
 // How many bytes the first `characters` of a UTF-8 text take, or all of a shorter one.
 int text_prefix_size(const char *text, int characters);

@@ -11,8 +11,9 @@
 struct game_client {
     // The host sets these.
     uint64_t best_score;
-    bool upright;       // As in `struct scene`.
-    bool has_own_words; // The host says "waiting", "paused" and the like, so the view does not.
+    bool upright;         // As in `struct scene`.
+    bool has_name_strips; // As in `struct scene`.
+    bool has_own_words;   // The host says "waiting", "paused" and the like, so the view does not.
 
     // The host takes these, and clears them.
     bool wants_start;

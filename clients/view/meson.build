@@ -6,6 +6,7 @@ view_lib = static_library(
   'canvas.c',
   'controls.c',
   'field.c',
+  'font.c',
   'game_client.c',
   'panel.c',
   'playback.c',

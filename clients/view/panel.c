@@ -1,4 +1,5 @@
 // Draws the panel of scores: beside the field, or below it on a screen that is upright.
+#include "clients/view/font.h"
 #include "clients/view/view.h"
 
 #include <inttypes.h>
@@ -50,6 +51,22 @@ static void draw_name(struct canvas *canvas, struct ink ink, float x, float y, f
                 text_prefix_size(name, fits ? room : room - 2), name, fits ? "" : "..");
 }
 
+// A name that would be mostly boxes tells less than the seat's number does.
+static void draw_player(struct canvas *canvas, const struct scene *scene, int seat,
+                        struct point at) {
+    const float size = 10;
+    const struct ink ink = ink_front(SEAT_COLOUR(seat), 1);
+    const char *name = scene->names[seat] ? scene->names[seat] : "";
+    const struct letter_count letters = font_count_letters(name);
+    if (letters.missing > 0 && scene->has_name_strips) {
+        canvas_name_strip(canvas, ink, seat, at.x, at.y, NAME_CHARACTERS * size * GLYPH_ADVANCE);
+    } else if (2 * letters.missing < letters.all) {
+        draw_name(canvas, ink, at.x, at.y, size, name, NAME_CHARACTERS);
+    } else {
+        canvas_text(canvas, ink, at.x, at.y, size, 0, "player %d", seat + 1);
+    }
+}
+
 static void draw_stock(struct canvas *canvas, float x, float y, uint32_t count, int sprite,
                        uint32_t rgb) {
     for (uint32_t i = 0; i < count && i < STOCK_DRAWN_MAX; i++)
@@ -59,26 +76,23 @@ static void draw_stock(struct canvas *canvas, float x, float y, uint32_t count, 
 }
 
 static void draw_seat(struct canvas *canvas, const struct scene *scene,
-                      const volley_shooter_ship *ship, int seat, const struct layout *layout) {
+                      const volley_shooter_picture *picture, int seat,
+                      const struct layout *layout) {
     static const char *const STATES[] = {[VOLLEY_SHIP_ABSENT] = "open",
                                          [VOLLEY_SHIP_FLYING] = "",
                                          [VOLLEY_SHIP_FALLEN] = "down",
                                          [VOLLEY_SHIP_AWAY] = "away"};
     float x = layout->seats[seat].x, y = layout->seats[seat].y;
-    const struct ink ink = ink_front(SEAT_COLOUR(seat), 1);
-    const char *name = scene->names[seat];
-    if (name && name[0]) {
-        draw_name(canvas, ink, x, y, 10, name, NAME_CHARACTERS);
-    } else {
-        canvas_text(canvas, ink, x, y, 10, 0, "player %d", seat + 1);
-    }
+    const volley_shooter_ship *ship = &picture->ships[seat];
+    draw_player(canvas, scene, seat, layout->seats[seat]);
     bool is_own = seat == scene->own_seat && ship->status == VOLLEY_SHIP_FLYING;
     canvas_text(canvas, ink_front(DIM, 1), x + layout->width, y, 8, 1, "%s",
                 is_own ? "you" : STATES[ship->status]);
     canvas_text(canvas, ink_front(BRIGHT, 1), x, y + 17, 13, 0, "%" PRIu64, ship->score);
     draw_stock(canvas, x, y + 35, ship->lives, SPRITE_SHIP, SEAT_COLOUR(seat));
     draw_stock(canvas, x, y + 51, ship->bombs, VOLLEY_SHAPE_STAR, 0xB6FF7A);
-    canvas_text(canvas, ink_front(DIM, 1), x, y + 67, 8, 0, "graze %u", ship->grazes);
+    if (picture->graze_radius > 0)
+        canvas_text(canvas, ink_front(DIM, 1), x, y + 67, 8, 0, "graze %u", ship->grazes);
 }
 
 static void draw_figures(struct view *view, const volley_status *status, struct point at) {
@@ -100,19 +114,19 @@ static void draw_figures(struct view *view, const volley_status *status, struct 
     }
 }
 
-void panel_draw(struct view *view, const struct scene *scene,
-                const volley_shooter_picture *picture) {
+void panel_draw(struct view *view, const struct scene *scene, const volley_shooter_picture *picture,
+                struct frame frame) {
     struct canvas *canvas = &view->canvas;
     const struct ink paper = ink_front(0x0B1020, 1), border = ink_front(0x27324F, 1);
     struct layout layout;
     if (scene->upright) {
-        layout = lay_below(canvas->width, picture->height);
-        canvas_box(canvas, paper, 0, picture->height, canvas->width, PANEL_HEIGHT);
-        canvas_box(canvas, border, 0, picture->height, canvas->width, 1);
+        layout = lay_below(frame.width, frame.field_height);
+        canvas_box(canvas, paper, 0, frame.field_height, frame.width, PANEL_HEIGHT);
+        canvas_box(canvas, border, 0, frame.field_height, frame.width, 1);
     } else {
-        layout = lay_beside(picture->width, canvas->height);
-        canvas_box(canvas, paper, picture->width, 0, PANEL_WIDTH, canvas->height);
-        canvas_box(canvas, border, picture->width, 0, 1, canvas->height);
+        layout = lay_beside(frame.field_width, frame.height);
+        canvas_box(canvas, paper, frame.field_width, 0, PANEL_WIDTH, frame.height);
+        canvas_box(canvas, border, frame.field_width, 0, 1, frame.height);
         draw_name(canvas, ink_front(BRIGHT, 1), layout.team.x, 26, 17, picture->title,
                   TITLE_CHARACTERS);
     }
@@ -121,7 +135,7 @@ void panel_draw(struct view *view, const struct scene *scene,
     // Until a match has begun, its state has no ships, and would show taken seats as open.
     bool has_begun = scene->game && !(scene->status && scene->status->phase == VOLLEY_WAITING);
     for (int seat = 0; has_begun && seat < VOLLEY_SEATS; seat++)
-        draw_seat(canvas, scene, &picture->ships[seat], seat, &layout);
+        draw_seat(canvas, scene, picture, seat, &layout);
     if (scene->shows_figures) draw_figures(view, scene->status, layout.figures);
     if (scene->footer)
         canvas_text(canvas, ink_front(DIM, 1), layout.footer.x, layout.footer.y, 8, 0, "%s",

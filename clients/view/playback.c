@@ -35,6 +35,10 @@ void playback_press(struct playback *playback, uint32_t pressed) {
     }
 }
 
+double playback_speed(const struct playback *playback) {
+    return playback->paused ? 0 : ldexp(1, playback->speed_doublings);
+}
+
 bool playback_advance(struct playback *playback, float elapsed_s,
                       void (*emit)(void *listener, const volley_event *event), void *listener) {
     const volley_replay_status *status = volley_replay_get_status(playback->replay);
@@ -59,7 +63,7 @@ void playback_describe(struct playback *playback, struct scene *scene) {
     bool is_at_end = status->tick == status->tick_count;
     bool is_still = playback->paused || status->paused || is_at_end;
     snprintf(playback->footer, sizeof playback->footer, "%u/%u x%g", status->tick,
-             status->tick_count, playback->paused ? 0 : ldexp(1, playback->speed_doublings));
+             status->tick_count, playback_speed(playback));
     scene->footer = playback->footer;
     scene->game = volley_replay_game(playback->replay);
     scene->fraction = is_still ? 1 : playback->behind_ticks;
@@ -68,5 +72,8 @@ void playback_describe(struct playback *playback, struct scene *scene) {
     if (is_at_end && !playback->paused) {
         scene->headline = ENDINGS[status->result.outcome];
         scene->hint = "press enter to watch again";
+    } else if (status->paused && !playback->paused) {
+        scene->headline = "paused";
+        scene->hint = "the players paused the match here";
     }
 }

@@ -17,6 +17,9 @@ struct playback {
 
 void playback_press(struct playback *playback, uint32_t pressed);
 
+// As a multiple of the match's own speed; 0 while the viewer has paused it.
+double playback_speed(const struct playback *playback);
+
 // Runs the ticks that are due, and gives their events to `emit`. Returns whether it is moving.
 bool playback_advance(struct playback *playback, float elapsed_s,
                       void (*emit)(void *listener, const volley_event *event), void *listener);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { JUMP_UNITS = 120, ERROR_LINES = 8, TITLE_TICKS = 150 };
+enum { USUAL_WIDTH = 384, USUAL_HEIGHT = 448 };
 
 #define SMOOTHING_S 0.07F
 
@@ -37,9 +38,9 @@ static void draw_lines(struct canvas *canvas, const char *text, float width, flo
 }
 
 static void draw_overlays(struct view *view, const struct scene *scene,
-                          const volley_shooter_picture *picture) {
+                          const volley_shooter_picture *picture, struct frame frame) {
     struct canvas *canvas = &view->canvas;
-    float middle = picture->width / 2, bar = picture->width - 2 * MARGIN;
+    float middle = frame.field_width / 2, bar = frame.field_width - 2 * MARGIN;
     if (picture->boss_name) {
         canvas_box(canvas, ink_front(0x000000, 0.5F), MARGIN, 9, bar, 4);
         canvas_box(canvas, ink_front(colour_mix(RED, 0xFFE9A8, picture->boss_health), 1), MARGIN, 9,
@@ -49,24 +50,38 @@ static void draw_overlays(struct view *view, const struct scene *scene,
     if (picture->entry_title && picture->entry_ticks < TITLE_TICKS)
         canvas_text(canvas,
                     ink_front(BRIGHT, sinf((float)picture->entry_ticks / TITLE_TICKS * 3.14F)),
-                    middle, picture->height * 0.3F, 18, 0.5F, "%s", picture->entry_title);
+                    middle, frame.field_height * 0.3F, 18, 0.5F, "%s", picture->entry_title);
     if (view->warning_s > 0)
         canvas_text(canvas, ink_front(RED, fabsf(sinf(view->warning_s * 4))), middle,
-                    picture->height * 0.4F, 30, 0.5F, "warning");
+                    frame.field_height * 0.4F, 30, 0.5F, "warning");
     if (scene->headline) {
-        canvas_box(canvas, ink_front(0x02040C, 0.62F), 0, 0, picture->width, picture->height);
-        canvas_text(canvas, ink_front(BRIGHT, 1), middle, picture->height * 0.43F, 28, 0.5F, "%s",
-                    scene->headline);
-        canvas_text(canvas, ink_front(0xB4C0DE, 1), middle, picture->height * 0.43F + 32, 10, 0.5F,
-                    "%s", scene->hint ? scene->hint : "");
+        canvas_box(canvas, ink_front(0x02040C, 0.62F), 0, 0, frame.field_width, frame.field_height);
+        canvas_text(canvas, ink_front(BRIGHT, 1), middle, frame.field_height * 0.43F, 28, 0.5F,
+                    "%s", scene->headline);
+        canvas_text(canvas, ink_front(0xB4C0DE, 1), middle, frame.field_height * 0.43F + 32, 10,
+                    0.5F, "%s", scene->hint ? scene->hint : "");
     }
     const char *error = scene->problem ? scene->problem : picture->error;
-    if (error) draw_lines(canvas, error, picture->width, 44);
+    if (error) draw_lines(canvas, error, frame.field_width, 44);
+}
+
+// Text keeps its share of the screen, whatever the field's units are. So where the field is larger
+// than the usual one, everything but the field is laid out as for that, and then magnified.
+static float text_magnification(const volley_shooter_picture *picture, bool upright) {
+    return fmaxf(1, upright ? picture->width / USUAL_WIDTH : picture->height / USUAL_HEIGHT);
+}
+
+static struct frame lay_out(float field_width, float field_height, bool upright) {
+    if (upright)
+        return (struct frame){field_width, field_height, fmaxf(field_width, USUAL_WIDTH),
+                              field_height + PANEL_HEIGHT};
+    return (struct frame){field_width, field_height, field_width + PANEL_WIDTH,
+                          fmaxf(field_height, USUAL_HEIGHT)};
 }
 
 void view_draw(struct view *view, const struct scene *scene) {
     static const volley_shooter_picture NOTHING = {
-        .title = "Volley", .width = 384, .height = 448, .background = 0x060A1C};
+        .title = "Volley", .width = USUAL_WIDTH, .height = USUAL_HEIGHT, .background = 0x060A1C};
     const volley_shooter_picture *picture = scene->game ? volley_shooter_look(scene->game) : NULL;
     struct scene shown = *scene;
     if (!picture) {
@@ -81,15 +96,17 @@ void view_draw(struct view *view, const struct scene *scene) {
         view->offset_x[seat] *= kept;
         view->offset_y[seat] *= kept;
     }
-    if (scene->upright) {
-        canvas_clear(&view->canvas, fmaxf(picture->width, NOTHING.width),
-                     picture->height + PANEL_HEIGHT);
-    } else {
-        canvas_clear(&view->canvas, picture->width + PANEL_WIDTH,
-                     fmaxf(picture->height, NOTHING.height));
-    }
+
+    const float factor = text_magnification(picture, scene->upright);
+    const struct frame frame =
+        lay_out(picture->width / factor, picture->height / factor, scene->upright);
+    view->field_width = picture->width;
+    view->field_height = picture->height;
+    canvas_clear(&view->canvas, frame.width * factor, frame.height * factor);
     field_draw(view, &shown, picture);
     sparks_draw(view, scene->elapsed_s, picture->height);
-    draw_overlays(view, &shown, picture);
-    panel_draw(view, &shown, picture);
+    const uint32_t first_text_quad = view->canvas.batches[LAYER_FRONT].quads;
+    draw_overlays(view, &shown, picture, frame);
+    panel_draw(view, &shown, picture, frame);
+    canvas_magnify(&view->canvas, LAYER_FRONT, first_text_quad, factor);
 }

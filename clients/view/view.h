@@ -22,7 +22,8 @@ struct scene {
     const char *footer;              // In the panel; NULL for none.
     uint64_t best_score;
     bool shows_figures;
-    bool upright; // The screen is taller than wide, so the panel goes below the field.
+    bool has_name_strips; // The host has painted `names` in the atlas.
+    bool upright;         // The screen is taller than wide, so the panel goes below the field.
 };
 
 struct spark {
@@ -34,6 +35,7 @@ struct spark {
 // What lingers from frame to frame. All zero is ready.
 struct view {
     struct canvas canvas;
+    float field_width, field_height; // The part of the canvas that the panel leaves.
     float time_s, frames_per_s, warning_s;
     float offset_x[VOLLEY_SEATS], offset_y[VOLLEY_SEATS]; // Hide the corrections of rollbacks.
     struct spark sparks[SPARKS_MAX];
@@ -58,8 +60,13 @@ static inline struct ink ink_front(uint32_t rgb, float alpha) {
     return (struct ink){LAYER_FRONT, rgb, alpha};
 }
 
-void panel_draw(struct view *view, const struct scene *scene,
-                const volley_shooter_picture *picture);
+// The sizes of the field and of the whole frame, in the units that text is laid out in.
+struct frame {
+    float field_width, field_height, width, height;
+};
+
+void panel_draw(struct view *view, const struct scene *scene, const volley_shooter_picture *picture,
+                struct frame frame);
 void field_draw(struct view *view, const struct scene *scene,
                 const volley_shooter_picture *picture);
 void sparks_draw(struct view *view, float elapsed_s, float height);

@@ -127,6 +127,7 @@ typedef struct volley_shooter_picture {
     uint32_t background; // 0xRRGGBB
     bool wrap;           // Ships, their shots and enemies leave by one edge and enter by the other.
     bool thrust;         // Ships turn and thrust, and are drawn as outlines.
+    bool bombs;          // Ships start with bombs, and can earn them back.
     float ship_radius, graze_radius, revive_radius;
 
     uint32_t tick;

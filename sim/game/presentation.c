@@ -157,6 +157,7 @@ const volley_shooter_picture *volley_shooter_look(void *played) {
         .background = c->field.background,
         .wrap = c->field.wrap,
         .thrust = c->ship.flight == FLIGHT_THRUST,
+        .bombs = c->ship.bombs > 0,
         .ship_radius = c->ship.radius,
         .graze_radius = c->ship.graze_radius,
         .revive_radius = c->ship.revive_radius,

@@ -10,6 +10,8 @@ node_tests += {
   'web/own-game': 'deep',
 }
 
+check_programs += {'web/view': [view_dep]}
+
 if sdl.found()
   check_programs += {'web/controls': [desktop_dep]}
 else
