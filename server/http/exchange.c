@@ -43,6 +43,7 @@ static const char *status_text(unsigned status) {
     switch (status) {
     case 200: return "OK";
     case 201: return "Created";
+    case 302: return "Found";
     case 304: return "Not Modified";
     case 400: return "Bad Request";
     case 401: return "Unauthorized";
@@ -96,6 +97,7 @@ static void queue_head(struct exchange *exchange) {
     if (exchange->file) queue_line(exchange, "etag: %s", exchange->file->etag);
     if (response->for_any_origin) queue_line(exchange, "access-control-allow-origin: *");
     if (response->status == 401) queue_line(exchange, "www-authenticate: Bearer");
+    if (response->location) queue_line(exchange, "location: %s", response->location);
     if (response->allowed[0]) queue_line(exchange, "allow: %s", response->allowed);
     tcp_queue(exchange->stream, "\r\n", 2);
 }

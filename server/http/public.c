@@ -51,8 +51,11 @@ struct response list_open_matches(const struct call *call) {
     return response;
 }
 
-// By a relative address, which holds under a proxy's prefix too.
+// By a relative address, which holds under a proxy's prefix too. A browser keeps what follows
+// the # through a redirect, and that is where a link has its script.
 struct response send_to_testbed(const struct call *call) {
     (void)call;
-    return response_text(200, "text/html", "<meta http-equiv=refresh content='0; url=testbed/'>");
+    struct response response = response_text(302, "text/plain", "The testbed is at testbed/\n");
+    response.location = "testbed/";
+    return response;
 }

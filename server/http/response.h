@@ -54,6 +54,7 @@ struct response {
     char *file;         // If this file exists, it is sent with a 200 in place of the above.
     const char *folder; // The file's, or NULL for the web root.
     struct deferred_response *deferred;
+    const char *location;        // For a redirect, where to.
     bool for_any_origin;         // Pages from other hosts may read it.
     char allowed[ALLOWED_BYTES]; // For a 405, the methods that the route takes.
 };
