@@ -407,7 +407,8 @@ typedef struct bs_formatted {
     char message[160];
 } bs_formatted;
 
-// Lays a source out in `width` columns (0 for the default), and keeps its comments.
+// Lays a source out in `width` columns (0 for the default), and keeps its comments. Lines end in
+// CRLF if the first one does, and otherwise in LF.
 BS_API bs_status bs_format(const char *text, size_t size, uint32_t width, bs_formatted *result);
 BS_API void bs_formatted_free(bs_formatted *result);
 

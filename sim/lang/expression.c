@@ -1,6 +1,7 @@
 // Compiles literals, names, vectors and field reads, and hands other forms on.
 #include "sim/lang/compile.h"
 #include "sim/lang/compiler.h"
+#include "sim/lang/lookalike.h"
 
 #include <stdio.h>
 
@@ -44,8 +45,10 @@ void compile_unknown_name(compiler *c, const node *name) {
     for (uint32_t i = 0; i < p->symbol_count; i++)
         if (p->symbols[i].definition) speller_offer(&spelling, program_symbol_text(p, i));
 
+    // The error tells how to replace a curly quote or its like, so no suggestion may keep one.
     char quoted[BS_MAX_NAME_BYTES + 2] = "'";
-    if (name == c->wanted_symbol) spelling.best = strcat(quoted, name->text);
+    if (name == c->wanted_symbol && !lookalike_is_in_name(name->text))
+        spelling.best = strcat(quoted, name->text);
     if (strcmp(name->text, "print") == 0) spelling.best = "emit";
     compile_misspelt(c, name, spelling.best, "unknown name `%s`", name->text);
 }

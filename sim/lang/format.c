@@ -15,10 +15,11 @@ typedef struct printer {
     memory memory;
     char *text;
     uint32_t size, capacity;
-    bool failed;
+    bool ends_lines_with_crlf, failed;
 } printer;
 
 static void put(printer *out, char byte) {
+    if (byte == '\n' && out->ends_lines_with_crlf) put(out, '\r');
     out->failed = out->failed ||
                   !bs_memory_reserve(&out->memory, &out->text, &out->capacity, out->size + 2, 1);
     if (out->failed) return;
@@ -131,6 +132,12 @@ static void print_file(printer *out, const node *forms) {
     if (!forms->first && !out->failed) out->text[out->size = 0] = '\0';
 }
 
+// The first line decides how all lines end.
+static bool first_line_ends_with_crlf(const char *text, size_t size) {
+    const char *feed = memchr(text, '\n', size);
+    return feed && feed > text && feed[-1] == '\r';
+}
+
 bs_status bs_format(const char *text, size_t size, uint32_t width, bs_formatted *result) {
     if (!result) return BS_INVALID;
     *result = (bs_formatted){0};
@@ -141,6 +148,7 @@ bs_status bs_format(const char *text, size_t size, uint32_t width, bs_formatted 
     read_error error = {.message = "the source is too large to format"};
     const node *forms = size <= SOURCE_MAX ? bs_read(&nodes, text, size, true, &error) : NULL;
     printer out = {.source = text, .width = width ? width : DEFAULT_WIDTH};
+    out.ends_lines_with_crlf = first_line_ends_with_crlf(text, size);
     if (forms) print_file(&out, forms);
     bs_arena_free(&nodes);
     if (forms && !out.failed) {

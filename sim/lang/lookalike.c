@@ -140,3 +140,9 @@ bool lookalike_explain(const char *source, size_t size, span fault,
     }
     return found;
 }
+
+bool lookalike_is_in_name(const char *name) {
+    size_t size = strlen(name);
+    char note[LOOKALIKE_NOTE_BYTES];
+    return lookalike_explain(name, size, (span){.size = (uint32_t)size, .line = 1, .col = 1}, note);
+}

@@ -14,6 +14,9 @@ enum { LOOKALIKE_NOTE_BYTES = 96 };
 bool lookalike_explain(const char *source, size_t size, span fault,
                        char note[LOOKALIKE_NOTE_BYTES]);
 
+// Whether a name holds such a character.
+bool lookalike_is_in_name(const char *name);
+
 // Whether the character that starts `text` passes for a round or a square bracket.
 bool lookalike_is_bracket(const char *text, size_t size);
 

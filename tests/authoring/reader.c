@@ -40,6 +40,16 @@ START_TEST(strings_comments_and_other_lines_are_not_blamed) {
     bs_vm_free(vm);
 }
 
+START_TEST(no_suggestion_keeps_the_character) {
+    bs_vm *vm = bs_vm_new(1, NULL);
+    ck_assert_int_eq(bs_load(vm, TEXT("(defn main [] (fire :kind orb))")), BS_ERROR);
+    ck_assert_str_eq(bs_errors(vm, NULL)->suggestion, "'orb");
+    ck_assert_int_eq(bs_load(vm, TEXT("(defn main [] (fire :kind \u2018orb))")), BS_ERROR);
+    ASSERT_HAS(bs_errors(vm, NULL)->message, "write `'`");
+    ck_assert_ptr_null(bs_errors(vm, NULL)->suggestion);
+    bs_vm_free(vm);
+}
+
 START_TEST(the_formatter_names_it_too) {
     bs_formatted formatted;
     ck_assert_int_eq(bs_format(TEXT("(wait 2\u3000)"), 0, &formatted), BS_ERROR);
@@ -89,6 +99,7 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, an_error_names_the_character_that_only_looks_right, 0,
                         sizeof LOOKALIKES / sizeof *LOOKALIKES);
     tcase_add_test(tests, strings_comments_and_other_lines_are_not_blamed);
+    tcase_add_test(tests, no_suggestion_keeps_the_character);
     tcase_add_test(tests, the_formatter_names_it_too);
     tcase_add_test(tests, a_draft_keeps_the_definitions_after_an_open_bracket);
     tcase_add_test(tests, any_bytes_are_a_draft_whose_forms_lie_in_order);

@@ -44,7 +44,7 @@ test('check, run, disasm and fmt', async () => {
   await volley('fmt', '--check', `${at}/a.bs`, `${at}/saved.bs`)
     .fails(1, /^[^\n]*saved\.bs is not/);
   await volley('fmt', `${at}/saved.bs`).output();
-  assert.equal(readFileSync(`${at}/saved.bs`, 'utf8'), SCRIPT);
+  assert.equal(readFileSync(`${at}/saved.bs`, 'utf8'), SCRIPT.replaceAll('\n', '\r\n'));
 });
 
 test('run --watch runs again when an import is saved', async () => {

@@ -265,8 +265,10 @@ END_TEST
 
 START_TEST(formatting_gives_one_kind_of_line_ending) {
     const char *const rows[][2] = {
-        {"\xEF\xBB\xBF; a\r\n(f\xC2\xA0\"b\r\nc\rd\")", "; a\n(f \"b\nc\nd\")\n"}, {"\r\n", ""}};
-    for (size_t i = 0; i < 2; i++) {
+        {"\xEF\xBB\xBF; a\r\n(f\xC2\xA0\"b\r\nc\rd\")", "; a\r\n(f \"b\r\nc\r\nd\")\r\n"},
+        {"; a\n(f \"b\r\nc\rd\")\r\n", "; a\n(f \"b\nc\nd\")\n"},
+        {"\r\n", ""}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         bs_formatted result;
         ck_assert_int_eq(bs_format(TEXT(rows[i][0]), 0, &result), BS_OK);
         ck_assert_str_eq(result.text, rows[i][1]);
