@@ -18,6 +18,10 @@ void *file_read(const char *path, size_t max_bytes, size_t *size, volley_error *
 void *file_read_stream(FILE *stream, const char *name, size_t max_bytes, size_t *size,
                        volley_error *error);
 
+// Waits until standard input has bytes or has ended, and returns false if the time is up first.
+// Bytes in the stream's own buffer are not seen, so make it unbuffered.
+bool file_await_input(int timeout_ms);
+
 // Leaves either the old file or all of the new one, even after a power cut. A file that exists
 // keeps its permissions, and a symbolic link stays one.
 bool file_write(const char *path, const void *bytes, size_t size, int mode, volley_error *error);

@@ -8,6 +8,7 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,6 +16,10 @@
 
 FILE *file_open(const char *path, const char *mode) {
     return fopen(path, (char[]){mode[0], 'e', '\0'});
+}
+
+bool file_await_input(int timeout_ms) {
+    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, timeout_ms) != 0;
 }
 
 const char *file_base_name(const char *path) {

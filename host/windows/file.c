@@ -14,6 +14,18 @@ FILE *file_open(const char *path, const char *mode) {
     return _wfopen(wide_path(path).text, (wchar_t[]){mode[0], L'b', L'N', L'\0'});
 }
 
+// Windows cannot wait on an editor's pipe. Peeking fails on one that has ended, and on a file.
+bool file_await_input(int timeout_ms) {
+    enum { PEEK_EVERY_MS = 10 };
+    for (int waited_ms = 0; waited_ms < timeout_ms; waited_ms += PEEK_EVERY_MS) {
+        DWORD size;
+        if (!PeekNamedPipe(GetStdHandle(STD_INPUT_HANDLE), NULL, 0, NULL, &size, NULL) || size > 0)
+            return true;
+        Sleep(PEEK_EVERY_MS);
+    }
+    return false;
+}
+
 const char *file_base_name(const char *path) {
     const char *name = path;
     for (; *path; path++)

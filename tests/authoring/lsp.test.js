@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSyn
 import { resolve } from 'node:path';
 import { afterEach, test } from 'node:test';
 
-import { BUILD, Process, VOLLEY, folder, stopAll } from '../support/processes.js';
+import { BUILD, Process, VOLLEY, folder, stopAll, until } from '../support/processes.js';
 import { Client, positionOf, textIn, uriOf } from './lsp-client.js';
 
 const SCRATCH = 'untitled:Untitled-1';
@@ -98,6 +98,18 @@ test('the packs that are built in have no diagnostics, file by file', async () =
     await client.write(path, readFileSync(path, 'utf8'));
   }
   assert.deepEqual([...client.diagnostics.values()].flat(), []);
+});
+
+test('a file that changes on disk is noticed, though the editor says nothing', async () => {
+  await start();
+  const pack = folder({ ...PACK, 'waves.bs': '(defn wave [] (brust 3))' });
+  const found = () => messages([...client.diagnostics.values()].flat());
+  await client.write(`${pack}/main.bs`, PACK['main.bs']);
+  assert.match(found(), /brust/);
+  writeFileSync(`${pack}/waves.bs`, PACK['waves.bs']);
+  await until(() => found() === '');
+  rmSync(`${pack}/waves.bs`);
+  await until(() => /cannot import|No such file/.test(found()));
 });
 
 test('imports may go round in a circle, through links, and down long paths', async () => {
@@ -223,7 +235,9 @@ test('formatting is that of `volley fmt`, and never undoes a change that was los
   await client.write(SCRATCH, text);
   const [{ range, newText }] = (await about('formatting')).result;
   assert.deepEqual(range, { start: positionOf(text, 0), end: positionOf(text, text.length) });
-  assert.equal(newText, await new Process(VOLLEY, ['fmt', '-'], { input: text }).output());
+  const printed = await new Process(VOLLEY, ['fmt', '-'], { input: text }).output();
+  assert.deepEqual(newText.split('\r\n'), printed.split('\n'));
+  assert.equal(newText, '(defn main []\r\n  (fire)) ; 🚀\r\n');
   await client.write(SCRATCH, newText);
   assert.deepEqual((await about('formatting')).result, []);
   await client.write(SCRATCH, '(defn  main [');

@@ -54,6 +54,13 @@ local function session()
   press('cwring<Esc>')
   wait_for('the diagnostic to go', function() return #vim.diagnostic.get(0) == 0 end)
 
+  -- Another program breaks the imported file, and then mends it.
+  local common = vim.fn.readfile('common.bs')
+  vim.fn.writefile({ '(oops' }, 'common.bs')
+  wait_for('the import to be marked', function() return #vim.diagnostic.get(0) > 0 end)
+  vim.fn.writefile(common, 'common.bs')
+  wait_for('the mark to go', function() return #vim.diagnostic.get() == 0 end)
+
   go_to('ring')
   seen.hover = read_float(vim.lsp.buf.hover)
   go_to('burst \\zs3')

@@ -28,6 +28,8 @@ cJSON *answer_workspace_symbols(const struct workspace *workspace, const char *q
 
 // Checks the program of each open document, and sends the findings. `published` is an object
 // that keeps, between calls, each URI's diagnostics.
-void publish_diagnostics(const struct workspace *workspace, cJSON **published);
+enum publication { PUBLISH_ALL, PUBLISH_CHANGED };
+void publish_diagnostics(const struct workspace *workspace, cJSON **published,
+                         enum publication which);
 
 #endif

@@ -199,7 +199,8 @@ static void publish(const char *uri, const cJSON *diagnostics) {
     rpc_notify("textDocument/publishDiagnostics", params);
 }
 
-void publish_diagnostics(const struct workspace *workspace, cJSON **published) {
+void publish_diagnostics(const struct workspace *workspace, cJSON **published,
+                         enum publication which) {
     struct review review = {.found = cJSON_CreateObject()};
     cJSON *checked_paths = cJSON_CreateObject();
     for (const struct document *open = workspace->documents; open; open = open->next) {
@@ -222,7 +223,10 @@ void publish_diagnostics(const struct workspace *workspace, cJSON **published) {
     cJSON_ArrayForEach(list, *published) {
         if (list->child && !rpc_has(review.found, list->string)) publish(list->string, NULL);
     }
-    cJSON_ArrayForEach(list, review.found) publish(list->string, list);
+    cJSON_ArrayForEach(list, review.found) {
+        const cJSON *last = cJSON_GetObjectItemCaseSensitive(*published, list->string);
+        if (which == PUBLISH_ALL || !cJSON_Compare(last, list, true)) publish(list->string, list);
+    }
     cJSON_Delete(*published);
     *published = review.found;
 }

@@ -29,8 +29,11 @@ static enum rpc_outcome read_header(size_t *size, volley_error *error) {
 }
 
 static enum rpc_outcome skip_body(size_t size, volley_error *error) {
-    while (size-- > 0)
-        if (getchar() == EOF) return RPC_ENDED;
+    char skipped[BUFSIZ];
+    for (size_t count; size > 0; size -= count) {
+        count = fread(skipped, 1, size < sizeof skipped ? size : sizeof skipped, stdin);
+        if (count == 0) return RPC_ENDED;
+    }
     volley_fail(error, "a message has more than %d bytes", RPC_MESSAGE_BYTES_MAX);
     return RPC_UNREADABLE;
 }

@@ -3,10 +3,16 @@
 #include "clients/cli/lsp/answers.h"
 #include "clients/cli/lsp/position.h"
 #include "clients/cli/lsp/rpc.h"
+#include "host/system/clock.h"
+#include "host/system/file.h"
 #include "proto/wire/json.h"
 #include "proto/wire/rules.h"
 
 #include <string.h>
+
+// Not every editor tells of a file that changes on disk, so an idle server checks its programs
+// again and again. A large program is checked less often, to use a hundredth of a core at most.
+enum { RECHECK_MS_MIN = 500, RECHECK_IDLE_RATIO = 100 };
 
 struct server {
     enum { SERVER_NEW, SERVER_RUNNING, SERVER_SHUT_DOWN } phase;
@@ -14,6 +20,7 @@ struct server {
     struct workspace workspace;
     cJSON *capabilities; // The editor's.
     cJSON *published;
+    int recheck_ms;
 };
 
 // Whole documents are sent, so that one lost message does no lasting harm.
@@ -124,6 +131,13 @@ static void serve_request(struct server *server, const char *method, const cJSON
 
 // ---- Notifications ----
 
+static void check_programs(struct server *server, enum publication which) {
+    const uint64_t start_us = clock_cpu_us();
+    publish_diagnostics(&server->workspace, &server->published, which);
+    const int idle_ms = (int)((clock_cpu_us() - start_us) * RECHECK_IDLE_RATIO / 1000);
+    server->recheck_ms = idle_ms > RECHECK_MS_MIN ? idle_ms : RECHECK_MS_MIN;
+}
+
 static void apply_change(struct server *server, const cJSON *params, const cJSON *change) {
     volley_error error;
     if (!workspace_change(&server->workspace, uri_of(params), change, &error))
@@ -146,7 +160,7 @@ static void serve_notification(struct server *server, const char *method, const 
                strcmp(method, "workspace/didChangeWatchedFiles") != 0) {
         return;
     }
-    publish_diagnostics(&server->workspace, &server->published);
+    check_programs(server, PUBLISH_ALL);
 }
 
 // ---- The loop ----
@@ -173,7 +187,11 @@ static void note_lost_message(struct server *server, const volley_error *why) {
 }
 
 static int serve(struct server *server, const command_call *call) {
+    setvbuf(stdin, NULL, _IONBF, 0);
     while (!server->told_to_exit) {
+        while (server->phase == SERVER_RUNNING && server->workspace.documents &&
+               !file_await_input(server->recheck_ms))
+            check_programs(server, PUBLISH_CHANGED);
         cJSON *message = NULL;
         volley_error error;
         enum rpc_outcome outcome = rpc_receive(&message, &error);
