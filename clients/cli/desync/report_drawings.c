@@ -95,6 +95,8 @@ enum {
     LABELS_WIDTH = 110,
     COLUMN_WIDTH = 8,
     COLUMNS_MIN = 100,
+    NEAR_COLUMNS = 28,        // What a phone has room for,
+    NEAR_COLUMNS_BEFORE = 20, // and how many of them come before the first tick that differs.
     BAR_HEIGHT = 16,
     INPUTS_TOP = 12,
     INPUTS_PITCH = 22,
@@ -102,7 +104,7 @@ enum {
     ROLLBACK_SHOWN_MAX = 20,
     HASHES_TOP = 106,
     AXIS_TOP = 140,
-    AXIS_STEP_TICKS = 20,
+    AXIS_STEP_TICKS = 10,
 };
 
 static void open_bar(FILE *out, uint32_t column, int top, int height) {
@@ -110,32 +112,33 @@ static void open_bar(FILE *out, uint32_t column, int top, int height) {
             LABELS_WIDTH + column * COLUMN_WIDTH, top, COLUMN_WIDTH - 1, height);
 }
 
-static void put_input(FILE *out, const struct evidence *evidence, uint32_t column, int seat) {
-    const struct tick_inputs *inputs = &evidence->inputs[column];
+// `row` counts in the evidence's trace, and `column` in the chart.
+static void put_input(FILE *out, const struct evidence *evidence, uint32_t row, uint32_t column,
+                      int seat) {
+    const struct tick_inputs *inputs = &evidence->inputs[row];
     if (inputs_presence(inputs, seat) != VOLLEY_SEAT_PLAYING) return;
     uint64_t input = 0;
     for (size_t i = 0; i < VOLLEY_INPUT_MAX; i++)
         input |= (uint64_t)inputs->input[seat][i] << 8 * i;
     open_bar(out, column, INPUTS_TOP + INPUTS_PITCH * seat, BAR_HEIGHT);
     fprintf(out, "fill='hsl(215 20%% %u%%)'><title>tick %u: input 0x%" PRIx64 "</title></rect>",
-            input ? 35 + (unsigned)(input % 251 * 29 % 50) : 16, evidence->trace_tick + column,
-            input);
+            input ? 35 + (unsigned)(input % 251 * 29 % 50) : 16, evidence->trace_tick + row, input);
 }
 
-static void put_tick(FILE *out, const struct bundle *bundle, uint32_t column) {
+static void put_tick(FILE *out, const struct bundle *bundle, uint32_t row, uint32_t column) {
     const struct evidence *evidence = &bundle->evidence;
-    uint32_t tick = evidence->trace_tick + column, left = LABELS_WIDTH + column * COLUMN_WIDTH;
+    uint32_t tick = evidence->trace_tick + row, left = LABELS_WIDTH + column * COLUMN_WIDTH;
     if (tick < 1 || tick > bundle->match.replay.tick_count) return;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) put_input(out, evidence, column, seat);
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) put_input(out, evidence, row, column, seat);
 
-    int depth = evidence->rollback_ticks[column];
+    int depth = evidence->rollback_ticks[row];
     int height = 2 * (depth < ROLLBACK_SHOWN_MAX ? depth : ROLLBACK_SHOWN_MAX);
     if (depth > 0) {
         open_bar(out, column, ROLLBACKS_BOTTOM - height, height);
         fprintf(out, "class=second><title>tick %u: rolled back %d ticks</title></rect>", tick,
                 depth);
     }
-    bool agrees = evidence->hashes[column] == replay_tick(&bundle->match.replay, tick)->hash;
+    bool agrees = evidence->hashes[row] == replay_tick(&bundle->match.replay, tick)->hash;
     open_bar(out, column, HASHES_TOP, BAR_HEIGHT);
     fprintf(out, "class=%s><title>tick %u: the hashes %s</title></rect>", agrees ? "good" : "bad",
             tick, agrees ? "agree" : "differ");
@@ -150,22 +153,35 @@ static void put_label(FILE *out, int bottom, const char *label) {
     fprintf(out, "<text x='8' y='%d'>%s</text>", bottom - 4, label);
 }
 
-void report_draw_ticks(FILE *out, const struct bundle *bundle) {
-    uint32_t columns = bundle->evidence.trace_count;
-    fprintf(out,
-            "<h2>The ticks around it, on the client</h2><p class=key>"
-            "<span><b class=good>&#9632;</b> hash agrees with the server</span>"
-            "<span><b class=bad>&#9632;</b> hash differs</span>"
-            "<span><b class=second>&#9632;</b> a rollback: the taller, the deeper</span>"
-            "<span>&#9632; an input: each has its own shade, and none held is darkest</span></p>"
-            "<div class=scroll><svg class=ticks role=img aria-label='Inputs, rollbacks and hashes' "
-            "viewBox='0 0 %u 150'>",
-            LABELS_WIDTH + 30 + (columns > COLUMNS_MIN ? columns : COLUMNS_MIN) * COLUMN_WIDTH);
+static void put_chart(FILE *out, const struct bundle *bundle, const char *look, uint32_t first_row,
+                      uint32_t columns) {
+    fprintf(
+        out,
+        "<svg class=%s role=img aria-label='Inputs, rollbacks and hashes' viewBox='0 0 %u 150'>",
+        look, LABELS_WIDTH + 30 + columns * COLUMN_WIDTH);
     put_label(out, INPUTS_TOP + BAR_HEIGHT, "seat 0 input");
     put_label(out, INPUTS_TOP + INPUTS_PITCH + BAR_HEIGHT, "seat 1 input");
     put_label(out, ROLLBACKS_BOTTOM, "rollbacks");
     put_label(out, HASHES_TOP + BAR_HEIGHT, "hashes");
     put_label(out, AXIS_TOP + 4, "tick");
-    for (uint32_t column = 0; column < columns; column++) put_tick(out, bundle, column);
-    fprintf(out, "</svg></div>");
+    for (uint32_t row = first_row; row < first_row + columns && row < bundle->evidence.trace_count;
+         row++)
+        put_tick(out, bundle, row, row - first_row);
+    fprintf(out, "</svg>");
+}
+
+// The page has no script that could scroll a chart to the fault. So there are two charts that need
+// no scrolling: of all ticks, and for a narrow screen, of those near the fault.
+void report_draw_ticks(FILE *out, const struct bundle *bundle) {
+    const struct evidence *evidence = &bundle->evidence;
+    fprintf(out,
+            "<h2>The ticks around it, on the client</h2><p class=key>"
+            "<span><b class=good>&#9632;</b> hash agrees with the server</span>"
+            "<span><b class=bad>&#9632;</b> hash differs</span>"
+            "<span><b class=second>&#9632;</b> a rollback: the taller, the deeper</span>"
+            "<span>&#9632; an input: each has its own shade, and none held is darkest</span></p>");
+    put_chart(out, bundle, "all", 0,
+              evidence->trace_count > COLUMNS_MIN ? evidence->trace_count : COLUMNS_MIN);
+    int64_t first_near = (int64_t)evidence->first_tick - evidence->trace_tick - NEAR_COLUMNS_BEFORE;
+    put_chart(out, bundle, "near", first_near > 0 ? (uint32_t)first_near : 0, NEAR_COLUMNS);
 }

@@ -9,45 +9,51 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CONTEXT_LINES = 4, SOURCE_LINE_BYTES_MAX = 300 };
+enum { CONTEXT_LINES = 4 };
 
 // clang-format off
 static const char STYLE[] =
     ":root{color-scheme:dark;--first:#58c4ff;--second:#ffb454;--bad:#ff5c7a;--good:#2f9e63;--dim:#9aa7b8}"
     "body{font:16px/1.5 system-ui,sans-serif;margin:1.5rem auto;max-width:72rem;padding:0 1rem;"
-        "background:#0d1117;color:#dbe2ea;overflow-wrap:anywhere}"
+        "background:#0d1117;color:#dbe2ea;overflow-wrap:break-word}"
     "h1{margin:0;font-size:1.6rem}h1+p{margin:0;color:var(--dim)}"
     "h2{font-size:1.1rem;margin:1.8rem 0 .5rem}"
-    "dl{display:grid;grid-template-columns:max-content 1fr;gap:.5rem 1.2rem;margin:1rem 0}"
+    "dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:.5rem 1.2rem;margin:1rem 0}"
     "dt{color:var(--dim)}dt::first-letter{text-transform:uppercase}dd{margin:0}"
     ".lead{background:#161c26;border-left:4px solid var(--bad);border-radius:6px;padding:1rem;"
         "font-size:1.1rem}"
     "code,pre,td{font-family:ui-monospace,monospace}"
-    "pre{background:#060a14;border-radius:6px;padding:.6rem 0;margin:0;overflow-x:auto;font-size:15px}"
-    "pre>*{display:block;padding:0 .8rem;min-width:max-content}"
+    "pre{background:#060a14;border-radius:6px;padding:.6rem 0;margin:0;font-size:15px}"
+    "pre>*{display:block;padding:0 .8rem 0 calc(.8rem + 8ch);text-indent:-8ch;white-space:pre-wrap}"
     "pre i{color:var(--dim);font-style:normal;user-select:none}mark{background:#4a1f2b;color:#fff}"
     ".columns{display:flex;gap:0 2rem;flex-wrap:wrap}.columns>*{flex:1 1 20rem;min-width:0}"
-    "table{border-collapse:collapse;width:100%}td{font-size:14px;overflow-wrap:normal}"
+    "table{border-collapse:collapse;width:100%}td{font-size:14px}"
     "td,th{text-align:left;vertical-align:top;padding:.3rem .6rem;border-bottom:1px solid #242c38}"
     "td span{display:block;color:var(--dim)}.scroll{overflow:auto;max-height:32rem}"
     "svg{display:block;background:#060a14;border-radius:6px;width:100%;max-height:30rem}"
-    "svg text{fill:var(--dim);font-size:12px}svg.ticks{min-width:52rem}"
+    "svg text{fill:var(--dim);font-size:12px}svg.near{display:none;max-width:30rem}"
     "circle,line{vector-effect:non-scaling-stroke}"
     ".key{margin:.4rem 0;color:var(--dim)}.key>span{margin-right:1.2rem;display:inline-block}"
     ".first{color:var(--first);fill:var(--first)}.second{color:var(--second)}"
     ".bad{color:var(--bad);fill:var(--bad)}.good{color:var(--good);fill:var(--good)}"
     "rect.second{fill:var(--second)}circle.second{fill:none;stroke:var(--second)}"
     "circle.bad,line.bad{fill:none;stroke:var(--bad);stroke-width:2}"
-    "@media(max-width:36rem){dl{display:block}dd{margin-bottom:.6rem}}";
+    "@media(max-width:56rem){svg.all{display:none}svg.near{display:block}}"
+    "@media(max-width:36rem){dl{display:block}dd{margin-bottom:.6rem}pre{font-size:13px}"
+        ".lead{font-size:1rem}table,tbody{display:block}"
+        "tr{display:grid;grid-template-columns:repeat(2,minmax(0,1fr))}"
+        "tr>:first-child{grid-column:1/3;border:0;padding-bottom:0}th:first-child{display:none}}";
 // clang-format on
 
 // Text between backticks, as the sentences have it, becomes code if `marks_code` is set.
-static void put_escaped(FILE *out, const char *raw, bool marks_code) {
-    struct sentence mended = {0};
-    sentence_add(&mended, "%s", raw);
-    text_mend(mended.text);
+static void put_escaped(FILE *out, const char *raw, size_t size, bool marks_code) {
+    char *mended = malloc(size + 1);
+    if (!mended) return;
+    memcpy(mended, raw, size);
+    mended[size] = '\0';
+    text_mend(mended);
     bool in_code = false;
-    for (const char *at = mended.text; *at; at++) {
+    for (const char *at = mended; *at; at++) {
         if (*at == '`' && marks_code) {
             fputs(in_code ? "</code>" : "<code>", out);
             in_code = !in_code;
@@ -58,16 +64,17 @@ static void put_escaped(FILE *out, const char *raw, bool marks_code) {
         }
     }
     if (in_code) fputs("</code>", out);
+    free(mended);
 }
 
 static void put_text(FILE *out, const char *text) {
-    put_escaped(out, text, false);
+    put_escaped(out, text, strlen(text), false);
 }
 
 static void put_row(FILE *out, const char *label, const char *text) {
     if (!text[0]) return;
     fprintf(out, "<dt>%s<dd>", label);
-    put_escaped(out, text, true);
+    put_escaped(out, text, strlen(text), true);
 }
 
 // ---- The lead ----
@@ -118,11 +125,9 @@ static void put_source_lines(FILE *out, const volley_file *file, unsigned long n
 
         size_t length = (size_t)(text - line);
         while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r')) length--;
-        char shown[SOURCE_LINE_BYTES_MAX];
-        snprintf(shown, sizeof shown, "%.*s", (int)length, line);
         const char *tag = number == named ? "mark" : "span";
         fprintf(out, "<%s><i>%4lu  </i>", tag, number);
-        put_text(out, shown);
+        put_escaped(out, line, length, false);
         fprintf(out, "</%s>", tag);
     }
     fprintf(out, "</pre>");
