@@ -3,13 +3,13 @@ import assert from 'node:assert/strict';
 import { after, afterEach, test } from 'node:test';
 
 import { launchBrowser, serveFolder } from '../support/browser.js';
-import { BUILD, until } from '../support/processes.js';
+import { BUILD, serve, stopAll, until } from '../support/processes.js';
 
 const browser = await launchBrowser();
 const host = await serveFolder(`${BUILD}/clients/web/testbed`, '/some/where/');
 let page;
 afterEach(() => page.close().then(browser.assertQuiet));
-after(() => browser.close().finally(host.close));
+after(() => browser.close().finally(host.close).finally(stopAll));
 
 const QUICK = '(defn main [] (forever (fire :speed 2) (wait 9)))';
 
@@ -41,6 +41,9 @@ const press = (name) => page.getByRole('button', { name, exact: true }).click();
 const scrub = (tick) => page.getByLabel('Timeline').fill(String(tick));
 const picture = () => page.locator('#field').evaluate((canvas) => canvas.toDataURL());
 const slider = (name) => page.getByRole('slider', { name, exact: true });
+const field = (name) => page.getByLabel(`${name}, as a number`);
+const note = () => page.locator('#note').textContent();
+const drafts = () => page.locator('#drafts option:not([hidden])').allTextContents();
 const problem = () => page.getByRole('alert').textContent();
 const script = async () => (await page.locator('.cm-line').allTextContents()).join('\n');
 const holds = (text) => until(async () => (await script()) === text, text);
@@ -211,10 +214,9 @@ test('work is kept through the gallery, a reload at once, and a closed tab', asy
   await page.close();
   page = await context.newPage();
   await page.goto(host.url);
-  const drafts = page.getByLabel('Your drafts');
-  await drafts.waitFor();
-  assert.match((await drafts.locator('option').allTextContents()).join(), /second,.*first <b>$/);
-  await drafts.selectOption({ index: 2 });
+  await page.getByLabel('Your drafts').waitFor();
+  assert.match((await drafts()).join(), /second,.*first <b>$/);
+  await page.getByLabel('Your drafts').selectOption({ index: 2 });
   await holds('; first <b>');
 });
 
@@ -225,6 +227,7 @@ test('with storage blocked, the address keeps the work', async () => {
   await page.evaluate(() => (window.setTimeout = () => 0));
   await write('; kept');
   await until(() => page.url().endsWith('kept'));
+  await page.getByText('storage is full or blocked').waitFor();
   await page.reload();
   await holds('; kept');
   await page.getByLabel('Examples').selectOption('Snakes');
@@ -270,6 +273,13 @@ test('Enter makes a new line, and Tab or the arrow keys take a completion', asyn
   await page.keyboard.press('Enter');
   await holds('(wait-until)');
 
+  await start('(defn burst [n :spin 0] (fan n :sp');
+  await pressOnList('Tab');
+  await holds('(defn burst [n :spin 0] (fan n :speed))');
+  await page.keyboard.type(' 1)) (bur');
+  await pressOnList('Tab');
+  await holds('(defn burst [n :spin 0] (fan n :speed 1)) (burst)');
+
   await start('; a fir');
   await until(() => page.url().endsWith('fir'));
   assert.equal(await offers.count(), 0);
@@ -284,7 +294,7 @@ test("a slider gives way to a new default, and shows the script's own", async ()
   const shows = async () => [await slider('count').inputValue(), (await figures()).actors - 1];
   await open(ringOf(6));
   await runTo(50);
-  assert.equal(await page.locator('#inputs input').count(), 2);
+  assert.equal(await page.locator('#inputs').getByRole('slider').count(), 2);
   assert.deepEqual(await shows(), ['12', 12]);
   await slider('count').fill('20');
   await slider('extra').fill('1');
@@ -347,6 +357,139 @@ test('a VM that does not load is a message, and the next edit tries again', asyn
   await write(`${QUICK} `);
   await reaches(({ actors }) => actors > 1);
   assert.equal(await problem(), '');
+});
+
+test('each run-time error shows, and a slider clears only what it cures', async () => {
+  await open(`(defn main [] (fork (wait 3) (sqrt (input 'root -1)))
+    (forever (let [n (input 'n 6)] (fan n :step (/ 90 n) :speed 3)) (wait 10)))`);
+  await reaches(({ tick }) => tick > 30);
+  await slider('n').fill('0');
+  await until(async () => /^tick 1: .*division by zero/s.test(await problem()));
+  await slider('n').fill('6');
+  await until(async () => /^tick 4: /.test(await problem()));
+  await slider('root').fill('1');
+  await until(async () => (await problem()) === '');
+
+  // Now the slider acts from the present tick on, and the task that divides has no other chance.
+  await slider('n').fill('0');
+  await page.getByRole('alert').getByText('division by zero').waitFor();
+  await slider('n').fill('6');
+  await until(async () => (await problem()) === '');
+  const { tick: cured } = await figures();
+  await reaches(({ tick, actors }) => tick > cured + 20 && actors > 12);
+
+  await write('(defn main [] (fork (/ 1 0)) (wait 2) (sqrt -1))');
+  await until(async () => (await page.locator('.cm-lintRange-error').count()) === 2);
+  assert.match(await problem(), /^tick 1: .*division by zero.*tick 3: /s);
+});
+
+test('a script has one draft through reloads, and only the author deletes one', async () => {
+  await open(QUICK);
+  await page.evaluate(() => {
+    for (let i = 0; i < 60; i++) {
+      const draft = { version: 1, text: `; older ${i}`, savedAt: i };
+      localStorage.setItem(`volley-draft:${i}`, JSON.stringify(draft));
+    }
+  });
+  const append = async (to, text) => {
+    await to.getByLabel('The script').press('ControlOrMeta+End');
+    await to.keyboard.type(text);
+  };
+  for (const typed of [';', 'a', 'b']) {
+    await append(page, typed);
+    await page.reload();
+  }
+  await holds(`${QUICK};ab`);
+  assert.equal((await drafts()).length, 61);
+
+  // A second tab goes on with the same draft. Neither tab loses its text to the other.
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await append(other, 'c');
+  await append(page, 'd');
+  await other.close();
+  await page.reload();
+  await holds(`${QUICK};abd`);
+  assert.equal((await drafts()).length, 62);
+  await press('Delete draft');
+  assert.equal((await drafts()).length, 61);
+  await page.getByLabel('Your drafts').selectOption({ index: 1 });
+  await page.getByLabel('The script').press('ControlOrMeta+z');
+  await holds(`${QUICK};abc`);
+});
+
+test('a laser hits while it is active, and counts as an actor', async () => {
+  await open('(defn main [] (laser :width 400 :warn 10 :active 10 :fade 10))');
+  const isShipRed = () => page.locator('#field').evaluate((canvas) => {
+    const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    return new Uint32Array(data.buffer).includes(0xff6040ff);
+  });
+  for (const [tick, isHit] of [[5, false], [15, true], [25, false]]) {
+    assert.equal((await runTo(tick)).actors, 1);
+    assert.equal(await isShipRed(), isHit, `tick ${tick}`);
+  }
+  browser.assertQuiet(/willReadFrequently/);
+});
+
+test('an input takes any number, and keeps it through a reload', async () => {
+  await open("(defn main [] (ring (+ (input 'speed 1) (input 'angle 0)) :speed 0) (wait 1e6))");
+  await slider('angle').fill('90');
+  await field('speed').selectText();
+  await page.keyboard.type('-47.25');
+  await page.keyboard.press('Enter');
+  await reaches(({ actors }) => actors === 1 + 42);
+  await page.reload();
+  await reaches(({ actors }) => actors === 1 + 42);
+  assert.deepEqual([await field('speed').inputValue(), await slider('angle').inputValue()],
+    ['-47.25', '90']);
+  await slider('speed').fill('-10');
+  await reaches(({ actors }) => actors === 1 + 80);
+});
+
+test('the field says when it is loading, and when it is not the script in hand', async () => {
+  const server = await serve();
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  page = await browser.open('about:blank');
+  await page.context().route('**/*.wasm', (route) => held.then(() => route.continue()));
+  await page.goto(`${server.url}testbed#${new URLSearchParams({ script: QUICK })}`);
+  await holds(QUICK);
+  assert.equal(await note(), 'Loading…');
+  release();
+  await reaches(({ actors }) => actors > 1);
+  assert.equal(await note(), '');
+
+  await write('(defn main [] (rign 3))');
+  await until(async () => /as it was before the error/.test(await note()));
+  await page.getByLabel('Examples').selectOption('Flower');
+  await reaches(({ actors }) => actors > 20);
+  await page.getByLabel('Your drafts').selectOption({ index: 1 });
+  await reaches(({ actors }) => actors === 0);
+  assert.match(await note(), /Nothing runs/);
+});
+
+// The browser's own way of deleting a selection is what took seconds.
+test('typing over a selection is not left to the browser', async () => {
+  const long = `(defn main [] ${'(fire :speed 2) '.repeat(200)})`;
+  await open(long);
+  await page.evaluate(() => addEventListener('beforeinput', (event) => {
+    window.leftToBrowser ||= !event.defaultPrevented && String(getSelection()).length > 100;
+  }));
+  const device = await page.context().newCDPSession(page);
+  const compose = async () => {
+    await device.send('Input.imeSetComposition', { text: 'k', selectionStart: 1, selectionEnd: 1 });
+    await page.keyboard.insertText('か');
+  };
+  for (const [type, result] of [[() => page.keyboard.press('x'), 'x'], [compose, 'か']]) {
+    await write(long);
+    await page.keyboard.press('ControlOrMeta+a');
+    await type();
+    await holds(result);
+  }
+  await page.keyboard.press('ControlOrMeta+a');
+  await page.keyboard.type('(');
+  await holds('(か)');
+  assert.equal(await page.evaluate(() => window.leftToBrowser), false);
 });
 
 test('the manual is a link away, and all of its own links lead somewhere', async () => {

@@ -1,12 +1,13 @@
 // The editor: CodeMirror, set up for bs.
 import {
-  acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap, moveCompletionSelection,
-  selectedCompletion,
+  acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap, insertBracket,
+  moveCompletionSelection, selectedCompletion,
 } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { bracketMatching } from '@codemirror/language';
 import { lintGutter, setDiagnostics } from '@codemirror/lint';
 import { searchKeymap } from '@codemirror/search';
+import { EditorState } from '@codemirror/state';
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from '@codemirror/view';
 
 import { bs } from './language.js';
@@ -30,45 +31,54 @@ function locate(doc, { message, line, col, length = 1 }) {
   return { from: after(start), to: after(start + length), message };
 }
 
+/** @param {EditorView} view @param {string} text */
+function typeOverSelection({ state, dispatch }, text) {
+  dispatch(insertBracket(state, text) ??
+    state.update(state.replaceSelection(text), { userEvent: 'input.type', scrollIntoView: true }));
+}
+
+// CodeMirror leaves typing to the browser, and Chromium takes seconds to delete a selection of many
+// coloured words. So the editor replaces a selection itself.
+const selectionReplacer = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== 'insertText' || !data || view.state.selection.main.empty) return false;
+    typeOverSelection(view, data);
+    return true;
+  },
+  compositionstart(_, view) {
+    if (!view.state.selection.main.empty) view.dispatch(view.state.replaceSelection(''));
+  },
+});
+
 /**
  * @param {HTMLElement} parent @param {string} doc
  * @param {(text: string) => void} onEdit Told of each change but those of `open`.
  */
 export function openEditor(parent, doc, onEdit) {
-  const view = new EditorView({
-    parent,
-    doc,
-    extensions: [
-      bs, lineNumbers(), lintGutter(), history(), bracketMatching(), closeBrackets(),
-      highlightSpecialChars(), EditorView.lineWrapping,
-      // Nothing is chosen until the author chooses it, so Enter at the end of a word is a new line.
-      autocompletion({ selectOnOpen: false }),
-      keymap.of([
-        { key: 'Tab', run: acceptChosenOrFirst },
-        ...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, ...searchKeymap,
-      ]),
-      EditorView.theme({ '.cm-completionInfo': { whiteSpace: 'pre-line' } }, { dark: true }),
-      EditorView.contentAttributes.of({ 'aria-label': 'The script' }),
-      EditorView.updateListener.of(({ docChanged, transactions, state }) => {
-        const opened = transactions.some((each) => each.isUserEvent('open'));
-        if (docChanged && !opened) onEdit(state.doc.toString());
-      }),
-    ],
-  });
-  const text = () => view.state.doc.toString();
-
-  /** Undo takes it back. @param {string} insert @param {string} userEvent */
-  function replaceAll(insert, userEvent) {
-    if (insert === text()) return;
-    view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, userEvent });
-  }
+  const extensions = [
+    bs, lineNumbers(), lintGutter(), history(), bracketMatching(), closeBrackets(),
+    highlightSpecialChars(), EditorView.lineWrapping, selectionReplacer,
+    // Nothing is chosen until the author chooses it, so Enter at the end of a word is a new line.
+    autocompletion({ selectOnOpen: false }),
+    keymap.of([
+      { key: 'Tab', run: acceptChosenOrFirst },
+      ...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, ...searchKeymap,
+    ]),
+    EditorView.theme({ '.cm-completionInfo': { whiteSpace: 'pre-line' } }, { dark: true }),
+    EditorView.contentAttributes.of({ 'aria-label': 'The script' }),
+    EditorView.updateListener.of(({ docChanged, state }) => {
+      if (docChanged) onEdit(state.doc.toString());
+    }),
+  ];
+  const view = new EditorView({ parent, doc, extensions });
 
   return {
-    text,
-    /** @param {string} script */
-    open: (script) => replaceAll(script, 'open'),
-    /** @param {string} script */
-    edit: (script) => replaceAll(script, 'format'),
+    text: () => view.state.doc.toString(),
+    /** Undo does not lead back to the last script. @param {string} script */
+    open: (script) => view.setState(EditorState.create({ doc: script, extensions })),
+    /** Undo takes it back. @param {string} insert */
+    edit: (insert) => view.dispatch(
+      { changes: { from: 0, to: view.state.doc.length, insert }, userEvent: 'format' }),
     /** @param {{ errors: Problem[], warnings: Problem[] }} problems */
     mark({ errors, warnings }) {
       /** @param {Problem[]} list @param {'error' | 'warning'} severity */

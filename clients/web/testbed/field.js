@@ -1,14 +1,13 @@
 // Draws the running pattern on a canvas that is off the screen. A kind gets a colour by its name.
 import { Flag, LaserPhase } from '../pkg/bs.js';
 import { HEIGHT, WIDTH } from './geometry.js';
+import { GRAZE_RADIUS, SHIP_RADIUS, SHOT_RADIUS, isHit } from './hits.js';
 
 /** @import { Vm } from '../pkg/bs.js' */
 /** @import { Ship } from './tape.js' */
 
 /** @typedef {OffscreenCanvasRenderingContext2D} Pen */
 
-// A pack's defaults.
-const [SHOT_RADIUS, SHIP_RADIUS, GRAZE_RADIUS] = [3, 2.5, 16];
 const SPRITE = 20;
 const SHIP_COLOURS = ['#6fe3ff', '#ffd166'];
 
@@ -89,13 +88,6 @@ function drawActors(pen, vm, circles) {
     pen.globalAlpha = 1;
     if (circles && flags[i] & Flag.CanHit) circle(pen, '#7dff8a', x[i], y[i], SHOT_RADIUS);
   }
-}
-
-/** @param {Vm} vm @param {Ship} ship */
-function isHit(vm, ship) {
-  const { x, y, flags } = vm.bullets();
-  return flags.some((bits, i) => bits & Flag.CanHit &&
-    Math.hypot(x[i] - ship.x, y[i] - ship.y) < SHOT_RADIUS + SHIP_RADIUS);
 }
 
 const canvas = new OffscreenCanvas(WIDTH, HEIGHT);

@@ -1,4 +1,5 @@
 // A script's inputs: which it has, and what the author has set them to.
+import { readTokens } from './forms.js';
 
 /**
  * @typedef {object} Input
@@ -8,13 +9,14 @@
  *
  * @typedef {object} Setting What a slider has been moved to. An input with none has its default.
  * @property {{ tick: number, value: number }[]} changes In order. Each holds from its tick on.
- * @property {number} fallback The default that the setting replaces,
- * @property {string | undefined} source and the script that was last seen to have that default.
+ * @property {number} least The least value that it has had,
+ * @property {number} most and the greatest, which its slider reaches.
+ * @property {number} [fallback] The default that the setting replaces, once that is known,
+ * @property {string} [source] and the script that was last seen to have that default.
  *
  * @typedef {Map<string, Setting>} Settings By name. They are replaced, and never changed.
+ * @typedef {Map<string, number>} Values By name: the settings as an address holds them.
  */
-
-const TOKENS = /;.*|"(?:\\[^]|[^"\\])*"|'?[^\s()[\]";,']+|[()[\]]/g;
 
 /**
  * The inputs whose default is the same number wherever it is written. These are known before the
@@ -22,7 +24,7 @@ const TOKENS = /;.*|"(?:\\[^]|[^"\\])*"|'?[^\s()[\]";,']+|[()[\]]/g;
  * @param {string} source
  */
 export function literalDefaults(source) {
-  const tokens = (source.match(TOKENS) ?? []).filter((token) => !token.startsWith(';'));
+  const tokens = readTokens(source).map(([token]) => token);
   /** @type {Map<string, number>} */
   const found = new Map();
   tokens.forEach((token, at) => {
@@ -37,6 +39,14 @@ export function literalDefaults(source) {
 /** @param {Setting | undefined} setting @param {number} tick */
 export const valueAt = (setting, tick) =>
   setting?.changes.filter((change) => change.tick <= tick).at(-1)?.value;
+
+/** The last value of each setting. @param {Settings} settings @returns {Values} */
+export const valuesOf = (settings) =>
+  new Map([...settings].map(([name, { changes }]) => [name, changes[changes.length - 1].value]));
+
+/** @param {Values} values @returns {Settings} */
+export const settingsOf = (values) => new Map([...values].map(([name, value]) =>
+  [name, { changes: [{ tick: 0, value }], least: value, most: value }]));
 
 /**
  * The first tick that would run differently under two sets of settings, or Infinity.
@@ -79,7 +89,8 @@ export function followDefaults(settings, inputs, source) {
     const setting = settings.get(name);
     if (!setting || (setting.source === source && setting.fallback === fallback)) continue;
     followed = new Map(followed);
-    if (setting.source !== source && setting.fallback !== fallback) followed.delete(name);
+    const wasEdited = setting.source !== undefined && setting.source !== source;
+    if (wasEdited && setting.fallback !== fallback) followed.delete(name);
     else followed.set(name, { ...setting, fallback, source });
   }
   return followed;

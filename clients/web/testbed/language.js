@@ -1,10 +1,11 @@
-// What CodeMirror knows of bs: its tokens, their colours, indentation, and the builtins.
+// What CodeMirror knows of bs: its tokens, their colours, indentation, and completion.
 import {
   HighlightStyle, StreamLanguage, syntaxHighlighting, syntaxTree,
 } from '@codemirror/language';
 import { tags } from '@lezer/highlight';
 
 import reference from '../../../docs/builtins.md';
+import { offersAt, readBuiltins } from './completion.js';
 
 /** @import { CompletionContext } from '@codemirror/autocomplete' */
 /** @import { StringStream } from '@codemirror/language' */
@@ -13,8 +14,7 @@ const WORD = /^'?[^\s()[\]";,']+/;
 const WORD_BEFORE_CURSOR = /[^\s()[\]";,]+/;
 const INDENT = 2;
 
-const BUILTINS = [...reference.matchAll(/^\| `\(([^ )]+) ?(.*)\)` \| (.*) \|$/gm)]
-  .map(([, label, parameters, help]) => ({ label, info: `(${label} ${parameters})\n${help}` }));
+const BUILTINS = readBuiltins(reference);
 
 /** @param {string} word @param {boolean} isHead It follows a round bracket. */
 function styleOfWord(word, isHead) {
@@ -45,13 +45,15 @@ function readToken(stream, state) {
   return 'bracket';
 }
 
-/** Offers builtins for a name, and nothing elsewhere. @param {CompletionContext} context */
+/** Completes a name or a keyword, and nothing else. @param {CompletionContext} context */
 function complete(context) {
   const token = syntaxTree(context.state).resolveInner(context.pos, -1).name;
-  if (['comment', 'string', 'propertyName', 'number'].includes(token)) return null;
+  if (['comment', 'string', 'number'].includes(token)) return null;
   const word = context.matchBefore(WORD_BEFORE_CURSOR);
   if (!word && !context.explicit) return null;
-  return { from: word?.from ?? context.pos, options: BUILTINS, validFor: /^[^\s()[\]";,]*$/ };
+  const from = word?.from ?? context.pos;
+  const options = offersAt(BUILTINS, context.state.doc.toString(), from);
+  return { from, options, validFor: /^[^\s()[\]";,]+$/ };
 }
 
 const language = StreamLanguage.define({

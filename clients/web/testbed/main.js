@@ -1,12 +1,14 @@
 // The testbed's page. Each event becomes a change to the one state, which model.js describes.
 import init, { format } from '../pkg/bs.js';
-import { Keeper, linkTo, listDrafts, recall } from './drafts.js';
+import { Keeper, deleteDraft, linkTo, listDrafts, recall } from './drafts.js';
 import { openEditor } from './editor.js';
 import { GALLERY } from './gallery.js';
 import { fieldPoint, scaleToFit } from './geometry.js';
+import { valuesOf } from './inputs.js';
 import * as model from './model.js';
 import { canvas, element, render } from './view.js';
 
+/** @import { Work } from './drafts.js' */
 /** @import { Answer } from './worker.js' */
 
 const TICK_MS = 1000 / 60;
@@ -14,15 +16,19 @@ const TYPING_MS = 250;
 const COPIED_MS = 1500;
 const FORMAT_COLUMNS = 80;
 
-const recallOrExample = () => recall() ?? Object.values(GALLERY)[0];
+const recallOrExample = () => recall() ?? { text: Object.values(GALLERY)[0], values: new Map() };
 
-let state = model.initialState(recallOrExample());
+let state = model.initialState(recallOrExample().text);
 const editor = openEditor(element('editor'), state.text, onEdit);
+
+/** @returns {Work} */
+const work = () => ({ text: state.text, values: valuesOf(state.settings) });
 
 /** @param {model.Change} change */
 function update(change) {
   const before = state;
   state = model.apply(state, change);
+  if (state.text !== before.text || state.settings !== before.settings) settleSoon();
   const request = model.nextRequest(state);
   if (request) {
     state = model.sent(state, request);
@@ -67,22 +73,25 @@ function startWorker() {
 let keeper;
 let typingTimer = 0;
 
-/** @param {string} text */
-function onEdit(text) {
-  keeper.keep(text);
-  update({ text });
+function settleSoon() {
   clearTimeout(typingTimer);
   typingTimer = setTimeout(() => {
-    keeper.writeAddress(state.text);
+    keeper.writeAddress(work());
     update({ ...model.settle(state), drafts: listDrafts() });
   }, TYPING_MS);
 }
 
 /** @param {string} text */
-function open(text) {
+function onEdit(text) {
+  update({ text, unsaved: !keeper.keep({ ...work(), text }) });
+}
+
+/** @param {Work} work */
+function open({ text, values }) {
   editor.open(text);
-  keeper = new Keeper(text);
-  update({ ...model.open(editor.text()), drafts: listDrafts() });
+  const opened = { text: editor.text(), values };
+  keeper = new Keeper(opened);
+  update({ ...model.open(opened), drafts: listDrafts() });
 }
 
 /** @param {string} id A menu's. @param {(choice: string) => string | undefined} scriptOf */
@@ -91,8 +100,8 @@ function offerScripts(id, scriptOf) {
     const text = scriptOf(element(id).value);
     element(id).value = '';
     if (text === undefined) return;
-    keeper.leave(state.text);
-    open(text);
+    keeper.leave(work());
+    open({ text, values: new Map() });
   };
 }
 
@@ -100,6 +109,11 @@ element('gallery').append(...Object.keys(GALLERY).map((title) => new Option(titl
 offerScripts('gallery', (title) => GALLERY[title]);
 offerScripts('drafts', (key) => listDrafts().find((draft) => draft.key === key)?.text);
 onpopstate = () => open(recallOrExample());
+
+element('delete').onclick = () => {
+  deleteDraft(state.text);
+  update({ drafts: listDrafts() });
+};
 
 // The formatter only reads. A script that it cannot read has that error on show already.
 element('format').onclick = async () => {
@@ -109,7 +123,7 @@ element('format').onclick = async () => {
 };
 
 element('share').onclick = async () => {
-  const link = linkTo(state.text);
+  const link = linkTo(work());
   try {
     await navigator.clipboard.writeText(link);
   } catch {
@@ -135,6 +149,7 @@ element('inputs').oninput = ({ target }) => {
   const { name, valueAsNumber } = /** @type {HTMLInputElement} */ (target);
   update(model.setInput(state, name, valueAsNumber));
 };
+element('inputs').onchange = () => keeper.writeAddress(work());
 
 element('player-1').onchange = element('player-2').onchange = () => {
   const chosen = [element('player-1').value, element('player-2').value];
@@ -156,5 +171,5 @@ function runClock(counted) {
   });
 }
 
-open(state.text);
+open(recallOrExample());
 runClock(performance.now());

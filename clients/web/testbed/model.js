@@ -4,9 +4,9 @@
 // is asked for that, one request at a time, until its picture is current. What is on the screen is
 // drawn from the state alone, so nothing there can be left over from an earlier script.
 import { home } from './geometry.js';
-import { followDefaults, heldFromStart } from './inputs.js';
+import { followDefaults, heldFromStart, settingsOf } from './inputs.js';
 
-/** @import { Draft } from './drafts.js' */
+/** @import { Draft, Work } from './drafts.js' */
 /** @import { Point } from './geometry.js' */
 /** @import { Settings } from './inputs.js' */
 /** @import { Pilot } from './players.js' */
@@ -18,7 +18,7 @@ import { followDefaults, heldFromStart } from './inputs.js';
  * @property {string} text What the editor holds.
  * @property {string} source The text as it was when the typing last paused.
  * @property {Verdict} [verdict] What the compiler said of the last source that it saw.
- * @property {string} [running] The last source that loaded.
+ * @property {string} [running] The last source that loaded, since this script was opened.
  * @property {'playing' | 'paused' | 'rewinding'} transport
  * @property {number} tick The one that is wanted.
  * @property {number} [cutAt] From this tick on, the ships' record is to be made anew.
@@ -33,6 +33,7 @@ import { followDefaults, heldFromStart } from './inputs.js';
  * @property {number} [reached] How far the worker has got, when one request was not enough.
  * @property {string} [failure] Why there is no worker.
  * @property {Draft[]} drafts
+ * @property {boolean} unsaved The browser would not store the last edit as a draft.
  * @property {boolean} copied The link has just been copied.
  */
 
@@ -57,6 +58,7 @@ export const initialState = (text) => ({
   scale: 1,
   outdated: true,
   drafts: [],
+  unsaved: false,
   copied: false,
 });
 
@@ -84,10 +86,10 @@ export const restart = (state) =>
 export const settle = (state) =>
   (state.text === state.source ? {} : { source: state.text, failure: undefined });
 
-/** Another script takes the place of this one. @param {string} text @returns {Change} */
-export const open = (text) => ({
-  text, source: text, failure: undefined, transport: 'playing', tick: 0, cutAt: 0,
-  settings: new Map(),
+/** Another script takes the place of this one. @param {Work} work @returns {Change} */
+export const open = ({ text, values }) => ({
+  text, source: text, verdict: undefined, running: undefined, failure: undefined,
+  transport: 'playing', tick: 0, cutAt: 0, settings: settingsOf(values), unsaved: false,
 });
 
 /** @param {State} state @param {number} tick @returns {Change} */
@@ -132,16 +134,23 @@ export function elapse(state, ticks) {
 
 /**
  * A slider acts from now on if the script would notice. Otherwise it acts from the start, and the
- * same tick is shown as it would then have been.
+ * same tick is shown as it would then have been. After a run-time error it always acts from the
+ * start, since a task that has failed notices nothing.
  * @param {State} state @param {string} name @param {number} value @returns {Change}
  */
 export function setInput(state, name, value) {
   const input = state.picture?.inputs.find((each) => each.name === name);
-  if (!input) return {};
-  const tick = state.transport === 'playing' && input.polled ? state.tick : 0;
-  const earlier = state.settings.get(name)?.changes.filter((change) => change.tick < tick) ?? [];
-  const setting =
-    { changes: [...earlier, { tick, value }], fallback: input.fallback, source: state.running };
+  if (!input || !Number.isFinite(value)) return {};
+  const isNoticed = state.transport === 'playing' && input.polled && !state.picture?.faults.length;
+  const tick = isNoticed ? state.tick : 0;
+  const { changes = [], least = value, most = value } = state.settings.get(name) ?? {};
+  const setting = {
+    changes: [...changes.filter((change) => change.tick < tick), { tick, value }],
+    least: Math.min(least, value),
+    most: Math.max(most, value),
+    fallback: input.fallback,
+    source: state.running,
+  };
   return { settings: new Map(state.settings).set(name, setting) };
 }
 
@@ -161,9 +170,9 @@ export function nextRequest(state) {
   if (state.pending || state.failure) return undefined;
   if (state.verdict?.source !== state.source) return { type: 'load', source: state.source };
   if (!state.outdated) return undefined;
-  const { tick, cutAt, settings, pilots, pointer, circles, scale, transport } = state;
-  const moving = transport !== 'paused';
-  return { type: 'show', tick, cutAt, settings, pilots, pointer, circles, scale, moving };
+  const { running: source, tick, cutAt, settings, pilots, pointer, circles, scale } = state;
+  const moving = state.transport !== 'paused';
+  return { type: 'show', source, tick, cutAt, settings, pilots, pointer, circles, scale, moving };
 }
 
 /** @param {State} state @param {Request} request @returns {State} */
@@ -174,6 +183,7 @@ export function sent(state, request) {
 
 /** A new script starts again, unless it is paused. @param {State} state @param {Verdict} verdict */
 export function loaded(state, verdict) {
+  if (verdict.source !== state.source) return { pending: undefined };
   const answered = { pending: undefined, verdict };
   if (verdict.errors.length > 0 || verdict.source === state.running) return answered;
   const running = verdict.source;
@@ -186,6 +196,8 @@ export const progressed = (reached) => ({ pending: undefined, reached, outdated:
 /** @param {State} state @param {Picture} picture @returns {Change} */
 export function shown(state, picture) {
   const answered = { pending: undefined, reached: undefined };
+  // The picture was on its way when another script was opened.
+  if (picture.source !== state.running) return { ...answered, outdated: true };
   const settings = followDefaults(state.settings, picture.inputs, state.running);
   // The picture was made under a setting that no longer holds.
   if (settings.size < state.settings.size) return { ...answered, settings };
@@ -204,8 +216,19 @@ export const failed = (failure) =>
 /** The errors and warnings of `state.source`, once they are known. @param {State} state */
 export function problems({ source, verdict, picture }) {
   if (verdict?.source !== source) return { errors: [], warnings: [] };
-  const fault = picture?.source === source ? picture.fault : undefined;
-  return { errors: fault ? [fault] : verdict.errors, warnings: verdict.warnings };
+  const faults = (picture?.source === source ? picture.faults : [])
+    .map((fault) => ({ ...fault, text: `tick ${fault.tick}: ${fault.text}` }));
+  return { errors: [...verdict.errors, ...faults], warnings: verdict.warnings };
+}
+
+/** Why the field does not show the script in the editor, or ''. @param {State} state */
+export function fieldNote({ failure, picture, verdict, running }) {
+  if (failure) return '';
+  if (!picture) return 'Loading…';
+  if (!verdict?.errors.length) return '';
+  return running === undefined
+    ? 'Nothing runs until the error is fixed.'
+    : 'This is the script as it was before the error.';
 }
 
 /** Whether the screen has yet to catch up with the author. @param {State} state */

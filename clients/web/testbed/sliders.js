@@ -1,39 +1,60 @@
-// A slider for each of a script's inputs.
+// A slider for each of a script's inputs, and beside it a field that takes any number.
 
-/** @typedef {{ name: string, fallback: number, value: number }} Slider */
+/**
+ * @typedef {object} Slider
+ * @property {string} name
+ * @property {number} fallback
+ * @property {number} value
+ * @property {number} least The least value that it must reach,
+ * @property {number} most and the greatest.
+ */
 
 const DECIMALS_MAX = 6;
+const ANGLE_NAME = /(^|-)(angle|dir|heading)$/;
+
+/** The greatest value that a slider has before the author types one. @param {Slider} slider */
+function usualReach({ name, fallback }) {
+  if (name === 'difficulty') return 3;
+  if (name === 'rank') return 1;
+  if (ANGLE_NAME.test(name)) return 360;
+  return Math.abs(fallback) >= 1 ? 2 * Math.abs(fallback) : 1;
+}
 
 /** A range round the default, in steps that can reach it. @param {Slider} slider */
-function range({ name, fallback }) {
-  if (name === 'difficulty') return { min: 0, max: Math.max(3, fallback), step: 1 };
-  const most = Math.abs(fallback) > 1 ? 2 * Math.abs(fallback) : 1;
-  let decimals = Math.max(0, -Math.floor(Math.log10(most / 20)));
+export function rangeOf(slider) {
+  const { name, fallback } = slider;
+  const reach = usualReach(slider);
+  const min = Math.floor(Math.min(fallback < 0 ? -reach : 0, slider.least));
+  const max = Math.max(reach, slider.most);
+  let decimals = name === 'difficulty' ? 0 : Math.max(0, -Math.floor(Math.log10(reach / 20)));
   while (decimals < DECIMALS_MAX && Number(fallback.toFixed(decimals)) !== fallback) decimals++;
-  const step = Number(`1e-${decimals}`);
-  return { min: fallback < 0 ? -Math.ceil(most) : 0, max: most, step };
+  return { min, max, step: Number(`1e-${decimals}`) };
 }
 
 /** @param {string} name */
 function createLabel(name) {
   const label = document.createElement('label');
-  const control = Object.assign(document.createElement('input'), { type: 'range', name });
-  label.append(name, control, document.createElement('output'));
+  const control = (/** @type {object} */ properties) =>
+    Object.assign(document.createElement('input'), { name }, properties);
+  label.append(name, control({ type: 'range', ariaLabel: name }),
+    control({ type: 'number', step: 'any', ariaLabel: `${name}, as a number` }));
+  label.dataset.input = name;
   return label;
 }
 
 /**
- * A slider that stays keeps its element, since the author may be dragging it.
+ * A slider that stays keeps its elements, since the author may be dragging it or typing.
  * @param {HTMLElement} parent @param {Slider[]} sliders
  */
 export function showSliders(parent, sliders) {
-  const controls = new Map([...parent.querySelectorAll('input')].map((each) => [each.name, each]));
+  const unused =
+    new Map([...parent.querySelectorAll('label')].map((label) => [label.dataset.input, label]));
   for (const slider of sliders) {
-    const label = controls.get(slider.name)?.parentElement ??
-      parent.appendChild(createLabel(slider.name));
-    controls.delete(slider.name);
-    Object.assign(label.children[0], range(slider), { value: slider.value });
-    label.children[1].textContent = String(Number(slider.value.toPrecision(10)));
+    const label = unused.get(slider.name) ?? parent.appendChild(createLabel(slider.name));
+    unused.delete(slider.name);
+    const [range, field] = label.querySelectorAll('input');
+    Object.assign(range, rangeOf(slider), { value: slider.value });
+    if (field.valueAsNumber !== slider.value) field.valueAsNumber = slider.value;
   }
-  for (const control of controls.values()) control.parentElement?.remove();
+  for (const label of unused.values()) label.remove();
 }

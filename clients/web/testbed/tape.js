@@ -12,7 +12,8 @@ import { firstDifference, literalDefaults } from './inputs.js';
  * @typedef {{ x: number, y: number, vx: number, vy: number }} Ship
  * @typedef {{ message: string, line: number, col: number, length?: number, text: string }} Problem
  * @typedef {{ source: string, errors: Problem[], warnings: Problem[] }} Verdict
- * @typedef {{ tick: number, state: Uint8Array, fault: Problem | undefined }} Keyframe
+ * @typedef {Problem & { tick: number }} Fault A run-time error, with the tick of its first time.
+ * @typedef {{ tick: number, state: Uint8Array, faults: Fault[] }} Keyframe
  */
 
 const KEYFRAME_TICKS = 30;
@@ -20,11 +21,15 @@ const KEYFRAMES_MAX = 256;
 const KEYFRAME_BYTES_MAX = 64 << 20;
 // An input counts as polled if it was read again within this long.
 const POLL_TICKS = 60;
+const FAULTS_MAX = 20;
 
 // Stand-ins, so that a pack's script runs here.
 const PACK_BUILTINS = '(defn hp [:actor nil] 1) (defn enemies [] 0)';
 
-/** A VM at tick 0, with `main` spawned. @param {string} source @param {Settings} settings */
+/**
+ * A VM at tick 0, with `main` spawned.
+ * @param {string | undefined} source @param {Settings} settings
+ */
 function launch(source, settings) {
   const vm = new Vm(1, { packLimits: true });
   const defaults = vm.watchInputs();
@@ -32,6 +37,7 @@ function launch(source, settings) {
   for (const [name, { changes: [first] }] of settings) {
     if (first.tick === 0) vm.setInput(name, first.value);
   }
+  if (source === undefined) return { vm, defaults, errors: [], warnings: [] };
   vm.load(PACK_BUILTINS);
   const loaded = vm.load(source);
   const spawned = loaded.ok ? vm.spawn('main', WIDTH / 2, HEIGHT * 0.75) : loaded;
@@ -39,12 +45,20 @@ function launch(source, settings) {
   return { vm, defaults, errors, warnings: loaded.ok ? loaded.warnings : [] };
 }
 
+/** What the compiler says of a script. @param {string} source @returns {Verdict} */
+export function judge(source) {
+  const { vm, errors, warnings } = launch(source, new Map());
+  vm.free();
+  return { source, errors, warnings };
+}
+
 export class Tape {
-  source = '(defn main [])';
+  /** Undefined for an empty field. @type {string | undefined} */
+  source = undefined;
   /** @type {Ship[][]} For each tick that has run. */
   record = [];
-  /** @type {Problem | undefined} The first run-time error since the inputs last changed. */
-  fault;
+  /** @type {Fault[]} One for each place that has failed so far. It is replaced, never changed. */
+  faults = [];
 
   /** @type {Settings} */
   #settings = new Map();
@@ -83,17 +97,13 @@ export class Tape {
     });
   }
 
-  /** Takes a script if it loads, and keeps the record. @param {string} source @returns {Verdict} */
+  /** Takes a script that loads, and keeps the record. @param {string | undefined} source */
   load(source) {
-    const { vm, errors, warnings } = launch(source, new Map());
-    vm.free();
-    if (errors.length === 0 && source !== this.source) {
-      this.source = source;
-      this.#literalDefaults = literalDefaults(source);
-      this.#reads.clear();
-      this.#relaunch();
-    }
-    return { source, errors, warnings };
+    if (source === this.source) return;
+    this.source = source;
+    this.#literalDefaults = literalDefaults(source ?? '');
+    this.#reads.clear();
+    this.#relaunch();
   }
 
   /** @param {Settings} settings */
@@ -130,7 +140,8 @@ export class Tape {
   #relaunch() {
     this.vm.free();
     this.#launched = launch(this.source, this.#settings);
-    [this.fault] = this.#launched.errors;
+    this.faults = [];
+    this.#noteFaults(this.#launched.errors, 0);
     this.#noteReads(0);
     this.#keyframes = [];
     this.#keepKeyframe();
@@ -140,16 +151,22 @@ export class Tape {
     const { vm, tick } = this;
     for (const [name, { changes }] of this.#settings) {
       const change = changes.find((each) => each.tick === tick);
-      if (!change || tick === 0) continue;
-      vm.setInput(name, change.value);
-      this.fault = undefined;
+      if (change && tick > 0) vm.setInput(name, change.value);
     }
     vm.setTargets(this.record[tick].flatMap(({ x, y, vx, vy }) => [x, y, vx, vy]));
     vm.tick();
     this.#noteReads(tick);
-    if (this.fault) vm.clearEvents();
-    else this.fault = vm.events().find((event) => event.type === 'error');
+    this.#noteFaults(vm.events().filter((event) => event.type === 'error'), this.tick);
     if (this.tick % KEYFRAME_TICKS === 0) this.#keepKeyframe();
+  }
+
+  /** @param {Problem[]} errors @param {number} tick */
+  #noteFaults(errors, tick) {
+    for (const error of errors) {
+      const isKnown = this.faults.some(({ line, col }) => line === error.line && col === error.col);
+      if (isKnown || this.faults.length === FAULTS_MAX) continue;
+      this.faults = [...this.faults, { ...error, tick }];
+    }
   }
 
   /** @param {number} tick */
@@ -172,10 +189,10 @@ export class Tape {
   }
 
   /** @param {Keyframe} keyframe */
-  #restore({ state, fault }) {
+  #restore({ state, faults }) {
     const restored = this.vm.restoreBytes(state);
     if (!restored.ok) throw new Error(restored.errors[0].message);
-    this.fault = fault;
+    this.faults = faults;
   }
 
   /** @param {number} tick */
@@ -185,10 +202,10 @@ export class Tape {
   }
 
   #keepKeyframe() {
-    const { tick, fault } = this;
+    const { tick, faults } = this;
     const keyframes = this.#keyframes;
     if (keyframes.some((each) => each.tick === tick)) return;
-    keyframes.push({ tick, state: this.vm.snapshotBytes(), fault });
+    keyframes.push({ tick, state: this.vm.snapshotBytes(), faults });
     keyframes.sort((one, other) => one.tick - other.tick);
     const bytes = () => keyframes.reduce((sum, each) => sum + each.state.length, 0);
     while (keyframes.length > KEYFRAMES_MAX || bytes() > KEYFRAME_BYTES_MAX) {

@@ -1,6 +1,6 @@
 // Makes the page show a state.
 import { valueAt } from './inputs.js';
-import { LEAD_TICKS, TICKS_MAX, isBusy, problems } from './model.js';
+import { LEAD_TICKS, TICKS_MAX, fieldNote, isBusy, problems } from './model.js';
 import { showSliders } from './sliders.js';
 
 /** @import { Draft } from './drafts.js' */
@@ -8,6 +8,8 @@ import { showSliders } from './sliders.js';
 /** @import { State } from './model.js' */
 
 const TITLE_LENGTH = 40;
+const UNSAVED_NOTE =
+  "This browser's storage is full or blocked, so only the page's address keeps this script.";
 
 /** @param {string} id */
 export const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -43,7 +45,7 @@ function showDrafts(drafts) {
   });
   menu.replaceChildren(menu.children[0], ...options);
   menu.value = '';
-  menu.hidden = drafts.length === 0;
+  menu.hidden = element('delete').hidden = drafts.length === 0;
 }
 
 /** @param {ImageBitmap} image */
@@ -56,6 +58,25 @@ function showImage(image) {
 /** @param {string} text */
 const showProblem = (text) => (element('problem').textContent = text);
 
+/** @param {string} text */
+const showNote = (text) => (element('note').textContent = text);
+
+/** @param {string} text */
+const showUnsaved = (text) => (element('unsaved').textContent = text);
+
+/** @param {State} state */
+function slidersOf({ picture, settings, tick }) {
+  return (picture?.inputs ?? []).map(({ name, fallback }) => {
+    const { least = fallback, most = fallback } = settings.get(name) ?? {};
+    return {
+      name, fallback,
+      value: valueAt(settings.get(name), tick) ?? fallback,
+      least: Math.min(least, fallback),
+      most: Math.max(most, fallback),
+    };
+  });
+}
+
 /** @param {Parameters<typeof showSliders>[1]} sliders */
 const showInputs = (sliders) => showSliders(element('inputs'), sliders);
 
@@ -67,17 +88,19 @@ const showShare = (text) => (element('share').textContent = text);
 
 /** @param {State} state @param {State | undefined} before @param {Editor} editor */
 export function render(state, before, editor) {
-  const { picture, transport, tick, settings } = state;
+  const { picture, transport, tick } = state;
   if (picture && picture !== before?.picture) showImage(picture.image);
-  if (state.drafts !== before?.drafts) showDrafts(state.drafts);
+  whenChanged(fieldNote(state), showNote);
+  whenChanged(state.unsaved ? UNSAVED_NOTE : '', showUnsaved);
+  if (state.drafts !== before?.drafts) whenChanged(state.drafts, showDrafts);
+  element('delete').disabled = !state.drafts.some(({ text }) => text === state.source);
 
   const found = problems(state);
   whenChanged(state.failure ?? found.errors.map(({ text }) => text).join('\n'), showProblem);
   // While the author types, the marks move with the text. Their places are those of `source`.
   if (state.text === state.source) whenChanged(found, editor.mark);
 
-  whenChanged((picture?.inputs ?? []).map(({ name, fallback }) =>
-    ({ name, fallback, value: valueAt(settings.get(name), tick) ?? fallback })), showInputs);
+  whenChanged(slidersOf(state), showInputs);
   whenChanged(transport === 'paused' ? 'Play' : 'Pause', showPlay);
   whenChanged(state.copied ? 'Copied' : 'Copy link', showShare);
   element('rewind').ariaPressed = String(transport === 'rewinding');

@@ -3,19 +3,20 @@
 import init from '../pkg/bs.js';
 import { drawField } from './field.js';
 import { steering } from './players.js';
-import { Tape } from './tape.js';
+import { Tape, judge } from './tape.js';
 
 /** @import { Point } from './geometry.js' */
 /** @import { Input, Settings } from './inputs.js' */
 /** @import { Pilot } from './players.js' */
-/** @import { Problem, Verdict } from './tape.js' */
+/** @import { Fault, Verdict } from './tape.js' */
 
 /**
- * @typedef {{ type: 'show', tick: number, cutAt?: number, settings: Settings, pilots: Pilot[],
- *   pointer: Point, circles: boolean, scale: number, moving: boolean }} ShowRequest
+ * @typedef {{ type: 'show', source?: string, tick: number, cutAt?: number, settings: Settings,
+ *   pilots: Pilot[], pointer: Point, circles: boolean, scale: number,
+ *   moving: boolean }} ShowRequest
  * @typedef {{ type: 'load', source: string } | ShowRequest} Request
- * @typedef {{ source: string, tick: number, recorded: number, actors: number, hash: string,
- *   inputs: Input[], fault?: Problem, image: ImageBitmap }} Picture
+ * @typedef {{ source?: string, tick: number, recorded: number, actors: number, hash: string,
+ *   inputs: Input[], faults: Fault[], image: ImageBitmap }} Picture
  * @typedef {{ type: 'loaded', verdict: Verdict } | { type: 'shown', picture: Picture }
  *   | { type: 'progressed', tick: number } | { type: 'failed', message: string }} Answer
  */
@@ -26,17 +27,18 @@ const SLICE_MS = 100;
 let opened;
 
 /** @param {Tape} tape @param {ShowRequest} request @returns {Answer} */
-function show(tape, { tick, cutAt, settings, pilots, pointer, circles, scale }) {
+function show(tape, { source, tick, cutAt, settings, pilots, pointer, circles, scale }) {
+  tape.load(source);
   if (cutAt !== undefined) tape.cut(cutAt);
   tape.configure(settings);
   if (!tape.seek(tick, performance.now() + SLICE_MS, steering(tape, pilots, pointer))) {
     return { type: 'progressed', tick: tape.tick };
   }
-  const { vm, source, inputs, fault } = tape;
+  const { vm, inputs, faults } = tape;
   const picture = {
-    source, tick, inputs, fault,
+    source, tick, inputs, faults,
     recorded: tape.record.length,
-    actors: vm.bullets().count,
+    actors: vm.bullets().count + vm.lasers().count,
     hash: vm.stateHash(),
     image: drawField(vm, tape.ships, scale, circles),
   };
@@ -48,7 +50,7 @@ async function answer(request) {
   try {
     const tape = await (opened ??= init().then(() => new Tape()));
     if (request.type === 'show') return show(tape, request);
-    return { type: 'loaded', verdict: tape.load(request.source) };
+    return { type: 'loaded', verdict: judge(request.source) };
   } catch (error) {
     return { type: 'failed', message: String(error) };
   }
