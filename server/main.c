@@ -12,6 +12,7 @@
 #include "server/http/api.h"
 #include "server/http/health.h"
 #include "server/matches/capacity.h"
+#include "server/matches/connection.h"
 #include "server/outbound/agones.h"
 #include "server/secrets.h"
 #include "server/store/pruner.h"
@@ -319,11 +320,12 @@ static bool open_ports(struct process *process, volley_error *error) {
     process->api =
         (struct api){&process->table, &process->web,
                      process->secrets.admin_count > 0 ? admits_admin : NULL, &process->secrets};
-    const struct web_handlers handlers = {&process->api, api_answer, is_private,
+    const struct web_handlers handlers = {&process->api, api_answer, api_limit_body, is_private,
                                           websocket_transport(&process->table)};
     if (!listener_open(&process->listener, &process->table, settings->bind, &note->port, error) ||
         !web_open(&process->web, &process->loop, &settings->web,
-                  (size_t)settings->max_matches * VOLLEY_SEATS, handlers, error))
+                  (size_t)settings->max_matches * catalog_most_seats(&process->catalog), handlers,
+                  error))
         return false;
     note->http_port = process->web.public_port.number;
     note->admin_port = process->web.admin_port.number;
@@ -398,6 +400,10 @@ static bool load_games(struct process *process, const volley_rules *rules, volle
                                           settings->watch,
                                           secrets_pack_filter(&process->secrets)};
     if (!catalog_open(&process->catalog, &games, error)) return false;
+    const uint32_t seats = catalog_most_seats(&process->catalog);
+    if (settings->max_matches * seats > PEERS_MAX - UNJOINED_MAX)
+        return volley_fail(error, "--max-matches must be at most %u for a game of %u seats",
+                           (PEERS_MAX - UNJOINED_MAX) / seats, seats);
     const bool is_restart = process->note->blamed.instance != 0;
     while (is_restart && waitpid(-1, NULL, WNOHANG) > 0) continue;
     if (!helper_start(&process->helper, error)) return false;

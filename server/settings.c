@@ -22,7 +22,7 @@ static struct settings defaults(void) {
     return (struct settings){.bind = "127.0.0.1",
                              .port = 7777,
                              .web.port = 7780,
-                             .min_players = usual.min_players,
+                             .seats = VOLLEY_SEATS,
                              .deadline_ticks = usual.deadline_ticks,
                              .grace_s = usual.grace_ms / 1000,
                              .max_pause_s = usual.pause_limit_ms / 1000,
@@ -110,8 +110,11 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
          .integer = &settings->fleet_keep_s, .min = 1, .max = 30 * DAY_S},
         {"fleet-orphan", "SECONDS", "Take a dead server's match after this, though no player came",
          .integer = &settings->fleet_orphan_s, .min = 1, .max = DAY_S},
-        {"min-players", "N", "Start a match when this many are ready",
-         .integer = &settings->min_players, .min = 1, .max = VOLLEY_SEATS},
+        {"seats", "N", "Seats of a match that does not say, if its game has as many",
+         .integer = &settings->seats, .min = 1, .max = VOLLEY_SEATS_MAX},
+        {"min-players", "N", "Start such a match when this many are ready, not all",
+         .integer = &settings->min_players, .min = 1, .max = VOLLEY_SEATS_MAX,
+         .given = &settings->has_min_players},
         {"deadline", "TICKS", "How long a tick waits for a late input",
          .integer = &settings->deadline_ticks, .max = DEADLINE_TICKS_MAX},
         {"grace", "SECONDS", "How long a seat is held for a player who has dropped",
@@ -146,13 +149,14 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
 
 struct match_policy settings_match_policy(const struct settings *settings) {
     struct match_options chosen = MATCH_DEFAULTS;
-    chosen.min_players = (uint32_t)settings->min_players;
     chosen.deadline_ticks = (uint32_t)settings->deadline_ticks;
     chosen.grace_ms = (uint32_t)settings->grace_s * 1000;
     chosen.pause_limit_ms = (uint32_t)settings->max_pause_s * 1000;
     chosen.waiting_limit_ms = (uint32_t)settings->max_wait_s * 1000;
     chosen.max_spectators = (uint32_t)settings->max_spectators;
     return (struct match_policy){.options = chosen,
+                                 .seats = (uint32_t)settings->seats,
+                                 .min_players = (uint32_t)settings->min_players,
                                  .max_matches = (uint32_t)settings->max_matches,
                                  .busy_percent = (uint32_t)settings->busy_percent,
                                  .has_seed = settings->seeded,

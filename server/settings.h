@@ -23,10 +23,10 @@ struct settings {
     int64_t fleet_keep_s, fleet_orphan_s;
     int64_t port;
     struct web_options web;
-    int64_t min_players, deadline_ticks, grace_s, max_pause_s, max_wait_s;
+    int64_t seats, min_players, deadline_ticks, grace_s, max_pause_s, max_wait_s;
     int64_t max_spectators, max_matches, drain_s, data_limit_mb, busy_percent;
     uint64_t seed;
-    bool seeded, no_data, hash_logs, watch, health_check;
+    bool seeded, has_min_players, no_data, hash_logs, watch, health_check;
 
     options parsed; // Holds the strings that came from the file.
 };

@@ -16,9 +16,11 @@ simulator_parts = [proto_dep, shooter_dep, host_dep]
 simulator_dep = declare_dependency(
   link_with: static_library(
     'simulator',
+    'net/command_audit.c',
     'net/event_audit.c',
     'net/jumps.c',
     'net/network.c',
+    'net/shop.c',
     'net/simulator.c',
     'net/soak.c',
     'net/sticks.c',

@@ -18,12 +18,13 @@ enum { COMPLAIN_US = 3000000, WAIT_MS = 50, PROGRESS_TICKS = 30, SETTLE_TICKS = 
 
 struct bot {
     const volley_rules *rules;
+    volley_session *session;
     const volley_status *status;
     uint64_t seed;
     int64_t last_tick, corrupt_tick;
     bool json, shows_progress;
 
-    uint32_t reached_tick;
+    uint32_t reached_tick, commands;
     uint64_t hash; // Of `reached_tick`, as is the result.
     volley_result result;
     uint64_t started_us;
@@ -31,9 +32,16 @@ struct bot {
     char corrupted[CELL_NAME_BYTES];
 };
 
+static void play_seat(void *user, void *game, int seat, uint32_t tick, uint8_t *input) {
+    struct bot *bot = user;
+    uint8_t command[VOLLEY_COMMAND_MAX];
+    bot_choose(bot->rules, game, seat, bot->seed, tick, input);
+    const size_t size = bot_choose_command(bot->rules, game, seat, bot->seed, tick, command);
+    bot->commands += size > 0 && volley_session_command(bot->session, seat, command, size);
+}
+
 static void choose_input(void *user, void *game, uint32_t tick, uint8_t *input) {
-    const struct bot *bot = user;
-    bot_choose(bot->rules, game, bot->status->seat, bot->seed, tick, input);
+    play_seat(user, game, ((const struct bot *)user)->status->seat, tick, input);
 }
 
 static void corrupt(void *user, void *game, uint32_t tick, uint32_t ticks_left) {
@@ -75,6 +83,8 @@ static void print_json(const struct bot *bot, const volley_client *client) {
                    {"desyncs", status->desyncs},
                    {"resyncs", status->resyncs},
                    {"reconnects", status->reconnects},
+                   {"commands", bot->commands},
+                   {"downloaded_bytes", status->downloaded_bytes},
                    {"round_trip_ms", (int)status->round_trip_ms},
                    {"bytes_up", (double)up},
                    {"bytes_down", (double)down},
@@ -84,7 +94,7 @@ static void print_json(const struct bot *bot, const volley_client *client) {
         cJSON_AddNumberToObject(line, figures[i].key, figures[i].number);
     json_add_hash(line, "hash", bot->hash);
     const volley_result result = reached_result(bot);
-    json_add_result(line, &result);
+    json_add_result(line, &result, status->seats > 0 ? (uint32_t)status->seats : VOLLEY_SEATS);
     if (status->instance) json_add_hash(line, "instance", status->instance);
     if (bot->corrupted[0]) cJSON_AddStringToObject(line, "corrupted", bot->corrupted);
     if (status->message[0]) cJSON_AddStringToObject(line, "message", status->message);
@@ -102,6 +112,10 @@ static bool is_done(const struct bot *bot) {
     return !unhealed || status->confirmed_tick > bot->last_tick + SETTLE_TICKS;
 }
 
+static bool is_downloading(const volley_status *status) {
+    return status->downloaded_bytes < status->download_bytes;
+}
+
 static const char *activity(volley_phase phase) {
     if (phase == VOLLEY_PLAYING) return "playing";
     return phase == VOLLEY_WAITING ? "waiting for a partner" : "connecting";
@@ -110,7 +124,7 @@ static const char *activity(volley_phase phase) {
 // Says once why the bot is not in a match yet.
 static void explain_wait(struct bot *bot, progress *line, const char *address) {
     const volley_status *status = bot->status;
-    if (status->phase != VOLLEY_CONNECTING || bot->has_explained) return;
+    if (status->phase != VOLLEY_CONNECTING || status->seats > 0 || bot->has_explained) return;
     bool is_early = strcmp(status->refusal, refusal_label(REFUSAL_NO_MATCH_YET)) == 0;
     if (!is_early && clock_now_us() - bot->started_us < COMPLAIN_US) return;
     bot->has_explained = true;
@@ -132,9 +146,13 @@ static void play(struct bot *bot, volley_client *client, const char *address) {
             print_json(bot, client);
         shown = bot->reached_tick / PROGRESS_TICKS;
         explain_wait(bot, &line, address);
-        progress_update(&line, status->confirmed_tick, (uint64_t)bot->last_tick,
-                        "%s, tick %u, %u rollbacks", activity(status->phase),
-                        status->confirmed_tick, status->rollbacks);
+        if (is_downloading(status))
+            progress_update(&line, status->downloaded_bytes, status->download_bytes,
+                            "downloading the pack");
+        else
+            progress_update(&line, status->confirmed_tick, (uint64_t)bot->last_tick,
+                            "%s, tick %u, %u rollbacks", activity(status->phase),
+                            status->confirmed_tick, status->rollbacks);
         volley_client_wait(client, WAIT_MS);
     }
     progress_clear(&line);
@@ -153,9 +171,12 @@ static int judge(const command_call *call, const struct bot *bot, const char *ad
 int command_bot(const command_call *call) {
     struct join_options joining = JOIN_DEFAULTS;
     struct bot bot = {.rules = call->rules, .seed = 1};
+    static const volley_player GUESTS[GUESTS_MAX] = {{"guest 1"}, {"guest 2"}, {"guest 3"}};
+    int64_t guest_count = 0;
     const option table[] = {
         JOIN_OPTIONS(joining),
         JOIN_SETUP_OPTIONS(joining),
+        {"guests", "N", "Play this many more seats", .integer = &guest_count, .max = GUESTS_MAX},
         {"ticks", "N", "Leave once this tick is confirmed", .integer = &bot.last_tick,
          .max = TICK_MAX},
         {"seed", "S", "Varies how it plays", .u64 = &bot.seed},
@@ -171,6 +192,9 @@ int command_bot(const command_call *call) {
     volley_session_options callbacks = VOLLEY_SESSION_DEFAULTS;
     callbacks.user = &bot;
     callbacks.input = choose_input;
+    callbacks.other_input = play_seat;
+    callbacks.guests = GUESTS;
+    callbacks.guest_count = (size_t)guest_count;
     callbacks.stepped = corrupt;
     callbacks.confirmed = note_confirmed;
     volley_error error;
@@ -181,7 +205,8 @@ int command_bot(const command_call *call) {
         return wrong_call ? options_usage_error(call->program, "%s", error.message)
                           : command_fail(call, "%s", error.message);
 
-    const volley_status *status = bot.status = volley_session_status(volley_client_session(client));
+    bot.session = volley_client_session(client);
+    const volley_status *status = bot.status = volley_session_status(bot.session);
     interrupt_catch();
     play(&bot, client, joining.address);
     if (bot.json) {

@@ -144,7 +144,7 @@ static bool read_server_hash(const struct demo *demo, uint32_t *tick, uint64_t *
     *tick =
         decided && replay->tick_count < demo->ticks ? replay->tick_count : (uint32_t)demo->ticks;
     bool reached = opened && *tick > 0 && replay->tick_count >= *tick;
-    if (reached) *hash = replay_tick(replay, *tick)->hash;
+    if (reached) *hash = replay_hash(replay, *tick);
     replay_file_close(&file);
     return reached || volley_fail(error, "the match did not reach tick %" PRId64, demo->ticks);
 }

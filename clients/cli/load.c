@@ -83,7 +83,7 @@ struct load {
     const volley_rules *rules;
     struct timeline timeline;
     struct recorded *script;
-    uint32_t script_ticks, run;
+    uint32_t script_ticks, run, seats;
     ENetAddress given[ADDRESSES_MAX];
     size_t given_count, given_index; // All players move on from an address that has failed one.
     struct endpoint *endpoint;
@@ -96,9 +96,9 @@ struct load {
     char last_refusal[256];
 };
 
-// As on a server, both players join just before the first tick.
+// As on a server, all players join just before the first tick.
 static bool seat_players(struct timeline *timeline, volley_error *error) {
-    for (uint32_t seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (uint32_t seat = 0; seat < timeline->setup.seats; seat++)
         if (!joins_add(&timeline->joins, &(struct join){seat + 1, 1, seat, PLAYER_NAME}, error))
             return false;
     return true;
@@ -202,37 +202,47 @@ static void note_gap(struct load *load, const struct stay *stay) {
         load->longest_gap_us = load->now_us - stay->tick_us;
 }
 
-static void take_next_tick(struct load *load, struct player *player, struct tick_inputs inputs,
-                           bool own_input_omitted) {
+// A wide input's base is taken from the recording, which the match follows until it departs for
+// good.
+static void take_next_tick(struct load *load, struct player *player,
+                           const struct datagram_down *datagram, struct tick_inputs inputs) {
+    const struct tick_inputs *base = &load->script[datagram->first_tick - 1].inputs;
     struct report *report = &player->connection.report;
     note_gap(load, &player->stay);
     player->stay.tick_us = load->now_us;
     const uint32_t tick = ++player->stay.known_tick;
     const struct recorded *expected = &load->script[tick];
-    if (own_input_omitted)
+    for (uint32_t seat = 0; seat < load->seats; seat++)
+        input_fill_unchanged(inputs.input[seat], base->input[seat], datagram->changed_bytes,
+                             load->rules->input_size);
+    if (datagram->own_inputs_omitted)
         memcpy(inputs.input[player->seat], expected->inputs.input[player->seat], VOLLEY_INPUT_MAX);
     if (report->tick + 1 == tick && inputs_same_effect(&inputs, &expected->inputs)) {
         report->tick = tick;
         report->hash_chain = (uint32_t)expected->hash_chain;
     }
     load->inputs++;
-    load->replaced += (inputs.commands & COMMAND_REPLACED_INPUT << player->seat) != 0;
+    load->replaced += (inputs.flags & replaced_input_flag(player->seat)) != 0;
     note_lateness(load, &player->connection, tick);
+}
+
+static struct datagram_shape shape_of(const struct load *load, const struct player *player) {
+    return (struct datagram_shape){timeline_shape(&load->timeline), seat_bit(player->seat)};
 }
 
 static void receive_datagram(struct load *load, struct player *player, const ENetPacket *packet) {
     struct connection *connection = &player->connection;
     struct datagram_down datagram;
     struct wire wire = wire_reader(packet->data, packet->dataLength);
-    datagram.final_count = 0;
-    wire_datagram_down(&wire, load->rules->input_size, &datagram);
+    wire_datagram_down(&wire, shape_of(load, player), &datagram);
     if (!wire_done(&wire)) return;
     time_sync_receive(&connection->clock, &datagram, load->now_us);
     if (connection->inputs_ack < datagram.inputs_ack) connection->inputs_ack = datagram.inputs_ack;
-    for (uint32_t i = 0; i < datagram.final_count && connection->report.epoch > 0; i++) {
+    for (uint32_t i = 0;
+         i < datagram.final_count && datagram.first_tick > 0 && connection->report.epoch > 0; i++) {
         const uint32_t tick = datagram.first_tick + i;
         if (tick == player->stay.known_tick + 1 && tick <= load->script_ticks)
-            take_next_tick(load, player, datagram.inputs[i], datagram.own_inputs_omitted);
+            take_next_tick(load, player, &datagram, datagram.inputs[i]);
     }
 }
 
@@ -259,7 +269,7 @@ static void take_snapshot(struct player *player, const struct snapshot_header *s
 static void receive_message(struct load *load, struct player *player, const uint8_t *bytes,
                             size_t size) {
     struct message message;
-    if (!message_read(bytes, size, load->rules->input_size, &message)) return;
+    if (!message_read(bytes, size, &message)) return;
     switch (message.type) {
     case MESSAGE_REFUSAL: take_refusal(load, player, &message); break;
     case MESSAGE_WELCOME: take_welcome(load, player, &message.welcome); break;
@@ -298,10 +308,13 @@ static void greet(struct load *load, struct player *player) {
                           .build = build_current(),
                           .pack_count = 1,
                           .identity = timeline_identity(&load->timeline, 1),
-                          .request = {.has_seed = true, .seed = load->timeline.setup.seed}};
+                          .request = {.has_seed = true,
+                                      .seed = load->timeline.setup.seed,
+                                      .seats = load->seats,
+                                      .min_players = load->seats}};
     snprintf(hello.request.pack, sizeof hello.request.pack, "%s",
              load->timeline.packs[0]->files.name);
-    snprintf(hello.match, sizeof hello.match, "load-%08x-%zu-%u", load->run, index / VOLLEY_SEATS,
+    snprintf(hello.match, sizeof hello.match, "load-%08x-%zu-%u", load->run, index / load->seats,
              player->generation);
     memcpy(hello.ticket, player->stay.ticket, sizeof hello.ticket);
     hello_send(load->rules, &hello, send_hello_part,
@@ -337,7 +350,7 @@ static void leave(struct load *load, struct connection *connection) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct message message = {.type = MESSAGE_LEAVE, .leave = connection->report};
     endpoint_send(load->endpoint, connection->peer, NULL, VOLLEY_RELIABLE, bytes,
-                  message_write(bytes, load->rules->input_size, &message));
+                  message_write(bytes, &message));
     connection->state = CONNECTION_LEAVING;
 }
 
@@ -357,17 +370,26 @@ static void send_inputs(struct load *load, struct player *player) {
     connection->due_tick = due;
     connection->sent_us = load->now_us;
 
-    struct datagram_up datagram = {time_sync_stamp(&connection->clock, load->now_us), known_tick,
-                                   connection->report,
-                                   (connection->inputs_ack > 0 ? connection->inputs_ack : 1) + 1};
+    struct datagram_up datagram;
+    memset(&datagram, 0, offsetof(struct datagram_up, inputs));
+    datagram.sequence = time_sync_stamp(&connection->clock, load->now_us);
+    datagram.final_ack = known_tick;
+    datagram.report = connection->report;
+    datagram.changed_bytes = input_whole_mask(load->rules->input_size);
+    datagram.first_input = later_tick(connection->inputs_ack, 1) + 1;
+    const uint32_t most =
+        earlier_tick(UP_INPUTS_MAX, datagram_ticks_max(1, datagram.changed_bytes, 0));
     for (uint32_t tick = datagram.first_input;
-         tick <= due && tick <= load->script_ticks && datagram.input_count < UP_INPUTS_MAX; tick++)
-        memcpy(datagram.inputs[datagram.input_count++].input[0],
-               load->script[tick].inputs.input[player->seat], VOLLEY_INPUT_MAX);
+         tick <= due && tick <= load->script_ticks && datagram.input_count < most; tick++) {
+        struct tick_inputs *inputs = &datagram.inputs[datagram.input_count++];
+        *inputs = (struct tick_inputs){0};
+        memcpy(inputs->input[player->seat], load->script[tick].inputs.input[player->seat],
+               VOLLEY_INPUT_MAX);
+    }
     datagram.stream_ack = stream_next_ack(&connection->stream, load->now_us);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up(&wire, load->rules->input_size, &datagram);
+    wire_datagram_up(&wire, shape_of(load, player), &datagram);
     endpoint_send(load->endpoint, connection->peer, NULL, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 
@@ -378,8 +400,8 @@ static void begin_stay(struct player *player) {
     randombytes_buf(player->stay.ticket, sizeof player->stay.ticket);
 }
 
-// The next match is the one that the partner may already be waiting in.
-static void hang_up(struct player *player) {
+// The next match is the one that a partner may already be waiting in.
+static void hang_up(const struct load *load, struct player *player) {
     if (player->connection.peer) {
         player->connection.peer->data = NULL;
         enet_peer_disconnect_now(player->connection.peer, 0);
@@ -387,12 +409,14 @@ static void hang_up(struct player *player) {
     stream_receiver_free(&player->connection.stream);
     player->connection = (struct connection){0};
     if (!player->stay.is_over) return;
-    const struct player *partner = player->seat == 0 ? player + 1 : player - 1;
-    if (++player->generation < partner->generation) player->generation = partner->generation;
+    const struct player *first = player - player->seat;
+    player->generation++;
+    for (const struct player *partner = first; partner < first + load->seats; partner++)
+        if (player->generation < partner->generation) player->generation = partner->generation;
     begin_stay(player);
 }
 
-// The two players of a new match dial together, and matches a little apart.
+// The players of a new match dial together, and matches a little apart.
 static void dial_if_due(struct load *load, struct player *player) {
     const bool is_new = player->stay.known_tick == 0;
     if (load->now_us < player->dial_us) return;
@@ -402,7 +426,7 @@ static void dial_if_due(struct load *load, struct player *player) {
     if (!peer) return;
     peer->data = player;
     player->connection = (struct connection){CONNECTION_DIALLING, peer, .heard_us = load->now_us};
-    if (is_new && player->seat == VOLLEY_SEATS - 1) load->dialled_us = load->now_us;
+    if (is_new && player->seat == (int)load->seats - 1) load->dialled_us = load->now_us;
 }
 
 static void update_player(struct load *load, struct player *player) {
@@ -412,7 +436,7 @@ static void update_player(struct load *load, struct player *player) {
     if (connection->peer &&
         load->now_us - connection->heard_us > (is_greeting ? GREETING_US : SILENCE_US))
         lose_connection(load, player, 0);
-    if (connection->state == CONNECTION_BROKEN) hang_up(player);
+    if (connection->state == CONNECTION_BROKEN) hang_up(load, player);
     if (connection->state == CONNECTION_IDLE) dial_if_due(load, player);
     if (connection->state == CONNECTION_OPEN) send_inputs(load, player);
 }
@@ -421,7 +445,7 @@ static void play(struct load *load, uint64_t duration_us, uint64_t ramp_us) {
     progress bar = {0};
     const uint64_t start_us = clock_now_us();
     for (size_t index = 0; index < load->count; index++) {
-        const size_t seat = index % VOLLEY_SEATS;
+        const size_t seat = index % load->seats;
         load->players[index] =
             (struct player){.seat = (int)seat,
                             .dials_given = true,
@@ -434,7 +458,7 @@ static void play(struct load *load, uint64_t duration_us, uint64_t ramp_us) {
             update_player(load, &load->players[index]);
         endpoint_flush(load->endpoint);
         progress_update(&bar, load->now_us - start_us, duration_us, "%" PRIu64 " ticks",
-                        load->inputs / VOLLEY_SEATS);
+                        load->inputs / load->seats);
         clock_sleep_us(POLL_US);
     }
     progress_clear(&bar);
@@ -457,12 +481,13 @@ static double percentile_ms(const struct load *load, double share) {
 }
 
 static void report(const struct load *load, bool json) {
+    const uint64_t ticks = load->inputs / load->seats, finished = load->finished / load->seats;
     const struct {
         const char *name;
         double value;
     } figures[] = {
-        {"ticks", (double)(load->inputs >> 1)},
-        {"matches_finished", (double)(load->finished >> 1)},
+        {"ticks", (double)ticks},
+        {"matches_finished", (double)finished},
         {"lateness_median_ms", percentile_ms(load, 0.5)},
         {"lateness_99_ms", percentile_ms(load, 0.99)},
         {"lateness_worst_ms", percentile_ms(load, 1)},
@@ -493,7 +518,8 @@ static bool prepare(struct load *load, const char *pack, uint64_t seed, uint32_t
     if (!load->endpoint) return volley_fail(error, "cannot open a socket");
     enet_socket_set_option(endpoint_host(load->endpoint)->socket, ENET_SOCKOPT_RCVBUF,
                            SOCKET_BYTES);
-    return pack_start(load->rules, pack, seed, &load->timeline, error) &&
+    const struct match_setup setup = {.instance = 1, .seed = seed, .seats = load->seats};
+    return pack_start_with(load->rules, pack, &setup, &load->timeline, error) &&
            record(load, match_ticks, error);
 }
 
@@ -508,6 +534,7 @@ static bool check_outcome(const struct load *load, const char *address, volley_e
 int command_load(const command_call *call) {
     const char *address = "127.0.0.1:7777", *pack = NULL;
     int64_t matches = 100, seconds = 30, ramp_s = 0, match_ticks = 20000;
+    int64_t seats = rules_usual_seats(call->rules);
     uint64_t seed = 1;
     bool json = false;
     const option table[] = {
@@ -515,6 +542,7 @@ int command_load(const command_call *call) {
         {"pack", "NAME|DIR", "The server's pack", .text = &pack},
         {"seed", "N", "Of every match", .u64 = &seed},
         {"matches", "N", "Matches at once", .integer = &matches, .min = 1, .max = 1900},
+        {"seats", "N", "Players in each", .integer = &seats, .min = 1, .max = VOLLEY_SEATS_MAX},
         {"seconds", "N", "How long to go on", .integer = &seconds, .min = 1, .max = 86400},
         {"ramp", "SECONDS", "Spread the first matches' starts over this time", .integer = &ramp_s,
          .max = 86400},
@@ -532,7 +560,8 @@ int command_load(const command_call *call) {
     if (status != OPTIONS_PARSED) return status;
 
     volley_error error;
-    struct load load = {.rules = call->rules, .count = (size_t)matches * VOLLEY_SEATS};
+    struct load load = {
+        .rules = call->rules, .seats = (uint32_t)seats, .count = (size_t)(matches * seats)};
     if (!resolve_given(&load, address, &error))
         return options_usage_error(call->program, "--connect: %s", error.message);
     bool good = prepare(&load, pack, seed, (uint32_t)match_ticks, &error);

@@ -2,7 +2,9 @@
 #include "clients/cli/command.h"
 #include "host/records/hash_log.h"
 #include "host/system/clock.h"
+#include "host/system/file.h"
 #include "host/system/terminal.h"
+#include "proto/timeline/save.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +16,8 @@ struct job {
     struct timeline timeline;
     struct snapshot snapshot;
     int64_t tick;
-    bool tick_given, json;
+    const char *output;
+    bool tick_given, json, as_snapshot;
 };
 
 static const char *player_name(const struct replay *replay, int seat) {
@@ -22,11 +25,22 @@ static const char *player_name(const struct replay *replay, int seat) {
     return join ? join->player : "";
 }
 
+static uint32_t count_commands(const struct replay *replay) {
+    uint32_t count = 0;
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++) count += replay->commands[seat].count;
+    return count;
+}
+
 static void add_setup(cJSON *tree, const struct replay *replay) {
-    const char *const names[] = {player_name(replay, 0), player_name(replay, 1)};
+    const struct match_setup *setup = &replay->header.setup;
     json_add_hash(tree, "instance", replay->header.setup.instance);
     cJSON_AddRawToObject(tree, "settings", json_object_text(replay->header.setup.settings));
-    cJSON_AddItemToObject(tree, "players", cJSON_CreateStringArray(names, VOLLEY_SEATS));
+    cJSON_AddNumberToObject(tree, "seats", setup->seats);
+    if (setup->continues) json_add_hash(tree, "continues", setup->continues);
+    cJSON_AddNumberToObject(tree, "commands", count_commands(replay));
+    cJSON *players = cJSON_AddArrayToObject(tree, "players");
+    for (int seat = 0; seat < (int)setup->seats; seat++)
+        cJSON_AddItemToArray(players, cJSON_CreateString(player_name(replay, seat)));
     cJSON *joins = cJSON_AddArrayToObject(tree, "joins");
     for (uint32_t i = 0; i < replay->joins.count; i++) {
         const struct join *join = &replay->joins.items[i];
@@ -40,6 +54,9 @@ static void add_setup(cJSON *tree, const struct replay *replay) {
 }
 
 static void print_setup(const struct replay *replay) {
+    if (replay->header.setup.continues)
+        printf("start    a save of the instance %016" PRIx64 "\n", replay->header.setup.continues);
+    if (count_commands(replay) > 0) printf("commands %u\n", count_commands(replay));
     if (replay->header.setup.settings[0]) printf("settings %s\n", replay->header.setup.settings);
     for (uint32_t i = 0; i < replay->joins.count; i++) {
         const struct join *join = &replay->joins.items[i];
@@ -62,7 +79,7 @@ static bool show_info(struct job *job, volley_error *error) {
         cJSON_AddNumberToObject(tree, "reloads", replay->pack_count - (replay->pack_count > 0));
         cJSON_AddNumberToObject(tree, "unread_bytes", (double)(replay->size - replay->whole_size));
         add_setup(tree, replay);
-        json_add_result(tree, &replay->result);
+        json_add_result(tree, &replay->result, header->setup.seats);
         return json_print_line(stdout, tree);
     }
     char started[64] = "";
@@ -88,9 +105,10 @@ static bool show_info(struct job *job, volley_error *error) {
 
 static bool check_result(const struct replay *replay, volley_result own, volley_error *error) {
     const volley_result *stored = &replay->result;
-    bool same = (stored->outcome == own.outcome || stored->outcome == VOLLEY_ABANDONED) &&
-                stored->team_score == own.team_score &&
-                memcmp(stored->score, own.score, sizeof own.score) == 0;
+    bool same =
+        (stored->outcome == own.outcome || stored->outcome == VOLLEY_ABANDONED) &&
+        stored->team_score == own.team_score &&
+        memcmp(stored->score, own.score, replay->header.setup.seats * sizeof *own.score) == 0;
     return !replay->ended || same ||
            volley_fail(error, "its ticks do not lead to the result that it holds");
 }
@@ -105,11 +123,11 @@ static bool verify(struct job *job, volley_error *error) {
     while (good && timeline->tick < replay->tick_count) {
         good = replay_step(replay, timeline, NULL, error) &&
                timeline_save(timeline, &job->snapshot, error);
-        if (good && job->snapshot.hash != replay_tick(replay, timeline->tick)->hash)
+        if (good && job->snapshot.hash != replay_hash(replay, timeline->tick))
             good = volley_fail(error,
                                "tick %u differs: the replay has %016" PRIx64
                                ", and this build computes %016" PRIx64,
-                               timeline->tick, replay_tick(replay, timeline->tick)->hash,
+                               timeline->tick, replay_hash(replay, timeline->tick),
                                job->snapshot.hash);
         progress_update(&bar, timeline->tick, replay->tick_count, "tick %u", timeline->tick);
     }
@@ -134,29 +152,46 @@ static bool print_hashes(struct job *job, volley_error *error) {
     bool agrees = replay_start(replay, job->rules, &job->timeline, NULL);
     json_print_line(stdout, hash_log_header(&replay->header, replay->packs[0], "replay"));
     for (uint32_t tick = 1; tick <= replay->tick_count; tick++) {
-        const struct replay_tick *recorded = replay_tick(replay, tick);
         struct section_hashes sections;
         agrees = agrees && replay_step(replay, &job->timeline, NULL, NULL) &&
                  timeline_save(&job->timeline, &job->snapshot, NULL) &&
-                 job->snapshot.hash == recorded->hash;
+                 job->snapshot.hash == replay_hash(replay, tick);
         if (agrees) sections_hash(&sections, job->rules, job->timeline.game, &job->snapshot.state);
-        json_print_line(stdout, hash_log_line(tick, 0, &recorded->inputs, replay->header.input_size,
-                                              recorded->hash, agrees ? &sections : NULL));
+        json_print_line(stdout, hash_log_line(logged_tick_of_replay(replay, tick), 0,
+                                              agrees ? &sections : NULL));
     }
     return true;
+}
+
+static bool seek(struct job *job, volley_error *error) {
+    const uint32_t tick = job->tick_given ? (uint32_t)job->tick : job->replay->tick_count;
+    return replay_start(job->replay, job->rules, &job->timeline, error) &&
+           replay_seek(job->replay, &job->timeline, tick, error) &&
+           timeline_save(&job->timeline, &job->snapshot, error);
+}
+
+// A save of a state that the match never had would mislead whoever plays on from it.
+static bool write_save(struct job *job, volley_error *error) {
+    struct buffer save = {0};
+    if (!seek(job, error)) return false;
+    const uint32_t tick = job->timeline.tick;
+    if (tick > 0 && job->snapshot.hash != replay_hash(job->replay, tick))
+        return volley_fail(error, "at tick %u this build of the game differs from the recording",
+                           tick);
+    const bool good =
+        (job->as_snapshot ? save_write_state : save_write)(&job->timeline, &save, error) &&
+        file_write(job->output, save.bytes, save.size, FILE_SHARED, error);
+    buffer_free(&save);
+    return good;
 }
 
 // Whole numbers of 64 bits are strings, since JSON would round them.
 static bool print_state(struct job *job, volley_error *error) {
     struct state_index index = {0};
-    uint32_t tick = job->tick_given ? (uint32_t)job->tick : job->replay->tick_count;
-    bool good = replay_start(job->replay, job->rules, &job->timeline, error) &&
-                replay_seek(job->replay, &job->timeline, tick, error) &&
-                timeline_save(&job->timeline, &job->snapshot, error) &&
-                state_index_take(&index, job->rules, job->timeline.game, error);
+    bool good = seek(job, error) && state_index_take(&index, job->rules, job->timeline.game, error);
     if (good) {
         cJSON *tree = cJSON_CreateObject();
-        cJSON_AddNumberToObject(tree, "tick", tick);
+        cJSON_AddNumberToObject(tree, "tick", job->timeline.tick);
         json_add_hash(tree, "hash", job->snapshot.hash);
         cJSON *fields = cJSON_AddObjectToObject(tree, "fields");
         for (size_t i = 0; i < index.count; i++) {
@@ -176,25 +211,32 @@ static bool print_state(struct job *job, volley_error *error) {
 }
 
 int command_replay(const command_call *call) {
-    static const char *const ACTIONS[] = {"info", "verify", "hashes", "state", NULL};
+    static const char *const ACTIONS[] = {"info", "verify", "hashes", "state", "save", NULL};
     static bool (*const RUN[])(struct job *, volley_error *) = {show_info, verify, print_hashes,
-                                                                print_state};
+                                                                print_state, write_save};
     const char *action = NULL, *path = NULL;
     struct replay_file file;
     struct job job = {call->rules, &file.replay};
     const option table[] = {
         {NULL, "ACTION", "What to do", .text = &action, .choices = ACTIONS, .required = true},
         {NULL, "FILE", "The replay", .text = &path, .required = true},
-        {"tick", "N", "For `state`: the tick, rather than the last", .integer = &job.tick,
-         .max = TICK_MAX, .given = &job.tick_given},
+        {"tick", "N", "For `state` and `save`: the tick, rather than the last",
+         .integer = &job.tick, .max = TICK_MAX, .given = &job.tick_given},
+        {"output", "FILE", "For `save`: where to write it", .text = &job.output},
+        {"snapshot", NULL, "For `save`: the exact state, even if the game has a save format",
+         .flag = &job.as_snapshot},
         {"json", NULL, "For `info`: print JSON", .flag = &job.json},
         {0},
     };
     int status =
         command_parse(call, table,
                       "info describes it. verify runs it again, and compares every hash.\n"
-                      "hashes prints its hash log. state prints every field of one tick, as JSON.");
+                      "hashes prints its hash log. state prints every field of one tick, as JSON.\n"
+                      "save writes a save of one tick, from which a match can go on.");
     if (status != OPTIONS_PARSED) return status;
+    if ((strcmp(action, "save") == 0) != (job.output != NULL))
+        return options_usage_error(call->program,
+                                   "`save` needs --output, and nothing else takes it");
 
     size_t index = 0;
     while (strcmp(ACTIONS[index], action) != 0) index++;

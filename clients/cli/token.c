@@ -22,10 +22,17 @@ static int make_key(const command_call *call, const char *path) {
                : command_fail(call, "%s", error.message);
 }
 
+static bool read_guests(const char *text, struct claims *claims, volley_error *error) {
+    cJSON *list = json_parse(text, strlen(text), error);
+    const bool good = list && claims_read_guests(list, claims, error);
+    cJSON_Delete(list);
+    return good;
+}
+
 int command_token(const command_call *call) {
-    static const char *const SEATS[] = {"0", "1", "spectator", NULL};
+    static const char *const SEATS[] = {"0", "1", "2", "3", "spectator", NULL};
     const char *key_file = NULL, *match = NULL, *player = NULL, *seat = NULL, *data = NULL;
-    const char *instance = NULL, *private_data = NULL;
+    const char *instance = NULL, *private_data = NULL, *guests = NULL;
     int64_t life_s = 600;
     bool new_key = false;
     const option table[] = {
@@ -38,6 +45,8 @@ int command_token(const command_call *call) {
         {"data", "JSON", "An object that the game gets when the player joins", .text = &data},
         {"private", "JSON", "An object for the result, which other players never see",
          .text = &private_data},
+        {"guests", "JSON", "More players at the same machine: [{\"seat\": 1, \"player\": \"Bo\"}]",
+         .text = &guests},
         {"expires-in", "SECONDS", "How long it can be first used for", .integer = &life_s, .min = 1,
          .max = 31 * 86400},
         {0},
@@ -45,7 +54,7 @@ int command_token(const command_call *call) {
     int status = command_parse(call, table, NULL);
     if (status != OPTIONS_PARSED) return status;
     if (sodium_init() < 0) return command_fail(call, "cannot start libsodium");
-    if (new_key && (match || player || seat || instance || data || private_data))
+    if (new_key && (match || player || seat || instance || data || private_data || guests))
         return options_usage_error(call->program,
                                    "--new-key makes no token, so it takes only --key-file");
     if (new_key) return make_key(call, key_file);
@@ -68,6 +77,8 @@ int command_token(const command_call *call) {
         !json_object_compact(private_data, "--private", claims.private_data,
                              sizeof claims.private_data, &error))
         return options_usage_error(call->program, "%s", error.message);
+    if (guests && !read_guests(guests, &claims, &error))
+        return options_usage_error(call->program, "--guests: %s", error.message);
     if (!key_read(key_file, key, &error) || !token_mint(key, &claims, token, &error))
         return command_fail(call, "%s", error.message);
     puts(token);

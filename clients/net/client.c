@@ -2,12 +2,14 @@
 #include "volley/client.h"
 
 #include "clients/net/dialer.h"
+#include "clients/net/file_finder.h"
 #include "clients/net/hash_logger.h"
 #include "host/modules/module.h"
 #include "host/records/pack_file.h"
 #include "host/system/clock.h"
 #include "proto/session/observer.h"
 #include "proto/session/options.h"
+#include "proto/timeline/save.h"
 #include "proto/wire/message.h"
 
 #include <poll.h>
@@ -27,6 +29,9 @@ struct volley_client {
     char match[VOLLEY_NAME_MAX + 1];
     uint8_t ticket[VOLLEY_TICKET_SIZE];
     uint64_t due_us;
+
+    struct file_finder files;
+    bool finds_files; // Otherwise its host does.
 
     struct dialer dialer;
     struct endpoint *endpoint;    // NULL before the first dial, or if no socket could be had.
@@ -162,6 +167,7 @@ static bool start_online(volley_client *client, const volley_rules *rules, const
     if (!address) return volley_fail(error, "a client needs an address");
     if (!dialer_open(&client->dialer, address, error)) return false;
     if (!prepare_handshake(client, options->token, error)) return false;
+    if (!file_finder_open(&client->files, options, error)) return false;
 
     options->token = NULL;
     if (sodium_is_zero(options->ticket, sizeof options->ticket))
@@ -170,14 +176,21 @@ static bool start_online(volley_client *client, const volley_rules *rules, const
     const volley_transport transport = {
         .context = client, .dial = dial, .send = send_message, .hang_up = hang_up};
     client->session = volley_session_create(rules, options, &transport, error);
-    if (client->session) session_set_address_count(client->session, client->dialer.given.count);
-    return client->session != NULL;
+    if (!client->session) return false;
+    session_set_address_count(client->session, client->dialer.given.count);
+    client->finds_files = !options->has_files;
+    if (client->finds_files) session_keep_files(client->session, file_finder_keep, &client->files);
+    return true;
 }
 
 static bool start_offline(volley_client *client, const volley_rules *rules,
                           volley_session_options *options, volley_error *error) {
     if (!rules_check(rules, error)) return false;
-    struct pack *pack = pack_read(rules, options->pack, error);
+    struct save save;
+    if (options->save && !save_read(&save, options->save, options->save_size, error)) return false;
+    const bool takes_saved_pack =
+        options->save && !options->pack && pack_find_built_in(rules, save.pack);
+    struct pack *pack = pack_read(rules, takes_saved_pack ? save.pack : options->pack, error);
     if (!pack) return false;
     if (!options->has_seed) randombytes_buf(&options->seed, sizeof options->seed);
     options->has_seed = true;
@@ -238,6 +251,7 @@ volley_client *volley_client_open_offline(const volley_rules *rules,
 
 void volley_client_update(volley_client *client) {
     if (client->endpoint) endpoint_receive(client->endpoint);
+    if (client->finds_files) file_finder_answer(&client->files, client->session);
     client->due_us = volley_session_update(client->session, clock_now_us());
     dialer_update(&client->dialer);
     if (client->endpoint) endpoint_flush(client->endpoint);

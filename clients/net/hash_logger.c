@@ -74,8 +74,8 @@ static void log_tick(void *context, const struct timeline *timeline, uint32_t ep
     struct section_hashes sections;
     bool named = follow(logger, timeline) && timeline_restore(&logger->twin, snapshot, NULL);
     if (named) sections_hash(&sections, timeline->rules, logger->twin.game, &snapshot->state);
-    add_line(logger, hash_log_line(snapshot->tick, epoch, inputs, timeline->rules->input_size,
-                                   snapshot->hash, named ? &sections : NULL));
+    add_line(logger, hash_log_line(logged_tick_of_timeline(timeline, inputs, snapshot), epoch,
+                                   named ? &sections : NULL));
     write_unwritten(logger);
     if (logger->unwritten.size == 0 || logger->has_failed) return;
 

@@ -50,6 +50,10 @@ static bool fill_options(const struct join_options *join, volley_session_options
     session->pack = join->pack;
     session->settings = join->settings;
     session->player_data = join->player_data;
+    session->pack_folder = join->pack_folder;
+    session->cache_folder = join->cache_folder;
+    session->seats = (uint32_t)join->seats;
+    session->min_players = (uint32_t)join->min_players;
     session->seed = join->seed;
     session->has_seed = join->seed_given;
     session->window_ticks = (uint32_t)join->window_ticks;

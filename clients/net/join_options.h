@@ -8,9 +8,10 @@
 struct join_options {
     const char *address, *match, *player, *token, *delay, *ticket_file, *hash_log;
     const char *pack, *settings, *player_data;
-    int64_t window_ticks, seat;
+    const char *pack_folder, *cache_folder;
+    int64_t window_ticks, seat, seats, min_players;
     uint64_t seed;
-    bool spectate, seat_given, address_given, seed_given;
+    bool spectate, seat_given, address_given, seed_given, seats_given, min_players_given;
 };
 
 #define JOIN_DEFAULTS \
@@ -23,7 +24,7 @@ struct join_options {
      .given = &(join).address_given},                                                              \
     {"match", "NAME", "The match to join or create", .text = &(join).match},                       \
     {"player", "NAME", "A name for the partner and the server's log", .text = &(join).player},     \
-    {"seat", "N", "Ask for this seat", .integer = &(join).seat, .max = 1,                          \
+    {"seat", "N", "Ask for this seat", .integer = &(join).seat, .max = VOLLEY_SEATS_MAX - 1,       \
      .given = &(join).seat_given},                                                                 \
     {"spectate", NULL, "Watch, and take no seat", .flag = &(join).spectate},                       \
     {"token", "T", "For a server that has a key", .text = &(join).token, .secret = true},          \
@@ -32,6 +33,10 @@ struct join_options {
     {"delay", "TICKS|auto", "Input delay", .text = &(join).delay},                                 \
     {"window", "TICKS", "How far to predict", .integer = &(join).window_ticks, .min = 1,           \
      .max = 120},                                                                                  \
+    {"pack-folder", "DIR", "Take the pack's files from here, where they are the server's",         \
+     .text = &(join).pack_folder},                                                                 \
+    {"cache", "DIR", "Keep large packs' files here, not in the user's cache; '' for nowhere",      \
+     .text = &(join).cache_folder},                                                                \
     {"hash-log", "FILE", "Log each confirmed tick here", .text = &(join).hash_log}
 
 // More rows: how the match is to be, if this client creates it on a server that has no key.
@@ -40,6 +45,10 @@ struct join_options {
     {"settings", "JSON", "The settings of a new match", .text = &(join).settings},                 \
     {"match-seed", "N", "The seed of a new match", .u64 = &(join).seed,                            \
      .given = &(join).seed_given},                                                                 \
+    {"seats", "N", "The seats of a new match", .integer = &(join).seats, .min = 1,                 \
+     .max = VOLLEY_SEATS_MAX, .given = &(join).seats_given},                                       \
+    {"min-players", "N", "How many a new match waits for", .integer = &(join).min_players,         \
+     .min = 1, .max = VOLLEY_SEATS_MAX, .given = &(join).min_players_given},                       \
     {"player-data", "JSON", "What the game is told of this player", .text = &(join).player_data}
 // clang-format on
 

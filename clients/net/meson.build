@@ -2,6 +2,7 @@ client_lib = static_library(
   'client',
   'client.c',
   'dialer.c',
+  'file_finder.c',
   'hash_logger.c',
   'join_options.c',
   'module_api.c',

@@ -1,8 +1,9 @@
 // Opens a replay from a file, for a game.
 #include "volley/client.h"
 
+#include "host/records/replay_file.h"
 #include "host/system/file.h"
-#include "proto/replay/replay.h"
+#include "proto/replay/playback.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,8 @@ volley_replay *volley_replay_open_file(const volley_rules *rules, const char *pa
     uint8_t *bytes = file_read(path, REPLAY_BYTES_MAX, &size, error);
     if (!bytes) return NULL;
     volley_error cause;
-    volley_replay *replay = volley_replay_open(rules, bytes, size, &cause);
+    volley_replay *replay =
+        playback_open(rules, bytes, size, replay_supply_from_beside, path, &cause);
     free(bytes);
     if (!replay) volley_fail(error, "%s: %s", path, cause.message);
     return replay;

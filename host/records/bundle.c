@@ -87,8 +87,8 @@ static bool read_facts(const char *folder, struct bundle_facts *facts, volley_er
     uint32_t version = 0, seat = 0;
     json_get_whole(tree, "version", &version);
     snprintf(facts->player, sizeof facts->player, "%s", json_get_text(tree, "player"));
-    facts->seat =
-        json_get_whole(tree, "seat", &seat) && seat < VOLLEY_SEATS ? (int)seat : VOLLEY_SPECTATOR;
+    facts->seat = json_get_whole(tree, "seat", &seat) && seat < VOLLEY_SEATS_MAX ? (int)seat
+                                                                                 : VOLLEY_SPECTATOR;
     facts->client = json_get_build(tree, "client_build");
     facts->server = json_get_build(tree, "server_build");
     json_get_whole(tree, "agreed_tick", &facts->agreed_tick);
@@ -111,7 +111,7 @@ static bool read_part(const char *folder, const char *name, size_t max_bytes, st
 
 static bool read_evidence(struct bundle *bundle) {
     struct wire wire = wire_reader(bundle->evidence_bytes.bytes, bundle->evidence_bytes.size);
-    wire_evidence(&wire, bundle->match.replay.header.input_size, &bundle->evidence);
+    wire_evidence(&wire, replay_shape(&bundle->match.replay), &bundle->evidence);
     return bundle->has_evidence = wire_done(&wire);
 }
 

@@ -33,16 +33,49 @@ cJSON *hash_log_header(const struct replay_header *header, const struct pack *pa
     return line;
 }
 
-cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct tick_inputs *inputs,
-                     size_t input_size, uint64_t hash, const struct section_hashes *sections) {
+static void name_seat(char key[8], uint32_t seat) {
+    snprintf(key, 8, "seat%u", seat % VOLLEY_SEATS_MAX);
+}
+
+// The key "commands" has the tick's flags, and "player_commands" what players have sent.
+static cJSON *describe_inputs(const struct logged_tick *tick) {
+    cJSON *object = cJSON_CreateObject(), *sent = NULL;
+    for (uint32_t seat = 0; seat < tick->shape.seats; seat++) {
+        char key[8];
+        name_seat(key, seat);
+        json_add_hex(object, key, tick->inputs.input[seat], tick->shape.input_size);
+    }
+    cJSON_AddNumberToObject(object, "commands", tick->inputs.flags);
+    for (uint32_t seat = 0; seat < tick->shape.seats; seat++)
+        COMMANDS_EACH(&tick->commands[seat], tick->tick, item) {
+            if (!sent) sent = cJSON_AddArrayToObject(object, "player_commands");
+            cJSON *command = cJSON_CreateObject();
+            cJSON_AddNumberToObject(command, "seat", seat);
+            json_add_hex(command, "bytes", item->command.bytes, item->command.size);
+            cJSON_AddItemToArray(sent, command);
+        }
+    return object;
+}
+
+struct logged_tick logged_tick_of_replay(const struct replay *replay, uint32_t tick) {
+    return (struct logged_tick){tick, replay_hash(replay, tick), replay_shape(replay),
+                                replay_inputs(replay, tick), replay->commands};
+}
+
+struct logged_tick logged_tick_of_timeline(const struct timeline *timeline,
+                                           const struct tick_inputs *inputs,
+                                           const struct snapshot *snapshot) {
+    return (struct logged_tick){snapshot->tick, snapshot->hash, timeline_shape(timeline), *inputs,
+                                timeline->commands};
+}
+
+cJSON *hash_log_line(struct logged_tick tick, uint32_t epoch,
+                     const struct section_hashes *sections) {
     cJSON *line = cJSON_CreateObject();
-    cJSON_AddNumberToObject(line, "tick", tick);
+    cJSON_AddNumberToObject(line, "tick", tick.tick);
     cJSON_AddNumberToObject(line, "epoch", epoch);
-    json_add_hash(line, "hash", hash);
-    cJSON *object = cJSON_AddObjectToObject(line, "inputs");
-    json_add_hex(object, "seat0", inputs->input[0], input_size);
-    json_add_hex(object, "seat1", inputs->input[1], input_size);
-    cJSON_AddNumberToObject(object, "commands", inputs->commands);
+    json_add_hash(line, "hash", tick.hash);
+    cJSON_AddItemToObject(line, "inputs", describe_inputs(&tick));
     cJSON *parts = sections ? cJSON_AddObjectToObject(line, "sections") : NULL;
     for (uint32_t i = 0; sections && i < sections->count; i++)
         json_add_hash(parts, sections->names[i], sections->hashes[i]);
@@ -97,23 +130,39 @@ static cJSON *find_record(const char *line, size_t size) {
 // ---- Reading ----
 
 static void note_inputs(struct log_entry *entry, struct tick_inputs inputs) {
-    inputs.commands &= (uint8_t) ~(COMMAND_REPLACED_INPUT | COMMAND_REPLACED_INPUT << 1);
+    inputs.flags &= (uint16_t)~TICK_REPLACED_INPUTS;
     entry->inputs = hash_bytes(&inputs, sizeof inputs);
-    entry->deserted = inputs.commands & COMMAND_PAUSED;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        entry->deserted &= inputs_presence(&inputs, seat) != VOLLEY_SEAT_PLAYING;
+    entry->deserted = inputs.flags & TICK_PAUSED && !inputs_have_player(&inputs);
+}
+
+static void note_command(struct log_entry *entry, uint32_t seat, const uint8_t *bytes,
+                         size_t size) {
+    entry->inputs = hash_seeded(bytes, size, entry->inputs + seat);
 }
 
 static void read_inputs(struct log_entry *entry, const cJSON *record) {
-    const cJSON *object = cJSON_GetObjectItemCaseSensitive(record, "inputs");
+    const cJSON *object = cJSON_GetObjectItemCaseSensitive(record, "inputs"), *command;
     size_t size = strlen(json_get_text(object, "seat0")) / 2;
     struct tick_inputs inputs = {0};
-    uint32_t commands = 0;
-    if (size > VOLLEY_INPUT_MAX || !json_get_whole(object, "commands", &commands)) return;
-    if (!json_get_hex(object, "seat0", inputs.input[0], size)) return;
-    if (!json_get_hex(object, "seat1", inputs.input[1], size)) return;
-    inputs.commands = (uint8_t)commands;
+    uint32_t flags = 0;
+    if (size == 0 || size > VOLLEY_INPUT_MAX || !json_get_whole(object, "commands", &flags)) return;
+    for (uint32_t seat = 0; seat < VOLLEY_SEATS_MAX; seat++) {
+        char key[8];
+        name_seat(key, seat);
+        if (cJSON_HasObjectItem(object, key) &&
+            !json_get_hex(object, key, inputs.input[seat], size))
+            return;
+    }
+    inputs.flags = (uint16_t)flags;
     note_inputs(entry, inputs);
+    cJSON_ArrayForEach(command, cJSON_GetObjectItemCaseSensitive(object, "player_commands")) {
+        uint8_t bytes[VOLLEY_COMMAND_MAX];
+        uint32_t seat = 0;
+        size = strlen(json_get_text(command, "bytes")) / 2;
+        if (size <= sizeof bytes && json_get_hex(command, "bytes", bytes, size) &&
+            json_get_whole(command, "seat", &seat))
+            note_command(entry, seat, bytes, size);
+    }
 }
 
 static const struct log_entry *entries_of(const struct hash_log *log) {
@@ -212,9 +261,12 @@ bool hash_log_parse(struct hash_log *log, uint8_t *bytes, size_t size, volley_er
     if (!replay_open(&log->file.replay, bytes, size, error)) return false;
     log->header = hash_log_header(&replay->header, replay->packs[0], "replay");
     for (uint32_t tick = 1; tick <= replay->tick_count; tick++) {
-        const struct replay_tick *recorded = replay_tick(replay, tick);
-        struct log_entry entry = {.tick = tick, .hash = recorded->hash};
-        note_inputs(&entry, recorded->inputs);
+        struct log_entry entry = {.tick = tick, .hash = replay_hash(replay, tick)};
+        note_inputs(&entry, replay_inputs(replay, tick));
+        for (uint32_t seat = 0; seat < replay->header.setup.seats; seat++)
+            COMMANDS_EACH(&replay->commands[seat], tick, item) {
+                note_command(&entry, seat, item->command.bytes, item->command.size);
+            }
         if (!add_entry(log, entry, error)) return false;
     }
     return true;
@@ -256,10 +308,11 @@ bool hash_log_open(struct hash_log *log, const char *path, volley_error *error) 
     struct buffer bytes = {0};
     volley_error why;
     *log = (struct hash_log){0};
-    if (read_plain_or_gzipped(path, &bytes, &why) &&
-        hash_log_parse(log, bytes.bytes, bytes.size, &why))
-        return true;
-    return volley_fail(error, "%s: %s", path, why.message);
+    if (!read_plain_or_gzipped(path, &bytes, &why) ||
+        !hash_log_parse(log, bytes.bytes, bytes.size, &why))
+        return volley_fail(error, "%s: %s", path, why.message);
+    if (log->is_replay) replay_supply_from_beside(&log->file.replay, path);
+    return true;
 }
 
 void hash_log_close(struct hash_log *log) {

@@ -14,9 +14,23 @@ enum { HASH_LOG_FORMAT = 1 };
 cJSON *hash_log_header(const struct replay_header *header, const struct pack *pack,
                        const char *side);
 
+// A tick, and all that it ran on.
+struct logged_tick {
+    uint32_t tick;
+    uint64_t hash;
+    struct input_shape shape;
+    struct tick_inputs inputs;
+    const struct command_list *commands; // One for each seat, with other ticks' too.
+};
+
+struct logged_tick logged_tick_of_replay(const struct replay *replay, uint32_t tick);
+struct logged_tick logged_tick_of_timeline(const struct timeline *timeline,
+                                           const struct tick_inputs *inputs,
+                                           const struct snapshot *snapshot);
+
 // `sections` may be NULL.
-cJSON *hash_log_line(uint32_t tick, uint32_t epoch, const struct tick_inputs *inputs,
-                     size_t input_size, uint64_t hash, const struct section_hashes *sections);
+cJSON *hash_log_line(struct logged_tick tick, uint32_t epoch,
+                     const struct section_hashes *sections);
 
 // ---- Reading ----
 

@@ -67,15 +67,15 @@ static enum addition add_file(struct gathering *gathering, const char *path, con
 
 // ---- The files that a game asks for ----
 
-// A name may come from a script. None leads out of the folder, or to a hidden file.
-static bool is_plain_name(const char *name) {
+// A name may come from a script, or from a server.
+bool pack_name_stays_inside(const char *name) {
     if (name[0] == '.' || name[0] == '/' || strchr(name, '\\')) return false;
     return !strstr(name, "/.") && !strstr(name, "//");
 }
 
 static const volley_file *ask(void *context, const char *name) {
     struct gathering *gathering = context;
-    if (gathering->failed || !name || !is_plain_name(name)) return NULL;
+    if (gathering->failed || !name || !pack_name_stays_inside(name)) return NULL;
     for (size_t i = 0; i < gathering->file_count; i++)
         if (strcmp(gathering->files[i].name, name) == 0) return &gathering->files[i];
 
@@ -203,11 +203,17 @@ struct pack *pack_read(const volley_rules *rules, const char *name, volley_error
 
 bool pack_start(const volley_rules *rules, const char *name, uint64_t seed,
                 struct timeline *timeline, volley_error *error) {
+    return pack_start_with(rules, name, &(struct match_setup){.instance = 1, .seed = seed},
+                           timeline, error);
+}
+
+bool pack_start_with(const volley_rules *rules, const char *name, const struct match_setup *setup,
+                     struct timeline *timeline, volley_error *error) {
     *timeline = (struct timeline){0};
     if (!rules_check(rules, error)) return false;
     struct pack *pack = pack_read(rules, name, error);
     if (!pack) return false;
-    bool opened = timeline_open(timeline, rules, pack, seed, error);
+    bool opened = timeline_open_with(timeline, rules, pack, setup, error);
     pack_release(pack);
     return opened;
 }

@@ -27,8 +27,13 @@ struct pack *pack_read_whole_folder(const char *folder, volley_error *error);
 // The built-in pack of that name, or for NULL the default; or NULL if there is none.
 const volley_pack *pack_find_built_in(const volley_rules *rules, const char *name);
 
+// Whether a file's name leads neither out of its pack's folder, nor to a hidden file.
+bool pack_name_stays_inside(const char *name);
+
 // A new game of the pack that `pack_read` gives.
 bool pack_start(const volley_rules *rules, const char *name, uint64_t seed,
                 struct timeline *timeline, volley_error *error);
+bool pack_start_with(const volley_rules *rules, const char *name, const struct match_setup *setup,
+                     struct timeline *timeline, volley_error *error);
 
 #endif

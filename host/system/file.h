@@ -32,6 +32,9 @@ bool file_make_folder(const char *path, volley_error *error);
 // Makes a new, private folder under $TMPDIR or /tmp. `path` has room for PATH_MAX bytes.
 bool file_make_temporary_folder(char *path, const char *prefix, volley_error *error);
 
+// Finds the folder for this user's caches, or returns false. `path` has room for PATH_MAX bytes.
+bool file_find_user_caches(char *path);
+
 // Deletes a file, or a folder with all that it holds. No link is followed.
 bool file_remove_tree(const char *path, volley_error *error);
 

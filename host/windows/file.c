@@ -67,6 +67,11 @@ bool file_write(const char *path, const void *bytes, size_t size, int mode, voll
     return false;
 }
 
+bool file_find_user_caches(char *path) {
+    const wchar_t *folder = _wgetenv(L"LOCALAPPDATA");
+    return folder && WideCharToMultiByte(CP_UTF8, 0, folder, -1, path, PATH_MAX, NULL, NULL) > 1;
+}
+
 static bool empty_folder(const char *folder, volley_error *error) {
     DIR *listing = opendir(folder);
     if (!listing) return file_fail(error, folder);

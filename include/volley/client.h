@@ -71,7 +71,8 @@ VOLLEY_API uint64_t volley_client_stray_datagrams(const volley_client *client);
 VOLLEY_API bool volley_client_log_hashes(volley_client *client, const char *path,
                                          volley_error *error);
 
-// `volley_replay_open`, from a file. Errors begin with the path, which like every path is UTF-8.
+// `volley_replay_open`, from a file. Errors begin with the path, which like every path is UTF-8. A
+// replay in a server's data folder finds the files of a large pack there.
 VOLLEY_API volley_replay *volley_replay_open_file(const volley_rules *rules, const char *path,
                                                   volley_error *error);
 

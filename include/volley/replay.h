@@ -25,8 +25,8 @@ typedef struct volley_replay_status {
 
     // As they are at `tick`.
     bool paused;
-    volley_presence presence[VOLLEY_SEATS];
-    const char *players[VOLLEY_SEATS];
+    volley_presence presence[VOLLEY_SEATS_MAX];
+    const char *players[VOLLEY_SEATS_MAX];
 
     const char *match, *pack;
     const char *settings; // A JSON object.
@@ -37,6 +37,9 @@ typedef struct volley_replay_status {
     bool damaged;         // Something after `tick_count` is not as it was written.
 
     const char *message; // Why a sandboxed game has trapped, if it has by `tick`; else "".
+
+    int seats;
+    uint64_t continues; // The instance from whose save this match began, or 0.
 } volley_replay_status;
 
 // Copies the bytes, and starts at tick 0. Returns NULL, and says why, if they are no replay of this
@@ -56,6 +59,10 @@ VOLLEY_API bool volley_replay_step(volley_replay *replay,
 
 // Goes to any tick from 0 to `tick_count`, from the nearest keyframe if the build has zlib.
 VOLLEY_API bool volley_replay_seek(volley_replay *replay, uint32_t tick, volley_error *error);
+
+// A save of the state at the replay's tick, as `volley_session_save` gives one.
+VOLLEY_API const uint8_t *volley_replay_save(volley_replay *replay, size_t *size,
+                                             volley_error *error);
 
 // Lives as long as the replay, and changes with it.
 VOLLEY_API const volley_replay_status *volley_replay_get_status(const volley_replay *replay);

@@ -38,9 +38,11 @@ extern "C" {
 // says to rebuild it.
 #define VOLLEY_RULES_ABI 3
 
-#define VOLLEY_SEATS 2
+#define VOLLEY_SEATS 2 // Of a game or a match that does not say.
+#define VOLLEY_SEATS_MAX 4
 #define VOLLEY_TICK_HZ 60
-#define VOLLEY_INPUT_MAX 8
+#define VOLLEY_INPUT_MAX 32
+#define VOLLEY_COMMAND_MAX 1024
 
 // Bytes of JSON, without the white space between its tokens. volley/json.h reads both.
 #define VOLLEY_SETTINGS_MAX 1024
@@ -82,8 +84,8 @@ typedef struct volley_file {
 
 enum {
     VOLLEY_PACK_FILES_MAX = 256,
-    VOLLEY_PACK_NAME_MAX = 128,      // Of the pack, and of each file.
-    VOLLEY_PACK_BYTES_MAX = 1 << 20, // All files together.
+    VOLLEY_PACK_NAME_MAX = 128,       // Of the pack, and of each file.
+    VOLLEY_PACK_BYTES_MAX = 64 << 20, // All files together.
 };
 
 // A game's content. The server sends it to each client and stores it in each replay, so its bytes
@@ -125,8 +127,8 @@ typedef struct volley_event {
 // All that one tick depends on, besides the state. A join or a leave is a change of `presence`
 // from one step to the next. While a match is paused its ticks go on, but its game takes no steps.
 typedef struct volley_step {
-    volley_presence presence[VOLLEY_SEATS];
-    uint8_t input[VOLLEY_SEATS][VOLLEY_INPUT_MAX];
+    volley_presence presence[VOLLEY_SEATS_MAX];
+    uint8_t input[VOLLEY_SEATS_MAX][VOLLEY_INPUT_MAX];
 
     // Call `emit(listener, &event)` for each event of the tick. NULL when nobody listens.
     void (*emit)(void *listener, const volley_event *event);
@@ -135,6 +137,8 @@ typedef struct volley_step {
     // Call `warn(listener, text)` for a fault that the game plays through, such as a script's
     // error. The server logs it. NULL when nobody reads.
     void (*warn)(void *listener, const char *text);
+
+    int seats; // How many this match has. The others are always empty.
 } volley_step;
 
 typedef enum volley_outcome {
@@ -147,7 +151,7 @@ typedef enum volley_outcome {
 // Whatever else a backend wants of a match goes in named stats.
 typedef struct volley_result {
     volley_outcome outcome;
-    uint64_t team_score, score[VOLLEY_SEATS];
+    uint64_t team_score, score[VOLLEY_SEATS_MAX];
 } volley_result;
 
 enum { VOLLEY_STATS_MAX = 1024, VOLLEY_STAT_NAME_MAX = 128, VOLLEY_TEAM = -1 };
@@ -196,7 +200,8 @@ typedef struct volley_rules {
     uint32_t version; // Raise it whenever the same steps would give other bytes.
 
     // An input is this many bytes; all zero means "nothing held". Bits set in `press_mask` are
-    // one-shot presses: never repeated by prediction, and carried forward if they arrive late.
+    // one-shot presses: never repeated by prediction. An input that has any, and arrives late, runs
+    // whole on a later tick. For what must never be lost, such as a purchase, use `command`.
     size_t input_size;
     uint8_t press_mask[VOLLEY_INPUT_MAX];
 
@@ -280,6 +285,29 @@ typedef struct volley_rules {
     // For desync reports: your own name for this build, such as a commit and a platform, and
     // VOLLEY_COMPILER. Each may have up to 255 bytes.
     const char *build, *compiler;
+
+    // The most seats that a match of this game can have, up to VOLLEY_SEATS_MAX. 0 means
+    // VOLLEY_SEATS.
+    uint32_t seats;
+
+    // Runs what a player has given to `volley_session_command`: a purchase, a ping, a line of chat.
+    // This is part of the timeline. It comes after a tick's joins and before its step, during a
+    // pause too, and each seat's commands run once and in order. Read the bytes as untrusted.
+    void (*command)(void *game, int seat, const uint8_t *bytes, size_t size);
+
+    // Goes with `bot`, and changes no state. Writes a command for this tick, of up to
+    // VOLLEY_COMMAND_MAX bytes, and returns its size; or returns 0.
+    size_t (*bot_command)(void *game, int seat, uint64_t seed, uint32_t tick, uint8_t *bytes);
+
+    // A save format of the game's own, which later versions can read. Without these two, a save is
+    // the state, and only this version with the same pack continues it.
+    //
+    // `write_save` returns the size, and writes if `capacity` is enough; or returns 0 to have the
+    // state saved after all. `read_save` is given a new game, after `configure` and before any
+    // join. Its bytes are untrusted, and may be from any version. The tick counts from 0 again, and
+    // all players join anew.
+    size_t (*write_save)(const void *game, uint8_t *bytes, size_t capacity);
+    bool (*read_save)(void *game, const uint8_t *bytes, size_t size, volley_error *error);
 
     // Leave this NULL. `volley build` sets it in the module that it makes: see volley/sandbox.h.
     const struct volley_sandbox *sandbox;

@@ -6,7 +6,7 @@
 //
 // Times are microseconds on any clock that never goes back. Tick 0 is the state of a new game, and
 // tick T is the state after T steps. Use a session from one thread at a time. From inside a
-// callback, call only the functions that take a const session.
+// callback, call only `volley_session_command` and the functions that take a const session.
 #ifndef VOLLEY_SESSION_H
 #define VOLLEY_SESSION_H
 
@@ -41,11 +41,26 @@ typedef enum volley_certainty {
     VOLLEY_WITHDRAWN
 } volley_certainty;
 
+typedef enum volley_intent {
+    VOLLEY_CREATE_OR_JOIN,
+    VOLLEY_CREATE, // Refused, as "name_taken", if another has made a match of the name.
+    VOLLEY_JOIN    // Refused, as "no_match", if there is none.
+} volley_intent;
+
+#define VOLLEY_FILE_HASH_DIGITS 64
+
+// A file of a pack, apart from its bytes.
+typedef struct volley_file_id {
+    const char *name; // As in the pack. It is the server's word, so check it before use in a path.
+    const char *hash; // BLAKE2b-256 of the bytes, in lower-case hex.
+    size_t size;
+} volley_file_id;
+
 // Start from VOLLEY_SESSION_DEFAULTS, or `volley_session_defaults`. The session copies the strings.
 typedef struct volley_session_options {
     size_t size; // Of this struct. Options of any other size are refused.
 
-    int seat;               // 0, 1, VOLLEY_ANY_SEAT or VOLLEY_SPECTATOR.
+    int seat;               // From 0, or VOLLEY_ANY_SEAT or VOLLEY_SPECTATOR.
     uint32_t window_ticks;  // How far to predict past the server's last tick: 1 to 120.
     int input_delay_ticks;  // 0 to 15, or VOLLEY_DELAY_AUTO.
     uint32_t history_ticks; // The most states to keep as evidence of a desync: 1 to 600.
@@ -83,18 +98,46 @@ typedef struct volley_session_options {
     uint64_t seed;
     bool has_seed;
 
-    // Offline only: plays each seat that is not this session's, as `input` does its own. Call the
-    // rules' `bot` here, or read a second pad. Without it, those seats are empty.
+    // Plays each guest's seat, as `input` does this player's own: read a second pad here. Offline
+    // it plays every other seat, perhaps with the rules' `bot`, and without it those are empty.
     void (*other_input)(void *user, void *game, int seat, uint32_t tick, uint8_t *input);
 
     // Each line that a sandboxed game prints, when its tick first runs and not in a rollback.
     void (*print)(void *user, const char *line);
+
+    volley_intent intent;
+
+    // More of how the match is to be. With 0, the server decides. Offline, `seats` is two, or as
+    // many as the game or the save has.
+    uint32_t seats;
+    uint32_t min_players; // The match begins once this many seats are ready.
+
+    // More players at this machine, who share its simulation: up to VOLLEY_SEATS_MAX - 1. They take
+    // the lowest free seats. A server that has a key takes them from the token instead.
+    const volley_player *guests;
+    size_t guest_count;
+
+    // Offline only: continues from these bytes, in place of a new game. The save then gives the
+    // pack and the settings, where the options name none.
+    const uint8_t *save;
+    size_t save_size;
+
+    // Where volley_client looks for a file of the server's pack, before it downloads that.
+    // `pack_folder` has files under their names in the pack, as the game ships them. `cache_folder`
+    // keeps the files of large packs by their hash; NULL is the user's cache, and "" is none.
+    const char *pack_folder, *cache_folder;
+
+    // For a host that does that itself: see `volley_session_wanted_file`. `downloaded` is given
+    // each file of a large pack that has come from the server.
+    bool has_files;
+    void (*downloaded)(void *user, const volley_file_id *file, const uint8_t *bytes);
 } volley_session_options;
 
 #define VOLLEY_SESSION_DEFAULTS                                                                    \
     {                                                                                              \
         sizeof(volley_session_options), VOLLEY_ANY_SEAT, 40, 0, 180, 60000, NULL, NULL, NULL, {0}, \
-            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, false, NULL, NULL                   \
+            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, false, NULL, NULL,                  \
+            VOLLEY_CREATE_OR_JOIN, 0, 0, NULL, 0, NULL, 0, NULL, NULL, false, NULL                 \
     }
 
 // The same, for a language that cannot use the macro. `size` is that of the caller's struct.
@@ -149,16 +192,39 @@ VOLLEY_API void volley_session_receive(volley_session *session, uint64_t now_us,
 VOLLEY_API uint64_t volley_session_update(volley_session *session, uint64_t now_us);
 
 // Asks for the match to be paused, or to go on, which happens when the server says so. A pause
-// lasts until either player ends it, or until the server's limit.
+// lasts until any player ends it, or until the server's limit.
 VOLLEY_API void volley_session_pause(volley_session *session, bool paused);
 
-// Gives up the seat, and hangs up.
+// Sends up to VOLLEY_COMMAND_MAX bytes to the rules' `command`, for one of this session's seats. It
+// is predicted with the seat's next input, and runs exactly once and in order on every peer,
+// through loss, reconnection and a server's crash. A seat may send 30 a second, and 60 at once;
+// each further 256 bytes count as another.
+//
+// Returns false, and sends nothing, if the match is not being played, or the command is past a
+// limit. The status's `command_error` then says why.
+VOLLEY_API bool volley_session_command(volley_session *session, int seat, const uint8_t *bytes,
+                                       size_t size);
+
+// Offline only: the game as it is now, for the options' `save` or a server's admin API. The bytes
+// are valid until the next call of this, or the session's end. Returns NULL, and says why, on
+// failure.
+VOLLEY_API const uint8_t *volley_session_save(volley_session *session, size_t *size,
+                                              volley_error *error);
+
+// Gives up the seats, and hangs up.
 VOLLEY_API void volley_session_leave(volley_session *session);
+
+// With the options' `has_files`, the session asks its host for each file of the server's pack that
+// the rules do not have built in. While the first returns a file, answer with the second, now or
+// later: with its bytes, or with NULL to have it downloaded. Bytes of another hash count as NULL.
+VOLLEY_API const volley_file_id *volley_session_wanted_file(const volley_session *session);
+VOLLEY_API void volley_session_provide_file(volley_session *session, const uint8_t *bytes,
+                                            size_t size);
 
 // A build without zlib, such as wasm, leaves inflating to its host. After each receive, if the
 // first returns bytes, inflate them (zlib format, to at most `*plain_size` bytes) and give the
 // result to the second, or NULL if they are damaged, before handing over another message. The first
-// may then have bytes again: a pack and a snapshot can come in one message.
+// may then have bytes again: a file and a snapshot can come in one message.
 VOLLEY_API const uint8_t *volley_session_deflated(const volley_session *session, size_t *size,
                                                   size_t *plain_size);
 VOLLEY_API void volley_session_inflated(volley_session *session, const uint8_t *bytes, size_t size);
@@ -179,7 +245,7 @@ typedef struct volley_status {
     volley_phase phase;
     int seat; // VOLLEY_ANY_SEAT until the server has given one.
     bool paused;
-    volley_presence presence[VOLLEY_SEATS];
+    volley_presence presence[VOLLEY_SEATS_MAX];
     volley_result
         result; // Of the newest predicted state; once the session has ended, of the confirmed.
 
@@ -195,7 +261,7 @@ typedef struct volley_status {
 
     // Where each player stood before the last update's rollback, minus where after it. Add it to an
     // offset that decays, and draw the partner there.
-    float correction_x[VOLLEY_SEATS], correction_y[VOLLEY_SEATS];
+    float correction_x[VOLLEY_SEATS_MAX], correction_y[VOLLEY_SEATS_MAX];
 
     float round_trip_ms;
     float loss;                 // Of the server's recent datagrams, from 0 to 1.
@@ -214,8 +280,8 @@ typedef struct volley_status {
     uint64_t instance; // Tells this match from others of its name.
     uint64_t seed;
     const char *pack;
-    const char *settings;              // A JSON object.
-    const char *players[VOLLEY_SEATS]; // Who last took each seat, once the match has begun; or "".
+    const char *settings;                  // A JSON object.
+    const char *players[VOLLEY_SEATS_MAX]; // Who last took each seat, from the start on; or "".
 
     // The server's reason for its last refusal, as one word: "match_full", "token_expired". Else
     // "".
@@ -224,6 +290,18 @@ typedef struct volley_status {
     // Where a fleet has told this session to dial, in place of the address that it began with: a
     // HOST:PORT over ENet, and a URL over WebSocket. Else "".
     const char *server;
+
+    int seats; // How many the match has; 0 until the server has told.
+    int guest_count, guest_seats[VOLLEY_SEATS_MAX - 1];
+
+    uint32_t pending_commands; // This session's, which have not been confirmed.
+
+    // Why the last `volley_session_command` returned false, or why commands that it took were lost:
+    // the seat had been given up before they ran. Else "".
+    const char *command_error;
+
+    // Of the files that are being downloaded, or last were: bytes that have come, and all.
+    uint32_t downloaded_bytes, download_bytes;
 } volley_status;
 
 // Lives as long as the session, and changes with it.

@@ -275,7 +275,7 @@ bool finding_compare(struct finding *finding, struct timeline *timeline,
 uint32_t finding_revision_at(const struct replay *replay, uint32_t tick) {
     uint32_t revision = 0;
     for (uint32_t each = 1; each <= tick && each <= replay->tick_count; each++)
-        revision += (replay_tick(replay, each)->inputs.commands & COMMAND_RELOAD) != 0;
+        revision += (replay_inputs(replay, each).flags & TICK_RELOAD) != 0;
     return revision;
 }
 
@@ -307,8 +307,7 @@ bool finding_investigate(struct finding *finding, const volley_rules *rules,
     if (good) good = run_traced(replay, &timeline, tick, has_server_state, error);
     if (good) good = timeline_save(&timeline, &local, error);
     if (good) {
-        finding->reference_is_local =
-            !has_server_state && local.hash != replay_tick(replay, tick)->hash;
+        finding->reference_is_local = !has_server_state && local.hash != replay_hash(replay, tick);
         const struct buffer states[2] = {has_server_state ? *server_state : local.state,
                                          {(uint8_t *)evidence->state, evidence->state_size}};
         good = finding_compare(finding, &timeline, states, error);

@@ -8,13 +8,17 @@
 //     the client has played in this match, which is over, and holds no seat        refuse
 //     the token has expired, or is used up                                         refuse
 //     the token names an instance, and that is not the one here                    refuse
+//     there is no match, and the client only wants to join one                     refuse
 //     there is no match, and the client is a spectator                             not yet
 //     there is no match, and its name is a backend's or has just crashed a server  refuse
 //     there is no match                                                            create
+//     the client only wants to create one, and this is not its own                 refuse
 //     the client is a spectator                                                    spectate
 //     the seat is held, and a new token names the same player                      that seat
-//     the seat is held, or both are                                                refuse
+//     the seat is held, or all are                                                 refuse
 //     otherwise                                                                    a free seat
+//
+// Each guest is then seated likewise, and a client gets all its seats or none.
 //
 // To a client that has no part in it, a match that is over is no match. proto/fleet/route.h
 // has decided before this that the match is on no other server.
@@ -51,7 +55,9 @@ struct admission_request {
 
     bool is_set_up_name; // A backend has set up a match of this name lately.
     bool is_faulty_name; // Creating a match of this name has just crashed a server.
+    bool is_creator;     // This hello, or one just like it, has created `match`.
     bool can_create;
+    uint32_t new_match_seats;
     enum refusal why_not_create;
     bool can_spectate; // The server as a whole has room for another spectator.
 };
@@ -63,14 +69,20 @@ enum admission_verdict {
     ADMIT_REFUSE
 };
 
+struct seating {
+    int seat;         // Or VOLLEY_SPECTATOR.
+    bool same_player; // The seat's holder has come back, so the game sees no join.
+    const char *player, *data;
+};
+
 // The texts point into the request, or are static.
 struct admission {
     enum admission_verdict verdict;
 
-    // With ADMIT_SEAT and ADMIT_SPECTATOR. A token decides these where there is one.
-    int seat;
-    bool same_player; // The seat's holder has come back, so the game sees no join.
-    const char *player, *data;
+    // With ADMIT_SEAT and ADMIT_SPECTATOR. The player, and then each guest. A token decides these
+    // where there is one.
+    uint32_t seating_count;
+    struct seating seatings[VOLLEY_SEATS_MAX];
 
     // With ADMIT_REFUSE: the arguments for `refusal_write`.
     enum refusal refusal;
@@ -82,7 +94,7 @@ struct admission admission_decide(const struct admission_request *request);
 // Two of its cases, which need nothing that a server must look up. `claims` is as in a request.
 bool admission_accepts_token(const struct hello *hello, const struct claims *claims,
                              enum refusal *refusal);
-bool admission_holds_seat(const struct match_seat_status seats[VOLLEY_SEATS],
+bool admission_holds_seat(const struct match_seat_status seats[VOLLEY_SEATS_MAX],
                           const struct hello *hello, const struct claims *claims);
 
 #endif

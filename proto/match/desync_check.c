@@ -65,7 +65,7 @@ static bool read_evidence(struct match_peer *peer) {
                                              flow->bytes.size, flow->bulk.plain_size, &plain);
     if (good) {
         struct wire wire = wire_reader(plain.bytes, plain.size);
-        wire_evidence(&wire, peer->match->timeline.rules->input_size, evidence);
+        wire_evidence(&wire, timeline_shape(&peer->match->timeline), evidence);
         good = wire_done(&wire);
         bool plausible = evidence->first_tick > peer->desync_after_tick &&
                          evidence->first_tick <= peer->desync_by_tick &&

@@ -30,28 +30,36 @@ struct allowance {
     struct rate_limit snapshots, evidence;
 };
 
+// `bytes` has the rules' `input_size`.
+struct final_input {
+    bool real;    // The player sent an input in time,
+    bool as_sent; // and no late one took its place.
+    uint8_t bytes[];
+};
+
 struct seat {
     struct match_peer *peer;
-    uint64_t dropped_us;
-    struct allowance allowance;
-    uint32_t join_tick; // Until this tick, the holder is not in the game.
+    uint8_t *inputs; // A ring of `struct final_input`.
 
     // Inputs up to `final_tick` will not change. `received_tick` is the newest that the player
     // sent.
     uint32_t final_tick, received_tick, missed_ticks;
-    uint8_t late_presses[VOLLEY_INPUT_MAX];
-    struct final_input {
-        uint8_t bytes[VOLLEY_INPUT_MAX];
-        bool real;    // The player sent an input in time,
-        bool as_sent; // and no late press was added to it.
-    } inputs[INPUT_RING];
+    uint32_t join_tick;                       // Until this tick, the holder is not in the game.
+    uint8_t received_input[VOLLEY_INPUT_MAX]; // The newest, late or not.
+    uint8_t held_input[VOLLEY_INPUT_MAX];     // The newest that came in time, without its presses.
+    struct buffer late_inputs;
+
+    struct command_pace pace;
+    uint64_t dropped_us;
+    struct allowance allowance;
 };
 
 struct match_peer {
     struct match *match;
     struct match_peer *next;
     void *connection;
-    int seat;
+    int seat;       // Its player's, or VOLLEY_SPECTATOR.
+    seat_set seats; // That, and its guests'.
     struct allowance own_allowance, *allowance;
     struct rate_limit datagrams, segments, messages;
 
@@ -59,7 +67,8 @@ struct match_peer {
     uint64_t lossy_until_us;       // A run of its datagrams was lost some seconds before this.
     uint8_t sequence, echo;
     uint32_t final_ack;
-    uint32_t first_own_tick; // The seat's inputs from here on came by this connection.
+    uint32_t first_own_tick; // Its seats' inputs from here on came by this connection.
+    uint32_t received_tick;  // The newest input that has, or else the tick of its admission.
     uint32_t quiet_periods;  // To pass before its next datagram.
 
     // A peer is in step while it reports `epoch` and no snapshot is wanted.
@@ -68,10 +77,17 @@ struct match_peer {
     enum snapshot_reason reason;
     uint32_t loading_periods; // For which it has been without a state to play from.
     uint32_t catch_up_ticks;  // How far behind its last snapshot's journey has left it.
-    uint32_t agreed_tick, packs_sent;
+    uint32_t agreed_tick;
     uint32_t admitted_tick, last_join_sent;
+    uint32_t long_commands_seen, commands_seen[VOLLEY_SEATS_MAX]; // A count, and numbers.
     bool told_end, told_notice;
     struct transfer_sender sender;
+
+    // The manifests that it has been sent, and the files of the last of them.
+    uint32_t packs_sent, file_index;
+    uint64_t shipped_packs; // From its hello.
+    enum { DOWNLOAD_DONE, DOWNLOAD_AWAITS_REQUEST, DOWNLOAD_SENDING } download;
+    struct file_request files;
 
     // A desync that waits for the client's evidence, and the ticks that it lies between.
     bool awaits_evidence;
@@ -87,10 +103,10 @@ struct match_peer {
 };
 
 struct past_tick {
-    struct tick_inputs inputs;
-    bool as_sent[VOLLEY_SEATS];
     uint32_t hash, hash_chain; // Their low halves.
     uint32_t ran_us;
+    seat_set as_sent;
+    uint8_t packed_inputs[];
 };
 
 struct match {
@@ -109,6 +125,8 @@ struct match {
     uint32_t paused_ticks;   // In all.
     uint32_t unplayed_ticks; // In a row, with no player present.
 
+    uint32_t last_command_tick, long_command_count;
+
     struct pack *next_pack;
     char *notice;
     uint32_t warnings;
@@ -119,18 +137,45 @@ struct match {
 
     struct timeline timeline;
     struct match_status status;
-    struct seat seats[VOLLEY_SEATS];
-    struct past_tick past[HISTORY_TICKS];
+    struct seat seats[VOLLEY_SEATS_MAX];
+
+    // A ring of `struct past_tick`, and then each seat's ring of inputs.
+    size_t past_tick_size;
+    _Alignas(struct past_tick) uint8_t rings[];
 };
+
+static inline seat_set match_seats(const struct match *match) {
+    return seats_below(match->timeline.setup.seats);
+}
 
 // The tick that the match's clock has reached.
 static inline int64_t match_clock(const struct match *match, uint64_t now_us) {
     return us_to_tick((int64_t)(now_us - match->created_us)) - match->tick_offset;
 }
 
-static inline const struct past_tick *match_past(const struct match *match, uint32_t tick) {
+static inline struct past_tick *match_past(const struct match *match, uint32_t tick) {
     assert(tick <= match->timeline.tick && match->timeline.tick - tick < HISTORY_TICKS);
-    return &match->past[tick % HISTORY_TICKS];
+    return (struct past_tick *)(match->rings + tick % HISTORY_TICKS * match->past_tick_size);
+}
+
+static inline void match_past_inputs(const struct match *match, uint32_t tick,
+                                     struct tick_inputs *inputs) {
+    inputs_unpack(timeline_shape(&match->timeline), match_past(match, tick)->packed_inputs, inputs);
+}
+
+static inline struct final_input *seat_input(const struct match *match, const struct seat *seat,
+                                             uint32_t tick) {
+    const size_t size = sizeof(struct final_input) + match->timeline.rules->input_size;
+    return (struct final_input *)(seat->inputs + tick % INPUT_RING * size);
+}
+
+static inline struct datagram_shape peer_shape(const struct match_peer *peer) {
+    return (struct datagram_shape){timeline_shape(&peer->match->timeline), peer->seats};
+}
+
+static inline uint32_t peer_ticks_behind(const struct match_peer *peer) {
+    assert(peer->final_ack <= peer->match->timeline.tick);
+    return peer->match->timeline.tick - peer->final_ack;
 }
 
 // ---- report.c ----
@@ -145,12 +190,22 @@ void match_check_state(struct match *match, uint64_t now_us);
 
 // ---- inputs.c ----
 
-void inputs_accept(struct match *match, int index, const struct datagram_up *datagram,
-                   uint64_t now_us);
+uint32_t inputs_last_allowed_tick(const struct match *match, uint64_t now_us);
+void inputs_accept(struct match_peer *peer, struct datagram_up *datagram, uint64_t now_us);
 bool inputs_are_awaited(const struct match *match);
 
-// Makes the next tick's inputs final, and decides who is present in it.
-struct past_tick inputs_close_tick(struct match *match);
+// Makes the next tick's inputs final, and decides who is present in it. `closed` starts as zero.
+// Returns the seats whose input is as its player sent it.
+seat_set inputs_close_tick(struct match *match, struct tick_inputs *closed);
+
+// ---- commands.c ----
+
+// Returns false, and why, if the peer is to be expelled.
+bool commands_accept(struct match_peer *peer, struct command command, uint64_t now_us,
+                     enum refusal *refusal);
+
+// Puts those into its stream that it has not been sent, and may yet have to run.
+void peer_send_long_commands(struct match_peer *peer);
 
 // ---- pause.c ----
 
@@ -163,8 +218,29 @@ bool pause_has_outlasted_all_limits(const struct match *match);
 // ---- send.c ----
 
 void peer_send(struct match_peer *peer, struct message *message);
-void peer_welcome(struct match_peer *peer, const struct hello *hello);
+void peer_welcome(struct match_peer *peer, const struct hello *hello,
+                  const struct admission *admission);
 void peer_flush(struct match_peer *peer, uint64_t now_us);
+
+// Sends a message, and makes the bytes the transfer that follows it. False when out of memory.
+bool peer_announce(struct match_peer *peer, struct message *message, enum compression how,
+                   const struct buffer *bytes);
+
+// ---- datagram.c ----
+
+void peer_send_datagrams(struct match_peer *peer, uint64_t now_us);
+
+// ---- files.c ----
+
+static inline bool peer_lacks_packs(const struct match_peer *peer) {
+    return peer->download != DOWNLOAD_DONE || peer->packs_sent < peer->match->timeline.pack_count;
+}
+
+// Begins the next transfer of a pack, if one is due.
+void peer_go_on_with_packs(struct match_peer *peer);
+
+// Returns false if the request is out of turn.
+bool peer_take_file_request(struct match_peer *peer, const struct file_request *request);
 
 // ---- desync_check.c ----
 

@@ -16,9 +16,41 @@ enum {
     STATE_CHECK_TICKS = 1800,
 };
 
+// The rings have only the seats and the bytes of input that the match uses.
+static struct match *allocate(struct input_shape shape) {
+    const size_t alignment = _Alignof(struct past_tick);
+    const size_t used = offsetof(struct past_tick, packed_inputs) + inputs_packed_size(shape);
+    const size_t past_tick_size = (used + alignment - 1) / alignment * alignment;
+    const size_t past_size = HISTORY_TICKS * past_tick_size;
+    const size_t inputs_size = INPUT_RING * (sizeof(struct final_input) + shape.input_size);
+    struct match *match = calloc(1, sizeof *match + past_size + shape.seats * inputs_size);
+    if (!match) return NULL;
+    match->past_tick_size = past_tick_size;
+    for (uint32_t seat = 0; seat < shape.seats; seat++)
+        match->seats[seat].inputs = match->rings + past_size + seat * inputs_size;
+    return match;
+}
+
+// Nobody is there on the tick at which a match is taken up.
+static void resume(struct match *match) {
+    const uint32_t tick = match->timeline.tick;
+    match->status.phase = MATCH_RUNNING;
+    match->status.resumed_tick = tick;
+    resumes_add(&match->timeline.resumes, tick);
+    match->tick_offset = -(int64_t)tick;
+    match->status.inputs.flags = TICK_PAUSED;
+    SEATS_EACH(match_seats(match), seat) {
+        match->seats[seat].final_tick = match->seats[seat].received_tick = tick;
+        inputs_set_presence(&match->status.inputs, seat, VOLLEY_SEAT_AWAY);
+        commands_forget(&match->timeline.commands[seat], tick + 1, 0);
+    }
+    match->status.result = timeline_result(&match->timeline);
+    if (match->status.result.outcome != VOLLEY_RUNNING) match->status.phase = MATCH_OVER;
+}
+
 struct match *match_create(struct timeline *timeline, const struct match_options *options,
                            const struct match_host *host, uint64_t now_us, volley_error *error) {
-    struct match *match = calloc(1, sizeof *match);
+    struct match *match = allocate(timeline_shape(timeline));
     if (!match) {
         timeline_close(timeline);
         volley_fail(error, "out of memory");
@@ -31,27 +63,16 @@ struct match *match_create(struct timeline *timeline, const struct match_options
     match->created_us = match->next_us = match->phase_us = now_us;
     match->game_takes_joins = match->timeline.rules->join != NULL;
     match->status.instance = match->timeline.setup.instance;
+    match->status.seat_count = match->timeline.setup.seats;
     match->status.spectators_max = options->max_spectators;
     match->status.takes_newcomers = match->timeline.joins.count < JOINS_MAX;
     if (!timeline_save(&match->timeline, &host->shared->scratch, error)) {
         match_destroy(match);
         return NULL;
     }
-    uint32_t tick = match->status.tick = match->timeline.tick;
+    match->status.tick = match->timeline.tick;
     match->status.hash = match->hash_chain = host->shared->scratch.hash;
-    if (tick == 0) return match;
-
-    match->status.phase = MATCH_RUNNING;
-    match->status.resumed_tick = tick;
-    resumes_add(&match->timeline.resumes, tick);
-    match->tick_offset = -(int64_t)tick;
-    match->status.inputs.commands = COMMAND_PAUSED;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        match->seats[seat].final_tick = match->seats[seat].received_tick = tick;
-        inputs_set_presence(&match->status.inputs, seat, VOLLEY_SEAT_AWAY);
-    }
-    match->status.result = timeline_result(&match->timeline);
-    if (match->status.result.outcome != VOLLEY_RUNNING) match->status.phase = MATCH_OVER;
+    if (match->timeline.tick > 0) resume(match);
     return match;
 }
 
@@ -61,6 +82,7 @@ void match_destroy(struct match *match) {
         match->host.close(match->peers->connection);
         peer_remove(match->peers, 0);
     }
+    SEATS_EACH(match_seats(match), seat) buffer_free(&match->seats[seat].late_inputs);
     timeline_close(&match->timeline);
     pack_release(match->next_pack);
     free(match->notice);
@@ -143,13 +165,14 @@ static void run_tick(struct match *match, uint64_t now_us) {
     struct timeline *timeline = &match->timeline;
     struct snapshot *snapshot = &match->host.shared->scratch;
     assert(match->status.phase == MATCH_RUNNING && match->status.tick == timeline->tick);
-    struct past_tick tick = inputs_close_tick(match);
-    if (pause_tick(match, &tick.inputs)) tick.inputs.commands |= COMMAND_PAUSED;
-    if (match->next_pack && try_reload(match)) tick.inputs.commands |= COMMAND_RELOAD;
+    struct tick_inputs inputs = {0};
+    const seat_set as_sent = inputs_close_tick(match, &inputs);
+    if (pause_tick(match, &inputs)) inputs.flags |= TICK_PAUSED;
+    if (match->next_pack && try_reload(match)) inputs.flags |= TICK_RELOAD;
 
     volley_error error;
     const struct listener listener = {.context = match, .warn = warn, .print = match_print};
-    if (!timeline_step_reloaded(timeline, &tick.inputs, &listener, &error) ||
+    if (!timeline_step_reloaded(timeline, &inputs, &listener, &error) ||
         !timeline_checkpoint(timeline, snapshot, &error)) {
         timeline->tick = match->status.tick;
         match_end(match, error.message, now_us);
@@ -157,16 +180,17 @@ static void run_tick(struct match *match, uint64_t now_us) {
     }
     snapshot->hash = snapshot_compute_hash(snapshot, timeline->rules);
     match->hash_chain = hash_chain_extend(match->hash_chain, snapshot->hash);
-    tick.hash = (uint32_t)snapshot->hash;
-    tick.hash_chain = (uint32_t)match->hash_chain;
-    tick.ran_us = (uint32_t)now_us;
-    match->past[timeline->tick % HISTORY_TICKS] = tick;
+    struct past_tick *past = match_past(match, timeline->tick);
+    past->hash = (uint32_t)snapshot->hash;
+    past->hash_chain = (uint32_t)match->hash_chain;
+    past->ran_us = (uint32_t)now_us;
+    past->as_sent = as_sent;
+    inputs_pack(timeline_shape(timeline), &inputs, past->packed_inputs);
     match->status.tick = timeline->tick;
     match->status.hash = snapshot->hash;
-    match->status.inputs = tick.inputs;
+    match->status.inputs = inputs;
     match->host.shared->ticks++;
-    if (match->host.ticked)
-        match->host.ticked(match->host.context, timeline, &tick.inputs, snapshot);
+    if (match->host.ticked) match->host.ticked(match->host.context, timeline, &inputs, snapshot);
     snapshot_release(snapshot);
 
     // A second game of a match that has reloaded would have to compile each revision.
@@ -179,8 +203,9 @@ static void run_tick(struct match *match, uint64_t now_us) {
 
 // Tick 1 runs at once, with no input, so that clients predict from a tick that has them in it.
 static void start(struct match *match, uint64_t now_us) {
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    SEATS_EACH(match_seats(match), seat) {
         if (match->status.seats[seat].held) seat_join(match, seat);
+    }
     match->status.phase = MATCH_RUNNING;
     match->tick_offset += match_clock(match, now_us) + COUNTDOWN_TICKS - FIRST_INPUT_TICK;
     match_announce(match, MATCH_STARTED, VOLLEY_ANY_SEAT, "", "");
@@ -190,7 +215,7 @@ static void start(struct match *match, uint64_t now_us) {
 static void wait_for_players(struct match *match, uint64_t now_us) {
     const struct match_options *options = &match->options;
     uint32_t ready = 0;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    SEATS_EACH(match_seats(match), seat) {
         ready += peer_is_ready(match->seats[seat].peer);
         if (!match->status.seats[seat].held) continue;
         match->phase_us = now_us;
@@ -198,7 +223,7 @@ static void wait_for_players(struct match *match, uint64_t now_us) {
     }
     uint64_t waited_us = match->first_player_us ? now_us - match->first_player_us : 0;
 
-    if (ready >= options->min_players) {
+    if (ready >= match->timeline.setup.min_players) {
         start(match, now_us);
     } else if (now_us - match->phase_us > (uint64_t)options->empty_ms * 1000) {
         match_end(match, "nobody came", now_us);
@@ -227,7 +252,7 @@ static void run_due_ticks(struct match *match, uint64_t now_us) {
 // Frees the seats whose grace time is over, and returns whether any is still held.
 static bool expire_seats(struct match *match, uint64_t now_us) {
     bool any = false;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    SEATS_EACH(match_seats(match), seat) {
         const struct match_seat_status *status = &match->status.seats[seat];
         if (status->held && !status->connected &&
             now_us - match->seats[seat].dropped_us >= (uint64_t)match->options.grace_ms * 1000)
@@ -242,8 +267,9 @@ static bool is_result_awaited(const struct match *match, uint64_t now_us) {
     bool lingers = now_us - match->phase_us <= LINGER_US;
     bool decided = match->status.result.outcome != VOLLEY_ABANDONED;
     bool in_grace = now_us - match->phase_us <= (uint64_t)match->options.grace_ms * 1000;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    SEATS_EACH(match_seats(match), seat) {
         if (match->status.seats[seat].held && (lingers || (decided && in_grace))) return true;
+    }
     return lingers && match->peers;
 }
 

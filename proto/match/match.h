@@ -16,7 +16,6 @@ struct match_peer;
 enum { DEADLINE_TICKS_MAX = 30, SPECTATORS_MAX = 1024 };
 
 struct match_options {
-    uint32_t min_players;    // The match starts when this many are ready: 1 or 2.
     uint32_t deadline_ticks; // How long after its time a tick waits for an input.
     uint32_t grace_ms;       // How long a seat is held for a player whose connection is down.
     uint32_t empty_ms;       // How long a match that has not begun waits with no player.
@@ -32,10 +31,10 @@ struct match_options {
     bool withholds_end;
 };
 
-#define MATCH_DEFAULTS                                                               \
-    {                                                                                \
-        .min_players = 2, .deadline_ticks = 6, .grace_ms = 60000, .empty_ms = 10000, \
-        .max_spectators = 64, .pause_limit_ms = 1800000, .waiting_limit_ms = 600000  \
+#define MATCH_DEFAULTS                                                                   \
+    {                                                                                    \
+        .deadline_ticks = 6, .grace_ms = 60000, .empty_ms = 10000, .max_spectators = 64, \
+        .pause_limit_ms = 1800000, .waiting_limit_ms = 600000                            \
     }
 
 // One for all the matches of a server.
@@ -113,7 +112,7 @@ struct match_host {
 
     void (*report)(void *context, const struct match_report *report);
 
-    // A tick has run. `record_commands` gives what a replay needs before it.
+    // A tick has run. `record_tick_entries` gives what a replay needs before it.
     void (*ticked)(void *context, struct timeline *timeline, const struct tick_inputs *inputs,
                    const struct snapshot *snapshot);
 

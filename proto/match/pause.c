@@ -6,12 +6,6 @@
 
 #include <stdio.h>
 
-static bool has_player(const struct tick_inputs *inputs) {
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
-        if (inputs_presence(inputs, seat) == VOLLEY_SEAT_PLAYING) return true;
-    return false;
-}
-
 static bool is_past(uint32_t ticks, uint64_t limit_ms) {
     return (uint64_t)tick_to_us(ticks) >= limit_ms * 1000;
 }
@@ -47,7 +41,7 @@ bool pause_tick(struct match *match, const struct tick_inputs *inputs) {
         match_announce(match, MATCH_RESUMED, VOLLEY_ANY_SEAT, "", "its time for pauses is used up");
     }
     match->paused_ticks += match->paused;
-    match->unplayed_ticks = has_player(inputs) ? 0 : match->unplayed_ticks + 1;
+    match->unplayed_ticks = inputs_have_player(inputs) ? 0 : match->unplayed_ticks + 1;
     return match->paused || match->unplayed_ticks > 0;
 }
 
@@ -65,8 +59,8 @@ bool pause_has_outlasted_all_limits(const struct match *match) {
 void match_resume_from(struct match *match, const struct replay *replay) {
     assert(match->timeline.tick <= replay->tick_count);
     for (uint32_t tick = 1; tick <= match->timeline.tick; tick++) {
-        const struct tick_inputs *inputs = &replay_tick(replay, tick)->inputs;
-        if (has_player(inputs)) match->paused = inputs->commands & COMMAND_PAUSED;
+        const struct tick_inputs inputs = replay_inputs(replay, tick);
+        if (inputs_have_player(&inputs)) match->paused = inputs.flags & TICK_PAUSED;
         match->paused_ticks += match->paused;
     }
 }

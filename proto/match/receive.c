@@ -1,8 +1,8 @@
-// What a match receives from a peer: inputs, hashes, requests and evidence.
+// What a match receives from a peer: inputs, commands, hashes, requests and evidence.
 #include "proto/match/internal.h"
 
 enum {
-    DATAGRAM_INTERVAL_US = 1000000 / 150,
+    DATAGRAM_INTERVAL_US = 1000000 / 150, // For each of the peer's seats.
     DATAGRAM_BURST = 300,
     SEGMENT_INTERVAL_US = 1000000 / 300,
     SEGMENT_BURST = 300,
@@ -29,11 +29,12 @@ static void note_ack(struct match_peer *peer, uint32_t ack, uint64_t now_us) {
     struct match *match = peer->match;
     if (ack <= peer->final_ack || ack > match->timeline.tick) return;
     peer->final_ack = ack;
-    if (peer->seat == VOLLEY_SPECTATOR || match->timeline.tick - ack >= HISTORY_TICKS) return;
-    if (ack <= match->status.resumed_tick) return;
-    uint32_t *smoothed = &match->status.seats[peer->seat].round_trip_us;
-    uint32_t sample = (uint32_t)now_us - match_past(match, ack)->ran_us;
-    *smoothed = *smoothed ? *smoothed - *smoothed / 8 + sample / 8 : sample;
+    if (match->timeline.tick - ack >= HISTORY_TICKS || ack <= match->status.resumed_tick) return;
+    const uint32_t sample = (uint32_t)now_us - match_past(match, ack)->ran_us;
+    SEATS_EACH(peer->seats, seat) {
+        uint32_t *smoothed = &match->status.seats[seat].round_trip_us;
+        *smoothed = *smoothed ? *smoothed - *smoothed / 8 + sample / 8 : sample;
+    }
 }
 
 static bool receive_datagram(struct match_peer *peer, uint64_t now_us, const uint8_t *bytes,
@@ -41,7 +42,7 @@ static bool receive_datagram(struct match_peer *peer, uint64_t now_us, const uin
     struct match *match = peer->match;
     struct datagram_up datagram;
     struct wire wire = wire_reader(bytes, size);
-    wire_datagram_up(&wire, match->timeline.rules->input_size, &datagram);
+    wire_datagram_up(&wire, peer_shape(peer), &datagram);
     if (!wire_done(&wire)) return false;
 
     note_sequence(peer, datagram.sequence, now_us);
@@ -49,8 +50,7 @@ static bool receive_datagram(struct match_peer *peer, uint64_t now_us, const uin
     peer_check_report(peer, &datagram.report, now_us);
     if (datagram.report.epoch == 0) return true;
     note_ack(peer, datagram.final_ack, now_us);
-    if (peer->seat != VOLLEY_SPECTATOR && match->status.phase == MATCH_RUNNING)
-        inputs_accept(match, peer->seat, &datagram, now_us);
+    if (peer->seats && match->status.phase == MATCH_RUNNING) inputs_accept(peer, &datagram, now_us);
     return true;
 }
 
@@ -65,8 +65,7 @@ static bool receive_segment(struct match_peer *peer, uint64_t now_us, const uint
         struct message message;
         enum stream_read read = stream_next_message(&peer->stream_in, whole, &size);
         if (read != STREAM_MESSAGE) return read == STREAM_WAITING;
-        if (!message_read(whole, size, peer->match->timeline.rules->input_size, &message))
-            return false;
+        if (!message_read(whole, size, &message)) return false;
         if (message.type != MESSAGE_EVIDENCE && message.type != MESSAGE_CHUNK) return false;
         if (!peer_take_evidence(peer, &message, now_us)) return false;
     }
@@ -76,12 +75,12 @@ static bool receive_segment(struct match_peer *peer, uint64_t now_us, const uint
 
 static void receive_leave(struct match_peer *peer, const struct report *report, uint64_t now_us) {
     struct match *match = peer->match;
-    int seat = peer->seat;
+    const seat_set seats = peer->seats;
     peer_check_report(peer, report, now_us);
-    if (seat == VOLLEY_SPECTATOR) match_announce(match, MATCH_LEFT, seat, peer->player, "");
+    if (!seats) match_announce(match, MATCH_LEFT, VOLLEY_SPECTATOR, peer->player, "");
     match->host.close(peer->connection);
     peer_remove(peer, now_us);
-    if (seat != VOLLEY_SPECTATOR) seat_release(match, seat, "");
+    SEATS_EACH(seats, seat) seat_release(match, seat, "");
 }
 
 // A spectator's word is not logged: strangers could use up the match's warnings.
@@ -101,6 +100,7 @@ static bool receive_message(struct match_peer *peer, const struct message *messa
     case MESSAGE_PAUSE: pause_request(peer->match, peer->seat, message->paused); return true;
     case MESSAGE_LEAVE: receive_leave(peer, &message->leave, now_us); return true;
     case MESSAGE_FAILURE: receive_failure(peer, message->text, now_us); return true;
+    case MESSAGE_FILE_REQUEST: return peer_take_file_request(peer, &message->file_request);
     default: return false;
     }
 }
@@ -110,10 +110,11 @@ static bool receive_message(struct match_peer *peer, const struct message *messa
 static void receive_unreliable(struct match_peer *peer, uint64_t now_us, const uint8_t *bytes,
                                size_t size) {
     bool is_segment = stream_is_segment(bytes, size);
+    const uint32_t shares = peer->seats ? seats_count(peer->seats) : 1;
     bool allowed =
-        is_segment
-            ? rate_limit_take(&peer->segments, now_us, SEGMENT_INTERVAL_US, SEGMENT_BURST)
-            : rate_limit_take(&peer->datagrams, now_us, DATAGRAM_INTERVAL_US, DATAGRAM_BURST);
+        is_segment ? rate_limit_take(&peer->segments, now_us, SEGMENT_INTERVAL_US, SEGMENT_BURST)
+                   : rate_limit_take(&peer->datagrams, now_us, DATAGRAM_INTERVAL_US / shares,
+                                     DATAGRAM_BURST);
     if (!allowed) {
         peer->match->host.shared->dropped_messages++;
         return;
@@ -132,8 +133,13 @@ static void receive_reliable(struct match_peer *peer, uint64_t now_us, const uin
         return;
     }
     struct message message;
-    bool good = message_read(bytes, size, peer->match->timeline.rules->input_size, &message);
-    if (good && !rate_limit_take(&peer->messages, now_us, MESSAGE_INTERVAL_US, MESSAGE_BURST)) {
+    enum refusal refusal;
+    bool good = message_read(bytes, size, &message);
+    if (good && message.type == MESSAGE_COMMAND) {
+        if (!commands_accept(peer, message.command, now_us, &refusal))
+            peer_expel(peer, refusal, now_us);
+    } else if (good &&
+               !rate_limit_take(&peer->messages, now_us, MESSAGE_INTERVAL_US, MESSAGE_BURST)) {
         peer_expel(peer, REFUSAL_RATE, now_us);
     } else if (!good || !receive_message(peer, &message, now_us)) {
         peer_expel(peer, REFUSAL_MALFORMED, now_us);

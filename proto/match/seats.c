@@ -6,7 +6,7 @@
 #include <string.h>
 
 // A client cannot confirm a tick before it has that tick's join, so a join that the game acts on is
-// dated ahead, by the time that it may need to reach the partner.
+// dated ahead, by the time that it may need to reach the partners.
 enum { JOIN_LEAD_TICKS = 30 };
 
 // ---- Seats ----
@@ -18,6 +18,10 @@ void seat_join(struct match *match, int seat) {
     struct join join = {.number = joins_number_at(joins, TICK_MAX) + 1,
                         .tick = match->timeline.tick + (needs_lead ? JOIN_LEAD_TICKS : 1),
                         .seat = (uint32_t)seat};
+
+    // The last holder's commands come first, and joins stay in the order of their ticks.
+    join.tick = later_tick(join.tick, match->seats[seat].pace.last_tick + 1);
+    if (joins->count > 0) join.tick = later_tick(join.tick, joins->items[joins->count - 1].tick);
     memcpy(join.player, holder->player, sizeof join.player);
 
     // A join goes to every client and into the replay, so it has data only for a game that reads
@@ -62,12 +66,11 @@ void peer_remove(struct match_peer *peer, uint64_t now_us) {
     struct match_peer **place = &match->peers;
     while (*place != peer) place = &(*place)->next;
     *place = peer->next;
-    if (peer->seat == VOLLEY_SPECTATOR) {
-        match->status.spectators--;
-    } else {
-        match->seats[peer->seat].peer = NULL;
-        match->seats[peer->seat].dropped_us = now_us;
-        match->status.seats[peer->seat].connected = false;
+    match->status.spectators -= peer->seat == VOLLEY_SPECTATOR;
+    SEATS_EACH(peer->seats, seat) {
+        match->seats[seat].peer = NULL;
+        match->seats[seat].dropped_us = now_us;
+        match->status.seats[seat].connected = false;
     }
     sender_stop(&peer->sender);
     receiver_stop(&peer->receiver);
@@ -78,11 +81,14 @@ void peer_remove(struct match_peer *peer, uint64_t now_us) {
 
 void match_drop(struct match_peer *peer, uint64_t now_us) {
     struct match *match = peer->match;
-    int seat = peer->seat;
-    match_announce(match, MATCH_DROPPED, seat, peer->player, "");
+    const seat_set seats = peer->seats;
+    if (!seats) match_announce(match, MATCH_DROPPED, VOLLEY_SPECTATOR, peer->player, "");
+    SEATS_EACH(seats, seat) {
+        match_announce(match, MATCH_DROPPED, seat, match->status.seats[seat].player, "");
+    }
     peer_remove(peer, now_us);
-    if (seat == VOLLEY_SPECTATOR) return;
-    if (match->status.phase == MATCH_WAITING) seat_release(match, seat, "the match had not begun");
+    if (match->status.phase != MATCH_WAITING) return;
+    SEATS_EACH(seats, seat) seat_release(match, seat, "the match had not begun");
 }
 
 static void refuse(const struct match_peer *peer, enum refusal refusal, const char *text) {
@@ -118,11 +124,11 @@ void match_each_connection(struct match *match, void (*visit)(void *context, voi
 
 // Returns whether the seat was held by this very ticket and token.
 static bool take_seat(struct match_peer *peer, const struct admission_request *request,
-                      const struct admission *admission, uint64_t now_us) {
+                      const struct seating *seating, uint64_t now_us) {
     struct match *match = peer->match;
-    struct seat *seat = &match->seats[peer->seat];
-    struct match_seat_status *status = &match->status.seats[peer->seat];
-    assert(status->held == admission->same_player);
+    struct seat *seat = &match->seats[seating->seat];
+    struct match_seat_status *status = &match->status.seats[seating->seat];
+    assert(status->held == seating->same_player);
     if (seat->peer) {
         refuse(seat->peer, REFUSAL_REPLACED, NULL);
         peer_remove(seat->peer, now_us);
@@ -135,14 +141,14 @@ static bool take_seat(struct match_peer *peer, const struct admission_request *r
     memcpy(status->token_id, token_id, sizeof token_id);
     status->held = status->connected = true;
     seat->peer = peer;
-    peer->allowance = &seat->allowance;
-    peer->first_own_tick = seat->final_tick + 1;
+    peer->seats |= seat_bit(seating->seat);
+    peer->first_own_tick = later_tick(peer->first_own_tick, seat->final_tick + 1);
 
     bool has_begun = match->status.phase != MATCH_WAITING;
-    if (admission->same_player && has_begun) return unchanged;
-    snprintf(status->player, sizeof status->player, "%s", admission->player);
-    snprintf(status->data, sizeof status->data, "%s", admission->data);
-    if (has_begun) seat_join(match, peer->seat);
+    if (seating->same_player && has_begun) return unchanged;
+    snprintf(status->player, sizeof status->player, "%s", seating->player);
+    snprintf(status->data, sizeof status->data, "%s", seating->data);
+    if (has_begun) seat_join(match, seating->seat);
     return unchanged;
 }
 
@@ -150,20 +156,22 @@ struct match_peer *match_admit(struct match *match, void *connection,
                                const struct admission_request *request,
                                const struct admission *admission, uint64_t now_us) {
     assert(admission->verdict == ADMIT_SEAT || admission->verdict == ADMIT_SPECTATOR);
+    const struct seating *own = &admission->seatings[0];
+    const bool is_spectator = own->seat == VOLLEY_SPECTATOR;
     struct match_peer *peer = calloc(1, sizeof *peer);
     if (!peer) return NULL;
     *peer = (struct match_peer){.match = match,
                                 .connection = connection,
-                                .seat = admission->seat,
+                                .seat = own->seat,
                                 .build = request->hello->build,
-                                .allowance = &peer->own_allowance,
+                                .allowance = is_spectator ? &peer->own_allowance
+                                                          : &match->seats[own->seat].allowance,
                                 .received_us = now_us,
                                 .admitted_tick = match->timeline.tick,
+                                .received_tick = match->timeline.tick,
                                 .wants_snapshot = true,
                                 .told_notice = !match->notice};
-    snprintf(peer->player, sizeof peer->player, "%s", admission->player);
-    bool is_spectator = peer->seat == VOLLEY_SPECTATOR;
-    bool again = !is_spectator && take_seat(peer, request, admission, now_us);
+    snprintf(peer->player, sizeof peer->player, "%s", own->player);
     match->status.spectators += is_spectator;
 
     // Players come first in the list, and so first to the budget for snapshots.
@@ -171,7 +179,10 @@ struct match_peer *match_admit(struct match *match, void *connection,
     while (is_spectator && *place) place = &(*place)->next;
     peer->next = *place;
     *place = peer;
-    match_announce(match, again ? MATCH_REJOINED : MATCH_JOINED, peer->seat, peer->player, "");
-    peer_welcome(peer, request->hello);
+    for (const struct seating *each = own; each < own + admission->seating_count; each++) {
+        const bool again = !is_spectator && take_seat(peer, request, each, now_us);
+        match_announce(match, again ? MATCH_REJOINED : MATCH_JOINED, each->seat, each->player, "");
+    }
+    peer_welcome(peer, request->hello, admission);
     return peer;
 }

@@ -33,7 +33,8 @@ struct match_status {
         inputs; // The last that ran: who is present, and whether the game stood still.
     volley_result result;
     uint32_t spectators;
-    struct match_seat_status seats[VOLLEY_SEATS];
+    uint32_t seat_count;
+    struct match_seat_status seats[VOLLEY_SEATS_MAX];
 
     uint64_t instance;
     uint32_t resumed_tick; // Where this server took the match up after another, or 0.

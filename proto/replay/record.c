@@ -3,6 +3,7 @@
 
 #include "proto/timeline/hash_chain.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ void wire_signature(struct wire *wire, uint32_t *format) {
 
 bool wire_record(struct wire *wire, uint8_t *type, const uint8_t **payload, size_t *size) {
     wire_u8(wire, type);
-    wire_span(wire, payload, size, 2 * STATE_BYTES_MAX);
+    wire_span(wire, payload, size, VOLLEY_PACK_BYTES_MAX);
     uint32_t expected = (uint32_t)hash_chain_extend(*type, hash_bytes(*payload, *size)),
              stored = expected;
     wire_u32(wire, &stored);
@@ -34,16 +35,16 @@ void wire_replay_header(struct wire *wire, struct replay_header *header) {
     wire_build(wire, &header->build);
 }
 
-// A later release may append to this record.
-void wire_replay_setup(struct wire *wire, struct replay_header *header) {
+void wire_replay_setup(struct wire *wire, uint32_t format, struct replay_header *header) {
     wire_setup(wire, &header->setup);
     wire_game_build(wire, &header->build);
+    if (format >= 3) wire_setup_seats(wire, &header->setup);
 }
 
-void wire_tick_batch(struct wire *wire, size_t input_size, struct tick_batch *batch) {
+void wire_tick_batch(struct wire *wire, struct input_shape shape, struct tick_batch *batch) {
     wire_count(wire, &batch->first_tick, TICK_MAX);
     wire_count(wire, &batch->count, RECORD_TICKS_MAX);
-    wire_tick_inputs(wire, input_size, batch->inputs, batch->count);
+    wire_tick_inputs(wire, shape, batch->inputs, batch->count);
     for (uint32_t i = 0; i < batch->count; i++) wire_u64(wire, &batch->hashes[i]);
 }
 
@@ -51,7 +52,7 @@ void wire_packed(struct wire *wire, struct packed *packed) {
     wire_count(wire, &packed->tick, TICK_MAX);
     wire_count(wire, &packed->revision, REVISIONS_MAX);
     wire_count(wire, &packed->compression, COMPRESSION_PLANES);
-    wire_count(wire, &packed->plain_size, STATE_BYTES_MAX);
+    wire_count(wire, &packed->plain_size, SAVE_BYTES_MAX);
     wire_span(wire, &packed->bytes, &packed->size, 2 * STATE_BYTES_MAX);
 }
 
@@ -65,7 +66,7 @@ static bool finish_record(struct buffer *out, uint8_t type, struct wire *payload
     return wire_done(&wire);
 }
 
-bool record_header(struct buffer *out, const struct replay_header *header) {
+static bool record_header(struct buffer *out, const struct replay_header *header) {
     struct wire wire = wire_appender(out), payload = wire_appender(&(struct buffer){0});
     struct replay_header copy = *header;
     wire_signature(&wire, &(uint32_t){REPLAY_FORMAT});
@@ -73,7 +74,7 @@ bool record_header(struct buffer *out, const struct replay_header *header) {
     if (!finish_record(out, RECORD_HEADER, &payload) || !wire_done(&wire)) return false;
 
     struct wire setup = wire_appender(&(struct buffer){0});
-    wire_replay_setup(&setup, &copy);
+    wire_replay_setup(&setup, REPLAY_FORMAT, &copy);
     return finish_record(out, RECORD_SETUP, &setup);
 }
 
@@ -91,10 +92,43 @@ static bool record_packed(struct buffer *out, uint8_t type, struct packed packed
     return finish_record(out, type, &payload);
 }
 
-// Packs are stored as they are, so that a build without zlib can play a replay from its start.
-bool record_pack(struct buffer *out, const struct pack *pack) {
-    return record_packed(out, RECORD_PACK, (struct packed){.compression = COMPRESSION_NONE},
-                         &pack->bytes);
+// Files and the first state are stored as they are, so that a build without zlib can play a replay
+// from its start.
+bool record_file(struct buffer *out, const struct blob *blob) {
+    struct wire wire = wire_appender(out);
+    wire_record(&wire, &(uint8_t){RECORD_FILE}, &(const uint8_t *){blob->bytes},
+                &(size_t){blob->size});
+    return wire_done(&wire);
+}
+
+static bool record_pack(struct buffer *out, const struct timeline *timeline,
+                        enum file_placement placement) {
+    const struct pack *pack = timeline->packs[timeline->revision];
+    const bool has_files = placement == FILES_INSIDE || !pack_is_large(pack);
+    for (size_t i = 0; has_files && i < pack->files.file_count; i++)
+        if (packs_have_new_file(timeline->packs, timeline->revision, i) &&
+            !record_file(out, pack->entries[i].blob))
+            return false;
+    struct wire payload = wire_appender(&(struct buffer){0});
+    wire_require(&payload, pack_write_manifest(pack, payload.buffer));
+    return finish_record(out, RECORD_MANIFEST, &payload);
+}
+
+static bool record_first_state(struct buffer *out, const struct timeline *timeline) {
+    struct snapshot snapshot = {0};
+    const bool is_recorded =
+        timeline_save_unhashed(timeline, &snapshot, NULL) &&
+        record_packed(out, RECORD_FIRST_STATE, (struct packed){.compression = COMPRESSION_NONE},
+                      &snapshot.state);
+    buffer_free(&snapshot.state);
+    return is_recorded;
+}
+
+bool record_start(struct buffer *out, const struct replay_header *header,
+                  const struct timeline *timeline, enum file_placement placement) {
+    assert(timeline->tick == 0);
+    return record_header(out, header) && record_pack(out, timeline, placement) &&
+           (!timeline->setup.continues || record_first_state(out, timeline));
 }
 
 static bool record_resume(struct buffer *out, const struct timeline *timeline) {
@@ -106,10 +140,19 @@ static bool record_resume(struct buffer *out, const struct timeline *timeline) {
     return finish_record(out, RECORD_RESUME, &payload);
 }
 
-bool record_commands(struct buffer *out, const struct timeline *timeline,
-                     const struct tick_inputs *inputs) {
-    if (inputs->commands & COMMAND_RELOAD && !record_pack(out, timeline->packs[timeline->revision]))
-        return false;
+static bool record_commands(struct buffer *out, const struct timeline *timeline) {
+    for (uint32_t seat = 0; seat < timeline->setup.seats; seat++)
+        COMMANDS_EACH(&timeline->commands[seat], timeline->tick, item) {
+            struct wire payload = wire_appender(&(struct buffer){0});
+            wire_command(&payload, (struct command[]){item->command});
+            if (!finish_record(out, RECORD_COMMAND, &payload)) return false;
+        }
+    return true;
+}
+
+bool record_tick_entries(struct buffer *out, const struct timeline *timeline,
+                         const struct tick_inputs *inputs, enum file_placement placement) {
+    if (inputs->flags & TICK_RELOAD && !record_pack(out, timeline, placement)) return false;
     if (!record_resume(out, timeline)) return false;
     const struct joins *joins = &timeline->joins;
     uint32_t index = joins_first_from(joins, timeline->tick);
@@ -118,7 +161,7 @@ bool record_commands(struct buffer *out, const struct timeline *timeline,
         wire_join(&payload, &joins->items[index]);
         if (!finish_record(out, RECORD_JOIN, &payload)) return false;
     }
-    return true;
+    return !timeline->rules->command || record_commands(out, timeline);
 }
 
 bool record_keyframe(struct buffer *out, const struct snapshot *snapshot) {
@@ -130,18 +173,24 @@ bool record_keyframe(struct buffer *out, const struct snapshot *snapshot) {
     return recorded;
 }
 
-bool record_ticks(struct buffer *out, size_t input_size, const struct tick_batch *batch) {
+bool record_ticks(struct buffer *out, struct input_shape shape, const struct tick_batch *batch) {
     struct wire payload = wire_appender(&(struct buffer){0});
-    struct tick_batch copy = *batch;
-    wire_require(&payload, buffer_reserve(payload.buffer, sizeof copy));
-    wire_tick_batch(&payload, input_size, &copy);
+    const size_t tick_bytes =
+        tick_inputs_bytes_max(shape.seats, shape.input_size) + sizeof(uint64_t);
+    wire_require(&payload, buffer_reserve(payload.buffer, (batch->count + 1) * tick_bytes));
+    wire_tick_batch(&payload, shape, (struct tick_batch *)batch);
     return finish_record(out, RECORD_TICKS, &payload);
 }
 
-bool record_end(struct buffer *out, volley_result result) {
+bool record_end(struct buffer *out, uint32_t seats, volley_result result) {
     struct wire payload = wire_appender(&(struct buffer){0});
-    wire_result(&payload, &result);
+    wire_result(&payload, seats, &result);
     return finish_record(out, RECORD_END, &payload);
+}
+
+bool record_save(struct buffer *out, const struct buffer *save) {
+    return record_packed(out, RECORD_SAVE, (struct packed){.compression = COMPRESSION_PLANES},
+                         save);
 }
 
 struct replay_header replay_header_for(const struct timeline *timeline, const char *match,

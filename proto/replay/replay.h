@@ -1,15 +1,10 @@
-// Reads a replay, and plays it.
+// Reads a replay, in replay.c, and runs a game through it, in rerun.c.
 #ifndef PROTO_REPLAY_REPLAY_H
 #define PROTO_REPLAY_REPLAY_H
 
 #include "proto/replay/record.h"
 
 enum { REPLAY_BYTES_MAX = 1 << 30 };
-
-struct replay_tick {
-    struct tick_inputs inputs;
-    uint64_t hash;
-};
 
 struct replay {
     struct replay_header header;
@@ -19,21 +14,45 @@ struct replay {
     volley_result result;
     size_t size, whole_size; // Of the bytes, and of those that are whole records in order.
     size_t ticks_size;       // Up to the last tick or keyframe: where a writer would go on.
+    size_t header_size;      // Up to the first file or pack.
 
+    // A pack is incomplete if its files are kept apart from the replay, until they are supplied.
     struct pack *packs[REVISIONS_MAX + 1];
+    struct buffer files; // A `struct blob *` for each that the replay holds itself.
+    bool has_files_apart;
+
     struct joins joins;
+    struct command_list commands[VOLLEY_SEATS_MAX];
     struct resumes resumes;
     struct buffer ticks, keyframes;
+    struct packed first_state, save; // Each has no `bytes` if there is none.
 };
 
 // Reads up to the last whole record. `bytes` must outlive the replay. Close it on failure too.
 bool replay_open(struct replay *replay, const uint8_t *bytes, size_t size, volley_error *error);
 void replay_close(struct replay *replay);
 
-// From 1 to `tick_count`.
-static inline const struct replay_tick *replay_tick(const struct replay *replay, uint32_t tick) {
-    return (const struct replay_tick *)(const void *)replay->ticks.bytes + tick - 1;
+static inline struct input_shape replay_shape(const struct replay *replay) {
+    return (struct input_shape){replay->header.setup.seats, replay->header.input_size};
 }
+
+// These take a tick from 1 to `tick_count`.
+uint64_t replay_hash(const struct replay *replay, uint32_t tick);
+struct tick_inputs replay_inputs(const struct replay *replay, uint32_t tick);
+
+// The first file that one of its packs lacks, or NULL.
+const struct pack_entry *replay_missing_file(const struct replay *replay);
+
+// Gives a file to each pack that lacks it. Returns whether one did.
+bool replay_supply_bytes(struct replay *replay, const struct buffer *bytes);
+
+// Takes what it lacks from a pack that is at hand. If that is the replay's first pack, it is shared
+// whole, with what the rules have compiled of it.
+void replay_supply_from(struct replay *replay, struct pack *pack);
+
+// Appends the replay's `bytes` to `out`, with the files that were kept apart put in. It must lack
+// none. Returns false when out of memory.
+bool replay_write_whole(const struct replay *replay, const uint8_t *bytes, struct buffer *out);
 
 // Opens a timeline at tick 0, unless these are other rules or another version of them.
 bool replay_start(const struct replay *replay, const volley_rules *rules, struct timeline *timeline,

@@ -55,6 +55,8 @@ static bool take(struct reader *reader, const char *key, const char *value, size
     } else if (strcmp(key, "press_mask") == 0) {
         rules->input_size = size;
         memcpy(rules->press_mask, value, size < VOLLEY_INPUT_MAX ? size : VOLLEY_INPUT_MAX);
+    } else if (strcmp(key, "seats") == 0 && size == 1) {
+        rules->seats = (uint8_t)value[0];
     } else if (strcmp(key, "omit") == 0) {
         int export = manifest_find_export(&reader->program->manifest, value);
         for (int entry = 0; entry < ENTRY_COUNT; entry++)

@@ -77,8 +77,8 @@ static uint32_t serve_argument(struct request *request) {
 
 static void serve_reply(struct request *request) {
     struct span reply = view_slots(request, 0);
-    buffer_assign(&request->machine->reply, reply.bytes,
-                  reply.size < REPLY_BYTES_MAX ? reply.size : REPLY_BYTES_MAX);
+    const size_t most = request->call->takes_long_reply ? STATE_BYTES_MAX + 1 : REPLY_BYTES_MAX;
+    buffer_assign(&request->machine->reply, reply.bytes, reply.size < most ? reply.size : most);
 }
 
 static void serve_declare(struct request *request) {

@@ -108,21 +108,25 @@ enum sandbox_import {
 };
 
 // The exports that Volley calls.
-#define SANDBOX_ENTRIES(X)                  \
-    X(INITIALIZE, "_initialize", ":")       \
-    X(DECLARE, "volley_declare", ":")       \
-    X(LOAD, "volley_load", ":i")            \
-    X(CHECK, "volley_check", ":i")          \
-    X(GATHER, "volley_gather", ":")         \
-    X(CREATE, "volley_create", "I:i")       \
-    X(CONFIGURE, "volley_configure", "i:i") \
-    X(JOIN, "volley_join", "ii:")           \
-    X(STEP, "volley_step", "i:i")           \
-    X(RELOAD, "volley_reload", "i:i")       \
-    X(RESULT, "volley_result", "i:i")       \
-    X(POSITION, "volley_position", "ii:i")  \
-    X(BOT, "volley_bot", "iiIi:")           \
-    X(STATS, "volley_stats", "i:")
+#define SANDBOX_ENTRIES(X)                        \
+    X(INITIALIZE, "_initialize", ":")             \
+    X(DECLARE, "volley_declare", ":")             \
+    X(LOAD, "volley_load", ":i")                  \
+    X(CHECK, "volley_check", ":i")                \
+    X(GATHER, "volley_gather", ":")               \
+    X(CREATE, "volley_create", "I:i")             \
+    X(CONFIGURE, "volley_configure", "i:i")       \
+    X(JOIN, "volley_join", "ii:")                 \
+    X(STEP, "volley_step", "i:i")                 \
+    X(RELOAD, "volley_reload", "i:i")             \
+    X(RESULT, "volley_result", "i:i")             \
+    X(POSITION, "volley_position", "ii:i")        \
+    X(BOT, "volley_bot", "iiIi:")                 \
+    X(STATS, "volley_stats", "i:")                \
+    X(COMMAND, "volley_command", "ii:")           \
+    X(BOT_COMMAND, "volley_bot_command", "iiIi:") \
+    X(WRITE_SAVE, "volley_write_save", "i:")      \
+    X(READ_SAVE, "volley_read_save", "i:i")
 
 enum sandbox_entry {
 #define X(id, name, signature) ENTRY_##id,

@@ -48,7 +48,8 @@ struct call {
     void *context; // Of those two.
     struct span asked;
 
-    struct span reply; // Valid until the next call.
+    bool takes_long_reply; // One of up to STATE_BYTES_MAX and a byte, not REPLY_BYTES_MAX.
+    struct span reply;     // Valid until the next call.
     struct trap trap;
 };
 

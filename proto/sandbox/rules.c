@@ -87,9 +87,18 @@ static bool query(const void *game, enum sandbox_entry entry, struct call *call)
     struct sandbox_machine *machine = (struct sandbox_machine *)game;
     prepare_call(machine, call);
     if (!has_entry(entry) || !call->slots[0]) return false;
-    bool returned = machine_call(machine, program.entries[entry], BUDGET_QUERY, call);
+    const enum budget budget = entry == ENTRY_WRITE_SAVE ? BUDGET_STEP : BUDGET_QUERY;
+    bool returned = machine_call(machine, program.entries[entry], budget, call);
     machine_undo(machine);
     return returned;
+}
+
+// Calls an entry that changes the game, and cannot refuse.
+static void call_or_store_trap(struct sandbox_machine *machine, enum sandbox_entry entry,
+                               struct call *call) {
+    if (!prepare_call(machine, call)) return;
+    machine_call(machine, program.entries[entry], BUDGET_STEP, call);
+    commit_or_store_trap(machine, entry, call);
 }
 
 // Calls an entry that either changes the game or refuses, and then leaves it as it was.
@@ -200,9 +209,19 @@ static bool reload(void *game, const volley_pack *pack, bool restoring, volley_e
 static void join(void *game, int seat, const volley_player *player) {
     const struct span arguments[] = {span_of_text(player->name), span_of_text(player->data)};
     struct call call = {.slots = {0, (uint64_t)seat}, .arguments = arguments, .argument_count = 2};
-    if (!prepare_call(game, &call)) return;
-    machine_call(game, program.entries[ENTRY_JOIN], BUDGET_STEP, &call);
-    commit_or_store_trap(game, ENTRY_JOIN, &call);
+    call_or_store_trap(game, ENTRY_JOIN, &call);
+}
+
+static void command(void *game, int seat, const uint8_t *bytes, size_t size) {
+    const struct span argument = {bytes, size};
+    struct call call = {.slots = {0, (uint64_t)seat}, .arguments = &argument, .argument_count = 1};
+    call_or_store_trap(game, ENTRY_COMMAND, &call);
+}
+
+static bool read_save(void *game, const uint8_t *bytes, size_t size, volley_error *error) {
+    const struct span argument = {bytes, size};
+    return call_and_commit(game, ENTRY_READ_SAVE,
+                           &(struct call){.arguments = &argument, .argument_count = 1}, error);
 }
 
 // Listeners hear of a step only once it is over, so they may call into the game.
@@ -216,14 +235,14 @@ static void deliver_events(const struct sandbox_machine *machine, const volley_s
 
 static bool step(void *game, const volley_step *tick) {
     struct sandbox_machine *machine = game;
-    uint8_t presence[VOLLEY_SEATS];
-    struct span arguments[1 + VOLLEY_SEATS] = {{presence, sizeof presence}};
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    uint8_t presence[VOLLEY_SEATS_MAX];
+    struct span arguments[1 + VOLLEY_SEATS_MAX] = {{presence, (size_t)tick->seats}};
+    for (int seat = 0; seat < tick->seats; seat++) {
         presence[seat] = (uint8_t)tick->presence[seat];
         arguments[1 + seat] = (struct span){tick->input[seat], rules.input_size};
     }
     struct call call = {.arguments = arguments,
-                        .argument_count = 1 + VOLLEY_SEATS,
+                        .argument_count = 1 + (size_t)tick->seats,
                         .events = tick->emit ? &machine->events : NULL,
                         .warnings = tick->warn ? &machine->warnings : NULL};
     if (!prepare_call(machine, &call)) return !machine->is_out_of_memory;
@@ -247,9 +266,9 @@ static void take_reply(const struct call *call, void *values, size_t count, size
 
 static volley_result result(const void *game) {
     struct call call = {0};
-    uint64_t scores[1 + VOLLEY_SEATS] = {0};
+    uint64_t scores[1 + VOLLEY_SEATS_MAX] = {0};
     bool returned = query(game, ENTRY_RESULT, &call);
-    if (returned) take_reply(&call, scores, 1 + VOLLEY_SEATS, sizeof *scores);
+    if (returned) take_reply(&call, scores, 1 + VOLLEY_SEATS_MAX, sizeof *scores);
     volley_result reported = {returned ? (uint32_t)call.slots[0] : VOLLEY_RUNNING, scores[0]};
     memcpy(reported.score, scores + 1, sizeof reported.score);
     if (call.trap.frame_count > 0) reported.outcome = VOLLEY_ABANDONED;
@@ -277,6 +296,20 @@ static void bot(void *game, int seat, uint64_t seed, uint32_t tick, uint8_t *inp
     const struct span last = {input, rules.input_size};
     struct call call = {{0, (uint64_t)seat, seed, tick}, &last, 1};
     if (query(game, ENTRY_BOT, &call)) take_reply(&call, input, rules.input_size, 1);
+}
+
+static size_t bot_command(void *game, int seat, uint64_t seed, uint32_t tick, uint8_t *bytes) {
+    struct call call = {{0, (uint64_t)seat, seed, tick}};
+    if (!query(game, ENTRY_BOT_COMMAND, &call)) return 0;
+    take_reply(&call, bytes, VOLLEY_COMMAND_MAX, 1);
+    return call.reply.size;
+}
+
+static size_t write_save(const void *game, uint8_t *bytes, size_t capacity) {
+    struct call call = {.takes_long_reply = true};
+    if (!query(game, ENTRY_WRITE_SAVE, &call)) return 0;
+    if (call.reply.size <= capacity) take_reply(&call, bytes, capacity, 1);
+    return call.reply.size;
 }
 
 static void stats(const void *game, volley_stat *add, void *context) {
@@ -385,6 +418,10 @@ const volley_rules *sandbox_open(const struct sandbox_engine *engine, const uint
     if (has_entry(ENTRY_POSITION)) rules.position = position;
     if (has_entry(ENTRY_BOT)) rules.bot = bot;
     if (has_entry(ENTRY_STATS)) rules.stats = stats;
+    if (has_entry(ENTRY_COMMAND)) rules.command = command;
+    if (has_entry(ENTRY_BOT_COMMAND)) rules.bot_command = bot_command;
+    if (has_entry(ENTRY_WRITE_SAVE)) rules.write_save = write_save;
+    if (has_entry(ENTRY_READ_SAVE)) rules.read_save = read_save;
     return &rules;
 }
 

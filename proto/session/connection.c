@@ -21,6 +21,7 @@ void session_enter(volley_session *session, enum connection_state state) {
 static void stop_transfers(volley_session *session) {
     receiver_stop(&session->receiver);
     sender_stop(&session->sender);
+    download_interrupt(&session->download);
     stream_receiver_free(&session->stream_in);
     stream_sender_free(&session->stream_out);
     session->stream_out.congestion = CONGESTION_FOR_UPLOADS;
@@ -38,7 +39,6 @@ static void lose_connection(volley_session *session, uint64_t redial_wait_us) {
 
 void session_close(volley_session *session, volley_phase phase) {
     if (session->connection == CONNECTION_CLOSED) return;
-    bool offline = session->connection == CONNECTION_OFFLINE;
     session_send_goodbye(session, phase);
     stop_transfers(session);
     session->connection = CONNECTION_CLOSED;
@@ -49,7 +49,7 @@ void session_close(volley_session *session, volley_phase phase) {
         !timeline_check_result(&session->timeline, &(volley_result){0}, &why))
         snprintf(session->message, sizeof session->message, "%s", why.message);
     event_queue_finish(&session->events);
-    if (!offline) session->transport.hang_up(session->transport.context);
+    if (!session->is_offline) session->transport.hang_up(session->transport.context);
 }
 
 void session_fail(volley_session *session, const char *message) {

@@ -75,7 +75,7 @@ bool desync_evidence_send(volley_session *session, const struct desync_notice *n
 
     struct wire wire = wire_appender(&bytes);
     struct message message = {.type = MESSAGE_EVIDENCE};
-    wire_evidence(&wire, session->rules->input_size, evidence);
+    wire_evidence(&wire, timeline_shape(&session->timeline), evidence);
     if (wire_done(&wire) &&
         sender_start(&session->sender, COMPRESSION_PLANES, bytes.bytes, bytes.size, &message.bulk))
         session_send_in_stream(session, &message);

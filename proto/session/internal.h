@@ -25,12 +25,38 @@ enum connection_state {
 struct tick_record {
     struct tick_inputs final; // Up to `known_tick`.
     struct tick_inputs used;  // Up to the timeline's tick: what the tick last ran with.
-    uint8_t own[VOLLEY_INPUT_MAX], partner[VOLLEY_INPUT_MAX];
+
+    // Inputs that are known before the tick has run on the server: this session's own up to
+    // `own_tick`, and each partner's up to its `partner_ticks`.
+    struct tick_inputs early;
     uint8_t rollback_ticks;
     bool has_server_chain; // Up to `known_tick`.
     uint32_t server_chain;
     uint64_t hash;        // Up to the confirmed tick.
     volley_result result; // Up to the timeline's tick.
+};
+
+// A pack whose files are being gathered.
+struct download {
+    struct pack *pack; // It outlasts a connection, so that what has come need not come again.
+    bool is_current;   // This connection has announced it.
+
+    // The file that the host is being asked for; its name is NULL if there is none.
+    size_t wanted_index;
+    volley_file_id wanted;
+    char wanted_hash[DIGEST_TEXT_BYTES];
+
+    struct buffer partial; // The start of the file that is coming.
+    uint8_t partial_digest[DIGEST_BYTES];
+    struct file_piece piece;
+};
+
+// One of this session's seats, as a sender of commands.
+struct command_sender {
+    struct command_pace pace;
+    uint32_t last_number; // That it has given out.
+    uint32_t sent_number; // The last that the server has, or has been sent.
+    bool awaits_number;   // The seat is new to it, and a snapshot will say where its numbers go on.
 };
 
 struct volley_session {
@@ -45,6 +71,7 @@ struct volley_session {
 
     // The connection.
     enum connection_state connection;
+    bool is_offline;   // This stays set once it has closed.
     uint64_t state_us; // When `connection` last changed.
     uint64_t received_us, sent_us;
     uint64_t alive_us;       // When a server was last there, or the first dial.
@@ -53,6 +80,7 @@ struct volley_session {
     uint32_t failed_dials;
     size_t address_count, refusals_for_room; // The latter are since the last welcome.
     struct welcome welcome;
+    seat_set own_seats;
     uint8_t epoch; // 0 until this connection's first snapshot.
     uint32_t snapshots_taken;
     struct time_sync clock;
@@ -65,6 +93,8 @@ struct volley_session {
     struct transfer_receiver receiver;
     struct snapshot_header incoming;
     struct transfer_sender sender;
+    struct download download;
+    void *downloaded_user; // For the options' `downloaded`.
     bool ack_is_due;
 
     // The ticks.
@@ -72,17 +102,20 @@ struct volley_session {
     bool has_state;
     struct state_ring states;
     uint32_t epoch_tick, oldest_tick, verified_tick, mismatch_tick, saved_tick;
-    uint32_t known_tick, known_revision, partner_tick; // `known_tick` is a datagram's `final_ack`.
-    uint32_t own_from, own_tick, inputs_ack; // This player's inputs are those after `own_from`.
+    uint32_t known_tick, known_revision; // `known_tick` is a datagram's `final_ack`.
+    uint32_t known_from;                 // The records have the final inputs from this tick on.
+    uint32_t partner_ticks[VOLLEY_SEATS_MAX];
+    uint32_t own_from, own_tick, inputs_ack; // This session's inputs are those after `own_from`.
+    struct command_sender senders[VOLLEY_SEATS_MAX];
     struct redundancy redundancy;
-    uint32_t stale_tick;   // The first that ran before its join had come, or 0.
+    uint32_t stale_tick;   // The first that ran with other joins or commands than it has now, or 0.
     uint32_t rewound_tick; // After which a server has lost ticks, until the next snapshot; or 0.
     uint32_t counted_tick; // Replaced inputs up to here are in the status.
     int64_t due_tick;
     uint64_t hash_chain; // At the confirmed tick.
     bool has_news, has_caught_up;
-    uint32_t wrong_guess_percent; // Of recent updates that had news of the partner.
-    bool placed[VOLLEY_SEATS];    // Before a rollback.
+    uint32_t wrong_guess_percent;  // Of recent updates that had news of a partner.
+    bool placed[VOLLEY_SEATS_MAX]; // Before a rollback.
     struct event_queue events;
     struct tick_record records[TICK_RING];
 
@@ -90,6 +123,8 @@ struct volley_session {
     // is made again on each new one, until the match has had time to act on it.
     bool wants_pause, pause_is_pending;
     uint32_t pause_asked_tick;
+
+    struct buffer save; // What `volley_session_save` last returned.
 };
 
 static inline struct tick_record *record_at(volley_session *session, uint32_t tick) {
@@ -99,6 +134,46 @@ static inline struct tick_record *record_at(volley_session *session, uint32_t ti
 static inline bool session_is_player(const volley_session *session) {
     return session->status.seat >= 0;
 }
+
+static inline seat_set session_partners(const volley_session *session) {
+    return seats_below(session->welcome.setup.seats) & ~session->own_seats;
+}
+
+// Until the first welcome it has no seat.
+static inline struct datagram_shape session_shape(const volley_session *session) {
+    const uint32_t seats = session->welcome.setup.seats;
+    return (struct datagram_shape){{seats, (uint32_t)session->rules->input_size},
+                                   session->own_seats};
+}
+
+// ---- commands.c ----
+
+// The server has given this command its tick. Returns false if the bytes of a long one are not here
+// yet, or cannot be kept.
+bool session_take_command(volley_session *session, const struct command *command);
+
+// Each brings the commands into line with what has just been taken in: a welcome, the snapshot that
+// is `incoming`, or more final ticks.
+void session_commands_after_welcome(volley_session *session, bool is_same_match);
+void session_commands_after_snapshot(volley_session *session, bool is_first);
+void session_commands_after_ticks(volley_session *session);
+
+// Sends those that are due, counts those that are pending, and forgets those that are old.
+void session_update_commands(volley_session *session);
+
+// ---- download.c ----
+
+// These take the plain bytes of MESSAGE_PACK and of MESSAGE_FILE_PIECE.
+bool download_take_manifest(volley_session *session, const struct buffer *bytes,
+                            volley_error *error);
+bool download_take_piece(volley_session *session, const struct buffer *bytes, volley_error *error);
+
+// The connection has gone.
+void download_interrupt(struct download *download);
+
+// Keeps a pack that the session is about to drop, for those of its files that the next one has too.
+void download_keep(struct download *download, struct pack *pack);
+void download_free(struct download *download);
 
 // ---- send.c ----
 
@@ -139,7 +214,17 @@ void confirm_verify(volley_session *session);
 // Points the status at the timeline's pack, settings and players.
 void confirm_show_match(volley_session *session);
 
+// Takes the seats from the welcome.
+void confirm_show_seats(volley_session *session);
+
 // ---- predict.c ----
+
+// Has a tick run again, if it has run and is not confirmed.
+void predict_mark_stale(volley_session *session, uint32_t tick);
+
+// Asks the host for the next input of each of these seats. `inputs` holds their last.
+void predict_ask_host(volley_session *session, seat_set seats, uint32_t tick,
+                      struct tick_inputs *inputs);
 
 // Rolls back if a guess was wrong, runs up to `due_tick`, and confirms what it can.
 bool predict_advance(volley_session *session, int64_t due_tick, volley_error *error);

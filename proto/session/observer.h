@@ -17,6 +17,16 @@ struct session_observer {
 
 void session_observe(volley_session *session, const struct session_observer *observer);
 
+// For a client that has the files in place of its host: sets `has_files` and `downloaded`.
+void session_keep_files(volley_session *session,
+                        void (*keep)(void *context, const volley_file_id *file,
+                                     const uint8_t *bytes),
+                        void *context);
+
+// Tries bytes for the file that is wanted, and returns whether they are right. Either way, the file
+// stays wanted until `volley_session_provide_file`.
+bool session_offer_file(volley_session *session, const uint8_t *bytes, size_t size);
+
 // Puts a fault that does not end the session in its status's `message`.
 void session_notify(volley_session *session, const char *text);
 

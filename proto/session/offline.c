@@ -1,5 +1,6 @@
 // A session with no server: it makes each tick's inputs final itself, just before it runs the tick.
 #include "proto/session/internal.h"
+#include "proto/timeline/save.h"
 
 #include <string.h>
 
@@ -10,74 +11,98 @@ static const volley_pack *find_pack(const volley_rules *rules, const char *name,
     static const volley_pack EMPTY = {.name = ""};
     for (const volley_pack *const *pack = rules->packs; pack && *pack; pack++)
         if (!name[0] || strcmp((*pack)->name, name) == 0) return *pack;
-    if (!name[0]) return &EMPTY;
+    if (!name[0] || (!rules->packs && !rules->load)) return &EMPTY;
     volley_fail(error, "the game has no pack '%s'", name);
     return NULL;
 }
 
-static bool is_played(const volley_session *session, int seat) {
-    return seat == session->status.seat || session->options.other_input;
+// The player gets the seat that was asked for, and guests the lowest of the others.
+static bool choose_seats(volley_session *session, volley_error *error) {
+    struct welcome *welcome = &session->welcome;
+    const int own = session->options.seat == VOLLEY_ANY_SEAT ? 0 : session->options.seat;
+    const uint32_t count = own == VOLLEY_SPECTATOR ? 0 : 1 + session->hello.guest_count;
+    if (own >= (int)welcome->setup.seats || count > welcome->setup.seats)
+        return volley_fail(error, "the match has only %u seats", welcome->setup.seats);
+    if (count > 0) welcome->seats[welcome->seat_count++] = (uint32_t)own;
+    for (uint32_t seat = 0; welcome->seat_count < count; seat++)
+        if ((int)seat != own) welcome->seats[welcome->seat_count++] = seat;
+    confirm_show_seats(session);
+    if (session->options.other_input) session->own_seats = seats_below(welcome->setup.seats);
+    return true;
 }
 
 static bool seat_players(volley_session *session, volley_error *error) {
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    const struct hello *hello = &session->hello;
+    SEATS_EACH(session->own_seats, seat) {
         struct join join = {.number = (uint32_t)seat + 1, .tick = 1, .seat = (uint32_t)seat};
-        if (seat == session->status.seat) {
-            memcpy(join.player, session->hello.player, sizeof join.player);
-            memcpy(join.data, session->hello.data, sizeof join.data);
+        for (uint32_t i = 0; i < session->welcome.seat_count; i++) {
+            if (session->welcome.seats[i] != join.seat) continue;
+            strcpy(join.player, i == 0 ? hello->player : hello->guests[i - 1].player);
+            strcpy(join.data, i == 0 ? hello->data : hello->guests[i - 1].data);
         }
-        if (is_played(session, seat) && !joins_add(&session->timeline.joins, &join, error))
-            return false;
+        if (!joins_add(&session->timeline.joins, &join, error)) return false;
     }
     return true;
 }
 
-bool offline_start(volley_session *session, const volley_pack *files, volley_error *error) {
+// `save` is NULL for a new game.
+static bool open_game(volley_session *session, const volley_pack *files, const struct save *save,
+                      volley_error *error) {
     const struct match_request *request = &session->hello.request;
-    struct match_setup *setup = &session->welcome.setup;
-    *setup = (struct match_setup){.instance = 1, .seed = request->seed};
-    memcpy(setup->settings, request->settings, sizeof setup->settings);
-    session->connection = CONNECTION_OFFLINE;
-    session->status.seat = session->options.seat == VOLLEY_ANY_SEAT ? 0 : session->options.seat;
-    session->status.input_delay_ticks = 0;
-
-    if (!files) files = find_pack(session->rules, request->pack, error);
+    struct match_setup setup = {.instance = 1, .seed = request->seed, .seats = request->seats};
+    memcpy(setup.settings, request->settings, sizeof setup.settings);
+    if (save) save_fill_setup(save, &setup);
+    if (!files)
+        files = find_pack(session->rules, save && !request->pack[0] ? save->pack : request->pack,
+                          error);
     struct pack *pack = files ? pack_from_files(files, error) : NULL;
     if (!pack) return false;
-    bool opened = timeline_open_with(&session->timeline, session->rules, pack, setup, error);
+    struct timeline *timeline = &session->timeline;
+    const bool opened = save ? save_continue(save, timeline, session->rules, pack, &setup, error)
+                             : timeline_open_with(timeline, session->rules, pack, &setup, error);
     pack_release(pack);
-    if (!opened || !seat_players(session, error)) return false;
+    session->welcome.setup = timeline->setup;
+    return opened;
+}
+
+bool offline_start(volley_session *session, const volley_pack *files, volley_error *error) {
+    const volley_session_options *options = &session->options;
+    struct save save;
+    session->connection = CONNECTION_OFFLINE;
+    session->status.input_delay_ticks = 0;
+    if (options->save && !save_read(&save, options->save, options->save_size, error)) return false;
+    if (!open_game(session, files, options->save ? &save : NULL, error)) return false;
+    if (!choose_seats(session, error) || !seat_players(session, error)) return false;
+    session->is_offline = true;
     confirm_show_match(session);
     return state_ring_save(&session->states, &session->timeline, error);
 }
 
+const uint8_t *volley_session_save(volley_session *session, size_t *size, volley_error *error) {
+    if (!session->is_offline) {
+        volley_fail(error, "only an offline session saves; a backend fetches a server's save");
+        return NULL;
+    }
+    if (!save_write(&session->timeline, &session->save, error)) return NULL;
+    *size = session->save.size;
+    return session->save.bytes;
+}
+
 // As on a server, the first tick has no input.
 static struct tick_inputs ask_for_inputs(volley_session *session) {
-    const volley_session_options *options = &session->options;
     uint32_t tick = session->timeline.tick + 1;
     struct tick_inputs inputs = record_at(session, tick - 1)->final;
-    inputs.commands = session->wants_pause ? COMMAND_PAUSED : 0;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        uint8_t *input = inputs.input[seat];
-        if (!is_played(session, seat)) continue;
-        inputs_set_presence(&inputs, seat, VOLLEY_SEAT_PLAYING);
-        input_drop_presses(session->rules, input);
-        if (tick == 1) continue;
-        if (seat != session->status.seat) {
-            options->other_input(options->user, session->timeline.game, seat, tick, input);
-        } else if (options->input) {
-            options->input(options->user, session->timeline.game, tick, input);
-        }
-        memset(input + session->rules->input_size, 0,
-               VOLLEY_INPUT_MAX - session->rules->input_size);
-    }
+    inputs.flags = session->wants_pause ? TICK_PAUSED : 0;
+    SEATS_EACH(session->own_seats, seat) inputs_set_presence(&inputs, seat, VOLLEY_SEAT_PLAYING);
+    if (tick > 1) predict_ask_host(session, session->own_seats, tick, &inputs);
     return inputs;
 }
 
 static bool run_tick(volley_session *session, uint32_t last, volley_error *error) {
     struct tick_inputs inputs = ask_for_inputs(session);
-    session->partner_tick = ++session->known_tick;
-    record_at(session, session->known_tick)->final = inputs;
+    record_at(session, ++session->known_tick)->final = inputs;
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++)
+        session->partner_ticks[seat] = session->known_tick;
     if (!predict_run_tick(session, last, error)) return false;
     confirm_verify(session);
     session->status.tick = session->timeline.tick;
@@ -102,5 +127,6 @@ uint64_t offline_update(volley_session *session) {
             session_close(session, VOLLEY_OVER);
         }
     }
+    session_update_commands(session);
     return (uint64_t)(clock->origin_us + tick_to_us((int64_t)last + 1));
 }

@@ -4,7 +4,7 @@
 // updates they are always in this order:
 //
 //     epoch_tick <= oldest_tick <= confirmed_tick <= saved_tick <= timeline.tick
-//     epoch_tick <= verified_tick <= confirmed_tick <= known_tick <= partner_tick
+//     epoch_tick <= verified_tick <= confirmed_tick <= known_tick <= partner_ticks
 //     timeline.tick <= known_tick + window_ticks
 //
 //     epoch_tick      the last snapshot from the server
@@ -13,7 +13,7 @@
 //     confirmed_tick  has run on final inputs, as have all before it, and will not run again
 //     saved_tick      every state from the confirmed one to this is held, for a rollback
 //     known_tick      has final inputs; it may lie on either side of the game
-//     partner_tick    the partner's input is final, though the server has not run the tick
+//     partner_ticks   each partner's input is final, though the server has not run the tick
 //
 // A tick is confirmed when its inputs are final. Its events wait until it is verified too.
 //
@@ -34,8 +34,13 @@
 // Above this share of wrong guesses, saving a guessed tick costs more than running it again would.
 enum { SAVE_GUESSES_BELOW_PERCENT = 60 };
 
-static uint32_t earlier(uint32_t first, uint32_t second) {
-    return first < second ? first : second;
+// Every partner's input is final up to here.
+static uint32_t last_unguessed_tick(const volley_session *session) {
+    uint32_t tick = TICK_MAX;
+    SEATS_EACH(session_partners(session), seat) {
+        tick = earlier_tick(tick, session->partner_ticks[seat]);
+    }
+    return tick;
 }
 
 static void assert_order(const volley_session *session) {
@@ -43,37 +48,36 @@ static void assert_order(const volley_session *session) {
     assert(session->epoch_tick <= session->oldest_tick && session->oldest_tick <= confirmed);
     assert(confirmed <= session->saved_tick && session->saved_tick <= session->timeline.tick);
     assert(session->epoch_tick <= session->verified_tick && session->verified_tick <= confirmed);
-    assert(confirmed <= session->known_tick && session->known_tick <= session->partner_tick);
+    assert(confirmed <= session->known_tick && session->known_tick <= last_unguessed_tick(session));
     assert(session->timeline.tick <= session->known_tick + session->options.window_ticks);
     assert(state_ring_find(&session->states, confirmed));
 }
 
 // ---- Running ticks ----
 
-// The final inputs, or the best guess: the last commands, this player's input, the partner's
+// The final inputs, or the best guess: the last flags, this session's inputs, each partner's
 // latest.
 static struct tick_inputs inputs_for(volley_session *session, uint32_t tick) {
     if (tick <= session->known_tick) return record_at(session, tick)->final;
     assert(session_is_player(session));
     struct tick_inputs guess = record_at(session, session->known_tick)->final;
-    int own = session->status.seat, other = 1 - own;
-    guess.commands &=
-        (uint8_t) ~(COMMAND_RELOAD | COMMAND_REPLACED_INPUT | COMMAND_REPLACED_INPUT << 1);
-
-    uint32_t latest = earlier(tick, session->partner_tick);
-    if (latest > session->known_tick)
-        memcpy(guess.input[other], record_at(session, latest)->partner, VOLLEY_INPUT_MAX);
-    if (tick > latest) input_drop_presses(session->rules, guess.input[other]);
-
-    input_drop_presses(session->rules, guess.input[own]);
-    if (tick > session->own_from && tick <= session->own_tick)
-        memcpy(guess.input[own], record_at(session, tick)->own, VOLLEY_INPUT_MAX);
+    guess.flags &= (uint16_t) ~(TICK_RELOAD | TICK_REPLACED_INPUTS);
+    const bool has_own = tick > session->own_from && tick <= session->own_tick;
+    for (int seat = 0; seat < session->status.seats; seat++) {
+        uint32_t latest = has_own ? tick : session->known_tick;
+        if (!seats_have(session->own_seats, seat))
+            latest = earlier_tick(tick, session->partner_ticks[seat]);
+        if (latest > session->known_tick)
+            memcpy(guess.input[seat], record_at(session, latest)->early.input[seat],
+                   VOLLEY_INPUT_MAX);
+        if (tick > latest) input_drop_presses(session->rules, guess.input[seat]);
+    }
     return guess;
 }
 
 static bool is_worth_saving(const volley_session *session, uint32_t tick) {
     if (session->saved_tick + 1 != tick) return false;
-    return tick <= session->partner_tick ||
+    return tick <= last_unguessed_tick(session) ||
            session->wrong_guess_percent < SAVE_GUESSES_BELOW_PERCENT;
 }
 
@@ -112,7 +116,7 @@ bool predict_run_tick(volley_session *session, uint32_t last, volley_error *erro
 // Called with 1 before a rollback and -1 after it, this leaves the difference in the status.
 static void add_positions(volley_session *session, float sign) {
     volley_status *status = &session->status;
-    for (int seat = 0; session->rules->position && seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; session->rules->position && seat < session->status.seats; seat++) {
         float x, y;
         bool placed = session->rules->position(session->timeline.game, seat, &x, &y);
         if (sign > 0) session->placed[seat] = placed;
@@ -124,7 +128,7 @@ static void add_positions(volley_session *session, float sign) {
 
 // Restores the state of `base`, and runs up to where the game was, or to `last` if that is earlier.
 static bool run_again(volley_session *session, uint32_t base, uint32_t last, volley_error *error) {
-    uint32_t newest = earlier(session->timeline.tick, last);
+    uint32_t newest = earlier_tick(session->timeline.tick, last);
     const struct snapshot *snapshot = state_ring_find(&session->states, base);
     assert(snapshot && base >= session->status.confirmed_tick);
     add_positions(session, 1);
@@ -137,9 +141,15 @@ static bool run_again(volley_session *session, uint32_t base, uint32_t last, vol
     return true;
 }
 
+void predict_mark_stale(volley_session *session, uint32_t tick) {
+    if (tick <= session->status.confirmed_tick || tick > session->timeline.tick) return;
+    session->stale_tick = session->stale_tick ? earlier_tick(session->stale_tick, tick) : tick;
+}
+
 // The last tick that has run on what are still its best inputs, as have all before it.
 static uint32_t find_last_good_tick(volley_session *session, uint32_t last) {
-    uint32_t good = session->status.confirmed_tick, end = earlier(session->timeline.tick, last);
+    uint32_t good = session->status.confirmed_tick,
+             end = earlier_tick(session->timeline.tick, last);
     for (; good < end && good + 1 != session->stale_tick; good++) {
         struct tick_inputs best = inputs_for(session, good + 1);
         if (!inputs_same_effect(&best, &record_at(session, good + 1)->used)) break;
@@ -150,7 +160,7 @@ static uint32_t find_last_good_tick(volley_session *session, uint32_t last) {
 
 static void count_rollback(volley_session *session, uint32_t good, uint32_t last) {
     volley_status *status = &session->status;
-    uint32_t newest = earlier(session->timeline.tick, last), depth = newest - good;
+    uint32_t newest = earlier_tick(session->timeline.tick, last), depth = newest - good;
     status->rollback_ticks = depth;
     if (session->has_news) {
         session->wrong_guess_percent -= session->wrong_guess_percent / 8;
@@ -165,20 +175,34 @@ static void count_rollback(volley_session *session, uint32_t good, uint32_t last
 
 // ---- Advancing ----
 
+void predict_ask_host(volley_session *session, seat_set seats, uint32_t tick,
+                      struct tick_inputs *inputs) {
+    const volley_session_options *options = &session->options;
+    const size_t size = session->rules->input_size;
+    void *game = session->timeline.game;
+    SEATS_EACH(seats, seat) {
+        uint8_t *input = inputs->input[seat];
+        input_drop_presses(session->rules, input);
+        if (seat == session->status.seat && options->input)
+            options->input(options->user, game, tick, input);
+        if (seat != session->status.seat && options->other_input)
+            options->other_input(options->user, game, seat, tick, input);
+        memset(input + size, 0, VOLLEY_INPUT_MAX - size);
+    }
+}
+
 // Ticks that the server has already run are not asked about.
 static void ask_for_inputs(volley_session *session, uint32_t through) {
-    const volley_session_options *options = &session->options;
     if (session->known_tick >= through) return;
-    uint8_t input[VOLLEY_INPUT_MAX];
-    memcpy(input, record_at(session, session->own_tick)->own, sizeof input);
+    struct tick_inputs inputs = record_at(session, session->own_tick)->early;
     if (session->own_tick < session->known_tick)
         session->own_from = session->own_tick = session->known_tick;
     while (session->own_tick < through) {
-        input_drop_presses(session->rules, input);
-        if (options->input)
-            options->input(options->user, session->timeline.game, session->own_tick + 1, input);
-        memset(input + session->rules->input_size, 0, sizeof input - session->rules->input_size);
-        memcpy(record_at(session, ++session->own_tick)->own, input, sizeof input);
+        predict_ask_host(session, session->own_seats, session->own_tick + 1, &inputs);
+        struct tick_inputs *early = &record_at(session, ++session->own_tick)->early;
+        SEATS_EACH(session->own_seats, seat) {
+            memcpy(early->input[seat], inputs.input[seat], VOLLEY_INPUT_MAX);
+        }
     }
 }
 
@@ -212,11 +236,12 @@ bool predict_advance(volley_session *session, int64_t due_tick, volley_error *er
     count_stalls(session, due_tick);
     session->due_tick = due_tick;
     uint32_t last = choose_last_tick(session, due_tick);
-    uint32_t good = find_last_good_tick(session, last), base = earlier(good, session->saved_tick);
+    uint32_t good = find_last_good_tick(session, last),
+             base = earlier_tick(good, session->saved_tick);
     count_rollback(session, good, last);
     confirm_through(session, base);
 
-    bool lacks_final_state = base < earlier(good, session->known_tick);
+    bool lacks_final_state = base < earlier_tick(good, session->known_tick);
     if ((good < session->timeline.tick || lacks_final_state) &&
         !run_again(session, base, last, error))
         return false;
@@ -247,7 +272,7 @@ bool predict_take_snapshot(volley_session *session, struct buffer *state, volley
     confirm_snapshot(session, &taken);
 
     // The player's pending inputs run again at once, so that the picture does not jump back.
-    uint32_t last = joining ? taken.tick : earlier(newest, prediction_limit(session));
+    uint32_t last = joining ? taken.tick : earlier_tick(newest, prediction_limit(session));
     while (session->timeline.tick < last)
         if (!predict_run_tick(session, last, error)) return false;
     session->status.tick = session->timeline.tick;

@@ -15,12 +15,26 @@ static bool check_welcome(volley_session *session, const struct welcome *welcome
     if (welcome->packs_kept != 0 && welcome->packs_kept != session->timeline.pack_count)
         return volley_fail(error, "the server named packs that this client does not have");
 
+    if (welcome->setup.seats > rules_most_seats(session->rules))
+        return volley_fail(error, "the match has more seats than this build of the game");
+
     // A token decides between playing and watching, so only a second welcome can contradict it.
-    bool spectates = welcome->seat == VOLLEY_SEATS;
+    bool spectates = welcome->seat_count == 0;
     if (session->status.seat != VOLLEY_ANY_SEAT && spectates == session_is_player(session))
         return volley_fail(error, "the server took this %s for a %s",
                            spectates ? "player" : "spectator", spectates ? "spectator" : "player");
     return true;
+}
+
+// The commands stay, since the session may have to send its own again.
+static void drop_game(volley_session *session) {
+    struct timeline *timeline = &session->timeline, emptied = {0};
+    if (timeline->pack_count > 0) download_keep(&session->download, timeline->packs[0]);
+    timeline_swap_entries(timeline, &emptied);
+    state_ring_clear(&session->states);
+    timeline_close(timeline);
+    *timeline = emptied;
+    session->has_state = false;
 }
 
 static bool receive_welcome(volley_session *session, const struct welcome *welcome,
@@ -29,15 +43,13 @@ static bool receive_welcome(volley_session *session, const struct welcome *welco
     uint32_t rewound_tick = resumes_first_new(&welcome->resumes, &session->welcome.resumes);
     if (rewound_tick != 0 && (session->rewound_tick == 0 || rewound_tick < session->rewound_tick))
         session->rewound_tick = rewound_tick;
-    if (welcome->packs_kept == 0) {
-        state_ring_clear(&session->states);
-        timeline_close(&session->timeline);
-        session->has_state = false;
-    }
+    const bool is_same_match = welcome->setup.instance == session->welcome.setup.instance;
+    if (welcome->packs_kept == 0) drop_game(session);
     joins_free(&session->timeline.joins);
     session->welcome = *welcome;
-    session->timeline.setup.instance = welcome->setup.instance;
-    session->status.seat = welcome->seat == VOLLEY_SEATS ? VOLLEY_SPECTATOR : (int)welcome->seat;
+    session->timeline.setup = welcome->setup;
+    confirm_show_seats(session);
+    session_commands_after_welcome(session, is_same_match);
     session->status.reconnects += session->snapshots_taken > 0;
     session->status.refusal = "";
     session->clock = (struct time_sync){0};
@@ -52,32 +64,15 @@ static bool receive_welcome(volley_session *session, const struct welcome *welco
 
 // ---- Packs and snapshots ----
 
-// Joins may have come before the first pack.
-static bool open_timeline(volley_session *session, struct pack *pack, volley_error *error) {
-    struct joins joins = session->timeline.joins;
-    bool opened = timeline_open_with(&session->timeline, session->rules, pack,
-                                     &session->welcome.setup, error);
-    session->timeline.joins = joins;
-    confirm_show_match(session);
-    return opened;
-}
-
-static bool take_pack(volley_session *session, const struct buffer *bytes, volley_error *error) {
-    struct pack *pack = pack_from_bytes(bytes->bytes, bytes->size, error);
-    if (!pack) return false;
-    bool taken = session->timeline.game ? timeline_add_revision(&session->timeline, pack, error)
-                                        : open_timeline(session, pack, error);
-    pack_release(pack);
-    return taken;
-}
-
 static void finish_transfer(volley_session *session, bool intact, struct buffer *plain) {
     volley_error error = {"the server sent a damaged pack or snapshot"};
     bool taken = false;
     if (intact && session->receiver.type == MESSAGE_SNAPSHOT) {
         taken = predict_take_snapshot(session, plain, &error);
+    } else if (intact && session->receiver.type == MESSAGE_PACK) {
+        taken = download_take_manifest(session, plain, &error);
     } else if (intact) {
-        taken = take_pack(session, plain, &error);
+        taken = download_take_piece(session, plain, &error);
     }
     buffer_free(plain);
     receiver_stop(&session->receiver);
@@ -88,6 +83,7 @@ static bool receive_transfer(volley_session *session, const struct message *mess
     const struct transfer_receiver *receiver = &session->receiver;
     if (!receiver_take(&session->receiver, message)) return false;
     if (message->type == MESSAGE_SNAPSHOT) session->incoming = message->snapshot;
+    if (message->type == MESSAGE_FILE_PIECE) session->download.piece = message->file_piece;
     bool host_inflates = !compression_available && receiver->bulk.compression != COMPRESSION_NONE;
     if (!receiver_is_whole(receiver) || host_inflates) return true;
     struct buffer plain = {0};
@@ -100,12 +96,10 @@ static bool receive_transfer(volley_session *session, const struct message *mess
 // ---- Messages ----
 
 static bool receive_join(volley_session *session, const struct join *join, volley_error *error) {
+    if (join->seat >= session->welcome.setup.seats) return false;
     if (!joins_add(&session->timeline.joins, join, error)) return false;
     confirm_show_match(session);
-    bool has_run =
-        join->tick > session->status.confirmed_tick && join->tick <= session->timeline.tick;
-    if (has_run && session->stale_tick == 0 && session->rules->join)
-        session->stale_tick = join->tick;
+    if (session->rules->join) predict_mark_stale(session, join->tick);
     return true;
 }
 
@@ -117,10 +111,13 @@ static bool act_on_message(volley_session *session, const struct message *messag
                receive_welcome(session, &message->welcome, error);
     switch (message->type) {
     case MESSAGE_PACK:
+    case MESSAGE_FILE_PIECE:
     case MESSAGE_SNAPSHOT:
     case MESSAGE_CHUNK: return receive_transfer(session, message);
     case MESSAGE_DESYNC: return desync_evidence_send(session, &message->desync, error);
     case MESSAGE_JOIN: return receive_join(session, &message->join, error);
+    case MESSAGE_COMMAND:
+        return message->command.bytes && session_take_command(session, &message->command);
     case MESSAGE_NOTICE: memcpy(session->message, message->text, NOTICE_BYTES); return true;
     case MESSAGE_SERVERS: memcpy(session->other_servers, message->text, NOTICE_BYTES); return true;
     case MESSAGE_END:
@@ -134,8 +131,7 @@ static bool act_on_message(volley_session *session, const struct message *messag
 static void receive_message(volley_session *session, const uint8_t *bytes, size_t size) {
     struct message message;
     volley_error error = {"the server sent a malformed message"};
-    if (!message_read(bytes, size, session->rules->input_size, &message) ||
-        !act_on_message(session, &message, &error))
+    if (!message_read(bytes, size, &message) || !act_on_message(session, &message, &error))
         session_fail(session, error.message);
 }
 
@@ -154,9 +150,9 @@ static void read_stream(volley_session *session) {
 static void receive_datagram(volley_session *session, const uint8_t *bytes, size_t size) {
     struct datagram_down datagram;
     struct wire wire = wire_reader(bytes, size);
-    datagram.final_count = 0;
-    wire_datagram_down(&wire, session->rules->input_size, &datagram);
-    if (!wire_done(&wire) || session->connection != CONNECTION_OPEN) return;
+    if (session->connection != CONNECTION_OPEN) return;
+    wire_datagram_down(&wire, session_shape(session), &datagram);
+    if (!wire_done(&wire)) return;
     time_sync_receive(&session->clock, &datagram, session->now_us);
     stream_take_ack(&session->stream_out, &datagram.stream_ack, session->now_us);
     session->redundancy.wants_every_repeat = datagram.wants_every_repeat;

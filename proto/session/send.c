@@ -21,13 +21,12 @@ void session_send(volley_session *session, struct message *message) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     if (session->connection != CONNECTION_OPEN && session->connection != CONNECTION_GREETING)
         return;
-    send_reliably(session, bytes, message_write(bytes, session->rules->input_size, message));
+    send_reliably(session, bytes, message_write(bytes, message));
 }
 
 void session_send_in_stream(volley_session *session, struct message *message) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
-    stream_queue(&session->stream_out, bytes,
-                 message_write(bytes, session->rules->input_size, message));
+    stream_queue(&session->stream_out, bytes, message_write(bytes, message));
 }
 
 void session_send_pause(volley_session *session) {
@@ -49,18 +48,36 @@ static struct report current_report(const volley_session *session) {
                            (uint32_t)session->hash_chain};
 }
 
+// The server's base is an input of this connection's, from the acknowledged one on.
+static byte_mask find_changed_bytes(volley_session *session, uint32_t after) {
+    const size_t size = session->rules->input_size;
+    const bool has_base = after == session->inputs_ack && after > session->own_from;
+    if (size <= NARROW_INPUT_BYTES || (!has_base && after < session->own_tick))
+        return input_whole_mask(size);
+    const struct tick_inputs *base = &record_at(session, after)->early;
+    byte_mask changed = 0;
+    for (uint32_t tick = after + 1; tick <= session->own_tick; tick++)
+        SEATS_EACH(session->own_seats, seat) {
+            const uint8_t *input = record_at(session, tick)->early.input[seat];
+            changed |= input_differences(base->input[seat], input, size);
+        }
+    return changed;
+}
+
 static void add_inputs(volley_session *session, struct datagram_up *datagram) {
-    uint32_t after =
-        session->inputs_ack > session->own_from ? session->inputs_ack : session->own_from;
+    uint32_t after = later_tick(session->inputs_ack, session->own_from);
     if (session->epoch == 0 || after > session->own_tick) after = session->own_tick;
     if (session->own_tick - after > UP_INPUTS_MAX) after = session->own_tick - UP_INPUTS_MAX;
     datagram->older_inputs_omitted = false;
+    datagram->changed_bytes = find_changed_bytes(session, after);
     datagram->input_count = session->own_tick - after;
     datagram->first_input = datagram->input_count > 0 ? after + 1 : session->known_tick;
     for (uint32_t i = 0; i < datagram->input_count; i++) {
+        const struct tick_inputs *early = &record_at(session, after + 1 + i)->early;
         datagram->inputs[i] = (struct tick_inputs){0};
-        memcpy(datagram->inputs[i].input[0], record_at(session, after + 1 + i)->own,
-               VOLLEY_INPUT_MAX);
+        SEATS_EACH(session->own_seats, seat) {
+            memcpy(datagram->inputs[i].input[seat], early->input[seat], VOLLEY_INPUT_MAX);
+        }
     }
 }
 
@@ -80,8 +97,24 @@ static void send_evidence(volley_session *session) {
 static size_t write_datagram(const volley_session *session, struct datagram_up *datagram,
                              uint8_t bytes[VOLLEY_MESSAGE_MAX]) {
     struct wire wire = wire_writer(bytes, VOLLEY_MESSAGE_MAX);
-    wire_datagram_up(&wire, session->rules->input_size, datagram);
-    return wire.at;
+    wire_datagram_up(&wire, session_shape(session), datagram);
+    return wire_done(&wire) ? wire.at : SIZE_MAX;
+}
+
+// Wide inputs of several seats may not fit one datagram.
+static void send_in_parts(volley_session *session, struct datagram_up *datagram) {
+    const uint32_t most =
+        datagram_ticks_max(seats_count(session->own_seats), datagram->changed_bytes, 0);
+    for (uint32_t left = datagram->input_count; left > 0;) {
+        uint8_t bytes[VOLLEY_MESSAGE_MAX];
+        datagram->input_count = earlier_tick(left, most);
+        send_bytes(session, VOLLEY_UNRELIABLE, bytes, write_datagram(session, datagram, bytes));
+        left -= datagram->input_count;
+        datagram->first_input += datagram->input_count;
+        datagram->older_inputs_omitted = true;
+        memmove(datagram->inputs, datagram->inputs + datagram->input_count,
+                left * sizeof *datagram->inputs);
+    }
 }
 
 void session_send_datagram(volley_session *session) {
@@ -96,7 +129,11 @@ void session_send_datagram(volley_session *session) {
     size_t size = write_datagram(session, &datagram, bytes);
     if (redundancy_trim(&session->redundancy, &datagram, size))
         size = write_datagram(session, &datagram, bytes);
-    send_bytes(session, VOLLEY_UNRELIABLE, bytes, size);
+    if (size <= VOLLEY_MESSAGE_MAX) {
+        send_bytes(session, VOLLEY_UNRELIABLE, bytes, size);
+    } else {
+        send_in_parts(session, &datagram);
+    }
     session->sent_us = session->now_us;
     session->ack_is_due = false;
     send_evidence(session);

@@ -29,11 +29,13 @@ static volley_session *create(const volley_rules *rules, const volley_session_op
     const volley_session_options *own = &session->options;
     session->rules = rules;
     session->events.options = own;
+    session->downloaded_user = own->user;
     session->status = (volley_status){
         .seat = VOLLEY_ANY_SEAT,
         .message = session->message,
         .input_delay_ticks = own->input_delay_ticks > 0 ? (uint32_t)own->input_delay_ticks : 0,
         .refusal = "",
+        .command_error = "",
         .server = session->server};
     confirm_show_match(session);
     if (state_ring_open(&session->states, own->window_ticks + own->history_ticks + 2))
@@ -53,9 +55,11 @@ volley_session *volley_session_create(const volley_rules *rules,
     volley_session *session = create(rules, options, error);
     if (!session) return NULL;
     session->transport = *transport;
-    if (session->hello.match[0]) return session;
+    if (session->hello.match[0] && !options->save) return session;
     volley_session_destroy(session);
-    volley_fail(error, "the match needs a name");
+    volley_fail(error, options->save
+                           ? "only an offline session takes a save; a backend gives one to a server"
+                           : "the match needs a name");
     return NULL;
 }
 
@@ -77,11 +81,22 @@ void volley_session_destroy(volley_session *session) {
     stream_receiver_free(&session->stream_in);
     stream_sender_free(&session->stream_out);
     event_queue_free(&session->events);
+    download_free(&session->download);
+    buffer_free(&session->save);
     free(session);
 }
 
 void session_observe(volley_session *session, const struct session_observer *observer) {
     session->observer = *observer;
+}
+
+void session_keep_files(volley_session *session,
+                        void (*keep)(void *context, const volley_file_id *file,
+                                     const uint8_t *bytes),
+                        void *context) {
+    session->options.has_files = true;
+    session->options.downloaded = keep;
+    session->downloaded_user = context;
 }
 
 void session_notify(volley_session *session, const char *text) {
@@ -177,6 +192,7 @@ uint64_t volley_session_update(volley_session *session, uint64_t now_us) {
 
     steer(session);
     bool ticked = play(session);
+    session_update_commands(session);
     if (sends_datagrams(session) && (ticked || now_us >= next_datagram_us(session)))
         session_send_datagram(session);
     return next_update_us(session);

@@ -51,9 +51,21 @@ static bool create_game(struct timeline *timeline, const void *content, volley_e
     return volley_fail(error, "the settings are refused: %s", why.message);
 }
 
+bool setup_complete(struct match_setup *setup, const volley_rules *rules, volley_error *error) {
+    const uint32_t most = rules_most_seats(rules);
+    if (setup->seats == 0) setup->seats = rules_usual_seats(rules);
+    if (setup->seats > most)
+        return volley_fail(error, "\"seats\" must be at most %u for the game '%s'", most,
+                           rules->name);
+    if (setup->min_players == 0) setup->min_players = setup->seats;
+    return setup->min_players <= setup->seats ||
+           volley_fail(error, "\"min_players\" must be at most the match's %u seats", setup->seats);
+}
+
 bool timeline_open_with(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
                         const struct match_setup *setup, volley_error *error) {
     *timeline = (struct timeline){.rules = rules, .setup = *setup};
+    if (!setup_complete(&timeline->setup, rules, error)) return false;
     if (!pack_load(pack, rules, error)) return false;
     if (!timeline_add_revision(timeline, pack, error)) return false;
     float_mode mode;
@@ -77,10 +89,24 @@ bool timeline_open_like(struct timeline *timeline, const struct timeline *model,
     bool good = true;
     for (uint32_t i = 1; good && i < model->pack_count; i++)
         good = timeline_add_revision(timeline, model->packs[i], error);
-    for (uint32_t i = 0; good && i < model->joins.count; i++)
-        good = joins_add(&timeline->joins, &model->joins.items[i], error);
     if (!good) timeline_close(timeline);
     return good;
+}
+
+void timeline_swap_entries(struct timeline *first, struct timeline *second) {
+    const struct timeline before = *first;
+    first->joins = second->joins;
+    second->joins = before.joins;
+    memcpy(first->commands, second->commands, sizeof before.commands);
+    memcpy(second->commands, before.commands, sizeof before.commands);
+}
+
+void timeline_drop_future(struct timeline *timeline) {
+    while (timeline->pack_count > timeline->revision + 1)
+        pack_release(timeline->packs[--timeline->pack_count]);
+    joins_truncate(&timeline->joins, timeline->tick);
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++)
+        commands_truncate(&timeline->commands[seat], timeline->tick);
 }
 
 void timeline_close(struct timeline *timeline) {
@@ -92,6 +118,7 @@ void timeline_close(struct timeline *timeline) {
     for (uint32_t i = 0; i < timeline->pack_count; i++) pack_release(timeline->packs[i]);
     free(timeline->packs);
     joins_free(&timeline->joins);
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++) commands_free(&timeline->commands[seat]);
     *timeline = (struct timeline){0};
 }
 
@@ -133,60 +160,108 @@ static void seat_players(struct timeline *timeline) {
     }
 }
 
-bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs *inputs,
-                            const struct listener *listener, volley_error *error) {
-    assert(timeline->game && timeline->revision < timeline->pack_count);
-    timeline->tick++;
-    seat_players(timeline);
-    if (inputs->commands & COMMAND_PAUSED) return true;
-    volley_step step = {0};
-    if (listener)
-        step = (volley_step){
-            .emit = listener->emit, .listener = listener->context, .warn = listener->warn};
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+static void run_commands(const struct timeline *timeline) {
+    for (int seat = 0; seat < (int)timeline->setup.seats; seat++)
+        COMMANDS_EACH(&timeline->commands[seat], timeline->tick, item) {
+            float_mode mode;
+            enter_game(timeline, &mode);
+            timeline->rules->command(timeline->game, seat, item->command.bytes, item->command.size);
+            leave_game(timeline, &mode);
+        }
+}
+
+static bool step_game(const struct timeline *timeline, const struct tick_inputs *inputs,
+                      const struct listener *listener) {
+    volley_step step = {.emit = listener->emit,
+                        .listener = listener->context,
+                        .warn = listener->warn,
+                        .seats = (int)timeline->setup.seats};
+    for (int seat = 0; seat < step.seats; seat++) {
         step.presence[seat] = inputs_presence(inputs, seat);
         if (step.presence[seat] == VOLLEY_SEAT_PLAYING)
             memcpy(step.input[seat], inputs->input[seat], VOLLEY_INPUT_MAX);
     }
     float_mode mode;
     enter_game(timeline, &mode);
-    bool stepped = timeline->rules->step(timeline->game, &step);
+    const bool stepped = timeline->rules->step(timeline->game, &step);
     leave_game(timeline, &mode);
+    return stepped;
+}
+
+bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs *inputs,
+                            const struct listener *listener, volley_error *error) {
+    assert(timeline->game && timeline->revision < timeline->pack_count);
+    timeline->tick++;
+    seat_players(timeline);
+    if (timeline->rules->command) run_commands(timeline);
+    static const struct listener NOBODY;
+    if (!listener) listener = &NOBODY;
+    const bool stepped = inputs->flags & TICK_PAUSED || step_game(timeline, inputs, listener);
     const struct volley_sandbox *sandbox = timeline->rules->sandbox;
-    if (sandbox)
-        sandbox->take_output(timeline->game, listener ? listener->print : NULL, step.listener);
+    if (sandbox) sandbox->take_output(timeline->game, listener->print, listener->context);
     return stepped || volley_fail(error, "the game ran out of memory");
 }
 
 bool timeline_step(struct timeline *timeline, const struct tick_inputs *inputs,
                    const struct listener *listener, volley_error *error) {
-    if (inputs->commands & COMMAND_RELOAD && !reload(timeline, false, error)) return false;
+    if (inputs->flags & TICK_RELOAD && !reload(timeline, false, error)) return false;
     return timeline_step_reloaded(timeline, inputs, listener, error);
 }
 
 // ---- States ----
 
-static size_t save_game(const struct timeline *timeline, const struct buffer *state) {
+static size_t write_state(const struct timeline *timeline, const struct buffer *room) {
     mark_game_call(timeline);
-    const size_t size = timeline->rules->save(timeline->game, state->bytes, state->capacity);
+    const size_t size = timeline->rules->save(timeline->game, room->bytes, room->capacity);
     mark_game_call(timeline);
     return size;
 }
 
-bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot,
-                            volley_error *error) {
-    struct buffer *state = &snapshot->state;
-    size_t size = save_game(timeline, state);
+static size_t write_own_save(const struct timeline *timeline, const struct buffer *room) {
+    float_mode mode;
+    enter_game(timeline, &mode);
+    const size_t size = timeline->rules->write_save(timeline->game, room->bytes, room->capacity);
+    leave_game(timeline, &mode);
+    return size;
+}
+
+// Calls one of those two, and again if it needs more room.
+static bool write_out(const struct timeline *timeline,
+                      size_t (*write)(const struct timeline *timeline, const struct buffer *room),
+                      const char *what, struct buffer *bytes, volley_error *error) {
+    const size_t size = write(timeline, bytes);
     if (size > STATE_BYTES_MAX)
-        return volley_fail(error, "the state is larger than %d bytes", STATE_BYTES_MAX);
-    if (size > state->capacity) {
-        if (!buffer_reserve(state, size + size / 4)) return volley_fail(error, "out of memory");
-        save_game(timeline, state);
+        return volley_fail(error, "the %s is larger than %d bytes", what, STATE_BYTES_MAX);
+    if (size > bytes->capacity) {
+        if (!buffer_reserve(bytes, size + size / 4)) return volley_fail(error, "out of memory");
+        write(timeline, bytes);
     }
-    state->size = size;
+    bytes->size = size;
+    return true;
+}
+
+bool timeline_save_unhashed(const struct timeline *timeline, struct snapshot *snapshot,
+                            volley_error *error) {
+    if (!write_out(timeline, write_state, "state", &snapshot->state, error)) return false;
     snapshot->tick = timeline->tick;
     snapshot->revision = timeline->revision;
     return true;
+}
+
+bool timeline_write_save(const struct timeline *timeline, struct buffer *bytes,
+                         volley_error *error) {
+    bytes->size = 0;
+    return !timeline->rules->write_save ||
+           write_out(timeline, write_own_save, "save", bytes, error);
+}
+
+bool timeline_read_save(struct timeline *timeline, const uint8_t *bytes, size_t size,
+                        volley_error *error) {
+    float_mode mode;
+    enter_game(timeline, &mode);
+    const bool is_read = timeline->rules->read_save(timeline->game, bytes, size, error);
+    leave_game(timeline, &mode);
+    return is_read;
 }
 
 bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_error *error) {

@@ -3,6 +3,7 @@
 #ifndef PROTO_TIMELINE_TIMELINE_H
 #define PROTO_TIMELINE_TIMELINE_H
 
+#include "proto/timeline/commands.h"
 #include "proto/timeline/joins.h"
 #include "proto/timeline/pack.h"
 #include "proto/timeline/snapshot.h"
@@ -19,10 +20,17 @@ struct timeline {
     struct pack **packs;
     uint32_t pack_count;
 
-    struct joins joins; // Some may lie ahead of `tick`.
+    // Some of these may lie ahead of `tick`.
+    struct joins joins;
+    struct command_list commands[VOLLEY_SEATS_MAX];
+
     struct match_setup setup;
     struct resumes resumes;
 };
+
+static inline struct input_shape timeline_shape(const struct timeline *timeline) {
+    return (struct input_shape){timeline->setup.seats, (uint32_t)timeline->rules->input_size};
+}
 
 // Where a step's events go.
 struct listener {
@@ -31,6 +39,9 @@ struct listener {
     void (*warn)(void *context, const char *text);
     void (*print)(void *context, const char *line); // What a sandboxed game has printed.
 };
+
+// Gives a setup that names no number of seats the usual one, and checks its numbers for the game.
+bool setup_complete(struct match_setup *setup, const volley_rules *rules, volley_error *error);
 
 // Starts at tick 0. Loads the pack if need be, and takes a reference to it. Fails, with the game's
 // own words, if the game refuses the settings.
@@ -41,17 +52,23 @@ bool timeline_open_with(struct timeline *timeline, const volley_rules *rules, st
 bool timeline_open(struct timeline *timeline, const volley_rules *rules, struct pack *pack,
                    uint64_t seed, volley_error *error);
 
-// A second game of the same match, at tick 0, with all of the model's packs and joins.
+// A new game of the same match, with all of the model's packs, to restore the model's states into.
 bool timeline_open_like(struct timeline *timeline, const struct timeline *model,
                         volley_error *error);
 
+// Exchanges the joins and the commands of the two, which may be closed.
+void timeline_swap_entries(struct timeline *first, struct timeline *second);
+
+// Forgets the reloads, joins and commands that lie ahead of the game.
+void timeline_drop_future(struct timeline *timeline);
+
 void timeline_close(struct timeline *timeline);
 
-// Appends the pack that a later COMMAND_RELOAD will load, and takes a reference to it.
+// Appends the pack that a later TICK_RELOAD will load, and takes a reference to it.
 bool timeline_add_revision(struct timeline *timeline, struct pack *pack, volley_error *error);
 
 // Appends `pack` and loads it now, or changes nothing. The next step's inputs then have
-// COMMAND_RELOAD, and go to `timeline_step_reloaded`. For the side that decides whether a reload
+// TICK_RELOAD, and go to `timeline_step_reloaded`. For the side that decides whether a reload
 // happens.
 bool timeline_try_revision(struct timeline *timeline, struct pack *pack, volley_error *error);
 bool timeline_step_reloaded(struct timeline *timeline, const struct tick_inputs *inputs,
@@ -65,7 +82,7 @@ bool timeline_step(struct timeline *timeline, const struct tick_inputs *inputs,
 bool timeline_save(struct timeline *timeline, struct snapshot *snapshot, volley_error *error);
 
 // The same, for a state whose hash may never be wanted. Leaves `snapshot->hash` as it was.
-bool timeline_save_unhashed(struct timeline *timeline, struct snapshot *snapshot,
+bool timeline_save_unhashed(const struct timeline *timeline, struct snapshot *snapshot,
                             volley_error *error);
 
 // The same, but as a checkpoint if the game has those. Release it before the timeline is closed.
@@ -74,6 +91,12 @@ bool timeline_checkpoint(struct timeline *timeline, struct snapshot *snapshot, v
 // Goes to any snapshot whose revisions have been added. Its hash is not looked at.
 bool timeline_restore(struct timeline *timeline, const struct snapshot *snapshot,
                       volley_error *error);
+
+// The game's own save format, which is left empty if the game writes none. See save.h.
+bool timeline_write_save(const struct timeline *timeline, struct buffer *bytes,
+                         volley_error *error);
+bool timeline_read_save(struct timeline *timeline, const uint8_t *bytes, size_t size,
+                        volley_error *error);
 
 // Names the seed, the settings and the first `pack_count` packs, so that peers can tell if they
 // hold the same.

@@ -7,7 +7,7 @@
 enum {
     EVIDENCE_TICKS_MAX = 256,
     EVIDENCE_STATE_MAX = 4 << 20, // A larger state is left out.
-    EVIDENCE_BYTES_MAX = EVIDENCE_STATE_MAX + (16 << 10),
+    EVIDENCE_BYTES_MAX = EVIDENCE_STATE_MAX + (64 << 10),
 };
 
 struct evidence {
@@ -31,6 +31,6 @@ struct evidence {
     size_t state_size;
 };
 
-void wire_evidence(struct wire *wire, size_t input_size, struct evidence *evidence);
+void wire_evidence(struct wire *wire, struct input_shape shape, struct evidence *evidence);
 
 #endif

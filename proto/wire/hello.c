@@ -29,13 +29,14 @@ static void wire_hello(struct wire *wire, struct hello *hello) {
     wire_require(wire, hello->match[0] != '\0');
     wire_name(wire_field(wire, "player"), hello->player, sizeof hello->player);
     wire_name(wire_field(wire, "token"), hello->token, sizeof hello->token);
-    wire_count(wire_field(wire, "seat"), &seat, VOLLEY_SEATS - 1 - VOLLEY_ANY_SEAT);
+    wire_count(wire_field(wire, "seat"), &seat, VOLLEY_SEATS_MAX - 1 - VOLLEY_ANY_SEAT);
     hello->seat = (int)seat + VOLLEY_ANY_SEAT;
     wire_bytes(wire_field(wire, "ticket"), hello->ticket, sizeof hello->ticket);
     wire_bool(wire_field(wire, "rejoin"), &hello->rejoin);
     wire_build(wire_field(wire, "build"), &hello->build);
     wire_count(wire_field(wire, "packs"), &hello->pack_count, REVISIONS_MAX + 1);
     wire_u64(wire_field(wire, "identity"), &hello->identity);
+    wire_u64(wire_field(wire, "shipped packs"), &hello->shipped_packs);
     wire_u64(wire_field(wire, "instance"), &hello->instance);
     wire_game_build(wire_field(wire, "game's build"), &hello->build);
     wire_json_object(wire_field(wire, "data"), hello->data, sizeof hello->data);
@@ -43,6 +44,15 @@ static void wire_hello(struct wire *wire, struct hello *hello) {
     wire_bool(wire_field(wire, "has seed"), &request->has_seed);
     wire_u64(wire_field(wire, "seed"), &request->seed);
     wire_json_object(wire_field(wire, "settings"), request->settings, sizeof request->settings);
+    wire_count(wire_field(wire, "seats"), &request->seats, VOLLEY_SEATS_MAX);
+    wire_count(wire_field(wire, "min players"), &request->min_players, VOLLEY_SEATS_MAX);
+    wire_count(wire_field(wire, "intent"), &hello->intent, VOLLEY_JOIN);
+    wire_count(wire_field(wire, "guests"), &hello->guest_count, GUESTS_MAX);
+    for (struct guest *guest = hello->guests; guest < hello->guests + hello->guest_count; guest++) {
+        guest->seat = VOLLEY_ANY_SEAT;
+        wire_name(wire, guest->player, sizeof guest->player);
+        wire_json_object(wire, guest->data, sizeof guest->data);
+    }
 }
 
 // A hello may be longer than a message, and travels in parts.

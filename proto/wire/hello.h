@@ -10,7 +10,7 @@
 #include "proto/wire/refusal.h"
 #include "proto/wire/setup.h"
 
-enum { PROTOCOL_VERSION = 2, HELLO_BYTES_MAX = 8192 };
+enum { PROTOCOL_VERSION = 3, HELLO_BYTES_MAX = 10240 };
 
 // How a client would have a match be, if its hello creates one on a server with no key.
 struct match_request {
@@ -18,6 +18,7 @@ struct match_request {
     bool has_seed;
     uint64_t seed;
     char settings[VOLLEY_SETTINGS_MAX + 1];
+    uint32_t seats, min_players; // 0 for the server's default.
 };
 
 struct hello {
@@ -34,10 +35,15 @@ struct hello {
     // The packs that the client holds from an earlier connection, and their `timeline_identity`.
     uint32_t pack_count;
     uint64_t identity;
+    uint64_t shipped_packs; // The `pack_name_bit` of each pack of which it may have files.
 
     uint64_t instance; // From its last welcome, or 0.
     char data[VOLLEY_PLAYER_DATA_MAX + 1];
     struct match_request request;
+    uint32_t intent; // A `volley_intent`.
+
+    uint32_t guest_count;
+    struct guest guests[GUESTS_MAX]; // Each takes any seat.
 };
 
 // Calls `send` with each message of a hello, for the reliable channel.

@@ -17,7 +17,7 @@
 #define DIGITS "0123456789"
 
 enum {
-    HEX_BYTES_MAX = 32,
+    HEX_BYTES_MAX = VOLLEY_COMMAND_MAX,
     JSON_NUMBER_MAX = 63, // Characters. cJSON 1.7.15 reads no more, so no later one may.
 };
 
@@ -169,11 +169,11 @@ void json_add_build(cJSON *object, const char *key, const struct build *build) {
     if (build->module[0]) cJSON_AddStringToObject(added, "module", build->module);
 }
 
-void json_add_result(cJSON *object, const volley_result *result) {
+void json_add_result(cJSON *object, const volley_result *result, uint32_t seats) {
     cJSON_AddStringToObject(object, "outcome", outcome_label(result->outcome));
     json_add_u64(object, "team_score", result->team_score);
     cJSON *scores = cJSON_AddArrayToObject(object, "scores");
-    for (int seat = 0; scores && seat < VOLLEY_SEATS; seat++)
+    for (uint32_t seat = 0; scores && seat < seats; seat++)
         cJSON_AddItemToArray(scores, json_create_u64(result->score[seat]));
 }
 

@@ -27,7 +27,7 @@ bool json_parse_hash(const char *text, uint64_t *hash);
 void json_add_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size);
 void json_add_text(cJSON *object, const char *key, const char *text); // Mends what is not UTF-8.
 void json_add_build(cJSON *object, const char *key, const struct build *build);
-void json_add_result(cJSON *object, const volley_result *result);
+void json_add_result(cJSON *object, const volley_result *result, uint32_t seats);
 
 // Each returns false, or "", if the key is missing or of another type.
 bool json_get_hash(const cJSON *object, const char *key, uint64_t *hash);

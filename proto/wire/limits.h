@@ -8,7 +8,9 @@ enum {
     RULES_NAME_MAX = 32,
     RULES_BUILD_MAX = 255, // For the rules' `build`, and for their `compiler`.
     STATE_BYTES_MAX = 16 << 20,
-    PACK_BYTES_MAX = VOLLEY_PACK_BYTES_MAX + (1 << 16), // With the names of its files.
+    SAVE_BYTES_MAX = STATE_BYTES_MAX + 4096, // With its header.
+    MANIFEST_BYTES_MAX = 64 << 10,           // A pack's list of files.
+    FILE_PIECE_BYTES = 64 << 10,             // A file is compressed and sent in such pieces.
     REVISIONS_MAX = 256, // Reloads in one match; a late joiner is sent them all.
     JOINS_MAX = 1024,    // Players who take a seat in one match, once it has begun.
 };

@@ -2,6 +2,7 @@
 #ifndef PROTO_WIRE_MESSAGE_H
 #define PROTO_WIRE_MESSAGE_H
 
+#include "proto/wire/command.h"
 #include "proto/wire/compress.h"
 #include "proto/wire/limits.h"
 #include "proto/wire/setup.h"
@@ -14,7 +15,7 @@ enum message_type {
     MESSAGE_HELLO = 1,
     MESSAGE_REFUSAL,
     MESSAGE_WELCOME,
-    MESSAGE_PACK, // These three announce bytes, which follow in chunks.
+    MESSAGE_PACK, // These three, and MESSAGE_FILE_PIECE, announce bytes that follow in chunks.
     MESSAGE_SNAPSHOT,
     MESSAGE_EVIDENCE,
     MESSAGE_CHUNK,
@@ -25,7 +26,10 @@ enum message_type {
     MESSAGE_LEAVE,
     MESSAGE_JOIN,
     MESSAGE_SERVERS,
-    MESSAGE_FAILURE
+    MESSAGE_FAILURE,
+    MESSAGE_COMMAND,
+    MESSAGE_FILE_REQUEST,
+    MESSAGE_FILE_PIECE
 };
 
 enum snapshot_reason { SNAPSHOT_JOIN, SNAPSHOT_DESYNC, SNAPSHOT_BEHIND };
@@ -49,7 +53,9 @@ struct message {
             char text[NOTICE_BYTES];
         };
         struct welcome {
-            uint32_t seat; // VOLLEY_SEATS for a spectator.
+            // The player's seat, and then each guest's. A spectator has none.
+            uint32_t seat_count, seats[VOLLEY_SEATS_MAX];
+            seat_set kept_seats; // Those of them that the client held before.
             uint32_t packs_kept;
             struct match_setup setup;
             uint32_t protocol;
@@ -61,7 +67,19 @@ struct message {
             uint8_t epoch;
             uint64_t hash_chain;
             struct tick_inputs inputs;
+
+            // The number of each seat's last command that is in the state, and of the last that the
+            // server has.
+            uint32_t commands_run[VOLLEY_SEATS_MAX], commands_taken[VOLLEY_SEATS_MAX];
         } snapshot;
+        struct command command;
+        struct file_request { // Which files of the first pack a client lacks.
+            uint8_t wanted[VOLLEY_PACK_FILES_MAX / 8]; // A bit for each, by its place in the pack.
+            uint32_t offset;                           // It has this much of the first of them.
+        } file_request;
+        struct file_piece {
+            uint32_t index, offset; // In the last pack that was sent, and in that file.
+        } file_piece;
         struct {
             const uint8_t *bytes;
             size_t size;
@@ -80,10 +98,10 @@ struct message {
 };
 
 // Returns the size.
-size_t message_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], size_t input_size, struct message *message);
-bool message_read(const uint8_t *bytes, size_t size, size_t input_size, struct message *message);
+size_t message_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], struct message *message);
+bool message_read(const uint8_t *bytes, size_t size, struct message *message);
 
-void wire_result(struct wire *wire, volley_result *result);
+void wire_result(struct wire *wire, uint32_t seats, volley_result *result);
 const char *outcome_label(volley_outcome outcome);
 
 #endif

@@ -29,5 +29,5 @@ bool refusal_is_final(enum refusal refusal) {
 size_t refusal_write(uint8_t bytes[VOLLEY_MESSAGE_MAX], enum refusal refusal, const char *text) {
     struct message message = {.type = MESSAGE_REFUSAL, .refusal = refusal};
     snprintf(message.text, sizeof message.text, "%s", text ? text : refusal_text(refusal));
-    return message_write(bytes, 1, &message);
+    return message_write(bytes, &message);
 }

@@ -29,7 +29,8 @@
     X(NO_MATCH_YET, "no_match_yet", true, "there is no such match yet")               \
     X(RESUMING, "resuming", true, "the match is being resumed")                       \
     X(MOVED, "moved", true, "the match is on another server")                         \
-    X(SETUP, "setup", false, "the match cannot be set up as asked")
+    X(SETUP, "setup", false, "the match cannot be set up as asked")                   \
+    X(NAME_TAKEN, "name_taken", false, "that name is taken")
 
 enum refusal {
 #define X(name, label, retry, text) REFUSAL_##name,

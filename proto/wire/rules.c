@@ -27,6 +27,10 @@ bool rules_check(const volley_rules *rules, volley_error *error) {
         !rules->describe)
         return volley_fail(error,
                            "the rules need create, destroy, step, save, restore and describe");
+    if (rules->seats > VOLLEY_SEATS_MAX)
+        return volley_fail(error, "the rules' `seats` must be at most %d", VOLLEY_SEATS_MAX);
+    if (!rules->write_save != !rules->read_save)
+        return volley_fail(error, "the rules need both `write_save` and `read_save`, or neither");
     if (!rules->load != !rules->unload)
         return volley_fail(error, "the rules need both `load` and `unload`, or neither");
     return true;

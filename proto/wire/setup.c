@@ -64,10 +64,17 @@ void wire_setup(struct wire *wire, struct match_setup *setup) {
     wire_json_object(wire, setup->settings, sizeof setup->settings);
 }
 
+void wire_setup_seats(struct wire *wire, struct match_setup *setup) {
+    wire_count(wire, &setup->seats, VOLLEY_SEATS_MAX);
+    wire_count(wire, &setup->min_players, setup->seats);
+    wire_u64(wire, &setup->continues);
+    wire_require(wire, setup->seats > 0);
+}
+
 void wire_join(struct wire *wire, struct join *join) {
     wire_count(wire, &join->number, UINT32_MAX);
     wire_count(wire, &join->tick, TICK_MAX);
-    wire_count(wire, &join->seat, VOLLEY_SEATS - 1);
+    wire_count(wire, &join->seat, VOLLEY_SEATS_MAX - 1);
     wire_name(wire, join->player, sizeof join->player);
     wire_json_object(wire, join->data, sizeof join->data);
     wire_require(wire, join->number > 0 && join->tick > 0);

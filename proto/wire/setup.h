@@ -9,7 +9,20 @@ struct match_setup {
     uint64_t instance; // Random, and never 0: tells this match from others of its name.
     uint64_t seed;
     char settings[VOLLEY_SETTINGS_MAX + 1]; // As `json_object_compact` leaves it.
+
+    uint32_t seats;       // A timeline takes 0 for the usual number.
+    uint32_t min_players; // The match starts when this many seats are ready; with 0, when all are.
+    uint64_t continues;   // The instance from whose save the match began, or 0.
 };
+
+// One more player at the machine of the one who connects.
+struct guest {
+    int seat; // Or VOLLEY_ANY_SEAT.
+    char player[VOLLEY_NAME_MAX + 1];
+    char data[VOLLEY_PLAYER_DATA_MAX + 1]; // As `json_object_compact` leaves it.
+};
+
+enum { GUESTS_MAX = VOLLEY_SEATS_MAX - 1 };
 
 // A player takes a seat, just before the step of `tick`.
 struct join {
@@ -46,7 +59,10 @@ static inline const char *json_object_text(const char *compact) {
 // A compact object that fits `capacity`. Reading refuses anything else.
 void wire_json_object(struct wire *wire, char *compact, size_t capacity);
 
+// Replays of format 2 have only the first part.
 void wire_setup(struct wire *wire, struct match_setup *setup);
+void wire_setup_seats(struct wire *wire, struct match_setup *setup);
+
 void wire_resumes(struct wire *wire, struct resumes *resumes);
 void wire_join(struct wire *wire, struct join *join);
 

@@ -1,6 +1,8 @@
 // Join tokens.
 #include "proto/wire/token.h"
 
+#include "proto/wire/seat_set.h"
+
 #include <assert.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -12,8 +14,8 @@
 
 enum { BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING, SECRET_TEXT_BYTES = 44 };
 
-// Any claims that we mint fit this, even if each byte of both names is a quote that needs escaping.
-// The last term is for the keys and the short values.
+// Any claims without guests fit this, even if each byte of both names is a quote that needs
+// escaping. The last term is for the keys and the short values.
 enum { CLAIMS_TEXT_MAX = 4 * VOLLEY_NAME_MAX + VOLLEY_PLAYER_DATA_MAX + TOKEN_PRIVATE_MAX + 256 };
 static_assert(sizeof PREFIX + sodium_base64_ENCODED_LEN(CLAIMS_TEXT_MAX, BASE64) +
                       SECRET_TEXT_BYTES <=
@@ -28,51 +30,106 @@ static bool read_instance(const cJSON *object, uint64_t *instance, volley_error 
     return volley_fail(error, "\"instance\" must be a string of 16 hex digits, not all zero");
 }
 
+static bool read_player(const cJSON *object, char *player, char *data, char *private_data,
+                        volley_error *error) {
+    return json_get_name(object, "player", player, error) &&
+           json_get_object(object, "data", data, VOLLEY_PLAYER_DATA_MAX + 1, error) &&
+           json_get_object(object, "private", private_data, TOKEN_PRIVATE_MAX + 1, error);
+}
+
+bool claims_read_guests(const cJSON *list, struct claims *claims, volley_error *error) {
+    claims->guest_count = 0;
+    if (!list || cJSON_IsNull(list)) return true;
+    if (!cJSON_IsArray(list) || cJSON_GetArraySize(list) > GUESTS_MAX)
+        return volley_fail(error, "\"guests\" must be a list of at most %d players", GUESTS_MAX);
+    if (claims->seat == VOLLEY_SPECTATOR && list->child)
+        return volley_fail(error, "a spectator has no \"guests\"");
+
+    seat_set taken = list->child ? seat_bit(claims->seat) : 0;
+    for (const cJSON *item = list->child; item; item = item->next) {
+        const uint32_t index = claims->guest_count++;
+        struct guest *guest = &claims->guests[index];
+        uint32_t seat = 0;
+        volley_error why;
+        if (!json_get_whole(item, "seat", &seat) || seat >= VOLLEY_SEATS_MAX ||
+            seats_have(taken, (int)seat))
+            return volley_fail(error,
+                               "each of \"guests\" needs a \"seat\" of its own, from 0 to %d",
+                               VOLLEY_SEATS_MAX - 1);
+        guest->seat = (int)seat;
+        taken |= seat_bit(guest->seat);
+        if (!read_player(item, guest->player, guest->data, claims->guests_private_data[index],
+                         &why))
+            return volley_fail(error, "in \"guests\", %s", why.message);
+    }
+    return true;
+}
+
 bool claims_read(const cJSON *object, struct claims *claims, volley_error *error) {
     uint32_t seat = 0;
     bool watches = strcmp(json_get_text(object, "seat"), "spectator") == 0;
-    if (!watches && (!json_get_whole(object, "seat", &seat) || seat >= VOLLEY_SEATS))
-        return volley_fail(error, "\"seat\" must be 0, 1 or \"spectator\"");
+    if (!watches && (!json_get_whole(object, "seat", &seat) || seat >= VOLLEY_SEATS_MAX))
+        return volley_fail(error, "\"seat\" must be from 0 to %d, or \"spectator\"",
+                           VOLLEY_SEATS_MAX - 1);
     claims->seat = watches ? VOLLEY_SPECTATOR : (int)seat;
     if (!json_get_whole(object, "expires", &claims->expires_unix_s))
         return volley_fail(error, "\"expires\" must be whole seconds since 1970");
-    if (!json_get_name(object, "match", claims->match, error)) return false;
-    if (!json_get_name(object, "player", claims->player, error)) return false;
-    if (!read_instance(object, &claims->instance, error)) return false;
-    if (!json_get_object(object, "data", claims->data, sizeof claims->data, error)) return false;
-    return json_get_object(object, "private", claims->private_data, sizeof claims->private_data,
-                           error);
+    return json_get_name(object, "match", claims->match, error) &&
+           read_player(object, claims->player, claims->data, claims->private_data, error) &&
+           read_instance(object, &claims->instance, error) &&
+           claims_read_guests(cJSON_GetObjectItemCaseSensitive(object, "guests"), claims, error);
+}
+
+static void add_player(cJSON *object, int seat, const char *player, const char *data,
+                       const char *private_data) {
+    cJSON_AddItemToObject(object, "seat",
+                          seat < 0 ? cJSON_CreateString("spectator") : cJSON_CreateNumber(seat));
+    cJSON_AddStringToObject(object, "player", player);
+    if (data[0]) cJSON_AddRawToObject(object, "data", data);
+    if (private_data[0]) cJSON_AddRawToObject(object, "private", private_data);
+}
+
+// Returns JSON for `cJSON_free`, or NULL and why.
+static char *write_claims(const struct claims *claims, volley_error *error) {
+    uint8_t nonce[8];
+    randombytes_buf(nonce, sizeof nonce);
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "match", claims->match);
+    add_player(object, claims->seat, claims->player, claims->data, claims->private_data);
+    cJSON_AddNumberToObject(object, "expires", claims->expires_unix_s);
+    if (claims->instance) json_add_hash(object, "instance", claims->instance);
+    cJSON *guests = claims->guest_count > 0 ? cJSON_AddArrayToObject(object, "guests") : NULL;
+    for (uint32_t i = 0; i < claims->guest_count; i++) {
+        const struct guest *guest = &claims->guests[i];
+        cJSON *item = cJSON_CreateObject();
+        add_player(item, guest->seat, guest->player, guest->data, claims->guests_private_data[i]);
+        cJSON_AddItemToArray(guests, item);
+    }
+    json_add_hex(object, "nonce", nonce, sizeof nonce);
+    const bool is_valid = claims_read(object, &(struct claims){0}, error);
+    char *text = is_valid ? cJSON_PrintUnformatted(object) : NULL;
+    if (is_valid && !text) volley_fail(error, "out of memory");
+    cJSON_Delete(object);
+    return text;
 }
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
                 char token[VOLLEY_TOKEN_MAX + 1], volley_error *error) {
-    uint8_t nonce[8], secret[TOKEN_SECRET_BYTES];
-    randombytes_buf(nonce, sizeof nonce);
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddStringToObject(object, "match", claims->match);
-    cJSON_AddItemToObject(object, "seat",
-                          claims->seat < 0 ? cJSON_CreateString("spectator")
-                                           : cJSON_CreateNumber(claims->seat));
-    cJSON_AddStringToObject(object, "player", claims->player);
-    cJSON_AddNumberToObject(object, "expires", claims->expires_unix_s);
-    if (claims->instance) json_add_hash(object, "instance", claims->instance);
-    if (claims->data[0]) cJSON_AddRawToObject(object, "data", claims->data);
-    if (claims->private_data[0]) cJSON_AddRawToObject(object, "private", claims->private_data);
-    json_add_hex(object, "nonce", nonce, sizeof nonce);
-    char text[CLAIMS_TEXT_MAX + 1] = "";
-    bool good = claims_read(object, &(struct claims){0}, error);
-    if (good && !cJSON_PrintPreallocated(object, text, sizeof text, false))
-        good = volley_fail(error, "out of memory");
-    cJSON_Delete(object);
-    if (!good) return false;
-
-    char *end = strcpy(token, PREFIX) + strlen(PREFIX);
-    end += strlen(sodium_bin2base64(end, VOLLEY_TOKEN_MAX - sizeof PREFIX, (const uint8_t *)text,
-                                    strlen(text), BASE64));
-    crypto_auth_hmacsha256(secret, (const uint8_t *)token, (size_t)(end - token), key);
-    *end++ = '.';
-    sodium_bin2base64(end, SECRET_TEXT_BYTES, secret, sizeof secret, BASE64);
-    return true;
+    uint8_t secret[TOKEN_SECRET_BYTES];
+    char *text = write_claims(claims, error);
+    if (!text) return false;
+    const size_t claims_size = sodium_base64_encoded_len(strlen(text), BASE64) - 1;
+    const bool fits = token_check_size(strlen(PREFIX) + claims_size + SECRET_TEXT_BYTES, error);
+    if (fits) {
+        char *end = strcpy(token, PREFIX) + strlen(PREFIX);
+        sodium_bin2base64(end, claims_size + 1, (const uint8_t *)text, strlen(text), BASE64);
+        end += claims_size;
+        crypto_auth_hmacsha256(secret, (const uint8_t *)token, (size_t)(end - token), key);
+        *end++ = '.';
+        sodium_bin2base64(end, SECRET_TEXT_BYTES, secret, sizeof secret, BASE64);
+    }
+    cJSON_free(text);
+    return fits;
 }
 
 bool token_split(const char *token, size_t *public_size, uint8_t secret[TOKEN_SECRET_BYTES],

@@ -10,8 +10,10 @@
 
 enum { KEY_BYTES = 32, TOKEN_SECRET_BYTES = 32 };
 
-// From {"match", "seat", "player", "expires"}, and optionally "instance", "data" and "private".
+// From {"match", "seat", "player", "expires"}, and optionally "instance", "data", "private" and
+// "guests". The second function reads only that list, for claims that have their own seat.
 bool claims_read(const cJSON *object, struct claims *claims, volley_error *error);
+bool claims_read_guests(const cJSON *list, struct claims *claims, volley_error *error);
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
                 char token[VOLLEY_TOKEN_MAX + 1], volley_error *error);

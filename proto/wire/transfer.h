@@ -1,11 +1,13 @@
-// Bytes that are too many for one message: a pack, a snapshot or evidence, in chunks.
+// Bytes that are too many for one message: a manifest, a piece of a file, a snapshot or evidence,
+// in chunks.
 #ifndef PROTO_WIRE_TRANSFER_H
 #define PROTO_WIRE_TRANSFER_H
 
 #include "proto/wire/message.h"
 
-// The most that a connection is sent in a tick, whatever its link could take: about 500 kB/s.
-enum { CHUNKS_PER_TICK = 8 };
+// The most that a connection is sent in a tick, whatever its link could take: about 500 kB/s, and
+// 2 MB/s of a pack's files.
+enum { CHUNKS_PER_TICK = 8, FILE_CHUNKS_PER_TICK = 32 };
 
 // All zero is idle.
 struct transfer_sender {

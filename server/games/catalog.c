@@ -63,6 +63,19 @@ struct served_pack *catalog_find_pack(struct served_game *game, const char *name
     return NULL;
 }
 
+void served_game_supply(const struct served_game *game, struct replay *replay) {
+    for (size_t i = 0; game && i < game->pack_count; i++)
+        replay_supply_from(replay, game->packs[i].first_pack);
+}
+
+uint32_t catalog_most_seats(const struct catalog *catalog) {
+    uint32_t most = 0;
+    for (size_t i = 0; i < catalog->game_count; i++)
+        if (most < rules_most_seats(catalog->games[i].rules))
+            most = rules_most_seats(catalog->games[i].rules);
+    return most;
+}
+
 void catalog_explain_mismatch(const struct catalog *catalog, const struct hello *hello,
                               volley_error *error) {
     const struct served_game *newest = catalog_newest_game(catalog, hello->game);
@@ -105,7 +118,8 @@ static bool add_pack(struct served_game *game, struct pack *pack, const char *gi
     const char *folder = pack_find_built_in(game->rules, given_as) ? NULL : given_as;
     pack->game_calls = &watchdog_game_calls;
     game->default_pack = &game->packs[game->pack_count++];
-    *game->default_pack = (struct served_pack){pack, folder, .taken_hash = pack->hash};
+    *game->default_pack =
+        (struct served_pack){pack, pack_retain(pack), folder, .taken_hash = pack->hash};
     return true;
 }
 
@@ -187,8 +201,10 @@ bool catalog_open(struct catalog *catalog, const struct catalog_options *options
 
 void catalog_close(struct catalog *catalog) {
     for (size_t i = 0; i < catalog->game_count; i++)
-        for (size_t k = 0; k < catalog->games[i].pack_count; k++)
+        for (size_t k = 0; k < catalog->games[i].pack_count; k++) {
             pack_release(catalog->games[i].packs[k].pack);
+            pack_release(catalog->games[i].packs[k].first_pack);
+        }
     free(catalog->games);
     module_list_close(&catalog->modules);
 }

@@ -7,13 +7,15 @@
 
 #include "host/modules/module.h"
 #include "host/records/pack_file.h"
+#include "proto/replay/replay.h"
 #include "proto/wire/hello.h"
 
 enum { GAME_PACKS_MAX = 64 };
 
 struct served_pack {
-    struct pack *pack;  // Loaded. With --watch, a newer one takes its place.
-    const char *folder; // NULL if it is built in.
+    struct pack *pack;       // Loaded. With --watch, a newer one takes its place.
+    struct pack *first_pack; // The one that the server started with. Any thread may use this.
+    const char *folder;      // NULL if it is built in.
 
     // What a match of it takes of the loop's time: as tried at the start, and as seen since.
     double tried_share, seen_share;
@@ -61,6 +63,13 @@ struct served_game *catalog_default_game(const struct catalog *catalog);
 // "" is the default. An error lists the packs that there are.
 struct served_pack *catalog_find_pack(struct served_game *game, const char *name,
                                       volley_error *error);
+
+// From any thread, and in the helper: gives a replay what the game's first packs have of its files.
+// `game` may be NULL.
+void served_game_supply(const struct served_game *game, struct replay *replay);
+
+// The most seats that a match of any of the games can have.
+uint32_t catalog_most_seats(const struct catalog *catalog);
 
 // Tells a client whose game or version is not played here what is, and which side must upgrade.
 void catalog_explain_mismatch(const struct catalog *catalog, const struct hello *hello,

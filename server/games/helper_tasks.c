@@ -25,7 +25,7 @@ enum {
 // ---- Running a replay again ----
 
 struct rerun_request {
-    const volley_rules *rules;
+    const struct served_game *game;
     uint32_t tick;
     enum rerun_purpose purpose;
 };
@@ -61,14 +61,14 @@ static bool run_from(const struct replay *replay, uint32_t first_tick,
                      const struct rerun_request *request, struct snapshot *snapshot,
                      volley_error *error) {
     struct timeline timeline;
-    if (!replay_start(replay, request->rules, &timeline, error)) return false;
+    if (!replay_start(replay, request->game->rules, &timeline, error)) return false;
     if (!replay_seek(replay, &timeline, first_tick, error)) return false;
     while (timeline.tick < request->tick) {
         helper_note_progress();
         if (!replay_step(replay, &timeline, NULL, error)) return false;
     }
     if (!timeline_save(&timeline, snapshot, error)) return false;
-    if (snapshot->hash == replay_tick(replay, snapshot->tick)->hash) return true;
+    if (snapshot->hash == replay_hash(replay, snapshot->tick)) return true;
     return volley_fail(error, "running it again gives another hash at tick %u", snapshot->tick);
 }
 
@@ -78,6 +78,7 @@ static bool rerun(const void *bytes, const struct buffer *input, struct buffer *
     struct replay replay;
     if (request->purpose == RERUN_FOR_EVIDENCE) give_way_later();
     if (!replay_open(&replay, input->bytes, input->size, error)) return false;
+    served_game_supply(request->game, &replay);
     if (request->tick == 0 || request->tick > replay.tick_count)
         return volley_fail(error, "the replay holds no tick %u", request->tick);
 
@@ -93,11 +94,11 @@ static bool rerun(const void *bytes, const struct buffer *input, struct buffer *
     return buffer_append(reply, &trailer, sizeof trailer) || volley_fail(error, "out of memory");
 }
 
-enum helper_outcome helper_rerun(struct helper *helper, const volley_rules *rules,
+enum helper_outcome helper_rerun(struct helper *helper, const struct served_game *game,
                                  const struct buffer *replay, uint32_t tick,
                                  enum rerun_purpose purpose, struct snapshot *snapshot,
                                  volley_error *error) {
-    struct rerun_request request = {rules, tick, purpose};
+    struct rerun_request request = {game, tick, purpose};
     const struct helper_task task = {rerun,   &request,      sizeof request,
                                      *replay, RERUN_STALL_S, RERUN_TOTAL_S};
     struct rerun_trailer trailer;

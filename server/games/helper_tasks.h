@@ -2,7 +2,7 @@
 #ifndef SERVER_GAMES_HELPER_TASKS_H
 #define SERVER_GAMES_HELPER_TASKS_H
 
-#include "proto/timeline/timeline.h"
+#include "server/games/catalog.h"
 #include "server/games/helper.h"
 
 enum rerun_purpose {
@@ -10,14 +10,14 @@ enum rerun_purpose {
     RERUN_FOR_EVIDENCE, // If it takes long, it gives way to everything else on the machine.
 };
 
-// Runs a replay to a tick, and gives the state there if it has the recorded hash. The caller frees
-// `snapshot->state`.
-enum helper_outcome helper_rerun(struct helper *helper, const volley_rules *rules,
+// Runs a replay to a tick, and gives the state there if it has the recorded hash. The replay may
+// lack only files that `served_game_supply` gives. The caller frees `snapshot->state`.
+enum helper_outcome helper_rerun(struct helper *helper, const struct served_game *game,
                                  const struct buffer *replay, uint32_t tick,
                                  enum rerun_purpose purpose, struct snapshot *snapshot,
                                  volley_error *error);
 
-// Has two bots play a loaded pack for up to `budget_us` of processor time. Returns what a tick cost
+// Has bots play a loaded pack for up to `budget_us` of processor time. Returns what a tick cost
 // in the heaviest second, or 0 if the game failed. The pack must be older than the helper.
 double helper_measure_tick_us(struct helper *helper, struct pack *pack, uint32_t budget_us);
 

@@ -53,6 +53,8 @@ static void take(const struct pack_watch *watch, struct reading *reading) {
     struct served_pack *served = reading->served;
     struct pack *pack = reading->pack;
     const bool is_same = pack && pack->hash == served->pack->hash;
+    if (pack)
+        pack_supply_from(pack, served->pack); // Revisions share the files that have not changed.
     const bool is_new = pack && !is_same && pack_load(pack, reading->game->rules, &reading->error);
     if (is_same || is_new)
         log_change(reading->game, &served->pack->files, &pack->files);

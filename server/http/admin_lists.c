@@ -1,4 +1,4 @@
-// The admin routes that list and fetch what the store has: matches, results, replays and bundles.
+// The admin routes that list what the store has: matches, results, replays and bundles.
 #include "server/http/handlers.h"
 
 #include "server/matches/describe.h"
@@ -44,26 +44,11 @@ static struct response answer_with_items(const struct match_table *table,
     return response_json(200, all);
 }
 
-// A file that the store does not give may still be in this server's own folder.
-static struct response answer_with_file(const struct match_table *table,
-                                        struct list_request *list) {
-    const char *folder = table->store->folder->path;
-    if (list->request.verdict != STORE_ACCEPTED)
-        return response_file_or(folder, list->name, response_error(503, list->request.why));
-    if (list->bytes.size == 0) return response_file(folder, list->name);
-    const struct response response = {200, response_type_of(list->name), (char *)list->bytes.bytes,
-                                      list->bytes.size};
-    list->bytes = (struct buffer){0};
-    return response;
-}
-
 static void await_list(struct pending_request *pending) {
     struct list_request *list = &pending->list;
     struct response *response = &pending->deferred.response;
     if (!pending_list(pending)) return;
-    if (list->kind == LIST_FILE)
-        *response = answer_with_file(pending->table, list);
-    else if (list->request.verdict == STORE_ACCEPTED)
+    if (list->request.verdict == STORE_ACCEPTED)
         *response = answer_with_items(pending->table, list);
     else
         *response = response_error(503, list->request.why);
@@ -123,20 +108,4 @@ struct response list_replays(const struct call *call) {
 
 struct response list_bundles(const struct call *call) {
     return list_names(call, LIST_BUNDLES);
-}
-
-// The folder also holds the database, which nobody may fetch.
-static struct response fetch_file(const struct call *call, bool is_allowed) {
-    if (!is_allowed) return response_file(NULL, call->rest);
-    return begin_list(call, (struct list_request){.kind = LIST_FILE}, call->rest);
-}
-
-struct response fetch_replay(const struct call *call) {
-    const char *dot = strrchr(call->rest, '.');
-    return fetch_file(call, dot && strcmp(dot, REPLAY_SUFFIX) == 0);
-}
-
-struct response fetch_from_bundle(const struct call *call) {
-    return fetch_file(call, strncmp(call->rest, BUNDLE_PREFIX, strlen(BUNDLE_PREFIX)) == 0 &&
-                                !strstr(call->rest, ".."));
 }

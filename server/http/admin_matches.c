@@ -143,63 +143,6 @@ struct response end_match(const struct call *call) {
     return begin(call, &(struct match_call){0}, await_end, call->rest);
 }
 
-// ---- Reading how a match is to be set up ----
-
-static const cJSON *member(const struct call *call, const char *key) {
-    const cJSON *item = cJSON_GetObjectItemCaseSensitive(call->body, key);
-    return cJSON_IsNull(item) ? NULL : item;
-}
-
-// Gives "" for a key that is missing.
-static bool read_text(const struct call *call, const char *key, const char **text,
-                      volley_error *error) {
-    *text = json_get_text(call->body, key);
-    if (!member(call, key) || cJSON_IsString(member(call, key))) return true;
-    return volley_fail(error, "\"%s\" must be a string", key);
-}
-
-static struct served_game *choose_game(const struct call *call, volley_error *error) {
-    const struct catalog *catalog = call->api->table->catalog;
-    const char *name;
-    if (!read_text(call, "game", &name, error)) return NULL;
-    struct served_game *game =
-        name[0] ? catalog_newest_game(catalog, name) : catalog_default_game(catalog);
-    if (!game) {
-        volley_fail(error, "\"game\": the server does not play \"%.64s\"", name);
-        return NULL;
-    }
-    if (!member(call, "version")) return game;
-    uint32_t version;
-    name = game->rules->name;
-    game = json_get_whole(call->body, "version", &version)
-               ? catalog_find_game(catalog, name, version)
-               : NULL;
-    if (!game) volley_fail(error, "\"version\": the server has no such version of %s", name);
-    return game;
-}
-
-static bool read_plan(const struct call *call, struct match_plan *plan, volley_error *error) {
-    const char *pack_name;
-    volley_error why;
-    struct served_game *game = choose_game(call, error);
-    if (!game || !read_text(call, "pack", &pack_name, error)) return false;
-    *plan = (struct match_plan){.game = game,
-                                .pack = catalog_find_pack(game, pack_name, &why),
-                                .setup = matches_default_setup(call->api->table),
-                                .wait_is_fixed = member(call, "wait") != NULL};
-    if (!plan->pack) return volley_fail(error, "\"pack\": %s", why.message);
-    if (member(call, "seed") && !seed_parse(json_get_text(call->body, "seed"), &plan->setup.seed))
-        return volley_fail(error, "\"seed\" must be a string with a number of up to 64 bits: "
-                                  "decimal with no leading zero, or hex after 0x");
-    uint32_t wait_s = DEFAULT_WAIT_S;
-    if (plan->wait_is_fixed &&
-        (!json_get_whole(call->body, "wait", &wait_s) || wait_s < 1 || wait_s > WAIT_MAX_S))
-        return volley_fail(error, "\"wait\" must be a number of seconds from 1 to %d", WAIT_MAX_S);
-    plan->waits_until_unix_s = wall_clock_s() + wait_s;
-    return json_get_object(call->body, "settings", plan->setup.settings,
-                           sizeof plan->setup.settings, error);
-}
-
 // ---- Setting a match up ----
 
 static void await_new_owner(struct pending_request *pending) {
@@ -237,7 +180,8 @@ static void create(struct match_call *state, struct route route) {
     state->plan.displaced_instance = route.displaced_instance;
     struct match_entry *entry = matches_create(pending->table, &state->plan, &error);
     if (!entry) {
-        answer_error(pending, state->plan.setup.settings[0] ? 400 : 503, error.message);
+        const bool may_be_refused = state->plan.setup.settings[0] || state->plan.save;
+        answer_error(pending, may_be_refused ? 400 : 503, error.message);
         return;
     }
     entry->must_move = route.verdict == ROUTE_TO_PEER;
@@ -280,13 +224,18 @@ static void await_name(struct pending_request *pending) {
         answer_error(pending, 409, MATCH_EXISTS);
 }
 
+static void release_save(struct pending_request *pending) {
+    blob_release(((struct match_call *)pending)->plan.save);
+}
+
 struct response create_match(const struct call *call) {
-    struct match_call state = {0};
+    struct match_call state = {.pending.finish = release_save};
     char name[VOLLEY_NAME_MAX + 1];
     volley_error error;
-    if (!json_get_name(call->body, "name", name, &error) || !read_plan(call, &state.plan, &error))
-        return response_error(400, error.message);
-    return begin(call, &state, await_name, name);
+    if (json_get_name(call->body, "name", name, &error) && read_plan(call, &state.plan, &error))
+        return begin(call, &state, await_name, name);
+    release_save(&state.pending);
+    return response_error(400, error.message);
 }
 
 // ---- Tokens ----
@@ -304,6 +253,12 @@ static void answer_with_token(struct pending_request *pending, const struct clai
     cJSON_AddNumberToObject(tree, "expires", claims->expires_unix_s);
     if (claims->instance) json_add_hash(tree, "instance", claims->instance);
     pending->deferred.response = response_json(201, tree);
+}
+
+static bool has_seats(const struct claims *claims, uint32_t seats) {
+    for (uint32_t i = 0; i < claims->guest_count; i++)
+        if (claims->guests[i].seat >= (int)seats) return false;
+    return claims->seat < (int)seats;
 }
 
 // A token is for the match that a backend has set up under its name, which then waits for as long
@@ -329,10 +284,13 @@ static void await_instance(struct pending_request *pending) {
     } else {
         record = routing_read_record(found->record_text, &storage);
     }
-    if (!claims->instance && record && record->waits_until_unix_s)
-        claims->instance = record->identity.setup.instance;
+    const bool is_set_up = record && record->waits_until_unix_s;
+    if (!claims->instance && is_set_up) claims->instance = record->identity.setup.instance;
+    if (is_set_up && !has_seats(claims, record->identity.setup.seats))
+        answer_error(pending, 400, "that match has no such \"seat\"");
+    else
+        answer_with_token(pending, claims);
     match_record_free(&storage);
-    answer_with_token(pending, claims);
 }
 
 struct response mint_token(const struct call *call) {

@@ -19,6 +19,7 @@ struct api {
 
 // For `struct web_handlers`, whose context is the API.
 struct response api_answer(void *context, const struct request *request);
+size_t api_limit_body(void *context, const struct request *request);
 
 // Goes on with the requests that wait for the store or for a match. Call it in each pass, between
 // the store's update and the table's. Call it once more after the store has closed.

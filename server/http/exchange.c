@@ -1,7 +1,7 @@
 // The requests of one connection and their answers, one after another.
 //
 // Nothing is read while an answer is made or sent, and an answer is sent a piece at a time as the
-// socket drains. So a connection holds a fixed amount of memory, beside its answer's body.
+// socket drains. So a connection holds a fixed amount of memory, beside the two bodies.
 #include "server/http/exchange.h"
 
 #include "server/http/file_body.h"
@@ -185,6 +185,7 @@ static void release(void *owner) {
     struct exchange *exchange = owner;
     forget_answer(exchange);
     buffer_free(&exchange->unread);
+    request_reader_free(&exchange->reader);
     free(exchange);
 }
 
@@ -211,6 +212,11 @@ static void answer(struct exchange *exchange) {
 }
 
 // ---- Reading ----
+
+static void reset_reader(struct exchange *exchange) {
+    const struct web_handlers *handlers = &exchange->port->web->handlers;
+    request_reader_reset(&exchange->reader, handlers->limit_body, handlers->context);
+}
 
 static void receive(void *owner, const uint8_t *bytes, size_t size) {
     struct exchange *exchange = owner;
@@ -241,7 +247,7 @@ static void await_next_request(struct exchange *exchange) {
     struct buffer unread = exchange->unread;
     exchange->unread = (struct buffer){0};
     exchange->is_idle = true;
-    request_reader_reset(&exchange->reader);
+    reset_reader(exchange);
     tcp_set_deadline(exchange->stream, KEEP_ALIVE_S * UINT64_C(1000));
     tcp_set_reading(exchange->stream, true);
     if (unread.size > 0) receive(exchange, unread.bytes, unread.size);
@@ -273,7 +279,7 @@ void exchange_begin(struct web_port *port, struct tcp_stream *stream) {
     }
     exchange->port = port;
     exchange->stream = stream;
-    request_reader_reset(&exchange->reader);
+    reset_reader(exchange);
     tcp_assign(stream, &port->connections, &HANDLERS, exchange);
     tcp_set_deadline(stream, REQUEST_WAIT_MS);
 }

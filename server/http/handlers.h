@@ -31,7 +31,16 @@ cJSON *describe_own_match(const struct match_entry *entry, bool in_detail);
 
 // ---- admin_lists.c ----
 
-handler list_matches, list_results, list_replays, fetch_replay, list_bundles, fetch_from_bundle;
+handler list_matches, list_results, list_replays, list_bundles;
+
+// ---- admin_files.c ----
+
+handler fetch_replay, fetch_from_bundle, fetch_save;
+
+// ---- admin_plan.c ----
+
+// Reads how a match is to be set up. Release the plan's save afterwards, on failure too.
+bool read_plan(const struct call *call, struct match_plan *plan, volley_error *error);
 
 // ---- pending_request.c ----
 
@@ -43,6 +52,8 @@ struct pending_request {
 
     // This is called in each pass in which the store has no request of its own.
     void (*step)(struct pending_request *pending);
+    void (*finish)(
+        struct pending_request *pending); // Optional: frees what the larger struct holds.
     uint64_t deadline_us, ask_us;
     bool is_asking, has_answer;
     struct match_lookup lookup;
@@ -55,5 +66,9 @@ struct response pending_begin(struct api *api, struct pending_request *pending);
 // Each returns true once for each answer of the store, and asks for the next after a pause.
 bool pending_find(struct pending_request *pending);
 bool pending_list(struct pending_request *pending);
+
+// Goes on with another step, whose `pending_list` asks for this one thing.
+void pending_ask_anew(struct pending_request *pending, enum list_kind kind, const char *name,
+                      void (*step)(struct pending_request *pending));
 
 #endif

@@ -39,6 +39,20 @@ bool pending_list(struct pending_request *pending) {
     return use_answer(pending);
 }
 
+static void free_list(struct list_request *list) {
+    cJSON_Delete(list->items);
+    buffer_free(&list->bytes);
+}
+
+void pending_ask_anew(struct pending_request *pending, enum list_kind kind, const char *name,
+                      void (*step)(struct pending_request *pending)) {
+    free_list(&pending->list);
+    pending->list = (struct list_request){.kind = kind};
+    snprintf(pending->list.name, sizeof pending->list.name, "%s", name);
+    pending->ask_us = 0;
+    pending->step = step;
+}
+
 struct response pending_begin(struct api *api, struct pending_request *pending) {
     if (!pending) return response_error(500, "out of memory");
     pending->table = api->table;
@@ -70,8 +84,8 @@ void api_update(struct api *api) {
         }
         *place = pending->next;
         lookup_answer_free(&pending->lookup.answer);
-        cJSON_Delete(pending->list.items);
-        buffer_free(&pending->list.bytes);
+        free_list(&pending->list);
+        if (pending->finish) pending->finish(pending);
         response_deliver(&pending->deferred);
     }
 }

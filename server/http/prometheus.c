@@ -54,7 +54,8 @@ static void write_gauges(const struct api *api, FILE *out) {
         if (!entry->match) continue;
         const struct match_status *status = match_status(entry->match);
         matches++;
-        for (int seat = 0; seat < VOLLEY_SEATS; seat++) players += status->seats[seat].connected;
+        for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++)
+            players += status->seats[seat].connected;
         spectators += status->spectators;
     }
     const struct web *web = api->web;

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#define BODY_TOO_LARGE "the body is larger than 16384 bytes"
+#define BODY_TOO_LARGE "the body is larger than 16384 bytes, or with a save than 24 MiB"
 #define TARGET_IS_TOO_LONG "the address is too long"
 #define MALFORMED "this is not a request in HTTP/1.1"
 
@@ -69,7 +69,7 @@ static int check_headers(struct request_reader *reader) {
                             strcasecmp(reader->headers[HEADER_TRANSFER_ENCODING], "chunked") == 0;
     if (encodings > 0 && !is_chunked)
         return refuse(reader, 400, "the only Transfer-Encoding is chunked, in HTTP/1.1");
-    return parser->content_length > REQUEST_BODY_MAX ? refuse(reader, 413, BODY_TOO_LARGE) : HPE_OK;
+    return HPE_OK;
 }
 
 // Returns what is wrong with the query, or NULL.
@@ -161,7 +161,10 @@ static int on_head_end(llhttp_t *parser) {
     request->authorization = reader->headers[HEADER_AUTHORIZATION];
     reader->awaits_continue =
         parser->http_minor > 0 && strcasecmp(reader->headers[HEADER_EXPECT], "100-continue") == 0;
-    return check_headers(reader) == HPE_OK ? read_target(reader) : -1;
+    if (check_headers(reader) != HPE_OK || read_target(reader) != HPE_OK) return -1;
+    reader->body_max = reader->limit_body ? reader->limit_body(reader->limiter_context, request)
+                                          : REQUEST_BODY_MAX;
+    return parser->content_length > reader->body_max ? refuse(reader, 413, BODY_TOO_LARGE) : HPE_OK;
 }
 
 static int on_body(llhttp_t *parser, const char *piece, size_t size) {
@@ -170,10 +173,9 @@ static int on_body(llhttp_t *parser, const char *piece, size_t size) {
     if (check_framing(reader, piece) != HPE_OK) return -1;
     reader->unchecked = piece + size;
     reader->previous = BODY_BYTE;
-    if (size > REQUEST_BODY_MAX - request->body_size) return refuse(reader, 413, BODY_TOO_LARGE);
-    memcpy(request->body + request->body_size, piece, size);
-    request->body_size += size;
-    return HPE_OK;
+    if (size > reader->body_max - request->body.size) return refuse(reader, 413, BODY_TOO_LARGE);
+    return buffer_append(&request->body, piece, size) ? HPE_OK
+                                                      : refuse(reader, 503, "out of memory");
 }
 
 static int on_end(llhttp_t *parser) {
@@ -184,7 +186,11 @@ static int on_end(llhttp_t *parser) {
 
 // ---- Reading ----
 
-void request_reader_reset(struct request_reader *reader) {
+void request_reader_free(struct request_reader *reader) {
+    buffer_free(&reader->request.body);
+}
+
+void request_reader_reset(struct request_reader *reader, body_limiter *limit_body, void *context) {
     static const llhttp_settings_t CALLBACKS = {
         .on_url = on_target,
         .on_header_field = on_name,
@@ -195,7 +201,10 @@ void request_reader_reset(struct request_reader *reader) {
         .on_body = on_body,
         .on_message_complete = on_end,
     };
+    request_reader_free(reader);
     memset(reader, 0, sizeof *reader);
+    reader->limit_body = limit_body;
+    reader->limiter_context = context;
     llhttp_init(&reader->parser, HTTP_REQUEST, &CALLBACKS);
     reader->parser.data = reader;
 }

@@ -36,6 +36,9 @@ struct request_reader {
 
     // Private.
     llhttp_t parser;
+    body_limiter *limit_body;
+    void *limiter_context;
+    size_t body_max;
     char target[REQUEST_TARGET_MAX + 1], name[HEADER_NAME_BYTES];
     char *value; // Where the header that is being read goes, or NULL.
     size_t target_size, framing_bytes, header_counts[HEADER_COUNT];
@@ -44,8 +47,10 @@ struct request_reader {
     bool is_past_head;
 };
 
-// Before each request.
-void request_reader_reset(struct request_reader *reader);
+// Before each request, on a reader that is all zero or has been used. With a NULL `limit_body`, the
+// limit is REQUEST_BODY_MAX.
+void request_reader_reset(struct request_reader *reader, body_limiter *limit_body, void *context);
+void request_reader_free(struct request_reader *reader);
 
 // For a whole request, `used` is set to how many of the bytes were its own.
 enum request_progress request_reader_feed(struct request_reader *reader, const uint8_t *bytes,

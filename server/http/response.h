@@ -5,7 +5,7 @@
 #include "proto/wire/json.h"
 
 enum {
-    REQUEST_BODY_MAX = 16 << 10,
+    REQUEST_BODY_MAX = 16 << 10, // For most requests.
     REQUEST_PATH_MAX = 512,
     AUTHORIZATION_MAX = 272,
     QUERY_PARTS_MAX = 16,
@@ -33,9 +33,11 @@ struct request {
     size_t query_count;
     const char *query_fault; // Why `query` is not the whole of the query, or NULL.
     const char *authorization;
-    char body[REQUEST_BODY_MAX];
-    size_t body_size;
+    struct buffer body;
 };
+
+// Given a request as far as its headers, returns the most that its body may have.
+typedef size_t body_limiter(void *context, const struct request *request);
 
 // Fails, and names the parameter, unless the query is whole and has only the `known` names, once
 // each. NULL ends the list. A route calls this first; a page's query is its own affair.

@@ -8,12 +8,14 @@
 #define MATCH_NAME_PREFIX "/admin/matches/"
 #define BEARER "Bearer "
 
+enum { SAVE_BODY_MAX = 24 << 20 }; // The largest save fits, in base64 with line breaks.
+
 // A path matches up to its first parameter, and the handler reads the rest.
 static const struct route {
     const char *method, *path;
     handler *answer;
     const char *parameters[3]; // That its query may have.
-    const char *keys[8];       // That its body may have.
+    const char *keys[12];      // That its body may have.
 } ROUTES[] = {
     {"GET", "/healthz", show_health},
     {"GET", "/readyz", show_readiness},
@@ -23,14 +25,16 @@ static const struct route {
     {"GET", "/testbed", send_to_testbed},
     {"GET", "/admin/matches", list_matches},
     {"POST", "/admin/matches", create_match,
-     .keys = {"name", "game", "version", "pack", "seed", "settings", "wait"}},
+     .keys = {"name", "game", "version", "pack", "seed", "settings", "wait", "seats", "min_players",
+              "save"}},
     {"GET", "/admin/matches/{name}", show_match, {"name"}},
     {"DELETE", "/admin/matches/{name}", end_match, {"name"}},
     {"POST", "/admin/tokens", mint_token,
-     .keys = {"match", "instance", "seat", "player", "expires", "data", "private"}},
+     .keys = {"match", "instance", "seat", "player", "expires", "data", "private", "guests"}},
     {"GET", "/admin/results", list_results, {"after", "limit"}},
     {"GET", "/admin/replays", list_replays, {"after", "limit"}},
     {"GET", "/admin/replays/{file}", fetch_replay},
+    {"GET", "/admin/saves/{instance}", fetch_save},
     {"GET", "/admin/bundles", list_bundles, {"after", "limit"}},
     {"GET", "/admin/bundles/{name}/{file}", fetch_from_bundle},
 };
@@ -61,7 +65,9 @@ static unsigned scopes_of(const char *path) {
 
 static bool read_body(const struct route *route, struct call *call, volley_error *error) {
     if (!route->keys[0]) return true;
-    call->body = json_parse(call->request->body, call->request->body_size, error);
+    if (call->request->body.size == 0) return volley_fail(error, "the body must be a JSON object");
+    call->body =
+        json_parse((const char *)call->request->body.bytes, call->request->body.size, error);
     if (!call->body) return false;
     if (!cJSON_IsObject(call->body)) return volley_fail(error, "the body must be a JSON object");
     for (const cJSON *item = call->body->child; item; item = item->next) {
@@ -114,6 +120,14 @@ static struct response refuse_method(const char *path) {
 static struct response refuse_scope(const struct request *request) {
     if (request->scopes == SCOPE_HEALTH) return response_error(400, "this port takes HTTPS");
     return response_error(404, "that is served on another port");
+}
+
+// Only a backend that has shown the secret may make the server hold a save.
+size_t api_limit_body(void *context, const struct request *request) {
+    const struct api *api = context;
+    const bool may_have_save =
+        strcmp(request->path, "/admin/matches") == 0 && api->admits && is_bearer(api, request);
+    return may_have_save ? SAVE_BODY_MAX : REQUEST_BODY_MAX;
 }
 
 struct response api_answer(void *context, const struct request *request) {

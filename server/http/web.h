@@ -14,6 +14,7 @@
 struct web_handlers {
     void *context;
     struct response (*answer)(void *context, const struct request *request);
+    body_limiter *limit_body;
 
     // Whether a file below the web root must not be served. It is called on another thread.
     bool (*is_private)(void *context, const char *path);

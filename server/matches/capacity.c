@@ -137,7 +137,8 @@ uint32_t capacity_spare_matches(const struct match_table *table) {
 
 // Spectators may not take the peers that players will need.
 bool capacity_takes_spectator(const struct match_table *table) {
-    int64_t left = PEERS_MAX - UNJOINED_MAX - (int64_t)table->policy.max_matches * VOLLEY_SEATS;
+    int64_t left = PEERS_MAX - UNJOINED_MAX -
+                   (int64_t)table->policy.max_matches * catalog_most_seats(table->catalog);
     TABLE_EACH(table, entry) {
         if (entry->match) left -= match_status(entry->match)->spectators;
     }

@@ -17,7 +17,7 @@ void describe_key(cJSON *object, const struct match_key *key) {
 
 void describe_players(cJSON *object, const struct match_record *record) {
     cJSON *players = cJSON_AddArrayToObject(object, "players");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; seat < (int)record->identity.setup.seats; seat++) {
         const struct participant *last = match_record_last_participant(record, seat);
         cJSON_AddItemToArray(players,
                              cJSON_CreateString(last ? last->player : record->seats[seat].player));
@@ -25,6 +25,10 @@ void describe_players(cJSON *object, const struct match_record *record) {
 }
 
 // ---- A match that is there ----
+
+static int count_seats(const struct match_entry *entry) {
+    return (int)entry->record.identity.setup.seats;
+}
 
 static const struct match_seat_status *seats_of(const struct match_entry *entry) {
     return entry->match ? match_status(entry->match)->seats : entry->record.seats;
@@ -34,7 +38,7 @@ cJSON *describe_for_lobby(const struct match_entry *entry) {
     const struct match_seat_status *seats = seats_of(entry);
     const char *phase = entry->record.has_started ? "running" : "waiting";
     cJSON *tree = cJSON_CreateObject(), *names = cJSON_CreateArray();
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (int seat = 0; seat < count_seats(entry); seat++)
         if (seats[seat].held) cJSON_AddItemToArray(names, cJSON_CreateString(seats[seat].player));
     cJSON_AddStringToObject(tree, "name", entry->key.name);
     cJSON_AddStringToObject(tree, "phase", lifecycle_is_over(&entry->lifecycle) ? "over" : phase);
@@ -62,13 +66,12 @@ static cJSON *describe_seat(const struct match_seat_status *seat, bool may_be_co
 static cJSON *describe_details(const struct match_entry *entry) {
     const struct match_progress progress = entry_progress(entry);
     cJSON *tree = cJSON_CreateObject(), *seats = cJSON_AddArrayToObject(tree, "seats");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (int seat = 0; seat < count_seats(entry); seat++)
         cJSON_AddItemToArray(seats, describe_seat(&seats_of(entry)[seat], entry->match != NULL));
     json_add_hash(tree, "hash", progress.hash);
-    json_add_result(tree, &progress.result);
+    json_add_result(tree, &progress.result, entry->record.identity.setup.seats);
     cJSON_AddBoolToObject(tree, "paused",
-                          entry->match &&
-                              match_status(entry->match)->inputs.commands & COMMAND_PAUSED);
+                          entry->match && match_status(entry->match)->inputs.flags & TICK_PAUSED);
     return tree;
 }
 
@@ -133,12 +136,12 @@ cJSON *describe_for_admin(const struct peers *peers, const char *summary, bool i
 
 struct stats {
     cJSON *team, *seats;
-    int count, refused;
+    int count, refused, most_seats;
     volley_error first_fault;
 };
 
 // The game's word is not trusted to make valid JSON.
-static bool check_stat(const char *name, int seat, double value, volley_error *error) {
+static bool check_stat(const char *name, int seat, double value, int seats, volley_error *error) {
     if (!name || !name[0]) return volley_fail(error, "a stat has no name");
     if (strnlen(name, VOLLEY_STAT_NAME_MAX + 1) > VOLLEY_STAT_NAME_MAX)
         return volley_fail(error, "the name of the stat \"%.32s...\" is longer than %d bytes", name,
@@ -147,7 +150,7 @@ static bool check_stat(const char *name, int seat, double value, volley_error *e
     text_mend(strcpy(mended, name));
     if (strcmp(mended, name) != 0)
         return volley_fail(error, "the name of the stat \"%s\" is not UTF-8", mended);
-    if (seat < VOLLEY_TEAM || seat >= VOLLEY_SEATS)
+    if (seat < VOLLEY_TEAM || seat >= seats)
         return volley_fail(error, "the stat \"%s\" is for seat %d", name, seat);
     return isfinite(value) || volley_fail(error, "the stat \"%s\" is %f", name, value);
 }
@@ -164,11 +167,12 @@ static cJSON *create_stat(double value) {
 static void add_stat(void *context, const char *name, int seat, double value) {
     struct stats *stats = context;
     volley_error *error = stats->refused == 0 ? &stats->first_fault : NULL;
-    if (!check_stat(name, seat, value, error)) {
+    if (!check_stat(name, seat, value, stats->most_seats, error)) {
         stats->refused++;
         return;
     }
     cJSON *owner = seat == VOLLEY_TEAM ? stats->team : cJSON_GetArrayItem(stats->seats, seat);
+    if (!owner) return; // A game may report on all its seats, whichever the match has.
     if (cJSON_GetObjectItemCaseSensitive(owner, name)) {
         cJSON_ReplaceItemInObjectCaseSensitive(owner, name, create_stat(value));
     } else if (stats->count < VOLLEY_STATS_MAX) {
@@ -184,20 +188,17 @@ static void describe_stats(cJSON *result, const struct match_entry *entry) {
     cJSON *tree = cJSON_AddObjectToObject(result, "stats");
     struct stats stats = {.team = cJSON_AddObjectToObject(tree, "team")};
     stats.seats = cJSON_AddArrayToObject(tree, "seats");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (int seat = 0; seat < count_seats(entry); seat++)
         cJSON_AddItemToArray(stats.seats, cJSON_CreateObject());
-    if (entry->match) timeline_stats(match_timeline(entry_enter_game(entry)), add_stat, &stats);
+    if (!entry->match) return;
+    stats.most_seats = (int)rules_most_seats(entry->game->rules);
+    timeline_stats(match_timeline(entry_enter_game(entry)), add_stat, &stats);
     if (stats.refused == 0) return;
 
     volley_error warning;
     volley_fail(&warning, "%d of the game's stats cannot be in its result. The first: %s",
                 stats.refused, stats.first_fault.message);
-    entry->table->shared.warnings++;
-    cJSON *line = log_begin("game_warning");
-    describe_key(line, &entry->key);
-    cJSON_AddNumberToObject(line, "tick", entry_progress(entry).tick);
-    json_add_text(line, "message", warning.message);
-    log_end(line);
+    entry_log_warning(entry, warning.message);
 }
 
 // ---- A match that has ended ----
@@ -212,10 +213,10 @@ cJSON *describe_result(const struct match_entry *entry, const char *why) {
     if (why[0]) json_add_text(tree, "message", why);
     identity_add(tree, &record->identity);
     json_add_hash(tree, "hash", progress.hash);
-    json_add_result(tree, &progress.result);
+    json_add_result(tree, &progress.result, entry->record.identity.setup.seats);
     describe_players(tree, record);
     cJSON *data = cJSON_AddArrayToObject(tree, "player_data");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; seat < count_seats(entry); seat++) {
         const struct participant *last = match_record_last_participant(record, seat);
         cJSON_AddItemToArray(
             data, cJSON_CreateRaw(json_object_text(last ? last->data : record->seats[seat].data)));
@@ -228,5 +229,6 @@ cJSON *describe_result(const struct match_entry *entry, const char *why) {
     char replay[FILE_NAME_BYTES + sizeof REPLAY_SUFFIX];
     snprintf(replay, sizeof replay, "%s" REPLAY_SUFFIX, record->file_name);
     if (record->has_started) cJSON_AddStringToObject(tree, "replay", replay);
+    cJSON_AddBoolToObject(tree, "has_save", entry->journal.has_save);
     return tree;
 }

@@ -2,6 +2,7 @@
 #include "server/matches/table.h"
 
 #include "host/system/clock.h"
+#include "proto/timeline/save.h"
 #include "server/common/wall_clock.h"
 #include "server/matches/connection.h"
 
@@ -32,7 +33,7 @@ static void close_connection(void *context) {
 
 static void note_round_trips(const struct match_entry *entry) {
     const struct match_seat_status *seats = match_status(entry->match)->seats;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++)
         if (seats[seat].connected)
             histogram_add(&entry->table->metrics->round_trip, seats[seat].round_trip_us);
 }
@@ -48,6 +49,7 @@ static void note_tick(void *context, struct timeline *timeline, const struct tic
     table->tick_began_us = ended_us;
     table->shared.time_is_up = ended_us - table->turn_began_us >= TURN_US;
     journal_tick(&entry->journal, timeline, inputs, snapshot, ended_us - began_us);
+    if (inputs->flags & TICK_RELOAD) entry_need_pack(entry, timeline->packs[timeline->revision]);
     match_record_count_tick(&entry->record, snapshot->tick, inputs);
     if (snapshot->tick % ROUND_TRIP_EVERY_TICKS == 0) note_round_trips(entry);
     entry->record_changed |= snapshot->tick % RECORD_EVERY_TICKS == 0;
@@ -81,12 +83,21 @@ bool entry_attach_game(struct match_entry *entry, struct timeline *timeline, vol
     return entry->match != NULL;
 }
 
-bool entry_create_game(struct match_entry *entry, volley_error *error) {
+static bool open_game(struct match_entry *entry, struct blob *save, struct timeline *timeline,
+                      volley_error *error) {
+    const struct match_setup *setup = &entry->record.identity.setup;
+    const volley_rules *rules = entry->game->rules;
+    struct save opened;
+    if (!save) return timeline_open_with(timeline, rules, entry->pack->pack, setup, error);
+    if (!blob_list_add(&entry->files.list, save)) return volley_fail(error, "out of memory");
+    return save_read(&opened, save->bytes, save->size, error) &&
+           save_continue(&opened, timeline, rules, entry->pack->pack, setup, error);
+}
+
+bool entry_create_game(struct match_entry *entry, struct blob *save, volley_error *error) {
     struct timeline timeline;
     entry_enter_game(entry);
-    return timeline_open_with(&timeline, entry->game->rules, entry->pack->pack,
-                              &entry->record.identity.setup, error) &&
-           entry_attach_game(entry, &timeline, error);
+    return open_game(entry, save, &timeline, error) && entry_attach_game(entry, &timeline, error);
 }
 
 struct match_progress entry_progress(const struct match_entry *entry) {

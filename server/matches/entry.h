@@ -1,6 +1,7 @@
 // One match, with all that the server has of it.
 //
 //     entry.c       its game and its record
+//     files.c       the shared files that it needs
 //     ownership.c   its requests to the store, and what it does in each state
 //     restore.c     rebuilding its game from a replay
 //     reports.c     what its game reports, and its result
@@ -17,6 +18,15 @@ struct match_progress {
     uint32_t tick;
     uint64_t hash;
     volley_result result;
+};
+
+// Before the match starts, this is the save that it continues. Afterwards it is its large packs'
+// files.
+struct match_files {
+    struct blob_list list;
+    size_t written_count; // The data folder has these.
+    struct files_job *job;
+    uint64_t retry_us;
 };
 
 struct match_entry {
@@ -42,6 +52,8 @@ struct match_entry {
     bool is_wanted_by_player; // It is being taken over for one.
     uint64_t changed_us;      // When it was decided, or released.
 
+    uint64_t creator; // Stands for the ticket and the wishes of the hello that created it, or is 0.
+    struct match_files files;
     struct journal journal;
     struct match_key key;
     struct match_record record;
@@ -60,7 +72,9 @@ struct match_entry {
 
 // Gives the match its game, and takes over the timeline, on failure too.
 bool entry_attach_game(struct match_entry *entry, struct timeline *timeline, volley_error *error);
-bool entry_create_game(struct match_entry *entry, volley_error *error);
+
+// `save` is NULL unless the match continues one.
+bool entry_create_game(struct match_entry *entry, struct blob *save, volley_error *error);
 void entry_destroy_game(struct match_entry *entry);
 
 // The match's game, for a call that may run the game's own code, so that a crash is this match's.
@@ -88,6 +102,13 @@ void entry_offer_servers(void *context, void *given);
 static inline bool entry_has_cost_estimate(const struct match_entry *entry) {
     return entry->turns_with_ticks >= 3 * VOLLEY_TICK_HZ;
 }
+
+// ---- files.c ----
+
+void entry_need_pack(struct match_entry *entry, const struct pack *pack);
+void entry_write_files(
+    struct match_entry *entry); // Those that the folder may lack, on another thread.
+void entry_drop_files(struct match_entry *entry);
 
 // ---- ownership.c ----
 
@@ -121,6 +142,9 @@ void report_event(void *context, const struct match_report *report);
 void report_desync(void *context, const struct match_desync *desync);
 
 void entry_begin_journal(struct match_entry *entry);
+
+// For a fault of the game that shows only at its end.
+void entry_log_warning(const struct match_entry *entry, const char *text);
 
 // Gives the match its result, from its progress. That does not count until the store accepts it.
 void entry_decide(struct match_entry *entry, const char *why);

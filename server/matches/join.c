@@ -8,6 +8,7 @@
 #include "server/common/wall_clock.h"
 #include "server/matches/capacity.h"
 #include "server/matches/routing.h"
+#include "sim/hash/hash.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +47,13 @@ static bool has_room_for_spectator(const struct connection *connection) {
     return capacity_takes_spectator(connection->table);
 }
 
+// The same ticket with other wishes is another creator, so that it is not given the old match.
+static uint64_t identify_creator(const struct hello *hello) {
+    return hash_seeded(&hello->request, sizeof hello->request,
+                       hash_bytes(hello->ticket, sizeof hello->ticket)) |
+           1;
+}
+
 static struct admission_request gather_facts(const struct pending_join *join,
                                              const struct match_entry *entry) {
     const struct lookup_answer *found = &join->lookup.answer;
@@ -63,6 +71,7 @@ static struct admission_request gather_facts(const struct pending_join *join,
             (join->hello.instance && found->instance_began) || (last && last->record.has_started),
         .is_set_up_name = found->is_set_up_name,
         .is_faulty_name = found->is_faulty_name,
+        .is_creator = entry && entry->creator == identify_creator(&join->hello),
         .can_spectate = has_room_for_spectator(join->connection),
     };
 }
@@ -97,16 +106,23 @@ static void let_in(struct pending_join *join, struct match_entry *entry,
     entry_extend_wait(entry, claims->expires_unix_s);
 }
 
-// With a key, only the backend says how a match is set up.
+// With a key, only the backend says how a match is set up. A plan that cannot be has no pack.
 static struct match_plan plan_match(const struct pending_join *join, volley_error *error) {
     const struct match_table *table = join->table;
     const struct match_request *asked = &join->hello.request;
     const bool is_open = !matches_has_key(table);
     struct match_plan plan = {join->hello.match, join->game,
                               catalog_find_pack(join->game, is_open ? asked->pack : "", error),
-                              matches_default_setup(table)};
+                              matches_default_setup(table),
+                              .creator = identify_creator(&join->hello)};
     if (is_open && asked->has_seed && !table->policy.has_seed) plan.setup.seed = asked->seed;
-    if (is_open) memcpy(plan.setup.settings, asked->settings, sizeof plan.setup.settings);
+    if (is_open) {
+        memcpy(plan.setup.settings, asked->settings, sizeof plan.setup.settings);
+        plan.setup.seats = asked->seats;
+        plan.setup.min_players = asked->min_players;
+    }
+    if (plan.pack && !matches_complete_setup(table, join->game, &plan.setup, error))
+        plan.pack = NULL;
     return plan;
 }
 
@@ -117,6 +133,7 @@ static void admit(struct pending_join *join, struct match_entry *entry,
     struct match_plan plan = plan_match(join, &error);
     struct admission_request request = gather_facts(join, entry);
     request.why_not_create = REFUSAL_SETUP;
+    request.new_match_seats = plan.setup.seats;
     if (plan.pack)
         request.can_create = capacity_takes_match(join->table, plan.pack, &request.why_not_create);
     struct admission admission = admission_decide(&request);

@@ -98,7 +98,7 @@ static bool has_players(const struct match_entry *entry) {
         return entry->lifecycle.state == STATE_CLAIMING && entry->is_wanted_by_player;
     const struct match_seat_status *seats = match_status(entry->match)->seats;
     bool found = false;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) found |= seats[seat].connected;
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++) found |= seats[seat].connected;
     return found;
 }
 
@@ -129,6 +129,7 @@ static void make_request(struct match_entry *entry) {
     write->summary = summary;
     write->journal = &replica->records;
     write->keyframe = &replica->keyframe;
+    write->files = &entry->files.list;
     write->must_be_durable = entry->record.waits_until_unix_s != 0;
     write->has_copy = lifecycle->origin == ORIGIN_DATABASE;
     write->new_owner = entry->new_owner;
@@ -231,6 +232,7 @@ void entry_update(struct match_entry *entry) {
         update_ending(entry);
     else if (entry->record_changed && !entry_is_being_rerun(entry))
         entry_save_record(entry);
+    entry_write_files(entry);
     make_request(entry);
 }
 

@@ -34,22 +34,41 @@ static void post_player(const struct match_entry *entry, const char *type, cJSON
 
 // ---- The result ----
 
+void entry_log_warning(const struct match_entry *entry, const char *text) {
+    entry->table->shared.warnings++;
+    cJSON *line = log_begin("game_warning");
+    describe_key(line, &entry->key);
+    cJSON_AddNumberToObject(line, "tick", entry_progress(entry).tick);
+    json_add_text(line, "message", text);
+    log_end(line);
+}
+
 static bool is_every_player_here(const struct match_entry *entry) {
     if (!entry->match) return false;
     const struct match_seat_status *seats = match_status(entry->match)->seats;
     int held = 0, connected = 0;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++) {
         held += seats[seat].held;
         connected += seats[seat].connected;
     }
     return held > 0 && connected == held;
 }
 
-// The journal comes first, so that the outcome survives a game that crashes in its `stats`.
+static void save_game(struct match_entry *entry) {
+    volley_error error, warning;
+    if (!entry->match ||
+        journal_save(&entry->journal, match_timeline(entry_enter_game(entry)), &error))
+        return;
+    volley_fail(&warning, "the match has no save: %s", error.message);
+    entry_log_warning(entry, warning.message);
+}
+
+// The end comes first, so that the outcome survives a game that crashes in `write_save` or `stats`.
 void entry_decide(struct match_entry *entry, const char *why) {
     struct match_record *record = &entry->record;
     const volley_result result = entry_progress(entry).result;
     journal_end(&entry->journal, result);
+    save_game(entry);
     if (!record->result) {
         cJSON *tree = describe_result(entry, why);
         record->result = cJSON_PrintUnformatted(tree);
@@ -117,7 +136,8 @@ void entry_publish_result(struct match_entry *entry) {
 static struct participant *note_arrival(struct match_entry *entry, int seat, uint32_t tick) {
     const struct connection *connection = entry->joining;
     const struct match_seat_status *holder = &match_status(entry->match)->seats[seat];
-    const char *private_data = connection->key ? connection->claims.private_data : "";
+    const char *private_data =
+        connection->key ? claims_private_data(&connection->claims, seat) : "";
     struct participant *participant = match_record_last_participant(&entry->record, seat);
     if (!participant || !participant->holds_seat ||
         strcmp(participant->private_data, private_data) != 0)
@@ -145,6 +165,10 @@ void entry_begin_journal(struct match_entry *entry) {
     const struct timeline *timeline = match_timeline(entry->match);
     struct replay_header header = replay_header_for(timeline, entry->key.name, wall_clock_s());
     header.build = entry->game->build;
+    if (timeline->tick == 0) {
+        entry_drop_files(entry);
+        entry_need_pack(entry, timeline->packs[0]);
+    }
     journal_begin(&entry->journal, entry->table->store->folder, entry->record.file_name, &header,
                   timeline, entry->table->policy.logs_hashes);
 }
@@ -209,8 +233,7 @@ void report_event(void *context, const struct match_report *report) {
 void report_desync(void *context, const struct match_desync *desync) {
     struct match_entry *entry = context;
     char bundle[FILE_NAME_BYTES];
-    bundler_add(entry->table->bundler, &entry->journal, entry->game->rules, &entry->game->build,
-                desync, bundle);
+    bundler_add(entry->table->bundler, &entry->journal, entry->game, desync, bundle);
     cJSON *line = begin_line(entry, log_begin("evidence"), desync->seat, desync->player);
     cJSON_AddNumberToObject(line, "agreed_tick", desync->agreed_tick);
     cJSON_AddNumberToObject(line, "reported_tick", desync->reported_tick);

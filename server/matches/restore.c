@@ -8,6 +8,7 @@
 // again, and offered to a peer that can serve it. An hour after it last ran, it is abandoned.
 #include "server/matches/table.h"
 
+#include "host/records/replay_file.h"
 #include "host/system/file.h"
 #include "server/common/log.h"
 #include "server/common/wall_clock.h"
@@ -32,10 +33,11 @@ struct restoration {
     uint64_t retry_us, retry_wait_us; // The wait is 0 until a try has failed.
 
     // The thread for reruns has these while it `is_running`, and reads nothing of the entry.
-    const struct data_folder *folder; // NULL if the match has no file of its own there.
+    const struct data_folder *folder;
+    bool has_own_file;
     struct helper *helper;
     char file_name[FILE_NAME_BYTES];
-    const volley_rules *rules; // NULL if the replay is not to be run.
+    const struct served_game *game; // NULL if the replay is not to be run.
     bool has_result;           // It is then run only for players who have yet to hear of its end.
     struct buffer bytes;       // At first, the fleet's replay.
     size_t fleet_journal_size; // 0 unless the fleet's replay is the one that is used.
@@ -43,6 +45,15 @@ struct restoration {
     enum helper_outcome outcome;
     struct snapshot snapshot;
     volley_error error;
+
+    // A match that has not begun may need its save, and one that has, the files of its packs. What
+    // the server lacks of those is fetched from the store, one file between each try and the next.
+    bool needs_save;
+    uint8_t save_digest[DIGEST_BYTES];
+    struct blob *save;
+    struct buffer whole_bytes; // The replay for the helper, if that would lack files otherwise.
+    char missing[DIGEST_TEXT_BYTES];
+    struct list_request fetch;
 
     char *fleet_record;
 };
@@ -57,7 +68,7 @@ static void read_replay(struct restoration *job) {
     replay_close(&job->replay);
     if (job->bytes.size > 0)
         replay_open(&job->replay, job->bytes.bytes, job->bytes.size, &job->error);
-    if (!job->folder) return;
+    if (!job->has_own_file) return;
 
     folder_path(job->folder, job->file_name, REPLAY_SUFFIX, path);
     own.bytes = file_read(path, REPLAY_BYTES_MAX, &own.size, &job->error);
@@ -75,15 +86,46 @@ static void read_replay(struct restoration *job) {
     job->fleet_journal_size = 0;
 }
 
+static void note_missing(struct restoration *job, const uint8_t *digest, const char *what) {
+    digest_to_text(digest, job->missing);
+    volley_fail(&job->error, "the file %s, which is %s, cannot be had", job->missing, what);
+}
+
+static void find_save(struct restoration *job) {
+    struct buffer *bytes = &job->fetch.bytes;
+    if (bytes->size == 0) *bytes = shared_file_read(job->folder->path, job->save_digest);
+    job->save = blob_create(bytes->bytes, bytes->size);
+    if (job->save && digests_are_equal(job->save->digest, job->save_digest)) return;
+    blob_release(job->save);
+    job->save = NULL;
+    note_missing(job, job->save_digest, "its save");
+}
+
+static bool find_pack_files(struct restoration *job) {
+    struct replay *replay = &job->replay;
+    served_game_supply(job->game, replay);
+    if (!replay_missing_file(replay)) return true;
+    replay_supply_bytes(replay, &job->fetch.bytes);
+    replay_supply_from_data_folder(replay, job->folder->path);
+    const struct pack_entry *missing = replay_missing_file(replay);
+    if (missing) note_missing(job, missing->digest, missing->name);
+    if (missing) return false;
+    return replay_write_whole(replay, job->bytes.bytes, &job->whole_bytes) ||
+           volley_fail(&job->error, "out of memory");
+}
+
 static void rerun(struct work *work) {
     struct restoration *job = (struct restoration *)work;
     job->outcome = HELPER_FAILED;
     if (job->helper->is_interrupted) return;
     if (job->replay.tick_count == 0) read_replay(job);
-    if (job->replay.tick_count == 0 || !job->rules || (job->has_result && !job->replay.ended))
-        return;
+    job->missing[0] = '\0';
+    if (job->replay.tick_count == 0 && job->needs_save && !job->save) find_save(job);
+    if (job->replay.tick_count == 0 || !find_pack_files(job)) return;
+    if (!job->game || (job->has_result && !job->replay.ended)) return;
     buffer_free(&job->snapshot.state);
-    job->outcome = helper_rerun(job->helper, job->rules, &job->bytes, job->replay.tick_count,
+    const struct buffer *bytes = job->whole_bytes.size > 0 ? &job->whole_bytes : &job->bytes;
+    job->outcome = helper_rerun(job->helper, job->game, bytes, job->replay.tick_count,
                                 RERUN_FOR_RECOVERY, &job->snapshot, &job->error);
 }
 
@@ -99,7 +141,7 @@ static void list_participants(struct match_record *record, const struct joins *j
         strcpy(added->player, join->player);
         strcpy(added->data, join->data);
     }
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++) {
         const struct match_seat_status *holder = &record->seats[seat];
         struct participant *last = match_record_last_participant(record, seat);
         if (last) last->holds_seat = holder->held;
@@ -149,9 +191,10 @@ static void adopt_replay(struct match_entry *entry, struct restoration *job) {
     if (record->participant_count == 0) list_participants(record, &replay->joins);
     match_record_recount(record, replay);
     entry->progress =
-        (struct match_progress){replay->tick_count, replay_tick(replay, replay->tick_count)->hash};
+        (struct match_progress){replay->tick_count, replay_hash(replay, replay->tick_count)};
     if (replay->ended) entry->progress.result = replay->result;
     entry->journal.has_ended = replay->ended;
+    entry->journal.has_save = replay->save.bytes != NULL;
     adopt_files(entry, job);
     job->is_adopted = entry->record_changed = true;
 }
@@ -163,20 +206,14 @@ static bool restore_timeline(const struct match_entry *entry, struct restoration
     struct replay *replay = &job->replay;
 
     // Matches of a pack that is being served share its compiled code.
-    if (entry->pack && entry->pack->pack->hash == replay->packs[0]->hash) {
-        pack_release(replay->packs[0]);
-        replay->packs[0] = pack_retain(entry->pack->pack);
-    }
-    replay->packs[0]->game_calls = &watchdog_game_calls;
+    if (entry->pack) replay_supply_from(replay, entry->pack->pack);
+    if (!replay->packs[0]->game_calls) replay->packs[0]->game_calls = &watchdog_game_calls;
     if (!replay_start(replay, entry->game->rules, timeline, &job->error)) return false;
     if (!timeline_restore(timeline, &job->snapshot, &job->error)) {
         timeline_close(timeline);
         return false;
     }
-    // A reload or a join whose tick was lost goes too, as it has from the file.
-    while (timeline->pack_count > timeline->revision + 1)
-        pack_release(timeline->packs[--timeline->pack_count]);
-    joins_truncate(&timeline->joins, timeline->tick);
+    timeline_drop_future(timeline); // What belongs to lost ticks goes too, as it has from the file.
     return true;
 }
 
@@ -188,7 +225,7 @@ static bool resume_game(struct match_entry *entry, struct restoration *job) {
         !entry_attach_game(entry, &timeline, &job->error))
         return false;
     match_resume_from(entry->match, &job->replay);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (int seat = 0; seat < (int)job->replay.header.setup.seats; seat++)
         if (entry->record.seats[seat].held)
             match_restore_seat(entry->match, seat, &entry->record.seats[seat],
                                entry->table->now_us);
@@ -198,8 +235,12 @@ static bool resume_game(struct match_entry *entry, struct restoration *job) {
 
 static bool reopen_game(struct match_entry *entry, struct restoration *job) {
     entry->record.participant_count = 0;
+    if (job->needs_save && !job->save) return false;
     entry->pack = catalog_find_pack(entry->game, entry->record.identity.pack, &job->error);
-    return entry->pack && entry_create_game(entry, &job->error);
+    return entry->pack &&
+           matches_complete_setup(entry->table, entry->game, &entry->record.identity.setup,
+                                  &job->error) &&
+           entry_create_game(entry, job->save, &job->error);
 }
 
 // A match that had ended stays for a while, to tell its players so.
@@ -248,6 +289,27 @@ static void stall(struct match_entry *entry, struct restoration *job) {
         entry_want_end(entry, RESULT_ABANDONED, "no server plays its game and version");
 }
 
+static void start_rerun(struct restoration *job);
+
+static void take_file(struct store_request *request) {
+    struct restoration *job = request->context;
+    cJSON_Delete(job->fetch.items);
+    job->is_running = false;
+    if (*job->entry->table->server_state != SERVER_STOPPING) start_rerun(job);
+}
+
+// Returns false if no file is missing, or the store has just been asked for that one.
+static bool fetch_missing_file(struct restoration *job) {
+    const bool is_new = job->missing[0] && strcmp(job->missing, job->fetch.name) != 0;
+    buffer_free(&job->fetch.bytes);
+    job->fetch = (struct list_request){{.done = take_file, .context = job}, LIST_SHARED_FILE};
+    if (!is_new) return false;
+    strcpy(job->fetch.name, job->missing);
+    job->is_running = true;
+    store_list(job->entry->table->store, &job->fetch);
+    return true;
+}
+
 static void take_rerun(struct work *work) {
     struct restoration *job = (struct restoration *)work;
     struct match_entry *entry = job->entry;
@@ -255,8 +317,11 @@ static void take_rerun(struct work *work) {
     job->is_running = false;
     if (*entry->table->server_state == SERVER_STOPPING) return;
     if (job->replay.tick_count > 0 && !job->is_adopted) adopt_replay(entry, job);
+    if (fetch_missing_file(job)) return;
+    for (uint32_t i = 0; job->is_adopted && i < job->replay.pack_count; i++)
+        entry_need_pack(entry, job->replay.packs[i]);
 
-    const bool may_reopen = job->rules && !record->has_started && !record->result;
+    const bool may_reopen = job->game && !record->has_started && !record->result;
     if (job->outcome == HELPER_DONE ? resume_game(entry, job)
                                     : may_reopen && reopen_game(entry, job))
         finish_restoring(entry);
@@ -281,6 +346,7 @@ static void read_fleet_record(struct match_entry *entry, const struct write_answ
         match_record_free(record);
     strcpy(record->identity.name, entry->key.name);
     record->identity.setup.instance = entry->key.instance;
+    if (record->identity.setup.seats == 0) record->identity.setup.seats = VOLLEY_SEATS;
     if (record->saved_unix_s == 0) record->saved_unix_s = wall_clock_s();
     if (taken->file_name[0])
         strcpy(record->file_name, taken->file_name);
@@ -304,11 +370,14 @@ void entry_begin_restoring(struct match_entry *entry, struct write_answer *taken
         catalog_find_game(table->catalog, record->identity.game, record->identity.version);
     *job =
         (struct restoration){.entry = entry,
-                             .folder = is_from_fleet ? NULL : table->store->folder,
+                             .folder = table->store->folder,
+                             .has_own_file = !is_from_fleet,
+                             .needs_save = record->identity.setup.continues && !record->has_started,
                              .helper = table->bundler->helper,
-                             .rules = entry->game && !record->fault[0] ? entry->game->rules : NULL,
+                             .game = record->fault[0] ? NULL : entry->game,
                              .has_result = record->result != NULL};
     strcpy(job->file_name, record->file_name);
+    memcpy(job->save_digest, record->save_digest, DIGEST_BYTES);
     if (taken) {
         job->bytes = taken->replay;
         job->fleet_journal_size = taken->journal_size;
@@ -344,6 +413,9 @@ void entry_stop_restoring(struct match_entry *entry) {
     replay_close(&job->replay);
     buffer_free(&job->bytes);
     buffer_free(&job->snapshot.state);
+    buffer_free(&job->whole_bytes);
+    buffer_free(&job->fetch.bytes);
+    blob_release(job->save);
     free(job->fleet_record);
     free(job);
     entry->restoration = NULL;

@@ -99,6 +99,7 @@ static void remove_entry(struct match_table *table, uint32_t index) {
     entry_stop_restoring(entry);
     watchdog_attribute(NULL);
     journal_close(&entry->journal);
+    entry_drop_files(entry);
     match_record_free(&entry->record);
     buffer_free(&entry->token_uses);
     cJSON_free(entry->webhook_body);
@@ -115,6 +116,16 @@ struct match_setup matches_default_setup(const struct match_table *table) {
     return setup;
 }
 
+bool matches_complete_setup(const struct match_table *table, const struct served_game *game,
+                            struct match_setup *setup, volley_error *error) {
+    const struct match_policy *policy = &table->policy;
+    const uint32_t most = rules_most_seats(game->rules);
+    if (setup->seats == 0) setup->seats = policy->seats < most ? policy->seats : most;
+    if (setup->min_players == 0 && policy->min_players < setup->seats)
+        setup->min_players = policy->min_players;
+    return setup_complete(setup, game->rules, error);
+}
+
 void matches_fill_record(const struct match_table *table, const struct match_plan *plan,
                          struct match_record *record) {
     const struct keyring *keyring = table->keyring;
@@ -128,6 +139,7 @@ void matches_fill_record(const struct match_table *table, const struct match_pla
     record->saved_unix_s = wall_clock_s();
     record->waits_until_unix_s = plan->waits_until_unix_s;
     record->wait_is_fixed = plan->wait_is_fixed;
+    if (plan->save) memcpy(record->save_digest, plan->save->digest, DIGEST_BYTES);
     record->knows_keys = true;
     if (keyring->count > 0) strcpy(record->key_id, keyring->keys[keyring->count - 1].fingerprint);
 }
@@ -143,10 +155,11 @@ struct match_entry *matches_create(struct match_table *table, const struct match
     entry->lifecycle = lifecycle_begin(ORIGIN_NEW, 0, false, false, table->store->is_replicated);
     entry->game = plan->game;
     entry->pack = plan->pack;
+    entry->creator = plan->creator;
     entry->write.displaced_instance = plan->displaced_instance;
     matches_fill_record(table, plan, &entry->record);
     entry_save_record(entry);
-    if (entry_create_game(entry, error)) {
+    if (entry_create_game(entry, plan->save, error)) {
         entry_update(entry);
         return entry;
     }

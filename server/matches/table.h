@@ -24,6 +24,7 @@ enum server_state {
 // What an operator has set for matches.
 struct match_policy {
     struct match_options options;
+    uint32_t seats, min_players; // For a match that does not say. The latter is 0 for all.
     uint32_t max_matches, busy_percent;
     bool has_seed, logs_hashes;
     uint64_t seed;
@@ -109,18 +110,23 @@ struct match_plan {
     struct match_setup setup;
     uint32_t waits_until_unix_s; // For a match that a backend sets up.
     bool wait_is_fixed;
-    uint64_t displaced_instance;
+    uint64_t displaced_instance, creator;
+    struct blob *save; // That it continues, or NULL.
 };
 
 // A new instance, the server's seed or a random one, and no settings.
 struct match_setup matches_default_setup(const struct match_table *table);
 
+// Gives a setup the server's numbers of seats and players, where it has none, and checks them.
+bool matches_complete_setup(const struct match_table *table, const struct served_game *game,
+                            struct match_setup *setup, volley_error *error);
+
 // Fills in a record that is all zero, as a new match of the plan would have it.
 void matches_fill_record(const struct match_table *table, const struct match_plan *plan,
                          struct match_record *record);
 
-// Creates a match, which then claims its name. Fails if the game refuses the settings. Whether the
-// server has room for it is the caller's question: see capacity.h.
+// Creates a match, which then claims its name. Fails if the game refuses the settings or the save.
+// Whether the server has room for it is the caller's question: see capacity.h.
 struct match_entry *matches_create(struct match_table *table, const struct match_plan *plan,
                                    volley_error *error);
 

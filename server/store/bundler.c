@@ -12,7 +12,7 @@
 
 struct order {
     struct bundler *bundler;
-    const volley_rules *rules;
+    const struct served_game *game;
     struct bundle_facts facts;
     char name[FILE_NAME_BYTES], replay_name[FILE_NAME_BYTES];
     uint32_t agreed_tick, state_tick; // Of the states that are wanted, or 0.
@@ -23,6 +23,7 @@ struct pending_bundle {
     struct order order;
     struct buffer evidence;
     struct bundle_states states;
+    struct blob_list files;
     char why_no_state[200];
     bool rerun, settled, saved;
 };
@@ -36,6 +37,7 @@ static void free_bundle(struct pending_bundle *pending) {
     buffer_free(&pending->evidence);
     buffer_free(&pending->states.agreed);
     buffer_free(&pending->states.server);
+    blob_list_free(&pending->files);
     free(pending);
 }
 
@@ -47,7 +49,7 @@ static bool rerun_to(struct pending_bundle *pending, const struct buffer *replay
     if (tick == 0) return true;
     struct snapshot snapshot;
     volley_error error;
-    enum helper_outcome outcome = helper_rerun(pending->order.bundler->helper, pending->order.rules,
+    enum helper_outcome outcome = helper_rerun(pending->order.bundler->helper, pending->order.game,
                                                replay, tick, RERUN_FOR_EVIDENCE, &snapshot, &error);
     if (outcome == HELPER_DONE) {
         *state = snapshot.state;
@@ -59,6 +61,24 @@ static bool rerun_to(struct pending_bundle *pending, const struct buffer *replay
     return outcome != HELPER_CRASHED;
 }
 
+// Returns the replay as the helper can run it, and notes the shared files that it needs.
+static struct buffer read_replay(struct pending_bundle *pending, const char *path) {
+    struct buffer bytes = {0}, whole = {0};
+    struct replay replay;
+    bytes.bytes = file_read(path, REPLAY_BYTES_MAX, &bytes.size, NULL);
+    replay_open(&replay, bytes.bytes, bytes.size, NULL);
+    served_game_supply(pending->order.game, &replay);
+    if (replay_missing_file(&replay)) {
+        replay_supply_from_beside(&replay, path);
+        if (!replay_missing_file(&replay)) replay_write_whole(&replay, bytes.bytes, &whole);
+    }
+    for (uint32_t i = 0; replay.has_files_apart && i < replay.pack_count; i++)
+        blob_list_add_pack(&pending->files, replay.packs[i]);
+    replay_close(&replay);
+    buffer_free(whole.bytes ? &bytes : &whole);
+    return whole.bytes ? whole : bytes;
+}
+
 static void save(struct work *work) {
     struct pending_bundle *pending = (struct pending_bundle *)work;
     const struct order *order = &pending->order;
@@ -67,8 +87,7 @@ static void save(struct work *work) {
     folder_path(folder, order->name, "", path);
     folder_path(folder, order->replay_name, REPLAY_SUFFIX, replay_path);
     if (!pending->rerun) {
-        struct buffer replay = {0};
-        replay.bytes = file_read(replay_path, REPLAY_BYTES_MAX, &replay.size, NULL);
+        struct buffer replay = read_replay(pending, replay_path);
         if (replay.bytes && rerun_to(pending, &replay, order->agreed_tick, &pending->states.agreed))
             rerun_to(pending, &replay, order->state_tick, &pending->states.server);
         buffer_free(&replay);
@@ -77,7 +96,9 @@ static void save(struct work *work) {
 
     volley_error error;
     if (!bundle_save(path, &order->facts, &pending->evidence, &pending->states, replay_path,
-                     &error)) {
+                     &error) ||
+        !shared_files_write(folder, order->name, &pending->files, &error)) {
+        file_remove_tree(path, NULL);
         disk_note_failure(&folder->disk, error.message);
         pending->settled = access(replay_path, F_OK) != 0;
         return;
@@ -137,15 +158,14 @@ static bool pass_to_reruns(struct disk_job *job, volley_error *error) {
     return true;
 }
 
-void bundler_add(struct bundler *bundler, struct journal *journal, const volley_rules *rules,
-                 const struct build *server_build, const struct match_desync *desync,
-                 char name[FILE_NAME_BYTES]) {
+void bundler_add(struct bundler *bundler, struct journal *journal, const struct served_game *game,
+                 const struct match_desync *desync, char name[FILE_NAME_BYTES]) {
     name[0] = '\0';
     if (!journal->folder) return;
-    struct order order = {bundler, rules,
+    struct order order = {bundler, game,
                           .facts = {.seat = desync->seat,
                                     .client = *desync->build,
-                                    .server = *server_build,
+                                    .server = game->build,
                                     .agreed_tick = desync->agreed_tick,
                                     .reported_tick = desync->reported_tick}};
     snprintf(order.facts.player, sizeof order.facts.player, "%s", desync->player);
@@ -156,7 +176,7 @@ void bundler_add(struct bundler *bundler, struct journal *journal, const volley_
     struct disk_job job = {pass_to_reruns, replay_path, .details = &order, sizeof order};
     if (desync->evidence) {
         struct wire wire = wire_appender(&job.bytes);
-        wire_evidence(&wire, journal->input_size, (struct evidence[]){*desync->evidence});
+        wire_evidence(&wire, journal->shape, (struct evidence[]){*desync->evidence});
         if (!wire_done(&wire)) buffer_free(&job.bytes);
         order.agreed_tick = desync->evidence->first_tick - 1;
         order.state_tick = desync->evidence->state_tick;

@@ -7,6 +7,7 @@
 #define SERVER_STORE_BUNDLER_H
 
 #include "proto/match/match.h"
+#include "server/games/catalog.h"
 #include "server/games/helper.h"
 #include "server/store/journal.h"
 #include "server/store/store.h"
@@ -24,9 +25,8 @@ struct bundler {
 };
 
 // Gives the bundle's name, or "" if none will be written.
-void bundler_add(struct bundler *bundler, struct journal *journal, const volley_rules *rules,
-                 const struct build *server_build, const struct match_desync *desync,
-                 char name[FILE_NAME_BYTES]);
+void bundler_add(struct bundler *bundler, struct journal *journal, const struct served_game *game,
+                 const struct match_desync *desync, char name[FILE_NAME_BYTES]);
 
 void bundler_retry(struct bundler *bundler);
 

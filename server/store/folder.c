@@ -1,6 +1,7 @@
 // The data folder: its lock, its names and its threads.
 #include "server/store/folder.h"
 
+#include "host/records/replay_file.h"
 #include "host/system/file.h"
 #include "server/common/wall_clock.h"
 
@@ -32,11 +33,13 @@ static int lock_folder(const char *folder, volley_error *error) {
     return -1;
 }
 
-static void remove_all(const struct data_folder *folder, const char *pattern) {
-    struct listing found = folder_list(folder, "", pattern);
+// `subfolder` is "", or ends in a slash.
+static void remove_all(const struct data_folder *folder, const char *subfolder,
+                       const char *pattern) {
+    struct listing found = folder_list(folder, subfolder, pattern);
     for (size_t i = 0; i < found.count; i++) {
         char path[PATH_MAX];
-        folder_path(folder, found.names[i], "", path);
+        folder_path(folder, subfolder, found.names[i], path);
         file_remove_tree(path, NULL);
     }
     free(found.names);
@@ -48,8 +51,9 @@ bool folder_open(struct data_folder *folder, const char *path, volley_error *err
     folder->lock = lock_folder(path, error);
     if (folder->lock < 0) return false;
     folder->path = path;
-    remove_all(folder, TEMPORARY_PATTERN);
-    remove_all(folder, PARTIAL_BUNDLE_PATTERN);
+    remove_all(folder, "", TEMPORARY_PATTERN);
+    remove_all(folder, SHARED_FILES_FOLDER "/", TEMPORARY_PATTERN);
+    remove_all(folder, "", PARTIAL_BUNDLE_PATTERN);
     if (disk_start(&folder->disk) && work_queue_start(&folder->scans, SIZE_MAX)) return true;
     return volley_fail(error, "cannot start a thread");
 }
@@ -92,15 +96,15 @@ void folder_path(const struct data_folder *folder, const char *name, const char 
 
 bool folder_owns_name(const char *name) {
     static const char *const PATTERNS[] = {
-        MATCH_PREFIX "*", BUNDLE_PREFIX "*", PARTIAL_BUNDLE_PATTERN, DATABASE_NAME "*",
-        "lock",           TEMPORARY_PATTERN,
+        MATCH_PREFIX "*", BUNDLE_PREFIX "*",   PARTIAL_BUNDLE_PATTERN, DATABASE_NAME "*",
+        "lock",           SHARED_FILES_FOLDER, TEMPORARY_PATTERN,
     };
     for (size_t i = 0; i < sizeof PATTERNS / sizeof *PATTERNS; i++)
         if (fnmatch(PATTERNS[i], name, 0) == 0) return true;
     return false;
 }
 
-static int by_name(const void *left, const void *right) {
+int folder_compare_names(const void *left, const void *right) {
     return strcmp(left, right);
 }
 
@@ -120,7 +124,7 @@ struct listing folder_list(const struct data_folder *folder, const char *subfold
     }
     closedir(directory);
     struct listing found = {(void *)names.bytes, names.size / FILE_NAME_BYTES};
-    if (found.count > 0) qsort(found.names, found.count, sizeof *found.names, by_name);
+    if (found.count > 0) qsort(found.names, found.count, sizeof *found.names, folder_compare_names);
     return found;
 }
 

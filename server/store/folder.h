@@ -2,6 +2,8 @@
 //
 //     volley.db                 the database, with volley.db-wal; see database.h
 //     match-TIME-RANDOM.vrp     a replay; .jsonl beside it is a hash log
+//     match-TIME-RANDOM.files   the hashes of the shared files that it needs; so too for a bundle
+//     files/HASH                such a file: see shared_files.h
 //     desync-TIME-RANDOM/       a bundle; partial-desync-* while it is written
 //     lock
 #ifndef SERVER_STORE_FOLDER_H
@@ -18,6 +20,7 @@ enum { FILE_NAME_BYTES = 96 };
 #define BUNDLE_PREFIX "desync-"
 #define REPLAY_SUFFIX ".vrp"
 #define HASH_LOG_SUFFIX ".jsonl"
+#define FILE_LIST_SUFFIX ".files"
 
 struct data_folder {
     const char *path; // NULL until it is open.
@@ -45,6 +48,9 @@ struct listing {
     char (*names)[FILE_NAME_BYTES];
     size_t count;
 };
+
+// For `qsort` and `bsearch`, of things that begin with their name.
+int folder_compare_names(const void *left, const void *right);
 
 // The names that match a shell pattern, in order. `subfolder` is "" for the data folder itself.
 struct listing folder_list(const struct data_folder *folder, const char *subfolder,

@@ -23,12 +23,16 @@ void identity_add_public(cJSON *object, const struct match_identity *identity) {
     cJSON_AddNumberToObject(object, "version", identity->version);
     cJSON_AddStringToObject(object, "pack", identity->pack);
     cJSON_AddRawToObject(object, "settings", json_object_text(identity->setup.settings));
+    cJSON_AddNumberToObject(object, "seat_count", identity->setup.seats);
+    if (identity->setup.min_players)
+        cJSON_AddNumberToObject(object, "min_players", identity->setup.min_players);
 }
 
 void identity_add_seed(cJSON *object, const struct match_identity *identity) {
     char seed[24];
     snprintf(seed, sizeof seed, "%" PRIu64, identity->setup.seed);
     cJSON_AddStringToObject(object, "seed", seed);
+    if (identity->setup.continues) json_add_hash(object, "continues", identity->setup.continues);
 }
 
 void identity_add(cJSON *object, const struct match_identity *identity) {

@@ -15,8 +15,9 @@ struct match_identity {
 
 struct match_identity identity_of_replay(const struct replay *replay);
 
-// The first adds "instance", "game", "version", "pack" and "settings". The second adds "seed",
-// which tells what is to come in a match, and so is not for a lobby. The third adds all.
+// The first adds "instance", "game", "version", "pack", "settings", "seat_count" and "min_players".
+// The second adds "seed", which tells what is to come in a match and so is not for a lobby, and
+// "continues". The third adds all.
 void identity_add_public(cJSON *object, const struct match_identity *identity);
 void identity_add_seed(cJSON *object, const struct match_identity *identity);
 void identity_add(cJSON *object, const struct match_identity *identity);

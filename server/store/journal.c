@@ -2,6 +2,7 @@
 #include "server/store/journal.h"
 
 #include "host/records/hash_log.h"
+#include "proto/timeline/save.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -30,8 +31,7 @@ static void submit(struct journal *journal, const char *suffix, struct buffer *b
 }
 
 static void flush(struct journal *journal, bool can_wait) {
-    if (journal->batch.count > 0)
-        record_ticks(&journal->records, journal->input_size, &journal->batch);
+    if (journal->batch.count > 0) record_ticks(&journal->records, journal->shape, &journal->batch);
     journal->batch.count = 0;
     struct replica *replica = &journal->replica;
     if (journal->compressor && !replica->has_gap)
@@ -50,7 +50,7 @@ void journal_begin(struct journal *journal, struct data_folder *folder, const ch
                    bool logs_hashes) {
     journal->folder = folder;
     journal->logs_hashes = logs_hashes;
-    journal->input_size = timeline->rules->input_size;
+    journal->shape = timeline_shape(timeline);
     snprintf(journal->name, sizeof journal->name, "%s", name);
     if (logs_hashes) add_line(journal, hash_log_header(header, timeline->packs[0], "server"));
 
@@ -59,8 +59,7 @@ void journal_begin(struct journal *journal, struct data_folder *folder, const ch
         journal->cost_since_keyframe_us = UINT32_MAX;
         return;
     }
-    record_header(&journal->records, header);
-    record_pack(&journal->records, timeline->packs[0]);
+    record_start(&journal->records, header, timeline, LARGE_PACKS_APART);
 }
 
 // ---- The replica's keyframe, which must not wait for a disk that fails ----
@@ -173,7 +172,7 @@ void journal_tick(struct journal *journal, const struct timeline *timeline,
     struct tick_batch *batch = &journal->batch;
     assert(batch->count < RECORD_TICKS_MAX);
     assert(batch->count == 0 || batch->first_tick + batch->count == snapshot->tick);
-    record_commands(&journal->records, timeline, inputs);
+    record_tick_entries(&journal->records, timeline, inputs, LARGE_PACKS_APART);
     if (batch->count == 0) batch->first_tick = snapshot->tick;
     batch->inputs[batch->count] = *inputs;
     batch->hashes[batch->count++] = snapshot->hash;
@@ -182,12 +181,12 @@ void journal_tick(struct journal *journal, const struct timeline *timeline,
         pack_mark_game_call(timeline->packs[0]);
         sections_hash(&sections, timeline->rules, timeline->game, &snapshot->state);
         pack_mark_game_call(timeline->packs[0]);
-        add_line(journal, hash_log_line(snapshot->tick, 0, inputs, journal->input_size,
-                                        snapshot->hash, &sections));
+        add_line(journal,
+                 hash_log_line(logged_tick_of_timeline(timeline, inputs, snapshot), 0, &sections));
     }
 
     // A pause is flushed at once, so that it outlasts a crash.
-    bool paused = inputs->commands & COMMAND_PAUSED, pause_changed = paused != journal->paused;
+    bool paused = inputs->flags & TICK_PAUSED, pause_changed = paused != journal->paused;
     journal->paused = paused;
     journal->cost_since_keyframe_us += cost_us;
     if (is_keyframe_due(journal, snapshot))
@@ -202,8 +201,20 @@ void journal_end(struct journal *journal, volley_result result) {
     if (!journal->folder || journal->has_ended) return;
     journal->has_ended = true;
     journal_flush(journal);
-    record_end(&journal->records, result);
+    record_end(&journal->records, journal->shape.seats, result);
     journal_flush(journal);
+}
+
+bool journal_save(struct journal *journal, const struct timeline *timeline, volley_error *error) {
+    if (!journal->folder || journal->has_save) return true;
+    assert(journal->has_ended);
+    struct buffer save = {0};
+    journal->has_save =
+        save_write(timeline, &save, error) &&
+        (record_save(&journal->records, &save) || volley_fail(error, "out of memory"));
+    buffer_free(&save);
+    journal_flush(journal);
+    return journal->has_save;
 }
 
 void journal_close(struct journal *journal) {

@@ -22,8 +22,8 @@ struct replica {
 // All zero has not begun, and ignores every call.
 struct journal {
     struct data_folder *folder;
-    bool logs_hashes, paused, has_ended;
-    size_t input_size;
+    bool logs_hashes, paused, has_ended, has_save;
+    struct input_shape shape;
     uint64_t cost_since_keyframe_us;
     struct buffer records, lines; // Not yet handed to the disk.
     struct tick_batch batch;
@@ -43,6 +43,9 @@ void journal_tick(struct journal *journal, const struct timeline *timeline,
                   const struct tick_inputs *inputs, const struct snapshot *snapshot,
                   uint64_t cost_us);
 void journal_end(struct journal *journal, volley_result result);
+
+// Appends the game's save after the end, unless the replay has one.
+bool journal_save(struct journal *journal, const struct timeline *timeline, volley_error *error);
 
 // Puts this state into the replica at once, for a match that is about to move.
 void journal_replicate_state(struct journal *journal, const struct snapshot *snapshot);

@@ -37,7 +37,7 @@ void match_record_remove_participant(struct match_record *record, struct partici
 
 void match_record_count_tick(struct match_record *record, uint32_t tick,
                              const struct tick_inputs *inputs) {
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; seat < (int)record->identity.setup.seats; seat++) {
         if (inputs_presence(inputs, seat) != VOLLEY_SEAT_PLAYING) continue;
         for (size_t i = record->participant_count; i-- > 0;) {
             struct participant *holder = &record->participants[i];
@@ -56,8 +56,10 @@ void match_record_recount(struct match_record *record, const struct replay *repl
         each->ticks = each->last_tick = 0;
         if (each->first_tick > replay->tick_count) each->first_tick = replay->tick_count + 1;
     }
-    for (uint32_t tick = 1; tick <= replay->tick_count; tick++)
-        match_record_count_tick(record, tick, &replay_tick(replay, tick)->inputs);
+    for (uint32_t tick = 1; tick <= replay->tick_count; tick++) {
+        const struct tick_inputs inputs = replay_inputs(replay, tick);
+        match_record_count_tick(record, tick, &inputs);
+    }
 }
 
 void match_record_take_play(struct match_record *record, struct match_record *newer) {
@@ -121,9 +123,11 @@ char *match_record_write(const struct match_record *record) {
     cJSON_AddNumberToObject(tree, "desyncs", record->desyncs);
     cJSON_AddNumberToObject(tree, "waits_until", record->waits_until_unix_s);
     cJSON_AddBoolToObject(tree, "wait_is_fixed", record->wait_is_fixed);
+    if (record->identity.setup.continues)
+        json_add_hex(tree, "save", record->save_digest, DIGEST_BYTES);
     if (record->knows_keys) cJSON_AddStringToObject(tree, "key", record->key_id);
     cJSON *seats = cJSON_AddArrayToObject(tree, "seats");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (uint32_t seat = 0; seat < record->identity.setup.seats; seat++)
         cJSON_AddItemToArray(seats, write_seat(&record->seats[seat]));
     cJSON *participants = cJSON_AddArrayToObject(tree, "participants");
     for (size_t i = 0; i < record->participant_count; i++)
@@ -158,7 +162,10 @@ static bool read_identity(const cJSON *match, struct match_identity *identity) {
     read_text(match, "game", identity->game, sizeof identity->game);
     read_text(match, "pack", identity->pack, sizeof identity->pack);
     read_object(match, "settings", setup->settings, sizeof setup->settings);
-    return json_get_name(match, "name", identity->name, NULL) &&
+    json_get_whole(match, "seat_count", &setup->seats);
+    json_get_whole(match, "min_players", &setup->min_players);
+    json_get_hash(match, "continues", &setup->continues);
+    return setup->seats <= VOLLEY_SEATS_MAX && json_get_name(match, "name", identity->name, NULL) &&
            json_get_whole(match, "version", &identity->version) &&
            json_get_hash(match, "instance", &setup->instance) && setup->instance != 0 &&
            seed_parse(json_get_text(match, "seed"), &setup->seed);
@@ -173,7 +180,7 @@ static void read_seat(const cJSON *entry, struct match_seat_status *seat) {
 
 static bool read_participant(const cJSON *entry, struct match_record *record) {
     uint32_t seat;
-    if (!json_get_whole(entry, "seat", &seat) || seat >= VOLLEY_SEATS) return false;
+    if (!json_get_whole(entry, "seat", &seat) || seat >= VOLLEY_SEATS_MAX) return false;
     struct participant *added = match_record_add_participant(record, (int)seat, 0);
     if (!added) return false;
     json_get_whole(entry, "first_tick", &added->first_tick);
@@ -191,6 +198,7 @@ static bool read_version_3(const cJSON *tree, struct match_record *record) {
     json_get_whole(tree, "saved", &record->saved_unix_s);
     json_get_whole(tree, "waits_until", &record->waits_until_unix_s);
     record->wait_is_fixed = cJSON_IsTrue(member(tree, "wait_is_fixed"));
+    json_get_hex(tree, "save", record->save_digest, DIGEST_BYTES);
     read_text(tree, "key", record->key_id, sizeof record->key_id);
     record->knows_keys = member(tree, "key") != NULL;
     read_text(tree, "fault", record->fault, sizeof record->fault);
@@ -210,7 +218,8 @@ static bool read_tree(const cJSON *tree, struct match_record *record, volley_err
     json_get_whole(tree, "version", &version);
     if (version < 1 || version > MATCH_RECORD_FORMAT)
         return volley_fail(error, "its record is in format %u", version);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    record->identity.setup.seats = VOLLEY_SEATS;
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++)
         read_seat(cJSON_GetArrayItem(member(tree, "seats"), seat), &record->seats[seat]);
     record->has_started = !cJSON_IsFalse(member(tree, "started"));
     json_get_whole(tree, "desyncs", &record->desyncs);

@@ -40,11 +40,13 @@ struct match_record {
     // Only a match that a backend has set up has a time until which it waits for its first player.
     uint32_t waits_until_unix_s;
     bool wait_is_fixed;
+    uint8_t
+        save_digest[DIGEST_BYTES]; // Of the shared file that it begins from, if it continues one.
     char key_id[KEY_ID_BYTES]; // Of the key that minted tokens when the match was created, or "".
     bool knows_keys;           // A match that began in a record of an earlier version does not.
 
-    struct match_seat_status seats[VOLLEY_SEATS]; // Only who holds each is kept.
-    struct participant *participants;             // In the order in which they came.
+    struct match_seat_status seats[VOLLEY_SEATS_MAX]; // Only who holds each is kept.
+    struct participant *participants;                 // In the order in which they came.
     size_t participant_count;
 
     char fault[FAULT_BYTES]; // How its game has brought a server down, or "".

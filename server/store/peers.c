@@ -58,7 +58,7 @@ struct match_needs needs_of_match(const struct match_record *record) {
     struct match_needs needs = needs_of_game(identity->game, identity->version);
     if (!record->has_started)
         name_game(needs.items[needs.count++], identity->game, identity->version, identity->pack);
-    for (int seat = 0; record->knows_keys && seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; record->knows_keys && seat < (int)identity->setup.seats; seat++) {
         const struct participant *last = match_record_last_participant(record, seat);
         name_key(needs.items[needs.count++],
                  last && last->holds_seat ? last->key_id : record->key_id);

@@ -26,7 +26,7 @@ struct endpoints {
 
 // The abilities that a server must have to run a match and to admit its players.
 struct match_needs {
-    char items[3 + VOLLEY_SEATS][ABILITY_BYTES];
+    char items[3 + VOLLEY_SEATS_MAX][ABILITY_BYTES];
     size_t count;
 };
 

@@ -21,7 +21,7 @@ static uint32_t last_tick_written(const uint8_t *bytes, const struct replay *rep
         if (wire.failed) continue;
         struct tick_batch batch = {0};
         wire = wire_reader(payload, size);
-        wire_tick_batch(&wire, replay->header.input_size, &batch);
+        wire_tick_batch(&wire, replay_shape(replay), &batch);
         if (wire_done(&wire) && batch.first_tick > replay->tick_count)
             return batch.first_tick + batch.count - 1;
     }

@@ -43,7 +43,10 @@ static void create_match(struct work *work) {
     struct match_write *write = (struct match_write *)work;
     struct database *database = &write->request.store->database;
     const bool has_memory = database->uncommitted_bytes < UNCOMMITTED_BYTES_MAX;
-    if (write->must_be_durable ? !database_commit(database) : !has_memory)
+    const struct data_folder *folder = write->request.store->folder;
+    const bool has_files =
+        !write->files || shared_files_write(folder, write->record->file_name, write->files, NULL);
+    if (!has_files || (write->must_be_durable ? !database_commit(database) : !has_memory))
         fail(&write->request, DISK_REFUSES);
 }
 
@@ -163,6 +166,15 @@ static void read_results(struct work *work) {
     rows_free(rows);
 }
 
+static void read_result(struct work *work) {
+    struct list_request *list = (struct list_request *)work;
+    struct row *row =
+        select_rows(&list->request, (struct row_filter){ROW_BY_KEY, ROW_RESULT, list->name});
+    if (row && !buffer_assign(&list->bytes, row->value + 1, strlen(row->value + 1)))
+        fail(&list->request, "out of memory");
+    rows_free(row);
+}
+
 static void scan_names(struct work *work) {
     struct list_request *list = (struct list_request *)work;
     const char *pattern =
@@ -181,7 +193,9 @@ static void list_items(struct store *store, struct list_request *list) {
     *work = (struct work){scan_names, store_call_done};
     if (list->kind == LIST_RESULTS)
         store_run(store, work, read_results, store_call_done);
-    else if (list->kind == LIST_MATCHES || list->kind == LIST_FILE)
+    else if (list->kind == LIST_RESULT)
+        store_run(store, work, read_result, store_call_done);
+    else if (list->kind != LIST_REPLAYS && list->kind != LIST_BUNDLES)
         store_queue_answer(&list->request, STORE_ACCEPTED, NULL);
     else if (!work_queue_submit(&store->folder->scans, work))
         store_queue_answer(&list->request, STORE_UNAVAILABLE, "the server is stopping");

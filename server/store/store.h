@@ -17,6 +17,7 @@
 #include "server/store/database.h"
 #include "server/store/match_record.h"
 #include "server/store/peers.h"
+#include "server/store/shared_files.h"
 
 enum { INSTANCE_TEXT_BYTES = 17, LIST_NAME_BYTES = 512 };
 
@@ -53,6 +54,10 @@ struct match_write {
     const char *record_text; // NULL unless `what` has that part.
     const char *summary;     // The match as the admin API shows it.
     const struct buffer *journal, *keyframe;
+
+    // The shared files that the match needs, all of them in each request. For ACTION_CREATE, they
+    // and the record are read until `done`.
+    const struct blob_list *files;
 
     bool must_be_durable;          // For ACTION_CREATE.
     uint64_t displaced_instance;   // For ACTION_CREATE: a match that may lose its name, or 0.
@@ -100,19 +105,30 @@ struct match_lookup {
     } answer;
 };
 
-enum list_kind { LIST_MATCHES, LIST_RESULTS, LIST_REPLAYS, LIST_BUNDLES, LIST_FILE };
+enum list_kind {
+    LIST_MATCHES,
+    LIST_RESULTS,
+    LIST_REPLAYS,
+    LIST_BUNDLES,
+    LIST_FILE,
+    LIST_SHARED_FILE,
+    LIST_RESULT
+};
 
 struct list_request {
     struct store_request request;
     enum list_kind kind;
-    char name[LIST_NAME_BYTES]; // The name to list after; for LIST_FILE, its path in the folder.
-    bool has_cursor;            // Without one, a page of results is the newest.
+    // The name to list after. For LIST_FILE it is a path in the folder, for LIST_SHARED_FILE a
+    // hash, and for LIST_RESULT an instance.
+    char name[LIST_NAME_BYTES];
+    bool has_cursor; // Without one, a page of results is the newest.
     uint64_t cursor;
     size_t limit;
 
     // The answer, for the caller to free. The matches are those of other servers, each three texts:
-    // its summary, its record and, if that lives, its owner's advert. LIST_FILE gives bytes, or
-    // none if the file should be looked for in this server's folder.
+    // its summary, its record and, if that lives, its owner's advert. The last three kinds give
+    // bytes. A file has none if it should be looked for in this server's folder, and an instance
+    // has none if it has no result.
     cJSON *items;
     struct buffer bytes;
 };

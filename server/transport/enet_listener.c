@@ -225,7 +225,8 @@ static void sweep(struct enet_listener *listener) {
 // ---- Bindings ----
 
 static int wanted_socket_bytes(const struct match_table *table) {
-    return (int)(table->policy.max_matches * VOLLEY_SEATS + UNJOINED_MAX) * SOCKET_BYTES_PER_PEER;
+    return (int)(table->policy.max_matches * catalog_most_seats(table->catalog) + UNJOINED_MAX) *
+           SOCKET_BYTES_PER_PEER;
 }
 
 static void widen_socket(const struct match_table *table, ENetSocket socket) {

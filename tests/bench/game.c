@@ -9,7 +9,7 @@
 
 enum { TICKS_MIN = 20000, MATCH_TICKS_MAX = 12000 };
 
-static uint8_t state[SAVE_BYTES_MAX];
+static uint8_t state[STATE_ROOM_BYTES];
 
 static void *load_pack(const volley_rules *rules, const char *folder, char **names, size_t count) {
     static volley_file files[VOLLEY_PACK_FILES_MAX];

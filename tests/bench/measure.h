@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { TEXT_BYTES_MAX = 1 << 16, SAVE_BYTES_MAX = 4 << 20 };
+enum { TEXT_BYTES_MAX = 1 << 16, STATE_ROOM_BYTES = 4 << 20 };
 
 static inline double thread_cpu_us(void) {
     struct timespec now;

@@ -7,7 +7,7 @@
 
 enum { WARM_TICKS = 400, ROLLBACK_TICKS = 8 };
 
-static uint8_t snapshot[SAVE_BYTES_MAX], later_snapshot[SAVE_BYTES_MAX];
+static uint8_t snapshot[STATE_ROOM_BYTES], later_snapshot[STATE_ROOM_BYTES];
 static size_t snapshot_size;
 static volatile uint64_t sink;
 

@@ -14,7 +14,7 @@ enum { SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS, BATCH = 100 };
 static bool second_run_was_right(const struct simulator *sim) {
     struct evidence evidence = {0};
     struct wire wire = wire_reader(sim->evidence.bytes, sim->evidence.size);
-    wire_evidence(&wire, sim->rules->input_size, &evidence);
+    wire_evidence(&wire, sim_shape(sim), &evidence);
     const uint64_t *servers = (const void *)sim->hashes.bytes;
     return evidence.has_rerun && evidence.rerun_hash == servers[evidence.first_tick - 1];
 }

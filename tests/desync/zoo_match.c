@@ -97,7 +97,7 @@ static struct buffer compute_state(const volley_rules *rules, const struct repla
     replay_seek(replay, &timeline, tick, NULL);
     timeline_save(&timeline, &snapshot, NULL);
     timeline_close(&timeline);
-    if (tick == 0 || snapshot.hash != replay_tick(replay, tick)->hash) buffer_free(&snapshot.state);
+    if (tick == 0 || snapshot.hash != replay_hash(replay, tick)) buffer_free(&snapshot.state);
     return snapshot.state;
 }
 
@@ -105,7 +105,7 @@ static bool save_bundle(const struct simulator *sim, const volley_rules *client,
                         volley_error *error) {
     struct evidence evidence = {0};
     struct wire wire = wire_reader(sim->evidence.bytes, sim->evidence.size);
-    wire_evidence(&wire, sim->rules->input_size, &evidence);
+    wire_evidence(&wire, sim_shape(sim), &evidence);
     struct replay replay;
     replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL);
     struct bundle_states states = {compute_state(sim->rules, &replay, evidence.first_tick - 1),

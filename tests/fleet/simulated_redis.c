@@ -25,8 +25,8 @@ extern const unsigned char fleet_lua[];
 
 enum { LINKS_MAX = 8, SILENCE_US = 2000000, REDIAL_US = 250000, START_TRIES = 6000 };
 
-struct command {
-    struct command *next;
+struct script_command {
+    struct script_command *next;
     uint64_t arrives_us;
     redis_answer *answer;
     void *context;
@@ -39,7 +39,7 @@ struct command {
 
 static struct link {
     bool is_cut, is_broken;
-    struct command *commands;
+    struct script_command *commands;
 } links[LINKS_MAX];
 
 static char folder[] = "/tmp/volley-redis-XXXXXX", socket_path[sizeof folder + 16];
@@ -112,8 +112,8 @@ void simulated_redis_delete(const char *pattern) {
 
 // ---- Links ----
 
-static void remove_command(struct command **place) {
-    struct command *command = *place;
+static void remove_command(struct script_command **place) {
+    struct script_command *command = *place;
     *place = command->next;
     while (command->count > 0) free(command->arguments[--command->count]);
     freeReplyObject(command->reply);
@@ -137,14 +137,14 @@ void simulated_redis_break_connections(void) {
     for (struct link *link = links; link < links + LINKS_MAX; link++) link->is_broken = true;
 }
 
-static void add_argument(struct command *command, const char *bytes, size_t size) {
+static void add_argument(struct script_command *command, const char *bytes, size_t size) {
     char *copy = malloc(size + 1);
     if (!copy) abort();
     command->arguments[command->count] = memcpy(copy, bytes, size);
     command->sizes[command->count++] = size;
 }
 
-static void carry_out(struct command *command) {
+static void carry_out(struct script_command *command) {
     char clock[COMMAND_NUMBER_BYTES];
     add_argument(
         command, clock,
@@ -155,7 +155,7 @@ static void carry_out(struct command *command) {
 
 void simulated_redis_step(void) {
     for (struct link *link = links; link < links + LINKS_MAX; link++) {
-        for (struct command **place = &link->commands;
+        for (struct script_command **place = &link->commands;
              *place && !link->is_cut && !link->is_broken;) {
             if ((*place)->arrives_us > simulated.now_us) break;
             if (!(*place)->reply) carry_out(*place);
@@ -180,10 +180,11 @@ bool redis_has_room(const struct redis *redis) {
 bool redis_ask(struct redis *redis, struct redis_command *given, redis_answer *answer,
                void *context) {
     if (!redis_is_ready(redis)) return false;
-    struct command *command = malloc(sizeof *command), **end = &links[simulated.server].commands;
+    struct script_command *command = malloc(sizeof *command),
+                          **end = &links[simulated.server].commands;
     if (!command) abort();
-    *command =
-        (struct command){NULL, simulated.now_us + simulated_random(8000), answer, context, true};
+    *command = (struct script_command){NULL, simulated.now_us + simulated_random(8000), answer,
+                                       context, true};
     if (simulated.is_muted) command->arrives_us = UINT64_MAX;
     const char *const start[] = {"EVALSHA", script_hash, "0"};
     for (int i = 0; i < given->count; i++)
@@ -195,7 +196,7 @@ bool redis_ask(struct redis *redis, struct redis_command *given, redis_answer *a
     return true;
 }
 
-static void answer(struct redis *redis, struct command *command, const redisReply *reply) {
+static void answer(struct redis *redis, struct script_command *command, const redisReply *reply) {
     command->is_awaited = false;
     redis->unanswered--;
     redis->heard_us = simulated.now_us;
@@ -207,8 +208,8 @@ void redis_close(struct redis *redis) {
     struct link *link = &links[simulated.server];
     bool is_lost = link->is_broken;
     redis->script_hash[0] = '\0';
-    for (struct command **place = &link->commands; *place;) {
-        struct command *command = *place;
+    for (struct script_command **place = &link->commands; *place;) {
+        struct script_command *command = *place;
         if (command->is_awaited) answer(redis, command, NULL);
         is_lost |= simulated_random(4) == 0 || command->arrives_us == UINT64_MAX;
         if (is_lost || command->reply)
@@ -221,7 +222,8 @@ void redis_close(struct redis *redis) {
 
 void redis_update(struct redis *redis, uint64_t now_us) {
     struct link *link = &links[simulated.server];
-    for (struct command **place = &link->commands; *place && !link->is_cut && !link->is_broken;) {
+    for (struct script_command **place = &link->commands;
+         *place && !link->is_cut && !link->is_broken;) {
         if ((*place)->is_awaited && !(*place)->reply) break;
         if (!(*place)->is_awaited) {
             place = &(*place)->next;

@@ -331,7 +331,7 @@ void server_ask(struct simulated_server *server, struct admin_call call) {
     request = (struct request){SCOPE_OPERATORS,    call.method,
                                call.path,          {{"after", call.after}},
                                call.after != NULL, .authorization = "Bearer any"};
-    if (call.body) request.body_size = (size_t)(stpcpy(request.body, call.body) - request.body);
+    if (call.body) request.body = (struct buffer){(uint8_t *)call.body, strlen(call.body)};
     struct admin_call *waiting = malloc(sizeof *waiting);
     if (!waiting) abort();
     *waiting = call;

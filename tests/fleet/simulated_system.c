@@ -99,7 +99,7 @@ void work_queue_stop(struct work_queue *queue) {
 
 // ---- The helper process ----
 
-enum helper_outcome helper_rerun(struct helper *helper, const volley_rules *rules,
+enum helper_outcome helper_rerun(struct helper *helper, const struct served_game *game,
                                  const struct buffer *replay, uint32_t tick,
                                  enum rerun_purpose purpose, struct snapshot *snapshot,
                                  volley_error *error) {
@@ -108,10 +108,10 @@ enum helper_outcome helper_rerun(struct helper *helper, const volley_rules *rule
     struct timeline timeline = {0};
     *snapshot = (struct snapshot){0};
     const bool agrees = replay_open(&opened, replay->bytes, replay->size, error) &&
-                        replay_start(&opened, rules, &timeline, error) &&
+                        replay_start(&opened, game->rules, &timeline, error) &&
                         replay_seek(&opened, &timeline, tick, error) &&
                         timeline_save(&timeline, snapshot, error) &&
-                        snapshot->hash == replay_tick(&opened, tick)->hash;
+                        snapshot->hash == replay_hash(&opened, tick);
     timeline_close(&timeline);
     replay_close(&opened);
     return agrees ? HELPER_DONE : HELPER_FAILED;

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (!bundle.has_evidence && !bundle_open(&bundle, "tests/fixtures/desync-1", NULL)) abort();
     struct evidence evidence = {0};
     struct wire wire = wire_reader(bytes, size);
-    wire_evidence(&wire, 1, &evidence);
+    wire_evidence(&wire, (struct input_shape){VOLLEY_SEATS, 1}, &evidence);
     if (!wire_done(&wire)) return 0;
 
     struct finding *finding = calloc(1, sizeof *finding);

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static struct pack *pack;
     if (!pack) pack = sim_pack("(defn main [] (forever (fire :speed 30) (wait 5)))", NULL);
     struct simulator *sim = sim_create(NULL, pack_retain(pack), 1);
-    sim->options.min_players = 1;
+    sim->setup.min_players = 1;
     struct client *client = sim_add(sim, 0, (struct weather){4});
     client->fault_tick = 6;
     client->options.history_ticks = 8;

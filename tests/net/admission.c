@@ -102,6 +102,7 @@ static struct match_status match_in(enum situation situation) {
                                                       [OVER] = MATCH_OVER,
                                                       [FINISHED] = MATCH_FINISHED};
     return (struct match_status){.phase = PHASES[situation],
+                                 .seat_count = VOLLEY_SEATS,
                                  .seats = {{true, true, "Ana", {1}, {1}}, {situation == FULL}},
                                  .instance = INSTANCE,
                                  .resumed_tick = situation == RESUMED,
@@ -134,6 +135,7 @@ START_TEST(each_case_has_its_answer) {
         .instance_began = row->instance_began,
         .is_set_up_name = row->is_set_up_name,
         .is_faulty_name = row->is_faulty_name,
+        .new_match_seats = VOLLEY_SEATS,
         .can_create = row->situation != BUSY,
         .why_not_create = REFUSAL_BUSY,
         .can_spectate = true};
@@ -144,8 +146,8 @@ START_TEST(each_case_has_its_answer) {
     if (admission.verdict == ADMIT_CREATE) strcpy(answer, "create");
     if (admission.verdict == ADMIT_SPECTATOR) strcpy(answer, "spectate");
     if (admission.verdict == ADMIT_SEAT)
-        snprintf(answer, sizeof answer, "seat %d%s", admission.seat,
-                 admission.same_player ? " again" : "");
+        snprintf(answer, sizeof answer, "seat %d%s", admission.seatings[0].seat,
+                 admission.seatings[0].same_player ? " again" : "");
     ck_assert_msg(strcmp(answer, row->expected) == 0, "%s: %s", row->story, answer);
 }
 END_TEST
@@ -169,7 +171,7 @@ END_TEST
 static void tell_a(struct message message) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     volley_session_receive(a->session, sim->now_us, VOLLEY_RELIABLE, bytes,
-                           message_write(bytes, 1, &message));
+                           message_write(bytes, &message));
 }
 
 static void redial_until_greeting(void) {
@@ -183,9 +185,11 @@ START_TEST(a_second_welcome_that_contradicts_the_first_is_a_clear_failure) {
     set_up(1, NULL, (struct weather){100});
     sim_run(sim, 3 * SECOND_MS);
     redial_until_greeting();
-    tell_a((struct message){
-        .type = MESSAGE_WELCOME,
-        .welcome = {_i ? 0 : VOLLEY_SEATS, 1, .protocol = PROTOCOL_VERSION - (uint32_t)_i}});
+    tell_a((struct message){.type = MESSAGE_WELCOME,
+                            .welcome = {.seat_count = (uint32_t)_i,
+                                        .packs_kept = 1,
+                                        .setup.seats = VOLLEY_SEATS,
+                                        .protocol = PROTOCOL_VERSION - (uint32_t)_i}});
     sim_run(sim, SECOND_MS);
     assert_ended(a, VOLLEY_FAILED,
                  _i ? "the server must be upgraded" : "took this player for a spectator");

@@ -29,7 +29,8 @@ START_TEST(datagrams_past_the_rate_are_dropped) {
     play(NULL, NULL);
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up(&wire, 1, &(struct datagram_up){0});
+    wire_datagram_up(&wire, (struct datagram_shape){sim_shape(sim), seat_bit(0)},
+                     &(struct datagram_up){0});
     for (int i = 0; i < 1000; i++)
         match_receive(a->connection->peer, sim->now_us, VOLLEY_UNRELIABLE, bytes, wire.at);
     ck_assert(sim->shared.dropped_messages >= 700 && sim->shared.dropped_messages <= 702);
@@ -131,9 +132,9 @@ START_TEST(a_state_past_the_limit_ends_its_match) {
     sim_destroy(sim);
 
     volley_error error;
-    rules.input_size = 9;
+    rules.input_size = VOLLEY_INPUT_MAX + 1;
     ck_assert(!rules_check(&rules, &error));
-    ASSERT_HAS(error.message, "from 1 to 8");
+    ASSERT_HAS(error.message, "from 1 to 32");
 }
 END_TEST
 

@@ -32,7 +32,7 @@ const MUTANTS = [
   ['events of lost ticks are confirmed again', 'events', 'session/event_queue.c',
     'fresh.pays_debt = take_debt(queue, event);', ''],
   ['a crash forgets a pause', 'pauses', 'match/pause.c',
-    'match->paused = inputs->commands & COMMAND_PAUSED;', 'match->paused = false;'],
+    'match->paused = inputs->flags & TICK_PAUSED;', 'match->paused = false;'],
   ['any instance will do', 'admission', 'match/admission.c',
     'hello->instance != applicant.match->instance', 'false'],
   ['a tick is confirmed before its join has come', 'setup', 'session/confirm.c',

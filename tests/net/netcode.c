@@ -141,7 +141,7 @@ END_TEST
 // For 3 s it catches up by inputs; for 4.6 s, by a snapshot.
 START_TEST(a_client_that_stalls_after_its_join_snapshot_gets_control) {
     sim = sim_create(NULL, NULL, 1);
-    sim->options.min_players = 1;
+    sim->setup.min_players = 1;
     b = sim_add(sim, VOLLEY_ANY_SEAT, (struct weather){60});
     sim_run(sim, 3 * SECOND_MS);
     a = sim_add(sim, VOLLEY_ANY_SEAT, (struct weather){60});
@@ -162,7 +162,7 @@ static void inject(uint32_t first_input, int seat) {
     uint8_t bytes[VOLLEY_MESSAGE_MAX];
     d.inputs[0].input[seat][0] = d.inputs[1].input[seat][0] = 0x7F;
     struct wire wire = wire_writer(bytes, sizeof bytes);
-    wire_datagram_up(&wire, 1, &d);
+    wire_datagram_up(&wire, (struct datagram_shape){sim_shape(sim), seat_bit(0)}, &d);
     match_receive(a->connection->peer, sim->now_us, VOLLEY_UNRELIABLE, bytes, wire.at);
 }
 
@@ -240,7 +240,7 @@ START_TEST(seats_and_matches_are_freed_after_the_grace_time) {
     a->suspended = b->suspended = true;
     sim_run(sim, 6 * SECOND_MS);
     ck_assert(match_status(sim->match)->phase == MATCH_RUNNING &&
-              match_status(sim->match)->inputs.commands & COMMAND_PAUSED);
+              match_status(sim->match)->inputs.flags & TICK_PAUSED);
     sim_run(sim, 2 * SECOND_MS);
     ck_assert(match_status(sim->match)->phase == MATCH_FINISHED &&
               match_status(sim->match)->result.outcome == VOLLEY_ABANDONED);
@@ -348,7 +348,7 @@ START_TEST(a_misbehaving_peer_is_expelled_and_harms_nobody) {
     play((struct weather){50}, 2);
     uint8_t bytes[VOLLEY_MESSAGE_MAX] = {0xEE};
     struct message message = {.type = _i == 1 ? MESSAGE_PAUSE : MESSAGE_EVIDENCE};
-    size_t size = _i == 0 ? 1 : message_write(bytes, 1, &message);
+    size_t size = _i == 0 ? 1 : message_write(bytes, &message);
     int taken = 0;
     for (; a->connection->peer && taken < 100; taken++)
         match_receive(a->connection->peer, sim->now_us, VOLLEY_RELIABLE, bytes, size);

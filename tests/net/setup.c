@@ -48,7 +48,7 @@ END_TEST
 
 START_TEST(a_join_that_a_crash_has_lost_is_made_again) {
     set_up_sticks("", (struct weather){20});
-    sim->options.min_players = 1;
+    sim->setup.min_players = 1;
     a->suspended = true;
     sim_run(sim, 2 * SECOND_MS);
     a->suspended = false;
@@ -63,7 +63,7 @@ END_TEST
 // With the partner's stream held up, the join's tick has been predicted without it.
 START_TEST(a_join_that_reaches_the_partner_late_is_no_desync) {
     set_up_game(sticks_rules(), (uint64_t)_i, NULL, (struct weather){20});
-    sim->options.min_players = 1;
+    sim->setup.min_players = 1;
     b->weather = (struct weather){500, 10, 30};
     b->uses_bot = false;
     b->still = a->suspended = true;

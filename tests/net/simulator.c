@@ -62,8 +62,8 @@ static void server_ticked(void *context, struct timeline *timeline,
     struct simulator *sim = context;
     buffer_append(&sim->hashes, &snapshot->hash, sizeof snapshot->hash);
     buffer_append(&sim->inputs, inputs, sizeof *inputs);
-    record_commands(&sim->journal, timeline, inputs);
-    record_ticks(&sim->journal, sim->rules->input_size,
+    record_tick_entries(&sim->journal, timeline, inputs, FILES_INSIDE);
+    record_ticks(&sim->journal, timeline_shape(timeline),
                  &(struct tick_batch){snapshot->tick, 1, {*inputs}, {snapshot->hash}});
 }
 
@@ -72,7 +72,7 @@ static void server_desync(void *context, const struct match_desync *desync) {
     struct wire wire = wire_appender(&sim->evidence);
     sim->evidence_count++;
     if (desync->evidence && sim->evidence.size == 0)
-        wire_evidence(&wire, sim->rules->input_size, (struct evidence[]){*desync->evidence});
+        wire_evidence(&wire, sim_shape(sim), (struct evidence[]){*desync->evidence});
 }
 
 static void start_match(struct simulator *sim, struct timeline *timeline) {
@@ -139,15 +139,14 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     uint32_t kept = old.tick > lost_ticks ? old.tick - lost_ticks : 1;
     replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL);
     while (replay.tick_count > kept) {
-        size_t size = replay.whole_size - 1 - (replay.tick_count - kept - 1) * 16;
+        size_t size = replay.ticks_size - 1 - (replay.tick_count - kept - 1) * 16;
         replay_close(&replay);
         replay_open(&replay, sim->journal.bytes, size, NULL);
     }
     audit_note_server_events(sim, replay.tick_count);
     replay_start(&replay, sim->rules, &timeline, NULL);
     replay_seek(&replay, &timeline, replay.tick_count, NULL);
-    while (timeline.pack_count > timeline.revision + 1)
-        pack_release(timeline.packs[--timeline.pack_count]);
+    timeline_drop_future(&timeline);
     sim->journal.size = replay.ticks_size;
     sim->hashes.size = replay.tick_count * sizeof(uint64_t);
     sim->inputs.size = replay.tick_count * sizeof(struct tick_inputs);
@@ -156,7 +155,7 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks) {
     start_match(sim, &timeline);
     match_resume_from(sim->match, &replay);
     replay_close(&replay);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++)
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++)
         if (old.seats[seat].held)
             match_restore_seat(sim->match, seat, &old.seats[seat], sim->now_us);
 }
@@ -182,12 +181,19 @@ static void client_hang_up(void *context) {
     if (link) post(link, &link->up, PACKET_CLOSE, NULL, 0);
 }
 
-static void client_input(void *user, void *game, uint32_t tick, uint8_t *input) {
-    const struct client *c = user;
+static void client_play_seat(void *user, void *game, int seat, uint32_t tick, uint8_t *input) {
+    struct client *c = user;
     const volley_rules *rules = c->rules;
-    if (c->uses_bot) bot_choose(rules, game, c->status->seat, c->sim->seed, tick, input);
-    if (!c->uses_bot && !c->still) bot_mash(rules, c->status->seat, c->sim->seed, tick, input);
+    if (c->uses_bot) bot_choose(rules, game, seat, c->sim->seed, tick, input);
+    if (!c->uses_bot && !c->still) bot_mash(rules, seat, c->sim->seed, tick, input);
     if (tick == c->press_tick) input[0] |= rules->press_mask[0];
+    if (c->command_ticks > 0 && sim_draw(c->sim, c->command_ticks) == 0)
+        sim_send_command(c, seat,
+                         8 + (sim_draw(c->sim, 4) ? 0 : sim_draw(c->sim, VOLLEY_COMMAND_MAX - 7)));
+}
+
+static void client_input(void *user, void *game, uint32_t tick, uint8_t *input) {
+    client_play_seat(user, game, ((const struct client *)user)->status->seat, tick, input);
 }
 
 static void client_event(void *user, const volley_event *event, uint32_t tick,
@@ -224,13 +230,24 @@ struct client *sim_add(struct simulator *sim, int seat, struct weather weather) 
     c->options.ticket[0] = (uint8_t)sim->client_count;
     c->options.user = c;
     c->options.input = client_input;
+    c->options.other_input = client_play_seat;
     c->options.event = client_event;
     c->options.stepped = client_stepped;
     c->options.confirmed = client_confirmed;
     return c;
 }
 
+struct client *sim_add_couch(struct simulator *sim, size_t guest_count, struct weather weather) {
+    static const volley_player GUESTS[] = {{"first guest"}, {"second guest"}, {"third guest"}};
+    struct client *c = sim_add(sim, VOLLEY_ANY_SEAT, weather);
+    c->options.guests = GUESTS;
+    c->options.guest_count = guest_count;
+    return c;
+}
+
 void sim_restart_client(struct client *c) {
+    c->session_number = ++c->sim->session_count;
+    memset(c->commands_sent, 0, sizeof c->commands_sent);
     volley_session_destroy(c->session);
     c->session = volley_session_create(
         c->rules, &c->options, &(volley_transport){c, client_dial, client_send, client_hang_up},
@@ -294,8 +311,7 @@ void sim_run(struct simulator *sim, uint32_t ms) {
         if (!timeline_open_with(&timeline, sim->rules, sim->pack, &sim->setup, &error))
             exit(puts(error.message));
         struct replay_header header = replay_header_for(&timeline, "simulated", 0);
-        record_header(&sim->journal, &header);
-        record_pack(&sim->journal, sim->pack);
+        record_start(&sim->journal, &header, &timeline, FILES_INSIDE);
         start_match(sim, &timeline);
     }
     for (; ms > 0; ms--, sim->now_us += 1000) {
@@ -330,6 +346,10 @@ void sim_destroy(struct simulator *sim) {
     free(sim);
 }
 
+struct input_shape sim_shape(const struct simulator *sim) {
+    return timeline_shape(match_timeline(sim->match));
+}
+
 uint32_t sim_tick(const struct simulator *sim) {
     return (uint32_t)(sim->hashes.size / sizeof(uint64_t));
 }
@@ -350,7 +370,7 @@ struct finding *sim_investigate(struct simulator *sim) {
     struct replay replay;
     struct finding *finding = calloc(1, sizeof *finding);
     struct wire wire = wire_reader(sim->evidence.bytes, sim->evidence.size);
-    wire_evidence(&wire, sim->rules->input_size, &evidence);
+    wire_evidence(&wire, sim_shape(sim), &evidence);
     bool good =
         replay_open(&replay, sim->journal.bytes, sim->journal.size, NULL) && wire_done(&wire) &&
         finding_investigate(finding, sim->rules, &replay, &evidence, &(struct buffer){0}, NULL);

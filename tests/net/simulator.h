@@ -7,7 +7,7 @@
 #include "proto/match/match.h"
 #include "tests/net/network.h"
 
-enum { CLIENTS_MAX = 4, SECOND_MS = 1000 };
+enum { CLIENTS_MAX = 5, SECOND_MS = 1000 };
 
 struct connection {
     struct connection *next;
@@ -36,6 +36,10 @@ struct client {
     uint64_t due_us, bytes_up, bytes_down;
     bool suspended, still, uses_bot;
     uint32_t press_tick; // Sets the rules' press bits at this tick.
+
+    // Each of its seats sends a command about once in this many ticks, unless that is 0.
+    uint32_t command_ticks;
+    uint32_t session_number, commands_sent[VOLLEY_SEATS_MAX]; // The latter by this session.
 
     uint32_t fault_tick, fault_bit;
     const char *fault_section;
@@ -72,6 +76,7 @@ struct simulator {
 
     struct client clients[CLIENTS_MAX];
     int client_count;
+    uint32_t session_count;
     struct connection *connections;
 };
 
@@ -84,6 +89,7 @@ void sim_destroy(struct simulator *sim);
 
 // The client starts with the next `sim_run`, so its options can be changed until then.
 struct client *sim_add(struct simulator *sim, int seat, struct weather weather);
+struct client *sim_add_couch(struct simulator *sim, size_t guest_count, struct weather weather);
 void sim_restart_client(struct client *client);
 void sim_run(struct simulator *sim, uint32_t ms);
 
@@ -94,6 +100,7 @@ void sim_crash(struct simulator *sim, uint32_t lost_ticks);
 void sim_replace_match(struct simulator *sim);
 
 uint32_t sim_draw(struct simulator *sim, uint32_t below);
+struct input_shape sim_shape(const struct simulator *sim);
 uint32_t sim_tick(const struct simulator *sim);
 const struct tick_inputs *sim_inputs(const struct simulator *sim, uint32_t tick);
 
@@ -106,6 +113,13 @@ struct finding *sim_investigate(struct simulator *sim);
 // Whether each event that a client had confirmed is one that the server ran, and was confirmed
 // once, and whether every settlement answers one prediction. Returns what is wrong, or NULL.
 const char *sim_audit_events(struct simulator *sim);
+
+// Sends a command of 8 bytes or more, which the audit can follow. Returns whether it was taken.
+bool sim_send_command(struct client *client, int seat, size_t size);
+
+// Whether each session's commands have run once and in order, and all those of the sessions that
+// are still there. Returns what is wrong, or NULL.
+const char *sim_audit_commands(const struct simulator *sim);
 
 // A random mix of every fault, and then a good link. Returns what went wrong, or NULL.
 const char *sim_soak(uint64_t seed);

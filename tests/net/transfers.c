@@ -16,7 +16,7 @@ static void start_alone(uint64_t seed, uint32_t kilobytes) {
         ":speed (rand 0.001) :cancellable false)) (wait 1)) (wait 99999))",
         kilobytes);
     sim = sim_create(NULL, sim_pack(script, NULL), seed);
-    sim->options.min_players = 1;
+    sim->setup.min_players = 1;
     b = sim_add(sim, 1, (struct weather){20});
     sim_run(sim, SECOND_MS + kilobytes * 20);
 
@@ -34,7 +34,7 @@ static const struct {
 } JOINS[] = {
     {25, 5000, {40, .rate_kbit_s = 128, .queue_ms = 200}},
     {25, 10000, {40, .rate_kbit_s = 64, .queue_ms = 200}},
-    {25, 10000, {150, 10, 2, .rate_kbit_s = 64, .queue_ms = 200}},
+    {25, 11000, {150, 10, 2, .rate_kbit_s = 64, .queue_ms = 200}},
     {25, 10000, {40, .rate_kbit_s = 64, .queue_ms = 3000}},
     {25, 8000, {40, .rate_kbit_s = 128, .queue_ms = 20}},
     {80, 25000, {40, .rate_kbit_s = 64, .queue_ms = 200}},
@@ -177,36 +177,63 @@ START_TEST(the_first_run_of_four_lost_datagrams_costs_no_input) {
 }
 END_TEST
 
-static void draw_inputs(uint64_t *random, size_t input_size, struct datagram_down *datagram) {
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        for (size_t byte = 0; byte < input_size; byte++) {
+static struct datagram_shape draw_shape(uint64_t *random) {
+    const struct input_shape inputs = {1 + network_draw(random, VOLLEY_SEATS_MAX),
+                                       1 + network_draw(random, VOLLEY_INPUT_MAX)};
+    return (struct datagram_shape){inputs,
+                                   (seat_set)(1 + network_draw(random, seats_below(inputs.seats)))};
+}
+
+static byte_mask draw_changed_bytes(uint64_t *random, size_t input_size) {
+    const byte_mask some = network_draw(random, 1 << 16) << 16 | network_draw(random, 1 << 16);
+    const bool is_whole = input_size <= NARROW_INPUT_BYTES || network_draw(random, 2);
+    return input_whole_mask(input_size) & (is_whole ? UINT32_MAX : some);
+}
+
+static void draw_inputs(uint64_t *random, seat_set seats, byte_mask changed,
+                        struct tick_inputs *inputs, uint32_t count) {
+    SEATS_EACH(seats, seat) {
+        for (size_t byte = 0; byte < VOLLEY_INPUT_MAX; byte++) {
             uint32_t stride = 1U << network_draw(random, 9), value = network_draw(random, 256);
-            for (uint32_t at = 0; at < datagram->final_count; at++) {
+            for (uint32_t at = 0; changed >> byte & 1 && at < count; at++) {
                 value += network_draw(random, stride) - stride / 2;
-                datagram->inputs[at].input[seat][byte] = (uint8_t)value;
+                inputs[at].input[seat][byte] = (uint8_t)value;
             }
         }
     }
 }
 
 START_TEST(any_inputs_fit_a_datagram_and_come_back_whole) {
+    static const uint8_t COMMAND[SHORT_COMMAND_BYTES] = "a short command";
     uint64_t random = 1;
     for (int round = 0; round < seed_share(3000); round++) {
-        size_t input_size = 1 + network_draw(&random, VOLLEY_INPUT_MAX);
+        const struct datagram_shape shape = draw_shape(&random);
         struct datagram_down sent = {.first_tick = TICK_MAX - 200,
                                      .join_number = UINT32_MAX,
                                      .arrival_ms = -2000000000,
                                      .stream_ack = {UINT32_MAX}},
                              read;
-        sent.final_count = network_draw(&random, datagram_ticks_max(input_size) + 1);
-        draw_inputs(&random, input_size, &sent);
+        sent.changed_bytes = draw_changed_bytes(&random, shape.inputs.input_size);
+        sent.command_count =
+            network_draw(&random, 2) * network_draw(&random, DOWN_COMMANDS_MAX + 1);
+        for (uint32_t i = 0; i < sent.command_count; i++)
+            sent.commands[i] =
+                (struct command){3, COMMAND_NUMBER_MAX, TICK_MAX, COMMAND, sizeof COMMAND};
+        const uint32_t most =
+            datagram_ticks_max(shape.inputs.seats, sent.changed_bytes, sent.command_count);
+        sent.final_count = network_draw(&random, most + 1);
+        draw_inputs(&random, seats_below(shape.inputs.seats), sent.changed_bytes, sent.inputs,
+                    sent.final_count);
         uint8_t bytes[VOLLEY_MESSAGE_MAX];
         struct wire writer = wire_writer(bytes, sizeof bytes);
-        wire_datagram_down(&writer, input_size, &sent);
+        wire_datagram_down(&writer, shape, &sent);
         struct wire reader = wire_reader(bytes, writer.at);
-        wire_datagram_down(&reader, input_size, &read);
+        wire_datagram_down(&reader, shape, &read);
         ck_assert(wire_done(&writer) && wire_done(&reader));
         ck_assert_mem_eq(sent.inputs, read.inputs, sent.final_count * sizeof *sent.inputs);
+        ck_assert_uint_eq(read.command_count, sent.command_count);
+        if (read.command_count > 0)
+            ck_assert_mem_eq(read.commands[0].bytes, COMMAND, sizeof COMMAND);
     }
 }
 END_TEST
@@ -214,22 +241,22 @@ END_TEST
 START_TEST(any_inputs_of_a_client_come_back_whole) {
     uint64_t random = 2;
     for (int round = 0; round < seed_share(3000); round++) {
-        size_t input_size = 1 + network_draw(&random, VOLLEY_INPUT_MAX);
-        struct datagram_down drawn = {.final_count = network_draw(&random, UP_INPUTS_MAX + 1)};
-        draw_inputs(&random, input_size, &drawn);
+        const struct datagram_shape shape = draw_shape(&random);
         struct datagram_up sent = {.final_ack = 500,
                                    .report.tick = 500 - network_draw(&random, 2),
-                                   .input_count = drawn.final_count,
                                    .older_inputs_omitted = network_draw(&random, 2)},
                            read;
-        for (uint32_t at = 0; at < sent.input_count; at++)
-            memcpy(sent.inputs[at].input[0], drawn.inputs[at].input[0], VOLLEY_INPUT_MAX);
+        sent.changed_bytes = draw_changed_bytes(&random, shape.inputs.input_size);
+        const uint32_t most =
+            datagram_ticks_max(seats_count(shape.own_seats), sent.changed_bytes, 0);
+        sent.input_count = network_draw(&random, earlier_tick(most, UP_INPUTS_MAX) + 1);
+        draw_inputs(&random, shape.own_seats, sent.changed_bytes, sent.inputs, sent.input_count);
         memset(&read, 1, sizeof read);
         uint8_t bytes[VOLLEY_MESSAGE_MAX];
         struct wire writer = wire_writer(bytes, sizeof bytes);
-        wire_datagram_up(&writer, input_size, &sent);
+        wire_datagram_up(&writer, shape, &sent);
         struct wire reader = wire_reader(bytes, writer.at);
-        wire_datagram_up(&reader, input_size, &read);
+        wire_datagram_up(&reader, shape, &read);
         ck_assert(wire_done(&writer) && wire_done(&reader));
         ck_assert_uint_eq(read.report.tick, sent.report.tick);
         ck_assert(read.older_inputs_omitted == sent.older_inputs_omitted);

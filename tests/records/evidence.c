@@ -13,7 +13,7 @@ static void parse_log(struct hash_log *log, const char *words, const char *endin
         at += sprintf(at,
                       "{\"tick\":%c,\"hash\":\"000000000000000%c\",\"inputs\":{\"seat0\":\"0%c\","
                       "\"seat1\":\"00\",\"commands\":%d}}%s",
-                      words[0], words[1], words[2], words[2] == '8' ? COMMAND_PAUSED : 5, ending);
+                      words[0], words[1], words[2], words[2] == '8' ? TICK_PAUSED : 5, ending);
     stpcpy(at, tail);
     ck_assert(hash_log_parse(log, (uint8_t *)text, strlen(text), NULL));
 }

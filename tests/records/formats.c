@@ -38,7 +38,7 @@ START_TEST(seeking_uses_keyframes_and_another_version_is_not_a_desync) {
     for (const uint32_t *tick = (uint32_t[]){3700, 1900, 5, 0}; *tick; tick++) {
         ck_assert(replay_seek(&file.replay, &timeline, *tick, NULL) &&
                   timeline_save(&timeline, &state, NULL));
-        ck_assert_uint_eq(state.hash, replay_tick(&file.replay, *tick)->hash);
+        ck_assert_uint_eq(state.hash, replay_hash(&file.replay, *tick));
     }
     ck_assert(!replay_seek(&file.replay, &timeline, 999999, NULL));
     timeline_close(&timeline);

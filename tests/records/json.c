@@ -64,7 +64,8 @@ END_TEST
 
 START_TEST(a_result_has_exact_scores) {
     cJSON *tree = cJSON_CreateObject();
-    json_add_result(tree, &(volley_result){VOLLEY_VICTORY, UINT64_MAX, {76561198012345677, 3}});
+    json_add_result(tree, &(volley_result){VOLLEY_VICTORY, UINT64_MAX, {76561198012345677, 3}},
+                    VOLLEY_SEATS);
     assert_prints(tree, "{\"outcome\":\"victory\",\"team_score\":18446744073709551615,"
                         "\"scores\":[76561198012345677,3]}");
 }

@@ -26,7 +26,7 @@ START_TEST(a_query_is_taken_whole_or_refused_with_its_fault) {
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
     snprintf(query, sizeof query, QUERIES[_i].query, 1);
     snprintf(text, sizeof text, "GET /?%s HTTP/1.1\r\nHost: h\r\n\r\n", query);
-    request_reader_reset(&reader);
+    request_reader_reset(&reader, NULL, NULL);
     ck_assert_int_eq(request_reader_feed(&reader, (uint8_t *)text, strlen(text), &used),
                      REQUEST_WHOLE);
     volley_error error = {0};

@@ -64,7 +64,7 @@ static int verify(size_t size) {
     while (good && timeline.tick < replay.tick_count)
         good = replay_step(&replay, &timeline, NULL, &error) &&
                timeline_save(&timeline, &state, &error) &&
-               state.hash == replay_tick(&replay, state.tick)->hash;
+               state.hash == replay_hash(&replay, state.tick);
     printf("tick %u %016" PRIx64 " %s\n", state.tick, state.hash,
            good ? "verified" : error.message);
     return !good;

@@ -62,7 +62,7 @@ int main(int argc, char **argv) {
             if (event.type == ENET_EVENT_TYPE_CONNECT && count_idle(host) > idle)
                 idle = count_idle(host);
             if (event.packet && index < TALKERS &&
-                message_read(event.packet->data, event.packet->dataLength, 1, &message))
+                message_read(event.packet->data, event.packet->dataLength, &message))
                 refusals[index] = (int)message.refusal;
         }
     }

@@ -60,7 +60,7 @@ static void locate(struct diagnosis *diagnosis, struct lab *lab) {
 static uint32_t find_departure(const struct subject *subject) {
     const uint64_t *hashes = (const void *)subject->plain_hashes.bytes;
     for (uint32_t tick = 1; tick <= subject->plain_hashes.size / sizeof *hashes; tick++)
-        if (hashes[tick - 1] != replay_tick(subject->replay, tick)->hash) return tick;
+        if (hashes[tick - 1] != replay_hash(subject->replay, tick)) return tick;
     return 0;
 }
 
@@ -75,7 +75,7 @@ static struct testimony gather_testimony(struct lab *lab, const struct bundle *b
     uint32_t tick = subject->last_tick;
     struct testimony testimony = {
         .tick = tick,
-        .server = {true, replay_tick(subject->replay, tick)->hash},
+        .server = {true, replay_hash(subject->replay, tick)},
         .client = subject->client,
         .client_again = {bundle->evidence.has_rerun, bundle->evidence.rerun_hash},
         .local_departure = find_departure(subject),

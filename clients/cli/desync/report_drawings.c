@@ -112,24 +112,32 @@ static void open_bar(FILE *out, uint32_t column, int top, int height) {
             LABELS_WIDTH + column * COLUMN_WIDTH, top, COLUMN_WIDTH - 1, height);
 }
 
+// The chart grows upwards for a match of more than two seats.
+static int seat_top(struct input_shape shape, int seat) {
+    return INPUTS_TOP + INPUTS_PITCH * (seat + VOLLEY_SEATS - (int)shape.seats);
+}
+
 // `row` counts in the evidence's trace, and `column` in the chart.
-static void put_input(FILE *out, const struct evidence *evidence, uint32_t row, uint32_t column,
+static void put_input(FILE *out, const struct bundle *bundle, uint32_t row, uint32_t column,
                       int seat) {
-    const struct tick_inputs *inputs = &evidence->inputs[row];
-    if (inputs_presence(inputs, seat) != VOLLEY_SEAT_PLAYING) return;
-    uint64_t input = 0;
-    for (size_t i = 0; i < VOLLEY_INPUT_MAX; i++)
-        input |= (uint64_t)inputs->input[seat][i] << 8 * i;
-    open_bar(out, column, INPUTS_TOP + INPUTS_PITCH * seat, BAR_HEIGHT);
-    fprintf(out, "fill='hsl(215 20%% %u%%)'><title>tick %u: input 0x%" PRIx64 "</title></rect>",
-            input ? 35 + (unsigned)(input % 251 * 29 % 50) : 16, evidence->trace_tick + row, input);
+    const struct evidence *evidence = &bundle->evidence;
+    const struct input_shape shape = replay_shape(&bundle->match.replay);
+    const uint8_t *input = evidence->inputs[row].input[seat];
+    if (inputs_presence(&evidence->inputs[row], seat) != VOLLEY_SEAT_PLAYING) return;
+    uint32_t shade = 0;
+    for (size_t i = 0; i < shape.input_size; i++) shade = (shade * 256 + input[i]) % 251;
+    open_bar(out, column, seat_top(shape, seat), BAR_HEIGHT);
+    fprintf(out, "fill='hsl(215 20%% %u%%)'><title>tick %u: input ",
+            shade ? 35 + shade * 29 % 50 : 16, evidence->trace_tick + row);
+    for (size_t i = 0; i < shape.input_size; i++) fprintf(out, "%02x", input[i]);
+    fprintf(out, "</title></rect>");
 }
 
 static void put_tick(FILE *out, const struct bundle *bundle, uint32_t row, uint32_t column) {
     const struct evidence *evidence = &bundle->evidence;
     uint32_t tick = evidence->trace_tick + row, left = LABELS_WIDTH + column * COLUMN_WIDTH;
     if (tick < 1 || tick > bundle->match.replay.tick_count) return;
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) put_input(out, evidence, row, column, seat);
+    for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++) put_input(out, bundle, row, column, seat);
 
     int depth = evidence->rollback_ticks[row];
     int height = 2 * (depth < ROLLBACK_SHOWN_MAX ? depth : ROLLBACK_SHOWN_MAX);
@@ -138,7 +146,7 @@ static void put_tick(FILE *out, const struct bundle *bundle, uint32_t row, uint3
         fprintf(out, "class=second><title>tick %u: rolled back %d ticks</title></rect>", tick,
                 depth);
     }
-    bool agrees = evidence->hashes[row] == replay_tick(&bundle->match.replay, tick)->hash;
+    bool agrees = evidence->hashes[row] == replay_hash(&bundle->match.replay, tick);
     open_bar(out, column, HASHES_TOP, BAR_HEIGHT);
     fprintf(out, "class=%s><title>tick %u: the hashes %s</title></rect>", agrees ? "good" : "bad",
             tick, agrees ? "agree" : "differ");
@@ -155,12 +163,17 @@ static void put_label(FILE *out, int bottom, const char *label) {
 
 static void put_chart(FILE *out, const struct bundle *bundle, const char *look, uint32_t first_row,
                       uint32_t columns) {
+    const struct input_shape shape = replay_shape(&bundle->match.replay);
+    const int top = seat_top(shape, 0) - INPUTS_TOP;
     fprintf(
         out,
-        "<svg class=%s role=img aria-label='Inputs, rollbacks and hashes' viewBox='0 0 %u 150'>",
-        look, LABELS_WIDTH + 30 + columns * COLUMN_WIDTH);
-    put_label(out, INPUTS_TOP + BAR_HEIGHT, "seat 0 input");
-    put_label(out, INPUTS_TOP + INPUTS_PITCH + BAR_HEIGHT, "seat 1 input");
+        "<svg class=%s role=img aria-label='Inputs, rollbacks and hashes' viewBox='0 %d %u %d'>",
+        look, top, LABELS_WIDTH + 30 + columns * COLUMN_WIDTH, 150 - top);
+    for (int seat = 0; seat < (int)shape.seats; seat++) {
+        char label[32];
+        snprintf(label, sizeof label, "seat %d input", seat);
+        put_label(out, seat_top(shape, seat) + BAR_HEIGHT, label);
+    }
     put_label(out, ROLLBACKS_BOTTOM, "rollbacks");
     put_label(out, HASHES_TOP + BAR_HEIGHT, "hashes");
     put_label(out, AXIS_TOP + 4, "tick");

@@ -13,7 +13,8 @@ enum { TOGETHER_TICKS_MAX = 60 };
 #define AWAY VOLLEY_SEAT_AWAY
 #define EMPTY VOLLEY_SEAT_EMPTY
 
-// Each seat drops and returns, drops and is given up, and is left outright.
+// Each seat drops and returns, drops and is given up, and is left outright. Seats 2 and 3 do as
+// seats 0 and 1 do some phases later.
 static const volley_presence TOUR[][VOLLEY_SEATS] = {
     {PLAYING, PLAYING},
     {PLAYING, AWAY},
@@ -30,7 +31,23 @@ static const volley_presence TOUR[][VOLLEY_SEATS] = {
     {PLAYING, PLAYING},
     {EMPTY, PLAYING},
 };
-enum { PHASES = sizeof TOUR / sizeof *TOUR };
+enum { PHASES = sizeof TOUR / sizeof *TOUR, LATER_PHASES = 5 };
+
+static volley_presence presence_of(const struct scenario *scenario, uint32_t seats, int seat) {
+    if (scenario->absence_ticks == 0 || seats == 1) return PLAYING;
+    return TOUR[(scenario->phase + LATER_PHASES * (uint32_t)(seat / 2)) % PHASES][seat % 2];
+}
+
+static bool add_command(const struct scenario *scenario, struct timeline *timeline, int seat,
+                        volley_error *error) {
+    uint8_t bytes[VOLLEY_COMMAND_MAX];
+    struct command_list *list = &timeline->commands[seat];
+    struct command command = {(uint32_t)seat, list->count + 1, timeline->tick + 1, bytes};
+    command.size = bot_choose_command(timeline->rules, timeline->game, seat, scenario->seed,
+                                      command.tick, bytes);
+    return command.size == 0 || commands_insert(list, &command) ||
+           volley_fail(error, "out of memory");
+}
 
 uint32_t scenario_count_samples(const char *const *samples) {
     uint32_t count = 0;
@@ -64,11 +81,12 @@ static bool add_player(struct scenario *scenario, struct timeline *timeline, int
 
 bool scenario_next_tick(struct scenario *scenario, struct timeline *timeline, volley_error *error) {
     uint32_t tick = timeline->tick + 1;
-    bool may_change = scenario->absence_ticks > 0 && scenario->joins < JOINS_MAX;
+    bool may_change =
+        scenario->absence_ticks > 0 && scenario->joins + VOLLEY_SEATS_MAX <= JOINS_MAX;
     if (may_change && tick >= scenario->phase_ends_tick) begin_phase(scenario, tick);
 
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
-        volley_presence presence = TOUR[scenario->phase][seat];
+    for (int seat = 0; seat < (int)timeline->setup.seats; seat++) {
+        volley_presence presence = presence_of(scenario, timeline->setup.seats, seat);
         bool joins = presence == PLAYING && inputs_presence(&scenario->inputs, seat) == EMPTY;
         if (joins && !add_player(scenario, timeline, seat, error)) return false;
         inputs_set_presence(&scenario->inputs, seat, presence);
@@ -80,6 +98,8 @@ bool scenario_next_tick(struct scenario *scenario, struct timeline *timeline, vo
             bot_mash(timeline->rules, seat, scenario->seed, tick, input);
         else
             bot_choose(timeline->rules, timeline->game, seat, scenario->seed, tick, input);
+        if (presence == PLAYING && tick > 1 && !add_command(scenario, timeline, seat, error))
+            return false;
     }
     return true;
 }

@@ -9,7 +9,7 @@ struct scenario {
     uint64_t seed;
     bool mashes; // Random buttons, even if the rules have a bot.
 
-    // The longest that a seat stays away or empty at a time; with 0, both play throughout.
+    // The longest that a seat stays away or empty at a time; with 0, all play throughout.
     uint32_t absence_ticks;
     uint32_t phase; // Where in the tour of absences to begin.
 
@@ -21,7 +21,7 @@ struct scenario {
 enum { SCENARIO_SEAT_1_EMPTY = 6, SCENARIO_SEAT_0_EMPTY = 4 };
 
 // Chooses `scenario->inputs` for the timeline's next tick, and adds the players who join on it,
-// each with the next of the rules' samples of data.
+// each with the next of the rules' samples of data, and the bots' commands.
 bool scenario_next_tick(struct scenario *scenario, struct timeline *timeline, volley_error *error);
 
 // The length of one of the rules' lists of samples, which may be NULL.

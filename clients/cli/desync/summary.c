@@ -52,8 +52,10 @@ static void describe_made_up_match(struct sentence *text, const struct replay *r
     const struct match_setup *setup = &replay->header.setup;
     sentence_add(text, "seed %" PRIu64, setup->seed);
     if (setup->settings[0]) sentence_add(text, ", settings %s", setup->settings);
-    for (int seat = 0; tick >= 1 && tick <= replay->tick_count && seat < VOLLEY_SEATS; seat++) {
-        volley_presence presence = inputs_presence(&replay_tick(replay, tick)->inputs, seat);
+    for (int seat = 0; tick >= 1 && tick <= replay->tick_count && seat < (int)setup->seats;
+         seat++) {
+        const struct tick_inputs inputs = replay_inputs(replay, tick);
+        volley_presence presence = inputs_presence(&inputs, seat);
         const struct join *join = joins_latest(&replay->joins, seat, tick);
         sentence_add(text, "; seat %d is %s", seat, PRESENCES[presence]);
         if (presence != VOLLEY_SEAT_EMPTY && join && join->data[0])

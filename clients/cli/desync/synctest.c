@@ -68,8 +68,8 @@ static bool record_tick(struct synctest *test, struct buffer *replay, volley_err
     if (!timeline_step(timeline, &test->scenario.inputs, &listener, error)) return false;
 
     const struct tick_batch batch = {timeline->tick, 1, {test->scenario.inputs}};
-    if (record_commands(replay, timeline, &batch.inputs[0]) &&
-        record_ticks(replay, timeline->rules->input_size, &batch))
+    if (record_tick_entries(replay, timeline, &batch.inputs[0], FILES_INSIDE) &&
+        record_ticks(replay, timeline_shape(timeline), &batch))
         return true;
     return volley_fail(error, "out of memory");
 }
@@ -77,13 +77,10 @@ static bool record_tick(struct synctest *test, struct buffer *replay, volley_err
 static bool record_match(struct synctest *test, struct buffer *replay, volley_error *error) {
     const volley_rules *rules = test->call->rules;
     struct timeline *timeline = &test->timeline;
-    struct pack *pack = rules_check(rules, error) ? pack_read(rules, test->pack, error) : NULL;
-    bool opened = pack && timeline_open_with(timeline, rules, pack, &test->setup, error);
-    pack_release(pack);
-    if (!opened) return false;
+    if (!pack_start_with(rules, test->pack, &test->setup, timeline, error)) return false;
 
     struct replay_header header = replay_header_for(timeline, "synctest", 0);
-    if (!record_header(replay, &header) || !record_pack(replay, timeline->packs[0]))
+    if (!record_start(replay, &header, timeline, FILES_INSIDE))
         return volley_fail(error, "out of memory");
     if (rules->trace) rules->trace(timeline->game);
     volley_result result;
@@ -197,7 +194,8 @@ static bool choose_match(struct synctest *test, uint32_t index, volley_error *er
         test->scenario = SEAT_SCENARIOS[index - 1];
     }
     test->scenario.seed = test->seed + index;
-    test->setup = (struct match_setup){.instance = 1, .seed = test->scenario.seed};
+    test->setup = (struct match_setup){
+        .instance = 1, .seed = test->scenario.seed, .seats = rules_most_seats(test->call->rules)};
 
     test->match_ticks = index < 2 ? test->ticks : shorten(test->ticks);
     return json_object_compact(settings, "a sample of settings", test->setup.settings,

@@ -106,21 +106,23 @@ static bool restore(struct run *run, struct timeline *game, const struct snapsho
            break_off(run, "refused a state that it had saved");
 }
 
-static const struct tick_inputs *true_inputs(const struct run *run, uint32_t tick) {
-    return &replay_tick(&run->replay, tick)->inputs;
+static bool step_on_true_inputs(struct run *run, struct timeline *game,
+                                const struct listener *listener) {
+    const struct tick_inputs inputs = replay_inputs(&run->replay, game->tick + 1);
+    return step(run, game, &inputs, listener);
 }
 
 // As a client guesses: the last tick's seats, with buttons from elsewhere in the match or nowhere.
 static bool step_on_guesses(struct run *run, struct timeline *game, uint32_t count) {
-    struct tick_inputs guess = *true_inputs(run, game->tick > 0 ? game->tick : 1);
-    guess.commands &= (uint8_t)~COMMAND_RELOAD;
+    struct tick_inputs guess = replay_inputs(&run->replay, game->tick > 0 ? game->tick : 1);
+    guess.flags &= (uint16_t)~TICK_RELOAD;
     bool was_aside = run->is_aside;
     set_aside(run, true);
     for (uint32_t i = 0; i < count; i++) {
-        int seat = (int)draw(run, VOLLEY_SEATS);
-        const struct tick_inputs *elsewhere =
-            true_inputs(run, 1 + draw(run, run->replay.tick_count));
-        memcpy(guess.input[seat], elsewhere->input[seat], VOLLEY_INPUT_MAX);
+        int seat = (int)draw(run, game->setup.seats);
+        const struct tick_inputs elsewhere =
+            replay_inputs(&run->replay, 1 + draw(run, run->replay.tick_count));
+        memcpy(guess.input[seat], elsewhere.input[seat], VOLLEY_INPUT_MAX);
         for (size_t at = draw(run, 2) ? 0 : VOLLEY_INPUT_MAX; at < run->rules->input_size; at++)
             guess.input[seat][at] = (uint8_t)draw(run, 256);
         if (!step(run, game, &guess, NULL)) return false;
@@ -154,8 +156,7 @@ static void note_difference(struct run *run) {
 static bool step_and_save(struct run *run) {
     static const struct listener LISTENER = {ignore_event, NULL, ignore_warning};
     bool listens = run->trial->experiment == EXPERIMENT_LISTENER;
-    if (!step(run, &run->game, true_inputs(run, run->game.tick + 1), listens ? &LISTENER : NULL))
-        return false;
+    if (!step_on_true_inputs(run, &run->game, listens ? &LISTENER : NULL)) return false;
     return save(run, &run->game, &run->latest);
 }
 
@@ -285,7 +286,7 @@ static struct pack *choose_other_pack(const struct run *run) {
 static bool open_other_match(struct run *run) {
     const struct match_setup *own = &run->replay.header.setup;
     uint32_t round = run->trial->round;
-    struct match_setup setup = {own->instance + 1, own->seed + 1};
+    struct match_setup setup = {own->instance + 1, own->seed + 1, .seats = own->seats};
     if (round > 0) setup.seed = hash_chain_extend(own->seed, round);
     run->other_scenario = (struct scenario){setup.seed, .mashes = true, .absence_ticks = 90,
                                             .phase = round % 2 ? SCENARIO_SEAT_1_EMPTY : 0};
@@ -330,7 +331,7 @@ static bool play_other_match_first(struct run *run) {
 static bool play_same_match_first(struct run *run) {
     if (!open_game(run, &run->other)) return false;
     while (run->other.tick < run->subject->last_tick)
-        if (!step(run, &run->other, true_inputs(run, run->other.tick + 1), NULL)) return false;
+        if (!step_on_true_inputs(run, &run->other, NULL)) return false;
     timeline_close(&run->other);
     return true;
 }
@@ -348,7 +349,7 @@ static bool play_twin_beside(struct run *run) {
     if (!run->other.game && !open_game(run, &run->other)) return false;
     uint32_t depth = draw(run, run->subject->rollback_ticks + 1);
     if (!restore(run, &run->other, agreed_before(run, run->game.tick, depth))) return false;
-    if (!step(run, &run->other, true_inputs(run, run->other.tick + 1), NULL)) return false;
+    if (!step_on_true_inputs(run, &run->other, NULL)) return false;
     bool is_near_end = run->subject->last_tick - run->game.tick <= run->subject->rollback_ticks;
     return step_on_guesses(run, &run->other,
                            is_near_end ? draw(run, GUESSES_MAX + 1) : count_guesses(run) / 2);
@@ -388,9 +389,9 @@ static bool make_query(struct run *run) {
     uint32_t tick = run->game.tick, query = run->trial->round;
     if (query == QUERY_DESCRIBE) rules->describe(game, ignore_field, NULL);
     if (query == QUERY_RESULT) rules->result(game);
-    for (int seat = 0; tick > 0 && seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; tick > 0 && seat < (int)run->game.setup.seats; seat++) {
         float x, y;
-        struct tick_inputs last = *true_inputs(run, tick);
+        struct tick_inputs last = replay_inputs(&run->replay, tick);
         if (query == QUERY_POSITION) rules->position(game, seat, &x, &y);
         if (query == QUERY_BOT && inputs_presence(&last, seat) == VOLLEY_SEAT_PLAYING)
             bot_choose(rules, game, seat, run->random, tick + 1, last.input[seat]);
@@ -401,7 +402,7 @@ static bool make_query(struct run *run) {
 static bool vary_saves(struct run *run) {
     if (draw(run, 2)) return save(run, &run->game, &run->latest);
     if (run->game.tick + 1 == run->subject->last_tick) return true;
-    return step(run, &run->game, true_inputs(run, run->game.tick + 1), NULL);
+    return step_on_true_inputs(run, &run->game, NULL);
 }
 
 // ---- The loop ----
@@ -485,8 +486,7 @@ static void choose_rules(struct run *run) {
     if (run->trial->experiment != EXPERIMENT_AGAINST) return;
 
     // A pack is loaded by one build only.
-    const struct buffer *pack = &run->replay.packs[0]->bytes;
-    run->replay.packs[0] = pack_from_bytes(pack->bytes, pack->size, NULL);
+    run->replay.packs[0] = pack_from_files(&run->replay.packs[0]->files, NULL);
     run->replay.pack_count = run->replay.packs[0] != NULL;
     run->replay.header.rules_version = subject->against->version;
     run->rules = subject->against;

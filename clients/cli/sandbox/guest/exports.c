@@ -1,4 +1,5 @@
 // Gives a game in C or C++ the exports that Volley calls, each of which calls its `volley_rules`.
+#define _GNU_SOURCE 1 // NOLINT(bugprone-reserved-identifier): for `explicit_bzero`.
 #include "clients/cli/sandbox/guest/imports.h"
 
 #include <stdlib.h>
@@ -70,6 +71,7 @@ VOLLEY_EXPORT void volley_declare(void) {
     const volley_rules *game = rules();
     declare_text("name", game->name);
     declare("press_mask", game->press_mask, game->input_size);
+    declare("seats", &(uint8_t){game->seats < UINT8_MAX ? game->seats : UINT8_MAX}, 1);
     declare_text("build", game->build);
     declare_text("compiler", game->compiler);
     declare_list("sample_settings", game->sample_settings);
@@ -94,6 +96,10 @@ VOLLEY_EXPORT void volley_declare(void) {
     OMIT_IF_NULL(position);
     OMIT_IF_NULL(bot);
     OMIT_IF_NULL(stats);
+    OMIT_IF_NULL(command);
+    OMIT_IF_NULL(bot_command);
+    OMIT_IF_NULL(write_save);
+    OMIT_IF_NULL(read_save);
 }
 
 // The pack is never freed, so the game may keep pointers into it. All matches share its memory.
@@ -148,6 +154,24 @@ VOLLEY_EXPORT void volley_join(void *game, int seat) {
     free(data);
 }
 
+VOLLEY_EXPORT void volley_command(void *game, int seat) {
+    size_t size = 0;
+    char *bytes = copy_argument(0, &size);
+    rules()->command(game, seat, (const uint8_t *)bytes, size);
+    free(bytes);
+}
+
+// The copy is zeroed, so that it does not stay in the state.
+VOLLEY_EXPORT int volley_read_save(void *game) {
+    volley_error error = {""};
+    size_t size = 0;
+    char *bytes = copy_argument(0, &size);
+    bool good = rules()->read_save(game, (const uint8_t *)bytes, size, &error);
+    explicit_bzero(bytes, size);
+    free(bytes);
+    return answer(good, &error);
+}
+
 static void emit(void *listener, const volley_event *event) {
     (void)listener;
     volley_host_emit(event->type, event->id, event->seat, event->x, event->y, event->value);
@@ -163,9 +187,9 @@ int step_export(void *game) __asm__("volley_step");
 
 VOLLEY_EXPORT int step_export(void *game) {
     volley_step step = {.emit = emit, .warn = warn};
-    uint8_t presence[VOLLEY_SEATS];
-    volley_host_argument(0, presence, sizeof presence);
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    uint8_t presence[VOLLEY_SEATS_MAX];
+    step.seats = volley_host_argument(0, presence, sizeof presence);
+    for (int seat = 0; seat < step.seats; seat++) {
         step.presence[seat] = presence[seat];
         volley_host_argument(1 + seat, step.input[seat], VOLLEY_INPUT_MAX);
     }
@@ -186,7 +210,7 @@ int result_export(void *game) __asm__("volley_result");
 
 VOLLEY_EXPORT int result_export(void *game) {
     const volley_result result = rules()->result(game);
-    uint64_t scores[1 + VOLLEY_SEATS] = {result.team_score};
+    uint64_t scores[1 + VOLLEY_SEATS_MAX] = {result.team_score};
     memcpy(scores + 1, result.score, sizeof result.score);
     volley_host_reply(scores, sizeof scores);
     return result.outcome;
@@ -204,6 +228,20 @@ VOLLEY_EXPORT void volley_bot(void *game, int seat, uint64_t seed, uint32_t tick
     volley_host_argument(0, input, sizeof input);
     rules()->bot(game, seat, seed, tick, input);
     volley_host_reply(input, sizeof input);
+}
+
+VOLLEY_EXPORT void volley_bot_command(void *game, int seat, uint64_t seed, uint32_t tick) {
+    uint8_t bytes[VOLLEY_COMMAND_MAX];
+    const size_t size = rules()->bot_command(game, seat, seed, tick, bytes);
+    volley_host_reply(bytes, size <= sizeof bytes ? size : 0);
+}
+
+// What a query allocates is undone with it.
+VOLLEY_EXPORT void volley_write_save(void *game) {
+    const size_t size = rules()->write_save(game, NULL, 0);
+    uint8_t *bytes = calloc(size + 1, 1);
+    rules()->write_save(game, bytes, size);
+    volley_host_reply(bytes, size);
 }
 
 static void add_stat(void *result, const char *name, int seat, double value) {

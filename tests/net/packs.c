@@ -1,0 +1,152 @@
+// Large packs: what a client downloads, and what a replay holds.
+#include "tests/net/scene.h"
+#include "tests/net/shop.h"
+
+#include "volley/replay.h"
+
+#include <sodium.h>
+
+enum { MAP_BYTES = 3 << 20, MUSIC_BYTES = 200000 };
+
+static uint8_t map[MAP_BYTES], music[MUSIC_BYTES];
+static volley_file files[] = {{"empty", NULL, 0},
+                              {"map", map, sizeof map},
+                              {"music", music, sizeof music},
+                              {"music again", music, sizeof music}};
+static const volley_pack FILES = {"world", files, 4};
+
+static void create(const volley_rules *rules) {
+    randombytes_buf_deterministic(map, sizeof map, (uint8_t[randombytes_SEEDBYTES]){1});
+    randombytes_buf_deterministic(music, sizeof music, (uint8_t[randombytes_SEEDBYTES]){2});
+    sim = sim_create(rules, pack_from_files(&FILES, NULL), 1);
+    sim->setup.min_players = 1;
+    a = sim_add(sim, 0, (struct weather){40, 2, 1});
+}
+
+START_TEST(a_files_name_is_its_blake2b) {
+    randombytes_buf_deterministic(map, sizeof map, (uint8_t[randombytes_SEEDBYTES]){1});
+    for (size_t size = 0; size < 1000; size += size < 300 ? 1 : 97) {
+        uint8_t ours[DIGEST_BYTES], libsodiums[DIGEST_BYTES];
+        blake2b(map, size, ours);
+        crypto_generichash(libsodiums, sizeof libsodiums, map, size, NULL, 0);
+        ck_assert_mem_eq(ours, libsodiums, DIGEST_BYTES);
+    }
+}
+END_TEST
+
+static void count_download(void *user, const volley_file_id *file, const uint8_t *bytes) {
+    ck_assert_mem_eq(bytes, file->size == MAP_BYTES ? map : music, file->size);
+    ++*(int *)((struct client *)user)->notes;
+}
+
+START_TEST(a_download_reports_its_progress_and_fetches_each_file_once) {
+    int downloads = 0;
+    create(shop_rules());
+    a->notes = &downloads;
+    a->options.downloaded = count_download;
+    RUN_UNTIL(a->session && a->status->downloaded_bytes > 0);
+    ck_assert_uint_eq(a->status->download_bytes, MAP_BYTES + MUSIC_BYTES);
+    ck_assert_uint_lt(a->status->downloaded_bytes, MUSIC_BYTES);
+    run_until_in_step(a);
+    ck_assert_uint_eq(a->status->downloaded_bytes, MAP_BYTES + MUSIC_BYTES);
+    ck_assert_int_eq(downloads, 2);
+    ck_assert_uint_lt(a->status->bytes_down, (MAP_BYTES + MUSIC_BYTES) * 11 / 10);
+    assert_well_and_end();
+}
+END_TEST
+
+START_TEST(a_download_goes_on_after_a_new_connection) {
+    create(shop_rules());
+    RUN_UNTIL(a->session && a->status->downloaded_bytes > MAP_BYTES / 2);
+    a->connection->dead = true;
+    run_until_in_step(a);
+    ck_assert_uint_lt(a->status->bytes_down, (MAP_BYTES + MUSIC_BYTES) * 12 / 10);
+    assert_well_and_end();
+}
+END_TEST
+
+START_TEST(a_built_in_file_is_not_downloaded) {
+    volley_rules rules = *shop_rules();
+    rules.packs = (const volley_pack *const[]){&FILES, NULL};
+    create(&rules);
+    run_until_in_step(a);
+    ck_assert_uint_lt(a->status->bytes_down, 10000);
+    assert_well_and_end();
+}
+END_TEST
+
+// The host takes its time, has the map, and has music of the right size with one wrong byte.
+START_TEST(only_what_the_host_lacks_is_downloaded) {
+    create(shop_rules());
+    a->options.has_files = true;
+    music[5] ^= 1;
+    for (int i = 0; i < 2; i++) {
+        RUN_UNTIL(a->session && volley_session_wanted_file(a->session));
+        sim_run(sim, 300);
+        const volley_file_id *wanted = volley_session_wanted_file(a->session);
+        ck_assert_str_eq(wanted->name, files[1 + i].name);
+        volley_session_provide_file(a->session, files[1 + i].bytes, wanted->size);
+    }
+    run_until_in_step(a);
+    ck_assert_uint_eq(a->status->download_bytes, MUSIC_BYTES);
+    assert_well_and_end();
+}
+END_TEST
+
+START_TEST(a_reload_sends_and_records_only_what_has_changed) {
+    create(shop_rules());
+    run_until_in_step(a);
+    const uint64_t sent = a->status->bytes_down, recorded = sim->journal.size;
+    files[3] = (volley_file){"tuning", (const uint8_t *)"speed 5", 7};
+    struct pack *changed = pack_from_files(&FILES, NULL);
+    match_reload(sim->match, changed);
+    pack_release(changed);
+    sim_run(sim, SECOND_MS);
+    ck_assert_uint_eq(sim->reports[MATCH_RELOADED], 1);
+    ck_assert(a->status->bytes_down - sent < 10000 && sim->journal.size - recorded < 10000);
+
+    volley_error error;
+    volley_replay *replay =
+        volley_replay_open(shop_rules(), sim->journal.bytes, sim->journal.size, &error);
+    ck_assert_msg(replay && volley_replay_seek(replay, sim_tick(sim), &error), "%s", error.message);
+    volley_replay_close(replay);
+    assert_well_and_end();
+}
+END_TEST
+
+START_TEST(a_replay_with_files_apart_names_them_and_can_be_made_whole) {
+    create(shop_rules());
+    sim_run(sim, 1);
+    const struct timeline *timeline = match_timeline(sim->match);
+    const struct replay_header header = replay_header_for(timeline, "apart", 0);
+    struct buffer apart = {0}, whole = {0};
+    ck_assert(record_start(&apart, &header, timeline, LARGE_PACKS_APART));
+    ck_assert_uint_lt(apart.size, 1000);
+    volley_error error;
+    ck_assert(!volley_replay_open(shop_rules(), apart.bytes, apart.size, &error));
+    ASSERT_HAS(error.message, "lacks its pack's file 'map'");
+
+    struct replay replay;
+    ck_assert(replay_open(&replay, apart.bytes, apart.size, NULL));
+    replay_supply_from(&replay, sim->pack);
+    ck_assert(replay_write_whole(&replay, apart.bytes, &whole));
+    ck_assert_uint_lt(whole.size, MAP_BYTES + MUSIC_BYTES + 1000);
+    volley_replay *opened = volley_replay_open(shop_rules(), whole.bytes, whole.size, &error);
+    ck_assert_msg(opened, "%s", error.message);
+    volley_replay_close(opened);
+    replay_close(&replay);
+    buffer_free(&apart);
+    buffer_free(&whole);
+    sim_destroy(sim);
+}
+END_TEST
+
+void test_suite(TCase *tests) {
+    tcase_add_test(tests, a_files_name_is_its_blake2b);
+    tcase_add_test(tests, a_download_reports_its_progress_and_fetches_each_file_once);
+    tcase_add_test(tests, a_download_goes_on_after_a_new_connection);
+    tcase_add_test(tests, a_built_in_file_is_not_downloaded);
+    tcase_add_test(tests, only_what_the_host_lacks_is_downloaded);
+    tcase_add_test(tests, a_reload_sends_and_records_only_what_has_changed);
+    tcase_add_test(tests, a_replay_with_files_apart_names_them_and_can_be_made_whole);
+}
