@@ -5,7 +5,7 @@
 
 #include <assert.h>
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
 
 #define FRAME_MAX_S 0.25F // After a longer gap, effects and replays go on from where they were.
 #define ENGINE_EVERY_S 0.08F
@@ -94,6 +94,11 @@ struct caption {
     const char *headline, *hint;
 };
 
+// The server has answered a spectator that nobody has created the match yet.
+static bool awaits_creation(const volley_status *status) {
+    return status->phase == VOLLEY_CONNECTING && strcmp(status->refusal, "no_match_yet") == 0;
+}
+
 static struct caption caption_of(const volley_status *status) {
     static const char *const ENDINGS[] = {[VOLLEY_RUNNING] = "match ended",
                                           [VOLLEY_VICTORY] = "victory",
@@ -101,7 +106,9 @@ static struct caption caption_of(const volley_status *status) {
                                           [VOLLEY_ABANDONED] = "match ended"};
     bool watches = status->seat == VOLLEY_SPECTATOR;
     switch (status->phase) {
-    case VOLLEY_CONNECTING: return (struct caption){"connecting"};
+    case VOLLEY_CONNECTING:
+        if (awaits_creation(status)) return (struct caption){"waiting", "for the players"};
+        return (struct caption){"connecting"};
     case VOLLEY_WAITING:
         return (struct caption){"waiting", watches ? "for the players" : "for a partner"};
     case VOLLEY_RECONNECTING:
@@ -125,8 +132,9 @@ static bool describe_session(const struct game_client *client, struct scene *sce
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) scene->names[seat] = status->players[seat];
 
     const struct caption caption = caption_of(status);
-    bool host_tells_failure = client->has_own_words && status->phase == VOLLEY_FAILED;
-    if (status->message[0] && !host_tells_failure) scene->problem = status->message;
+    bool is_told =
+        client->has_own_words ? status->phase != VOLLEY_PLAYING : awaits_creation(status);
+    if (status->message[0] && !is_told) scene->problem = status->message;
     if (!client->has_own_words) {
         scene->headline = caption.headline;
         scene->hint = caption.hint;
@@ -151,6 +159,7 @@ const struct canvas *game_client_frame(struct game_client *client, float elapsed
                           .own_seat = -1,
                           .best_score = client->best_score,
                           .shows_figures = client->shows_figures,
+                          .has_name_strips = client->has_name_strips,
                           .upright = client->upright};
     bool is_moving = false;
     if (client->session) {
@@ -159,6 +168,7 @@ const struct canvas *game_client_frame(struct game_client *client, float elapsed
         is_moving =
             playback_advance(&client->playback, scene.elapsed_s, game_client_take_event, client);
         playback_describe(&client->playback, &scene);
+        if (client->has_own_words) scene.headline = NULL;
     } else {
         scene.headline = "volley";
         scene.hint = "press enter to start";

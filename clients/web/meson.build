@@ -47,9 +47,12 @@ web_page = [
 foreach name : [
   'address.js',
   'buttons.js',
+  'help.js',
+  'history.js',
   'lobby.js',
   'main.js',
   'model.js',
+  'names.js',
   'page.js',
   'screen.js',
   'shooter.js',

@@ -44,7 +44,7 @@ struct response list_open_matches(const struct call *call) {
     cJSON *list = cJSON_AddArrayToObject(tree, "matches");
     TABLE_EACH(table, entry) {
         if (is_open && lifecycle_is_live(&entry->lifecycle))
-            cJSON_InsertItemInArray(list, 0, describe_for_lobby(entry));
+            cJSON_InsertItemInArray(list, 0, describe_open_match(entry));
     }
     struct response response = response_json(200, tree);
     response.for_any_origin = true;

@@ -51,6 +51,16 @@ cJSON *describe_for_lobby(const struct match_entry *entry) {
     return tree;
 }
 
+cJSON *describe_open_match(const struct match_entry *entry) {
+    const struct match_seat_status *seats = seats_of(entry);
+    cJSON *tree = describe_for_lobby(entry), *away = cJSON_AddArrayToObject(tree, "away");
+    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+        const bool is_connected = entry->match && seats[seat].connected;
+        if (seats[seat].held && !is_connected) cJSON_AddItemToArray(away, cJSON_CreateNumber(seat));
+    }
+    return tree;
+}
+
 static cJSON *describe_seat(const struct match_seat_status *seat, bool may_be_connected) {
     if (!seat->held) return cJSON_CreateNull();
     cJSON *entry = cJSON_CreateObject();

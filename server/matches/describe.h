@@ -14,6 +14,9 @@ void describe_players(cJSON *object, const struct match_record *record);
 
 cJSON *describe_for_lobby(const struct match_entry *entry);
 
+// The same, with the seats that are held for players who are not connected.
+cJSON *describe_open_match(const struct match_entry *entry);
+
 // A summary is what the admin API knows of a match, whichever server has it. It is two lines of
 // JSON: the match as it is listed, and its details. The caller frees it with `free`.
 char *describe_summary(const struct match_entry *entry);

@@ -7,7 +7,7 @@ import { chromium } from 'playwright-core';
 
 import { Process, folder, serve, shortPack, stopAll, until } from '../support/processes.js';
 import {
-  FIRE, SOFTWARE_WEBGL, button, inputsOf, openDisplay, passes, shows, status,
+  FIRE, SOFTWARE_WEBGL, inputsOf, leave, openDisplay, passes, shows, status,
 } from './support.js';
 
 after(stopAll);
@@ -58,7 +58,7 @@ test('a tab that is left in the background for a minute keeps its seat, in step'
 
     await page.bringToFront();
     await shows(page, 'Playing with');
-    await button(page, 'Leave').click();
+    await leave(page);
     await bot.stop('SIGTERM');
     const inputs = await inputsOf(server, data, 1);
     assert.ok(inputs.includes(FIRE));

@@ -1,11 +1,13 @@
 // The game page with fingers, a gamepad and a speaker.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { folder, serve, shortPack, until } from '../support/processes.js';
+import { serveAdmin } from '../server/support.js';
+import { folder, serve, shortPack, until, volley } from '../support/processes.js';
 import {
-  BOMB, DOWN, FIRE, FOCUS, LEFT, RIGHT, UP, assertJoiningSound, button, gameBrowser, inputsOf,
-  passes, playsOn, shows,
+  BOMB, DOWN, FIRE, FOCUS, LEFT, PHONE, RIGHT, UP, assertJoiningSound, button, drop, gameBrowser,
+  inputsOf, leave, passes, playsOn, shows, smallTargets, status,
 } from './support.js';
 
 const browser = await gameBrowser();
@@ -19,7 +21,7 @@ async function joinBot(options) {
   const page = await browser.open(`${server.url}#match=m`, options);
   await passes(page, 10);
   async function finish() {
-    await button(page, 'Leave').click();
+    await leave(page);
     await bot.stop('SIGTERM');
     return inputsOf(server, data, 1);
   }
@@ -27,8 +29,8 @@ async function joinBot(options) {
 }
 
 test('on a phone, a drag moves and fires, and buttons bomb and pause', async () => {
-  const viewport = { width: 320, height: 568 };
-  const { server, page, finish } = await joinBot({ viewport, hasTouch: true, isMobile: true });
+  const { viewport } = PHONE;
+  const { server, page, finish } = await joinBot(PHONE);
   const device = await page.context().newCDPSession(page);
   const touch = (type, ...touchPoints) =>
     device.send('Input.dispatchTouchEvent', { type, touchPoints });
@@ -37,6 +39,12 @@ test('on a phone, a drag moves and fires, and buttons bomb and pause', async () 
     assert.ok(height >= 44 && y + height <= viewport.height, `${name} is hard to press`);
     return { id: 1, x: x + width / 2, y: y + height / 2 };
   };
+
+  // A thumb that misses Bomb and lands on Leave costs nothing, and the next drag plays on.
+  await button(page, 'Leave').tap();
+  await shows(page, 'You will give up your seat');
+  await page.touchscreen.tap(10, 10);
+  await page.locator('#dialog').waitFor({ state: 'hidden' });
 
   const finger = { id: 0, x: 200, y: 300 };
   await touch('touchStart', finger);
@@ -52,11 +60,59 @@ test('on a phone, a drag moves and fires, and buttons bomb and pause', async () 
   await touch('touchEnd');
   await server.event('paused');
   await shows(page, 'The ship fires while your finger is down');
+  assert.deepEqual(await smallTargets(page), []);
 
   const inputs = await finish();
   assert.ok(inputs.includes(LEFT | UP | FIRE));
   assert.deepEqual(inputs.filter((input) => input & BOMB), [FIRE | BOMB], 'it had stopped by then');
   assert.equal(inputs.at(-1), 0);
+});
+
+test('on a phone, a pack has its own buttons, and a replay all of its controls', async () => {
+  const data = folder();
+  const server =
+    await serveAdmin(['--data', data, '--pack', shortPack(30_000), '--min-players', 1]);
+  const page = await browser.open(server.url, PHONE);
+  await shows(page, 'Create a match');
+  assert.deepEqual(await smallTargets(page), []);
+  const touchButtons = () => page.locator('[data-button]:visible').allTextContents();
+  await button(page, 'destroids').tap();
+  await button(page, 'Pause').tap();
+  await shows(page, 'to turn, and further to thrust');
+  assert.deepEqual(await touchButtons(), ['Hyperspace', 'Pause']);
+  assert.doesNotMatch(await page.locator('#key-list').textContent(), /bomb|focus/);
+  await leave(page);
+
+  await page.getByLabel('A name for the match').fill('m');
+  await button(page, 'Create a match').tap();
+  await passes(page, 10);
+  await button(page, 'Pause').tap();
+  assert.deepEqual(await touchButtons(), ['Bomb', 'Focus', 'Pause']);
+  await server.event('paused');
+  await playsOn(page, 60);
+  await server.ask('matches/m', 'DELETE');
+  await shows(page, 'The match has ended');
+  const { replay } = await server.event('ended');
+  const path = `${data}/${replay}`;
+  await until(async () => (await volley('replay', 'verify', path).status) === 0);
+
+  const isLabelled = page.waitForFunction(() =>
+    document.body.innerText.includes('The players paused the match here'), null, { polling: 10 });
+  await drop(page, 'paused.vrp', readFileSync(path));
+  await isLabelled;
+  await button(page, 'Faster').tap();
+  await shows(page, 'Speed ×2');
+  await button(page, 'Watch again').waitFor();
+  assert.deepEqual(await smallTargets(page), []);
+  const { tick: last } = await status(page);
+  for (let presses = 0; presses < 3; presses++) await button(page, 'Slower').tap();
+  await shows(page, 'Speed 1/4');
+  await button(page, 'Restart').tap();
+  await until(async () => (await status(page)).tick < last);
+
+  await page.goBack();
+  await shows(page, 'Create a match');
+  assert.equal(server.lines.filter(({ event }) => event === 'joined').length, 1);
 });
 
 test('a gamepad moves, fires, bombs once and pauses, and lets go when unplugged', async () => {

@@ -36,7 +36,7 @@ test('the list comes back with its server, also on a static host', async () => {
   assert.equal((await second.event('joined')).seat, 0);
 });
 
-test('the lobby of a server with a key asks for a link', async () => {
+test('the lobby of a server with a key asks for a link, to play or to watch', async () => {
   const key = `${folder()}/key`;
   await volley('token', '--new-key', '--key-file', key).output();
   const server = await serve('--key-file', key, '--pack', shortPack(30));
@@ -51,13 +51,41 @@ test('the lobby of a server with a key asks for a link', async () => {
   assert.equal(await button(page, 'Create a match').isVisible(), false);
   await field.press('Enter');
   await shows(page, 'not a link with a token');
-  await field.fill(` ${server.url}#token=${await mint(0, 'ada')} `);
+  const token = await mint(0, 'ada');
+  await page.goto(`${server.url}#token=${token.slice(0, 30)}`);
+  await shows(page, 'token is cut short');
+  await field.fill(` ${server.url}#token=${token} `);
   await field.press('Enter');
   await shows(page, 'Waiting for a partner');
   assert.equal(await page.locator('#link').isVisible(), false);
+  const spectator = await browser.open(`${server.url}#token=${await mint('spectator', 'eve')}`);
+  await shows(spectator, 'You are watching');
+  await spectator.reload();
+  await shows(spectator, 'You are watching');
   server.bot('é', '--token', await mint(1, 'bot'));
+  await shows(spectator, 'Victory');
+  assert.equal((await status(spectator)).seat, -1);
   await shows(page, 'Victory');
+  await page.reload();
   await shows(page, 'A rematch needs a new link');
+});
+
+test('the form takes no impossible lives, and no name of spaces', async () => {
+  const server = await serve();
+  const page = await browser.open(server.url);
+  const [lives, name] = ['Lives', 'A name for the match'].map((label) => page.getByLabel(label));
+  for (const [field, wrong, right, action] of [
+    [lives, '0', '2', 'Create a match'],
+    [lives, '1.5', '2', 'aurora'],
+    [name, '   ', ' friday ', 'Create a match'],
+  ]) {
+    await field.fill(wrong);
+    await button(page, action).click();
+    assert.ok(await field.evaluate((input) => input.matches(':invalid:focus')), wrong);
+    await field.fill(right);
+  }
+  await button(page, 'Create a match').click();
+  assert.equal((await server.event('joined')).match, 'friday');
 });
 
 test('a replay opens twice, and one that is not whole says so', async () => {

@@ -5,9 +5,9 @@ import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { test } from 'node:test';
 
-import { folder, serve, until, volley } from '../support/processes.js';
+import { folder, serve, shortPack, until, volley } from '../support/processes.js';
 import {
-  BOMB, FIRE, LEFT, button, drop, gameBrowser, inputsOf, passes, playsOn, shows, status,
+  BOMB, FIRE, LEFT, button, drop, gameBrowser, inputsOf, leave, passes, playsOn, shows, status,
 } from './support.js';
 
 const browser = await gameBrowser();
@@ -53,7 +53,7 @@ test('a browser plays a native bot to one hash, through a desync and a reload', 
   await passes(page, report.confirmed_tick);
   assert.equal((await status(page, report.confirmed_tick)).hash, report.hash);
   await bot.stop('SIGTERM');
-  await button(page, 'Leave').click();
+  await leave(page);
 
   const inputs = await inputsOf(server, data, 1);
   assert.ok(inputs.includes(LEFT | FIRE));
@@ -63,7 +63,7 @@ test('a browser plays a native bot to one hash, through a desync and a reload', 
 test('a link brings a partner and a spectator, and all are offered a rematch', async () => {
   const secret = 'a-secret-of-some-length';
   const server = await serve('--admin-secret-file', `${folder({ secret })}/secret`);
-  const host = await browser.open(server.url);
+  const host = await browser.open(server.url, { permissions: ['clipboard-read'] });
   await host.getByLabel('Your name').fill('Zoë <b>');
   await host.getByLabel('Difficulty').selectOption('hard');
   await host.getByLabel('Lives').fill('7');
@@ -71,7 +71,11 @@ test('a link brings a partner and a spectator, and all are offered a rematch', a
   await host.keyboard.press('Enter');
   await shows(host, 'Waiting for a partner');
   await shows(host, 'Arrows, WASD');
-  const link = await host.getByLabel('Send your partner this link').inputValue();
+  await button(host, 'Copy').click();
+  await shows(host, 'Copied');
+  const link = await host.evaluate(() => navigator.clipboard.readText());
+  assert.equal(await host.getByLabel('Send your partner this link').inputValue(), link);
+  await host.locator('#screen').focus();
 
   const spectator = await browser.open(server.url);
   await shows(spectator, /^Zoë <b> · .*hard, 7 lives$/);
@@ -98,6 +102,7 @@ test('a link brings a partner and a spectator, and all are offered a rematch', a
 
   await guest.keyboard.press('Enter');
   await shows(guest, 'Waiting for a partner');
+  await shows(host, 'Ada is waiting for a rematch');
   await button(spectator, 'Watch the rematch').click();
   await button(host, 'Rematch').click();
   await shows(spectator, /Watching Ada and Zoë <b> · .*hard, 7 lives/);
@@ -130,6 +135,14 @@ test('a seat outlives its tab, and a second tab is a second player', async () =>
   await shows(again, 'Playing with Player 1');
   assert.equal((await status(again)).seat, 1);
   assert.deepEqual([count(server, 'rejoined'), count(server, 'left')], [1, 0]);
+
+  // Both tabs let go before either loads again, and the newer ticket is the other tab's.
+  for (const tab of [first, again]) await tab.goto('about:blank');
+  for (const [seat, tab] of [first, again].entries()) {
+    await tab.goto(link);
+    await passes(tab, 10);
+    assert.equal((await status(tab)).seat, seat);
+  }
 });
 
 test('two tokens in one browser each get their own seat back', async () => {
@@ -166,18 +179,78 @@ test('only Leave gives up a seat, and the keyboard reaches it', async () => {
   await drop(page, 'match.vrp', readFileSync('tests/fixtures/desync-1/match.vrp'));
   await playsOn(page);
   await page.goBack();
-  await server.event('dropped');
-  await page.goForward();
+  await button(page, 'Rejoin').click();
   await server.event('rejoined');
   await passes(page, 10);
+
+  await page.keyboard.press('Escape');
+  await shows(page, 'You will give up your seat');
+  await page.keyboard.press('Space');
+  await page.locator('#dialog').waitFor({ state: 'hidden' });
+  await playsOn(page);
   assert.equal(count(server, 'left'), 0);
 
-  await page.keyboard.press('Tab');
-  await page.keyboard.press('Enter');
+  for (const key of ['Tab', 'Enter', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
   await server.event('left');
-  await button(page, 'Join').press('Enter');
-  await passes(page, 10);
-  await page.keyboard.press('Escape');
-  await page.keyboard.press('Space');
-  await until(() => count(server, 'left') === 2);
+  await button(page, 'Join').waitFor();
+});
+
+test('a result outlasts a reload, and its rematch is the same match', async () => {
+  const server = await serve('--pack', 'aurora', '--pack', shortPack(60));
+  const { packs } = await (await fetch(`${server.url}matches`)).json();
+  const pack = packs.find((name) => name.startsWith('volley'));
+  server.bot('m', '--pack', pack, '--settings', '{"lives": 7}', '--player', 'Дмитрий');
+  const page = await browser.open(server.url, { viewport: { width: 900, height: 640 } });
+  await button(page, 'Join').click();
+  await shows(page, 'Victory');
+  const { team_score: score } = await server.event('ended');
+  const result = `The team scored ${score.toLocaleString('en')}.`;
+  await shows(page, result);
+
+  // The panel has the last 150 of the frame's 534 units.
+  const [screen, dialog] =
+    await Promise.all(['#screen', '#dialog'].map((id) => page.locator(id).boundingBox()));
+  const panelLeft = screen.width / 2 + ((534 / 2 - 150) * screen.height) / 448;
+  assert.ok(dialog.x + dialog.width <= panelLeft, 'the dialog covers the scores');
+
+  await page.reload();
+  await shows(page, result);
+  assert.equal(count(server, 'joined'), 2);
+  await button(page, 'Rematch').click();
+  await shows(page, `${pack}, 7 lives`);
+});
+
+test('those who wait are told for what, and that nobody came', async () => {
+  const server = await serve('--max-wait', 1);
+  const page = await browser.open(`${server.url}#match=m&spectate`);
+  await shows(page, 'Nobody has created this match yet');
+  await page.goto(`${server.url}#match=m`);
+  await shows(page, 'No partner came in time');
+  assert.doesNotMatch(await page.locator('#dialog').innerText(), /scored/);
+  await button(page, 'Wait again').click();
+  await until(() => count(server, 'joined') === 2);
+});
+
+test("a name that the view's font lacks is drawn with the browser's", async () => {
+  const server = await serve();
+  const page = await browser.open(`${server.url}#match=m&player=${encodeURIComponent('שרה')}`, {
+    prepare: (context) => context.addInitScript(() => {
+      const { bufferData, texSubImage2D } = WebGL2RenderingContext.prototype;
+      const STRIP_TOP = 192 / 512;
+      Object.assign(WebGL2RenderingContext.prototype, {
+        texSubImage2D(...values) {
+          window.isPainted = values.at(-1).data.some((alpha, at) => at % 4 === 3 && alpha > 0);
+          texSubImage2D.apply(this, values);
+        },
+        bufferData(target, bytes, usage) {
+          const floats = new Float32Array(bytes.buffer, bytes.byteOffset, bytes.byteLength / 4);
+          const isStrip = (v, at) => at % 20 === 3 && v === STRIP_TOP;
+          if (target === this.ARRAY_BUFFER && floats.some(isStrip)) window.isDrawn = true;
+          bufferData.call(this, target, bytes, usage);
+        },
+      });
+    }),
+  });
+  server.bot('m');
+  await page.waitForFunction(() => window.isPainted && window.isDrawn);
 });

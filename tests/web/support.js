@@ -62,6 +62,21 @@ export const playsOn = async (page, ticks = 10) => passes(page, (await status(pa
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 
+/** Gives up a seat in a game that has begun, which the page asks about. */
+export async function leave(page) {
+  await button(page, 'Leave').click();
+  await button(page, 'Yes, leave').click();
+}
+
+export const PHONE = { viewport: { width: 320, height: 568 }, hasTouch: true, isMobile: true };
+
+/** The controls on show that a finger would find too small. */
+export const smallTargets = (page) => page.locator('a, button, input, select').evaluateAll((all) =>
+  all.filter((control) => {
+    const { width, height } = control.getBoundingClientRect();
+    return width > 0 && Math.min(width, height) < 44;
+  }).map((control) => control.outerHTML));
+
 export const shows = (page, text) =>
   page.getByText(text).filter({ visible: true }).first().waitFor();
 

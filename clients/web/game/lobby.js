@@ -1,7 +1,10 @@
 // Asks the server what its lobby should show, again and again.
+import { hasSeat } from './storage.js';
 
 /** @import { Game } from 'volley-web' */
 /** @import { Listing, OpenMatch } from './model.js' */
+
+/** @typedef {OpenMatch & { game: string, version: number, away?: number[] }} ListedMatch */
 
 const REFRESH_MS = 2000;
 const PATIENCE_MS = 5000;
@@ -10,7 +13,7 @@ const PATIENCE_MS = 5000;
 async function fetchListing(server, game) {
   const signal = AbortSignal.timeout(PATIENCE_MS);
   const response = await fetch(new URL('matches', server.href.replace(/^ws/, 'http')), { signal });
-  /** @type {{ open: boolean, packs?: string[], default_pack?: string, matches: OpenMatch[] }} */
+  /** @type {{ open: boolean, packs?: string[], default_pack?: string, matches: ListedMatch[] }} */
   const answer = await response.json();
   return {
     access: answer.open ? 'open' : 'keyed',
@@ -19,8 +22,10 @@ async function fetchListing(server, game) {
     // A server may run several games.
     matches: answer.matches
       .filter((match) => match.game === game.name && match.version === game.version)
-      .map(({ name, players, names, pack, settings }) =>
-        ({ name, players, names, pack, settings })),
+      .map(({ name, instance, players, names, pack, settings, away = [] }) => {
+        const holdsSeat = away.some((seat) => hasSeat(instance, seat));
+        return { name, instance, players, holdsSeat, names, pack, settings };
+      }),
   };
 }
 

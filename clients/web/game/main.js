@@ -1,10 +1,14 @@
 // The game page. Its state is in model.js; this file keeps everything else in step with that.
 import { loadGame } from 'volley-web';
 
-import { addressOf, readActivity, serverAddresses } from './address.js';
+import { serverAddresses } from './address.js';
 import { watchKeys } from './buttons.js';
+import { enter, readEntry, writeEntry } from './history.js';
 import { watchListing } from './lobby.js';
-import { BUSY_NOTICE, INITIAL_STATE, isUnderWay, update } from './model.js';
+import {
+  BUSY_NOTICE, INITIAL_STATE, LOBBY, actualActivity, areEqual, hasGameToLose, isUnderWay,
+  needsListing, update,
+} from './model.js';
 import { bindPage, element, render } from './page.js';
 import { Shooter } from './shooter.js';
 import { watchDrags, watchScreenButtons } from './touch.js';
@@ -55,28 +59,40 @@ function apply(action) {
   render(state, before, handlers);
   if (state.notice !== before.notice) timeNotice();
   if (state.activity !== before.activity) switchActivity(action);
+  else if (state.progress !== before.progress) followProgress(before);
+  if (state.activity !== before.activity || needsListing(state) !== needsListing(before)) {
+    switchListing();
+  }
+}
+
+/** @param {State} before */
+function followProgress(before) {
+  const actual = actualActivity(state);
+  if (!areEqual(actual, actualActivity(before))) writeEntry(actual);
+}
+
+function switchListing() {
+  stopListing();
+  if (!needsListing(state)) return;
+  stopListing =
+    watchListing(loaded.servers, loaded.game, (listing) => dispatch({ type: 'listed', listing }));
 }
 
 /** @param {Action} cause */
 function switchActivity(cause) {
   const { activity } = state;
-  stopListing();
 
   // The browser's Back is easily pressed by mistake, so only a choice on the page gives up a seat.
   loaded?.shooter.stop(cause.type === 'chose');
   if (activity.kind === 'broken') return;
 
-  const address = addressOf(activity);
-  if (cause.type === 'chose' && address !== location.href) history.pushState(null, '', address);
+  if (cause.type === 'chose') enter(activity);
   try {
     loaded.shooter.start(activity);
   } catch (error) {
     const subject = activity.kind === 'replay' ? activity.name : 'Cannot start';
     dispatch({ type: 'failedToStart', notice: `${subject}: ${reasonOf(error)}` });
   }
-  if (activity.kind !== 'lobby') return;
-  stopListing =
-    watchListing(loaded.servers, loaded.game, (listing) => dispatch({ type: 'listed', listing }));
 }
 
 /** A notice over a game that is under way must not stay in the player's sight. */
@@ -92,8 +108,16 @@ function timeNotice() {
 function accept(offer) {
   if ('activity' in offer) dispatch({ type: 'chose', activity: offer.activity });
   else if (offer.command === 'resume') loaded.shooter.pause(false);
+  else if (offer.command === 'restart') loaded.shooter.restartReplay();
+  else if (offer.command === 'stay') dispatch({ type: 'stayed' });
   else location.reload();
 }
+
+function leave() {
+  dispatch(hasGameToLose(state) ? { type: 'askedToLeave' } : { type: 'chose', activity: LOBBY });
+}
+
+const escape = () => dispatch({ type: state.asksToLeave ? 'stayed' : 'askedToLeave' });
 
 function acceptFirstOffer() {
   const [offer] = dialogOf(state)?.offers ?? [];
@@ -114,9 +138,15 @@ async function openFile(file) {
   dispatch({ type: 'chose', activity: { kind: 'replay', name, bytes: new Uint8Array(buffer) } });
 }
 
-const handlers = { dispatch, accept, openFile };
+const handlers = { dispatch, accept, leave, escape, openFile };
 
-const followAddress = () => dispatch({ type: 'navigated', activity: readActivity(location) });
+function followAddress() {
+  try {
+    dispatch({ type: 'navigated', activity: readEntry() });
+  } catch (error) {
+    dispatch({ type: 'failedToStart', notice: reasonOf(error) });
+  }
+}
 
 /** @param {Shooter} shooter */
 function watchPlayer(shooter) {
@@ -124,6 +154,7 @@ function watchPlayer(shooter) {
   watchKeys(hold, () => state.activity.kind !== 'lobby');
   watchScreenButtons(hold);
   watchDrags(element('screen'), shooter.drag.bind(shooter));
+  element('screen').addEventListener('pointerdown', () => dispatch({ type: 'stayed' }));
   addEventListener('popstate', followAddress);
   document.addEventListener('visibilitychange', () => {
     if (!document.hidden) return;

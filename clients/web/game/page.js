@@ -1,17 +1,20 @@
 // The elements of index.html: `render` makes them show a state, and `bindPage` turns what is done
 // to them into actions.
 import { invitationTo, readInvitation, readSettings } from './address.js';
-import { LOBBY, isUnderWay } from './model.js';
+import { PAGE_KEYS, dragHelpOf, focusButtonOf, keysOf } from './help.js';
+import { actualActivity, isUnderWay } from './model.js';
 import { playerName, setPlayerName } from './storage.js';
 import { describeOpenMatch, dialogOf, summaryOf } from './wording.js';
 
-/** @import { Action, Activity, OpenMatch, State } from './model.js' */
+/** @import { Action, Activity, OpenMatch, Settings, Ships, State } from './model.js' */
 /** @import { Offer } from './wording.js' */
 
 /**
  * @typedef {object} Handlers
  * @property {(action: Action) => void} dispatch
  * @property {(offer: Offer) => void} accept
+ * @property {() => void} leave
+ * @property {() => void} escape
  * @property {(file: File) => void} openFile
  */
 
@@ -56,17 +59,26 @@ function setChildren(id, items, build) {
   while (parent.children.length > items.length) parent.lastElementChild?.remove();
 }
 
-const chosenSettings = () => readSettings(new FormData(element('setup')));
+const drawMatchName = () => `match-${Math.random().toString(36).slice(2, 7)}`;
+
+/**
+ * If the form is wrong, the browser says so, and `use` is not called.
+ * @param {(settings: Settings) => void} use
+ */
+function withSettings(use) {
+  if (element('setup').reportValidity()) use(readSettings(new FormData(element('setup'))));
+}
 
 /** @param {OpenMatch} match @param {(activity: Activity) => void} choose */
 function matchRow(match, choose) {
   const { title, details } = describeOpenMatch(match);
   const join = (/** @type {boolean} */ spectate) =>
-    choose({ kind: 'match', match: match.name, spectate, settings: {} });
+    choose({ kind: 'match', match: match.name, intent: 'join', spectate, settings: {} });
   const [row, label] = [create('li', ''), create('div', '')];
   label.append(create('span', title), create('small', details));
   row.append(label);
-  if (match.players < SEATS) row.append(button('Join', () => join(false)));
+  if (match.holdsSeat) row.append(button('Rejoin', () => join(false)));
+  else if (match.players < SEATS) row.append(button('Join', () => join(false)));
   row.append(button('Watch', () => join(true)));
   return row;
 }
@@ -85,26 +97,49 @@ function renderLobby({ listing, offlinePacks, notice }, { dispatch }) {
   }
   setChildren('matches', listing.matches, (match) => matchRow(match, choose));
   setChildren('packs', offlinePacks, (pack) =>
-    button(pack, () => choose({ kind: 'offline', pack, settings: chosenSettings() })));
+    button(pack, () => withSettings((settings) => choose({ kind: 'offline', pack, settings }))));
+}
+
+/** @param {Ships} ships */
+function renderHelp(ships) {
+  const keys = keysOf(ships);
+  setChildren('key-list', [...keys, ...PAGE_KEYS], ([names, does]) => {
+    const row = create('div', '');
+    row.append(create('dt', names), create('dd', does));
+    return row;
+  });
+  setText('play-keys', keys.map(([names, does]) => `${names}: ${does}`).join(' · '));
+  setText('drag-help', dragHelpOf(ships));
+  setText('drag-hint', dragHelpOf(ships));
+  setText('focus-button', focusButtonOf(ships));
+  show('bomb-button', ships.hasBombs);
 }
 
 /** @param {State} state @param {Handlers} handlers */
 function renderField(state, { accept }) {
-  const { activity, progress, notice } = state;
+  const { progress, playback, margins, notice } = state;
+  const activity = actualActivity(state);
   const dialog = dialogOf(state);
   show('dialog', dialog);
   setText('title', dialog?.title);
   setText('text', dialog?.text);
-  show('keys', dialog?.showsKeys);
+  show('keys', dialog?.showsKeys && progress?.ships);
   show('invite', dialog?.showsInvitation);
-  if (activity.kind === 'match') element('link').value = invitationTo(activity);
+  const link = activity.kind === 'match' ? invitationTo(activity) : '';
+  if (element('link').value !== link) element('link').value = link;
+  setText('copy', state.hasCopiedLink ? 'Copied' : 'Copy');
+  for (const [side, pixels] of Object.entries(margins)) {
+    element('overlay').style.setProperty(`--${side}`, `${pixels}px`);
+  }
   setChildren('offers', dialog?.offers ?? [], (offer) => button(offer.label, () => accept(offer)));
 
-  const plays = isUnderWay(state) && progress !== null && progress.seat !== null;
+  if (progress?.ships) renderHelp(progress.ships);
+  const plays = isUnderWay(state) && progress?.ships && progress.seat !== null;
   const isIdle = activity.kind === 'loading' || activity.kind === 'broken';
   show('notice', notice);
   setText('notice', notice);
-  show('screen', !isIdle);
+  // A result that the history kept comes with no game to draw.
+  show('screen', !isIdle && !(state.activity.kind === 'match' && state.activity.ending));
   show('bar', !isIdle);
   setText('summary', summaryOf(state));
   show('play-keys', plays);
@@ -112,6 +147,7 @@ function renderField(state, { accept }) {
   show('drag-hint', plays && !dialog);
   show('replay-keys', activity.kind === 'replay');
   show('replay-buttons', activity.kind === 'replay');
+  setText('replay-pause', playback?.speed === 0 ? 'Play' : 'Pause');
 }
 
 /**
@@ -122,7 +158,8 @@ function renderFocus(state, before) {
   const isLost = !(document.activeElement instanceof HTMLElement) ||
     document.activeElement.offsetParent === null;
   if (state.activity.kind !== 'lobby') {
-    if (isLost || state.activity !== before.activity) element('screen').focus();
+    const isNew = state.activity !== before.activity || state.asksToLeave !== before.asksToLeave;
+    if (isLost || isNew) element('screen').focus();
     return;
   }
   const hasChanged = before.activity !== state.activity ||
@@ -150,29 +187,39 @@ function onSubmit(id, submit) {
 }
 
 /** @param {Handlers} handlers */
-export function bindPage({ dispatch, openFile }) {
+export function bindPage({ dispatch, leave, escape, openFile }) {
   const choose = (/** @type {Activity} */ activity) => dispatch({ type: 'chose', activity });
   element('player').value = playerName();
   element('player').oninput = () => setPlayerName(element('player').value.trim());
-  element('name').value = `match-${Math.random().toString(36).slice(2, 7)}`;
+  element('name').defaultValue = drawMatchName();
 
   onSubmit('setup', () => element('name').focus());
-  onSubmit('create', () => {
+  onSubmit('create', () => withSettings((settings) => {
+    const match = element('name').value.trim();
     const pack = element('pack').selectedIndex > 0 ? element('pack').value : undefined;
-    choose({ kind: 'match', match: element('name').value, pack, settings: chosenSettings() });
-  });
+    // The name stays taken for a while after a match. One that the player typed is left as it is.
+    element('name').defaultValue = drawMatchName();
+    choose({ kind: 'match', match, intent: 'create', pack, settings });
+  }));
   onSubmit('invitation', () => {
-    const invitation = readInvitation(element('token').value);
-    if (invitation) choose(invitation);
-    else dispatch({ type: 'warned', notice: 'That is not a link with a token in it.' });
+    try {
+      choose(readInvitation(element('token').value));
+    } catch (error) {
+      dispatch({ type: 'warned', notice: /** @type {Error} */ (error).message });
+    }
   });
 
-  element('leave').onclick = () => choose(LOBBY);
-  element('link').onfocus = () => element('link').select();
-  addEventListener('keydown', ({ key }) => {
-    if (key !== 'Escape') return;
-    element(document.activeElement === element('leave') ? 'screen' : 'leave').focus();
+  element('leave').onclick = leave;
+  addEventListener('keydown', ({ key, repeat }) => {
+    if (key === 'Escape' && !repeat) escape();
   });
+  element('link').onfocus = () => element('link').select();
+  element('copy').onclick = () => {
+    element('link').select();
+    // A page that came by plain HTTP, as on a LAN, has no navigator.clipboard.
+    if (document.execCommand('copy')) dispatch({ type: 'copiedLink' });
+    element('copy').focus();
+  };
 
   element('replay').onchange = () => {
     const [file] = element('replay').files;

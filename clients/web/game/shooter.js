@@ -1,26 +1,36 @@
 // Runs one activity of the shooter: its session or replay from volley-web, and the view that
 // clients/web/wasm/shooter_page.c exports. What the page must know goes out as actions.
-import { SOURCES, readPads } from './buttons.js';
+import { BUTTONS, SOURCES, readPads } from './buttons.js';
+import { openNamePainter } from './names.js';
 import { openScreen } from './screen.js';
 import { openSpeaker } from './speaker.js';
-import { playerName, raiseBestScore } from './storage.js';
+import { playerName, raiseBestScore, setSeat } from './storage.js';
 import { replayWarning } from './wording.js';
 
 /** @import { Game, Replay, Session, SessionCallbacks, Status } from 'volley-web' */
-/** @import { Action, Activity, Match, Progress } from './model.js' */
+/** @import { Action, Activity, Match, Progress, Ships } from './model.js' */
 
 const HASHES_KEPT = 4096;
+
+// Shift is not among these, since it also goes with Tab.
+const PLAYING_BUTTONS =
+  BUTTONS.left | BUTTONS.right | BUTTONS.up | BUTTONS.down | BUTTONS.fire | BUTTONS.bomb;
 
 /** In the order of `volley_phase`. */
 const PHASES = ['connecting', 'waiting', 'playing', 'reconnecting', 'over', 'left', 'failed'];
 
-/** @param {Status} status @returns {Progress} */
-function progressOf(status) {
+/** @param {Status} status */
+function endingFrom({ instance, result: { outcome, teamScore }, confirmedTick, message }) {
+  const hasBegun = confirmedTick > 0;
+  return { instance, outcome, teamScore: teamScore.toLocaleString('en'), hasBegun, message };
+}
+
+/** @param {Status} status @param {Ships | null} ships @returns {Progress} */
+function progressOf(status, ships) {
   const { phase, seat, paused, players, presence, pack, settings, refusal, message } = status;
-  const { outcome, teamScore } = status.result;
-  const ending = phase === 'over' ? { outcome, teamScore: teamScore.toLocaleString('en') } : null;
+  const ending = phase === 'over' ? endingFrom(status) : null;
   return {
-    phase, seat, paused, players, presence, pack, settings, refusal, message, ending,
+    phase, seat, paused, players, presence, pack, settings, ships, refusal, message, ending,
   };
 }
 
@@ -31,6 +41,7 @@ export class Shooter {
   #dispatch;
   #onStartPressed;
   #draw;
+  #paintNames;
   #play;
   #canvas;
 
@@ -42,6 +53,11 @@ export class Shooter {
   #bestScore = null;
   /** By tick, modulo HASHES_KEPT. @type {string[]} */
   #hashes = [];
+  /** @type {Ships | null} */
+  #ships = null;
+  #hasNotedSeat = false;
+  /** By source. @type {number[]} */
+  #held = [];
   #pixelsPerUnit = 1;
 
   /**
@@ -57,6 +73,7 @@ export class Shooter {
     this.#dispatch = dispatch;
     this.#onStartPressed = onStartPressed;
     this.#draw = openScreen(canvas, game);
+    this.#paintNames = openNamePainter(canvas);
     this.#play = openSpeaker(game);
   }
 
@@ -71,7 +88,7 @@ export class Shooter {
       if (notice) this.#dispatch({ type: 'warned', notice });
       return;
     }
-    if (activity.kind === 'match') this.#session = this.#connect(activity);
+    if (activity.kind === 'match' && !activity.ending) this.#session = this.#connect(activity);
     if (activity.kind === 'offline') {
       const { pack, settings } = activity;
       const player = playerName();
@@ -83,17 +100,22 @@ export class Shooter {
 
   /** @param {boolean} givesUpSeat Otherwise the server holds it, as for a tab that was closed. */
   stop(givesUpSeat) {
-    if (givesUpSeat) this.#session?.leave();
+    if (givesUpSeat) {
+      this.#session?.leave();
+      if (this.#hasNotedSeat) this.#noteSeat(false);
+    }
     this.#session?.close();
     this.#replay?.close();
-    this.#session = this.#replay = this.#bestScore = null;
+    this.#session = this.#replay = this.#bestScore = this.#ships = null;
+    this.#hasNotedSeat = false;
     this.#hashes = [];
     this.#view.shooter_show(0, 0);
   }
 
   /** @param {Match} activity */
   #connect(activity) {
-    const { match, token, pack, settings, spectate, player = playerName(), corruptAt } = activity;
+    const { match, token, pack, settings, spectate, corruptAt } = activity;
+    const player = activity.player ?? playerName();
     return this.#game.connect({
       server: this.#servers, match, token, pack, settings, player,
       seat: spectate ? 'spectator' : 'any',
@@ -115,8 +137,28 @@ export class Shooter {
       onUpdate: (status) => {
         this.#view.shooter_note_update();
         this.#keepBestScore(status);
-        this.#dispatch({ type: 'progressed', activity, progress: progressOf(status) });
+        if (activity.kind === 'match' && !this.#hasNotedSeat) this.#noteSeat(true);
+        this.#ships ??= this.#readShips();
+        this.#dispatch({ type: 'progressed', activity, progress: progressOf(status, this.#ships) });
       },
+    };
+  }
+
+  /** The lobby offers a way back to a seat that is noted as held. @param {boolean} isHeld */
+  #noteSeat(isHeld) {
+    const status = this.#session?.status;
+    if (!status?.instance || status.seat === null) return;
+    setSeat(status.instance, status.seat, isHeld);
+    this.#hasNotedSeat = true;
+  }
+
+  /** @returns {Ships | null} */
+  #readShips() {
+    const state = this.#session?.state;
+    if (!state) return null;
+    return {
+      hasThrust: Boolean(this.#view.shooter_has_thrust(state)),
+      hasBombs: Boolean(this.#view.shooter_has_bombs(state)),
     };
   }
 
@@ -131,6 +173,9 @@ export class Shooter {
 
   /** Says all that one source now holds. @param {number} source @param {number} buttons */
   hold(source, buttons) {
+    const pressed = buttons & ~this.#held[source];
+    this.#held[source] = buttons;
+    if (pressed & PLAYING_BUTTONS) this.#dispatch({ type: 'stayed' });
     if (this.#view.shooter_hold(source, buttons)) this.#onStartPressed();
   }
 
@@ -142,6 +187,11 @@ export class Shooter {
   /** @param {boolean} paused */
   pause(paused) {
     this.#session?.pause(paused);
+  }
+
+  restartReplay() {
+    this.hold(SOURCES.touch, BUTTONS.start);
+    this.hold(SOURCES.touch, 0);
   }
 
   /** For a tab that is going out of sight: nothing reads its pads until it is back. */
@@ -157,12 +207,37 @@ export class Shooter {
     readPads((source, buttons) => this.hold(source, buttons));
     if (!this.#session && !this.#replay) return;
     this.#session?.update();
+    this.#paintNames((this.#session ?? this.#replay)?.status.players ?? []);
     const isUpright = this.#canvas.clientHeight > this.#canvas.clientWidth;
     const fraction = this.#session?.fraction() ?? 1;
     const best = this.#bestScore ?? 0n;
     const list = this.#view.shooter_frame(elapsedSeconds, fraction, best, isUpright);
     this.#pixelsPerUnit = this.#draw(list) || 1;
     this.#play(this.#view.shooter_take_sounds());
+    this.#dispatch({ type: 'laidOut', margins: this.#measureMargins(list, isUpright) });
+    if (this.#replay) this.#reportPlayback(this.#replay);
+  }
+
+  /** The frame is centred in the canvas. @param {number} list @param {boolean} isUpright */
+  #measureMargins(list, isUpright) {
+    const [width, height] = new Float32Array(this.#game.memory.buffer, list, 2);
+    const { clientWidth, clientHeight } = this.#canvas;
+    const scale = this.#pixelsPerUnit;
+    if (isUpright) {
+      const top = (clientHeight - height * scale) / 2;
+      const bottom = clientHeight - top - this.#view.shooter_field_height() * scale;
+      return { left: 0, right: 0, bottom };
+    }
+    const left = (clientWidth - width * scale) / 2;
+    const right = clientWidth - left - this.#view.shooter_field_width() * scale;
+    return { left, right, bottom: 0 };
+  }
+
+  /** @param {Replay} replay */
+  #reportPlayback({ status: { tick, tickCount, paused, result } }) {
+    const outcome = tick === tickCount ? result.outcome : null;
+    const speed = this.#view.shooter_replay_speed();
+    this.#dispatch({ type: 'replayed', playback: { speed, isMatchPaused: paused, outcome } });
   }
 
   /** For the console: the session's figures, and the hash of a recent tick. @param {number} tick */

@@ -2,6 +2,8 @@
 
 const BEST_SCORE_KEY = 'volley best score';
 const PLAYER_KEY = 'volley player';
+const SEATS_KEY = 'volley seats';
+const SEATS_KEPT = 20;
 
 /** @type {Map<string, string>} */
 const unsaved = new Map();
@@ -28,6 +30,20 @@ export const playerName = () => read(PLAYER_KEY);
 
 /** @param {string} name */
 export const setPlayerName = (name) => write(PLAYER_KEY, name);
+
+/**
+ * Whether this browser took a seat of a match, and has not given it up.
+ * @param {string} instance @param {number} seat
+ */
+export const hasSeat = (instance, seat) =>
+  read(SEATS_KEY).split(' ').includes(`${instance}/${seat}`);
+
+/** @param {string} instance @param {number} seat @param {boolean} isHeld */
+export function setSeat(instance, seat, isHeld) {
+  const name = `${instance}/${seat}`;
+  const others = read(SEATS_KEY).split(' ').filter((each) => each && each !== name);
+  write(SEATS_KEY, [...others, ...(isHeld ? [name] : [])].slice(-SEATS_KEPT).join(' '));
+}
 
 /**
  * Keeps `score` if it is a pack's best, and returns the best. Another tab may have raised it.

@@ -1,12 +1,13 @@
 // What the page says and offers in each state.
-import { LOBBY } from './model.js';
+import { LOBBY, actualActivity, awaitedRematch, endingOf, hasGameToLose } from './model.js';
 
 /** @import { ReplayStatus } from 'volley-web' */
-/** @import { Activity, Match, Offline, OpenMatch, Progress, Settings, State } from './model.js' */
+/** @import { Activity, Ending, Match, Offline, OpenMatch, Playback } from './model.js' */
+/** @import { Progress, Settings, State } from './model.js' */
 
 /**
  * @typedef {{ label: string, activity: Activity }
- *   | { label: string, command: 'resume' | 'reload' }} Offer
+ *   | { label: string, command: 'resume' | 'reload' | 'restart' | 'stay' }} Offer
  *
  * @typedef {object} Dialog
  * @property {string} title
@@ -55,10 +56,24 @@ function refusalDialog(activity, { refusal, message }) {
   const text = sentence(message);
   if (activity.kind === 'offline') return { title: 'The game stopped', text, offers: [TO_LOBBY] };
 
-  const watch = { label: 'Watch', activity: { ...activity, spectate: true } };
   if (refusal === 'match_full') {
+    const watch = { label: 'Watch', activity: { ...activity, spectate: true } };
     const why = 'Both seats are taken. You can watch, or try again when one is free.';
     return { title: 'This match is full', text: why, offers: [watch, again, TO_LOBBY] };
+  }
+  if (refusal === 'name_taken') {
+    const why = `There is already a match called “${activity.match}”. Choose another name, or ` +
+      'join that match as it is.';
+    /** @type {Match} */
+    const join = { ...activity, intent: 'join', pack: undefined, settings: {} };
+    const offers = [TO_LOBBY, { label: 'Join that match', activity: join }];
+    return { title: 'That name is taken', text: why, offers };
+  }
+  if (refusal === 'no_match' && !activity.token) {
+    const why = `“${activity.match}” has ended, or has not been created yet.`;
+    const label = activity.spectate ? 'Wait for it' : 'Create it';
+    const offers = [TO_LOBBY, { label, activity: { ...activity, intent: undefined } }];
+    return { title: 'There is no such match', text: why, offers };
   }
   if (refusal === 'replaced') {
     const why = 'Your seat is now played from another tab or device.';
@@ -71,21 +86,28 @@ function refusalDialog(activity, { refusal, message }) {
   return { title: 'Cannot play this match', text, offers: [again, TO_LOBBY] };
 }
 
-/** @param {Match | Offline} activity @param {Progress} progress @returns {Dialog} */
-function endingDialog(activity, { ending, pack, settings }) {
-  const title = ENDINGS[ending?.outcome ?? 'abandoned'];
-  const text = `The team scored ${ending?.teamScore ?? 0}.`;
-  if (activity.kind === 'offline') {
-    return { title, text, offers: [{ label: 'Play again', activity: { ...activity } }, TO_LOBBY] };
-  }
-  if (activity.token) {
-    return { title, text: `${text} A rematch needs a new link.`, offers: [TO_LOBBY] };
-  }
+/**
+ * @param {Match | Offline} activity @param {Ending} ending @param {OpenMatch | undefined} awaited
+ * @returns {Dialog}
+ */
+function endingDialog(activity, { outcome, teamScore, hasBegun, message }, awaited) {
+  const title = hasBegun ? ENDINGS[outcome] : 'The match did not begin';
+  const why = outcome === 'abandoned' && message ? [sentence(message)] : [];
+  const lines = hasBegun ? [...why, `The team scored ${teamScore}.`] : why;
+  /** @type {(more: string[], ...offers: Offer[]) => Dialog} */
+  const dialog = (more, ...offers) =>
+    ({ title, text: [...lines, ...more].join(' '), offers: [...offers, TO_LOBBY] });
 
+  if (activity.kind === 'offline') {
+    return dialog([], { label: 'Play again', activity: { ...activity } });
+  }
   // The name is free again, so whoever asks first creates the same match anew.
+  const next = { ...activity, intent: undefined, ending: undefined, corruptAt: undefined };
+  if (!hasBegun) return dialog([], { label: 'Wait again', activity: next });
+  if (activity.token) return dialog(['A rematch needs a new link.']);
+  const news = awaited ? [`${awaited.names?.[0] || 'A player'} is waiting for a rematch.`] : [];
   const label = activity.spectate ? 'Watch the rematch' : 'Rematch';
-  const rematch = { ...activity, pack, settings, corruptAt: undefined };
-  return { title, text, offers: [{ label, activity: rematch }, TO_LOBBY] };
+  return dialog(news, { label, activity: next });
 }
 
 /** @param {Match | Offline} activity @param {Progress} progress @returns {Dialog} */
@@ -96,6 +118,36 @@ function waitingDialog(activity, { seat, pack, settings }) {
   return { title: 'Waiting for a partner', text, showsInvitation, showsKeys: true };
 }
 
+/** The server may have answered, with a reason to wait. @param {Progress} progress */
+function connectingDialog({ refusal, message }) {
+  if (refusal === 'no_match_yet') {
+    return { title: 'Waiting for the players', text: 'Nobody has created this match yet.' };
+  }
+  return { title: 'Connecting', text: sentence(message || 'waiting for the server to answer') };
+}
+
+/** @param {State} state @returns {Dialog} */
+function leavingDialog(state) {
+  const { kind } = state.activity;
+  const cost = kind === 'match' ? 'You will give up your seat.' : 'This game will be lost.';
+  /** @type {Offer[]} */
+  const offers = [{ label: 'Stay', command: 'stay' }, { label: 'Yes, leave', activity: LOBBY }];
+  return { title: 'Leave for the lobby?', text: hasGameToLose(state) ? cost : '', offers };
+}
+
+/**
+ * Nothing covers the field of a viewer who has paused to look at it.
+ * @param {Playback} playback @returns {Dialog | null}
+ */
+function replayDialog({ speed, isMatchPaused, outcome }) {
+  if (speed === 0) return null;
+  if (outcome) {
+    const title = ENDINGS[outcome] ?? 'The replay ends here';
+    return { title, offers: [{ label: 'Watch again', command: 'restart' }, TO_LOBBY] };
+  }
+  return isMatchPaused ? { title: 'Paused', text: 'The players paused the match here.' } : null;
+}
+
 /** @param {Progress} progress @returns {Dialog} */
 function pauseDialog({ seat }) {
   if (seat === null) return { title: 'Paused', text: 'The players have paused the match.' };
@@ -103,17 +155,24 @@ function pauseDialog({ seat }) {
 }
 
 /** What covers the field, if anything does. @param {State} state @returns {Dialog | null} */
-export function dialogOf({ activity, progress }) {
+export function dialogOf(state) {
+  const { progress, playback } = state;
+  const activity = actualActivity(state);
   if (activity.kind === 'loading') return { title: 'Loading' };
   if (activity.kind === 'broken') {
     const offers = [{ label: 'Reload', command: /** @type {const} */ ('reload') }];
     return { title: 'The game cannot run', text: sentence(activity.reason), offers };
   }
-  if (activity.kind === 'lobby' || activity.kind === 'replay' || !progress) return null;
+  if (activity.kind === 'lobby') return null;
+  if (state.asksToLeave) return leavingDialog(state);
+  if (activity.kind === 'replay') return playback && replayDialog(playback);
+  const ending = endingOf(state);
+  if (ending) return endingDialog(activity, ending, awaitedRematch(state));
+  if (!progress) return null;
 
   switch (progress.phase) {
     case 'connecting':
-      return { title: 'Connecting', text: 'Waiting for the server to answer.' };
+      return connectingDialog(progress);
     case 'reconnecting':
       return { title: 'Reconnecting', text: progress.seat === null ? '' : 'Your seat is held.' };
     case 'waiting':
@@ -124,7 +183,7 @@ export function dialogOf({ activity, progress }) {
       return refusalDialog(activity, progress);
     case 'over':
     case 'left':
-      return endingDialog(activity, progress);
+      return null;
   }
 }
 
@@ -141,9 +200,17 @@ function describePartner(progress, seat) {
   }[progress.presence[partner]];
 }
 
+/** @param {number} speed */
+function describeSpeed(speed) {
+  if (speed === 0) return 'Paused';
+  return speed < 1 ? `Speed 1/${1 / speed}` : `Speed ×${speed}`;
+}
+
 /** @param {State} state */
-export function summaryOf({ activity, progress }) {
-  if (activity.kind === 'replay') return `Replay: ${activity.name}`;
+export function summaryOf({ activity, progress, playback }) {
+  if (activity.kind === 'replay') {
+    return `${describeSpeed(playback?.speed ?? 1)} · Replay: ${activity.name}`;
+  }
   if (activity.kind === 'offline') {
     return `Offline, beside a bot · ${describeSetup(activity.pack, activity.settings)}`;
   }

@@ -2,10 +2,12 @@
 //
 // All tabs of an origin share the storage, and two of them may be the two players of one match. So
 // a tab leases the ticket that it uses. The lease ends when the tab closes, and lapses if the tab
-// crashes or is frozen. A new session takes a ticket that has no lease, or else draws one.
+// crashes or is frozen. A new session takes a ticket that has no lease, or else draws one. It
+// prefers its tab's last one, so that two tabs which reload together do not take the same.
 
 const TICKET_BYTES = 16;
 const KEY_PREFIX = 'volley ticket 1 ';
+const OWN_KEY = 'volley own ticket'; // In the tab's sessionStorage.
 const LEASE_MS = 5000;
 const RENEW_MS = 1000;
 const KEPT_MS = 24 * 60 * 60 * 1000;
@@ -16,10 +18,11 @@ const KEPT_MS = 24 * 60 * 60 * 1000;
  * Storage may be blocked or full. The match then plays on, and only its tab knows the ticket.
  * @template T
  * @param {(storage: Storage) => T} use
+ * @param {'localStorage' | 'sessionStorage'} [which]
  */
-function withStorage(use) {
+function withStorage(use, which = 'localStorage') {
   try {
-    return use(localStorage);
+    return use(globalThis[which]);
   } catch {
     return undefined;
   }
@@ -62,10 +65,13 @@ export class TicketLease {
     const fits = (/** @type {string} */ key) => (claims
       ? key.includes(`,${JSON.stringify(claims)}]`)
       : servers.some((server) => key.startsWith(prefixOf(server))));
-    const [free] = (withStorage(sweep) ?? [])
+    const unleased = (withStorage(sweep) ?? [])
       .filter(({ key, leasedUntil }) => fits(key) && leasedUntil <= Date.now())
       .sort((first, second) => second.leasedUntil - first.leasedUntil);
+    const own = withStorage((storage) => storage.getItem(OWN_KEY), 'sessionStorage');
+    const free = unleased.find(({ key }) => key === own) ?? unleased.at(0);
     this.#key = free?.key ?? prefixOf(servers[0]) + drawTicket().join();
+    withStorage((storage) => storage.setItem(OWN_KEY, this.#key), 'sessionStorage');
     const numbers = this.#key.slice(this.#key.lastIndexOf(']') + 1).split(',');
     this.ticket = Uint8Array.from(numbers, Number);
     if (free) this.renew();

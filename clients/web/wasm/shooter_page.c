@@ -11,7 +11,7 @@
     VOLLEY_EXPORT result name parameters;    \
     result name parameters
 
-static struct game_client client = {.has_own_words = true};
+static struct game_client client = {.has_name_strips = true, .has_own_words = true};
 static float samples[SOUND_SAMPLES_MAX];
 
 const volley_rules *volley_game(void) {
@@ -57,6 +57,15 @@ PAGE_CALLS(const struct canvas *, shooter_frame,
     return game_client_frame(&client, elapsed_s, fraction);
 }
 
+// The field is at the top left of the last frame, and the panel of scores has the rest.
+PAGE_CALLS(float, shooter_field_width, (void)) {
+    return client.view.field_width;
+}
+
+PAGE_CALLS(float, shooter_field_height, (void)) {
+    return client.view.field_height;
+}
+
 PAGE_CALLS(uint32_t, shooter_take_sounds, (void)) {
     uint32_t sounds = client.sounds;
     client.sounds = 0;
@@ -76,6 +85,23 @@ PAGE_CALLS(uint32_t, shooter_synthesise, (int sound)) {
 
 PAGE_CALLS(const float *, shooter_samples, (void)) {
     return samples;
+}
+
+// ---- What the page puts into words ----
+
+PAGE_CALLS(bool, shooter_has_thrust, (void *game)) {
+    const volley_shooter_picture *picture = volley_shooter_look(game);
+    return picture && picture->thrust;
+}
+
+PAGE_CALLS(bool, shooter_has_bombs, (void *game)) {
+    const volley_shooter_picture *picture = volley_shooter_look(game);
+    return picture && picture->bombs;
+}
+
+// As a multiple of the match's own speed, or 0 while the viewer has paused the replay.
+PAGE_CALLS(double, shooter_replay_speed, (void)) {
+    return playback_speed(&client.playback);
 }
 
 // ---- A desync, to try the reports ----
