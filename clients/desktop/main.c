@@ -133,6 +133,10 @@ static float update_session(struct play *play, struct screen *screen) {
     const volley_status *status = volley_session_status(play->client.session);
     view_note_update(&play->client.view, status);
     follow_score(play, status);
+
+    // A rematch is created by whichever player asks for it first.
+    if (status->phase == VOLLEY_OVER)
+        play->request.join.must_create = play->request.join.must_join = false;
     if (play->request.join.match) show_title(screen, play->request.join.match, status);
     return volley_client_fraction(play->match);
 }
@@ -213,6 +217,8 @@ static int parse_request(struct request *request, int argc, char **argv) {
     const struct join_options *join = &request->join;
     if ((join->spectate || join->address_given || join->token) && !join->match)
         return options_usage_error(PROGRAM, "--connect, --spectate and --token need --match");
+    if ((join->must_create || join->must_join) && !join->match)
+        return options_usage_error(PROGRAM, "--create and --join need --match");
     if (request->replay_path && (request->difficulty || request->lives_given))
         return options_usage_error(PROGRAM, "--replay has its own --difficulty and --lives");
     request->join.settings = write_settings(request);

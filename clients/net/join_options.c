@@ -44,6 +44,10 @@ static bool fill_options(const struct join_options *join, volley_session_options
     if (!join->match) return volley_fail(error, "--match is required");
     if (join->spectate && join->seat_given)
         return volley_fail(error, "--spectate takes no seat, so it cannot go with --seat");
+    if (join->must_create && (join->must_join || join->spectate))
+        return volley_fail(error, "--create cannot go with --join or --spectate");
+    if (join->must_create) session->intent = VOLLEY_CREATE;
+    if (join->must_join) session->intent = VOLLEY_JOIN;
     session->match = join->match;
     session->player = join->player;
     session->token = join->token;

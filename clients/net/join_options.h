@@ -11,6 +11,7 @@ struct join_options {
     const char *pack_folder, *cache_folder;
     int64_t window_ticks, seat, seats, min_players;
     uint64_t seed;
+    bool must_create, must_join;
     bool spectate, seat_given, address_given, seed_given, seats_given, min_players_given;
 };
 
@@ -23,6 +24,9 @@ struct join_options {
     {"connect", "HOST:PORT,...", "The server, or several of a fleet", .text = &(join).address,     \
      .given = &(join).address_given},                                                              \
     {"match", "NAME", "The match to join or create", .text = &(join).match},                       \
+    {"create", NULL, "Only create the match: fail if its name is taken",                           \
+     .flag = &(join).must_create},                                                                 \
+    {"join", NULL, "Only join the match: fail if there is none", .flag = &(join).must_join},       \
     {"player", "NAME", "A name for the partner and the server's log", .text = &(join).player},     \
     {"seat", "N", "Ask for this seat", .integer = &(join).seat, .max = VOLLEY_SEATS_MAX - 1,       \
      .given = &(join).seat_given},                                                                 \

@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FRAME_MAX_S 0.25F // After a longer gap, effects and replays go on from where they were.
@@ -124,14 +125,20 @@ static struct caption caption_of(const volley_status *status) {
 }
 
 // Returns whether the game is moving.
-static bool describe_session(const struct game_client *client, struct scene *scene) {
+static bool describe_session(struct game_client *client, struct scene *scene) {
     const volley_status *status = volley_session_status(client->session);
     scene->status = status;
     scene->game = volley_session_game(client->session);
     scene->own_seat = client->controls.two_players ? -1 : status->seat;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) scene->names[seat] = status->players[seat];
 
-    const struct caption caption = caption_of(status);
+    struct caption caption = caption_of(status);
+    if (status->phase < VOLLEY_OVER && caption.headline &&
+        status->downloaded_bytes < status->download_bytes) {
+        snprintf(client->download_hint, sizeof client->download_hint, "%.0f%% of the pack",
+                 floor(100.0 * status->downloaded_bytes / status->download_bytes));
+        caption = (struct caption){"downloading", client->download_hint};
+    }
     bool is_told =
         client->has_own_words ? status->phase != VOLLEY_PLAYING : awaits_creation(status);
     if (status->message[0] && !is_told) scene->problem = status->message;

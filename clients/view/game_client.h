@@ -24,6 +24,7 @@ struct game_client {
     struct controls controls;
     struct view view;
     bool shows_figures;
+    char download_hint[24];
     float engine_s; // Until the engine's sound is due again.
 };
 

@@ -54,7 +54,7 @@ cJSON *describe_for_lobby(const struct match_entry *entry) {
 cJSON *describe_open_match(const struct match_entry *entry) {
     const struct match_seat_status *seats = seats_of(entry);
     cJSON *tree = describe_for_lobby(entry), *away = cJSON_AddArrayToObject(tree, "away");
-    for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
+    for (int seat = 0; seat < count_seats(entry); seat++) {
         const bool is_connected = entry->match && seats[seat].connected;
         if (seats[seat].held && !is_connected) cJSON_AddItemToArray(away, cJSON_CreateNumber(seat));
     }

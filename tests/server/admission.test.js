@@ -224,3 +224,13 @@ describe('admission', { concurrency: true }, () => {
     });
   }
 });
+
+test('--create and --join each do one thing, or say why not', async () => {
+  const server = await serveAdmin(['--pack', shortPack(30)]);
+  await server.bot('m', '--join').fails(1, /there is no such match/);
+  await server.bot('m', '--create', '--join').fails(2, /--create cannot go with --join/);
+  const creator = server.bot('m', '--create');
+  await server.event('joined');
+  await server.bot('m', '--create').fails(1, /that name is taken/);
+  await agree(creator, server.bot('m', '--join'));
+});

@@ -90,6 +90,7 @@ test('the OpenAPI description is valid, and every route and webhook keeps to it'
     const response = await fetch(to.url + path.slice(1).replace(/\{(\w+)\}/g, (_, name) =>
       parameters[name]) + query, {
       method,
+      redirect: 'manual',
       body: JSON.stringify(body),
       headers: { authorization: `Bearer ${secret}`, connection: 'close' },
     });
@@ -99,7 +100,7 @@ test('the OpenAPI description is valid, and every route and webhook keeps to it'
       ? ['components', 'responses', 'Unauthorized'] : [...operation, 'responses', status];
     const type = response.headers.get('content-type').split(';')[0];
     assert.ok(place.reduce((at, key) => at[key], description).content[type], `${route}: ${type}`);
-    if (response.ok) succeeded.add(route);
+    if (status < 400) succeeded.add(route);
     if (response.ok && body) check(body, ...operation, 'requestBody');
     if (type !== 'application/json') return response.text();
     const answer = await response.json();
@@ -107,7 +108,9 @@ test('the OpenAPI description is valid, and every route and webhook keeps to it'
     return answer;
   }
 
-  for (const route of ROUTES.filter((each) => !/\{|POST/.test(each))) await call(200, route);
+  for (const route of ROUTES.filter((each) => !/\{|POST/.test(each))) {
+    await call(route === 'GET /testbed' ? 302 : 200, route);
+  }
   for (const route of ROUTES.filter((each) => each.includes('/admin/'))) {
     await call(401, route, { secret: 'wrong' });
     if (route.includes('{')) await call(404, route, { name: 'none', file: 'none' });
