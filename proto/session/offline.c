@@ -8,10 +8,10 @@ enum { CATCH_UP_TICKS_MAX = 15 }; // After a longer stall the game goes on from 
 
 static const volley_pack *find_pack(const volley_rules *rules, const char *name,
                                     volley_error *error) {
-    static const volley_pack EMPTY = {.name = ""};
+    static const volley_pack EMPTY = {.name = "default"}; // As on a server, so that saves fit both.
     for (const volley_pack *const *pack = rules->packs; pack && *pack; pack++)
         if (!name[0] || strcmp((*pack)->name, name) == 0) return *pack;
-    if (!name[0] || (!rules->packs && !rules->load)) return &EMPTY;
+    if (!name[0]) return &EMPTY;
     volley_fail(error, "the game has no pack '%s'", name);
     return NULL;
 }
@@ -52,9 +52,8 @@ static bool open_game(volley_session *session, const volley_pack *files, const s
     struct match_setup setup = {.instance = 1, .seed = request->seed, .seats = request->seats};
     memcpy(setup.settings, request->settings, sizeof setup.settings);
     if (save) save_fill_setup(save, &setup);
-    if (!files)
-        files = find_pack(session->rules, save && !request->pack[0] ? save->pack : request->pack,
-                          error);
+    if (!files && save && !request->pack[0]) files = find_pack(session->rules, save->pack, NULL);
+    if (!files) files = find_pack(session->rules, request->pack, error);
     struct pack *pack = files ? pack_from_files(files, error) : NULL;
     if (!pack) return false;
     struct timeline *timeline = &session->timeline;

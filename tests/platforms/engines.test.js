@@ -57,7 +57,7 @@ const ENGINES = {
 for (const [name, engine] of Object.entries(ENGINES)) {
   describe(name, { concurrency: 2 }, () => {
     test('has the structs and enums of the C headers', async () =>
-      assertLayouts(await engine.check('layouts'), 12));
+      assertLayouts(await engine.check('layouts'), 13));
 
     test('plays its sample beside a native bot to one hash, and reads the replay', async () => {
       const data = folder();

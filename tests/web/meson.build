@@ -2,6 +2,7 @@ node_tests += {
   'web/match': 'clients',
   'web/lobby': 'clients',
   'web/addresses': 'clients',
+  'web/shop': 'clients',
   'web/https': 'clients',
   'web/devices': 'clients',
   'web/desktop': 'clients',

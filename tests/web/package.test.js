@@ -120,7 +120,7 @@ test('wrong options and files are refused, with the reason', async () => {
   assert.throws(connect({ match: undefined }), /needs a name/);
   assert.throws(connect({ match: 'a\0b' }), /NUL/);
   for (const seed of [2 ** 60, -1, 2n ** 64n]) assert.throws(connect({ seed }), /a seed is from/);
-  assert.throws(connect({ seat: 2 }), /no seat 2/);
+  assert.throws(connect({ seat: 4 }), /no seat 4/);
   assert.throws(connect({ windowTicks: 1.5 }), /windowTicks/);
   assert.throws(connect({ windowTicks: 121 }), /from 1 to 120/);
   assert.throws(connect({ ticket: new Uint8Array(3) }), /16 bytes/);
@@ -195,7 +195,7 @@ test('the types take a right call, and refuse a wrong one', async () => {
     const status: Status = await session.ended;
     game.view(game.exports.scores(session.state)).getUint32(status.seat ?? 0, true);
     // @ts-expect-error
-    game.connect({ server: '.', match: 'm', seat: 2 });
+    game.connect({ server: '.', match: 'm', seat: 4 });
     // @ts-expect-error
     game.exports.nonesuch();`);
   await shell(`"${resolve('node_modules/.bin/tsc')}" --noEmit --strict --target es2022 \

@@ -42,7 +42,7 @@ class Game {
   /** @param {Module} module @param {Engine} [engine] For a sandboxed game. */
   constructor(module, engine) {
     module.require('check_game');
-    const { name, version, inputSize, packs = [] } = module.read('describe_game');
+    const { name, version, inputSize, seats, packs = [] } = module.read('describe_game');
     this.#module = module;
     this.#engine = engine;
     this.sandboxed = Boolean(engine);
@@ -52,6 +52,8 @@ class Game {
     this.version = version;
     /** @type {number} */
     this.inputSize = inputSize;
+    /** @type {number} */
+    this.seats = seats;
     /** @type {string[]} */
     this.packs = packs;
   }

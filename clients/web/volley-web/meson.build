@@ -20,9 +20,11 @@ custom_target(
 foreach name : [
   'connection.js',
   'engine.js',
+  'file-cache.js',
   'index.js',
   'json.js',
   'module.js',
+  'options.js',
   'replay.js',
   'sandbox.js',
   'session.js',

@@ -1,7 +1,7 @@
 // A game's wasm instance: its memory, the calls that it makes to JavaScript, and its crashes.
 
 /** The version of clients/web/wasm/bridge.c that this package speaks to. */
-const BRIDGE_VERSION = 2;
+const BRIDGE_VERSION = 3;
 
 const PREFIX = 'volley_web_';
 const WASI = 'wasi_snapshot_preview1';
@@ -9,7 +9,8 @@ const WASI_BAD_DESCRIPTOR = 8;
 const STANDARD_ERROR = 2;
 
 /** The imports of bridge.c that go to one session or replay, whose number comes first. */
-const CALLBACKS = ['dial', 'send', 'hang_up', 'input', 'event', 'stepped', 'confirmed', 'print'];
+const CALLBACKS =
+  ['dial', 'send', 'hang_up', 'input', 'event', 'stepped', 'confirmed', 'print', 'downloaded'];
 
 /** @typedef {Record<string, (...values: any[]) => any>} Functions */
 
@@ -90,6 +91,16 @@ export class Module {
     this.#record = {};
     this.call(name, ...values);
     return this.#record;
+  }
+
+  /**
+   * Calls a function that reports some bytes, and returns a copy of them; or throws its message.
+   * @param {string} name @param {...unknown} values
+   */
+  requireBytes(name, ...values) {
+    this.#record = {};
+    this.require(name, ...values);
+    return this.bytes(this.#record.address, this.#record.size).slice();
   }
 
   // ---- Memory ----

@@ -55,6 +55,10 @@ export class Replay {
     this.#module.require('replay_seek', this.#openAddress, tick);
   }
 
+  save() {
+    return this.#module.requireBytes('replay_save', this.#openAddress);
+  }
+
   close() {
     if (this.address && !this.#module.crash) this.#module.call('replay_close', this.address);
     this.#module.forget(this.#listener);

@@ -1,4 +1,5 @@
 // Calls a sandboxed game's exports, and reads and writes its memory, as volley/sandbox.h does.
+import { toBytes } from './values.js';
 
 /** @import { Engine } from './engine.js' */
 /** @import * as api from './volley-web.d.ts' */
@@ -13,13 +14,6 @@ const TEXT_PIECE_BYTES = 256;
 function toUnsigned(value, name) {
   if (Number.isInteger(value) && value >= 0 && value < 2 ** 31) return value;
   throw new RangeError(`${name} must be a whole number from 0, not ${String(value)}`);
-}
-
-/** @param {BufferSource} source */
-function toBytes(source) {
-  if (source instanceof ArrayBuffer) return new Uint8Array(source);
-  if (!ArrayBuffer.isView(source)) throw new TypeError(`${String(source)} is not a buffer`);
-  return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
 }
 
 /** Leaves room for the result after them. @param {api.Argument[]} values */

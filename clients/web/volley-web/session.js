@@ -1,67 +1,64 @@
 // A session of volley/session.h, with what its host must bring: a clock, a socket and inflating.
 import { Connection, socketAddress, socketAddresses } from './connection.js';
+import { cacheFile, readCachedFile } from './file-cache.js';
+import { connectNumbers, lendOptions, offlineNumbers, seatNumber } from './options.js';
 import { TicketLease, drawTicket } from './tickets.js';
-import { stringifyExact } from './json.js';
-import { readEvent, readStatus, toHex } from './values.js';
+import { readEvent, readStatus, toBytes, toHex } from './values.js';
 
 /** @import { Module } from './module.js' */
 /** @import * as api from './volley-web.d.ts' */
 
 const TICKET_BYTES = 16;
-/** @type {Map<unknown, number>} */
-const SEATS = new Map().set(0, 0).set(1, 1).set('spectator', -1).set('any', -2);
-const PARTNERS = ['none', 'bot', 'local'];
-const DELAY_AUTO = -1;
+
+const encoder = new TextEncoder();
 
 /** @param {api.Status} status */
 const hasEnded = ({ phase }) => phase === 'over' || phase === 'left' || phase === 'failed';
 
 /** An error in a callback is reported as an uncaught one is, and the match goes on. */
-function shield(/** @type {() => void} */ callback) {
+function report(/** @type {unknown} */ error) {
+  queueMicrotask(() => {
+    throw error;
+  });
+}
+
+/** @param {() => void} callback */
+function shield(callback) {
   try {
     callback();
   } catch (error) {
-    queueMicrotask(() => {
-      throw error;
-    });
+    report(error);
   }
 }
-
-/** A count for C, where NaN means the default. @param {string} name @param {unknown} value */
-function count(name, value) {
-  if (value === undefined) return NaN;
-  if (Number.isInteger(value) && Number(value) >= 0 && Number(value) < 2 ** 31) return value;
-  throw new RangeError(`${name} must be a whole number from 0, not ${String(value)}`);
-}
-
-/** A seed for C, which would wrap one out of range. @param {bigint | number | string} seed */
-function exactSeed(seed) {
-  const isRounded = typeof seed === 'number' && !Number.isSafeInteger(seed);
-  if (!isRounded && BigInt.asUintN(64, BigInt(seed)) === BigInt(seed)) return BigInt(seed);
-  throw new RangeError(`a seed is from 0 to 2 ** 64 - 1, and past 2 ** 53 a bigint; not ${seed}`);
-}
-
-/** An empty object is sent as none. @param {unknown} value */
-function json(value) {
-  const text = stringifyExact(value);
-  return text === '{}' ? undefined : text;
-}
-
-/** @param {api.SetupOptions} options */
-const setupOf = ({ player, pack, settings, playerData }) =>
-  [player, pack, json(settings), json(playerData)];
 
 /** @param {Uint8Array<ArrayBuffer>} bytes @param {number} size Inflating stops at this many. */
 async function inflate(bytes, size) {
   const plain = new Uint8Array(size);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate'));
-  const reader = stream.getReader();
+  // A Blob's stream would take each piece of a file through another process of the browser.
+  const source = new ReadableStream({
+    start(controller) {
+      controller.enqueue(bytes);
+      controller.close();
+    },
+  });
+  const reader = source.pipeThrough(new DecompressionStream('deflate')).getReader();
   let filled = 0;
   for (let part = await reader.read(); !part.done; part = await reader.read()) {
     plain.set(part.value, filled);
     filled += part.value.length;
   }
   return plain.subarray(0, filled);
+}
+
+/** @param {api.FindFile} source @param {api.PackFile} file */
+async function askSource(source, file) {
+  try {
+    const found = await source(file);
+    return found ? toBytes(found) : undefined;
+  } catch (error) {
+    report(error);
+    return undefined;
+  }
 }
 
 /** @implements {api.Session} */
@@ -100,6 +97,12 @@ export class Session {
   #lease;
   #hasToken = false;
 
+  /** Where a pack's files are looked for, in order. @type {api.FindFile[]} */
+  #fileSources = [];
+  #cachesFiles = false;
+  /** Of the connection for which files were last looked for. @type {AbortSignal | undefined} */
+  #searchSignal;
+
   // ---- Starting ----
 
   /** @param {Module} module @param {number} inputSize @param {api.SessionCallbacks} callbacks */
@@ -132,50 +135,53 @@ export class Session {
       confirmed: (tick, hash) => this.#news.push(() => callbacks.onConfirmed?.(tick, toHex(hash))),
       /** @param {number} line */
       print: (line) => console.log(module.text(line)),
+      /** @param {number} hash @param {number} address @param {number} size */
+      downloaded: (hash, address, size) => shield(() => {
+        if (this.#cachesFiles) cacheFile(module.text(hash), module.bytes(address, size).slice());
+      }),
     });
   }
 
   /** @param {api.ConnectOptions} options */
   connect(options) {
-    const { match, token, seed, seat = 'any', inputDelayTicks } = options;
-    if (!SEATS.has(seat)) throw new RangeError(`there is no seat ${seat}`);
+    const { match, token, seat, findFile, cacheFiles = true } = options;
     if (options.ticket && options.ticket.length !== TICKET_BYTES) {
       throw new RangeError(`a ticket has ${TICKET_BYTES} bytes`);
     }
-    const numbers = [
-      seed !== undefined,
-      exactSeed(seed ?? 0),
-      SEATS.get(seat),
-      inputDelayTicks === 'auto' ? DELAY_AUTO : count('inputDelayTicks', inputDelayTicks),
-      count('windowTicks', options.windowTicks),
-      count('giveUpMs', options.giveUpMs),
-    ];
+    const numbers = connectNumbers(options);
     this.#addresses = socketAddresses(options.server);
     this.#hasToken = Boolean(token);
+    this.#cachesFiles = cacheFiles;
+    if (findFile) this.#fileSources.push(findFile);
+    if (cacheFiles) this.#fileSources.push(({ hash }) => readCachedFile(hash));
 
     // A spectator must not take the ticket of a seat, but one with a token needs its own again.
     const keepsTicket = !options.ticket && (seat !== 'spectator' || this.#hasToken);
-    if (keepsTicket) this.#lease = new TicketLease(this.#addresses, match, token);
+    if (keepsTicket) {
+      this.#lease = new TicketLease(this.#addresses, match, token, options.intent === 'create');
+    }
     const ticket = options.ticket ?? this.#lease?.ticket ?? drawTicket();
-    this.#open('connect', [...setupOf(options), match, token, ticket], numbers);
+    this.#open('connect', options, [match, token, ticket], numbers);
     this.#enter('set_address_count', this.#addresses.length);
   }
 
   /** @param {api.OfflineOptions} options */
   playOffline(options) {
-    const { partner = 'bot', seed = crypto.getRandomValues(new BigUint64Array(1))[0] } = options;
-    if (!PARTNERS.includes(partner)) throw new RangeError(`a partner is one of: ${PARTNERS}`);
-    this.#open('play_offline', setupOf(options), [exactSeed(seed), PARTNERS.indexOf(partner)]);
+    this.#open('play_offline', options, [], offlineNumbers(options));
+    const { seats, guestSeats } = this.status;
+    if (options.partner === 'none' && guestSeats.length > 0 && seats > 1 + guestSeats.length) {
+      throw new RangeError(`with guests and no partner, seats must be ${1 + guestSeats.length}`);
+    }
   }
 
   /**
-   * @param {string} how @param {(string | Uint8Array | undefined)[]} lent
-   * @param {unknown[]} numbers
+   * @param {string} how @param {api.SetupOptions} options
+   * @param {(string | Uint8Array | undefined)[]} lent @param {unknown[]} numbers
    */
-  #open(how, lent, numbers) {
+  #open(how, options, lent, numbers) {
     const module = this.#module;
-    this.#client = module.lend(lent, (...addresses) =>
-      module.require(how, this.#listener, ...addresses, ...numbers));
+    this.#client = lendOptions(module, options, (shared) => module.lend(lent, (...addresses) =>
+      module.require(how, this.#listener, shared, ...addresses, ...numbers)));
     this.address = module.call('session', this.#client);
     this.#status = readStatus(module.read('status', this.#client));
     this.#timer = setTimeout(() => this.update());
@@ -243,6 +249,27 @@ export class Session {
     this.#enter('pause', paused);
   }
 
+  /** @param {string | api.Bytes} command @param {api.Seat} [seat] */
+  command(command, seat) {
+    const module = this.#module;
+    const bytes = typeof command === 'string' ? encoder.encode(command) : toBytes(command);
+    const number = seatNumber(seat);
+    if (!this.#client || module.crash) {
+      this.#status = { ...this.status, commandError: 'the match is not being played' };
+      return false;
+    }
+    const isTaken = module.lend([bytes], (address) =>
+      module.call('command', this.#client, number, address, bytes.length));
+    this.#status = { ...this.status, ...module.read('command_status', this.#client) };
+    return Boolean(isTaken);
+  }
+
+  save() {
+    this.#requireOutside();
+    if (!this.#client) throw new Error('the session is closed');
+    return this.#module.requireBytes('save', this.#client);
+  }
+
   leave() {
     this.#enter('leave');
     this.#report();
@@ -283,6 +310,8 @@ export class Session {
       },
       received: async (channel, bytes, signal) => {
         await this.#receive(channel, bytes, signal);
+        // The search is not waited for, since messages must go on being read meanwhile.
+        if (this.#searchSignal !== signal && this.#wantedFile(signal)) this.#searchFiles(signal);
         updateIfHidden();
       },
     });
@@ -303,6 +332,30 @@ export class Session {
       const plain = await inflate(deflated, plainSize).catch(() => undefined);
       if (!isCurrent()) return;
       module.lend([plain], (copy) => this.#enter('inflated', copy, plain?.length ?? 0));
+    }
+  }
+
+  // ---- A pack's files ----
+
+  /** @param {AbortSignal} signal That of the connection on which the pack came. */
+  #wantedFile(signal) {
+    if (signal.aborted || this.#module.crash) return undefined;
+    const file = /** @type {api.PackFile} */ (this.#module.read('wanted_file', this.#client));
+    return file.hash ? file : undefined;
+  }
+
+  /** A connection brings one pack whose files are asked for. @param {AbortSignal} signal */
+  async #searchFiles(signal) {
+    this.#searchSignal = signal;
+    for (let file = this.#wantedFile(signal); file; file = this.#wantedFile(signal)) {
+      for (const source of this.#fileSources) {
+        const bytes = await askSource(source, file);
+        if (!this.#wantedFile(signal)) return;
+        const isRight = bytes && this.#module.lend([bytes], (address) =>
+          this.#enter('offer_file', address, bytes.length));
+        if (isRight) break;
+      }
+      this.#enter('next_file');
     }
   }
 

@@ -55,8 +55,9 @@ export class TicketLease {
    * @param {string[]} servers A ticket that was kept for any of these will do.
    * @param {string} match
    * @param {string} [token] Each has tickets of its own. Its last part is secret, and not stored.
+   * @param {boolean} [isNewMatch] A kept ticket would then lead back into an old match of the name.
    */
-  constructor(servers, match, token = '') {
+  constructor(servers, match, token = '', isNewMatch = false) {
     const claims = token.slice(0, token.lastIndexOf('.') + 1);
     const prefixOf = (/** @type {string} */ server) =>
       KEY_PREFIX + JSON.stringify([server, match, claims]);
@@ -64,7 +65,7 @@ export class TicketLease {
     // A token names its own match, whose servers may all have changed since.
     const fits = (/** @type {string} */ key) => (claims
       ? key.includes(`,${JSON.stringify(claims)}]`)
-      : servers.some((server) => key.startsWith(prefixOf(server))));
+      : !isNewMatch && servers.some((server) => key.startsWith(prefixOf(server))));
     const unleased = (withStorage(sweep) ?? [])
       .filter(({ key, leasedUntil }) => fits(key) && leasedUntil <= Date.now())
       .sort((first, second) => second.leasedUntil - first.leasedUntil);

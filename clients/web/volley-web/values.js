@@ -10,13 +10,20 @@ const PRESENCES = /** @type {const} */ (['empty', 'playing', 'away']);
 const OUTCOMES = /** @type {const} */ (['running', 'victory', 'defeat', 'abandoned']);
 const CERTAINTIES = /** @type {const} */ (['predicted', 'confirmed', 'withdrawn']);
 
-const SPECTATOR = -1;
+export const [SPECTATOR, ANY_SEAT, SEATS_MAX] = [-1, -2, 4];
+
+/** @param {api.Bytes} source */
+export function toBytes(source) {
+  if (source instanceof ArrayBuffer) return new Uint8Array(source);
+  if (!ArrayBuffer.isView(source)) throw new TypeError(`${String(source)} is not a buffer`);
+  return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+}
 
 /** @param {bigint} value */
 export const toHex = (value) => BigInt.asUintN(64, value).toString(16).padStart(16, '0');
 
 /** @param {number} seat */
-const readSeat = (seat) => (seat === 0 || seat === 1 ? seat : null);
+const readSeat = (seat) => (seat >= 0 && seat < SEATS_MAX ? /** @type {api.Seat} */ (seat) : null);
 
 /** @param {[number, bigint, ...bigint[]]} fields @returns {api.Result} */
 const readResult = ([outcome, teamScore, ...scores]) =>
@@ -45,7 +52,9 @@ export function readStatus({ correctionX, correctionY, ...fields }) {
     confirmedHash: toHex(fields.confirmedHash),
     confirmedResult: readResult(fields.confirmedResult),
     desynced: Boolean(fields.desynced),
-    corrections: [0, 1].map((seat) => ({ x: correctionX[seat], y: correctionY[seat] })),
+    corrections: correctionX.map((/** @type {number} */ x, /** @type {number} */ seat) =>
+      ({ x, y: correctionY[seat] })),
+    guestSeats: fields.guestSeats ?? [],
   });
 }
 
@@ -56,6 +65,7 @@ export function readReplayStatus(fields) {
     ...readMatch(fields),
     cutShort: Boolean(fields.cutShort),
     damaged: Boolean(fields.damaged),
+    continues: fields.continues ? toHex(fields.continues) : null,
   });
 }
 

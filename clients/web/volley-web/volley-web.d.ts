@@ -29,6 +29,8 @@ export interface Game<Exports = AnyExports> {
   readonly version: number;
   /** The bytes in one input. */
   readonly inputSize: number;
+  /** The most seats that a match can have. */
+  readonly seats: number;
   /** The packs that are built in, the default first. */
   readonly packs: string[];
   /** Whether the file is from `volley build`. */
@@ -93,13 +95,16 @@ export interface Sandbox {
 
 // ---- Options ----
 
-export type Seat = 0 | 1;
+export type Seat = 0 | 1 | 2 | 3;
+
+export type Bytes = ArrayBuffer | ArrayBufferView;
 
 /** An error that a callback throws is reported as an uncaught one is, and the match goes on. */
 export interface SessionCallbacks {
   /**
-   * Asks for the player's input, once a tick. `input` holds the last one, without its presses, and
-   * `state` is the newest predicted one. This and `onStep` may read the session, but not change it.
+   * Asks for the input of the player and of each guest, once a tick. `input` holds that seat's last
+   * one, without its presses, and `state` is the newest predicted one. This and `onStep` may read
+   * the session and send commands, but not otherwise change it.
    */
   input?(input: DataView, about: { state: number; tick: number; seat: Seat }): void;
   /** Follows each step, also those of a rollback. `ticksLeft` more follow in this update. */
@@ -113,21 +118,40 @@ export interface SessionCallbacks {
   onUpdate?(status: Status): void;
 }
 
-/**
- * All but `player` and `playerData` count only for the client that creates the match. A server that
- * has a key takes none of these from a client: its backend sets a match up, and mints the tokens.
- */
-export interface SetupOptions {
+export interface Player {
   /** A name, for the partner and the server's log. */
   player?: string;
   /** For the rules' `join`, such as a hero and a loadout. */
   playerData?: object;
+}
+
+/**
+ * All but the players count only for the client that creates the match. A server that has a key
+ * takes none of these from a client: its backend sets a match up, and mints the tokens.
+ */
+export interface SetupOptions extends Player {
+  /** Up to three more players at this machine. They take the lowest free seats. */
+  guests?: readonly Player[];
+  /** From 1 to the game's `seats`. By default two, or what the server or the save says. */
+  seats?: number;
   pack?: string;
   /** For the rules' `configure`. */
   settings?: object;
   /** 64 bits; random by default. */
   seed?: bigint | number | string;
 }
+
+/** A file of the server's pack. */
+export interface PackFile {
+  /** As in the pack. It is the server's word, so check it before use in a URL. */
+  name: string;
+  /** BLAKE2b-256 of the bytes, in lower-case hex. */
+  hash: string;
+  size: number;
+}
+
+export type FindFile =
+  (file: PackFile) => Bytes | null | undefined | Promise<Bytes | null | undefined>;
 
 export interface ConnectOptions extends SetupOptions, SessionCallbacks {
   /**
@@ -137,6 +161,13 @@ export interface ConnectOptions extends SetupOptions, SessionCallbacks {
    */
   server: string | URL | readonly (string | URL)[];
   match: string;
+  /**
+   * With 'create', a match that exists is refused as 'name_taken', even one that this tab made
+   * before a reload. With 'join', a missing one is refused as 'no_match'. By default either will do.
+   */
+  intent?: 'create' | 'join';
+  /** A match that this client creates begins once this many seats are ready. */
+  minPlayers?: number;
   /** 'any' by default. */
   seat?: Seat | 'any' | 'spectator';
   token?: string;
@@ -151,18 +182,31 @@ export interface ConnectOptions extends SetupOptions, SessionCallbacks {
   windowTicks?: number;
   /** Fail after this long without a server: a minute by default, and 0 for never. */
   giveUpMs?: number;
+
+  /**
+   * Gives a file that the page ships itself, one at a time. If it gives nothing, or bytes of
+   * another hash, or throws, the file comes from the cache or the server.
+   */
+  findFile?: FindFile;
+  /** Whether the files of large packs are kept in IndexedDB, up to 256 MiB. They are by default. */
+  cacheFiles?: boolean;
 }
 
 export interface OfflineOptions extends SetupOptions, SessionCallbacks {
-  /** Who has seat 1: the rules' bot (the default), a player whom `input` is asked for, or nobody. */
+  /**
+   * Who has each seat that the player and the guests leave: the rules' bot (the default), a player
+   * whom `input` is asked for, or nobody. With guests, no seat can be left to nobody.
+   */
   partner?: 'bot' | 'local' | 'none';
+  /** Continues from a save, which also gives the pack and the settings unless they are named. */
+  save?: Bytes;
 }
 
 // ---- Sessions ----
 
 /** A session keeps itself going, also in a hidden tab, until it has ended or is closed. */
 export interface Session {
-  /** As of the last update. Each update makes a new one. */
+  /** As of the last update or command, each of which makes a new one. */
   readonly status: Status;
   /** The address of the newest predicted game, to draw and not to change; 0 until there is one. */
   readonly state: number;
@@ -177,7 +221,16 @@ export interface Session {
   fraction(): number;
   /** Asks for the match to be paused, or to go on. */
   pause(paused: boolean): void;
-  /** Gives up the seat. The last state can still be drawn. */
+  /**
+   * Sends up to 1,024 bytes, or a text as UTF-8, to the rules' `command`. It is predicted at once,
+   * and runs exactly once and in order on every peer. A seat may send 30 a second, and 60 at once.
+   * Returns false, and sends nothing, if it is refused: `status.commandError` then says why.
+   * @param seat The player's own by default, also while `input` is asked for a guest's.
+   */
+  command(command: string | Bytes, seat?: Seat): boolean;
+  /** The game as it is now, for the option `save` or the admin API. Throws unless it is offline. */
+  save(): Uint8Array<ArrayBuffer>;
+  /** Gives up the seats. The last state can still be drawn. */
   leave(): void;
   /** Frees the session. Without `leave`, the server holds the seat for its grace time. */
   close(): void;
@@ -213,8 +266,10 @@ export interface GameEvent {
   certainty: 'predicted' | 'confirmed' | 'withdrawn';
 }
 
-/** Texts are '' until the server has told. Lists are by seat. */
+/** Lists are by seat. Until the server has told, they have two items, and texts are ''. */
 export interface MatchStatus {
+  /** How many the match has; 0 until the server has told. */
+  seats: number;
   /** Of `state`. */
   tick: number;
   paused: boolean;
@@ -234,6 +289,8 @@ export interface Status extends MatchStatus {
   phase: Phase;
   /** null for a spectator, and until the server has given one. */
   seat: Seat | null;
+  /** In the order of the option `guests`. */
+  guestSeats: Seat[];
   spectating: boolean;
   /** Why the session failed, or a sandboxed game trapped; else the server's notice; else ''. */
   message: string;
@@ -252,6 +309,14 @@ export interface Status extends MatchStatus {
    * `onUpdate` to an offset that decays, and draw the partner there.
    */
   corrections: { x: number; y: number }[];
+
+  /** This session's commands that have not been confirmed. */
+  pendingCommands: number;
+  /** Why the last command was refused, or why some were lost with their seat; else ''. */
+  commandError: string;
+  /** Of the pack's files that are being downloaded, or last were: the bytes that have come, and all. */
+  downloadedBytes: number;
+  downloadBytes: number;
 
   roundTripMs: number;
   /** From 0 to 1. */
@@ -288,6 +353,8 @@ export interface Replay {
   step(): GameEvent[];
   /** Goes to a tick from 0 to `tickCount`. Going back runs the game again from the start. */
   seek(tick: number): void;
+  /** A save of the state at this tick, as a session's `save` gives one. */
+  save(): Uint8Array<ArrayBuffer>;
   close(): void;
 }
 
@@ -295,6 +362,8 @@ export interface ReplayStatus extends MatchStatus {
   tickCount: number;
   match: string;
   startedUnixSeconds: number;
+  /** The instance from whose save this match began; else null. */
+  continues: string | null;
   /** At the end. The outcome is 'running' if the replay has no end. */
   result: Result;
   /** The bytes end inside a record, as when a server was killed. */

@@ -65,7 +65,7 @@ static class Checks
     {
         var twins = new Dictionary<string, string>
         {
-            ["Native+Error"] = "error",
+            ["Native+Error"] = "error", ["Native+Player"] = "player",
             ["Native+Rules"] = "rules", ["Native+Options"] = "session_options", ["GameEvent"] = "event",
             ["Value"] = "value", ["Result"] = "result", ["Status"] = "status", ["ReplayStatus"] = "replay_status",
             ["Phase"] = "phase", ["Presence"] = "presence", ["Outcome"] = "outcome", ["Certainty"] = "certainty",

@@ -17,7 +17,13 @@ namespace Volley
         {
             if (text == null) return IntPtr.Zero;
             if (text.IndexOf('\0') >= 0) throw new ArgumentException("A text may not hold a NUL.");
-            var handle = GCHandle.Alloc(Encoding.UTF8.GetBytes(text + '\0'), GCHandleType.Pinned);
+            return Items(Encoding.UTF8.GetBytes(text + '\0'));
+        }
+
+        public IntPtr Items<T>(T[]? items) where T : unmanaged
+        {
+            if (items == null) return IntPtr.Zero;
+            var handle = GCHandle.Alloc(items, GCHandleType.Pinned);
             pinned.Add(handle);
             return handle.AddrOfPinnedObject();
         }

@@ -17,7 +17,7 @@ namespace Volley
     {
         const string Library = "volley-client";
         const CallingConvention C = CallingConvention.Cdecl;
-        internal const int TicketSize = 16, InputMax = 8, ErrorSize = 1024;
+        internal const int TicketSize = 16, InputMax = 32, ErrorSize = 1024;
 
         internal struct Error
         {
@@ -33,7 +33,15 @@ namespace Volley
             public nuint InputSize;
             public fixed byte PressMask[InputMax];
             public IntPtr Packs, Load, Unload, Create, Destroy, Step, Save, Restore, Describe;
-            public IntPtr Result, Reload, Position, Bot;
+            public IntPtr Result, Reload, Position, Bot, Trace, Explain, AddBuiltins, Configure, Join;
+            public IntPtr Stats, Gather, Check, SampleSettings, SamplePlayerData, Build, Compiler;
+            public uint Seats;
+            public IntPtr Command, BotCommand;
+        }
+
+        internal struct Player
+        {
+            public IntPtr Name, Data;
         }
 
         internal struct Options
@@ -51,6 +59,15 @@ namespace Volley
             public byte HasSeed;
             public IntPtr OtherInput;
             public IntPtr Print;
+            public int Intent;
+            public uint Seats, MinPlayers;
+            public IntPtr Guests;
+            public nuint GuestCount;
+            public IntPtr Save;
+            public nuint SaveSize;
+            public IntPtr PackFolder, CacheFolder;
+            public byte HasFiles;
+            public IntPtr Downloaded;
         }
 
         [UnmanagedFunctionPointer(C)]
@@ -69,6 +86,8 @@ namespace Volley
         internal delegate void ReplayEventCallback(IntPtr user, GameEvent* happened);
         [UnmanagedFunctionPointer(C)]
         internal delegate void BotFunction(IntPtr game, int seat, ulong seed, uint tick, byte* input);
+        [UnmanagedFunctionPointer(C)]
+        internal delegate nuint BotCommandFunction(IntPtr game, int seat, ulong seed, uint tick, byte* bytes);
 
         // A C bool is returned as a byte, and is 0 for false.
 
@@ -107,6 +126,10 @@ namespace Volley
         [DllImport(Library, CallingConvention = C)]
         internal static extern void volley_session_pause(IntPtr session, byte paused);
         [DllImport(Library, CallingConvention = C)]
+        internal static extern byte volley_session_command(IntPtr session, int seat, byte* bytes, nuint size);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern byte* volley_session_save(IntPtr session, nuint* size, Error* error);
+        [DllImport(Library, CallingConvention = C)]
         internal static extern Status* volley_session_status(IntPtr session);
         [DllImport(Library, CallingConvention = C)]
         internal static extern IntPtr volley_session_game(IntPtr session);
@@ -119,6 +142,8 @@ namespace Volley
         internal static extern byte volley_replay_step(IntPtr replay, IntPtr callback, IntPtr user, Error* error);
         [DllImport(Library, CallingConvention = C)]
         internal static extern byte volley_replay_seek(IntPtr replay, uint tick, Error* error);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern byte* volley_replay_save(IntPtr replay, nuint* size, Error* error);
         [DllImport(Library, CallingConvention = C)]
         internal static extern ReplayStatus* volley_replay_get_status(IntPtr replay);
         [DllImport(Library, CallingConvention = C)]

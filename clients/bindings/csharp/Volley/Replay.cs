@@ -13,7 +13,7 @@ namespace Volley
         static readonly IntPtr EventPointer = Marshal.GetFunctionPointerForDelegate(EventCallback);
 
         readonly CachedText match = new(), message = new(), pack = new(), settings = new();
-        readonly CachedText[] players = { new(), new() };
+        readonly CachedText[] players = { new(), new(), new(), new() };
         IntPtr replay;
         GCHandle self;
         CallGuard guard;
@@ -73,6 +73,18 @@ namespace Volley
             guard.RequireOutside();
             Native.Error error;
             if (KeptAlive(Native.volley_replay_seek(Handle, tick, &error)) == 0) throw Native.Failure(&error);
+        }
+
+        /// <summary>A save of the state at this tick, for <see cref="SessionOptions.Save"/> or the admin API.</summary>
+        /// <exception cref="VolleyException">The game cannot be saved.</exception>
+        public byte[] Save()
+        {
+            guard.RequireOutside();
+            nuint size;
+            Native.Error error;
+            byte* bytes = Native.volley_replay_save(Handle, &size, &error);
+            if (bytes == null) throw Native.Failure(&error);
+            return KeptAlive(new ReadOnlySpan<byte>(bytes, (int)size).ToArray());
         }
 
         public void Dispose()

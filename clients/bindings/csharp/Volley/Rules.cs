@@ -13,6 +13,7 @@ namespace Volley
     public sealed unsafe class Rules
     {
         readonly Native.BotFunction? bot;
+        readonly Native.BotCommandFunction? botCommand;
         IntPtr module;
 
         /// <summary>
@@ -59,22 +60,44 @@ namespace Volley
             Table = table;
             Name = Marshal.PtrToStringUTF8(fields->Name);
             InputSize = (int)fields->InputSize;
+            Seats = fields->Seats > 0 ? (int)fields->Seats : Seat.Count;
             if (fields->Bot != IntPtr.Zero) bot = Marshal.GetDelegateForFunctionPointer<Native.BotFunction>(fields->Bot);
+            if (fields->BotCommand != IntPtr.Zero)
+                botCommand = Marshal.GetDelegateForFunctionPointer<Native.BotCommandFunction>(fields->BotCommand);
         }
 
         internal IntPtr Table { get; }
         public string Name { get; }
         public int InputSize { get; }
+
+        /// <summary>The most seats that a match can have.</summary>
+        public int Seats { get; }
+
         public bool HasBot => bot != null;
 
         /// <summary>Has the rules' bot choose an input. Call it from an <see cref="InputHandler"/>.</summary>
         public void PlayBot(IntPtr game, int seat, uint tick, Span<byte> input, ulong seed = 1)
         {
             if (bot == null) throw new InvalidOperationException($"{Name} has no bot.");
-            if (game == IntPtr.Zero) throw new ArgumentNullException(nameof(game));
-            if (seat < 0 || seat >= Seat.Count) throw new ArgumentOutOfRangeException(nameof(seat));
+            RequireSeat(game, seat);
             if (input.Length < InputSize) throw new ArgumentException("The input is too short.", nameof(input));
             fixed (byte* bytes = input) bot(game, seat, seed, tick, bytes);
+        }
+
+        /// <summary>Has the rules' bot choose a command, to go with <see cref="PlayBot"/>.</summary>
+        /// <param name="command">Room for <see cref="Session.CommandMax"/> bytes.</param>
+        /// <returns>The command's size; or 0 if the bot sends none on this tick.</returns>
+        public int ChooseBotCommand(IntPtr game, int seat, uint tick, Span<byte> command, ulong seed = 1)
+        {
+            RequireSeat(game, seat);
+            if (command.Length < Session.CommandMax) throw new ArgumentException("The room is too small.", nameof(command));
+            fixed (byte* bytes = command) return botCommand == null ? 0 : (int)botCommand(game, seat, seed, tick, bytes);
+        }
+
+        void RequireSeat(IntPtr game, int seat)
+        {
+            if (game == IntPtr.Zero) throw new ArgumentNullException(nameof(game));
+            if (seat < 0 || seat >= Seats) throw new ArgumentOutOfRangeException(nameof(seat));
         }
     }
 }

@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Generic;
 using System.Runtime.InteropServices;
+using System.Text;
 
 namespace Volley
 {
@@ -11,14 +12,17 @@ namespace Volley
     /// </summary>
     /// <remarks>
     /// Use a session from one thread at a time. Handlers run inside <see cref="Update"/> and
-    /// <see cref="Dispose"/>, and may only read the session. If one throws, the call finishes its
-    /// work and then throws that exception. A frame allocates nothing.
+    /// <see cref="Dispose"/>, and may only read the session and send commands. If one throws, the call
+    /// finishes its work and then throws that exception. A frame allocates nothing.
     /// </remarks>
     public sealed unsafe partial class Session : IDisposable
     {
+        /// <summary>The most bytes in a command.</summary>
+        public const int CommandMax = 1024;
+
         readonly int inputSize;
-        readonly CachedText message = new(), pack = new(), settings = new(), refusal = new();
-        readonly CachedText[] players = { new(), new() };
+        readonly CachedText message = new(), pack = new(), settings = new(), refusal = new(), commandError = new();
+        readonly CachedText[] players = { new(), new(), new(), new() };
 
         IntPtr client;
         CallGuard guard;
@@ -54,7 +58,8 @@ namespace Volley
             Connect(rules, string.Join(",", addresses), options);
 
         /// <summary>Starts a match with no server. The options' pack may be a folder.</summary>
-        /// <param name="withPartner">Whether <see cref="PartnerInput"/> plays the other seat.</param>
+        /// <param name="withPartner">Whether <see cref="PartnerInput"/> plays the seats that are left. With
+        /// guests it always does.</param>
         /// <exception cref="VolleyException">An option is wrong, or the pack does not load.</exception>
         public static Session Offline(Rules rules, SessionOptions options, bool withPartner = false)
         {
@@ -104,6 +109,39 @@ namespace Volley
             GC.KeepAlive(this);
         }
 
+        /// <summary>
+        /// Sends bytes to the rules' <c>command</c>. It is predicted at once, and runs exactly once and in
+        /// order on every peer. A seat may send 30 a second, and 60 at once.
+        /// </summary>
+        /// <param name="seat">One of this session's; the player's own by default.</param>
+        /// <returns>False if it is refused, and <see cref="CommandError"/> then says why.</returns>
+        public bool Command(ReadOnlySpan<byte> bytes, int? seat = null)
+        {
+            fixed (byte* start = bytes)
+                return KeptAlive(Native.volley_session_command(Handle, seat ?? Status.Seat, start, (nuint)bytes.Length)) != 0;
+        }
+
+        /// <summary>Sends a text as a command, in UTF-8 and with no NUL after it.</summary>
+        public bool Command(string text, int? seat = null)
+        {
+            int size = Encoding.UTF8.GetByteCount(text);
+            Span<byte> bytes = size <= CommandMax ? stackalloc byte[size] : new byte[size];
+            Encoding.UTF8.GetBytes(text, bytes);
+            return Command(bytes, seat);
+        }
+
+        /// <summary>The game as it is now, for <see cref="SessionOptions.Save"/> or the admin API.</summary>
+        /// <exception cref="VolleyException">The session is not offline, or its game cannot be saved.</exception>
+        public byte[] Save()
+        {
+            guard.RequireOutside();
+            nuint size;
+            Native.Error error;
+            byte* bytes = Native.volley_session_save(Handle, &size, &error);
+            if (bytes == null) throw Native.Failure(&error);
+            return KeptAlive(new ReadOnlySpan<byte>(bytes, (int)size).ToArray());
+        }
+
         /// <summary>Writes a line for each tick that is confirmed from now on, for <c>volley desync</c>.</summary>
         public void LogHashes(string path)
         {
@@ -144,6 +182,9 @@ namespace Volley
 
         /// <summary>The server's reason for its last refusal, as one word; else "".</summary>
         public string Refusal => KeptAlive(refusal.Read(Status.refusal));
+
+        /// <summary>Why the last command was refused, or why some were lost with their seat; else "".</summary>
+        public string CommandError => KeptAlive(commandError.Read(Status.commandError));
 
         public string Pack => KeptAlive(pack.Read(Status.pack));
 

@@ -21,7 +21,7 @@ namespace Volley
         /// <summary>Asks for this player's input, once a tick.</summary>
         public event InputHandler? Input;
 
-        /// <summary>Offline with a partner: asks for the other seat's input.</summary>
+        /// <summary>Asks for each guest's input, and offline with a partner for every other seat's.</summary>
         public event InputHandler? PartnerInput;
 
         /// <summary>Tells of each of the game's events, and later of what became of it.</summary>
@@ -52,6 +52,7 @@ namespace Volley
             options.Stepped = Marshal.GetFunctionPointerForDelegate(SteppedCallback);
             options.Confirmed = Marshal.GetFunctionPointerForDelegate(ConfirmedCallback);
             options.Print = Marshal.GetFunctionPointerForDelegate(PrintCallback);
+            if (options.GuestCount > 0) options.OtherInput = Marshal.GetFunctionPointerForDelegate(OtherInputCallback);
             return options;
         }
 

@@ -24,20 +24,40 @@ namespace Volley
 
     public static class Seat
     {
-        public const int Count = 2, Spectator = -1, Any = -2;
+        /// <summary>How many a game or a match has if it does not say.</summary>
+        public const int Count = 2;
+
+        public const int Max = 4, Spectator = -1, Any = -2;
     }
 
-    /// <summary>One value for each of the two seats.</summary>
+    /// <summary>One value for each seat. The status's <c>Seats</c> says how many the match has.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly struct PerSeat<T> where T : unmanaged
     {
-        readonly T first, second;
+        readonly T first, second, third, fourth;
 
         public T this[int seat] => seat switch
         {
             0 => first,
             1 => second,
+            2 => third,
+            3 => fourth,
             _ => throw new ArgumentOutOfRangeException(nameof(seat)),
+        };
+    }
+
+    /// <summary>Each guest's seat, in the options' order. The status's <c>GuestCount</c> says how many.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly struct GuestSeats
+    {
+        readonly int first, second, third;
+
+        public int this[int guest] => guest switch
+        {
+            0 => first,
+            1 => second,
+            2 => third,
+            _ => throw new ArgumentOutOfRangeException(nameof(guest)),
         };
     }
 
@@ -81,6 +101,11 @@ namespace Volley
         internal readonly IntPtr pack, settings;
         internal readonly PerSeat<IntPtr> players;
         internal readonly IntPtr refusal, server;
+        public readonly int Seats, GuestCount;
+        public readonly GuestSeats GuestSeats;
+        public readonly uint PendingCommands;
+        internal readonly IntPtr commandError;
+        public readonly uint DownloadedBytes, DownloadBytes;
 
         public bool Paused => paused != 0;
         public bool Desynced => desynced != 0;
@@ -102,6 +127,8 @@ namespace Volley
         public readonly Result Result;
         readonly byte cutShort, damaged;
         internal readonly IntPtr message;
+        public readonly int Seats;
+        public readonly ulong Continues;
 
         public bool Paused => paused != 0;
         public bool CutShort => cutShort != 0;

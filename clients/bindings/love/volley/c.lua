@@ -9,7 +9,8 @@ typedef struct volley_replay volley_replay;
 
 typedef struct volley_error { char message[1024]; } volley_error;
 typedef struct volley_event { uint32_t type, id; int32_t seat; float x, y, value; } volley_event;
-typedef struct volley_result { int outcome; uint64_t team_score, score[2]; } volley_result;
+typedef struct volley_result { int outcome; uint64_t team_score, score[4]; } volley_result;
+typedef struct volley_player { const char *name, *data; } volley_player;
 typedef struct volley_value { int64_t integer; double real; } volley_value;
 
 /* The table, as far as the last field that this binding reads. */
@@ -18,10 +19,15 @@ typedef struct volley_rules {
     const char *name;
     uint32_t version;
     size_t input_size;
-    uint8_t press_mask[8];
+    uint8_t press_mask[32];
     void *packs, *load, *unload, *create, *destroy, *step, *save, *restore, *describe;
     void *result, *reload, *position;
     void (*bot)(void *game, int seat, uint64_t seed, uint32_t tick, uint8_t *input);
+    void *trace, *explain, *add_builtins, *configure, *join, *stats, *gather, *check;
+    void *sample_settings, *sample_player_data, *build, *compiler;
+    uint32_t seats;
+    void *command;
+    size_t (*bot_command)(void *game, int seat, uint64_t seed, uint32_t tick, uint8_t *bytes);
 } volley_rules;
 
 typedef struct volley_session_options {
@@ -42,35 +48,50 @@ typedef struct volley_session_options {
     bool has_seed;
     void (*other_input)(void *user, void *game, int seat, uint32_t tick, uint8_t *input);
     void (*print)(void *user, const char *line);
+    int intent;
+    uint32_t seats, min_players;
+    const volley_player *guests;
+    size_t guest_count;
+    const uint8_t *save;
+    size_t save_size;
+    const char *pack_folder, *cache_folder;
+    bool has_files;
+    void *downloaded;
 } volley_session_options;
 
 typedef struct volley_status {
     int phase, seat;
     bool paused;
-    int presence[2];
+    int presence[4];
     volley_result result;
     const char *message;
     uint32_t tick, confirmed_tick;
     uint64_t confirmed_hash;
     bool desynced;
-    float correction_x[2], correction_y[2], round_trip_ms, loss;
+    float correction_x[4], correction_y[4], round_trip_ms, loss;
     uint32_t input_delay_ticks, rollback_ticks, rollbacks, max_rollback;
     uint32_t stalled_ticks, replaced_inputs, desyncs, resyncs, reconnects;
     uint64_t bytes_up, bytes_down;
     volley_result confirmed_result;
     uint64_t instance, seed;
-    const char *pack, *settings, *players[2], *refusal, *server;
+    const char *pack, *settings, *players[4], *refusal, *server;
+    int seats, guest_count, guest_seats[3];
+    uint32_t pending_commands;
+    const char *command_error;
+    uint32_t downloaded_bytes, download_bytes;
 } volley_status;
 
 typedef struct volley_replay_status {
     uint32_t tick, tick_count;
     bool paused;
-    int presence[2];
-    const char *players[2], *match, *pack, *settings;
+    int presence[4];
+    const char *players[4], *match, *pack, *settings;
     uint64_t instance, seed, started_unix_s;
     volley_result result;
     bool cut_short, damaged;
     const char *message;
+    int seats;
+    uint64_t continues;
 } volley_replay_status;
 
 volley_module *volley_module_open(const char *name, volley_error *);
@@ -90,6 +111,8 @@ bool volley_client_log_hashes(volley_client *, const char *path, volley_error *)
 
 void volley_session_defaults(volley_session_options *, size_t size);
 void volley_session_pause(volley_session *, bool paused);
+bool volley_session_command(volley_session *, int seat, const uint8_t *bytes, size_t size);
+const uint8_t *volley_session_save(volley_session *, size_t *size, volley_error *);
 const volley_status *volley_session_status(const volley_session *);
 void *volley_session_game(const volley_session *);
 
@@ -98,6 +121,7 @@ void volley_replay_close(volley_replay *);
 bool volley_replay_step(volley_replay *, void (*event)(void *user, const volley_event *), void *user,
                         volley_error *);
 bool volley_replay_seek(volley_replay *, uint32_t tick, volley_error *);
+const uint8_t *volley_replay_save(volley_replay *, size_t *size, volley_error *);
 const volley_replay_status *volley_replay_get_status(const volley_replay *);
 void *volley_replay_game(const volley_replay *);
 

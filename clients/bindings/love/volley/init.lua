@@ -9,8 +9,8 @@
 --     function love.draw() if session:game() then draw(gems.gems_view(session:game())) end end
 --
 -- Seats, and the arrays of C, count from 0. A call that Volley refuses returns nil and a message.
--- Callbacks run inside `update`, `step` and `close`, and may only read their session. If one raises
--- an error, the call finishes its work and then raises that error.
+-- Callbacks run inside `update`, `step` and `close`, and may only read their session and send
+-- commands. If one raises an error, the call finishes its work and then raises that error.
 local bit = require("bit")
 local ffi = require("ffi")
 local C = require((...):gsub("%.init$", "") .. ".c")
@@ -19,6 +19,8 @@ local volley = {
     SPECTATOR = -1,
     ANY_SEAT = -2,
     DELAY_AUTO = -1,
+    SEATS_MAX = 4,
+    COMMAND_MAX = 1024,
 
     -- The names of the numbers in a status.
     PHASES = { [0] = "connecting", "waiting", "playing", "reconnecting", "over", "left", "failed" },
@@ -58,6 +60,20 @@ function volley.load_game(name)
         }
     end
     return modules[name].rules, modules[name].library
+end
+
+local command_buffer = ffi.new("uint8_t[?]", volley.COMMAND_MAX)
+
+--- What the rules' bot sends on this tick, to go with the input from `rules.bot`.
+---@param rules ffi.cdata*
+---@param game ffi.cdata*
+---@param seat integer
+---@param seed integer|ffi.cdata*
+---@param tick integer
+---@return string? command
+function volley.bot_command(rules, game, seat, seed, tick)
+    local size = rules.bot_command ~= nil and rules.bot_command(game, seat, seed, tick, command_buffer) or 0
+    return size > 0 and ffi.string(command_buffer, size) or nil
 end
 
 volley.sandbox = require((...):gsub("%.init$", "") .. ".sandbox")
@@ -110,6 +126,26 @@ local function handle(owner)
     return owner.handle or error("this session or replay is closed", 3)
 end
 
+--- Copies out the save that a function of C makes.
+---@param owner table A session or a replay.
+---@param c_function ffi.cdata*
+---@param saved ffi.cdata* The owner as C knows it.
+---@return string? save
+---@return string? message
+local function copy_save(owner, c_function, saved)
+    local size = ffi.new("size_t[1]")
+    local bytes = guarded(owner, c_function, saved, size, failure)
+    if bytes == nil then return refused() end
+    return ffi.string(bytes, size[0])
+end
+
+---@param seat any
+local function require_seat(seat)
+    if type(seat) ~= "number" or seat % 1 ~= 0 or seat < 0 or seat >= volley.SEATS_MAX then
+        error("a seat is from 0 to " .. volley.SEATS_MAX - 1, 3)
+    end
+end
+
 local CALLBACKS = {
     input = callback("void (*)(void *, void *, uint32_t, uint8_t *)", function(session, game, tick, input)
         session.on_input(input, tick, game, session:status().seat)
@@ -140,8 +176,11 @@ Session.__index = Session
 local PLAIN_OPTIONS = {
     match = true, player = true, token = true, seat = true, window_ticks = true,
     input_delay_ticks = true, history_ticks = true, give_up_ms = true, pack = true, settings = true,
-    player_data = true, seed = true,
+    player_data = true, seed = true, seats = true, min_players = true, pack_folder = true,
+    cache_folder = true,
 }
+local INTENTS = { create = 1, join = 2 }
+local GUEST_FIELDS = { player = "name", player_data = "data" }
 
 --- The FFI would cut a text at a NUL, and round or wrap a number, all in silence.
 ---@param name string
@@ -153,6 +192,24 @@ local function find_loss(name, value, stored)
     if type(value) ~= "number" then return nil end
     if name == "seed" and value >= 2 ^ 53 then return "is too large for a Lua number: write it as 123ULL" end
     if tonumber(stored) ~= value then return "is not a whole number in its range" end
+end
+
+---@param guests { player: string?, player_data: string? }[]
+---@return ffi.cdata* players An array that points into the guests' strings.
+local function to_players(guests)
+    local players = ffi.new("volley_player[?]", #guests)
+    for index, guest in pairs(guests) do
+        if type(guest) ~= "table" or type(index) ~= "number" or index < 1 or index > #guests then
+            error("the option 'guests' must be a list of tables", 4)
+        end
+        for name, value in pairs(guest) do
+            if not GUEST_FIELDS[name] then error("a guest has no '" .. name .. "'", 4) end
+            players[index - 1][GUEST_FIELDS[name]] = value
+            local fault = find_loss(name, value)
+            if fault then error("a guest's '" .. name .. "' " .. fault, 4) end
+        end
+    end
+    return players
 end
 
 -- The C options point into the strings of `options`, and are good for as long as that table is.
@@ -171,6 +228,13 @@ local function new_session(options)
         elseif name == "ticket" then
             if #value ~= TICKET_SIZE then error("a ticket has " .. TICKET_SIZE .. " bytes", 3) end
             ffi.copy(native.ticket, value, TICKET_SIZE)
+        elseif name == "intent" then
+            native.intent = INTENTS[value] or error("the option 'intent' is 'create' or 'join'", 3)
+        elseif name == "guests" then
+            session.guests = to_players(value)
+            native.guests, native.guest_count = session.guests, #value
+        elseif name == "save" then
+            native.save, native.save_size = value, #value
         else
             error("there is no option '" .. name .. "'", 3)
         end
@@ -193,10 +257,12 @@ end
 
 --- Starts to join a match. `options` has the names of volley_session_options, and:
 ---   on_input(input, tick, game, seat)   write this player's input to input[0], input[1], ...
+---   on_other_input(...)                 the same, for each guest
 ---   on_event(event, certainty, tick)    "predicted", and later "confirmed" or "withdrawn"
 ---   on_stepped(game, tick, ticks_left)
 ---   on_confirmed(tick, hash)
 ---   on_print(line)                      what a sandboxed game prints
+--- `intent` is "create" or "join", and `guests` is a list of { player = ..., player_data = ... }.
 ---@param address string|string[] "HOST:PORT", or up to 16 of a fleet: the first to answer is taken.
 function volley.connect(rules, address, options)
     if type(address) == "table" then address = table.concat(address, ",") end
@@ -204,8 +270,8 @@ function volley.connect(rules, address, options)
     return adopt(session, C.volley_client_open(rules, address, native, failure))
 end
 
---- Starts a match with no server. The option `pack` may be a folder, and on_other_input, which is
---- called as on_input is, plays the other seat.
+--- Starts a match with no server. The option `pack` may be a folder, `save` is a string to continue
+--- from, and on_other_input plays every other seat.
 function volley.offline(rules, options)
     local session, native = new_session(options)
     return adopt(session, C.volley_client_open_offline(rules, native, failure))
@@ -231,6 +297,27 @@ function Session:pause(paused)
     guarded(self, C.volley_session_pause, C.volley_client_session(handle(self)), paused)
 end
 
+--- Sends up to COMMAND_MAX bytes to the rules' `command`. It is predicted at once, and runs exactly
+--- once and in order on every peer. A seat may send 30 a second, and 60 at once.
+---@param bytes string
+---@param seat? integer One of this session's; the player's own by default.
+---@return true? sent
+---@return string? message
+function Session:command(bytes, seat)
+    if type(bytes) ~= "string" then error("a command is a string", 2) end
+    if seat ~= nil then require_seat(seat) end
+    local session = C.volley_client_session(handle(self))
+    if C.volley_session_command(session, seat or self:status().seat, bytes, #bytes) then return true end
+    return nil, self:text("command_error")
+end
+
+--- Offline only: the game as it is now, for the option `save` or a server's admin API.
+---@return string? save
+---@return string? message
+function Session:save()
+    return copy_save(self, C.volley_session_save, C.volley_client_session(handle(self)))
+end
+
 --- The volley_status itself, which changes with the session and ends with it.
 function Session:status()
     return C.volley_session_status(C.volley_client_session(handle(self)))
@@ -240,13 +327,13 @@ function Session:phase()
     return volley.PHASES[self:status().phase]
 end
 
---- One of the status's texts: "message", "refusal", "pack" or "settings".
+--- One of the status's texts: "message", "refusal", "command_error", "pack" or "settings".
 function Session:text(name)
     return ffi.string(self:status()[name])
 end
 
 function Session:player_name(seat)
-    if seat ~= 0 and seat ~= 1 then error("a seat is 0 or 1", 2) end
+    require_seat(seat)
     return ffi.string(self:status().players[seat])
 end
 
@@ -298,6 +385,13 @@ end
 function Replay:seek(tick)
     if guarded(self, C.volley_replay_seek, handle(self), tick, failure) then return true end
     return refused()
+end
+
+--- A save of the state at this tick, as a session's `save` gives one.
+---@return string? save
+---@return string? message
+function Replay:save()
+    return copy_save(self, C.volley_replay_save, handle(self))
 end
 
 --- The volley_replay_status itself. Its texts are "match", "message", "pack" and "settings".
