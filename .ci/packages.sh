@@ -61,17 +61,17 @@ need() {
     fi
 }
 
-# Debian has no .NET, no Zig to link for macOS, and no meson that knows Zig. Unless they are on the
-# PATH, they come from conda-forge into the build folder. Without them, their tests fail.
+# Debian has no .NET, no Zig to link for macOS, no meson that knows Zig, and no Valkey. Unless they are
+# on the PATH, they come from conda-forge into the build folder. Without them, their tests fail.
 tools=$BUILD_DIR/tools
 PATH=$PATH:$tools/bin:$tools/lib/dotnet
 need_from_conda() {
-    if command -v dotnet >/dev/null && command -v zig >/dev/null; then return; fi
+    if hash dotnet zig valkey-server 2>/dev/null; then return; fi
     if ! command -v micromamba >/dev/null; then
-        say "Install .NET 8, Zig and a recent meson, or micromamba, for the tests of C# and macOS"
+        say "Install .NET 8, Zig, a recent meson and Valkey, or micromamba, for the tests of C#, macOS and Valkey"
         return
     fi
-    say "Installing from conda-forge: .NET, Zig, meson"
+    say "Installing from conda-forge: .NET, Zig, meson, Valkey"
     micromamba create --quiet --yes --prefix "$tools" --override-channels --channel conda-forge \
-        dotnet-sdk=8 zig=0.15 meson
+        dotnet-sdk=8 zig=0.15 meson valkey-server=9
 }

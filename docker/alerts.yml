@@ -31,6 +31,13 @@ groups:
         annotations:
           summary: The server cannot reach Redis. It takes no new match, and its own cannot move.
 
+      - alert: VolleyRedisFull
+        expr: volley_fleet_full == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Redis is at its maxmemory. No match is created or moved until some have ended.
+
       - alert: VolleyWebhooksDropped
         expr: increase(volley_webhooks_dropped_total[15m]) > 0
         labels: { severity: critical }

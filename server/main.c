@@ -300,9 +300,13 @@ static bool open_store(struct process *process, volley_error *error) {
         !store_open(&process->store, &process->folder, error))
         return false;
     process->store.is_temporary = process->note->temporary_folder[0] != '\0';
-    const struct fleet_options fleet = {&process->secrets.redis, (uint32_t)settings->fleet_keep_s,
+    const struct fleet_options fleet = {&process->secrets.redis,
+                                        (uint32_t)settings->fleet_keep_s,
                                         (uint32_t)settings->fleet_orphan_s,
-                                        settings->webhook != NULL};
+                                        settings->webhook != NULL,
+                                        settings->fleet_name ? settings->fleet_name
+                                                             : DEFAULT_FLEET_NAME,
+                                        settings->fleet_ca_file};
     return !settings_join_fleet(settings) ||
            store_join_fleet(&process->store, &process->loop, fleet, error);
 }

@@ -4,7 +4,7 @@
 #include "proto/match/match.h"
 #include "server/advertise.h"
 #include "server/outbound/fetch.h"
-#include "server/store/redis_url.h"
+#include "server/store/redis_store.h"
 
 // What one core holds of the default pack, with its matches at every stage: docs/performance.md.
 enum { DEFAULT_MAX_MATCHES = 150, DAY_S = 86400 };
@@ -44,6 +44,10 @@ static int check_fleet(const struct settings *settings, const char *program) {
         return options_usage_error(program, "--fleet: %s", error.message);
     if ((settings->advertise || settings->advertise_url) && !settings_join_fleet(settings))
         return options_usage_error(program, "--advertise and --advertise-url need --fleet");
+    if ((settings->fleet_name || settings->fleet_ca_file) && !settings_join_fleet(settings))
+        return options_usage_error(program, "--fleet-name and --fleet-ca-file need --fleet");
+    if (settings->fleet_name && !fleet_check_name(settings->fleet_name, &error))
+        return options_usage_error(program, "--fleet-name: %s", error.message);
     if (settings->advertise &&
         !advertise_parse(settings->advertise, &(struct placement){0}, &error))
         return options_usage_error(program, "--advertise: %s", error.message);
@@ -98,10 +102,14 @@ int settings_parse(struct settings *settings, int argc, char **argv) {
         {"webhook", "URL", "Post the events of matches here", .text = &settings->webhook},
         {"webhook-secret-file", "FILE", "Sign webhooks with this whsec_ secret; may be repeated",
          .each = add_value, .context = &settings->webhook_secret_files},
-        {"fleet", "URL", "Share matches with the servers that use this redis:// address",
+        {"fleet", "URL", "Share matches with the servers that use this redis:// or rediss://",
          .text = &settings->fleet},
         {"fleet-file", "FILE", "The same, from a file, for an address that holds a password",
          .text = &settings->fleet_file},
+        {"fleet-name", "NAME", "Keep apart from other fleets in that Redis; else \"default\"",
+         .text = &settings->fleet_name},
+        {"fleet-ca-file", "FILE", "Trust these certificates for rediss://, not the system's",
+         .text = &settings->fleet_ca_file},
         {"advertise", "HOST[:PORT]", "Where the fleet sends ENet clients; else what is bound",
          .text = &settings->advertise},
         {"advertise-url", "URL", "Where it sends WebSocket clients; else its host and HTTP port",

@@ -19,7 +19,7 @@ struct settings {
     const char *bind, *data, *config;
     struct repeated key_files, admin_secret_files, webhook_secret_files;
     const char *webhook;
-    const char *fleet, *fleet_file, *advertise, *advertise_url;
+    const char *fleet, *fleet_file, *fleet_name, *fleet_ca_file, *advertise, *advertise_url;
     int64_t fleet_keep_s, fleet_orphan_s;
     int64_t port;
     struct web_options web;

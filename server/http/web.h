@@ -4,8 +4,8 @@
 #define SERVER_HTTP_WEB_H
 
 #include "proto/wire/rate_limit.h"
+#include "server/common/tcp.h"
 #include "server/http/response.h"
-#include "server/http/tcp.h"
 #include "server/http/tls.h"
 #include "server/http/websocket.h"
 

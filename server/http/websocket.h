@@ -3,7 +3,7 @@
 #define SERVER_HTTP_WEBSOCKET_H
 
 #include "proto/wire/buffer.h"
-#include "server/http/tcp.h"
+#include "server/common/tcp.h"
 
 enum { WEBSOCKETS_UNJOINED_MAX = 256, WEBSOCKET_JOIN_MS = 5000 };
 enum websocket_close_code { WEBSOCKET_NORMAL = 1000, WEBSOCKET_UNSUPPORTED_DATA = 1003 };

@@ -138,6 +138,10 @@ static void admit(struct pending_join *join, struct match_entry *entry,
         request.can_create = capacity_takes_match(join->table, plan.pack, &request.why_not_create);
     struct admission admission = admission_decide(&request);
     plan.displaced_instance = displaced_instance;
+    if (admission.verdict == ADMIT_CREATE && join->table->store->is_full) {
+        connection_refuse(join->connection, REFUSAL_BUSY, join->table->store->why_no_match);
+        return;
+    }
     if (admission.verdict == ADMIT_CREATE) {
         if (matches_create(join->table, &plan, &error)) return;
         admission.refusal = plan.setup.settings[0] ? REFUSAL_SETUP : REFUSAL_INTERNAL;

@@ -64,7 +64,6 @@ static void take_acceptance(struct match_entry *entry) {
     if (entry->lifecycle.request.action == ACTION_CREATE && record->waits_until_unix_s)
         store_remember_name(entry->table->store, ROW_SET_UP_NAME, entry->key.name,
                             record->waits_until_unix_s + SET_UP_NAME_KEPT_S);
-    if (answer->must_end) entry_want_end(entry, RESULT_DELETED, ENDED_BY_ADMIN);
     entry_extend_wait(entry, answer->waits_until_unix_s);
     if (!entry->lifecycle.is_replicated || record->fence == answer->fence) return;
     entry->record.fence = answer->fence;
@@ -86,6 +85,9 @@ static void take_answer(struct store_request *request) {
     if (before == STATE_CLAIMING && lifecycle->state == STATE_RESTORING)
         entry_begin_restoring(entry, request->verdict == STORE_ACCEPTED ? answer : NULL);
     if (request->verdict == STORE_ACCEPTED) take_acceptance(entry);
+    if (answer->must_end &&
+        (request->verdict == STORE_ACCEPTED || request->verdict == STORE_DEFERRED))
+        entry_want_end(entry, RESULT_DELETED, ENDED_BY_ADMIN);
     if (lifecycle->request.action == ACTION_END && entry->match) match_tell_end(entry->match);
     if (lifecycle->state == STATE_ENDED) entry_publish_result(entry);
     if (lifecycle->state == STATE_RELEASED) release(entry);

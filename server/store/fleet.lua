@@ -2,49 +2,52 @@
 --
 -- ARGV is the operation, the id of the server that asks, the epoch that it knows, the id of its
 -- database, how often it has renewed its lease, and the operation's arguments. Each answer is a list
--- that begins with its verdict. The keys are:
+-- that begins with its verdict. Nothing here needs a Redis later than 6.0.
 --
---     volley:1:ledger                      hash: the epoch, and what must outlast a match; see below
---     volley:1:expiries                    sorted set: a field of the ledger -> when to forget it
---     volley:1:result_log                  sorted set: a result -> its cursor
---     volley:1:{m:NAME}                    the instance that has the name
---     volley:1:{m:NAME}:INSTANCE           hash: owner, fence, size, seats (its record), keyframe...
---     volley:1:{m:NAME}:INSTANCE:journal   stream: the replay's bytes
---     volley:1:leases                      sorted set: server -> when its lease lapses, in ms
---     volley:1:servers                     hash: server -> its addresses, games and room
---     volley:1:owned:SERVER                set of INSTANCE and NAME, joined
---     volley:1:owed:SERVER                 hash: webhook id -> its time and body
---     volley:1:inherited:SERVER            the same, from dead servers, until it has taken them up
---     volley:1:matches                     sorted set of unfinished INSTANCE and NAME, joined
---     volley:1:replays, :bundles           sorted sets of names
---     volley:1:replays:FILE                the key of its journal
---     volley:1:bundles:NAME                hash: file -> bytes
+-- Every key begins with volley:{FLEET}:, so a fleet is in one slot of a cluster. KEYS begins with the
+-- *tables*, in this order. An ID is a match's instance and its name, joined.
 --
--- The ledger has the rows of the servers' databases, as KIND:KEY, and for each database how far it
--- has been copied. Those are one key, so Redis cannot lose the one and keep the other. A server that
--- finds less than it has sent begins a new *epoch*. For a while the fleet is then *refilling*:
--- servers put back what they have, and nothing is concluded from what is missing.
+--     ledger       hash: the epoch, and the rows of the servers' databases as KIND:KEY
+--     expiries     sorted set: a field of the ledger, or m:ID -> when to forget it
+--     results      sorted set: a result -> its cursor
+--     matches      hash: m:ID -> its state; r:ID -> its record; s:ID -> its summary; n:NAME -> instance
+--     webhooks     sorted by text: SERVER, o if it owes it or i if it has inherited it, id, time, body
+--     leases       sorted set: server -> when its lease lapses, in ms
+--     index        sorted by text: m:ID and o:OWNER ID while unfinished; a file's entry
+--     adverts      hash: server -> its addresses, games and room
+--     finished     sorted set: the entry of a finished replay or a bundle -> when to drop it
+--     old_results  sorted set: results that the ledger does not know yet
 --
--- Version 1 of this layout had no ledger. It kept results in the stream volley:1:results, and tokens
--- in volley:1:{m:NAME}:tokens. Both are moved as they are met.
+-- What is large has a key of its own, which the server adds to KEYS:
+--
+--     journal:INSTANCE    list: the replay's bytes. Its entry is "replays:FILE INSTANCE".
+--     keyframe:INSTANCE   the last keyframe of an unfinished match
+--     bundle:NAME         hash: file -> bytes. Its entry is "bundles:NAME ".
+--
+-- No table has a time to live, so a volatile-* policy evicts only finished replays and bundles. Any
+-- other may evict a whole table. The first seven are never empty, so that shows at once, as does
+-- older data: the ledger has how far each database has been copied. A server that finds a loss begins
+-- a new *epoch*. For a while the fleet is then *refilling*: servers put back what they have, and
+-- nothing is concluded from what is missing.
+--
+-- fleet_migration.lua moves the keys of version 1 here.
 local FORMAT = 2
-local PREFIX = 'volley:1:'
-local LEDGER, EXPIRIES, LOG = PREFIX .. 'ledger', PREFIX .. 'expiries', PREFIX .. 'result_log'
-local OLD_LOG = PREFIX .. 'old_result_log'
-local LEASES, SERVERS, MATCHES = PREFIX .. 'leases', PREFIX .. 'servers', PREFIX .. 'matches'
+local LEDGER, EXPIRIES, LOG, MATCHES, WEBHOOKS, LEASES, INDEX, ADVERTS, FINISHED, OLD_LOG =
+  unpack(KEYS, 1, 10)
+local PREFIX = string.sub(LEDGER, 1, -#'ledger' - 1)
+local LASTING_TABLES = 7
+local MARK = '' -- A table that could be empty always has this member.
 
 local RESULTS_MAX = 100000
 local LEDGER_KEPT_S = 7 * 86400
-local MATCH_KEPT_S = 86400
-local TOKEN_KEPT_AFTER_EXPIRY_S = 6 * 3600
+local ENDED_MATCH_KEPT_S = 60 -- After this, only the ledger's outcome stands for the match.
 local REFILL_MS = 3000 -- Every server that lives has noticed a loss within this time.
 local REFILL_STEP_MS = 1000 -- Each further sign of refilling makes it last this much longer.
 local DATABASE_KEPT_S = 365 * 86400 -- A database that is forgotten sends all its rows again.
 local OWNER_GONE_MS = 10000 -- After its lease has lapsed this long, a victory does not wait for it.
 local BATCH = 100 -- This bounds the work of an operation that goes through a collection.
+local FILES_DROPPED_EARLY = 4 -- Redis is asked again whether it is full after this many.
 local ENDED_BY_ADMIN = 'ended through the admin API'
-local RECORD = 'seats' -- This field of a match has its record, under the name of version 1.
-local LOG_MARK = '' -- The log always has this member, so its loss shows.
 
 local call, me, database = redis.call, ARGV[2], ARGV[4]
 local RENEWALS = 'renewals:' .. database -- This is a field of the ledger.
@@ -55,16 +58,62 @@ local now_us = time[1] * 1000000 + time[2]
 local now_ms = math.floor(now_us / 1000)
 local now_s = math.floor(now_ms / 1000)
 
+-- Above its maxmemory, Redis refuses a script's first write if that could take memory, and refuses no
+-- later one. So the first write here finds that out, and the second lets the operation go on.
+local probe = redis.pcall('HSETNX', LEDGER, 'format', FORMAT)
+local is_over_limit = type(probe) == 'table'
+if is_over_limit then
+  if not string.find(probe.err, 'OOM') then return probe end
+  call('HDEL', LEDGER, MARK)
+end
+
+-- A Redis that is *full* takes no new match, journal or bundle. All that ends a match goes on.
+local is_full = is_over_limit
+  and (call('EXISTS', FINISHED) == 0 or call('HEXISTS', LEDGER, 'full') == 1)
+
 ---@param number number
 ---@return string
 local function digits(number)
   return string.format('%.0f', number)
 end
 
--- Early releases of Redis 6.2 give nil, and no empty list, for a key that is missing.
+-- The members of a table that is sorted by text which begin with `prefix`, without that.
+---@param key string
+---@param prefix string
+---@param limit number -1 is no limit.
+---@param after string|nil
 ---@return string[]
-local function call_for_list(command, ...)
-  return call(command, ...) or {}
+local function members_under(key, prefix, limit, after)
+  local members = call('ZRANGEBYLEX', key, '(' .. prefix .. (after or ''), '(' .. prefix .. '\255',
+    'LIMIT', 0, limit)
+  for index, member in ipairs(members) do members[index] = string.sub(member, #prefix + 1) end
+  return members
+end
+
+---@param key string
+---@param prefix string
+---@return number
+local function count_under(key, prefix)
+  return call('ZLEXCOUNT', key, '[' .. prefix, '(' .. prefix .. '\255')
+end
+
+---@param key string
+---@param prefix string
+local function remove_under(key, prefix)
+  call('ZREMRANGEBYLEX', key, '[' .. prefix, '(' .. prefix .. '\255')
+end
+
+-- A server cannot know every key beforehand. An operation returns this answer, if there is one,
+-- before it changes anything, and the server sends it again with these keys too.
+---@param keys string[]
+---@return table|nil
+local function ask_to_declare(keys)
+  local is_declared, missing = {}, {}
+  for _, key in ipairs(KEYS) do is_declared[key] = true end
+  for _, key in ipairs(keys) do
+    if not is_declared[key] then table.insert(missing, key) end
+  end
+  return #missing > 0 and { 'undeclared', missing } or nil
 end
 
 -- ---- The ledger ----
@@ -86,13 +135,20 @@ end
 ---@param until_s number|string
 local function remember(field, value, until_s)
   call('HSET', LEDGER, field, value)
-  call('ZADD', EXPIRIES, 'GT', until_s, field)
+  if tonumber(until_s) > (tonumber(call('ZSCORE', EXPIRIES, field)) or 0) then
+    call('ZADD', EXPIRIES, until_s, field)
+  end
 end
 
 -- Redis can go back to older data and keep its connections, as in a failover behind a proxy.
 ---@return boolean
 local function has_lost_renewals()
   return ledger_number(RENEWALS) < tonumber(ARGV[5])
+end
+
+---@return boolean
+local function has_all_tables()
+  return call('EXISTS', unpack(KEYS, 1, LASTING_TABLES)) == LASTING_TABLES
 end
 
 ---@return boolean
@@ -127,7 +183,7 @@ end
 ---@param server string|false
 ---@return string
 local function advert_of(server)
-  return server and call('HGET', SERVERS, server) or ''
+  return server and call('HGET', ADVERTS, server) or ''
 end
 
 -- The peers that the server knows come first, so its view changes only when one of them goes.
@@ -147,7 +203,12 @@ local function choose_peers(known, count, fresh_ms)
     end
   end
   consider(known)
-  if #peers < 2 * count then consider(call_for_list('ZRANDMEMBER', LEASES, 4 * count)) end
+  if #peers == 2 * count then return peers end
+
+  -- The order of the leases changes with each renewal, so any stretch of them is a fair sample.
+  local fresh = '(' .. digits(now_ms + fresh_ms)
+  local first = now_us % math.max(1, call('ZCOUNT', LEASES, fresh, '+inf') - 2 * count + 1)
+  consider(call('ZRANGEBYSCORE', LEASES, fresh, '+inf', 'LIMIT', first, 2 * count))
   return peers
 end
 
@@ -156,57 +217,77 @@ end
 ---@class Match
 ---@field name string
 ---@field instance string
----@field key string
+---@field id string
 ---@field owner string|false
 ---@field fence number
 ---@field played_fence number The last fence under which the match had a player.
 ---@field journal_fence number The fence under which the journal was last written.
 ---@field size number
----@field over string|false When it ended, in ms.
+---@field file string The name of its replay.
+---@field over number|false When it ended, in ms.
 ---@field must_end number
 ---@field waits_until number
+---@field indexed_owner string|false Whose unfinished match the index takes it for.
 
----@param name string
----@return string
-local function name_key(name)
-  return PREFIX .. '{m:' .. name .. '}'
-end
+local NO_STATE = cmsgpack.pack(false, 0, 0, 0, 0, '', false, 0, 0)
 
 ---@param name string
 ---@param instance string
 ---@return Match
 local function open_match(name, instance)
-  local key = name_key(name) .. ':' .. instance
-  local fields = call('HMGET', key, 'owner', 'fence', 'played_fence', 'journal_fence', 'size',
-    'over', 'must_end', 'waits_until')
-  local fence = tonumber(fields[2]) or 0
+  local id = instance .. name
+  local owner, fence, played_fence, journal_fence, size, file, over, must_end, waits_until =
+    cmsgpack.unpack(call('HGET', MATCHES, 'm:' .. id) or NO_STATE)
   return {
-    name = name, instance = instance, key = key, owner = fields[1], fence = fence,
-    played_fence = tonumber(fields[3]) or fence, journal_fence = tonumber(fields[4]) or fence,
-    size = tonumber(fields[5]) or 0, over = fields[6], must_end = tonumber(fields[7]) or 0,
-    waits_until = tonumber(fields[8]) or 0,
+    name = name, instance = instance, id = id, owner = owner, fence = fence,
+    played_fence = played_fence, journal_fence = journal_fence, size = size, file = file, over = over,
+    must_end = must_end, waits_until = waits_until, indexed_owner = not over and owner,
   }
 end
 
----@param match Match
----@return boolean
-local function is_live(match)
-  return match.owner and not match.over
+---@param id string
+---@return Match
+local function open_by_id(id)
+  return open_match(string.sub(id, 17), string.sub(id, 1, 16))
 end
 
 ---@param name string
 ---@return Match
 local function open_named(name)
-  return open_match(name, call('GET', name_key(name)) or '')
+  return open_match(name, call('HGET', MATCHES, 'n:' .. name) or '')
 end
 
----@param name string
-local function move_old_tokens(name)
-  for _, use in ipairs(call('HVALS', name_key(name) .. ':tokens')) do
-    local id, expiry = string.match(use, '(%x+) (%d+)')
-    add_token_use(id, use, expiry + TOKEN_KEPT_AFTER_EXPIRY_S)
+---@param match Match
+---@return string|false owner
+local function is_live(match)
+  return not match.over and match.owner
+end
+
+-- Stores the match's state, and makes the index and the expiries agree with it.
+---@param match Match
+---@param ... string More fields of the table of matches, and their values.
+local function save_match(match, ...)
+  local id, owner = match.id, is_live(match)
+  call('HSET', MATCHES, 'm:' .. id, cmsgpack.pack(match.owner, match.fence, match.played_fence,
+    match.journal_fence, match.size, match.file, match.over, match.must_end, match.waits_until), ...)
+  if owner == match.indexed_owner then return end
+  if match.indexed_owner then call('ZREM', INDEX, 'm:' .. id, 'o:' .. match.indexed_owner .. id) end
+  if owner then
+    call('ZADD', INDEX, 0, 'm:' .. id, 0, 'o:' .. owner .. id)
+    call('ZREM', EXPIRIES, 'm:' .. id)
+  else
+    call('ZADD', EXPIRIES, now_s + ENDED_MATCH_KEPT_S, 'm:' .. id)
   end
-  call('DEL', name_key(name) .. ':tokens')
+  match.indexed_owner = owner
+end
+
+---@param id string
+local function forget_match(id)
+  local name_field = 'n:' .. string.sub(id, 17)
+  call('HDEL', MATCHES, 'm:' .. id, 's:' .. id)
+  if call('HGET', MATCHES, name_field) == string.sub(id, 1, 16) then
+    call('HDEL', MATCHES, name_field)
+  end
 end
 
 -- A fence is the time if that is later. So a takeover also outranks those that Redis has forgotten.
@@ -223,50 +304,61 @@ end
 ---@param fence number
 local function set_owner(match, owner, fence)
   assert(has_lease(owner))
-  local id = match.instance .. match.name
-  if match.owner then call('SREM', PREFIX .. 'owned:' .. match.owner, id) end
-  call('SADD', PREFIX .. 'owned:' .. owner, id)
-  call('ZADD', MATCHES, 0, id)
-  call('HSET', match.key, 'owner', owner, 'fence', digits(fence), 'played_fence',
-    digits(match.played_fence), 'journal_fence', digits(match.journal_fence))
-  if match.over then
-    call('HDEL', match.key, 'over')
-    call('PERSIST', match.key)
-  end
   match.owner, match.fence, match.over = owner, fence, false
 end
 
 ---@param match Match
-local function note_players(match)
-  if match.played_fence == match.fence then return end
-  call('HSET', match.key, 'played_fence', digits(match.fence))
+---@return string
+local function replay_entry(match)
+  return 'replays:' .. match.file .. ' ' .. match.instance
 end
 
--- `keep_s` is 0 for a journal that stops short of the match's end, and so is no replay.
+-- For a match whose journal stops short of its end, and so is no replay.
+---@param match Match
+local function discard_match(match)
+  if not is_live(match) then return end
+  match.over = now_ms
+  save_match(match)
+  call('HDEL', MATCHES, 'r:' .. match.id)
+  call('ZREM', INDEX, replay_entry(match))
+  call('ZADD', FINISHED, 0, replay_entry(match))
+end
+
 ---@param match Match
 ---@param keep_s number|string
-local function close_match(match, keep_s)
-  if not is_live(match) then return end
-  local id = match.instance .. match.name
-  call('HSET', match.key, 'over', digits(now_ms))
-  call('HDEL', match.key, RECORD, 'keyframe')
-  call('SREM', PREFIX .. 'owned:' .. match.owner, id)
-  call('ZREM', MATCHES, id)
-  call('EXPIRE', match.key, MATCH_KEPT_S)
-  call('EXPIRE', match.key .. ':journal', keep_s)
-  call('EXPIRE', PREFIX .. 'replays:' .. (call('HGET', match.key, 'file') or ''), keep_s)
-  if call('GET', name_key(match.name)) == match.instance then
-    call('EXPIRE', name_key(match.name), MATCH_KEPT_S)
+local function finish_match(match, keep_s)
+  match.over = now_ms
+  save_match(match)
+  call('HDEL', MATCHES, 'r:' .. match.id)
+  call('DEL', PREFIX .. 'keyframe:' .. match.instance)
+  if call('EXPIRE', PREFIX .. 'journal:' .. match.instance, keep_s) == 1 then
+    call('ZADD', FINISHED, now_s + keep_s, replay_entry(match))
+  else
+    call('ZREM', INDEX, replay_entry(match))
   end
-  move_old_tokens(match.name)
 end
 
 ---@param key string
 ---@return string
 local function read_journal(key)
-  local pieces = {}
-  for index, entry in ipairs(call('XRANGE', key, '-', '+')) do pieces[index] = entry[2][2] end
-  return table.concat(pieces)
+  return table.concat(call('LRANGE', key, 0, -1))
+end
+
+-- ---- Webhooks ----
+
+local OWED, INHERITED = 'o', 'i'
+
+---@param id string
+local function settle_webhook(id)
+  remove_under(WEBHOOKS, me .. OWED .. id .. ' ')
+  remove_under(WEBHOOKS, me .. INHERITED .. id .. ' ')
+end
+
+---@param id string
+---@param event string Its time and its body.
+local function owe_webhook(id, event)
+  settle_webhook(id)
+  call('ZADD', WEBHOOKS, 0, me .. OWED .. id .. ' ' .. event)
 end
 
 -- ---- Results ----
@@ -353,20 +445,37 @@ end
 -- those of a log whose ledger was lost.
 ---@return boolean is_done
 local function move_old_results()
-  local stream = PREFIX .. 'results'
-  for _, entry in ipairs(call('XRANGE', stream, '-', '+', 'COUNT', 10 * BATCH)) do
-    enter_old_result(entry[2][2])
-    call('XDEL', stream, entry[1])
-  end
   for _, line in ipairs(call('ZRANGE', OLD_LOG, 0, 10 * BATCH)) do
-    if line ~= LOG_MARK then enter_old_result(line) end
+    if line ~= MARK then enter_old_result(line) end
     call('ZREM', OLD_LOG, line)
   end
-  if call('XLEN', stream) == 0 then call('DEL', stream) end
-  return call('EXISTS', stream, OLD_LOG) == 0
+  return call('EXISTS', OLD_LOG) == 0
 end
 
 -- ---- Renewing, and noticing what is lost ----
+
+-- What can be derived from the tables that remain is made again. Each server that has a match or a
+-- webhook gets a lease that has just lapsed, so that it is swept if it is dead.
+local function rebuild_tables()
+  for _, key in ipairs({ LOG, WEBHOOKS, INDEX }) do call('ZADD', key, 0, MARK) end
+  call('HSET', MATCHES, MARK, '')
+  remove_under(INDEX, 'm:')
+  remove_under(INDEX, 'o:')
+  for _, field in ipairs(call('HKEYS', MATCHES)) do
+    if string.sub(field, 1, 2) == 'm:' then
+      local match = open_by_id(string.sub(field, 3))
+      if is_live(match) then call('ZADD', LEASES, 'NX', digits(now_ms), match.owner) end
+      match.indexed_owner = not is_live(match) and match.owner
+      save_match(match)
+    end
+  end
+  local member = members_under(WEBHOOKS, '', 1)[1]
+  while member do
+    local server = string.sub(member, 1, 16)
+    call('ZADD', LEASES, 'NX', digits(now_ms), server)
+    member = members_under(WEBHOOKS, '', 1, server .. '\255')[1]
+  end
+end
 
 -- Servers name the epoch that they last knew. One that has missed none may reuse its cursors.
 ---@param known_epoch number
@@ -374,14 +483,15 @@ end
 ---@return string epoch
 local function update_epoch(known_epoch, has_lost)
   local epoch = ledger_number('epoch')
-  if epoch == 0 and call('EXISTS', LOG) == 1 then
-    call('ZUNIONSTORE', OLD_LOG, 2, OLD_LOG, LOG, 'AGGREGATE', 'MAX')
-    call('DEL', LOG)
-  end
-  if not call('ZSCORE', LOG, LOG_MARK) then
-    call('ZADD', LOG, 0, LOG_MARK)
-    call('HSET', LEDGER, 'log', digits(now_us), 'format', FORMAT)
-    has_lost, known_epoch = has_lost or epoch > 0, math.max(known_epoch, epoch)
+  if epoch == 0 or not has_all_tables() then
+    has_lost = has_lost or epoch > 0 or call('EXISTS', LOG, LEASES) > 0
+    known_epoch = math.max(known_epoch, epoch)
+    if epoch == 0 and call('EXISTS', LOG) == 1 then
+      call('ZUNIONSTORE', OLD_LOG, 2, OLD_LOG, LOG, 'AGGREGATE', 'MAX')
+      call('DEL', LOG)
+    end
+    rebuild_tables()
+    call('HSET', LEDGER, 'rebuilt', digits(now_us), 'format', FORMAT)
   end
   if epoch == 0 or (has_lost and known_epoch >= epoch) then
     epoch = math.max(now_ms, known_epoch + 1)
@@ -392,17 +502,15 @@ local function update_epoch(known_epoch, has_lost)
   return digits(epoch)
 end
 
--- A log that is new lacks every result, so the count of what has been copied goes with the log.
+-- Once a table has been lost, no database counts as copied.
 ---@return string
 local function copied_field()
-  return 'copied:' .. database .. ':' .. (call('HGET', LEDGER, 'log') or '')
+  return 'copied:' .. database .. ':' .. (call('HGET', LEDGER, 'rebuilt') or '')
 end
 
 function operations.renew(copied, last_cursor, advert, lease_ms, fresh_ms, match_count, peer_count,
                           ...)
-  if ledger_number('format') > FORMAT then
-    return redis.error_reply('its keys are of a later Volley')
-  end
+  if ledger_number('format') > FORMAT then return { err = 'ERR its keys are of a later Volley' } end
   local has_lost = has_lost_renewals() or ledger_number(copied_field()) < tonumber(copied)
   local epoch = update_epoch(tonumber(ARGV[3]), has_lost)
   remember(RENEWALS, digits(ledger_number(RENEWALS) + 1), now_s + LEDGER_KEPT_S)
@@ -412,13 +520,14 @@ function operations.renew(copied, last_cursor, advert, lease_ms, fresh_ms, match
   if not is_migrated then raise('refilling_until', now_ms + REFILL_MS) end
 
   local was_known = call('ZADD', LEASES, digits(now_ms + lease_ms), me) == 0
-  call('HSET', SERVERS, me, advert)
-  local owned_key, owned = PREFIX .. 'owned:' .. me, {}
-  if call('SCARD', owned_key) ~= tonumber(match_count) then owned = call('SMEMBERS', owned_key) end
+  call('HSET', ADVERTS, me, advert)
+  local agrees = count_under(INDEX, 'o:' .. me) == tonumber(match_count)
   return {
     'accepted', tonumber(epoch), ledger_number(RENEWALS), ledger_number(copied_field()),
     ledger_number('last_cursor'), was_known and 1 or 0, is_refilling() and 1 or 0,
-    is_migrated and 1 or 0, choose_peers({ ... }, tonumber(peer_count), tonumber(fresh_ms)), owned,
+    is_migrated and 1 or 0, is_full and 1 or 0,
+    choose_peers({ ... }, tonumber(peer_count), tonumber(fresh_ms)),
+    agrees and {} or members_under(INDEX, 'o:' .. me, -1),
   }
 end
 
@@ -442,15 +551,13 @@ function operations.copy(from, through, is_resent, cursors_epoch, ...)
       table.insert(cursors, tonumber(offer_result(key, string.sub(value, 1, 1), result,
         keeps_cursors and tonumber(number) or 0)))
       local name = is_new and cjson.decode(result).match
-      if name then close_match(open_match(name, key), 0) end
+      if name then discard_match(open_match(name, key)) end
     elseif kind == 't' then
       add_token_use(key, value, number)
     elseif kind == 'w' then
-      call('HDEL', PREFIX .. 'inherited:' .. me, key)
-      call('HSET', PREFIX .. 'owed:' .. me, key, string.format('%016.0f ', number) .. value)
+      owe_webhook(key, string.format('%016.0f ', number) .. value)
     elseif kind == 'd' then
-      call('HDEL', PREFIX .. 'inherited:' .. me, key)
-      call('HDEL', PREFIX .. 'owed:' .. me, key)
+      settle_webhook(key)
     elseif tonumber(number) > now_s then
       remember(kind .. ':' .. key, value, number)
     end
@@ -465,13 +572,11 @@ end
 -- The answer to a write or a takeover.
 ---@param verdict string
 ---@param match Match
----@param more (string|number)[]|nil
-local function answer(verdict, match, more)
+---@param ... string|number
+---@return table
+local function answer(verdict, match, ...)
   local owner = verdict == 'refused' and not match.over and match.owner ~= me and match.owner
-  return {
-    verdict, match.fence, match.size, match.must_end, match.waits_until, advert_of(owner),
-    unpack(more or {}),
-  }
+  return { verdict, match.fence, match.size, match.must_end, match.waits_until, advert_of(owner), ... }
 end
 
 -- Decides on a writer whose fence is not the newest. A history that has players, or a result that
@@ -519,21 +624,19 @@ end
 ---@param file string
 ---@return boolean
 local function extend_journal(match, offset, bytes, file)
-  local key = match.key .. ':journal'
+  local key = PREFIX .. 'journal:' .. match.instance
   if match.size > 0 and call('EXISTS', key) == 0 then match.size = 0 end
-  if match.journal_fence ~= match.fence and offset == 0 then
-    call('DEL', key)
-    call('HDEL', match.key, 'keyframe')
-    match.size = 0
-  end
+  if offset == 0 and match.journal_fence ~= match.fence then match.size = 0 end
   if offset ~= match.size then return false end
-  if bytes ~= '' then call('XADD', key, '*', 'bytes', bytes) end
-  if bytes ~= '' and offset == 0 then
-    call('SET', PREFIX .. 'replays:' .. file, key)
-    call('ZADD', PREFIX .. 'replays', 0, file)
+  if offset == 0 and (bytes ~= '' or match.journal_fence ~= match.fence) then
+    call('DEL', key, PREFIX .. 'keyframe:' .. match.instance)
+    call('ZREM', INDEX, replay_entry(match))
+    call('ZREM', FINISHED, replay_entry(match))
+    match.file = file
+    if bytes ~= '' then call('ZADD', INDEX, 0, replay_entry(match)) end
   end
-  match.size = offset + #bytes
-  call('HSET', match.key, 'size', match.size, 'journal_fence', digits(match.fence), 'file', file)
+  if bytes ~= '' then call('RPUSH', key, bytes) end
+  match.size, match.journal_fence = offset + #bytes, match.fence
   return true
 end
 
@@ -543,15 +646,16 @@ local function check_preconditions(match, action, extra, result)
     local holder = open_named(match.name)
     if is_live(holder) and holder.instance ~= extra then return answer('refused', holder) end
     if is_refilling() or not has_lease(me) then return answer('deferred', match) end
-    call('SET', name_key(match.name), match.instance)
+    if is_full then return answer('full', match) end
+    call('HSET', MATCHES, 'n:' .. match.name, match.instance)
   elseif action == 'end' then
     local outcome = outcome_of(match.instance)
     if outcome and outcome.digest == redis.sha1hex(result) then
-      return answer('accepted', match, { tonumber(outcome.cursor) })
+      return answer('accepted', match, tonumber(outcome.cursor))
     end
     if is_refilling() then return answer('deferred', match) end
     if not replaces(extra, outcome) then
-      if match.owner == me then close_match(match, 0) end
+      if match.owner == me then discard_match(match) end
       return answer('refused', match)
     end
   elseif action == 'hand' and not (has_lease(me) and has_lease(extra)) then
@@ -560,39 +664,57 @@ local function check_preconditions(match, action, extra, result)
   end
 end
 
--- `extra` is the instance that a new match may displace, a new owner, or the kind of a result.
-function operations.write(name, instance, action, fence, offset, bytes, has_players, file, summary,
-                          record, keyframe, extra, result, keep_s, event_id, event)
+-- `extra` is the instance that a new match may displace, a new owner, or the kind of a result. The
+-- action "check" is a save without its journal, from a server that takes Redis to be full.
+local function write_match(name, instance, action, fence, offset, bytes, has_players, file, summary,
+                           record, keyframe, extra, result, keep_s, event_id, event)
   local match = open_match(name, instance)
   local early_answer = check_preconditions(match, action, extra, result)
   if early_answer then return early_answer end
   local stored_fence = match.fence
-  local verdict =
-    admit_writer(match, tonumber(fence), has_players == '1', action == 'end' and extra or '')
+  fence, offset, has_players = tonumber(fence), tonumber(offset), has_players == '1'
+  local verdict = admit_writer(match, fence, has_players, action == 'end' and extra or '')
   if verdict then return answer(verdict, match) end
-  if has_players == '1' then note_players(match) end
-  if call('GET', name_key(name)) ~= instance and not is_live(open_named(name)) then
-    call('SET', name_key(name), instance)
+  if has_players then match.played_fence = match.fence end
+  if call('HGET', MATCHES, 'n:' .. name) ~= instance and not is_live(open_named(name)) then
+    call('HSET', MATCHES, 'n:' .. name, instance)
   end
 
   -- A server that could not read the match has no journal, and leaves the stored one alone. One that
   -- comes with another fence may have another history than the stored one, and must send all of it.
-  local has_journal = bytes ~= '' or offset ~= '0' or action == 'save'
-  local must_resend = offset ~= '0' and (match.fence ~= tonumber(fence) or match.fence ~= stored_fence)
-  if must_resend then call('HSET', match.key, 'size', 0) end
-  if must_resend or (has_journal and not extend_journal(match, tonumber(offset), bytes, file)) then
-    if must_resend or match.journal_fence ~= match.fence then match.size = 0 end
-    return answer('misplaced', match)
+  local has_journal = bytes ~= '' or offset > 0 or action == 'save'
+  if offset > 0 and (match.fence ~= fence or match.fence ~= stored_fence) then
+    match.size, verdict = 0, 'misplaced'
+  elseif action == 'check' or (is_full and action == 'save' and bytes ~= '') then
+    verdict = is_full and 'full' or 'deferred'
+  elseif has_journal and not extend_journal(match, offset, bytes, file) then
+    if match.journal_fence ~= match.fence then match.size = 0 end
+    verdict = 'misplaced'
+  elseif action == 'hand' then
+    set_owner(match, extra, next_fence(match))
   end
-  call('HSET', match.key, 'summary', summary)
-  if record ~= '' then call('HSET', match.key, RECORD, record) end
-  if keyframe ~= '' then call('HSET', match.key, 'keyframe', keyframe) end
+  save_match(match, 's:' .. match.id, summary)
+  if verdict then return answer(verdict, match) end
 
-  if action == 'hand' then set_owner(match, extra, next_fence(match)) end
+  if record ~= '' then call('HSET', MATCHES, 'r:' .. match.id, record) end
+  if keyframe ~= '' then call('SET', PREFIX .. 'keyframe:' .. instance, keyframe) end
   if action ~= 'end' then return answer('accepted', match) end
-  if event_id ~= '' then call('HSET', PREFIX .. 'owed:' .. me, event_id, event) end
-  close_match(match, keep_s)
-  return answer('accepted', match, { tonumber(offer_result(instance, extra, result, 0)) })
+  if event_id ~= '' then owe_webhook(event_id, event) end
+  finish_match(match, keep_s)
+  return answer('accepted', match, tonumber(offer_result(instance, extra, result, 0)))
+end
+
+-- The arguments are any number of writes, each after the count of its own. One that Redis refuses
+-- fails alone.
+function operations.write(...)
+  local arguments, answers, at = { ... }, {}, 1
+  while at <= #arguments do
+    local last = at + arguments[at]
+    local is_done, outcome = pcall(write_match, unpack(arguments, at + 1, last))
+    answers[#answers + 1] = is_done and outcome or { err = outcome.err or 'ERR ' .. outcome }
+    at = last + 1
+  end
+  return { 'accepted', answers }
 end
 
 -- A server that has a copy gets the match if nobody has had it since. Any other gets it if it has
@@ -607,28 +729,28 @@ function operations.take(name, instance, has_copy, fence, has_players)
   local may_take = match.owner and (match.owner == me or not has_lease(match.owner))
   if has_copy == '1' then may_take = match.fence <= tonumber(fence) or match.owner == me end
   if match.over or (outcome and (outcome.kind ~= 'a' or not match.owner)) or not may_take then
-    if match.owner ~= me then call('SREM', PREFIX .. 'owned:' .. me, instance .. name) end
-    if outcome and outcome.kind ~= 'a' then close_match(match, 0) end
+    if outcome and outcome.kind ~= 'a' then discard_match(match) end
     return answer('refused', match)
   end
   set_owner(match, me, math.max(next_fence(match), fence + 1))
-  if has_players == '1' then note_players(match) end
-  local fields = call('HMGET', match.key, 'file', RECORD, 'keyframe')
-  local journal = read_journal(match.key .. ':journal')
-  call('HSET', match.key, 'size', #journal)
-  return answer('accepted', match, { fields[1] or '', fields[2] or '', fields[3] or '', journal })
+  if has_players == '1' then match.played_fence = match.fence end
+  local journal = read_journal(PREFIX .. 'journal:' .. instance)
+  match.size = #journal
+  save_match(match)
+  return answer('accepted', match, match.file, call('HGET', MATCHES, 'r:' .. match.id) or '',
+    call('GET', PREFIX .. 'keyframe:' .. instance) or '', journal)
 end
 
 function operations.find(name, instance, wants_instance, token_id, must_end, waits_until)
   local match, outcome = open_match(name, instance), outcome_of(instance)
   if wants_instance == '0' and not is_live(match) then match = open_named(name) end
-  if is_live(match) and must_end == '1' then call('HSET', match.key, 'must_end', 1) end
-  if is_live(match) and tonumber(waits_until) > match.waits_until then
-    call('HSET', match.key, 'waits_until', waits_until)
+  if is_live(match) and (must_end == '1' or tonumber(waits_until) > match.waits_until) then
+    match.must_end = math.max(match.must_end, tonumber(must_end))
+    match.waits_until = math.max(match.waits_until, tonumber(waits_until))
+    save_match(match)
   end
-  move_old_tokens(name)
   local known = call('HMGET', LEDGER, 't:' .. token_id, 'n:' .. name, 'f:' .. name)
-  local texts = call('HMGET', match.key, RECORD, 'summary')
+  local texts = call('HMGET', MATCHES, 'r:' .. match.id, 's:' .. match.id)
   return {
     'accepted', is_refilling() and 1 or 0, known[1] or '', known[2] and 1 or 0,
     known[3] and 1 or 0, outcome and outcome.began or 0, match.owner or '',
@@ -639,56 +761,23 @@ end
 
 -- ---- What dead servers leave, and what has expired ----
 
----@param key string
-local function inherit_events(key)
-  local events = call_for_list('HRANDFIELD', key, BATCH, 'WITHVALUES')
-  for index = 1, #events, 2 do
-    call('HSET', PREFIX .. 'inherited:' .. me, events[index], events[index + 1])
-    call('HDEL', key, events[index])
+---@param server string
+local function inherit_webhooks(server)
+  for _, rest in ipairs(members_under(WEBHOOKS, server, BATCH)) do
+    call('ZREM', WEBHOOKS, server .. rest)
+    call('ZADD', WEBHOOKS, 0, me .. INHERITED .. string.sub(rest, 2))
   end
 end
 
 -- An event begins with its time, so these come oldest first.
 ---@return string[][]
-local function read_inherited_events()
-  local flat = call_for_list('HRANDFIELD', PREFIX .. 'inherited:' .. me, BATCH, 'WITHVALUES')
+local function read_inherited_webhooks()
   local events = {}
-  for index = 1, #flat, 2 do table.insert(events, { flat[index], flat[index + 1] }) end
+  for index, rest in ipairs(members_under(WEBHOOKS, me .. INHERITED, BATCH)) do
+    events[index] = { string.match(rest, '(%S+) (.*)') }
+  end
   table.sort(events, function(left, right) return left[2] < right[2] end)
   return events
-end
-
----@param server string
----@return string[]
-local function sample_orphans(server)
-  local key, orphans = PREFIX .. 'owned:' .. server, {}
-  for _, id in ipairs(call('SRANDMEMBER', key, 8)) do
-    local match = open_match(string.sub(id, 17), string.sub(id, 1, 16))
-    if is_live(match) and match.owner == server then
-      table.insert(orphans, id)
-    else
-      call('SREM', key, id)
-    end
-  end
-  return orphans
-end
-
--- The ledger knows a result for as long as the log has it, so that a second copy is not logged.
-local function drop_expired()
-  for _, field in ipairs(call('ZRANGEBYSCORE', EXPIRIES, 0, now_s, 'LIMIT', 0, 10 * BATCH)) do
-    local outcome = string.sub(field, 1, 2) == 'r:' and outcome_of(string.sub(field, 3))
-    if outcome and is_in_log(outcome) then
-      call('ZADD', EXPIRIES, now_s + LEDGER_KEPT_S, field)
-    else
-      call('HDEL', LEDGER, field)
-      call('ZREM', EXPIRIES, field)
-    end
-  end
-  for _, kind in ipairs({ 'replays', 'bundles' }) do
-    for _, name in ipairs(call_for_list('ZRANDMEMBER', PREFIX .. kind, BATCH)) do
-      if call('EXISTS', PREFIX .. kind .. ':' .. name) == 0 then call('ZREM', PREFIX .. kind, name) end
-    end
-  end
 end
 
 function operations.sweep(sends_webhooks, orphan_ms)
@@ -697,32 +786,77 @@ function operations.sweep(sends_webhooks, orphan_ms)
     call('ZREVRANGEBYSCORE', LEASES, digits(now_ms), '-inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
   for index = 1, #lapsed, 2 do
     local server, lapsed_ms = lapsed[index], now_ms - lapsed[index + 1]
-    local owed, inherited = PREFIX .. 'owed:' .. server, PREFIX .. 'inherited:' .. server
-    if sends_webhooks == '1' then
-      inherit_events(owed)
-      inherit_events(inherited)
-    end
-    if #orphans == 0 and orphan_ms ~= '0' and lapsed_ms >= tonumber(orphan_ms) then
-      orphans = sample_orphans(server)
-    end
-    if call('EXISTS', PREFIX .. 'owned:' .. server, owed, inherited) == 0 then
-      call('ZREM', LEASES, server)
-      call('HDEL', SERVERS, server)
+    if server ~= me then
+      if sends_webhooks == '1' then inherit_webhooks(server) end
+      if #orphans == 0 and orphan_ms ~= '0' and lapsed_ms >= tonumber(orphan_ms) then
+        orphans = members_under(INDEX, 'o:' .. server, 8)
+      end
+      if count_under(INDEX, 'o:' .. server) + count_under(WEBHOOKS, server) == 0 then
+        call('ZREM', LEASES, server)
+        call('HDEL', ADVERTS, server)
+      end
     end
   end
-  drop_expired()
-  return { 'accepted', read_inherited_events(), orphans }
+  return { 'accepted', read_inherited_webhooks(), orphans }
+end
+
+-- The ledger knows a result for as long as the log has it, so that a second copy is not logged.
+local function drop_expired_fields()
+  for _, field in ipairs(call('ZRANGEBYSCORE', EXPIRIES, 0, now_s, 'LIMIT', 0, 10 * BATCH)) do
+    local kind, key = string.sub(field, 1, 2), string.sub(field, 3)
+    local outcome = kind == 'r:' and outcome_of(key)
+    if outcome and is_in_log(outcome) then
+      call('ZADD', EXPIRIES, now_s + LEDGER_KEPT_S, field)
+    else
+      if kind == 'm:' then forget_match(key) else call('HDEL', LEDGER, field) end
+      call('ZREM', EXPIRIES, field)
+    end
+  end
+end
+
+-- The first key has the file's bytes.
+---@param entry string
+---@return string, string|nil
+local function keys_of_entry(entry)
+  local kind, name, instance = string.match(entry, '^(%a+):(.*) (%x*)$')
+  if kind == 'bundles' then return PREFIX .. 'bundle:' .. name end
+  return PREFIX .. 'journal:' .. instance, PREFIX .. 'keyframe:' .. instance
+end
+
+-- Drops what has expired and, above the limit, the oldest finished replays and bundles. The answer
+-- has how many went early, and whether to ask again at once.
+function operations.prune()
+  local entries, keys = call('ZRANGEBYSCORE', FINISHED, 0, now_s, 'LIMIT', 0, BATCH), {}
+  local is_early = is_over_limit and #entries == 0
+  if is_early then entries = call('ZRANGE', FINISHED, 0, FILES_DROPPED_EARLY - 1) end
+  for _, entry in ipairs(entries) do
+    for _, key in ipairs({ keys_of_entry(entry) }) do table.insert(keys, key) end
+  end
+  local request = ask_to_declare(keys)
+  if request then return request end
+  if #entries > 0 then
+    call('DEL', unpack(keys))
+    call('ZREM', FINISHED, unpack(entries))
+    call('ZREM', INDEX, unpack(entries))
+  end
+  if not is_over_limit then
+    call('HDEL', LEDGER, 'full')
+  elseif call('EXISTS', FINISHED) == 0 then
+    call('HSET', LEDGER, 'full', 1)
+  end
+  drop_expired_fields()
+  local has_more = #entries == BATCH or (is_over_limit and #entries > 0)
+  return { 'accepted', is_early and #entries or 0, has_more and 1 or 0 }
 end
 
 -- ---- For the admin API ----
 
 -- This and the next give a piece of a list, after the name at which the next piece begins, if any.
 function operations.matches(after, fresh_ms)
-  local ids = call('ZRANGEBYLEX', MATCHES, '(' .. after, '+', 'LIMIT', 0, BATCH)
-  local found = {}
+  local ids, found = members_under(INDEX, 'm:', BATCH, after), {}
   for _, id in ipairs(ids) do
-    local key = name_key(string.sub(id, 17)) .. ':' .. string.sub(id, 1, 16)
-    local summary, record, owner = unpack(call('HMGET', key, 'summary', RECORD, 'owner'))
+    local owner = open_by_id(id).owner
+    local summary, record = unpack(call('HMGET', MATCHES, 's:' .. id, 'r:' .. id))
     if summary and owner ~= me then
       local is_alive = lease_left_ms(owner) > tonumber(fresh_ms)
       table.insert(found, { summary, record or '', advert_of(is_alive and owner) })
@@ -731,18 +865,22 @@ function operations.matches(after, fresh_ms)
   return { 'accepted', #ids == BATCH and ids[BATCH] or '', found }
 end
 
+-- In an entry a space follows the name, and "!" comes next after that.
 function operations.names(after, kind)
-  local names = call('ZRANGEBYLEX', PREFIX .. kind, '(' .. after, '+', 'LIMIT', 0, 10 * BATCH)
-  local kept = {}
-  for _, name in ipairs(names) do
-    if call('EXISTS', PREFIX .. kind .. ':' .. name) == 1 then table.insert(kept, name) end
+  local entries, keys, names = members_under(INDEX, kind .. ':', 10 * BATCH, after .. '!'), {}, {}
+  for index, entry in ipairs(entries) do keys[index] = keys_of_entry(kind .. ':' .. entry) end
+  local request = ask_to_declare(keys)
+  if request then return request end
+  local name
+  for index, entry in ipairs(entries) do
+    name = string.match(entry, '(.*) ')
+    if call('EXISTS', keys[index]) == 1 then table.insert(names, name) end
   end
-  return { 'accepted', #names == 10 * BATCH and names[#names] or '', kept }
+  return { 'accepted', #entries == 10 * BATCH and name or '', names }
 end
 
 -- A cursor beyond both the log and the clock is from another store, so all here is new to it.
 function operations.results(after, limit)
-  if not call('ZSCORE', LOG, LOG_MARK) then return { 'stale' } end
   if is_refilling() then return { 'deferred' } end
   local lines
   if after == '' then
@@ -759,19 +897,25 @@ end
 
 function operations.file(path)
   local bundle, file = string.match(path, '([^/]*)/(.*)')
-  if bundle then return { 'accepted', call('HGET', PREFIX .. 'bundles:' .. bundle, file) or '' } end
-  local journal = call('GET', PREFIX .. 'replays:' .. path)
-  return { 'accepted', journal and read_journal(journal) or '' }
+  local instance = not bundle and members_under(INDEX, 'replays:' .. path .. ' ', 1)[1]
+  if not bundle and not instance then return { 'accepted', '' } end
+  local key = PREFIX .. (bundle and 'bundle:' .. bundle or 'journal:' .. instance)
+  return ask_to_declare({ key })
+    or { 'accepted', bundle and (call('HGET', key, file) or '') or read_journal(key) }
 end
 
 -- The rest of the arguments are each file's name and bytes.
 function operations.add_bundle(name, keep_s, ...)
-  call('HSET', PREFIX .. 'bundles:' .. name, ...)
-  call('EXPIRE', PREFIX .. 'bundles:' .. name, keep_s)
-  call('ZADD', PREFIX .. 'bundles', 0, name)
+  if is_full then return { 'refused' } end
+  local entry = 'bundles:' .. name .. ' '
+  call('HSET', keys_of_entry(entry), ...)
+  call('EXPIRE', keys_of_entry(entry), keep_s)
+  call('ZADD', INDEX, 0, entry)
+  call('ZADD', FINISHED, now_s + keep_s, entry)
   return { 'accepted' }
 end
 
 local is_stale = call('HGET', LEDGER, 'epoch') ~= ARGV[3] or has_lost_renewals()
+  or not has_all_tables()
 if is_stale and ARGV[1] ~= 'renew' then return { 'stale' } end
 return operations[ARGV[1]](unpack(ARGV, 6))

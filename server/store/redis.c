@@ -1,12 +1,9 @@
-// The connection to the fleet's Redis, by hiredis on the server's loop.
+// The connection to the fleet's Redis. hiredis only reads the replies.
 #include "server/store/redis.h"
 
-#include "host/net/address.h"
-#include "host/system/clock.h"
+#include "server/common/tcp.h"
 
 #include <arpa/inet.h>
-#include <fcntl.h>
-#include <hiredis/async.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,215 +15,366 @@ enum {
     SILENCE_US = 2000000,
     SILENCE_US_PER_BYTE = 1, // A large request gets time to travel at 1 MB/s.
 
-    WINDOW_BYTES = 1 << 20,
+    // After a stall of this process the answers may be waiting unread, so no more of it counts.
+    STALL_COUNTED_US = 100000,
+
+    RESEND_US = 20000,
+    NODES_INTERVAL_US = 10000000,
+    MAJOR_VERSION_MIN = 6,
 };
 
-// ---- hiredis on libuv ----
-
-// The adapter that comes with hiredis 0.14 ignores a socket's errors, a refused dial among them.
-struct watcher {
-    uv_poll_t poll; // First, so that the handle leads back here.
-    redisAsyncContext *connection;
-    int events;
+struct redis_request {
+    TAILQ_ENTRY(redis_request) link;
+    const struct redis_command *command; // NULL for one of the connection's own.
+    redis_answer *answer;
+    void *context;
+    uint64_t put_off_us; // When Redis first did so, or 0.
 };
-
-static void on_socket(uv_poll_t *poll, int status, int events);
-
-static void watch(struct watcher *watcher, int events) {
-    if (events == watcher->events) return;
-    watcher->events = events;
-    uv_poll_start(&watcher->poll, events, on_socket);
-}
-
-static void on_socket(uv_poll_t *poll, int status, int events) {
-    struct watcher *watcher = (struct watcher *)poll;
-    if (status < 0 || events & UV_READABLE) redisAsyncHandleRead(watcher->connection);
-    if (watcher->connection && events & UV_WRITABLE) redisAsyncHandleWrite(watcher->connection);
-}
-
-static void want_read(void *watcher) {
-    watch(watcher, ((struct watcher *)watcher)->events | UV_READABLE);
-}
-
-static void want_write(void *watcher) {
-    watch(watcher, ((struct watcher *)watcher)->events | UV_WRITABLE);
-}
-
-static void want_no_write(void *watcher) {
-    watch(watcher, ((struct watcher *)watcher)->events & ~UV_WRITABLE);
-}
-
-static void free_watcher(uv_handle_t *handle) {
-    free(handle);
-}
 
 static void note_failure(struct redis *redis, const char *why) {
     if (!redis->failure.message[0]) volley_fail(&redis->failure, "%s", why);
-    redis->script_hash[0] = '\0';
+    redis->is_ready = false;
 }
 
-// hiredis calls this whenever it frees a connection, whoever has ended it.
-static void stop_watching(void *context) {
-    struct watcher *watcher = context;
-    struct redis *redis = watcher->connection->data;
-    note_failure(redis, watcher->connection->err ? watcher->connection->errstr : "it was closed");
-    redis->connection = watcher->connection = NULL;
-    uv_close((uv_handle_t *)&watcher->poll, free_watcher);
-}
-
-static bool attach(uv_loop_t *loop, redisAsyncContext *connection) {
-    struct watcher *watcher = calloc(1, sizeof *watcher);
-    if (!watcher || uv_poll_init(loop, &watcher->poll, connection->c.fd) != 0) {
-        free(watcher);
-        return false;
-    }
-    watcher->connection = connection;
-    connection->ev.data = watcher;
-    connection->ev.addRead = want_read;
-    connection->ev.addWrite = want_write;
-    connection->ev.delWrite = want_no_write;
-    connection->ev.cleanup = stop_watching;
-    return true;
+static bool begins_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
 // ---- Requests ----
 
-struct pending_command {
-    redis_answer *answer;
-    void *context;
-    size_t bytes;
-};
-
-static void take_reply(redisAsyncContext *connection, void *given, void *context) {
-    struct redis *redis = connection->data;
-    const struct pending_command pending = *(struct pending_command *)context;
-    const redisReply *reply = given;
-    free(context);
-    redis->unanswered--;
-    redis->unanswered_bytes -= pending.bytes;
-    redis->heard_us = clock_now_us();
-    if (!reply) redis->script_hash[0] = '\0';
-    if (reply && reply->type == REDIS_REPLY_ERROR) {
-        note_failure(redis, reply->str);
-        reply = NULL;
+static void transmit(struct redis *redis, struct redis_request *request,
+                     const struct redis_command *command) {
+    struct buffer bytes = {0};
+    TAILQ_INSERT_TAIL(&redis->sent, request, link);
+    if (command_encode(command, redis->script_hash, &bytes)) {
+        tcp_queue(redis->stream, bytes.bytes, bytes.size);
+        tcp_flush(redis->stream);
+    } else {
+        note_failure(redis, "out of memory");
     }
-    if (pending.answer) pending.answer(pending.context, reply);
+    buffer_free(&bytes);
 }
 
-static bool send_command(struct redis *redis, struct redis_command *command, redis_answer *answer,
-                         void *context) {
-    struct pending_command *pending = malloc(sizeof *pending);
-    if (!pending) return false;
-    *pending = (struct pending_command){answer, context};
-    for (int i = 0; i < command->count; i++) pending->bytes += command->sizes[i];
-    if (redisAsyncCommandArgv(redis->connection, take_reply, pending, command->count,
-                              command->arguments, command->sizes) != REDIS_OK) {
-        free(pending);
-        return false;
+// The request is in no list.
+static void complete(struct redis *redis, struct redis_request *request, const redisReply *reply) {
+    if (request->command) {
+        redis->unanswered--;
+        redis->unanswered_bytes -= command_size(request->command);
     }
-    if (redis->unanswered++ == 0) redis->heard_us = clock_now_us();
-    redis->unanswered_bytes += pending->bytes;
+    if (request->command || reply) request->answer(request->context, reply);
+    free(request);
+}
+
+static bool can_transmit(const struct redis *redis) {
+    return redis->is_ready && redis->script_hash[0] && !redis->must_dial;
+}
+
+bool redis_ask(struct redis *redis, const struct redis_command *command, redis_answer *answer,
+               void *context) {
+    struct redis_request *request =
+        redis->is_ready && !command->is_incomplete ? malloc(sizeof *request) : NULL;
+    if (!request) return false;
+    *request = (struct redis_request){.command = command, answer, context};
+    redis->unanswered++;
+    redis->unanswered_bytes += command_size(command);
+    if (can_transmit(redis) && TAILQ_EMPTY(&redis->held))
+        transmit(redis, request, command);
+    else
+        TAILQ_INSERT_TAIL(&redis->held, request, link);
     return true;
 }
 
-bool redis_is_ready(const struct redis *redis) {
-    return redis->script_hash[0] != '\0';
+// ---- The connection's own commands ----
+
+// Words that are empty are left out.
+static void send_words(struct redis *redis, const char *const words[3], redis_answer *answer) {
+    struct redis_request *request = malloc(sizeof *request);
+    if (!request) {
+        note_failure(redis, "out of memory");
+        return;
+    }
+    *request = (struct redis_request){.answer = answer, .context = redis};
+    struct redis_command command = {0};
+    for (size_t i = 0; i < 3; i++)
+        if (words[i][0]) command_add_text(&command, words[i]);
+    transmit(redis, request, &command);
+    command_free(&command);
 }
 
-bool redis_has_room(const struct redis *redis) {
-    return redis_is_ready(redis) && redis->unanswered_bytes < WINDOW_BYTES;
+static void require_success(void *redis, const redisReply *reply) {
+    if (reply_error(reply)) note_failure(redis, reply_error(reply));
 }
 
-bool redis_ask(struct redis *redis, struct redis_command *command, redis_answer *answer,
-               void *context) {
-    if (!redis_is_ready(redis)) return false;
-    const int count = command->count;
-    command->count = 0;
-    command_add_text(command, "EVALSHA");
-    command_add_text(command, redis->script_hash);
-    command_add_text(command, "0");
-    command->count = count;
-    return send_command(redis, command, answer, context);
+// Only 6.0 and later have the ACLs that could forbid INFO.
+static void check_version(void *redis, const redisReply *reply) {
+    if (reply_error(reply) && !begins_with(reply_error(reply), "NOPERM"))
+        note_failure(redis, reply_error(reply));
+    const char *version =
+        reply->type == REDIS_REPLY_STRING ? strstr(reply->str, "redis_version:") : NULL;
+    if (!version) return;
+    version += strlen("redis_version:");
+    if (strtol(version, NULL, 10) >= MAJOR_VERSION_MIN) return;
+    volley_error error;
+    volley_fail(&error, "it is version %.*s, and a fleet needs %d.0 or later",
+                (int)strcspn(version, "\r\n"), version, MAJOR_VERSION_MIN);
+    note_failure(redis, error.message);
+}
+
+// A node that does not know its own address leaves the host out.
+static struct named_address name_node(const struct redis *redis, const char *host, size_t host_size,
+                                      long port) {
+    struct named_address node = {.port = (uint16_t)port};
+    if (host_size == 0 || host[0] == '?')
+        strcpy(node.name, redis->node.name);
+    else
+        snprintf(node.name, sizeof node.name, "%.*s", (int)host_size, host);
+    return node;
+}
+
+static void add_node(struct address_list *nodes, const struct named_address *node) {
+    for (size_t i = 0; i < nodes->count; i++)
+        if (nodes->items[i].port == node->port && strcmp(nodes->items[i].name, node->name) == 0)
+            return;
+    if (nodes->count < ADDRESSES_MAX) nodes->items[nodes->count++] = *node;
+}
+
+// Each range of slots is its first, its last, and its nodes. Any other Redis answers with an error.
+static void take_nodes(void *context, const redisReply *ranges) {
+    struct redis *redis = context;
+    if (reply_count(ranges) > 0) redis->cluster.count = 0;
+    for (size_t range = 0; range < reply_count(ranges); range++) {
+        const redisReply *members = reply_element(ranges, range);
+        for (size_t i = 2; i < reply_count(members); i++) {
+            const redisReply *member = reply_element(members, i);
+            const struct named_address node = name_node(
+                redis, reply_text(member, 0), reply_size(member, 0), (long)reply_number(member, 1));
+            add_node(&redis->cluster, &node);
+        }
+    }
+}
+
+static void ask_for_nodes(struct redis *redis) {
+    redis->asked_for_nodes_us = redis->updated_us;
+    send_words(redis, (const char *[]){"CLUSTER", "SLOTS", ""}, take_nodes);
+}
+
+static void take_script_hash(void *context, const redisReply *reply) {
+    struct redis *redis = context;
+    if (reply->type != REDIS_REPLY_STRING)
+        note_failure(redis, reply_error(reply) ? reply_error(reply) : "it is no Redis");
+    if (redis->failure.message[0]) return;
+    snprintf(redis->script_hash, sizeof redis->script_hash, "%s", reply->str);
+    redis->is_ready = true;
+}
+
+static void load_script(struct redis *redis) {
+    redis->script_hash[0] = '\0';
+    send_words(redis, (const char *[]){"SCRIPT", "LOAD", redis->script}, take_script_hash);
+}
+
+static void greet(struct redis *redis) {
+    const struct redis_url *url = redis->url;
+    if (url->password[0])
+        send_words(redis, (const char *[]){"AUTH", url->user, url->password}, require_success);
+    if (url->database[0])
+        send_words(redis, (const char *[]){"SELECT", url->database, ""}, require_success);
+    send_words(redis, (const char *[]){"INFO", "server", ""}, check_version);
+    ask_for_nodes(redis);
+    load_script(redis);
+}
+
+// ---- Replies ----
+
+// The error is "MOVED SLOT HOST:PORT".
+static void follow_redirect(struct redis *redis, const char *error) {
+    const char *host = strrchr(error, ' ') + 1, *colon = strrchr(host, ':');
+    if (!colon) return;
+    redis->node = name_node(redis, host, (size_t)(colon - host), strtol(colon + 1, NULL, 10));
+    redis->must_dial = true;
+}
+
+// ASK is not followed. While a slot moves, neither node runs a script unless all its keys are
+// there, and a fleet's scripts declare keys that may not exist. The move's end brings a MOVED.
+static bool is_put_off(struct redis *redis, const struct redis_command *command,
+                       const char *error) {
+    static const char *const PASSING[] = {"LOADING ", "BUSY ", "TRYAGAIN ", "CLUSTERDOWN ",
+                                          "NOSCRIPT "};
+    const bool is_moved = begins_with(error, "MOVED ");
+    if (is_moved || begins_with(error, "ASK ")) {
+        if (is_moved && command->keys.count > 0) follow_redirect(redis, error);
+        return command->keys.count > 0;
+    }
+    if (begins_with(error, "NOSCRIPT ") && can_transmit(redis)) load_script(redis);
+    for (size_t i = 0; i < sizeof PASSING / sizeof *PASSING; i++)
+        if (begins_with(error, PASSING[i])) return true;
+    return false;
+}
+
+// It goes before those that have been held without being sent, since it was asked first.
+static void hold(struct redis *redis, struct redis_request *request, const char *error) {
+    struct redis_request *later = TAILQ_FIRST(&redis->held);
+    while (later && later->put_off_us) later = TAILQ_NEXT(later, link);
+    if (later)
+        TAILQ_INSERT_BEFORE(later, request, link);
+    else
+        TAILQ_INSERT_TAIL(&redis->held, request, link);
+    if (!request->put_off_us) request->put_off_us = redis->updated_us;
+    if (redis->updated_us > request->put_off_us + SILENCE_US) note_failure(redis, error);
+    redis->resend_us = redis->updated_us + RESEND_US;
+}
+
+static void take_reply(struct redis *redis, const redisReply *reply) {
+    struct redis_request *request = TAILQ_FIRST(&redis->sent);
+    const char *error = reply_error(reply);
+    if (!request) {
+        note_failure(redis, error ? error : "it has sent what nobody asked for");
+    } else if (error && (strstr(error, "READONLY") || begins_with(error, "MASTERDOWN ") ||
+                         begins_with(error, "NOAUTH "))) {
+        note_failure(redis, error);
+    } else {
+        TAILQ_REMOVE(&redis->sent, request, link);
+        if (error && request->command && is_put_off(redis, request->command, error))
+            hold(redis, request, error);
+        else
+            complete(redis, request, reply);
+    }
+}
+
+static void receive(void *owner, const uint8_t *bytes, size_t size) {
+    struct redis *redis = owner;
+    void *reply = NULL;
+    redis->silent_us = 0;
+    redisReaderFeed(redis->reader, (const char *)bytes, size);
+    while (!redis->failure.message[0]) {
+        if (redisReaderGetReply(redis->reader, &reply) != REDIS_OK)
+            note_failure(redis, redis->reader->errstr);
+        if (!reply) break;
+        take_reply(redis, reply);
+        freeReplyObject(reply);
+        reply = NULL;
+    }
 }
 
 // ---- Dialling ----
 
-static void take_script_hash(void *context, const redisReply *reply) {
-    struct redis *redis = context;
-    if (!reply || reply->type != REDIS_REPLY_STRING || redis->failure.message[0]) return;
-    snprintf(redis->script_hash, sizeof redis->script_hash, "%s", reply->str);
+static void take_close(void *owner) {
+    struct redis *redis = owner;
+    const char *why = tcp_failure(redis->stream);
+    const bool may_want_tls =
+        !redis->tls && !redis->script_hash[0] && (strstr(why, "reset") || strstr(why, "closed"));
+    volley_error error;
+    volley_fail(&error, "%s%s", why, may_want_tls ? "; if it needs TLS, use rediss://" : "");
+    note_failure(redis, error.message);
+    redis->stream = NULL;
 }
 
-// Words that are empty are left out.
-static void send_words(struct redis *redis, const char *const words[3], redis_answer *answer) {
-    struct redis_command command = {0};
-    for (size_t i = 0; i < 3; i++)
-        if (words[i][0]) command_add_text(&command, words[i]);
-    if (!send_command(redis, &command, answer, redis)) note_failure(redis, "out of memory");
-}
-
-static void dial(struct redis *redis, const char *address, uint64_t now_us) {
-    const struct redis_url *url = redis->url;
-    redis->dialled_us = now_us;
-    redisAsyncContext *connection = redisAsyncConnect(address, url->port);
-    if (!connection || connection->err || !attach(redis->loop, connection)) {
-        note_failure(redis, connection && connection->err ? connection->errstr : "out of memory");
-        if (connection) redisAsyncFree(connection);
-        return;
-    }
-    fcntl(connection->c.fd, F_SETFD, FD_CLOEXEC);
-    connection->data = redis;
-    redis->connection = connection;
-    if (url->password[0])
-        send_words(redis, (const char *[]){"AUTH", url->user, url->password}, NULL);
-    if (url->database[0]) send_words(redis, (const char *[]){"SELECT", url->database, ""}, NULL);
-    send_words(redis, (const char *[]){"SCRIPT", "LOAD", redis->script}, take_script_hash);
+static void hang_up(struct redis *redis) {
+    if (redis->stream) tcp_abandon(redis->stream);
+    if (redis->reader) redisReaderFree(redis->reader);
+    lookup_release(redis->lookup);
+    redis->stream = NULL;
+    redis->reader = NULL;
+    redis->lookup = NULL;
+    redis->script_hash[0] = '\0';
+    redis->silent_us = 0;
 }
 
 // A name with several addresses has each tried in turn.
-static void find_host_and_dial(struct redis *redis, uint64_t now_us) {
-    if (!redis->lookup) redis->lookup = lookup_start(redis->url->host);
-    if (!redis->lookup) {
-        dial(redis, redis->url->host, now_us);
+static void dial(struct redis *redis, const struct host_list *found) {
+    static const struct tcp_handlers HANDLERS = {receive, .closed = take_close};
+    redis->must_dial = false;
+    redis->dialled_us = redis->updated_us;
+    if (found->count == 0) {
+        note_failure(redis, "its name has no IPv4 address");
         return;
     }
-    const struct host_list *found = lookup_result(redis->lookup);
-    if (!found) return;
-    if (found->count > 0) {
-        char dotted[HOST_DOTTED_BYTES];
-        inet_ntop(AF_INET, &found->hosts[redis->dials++ % found->count], dotted, sizeof dotted);
-        dial(redis, dotted, now_us);
-    } else {
-        redis->dialled_us = now_us;
-        note_failure(redis, "its name has no IPv4 address");
+    const struct sockaddr_in address = {.sin_family = AF_INET,
+                                        .sin_port = htons(redis->node.port),
+                                        .sin_addr = {found->hosts[redis->dials++ % found->count]}};
+    redis->names = (struct redis_tls_names){redis->url->host, redis->node.name};
+    redis->reader = redisReaderCreate();
+    SSL *tls = redis->reader && redis->tls ? redis_tls_begin(redis->tls, &redis->names) : NULL;
+    if (redis->reader && (tls || !redis->tls)) redis->stream = tcp_dial(redis->loop, &address, tls);
+    if (!redis->stream) {
+        note_failure(redis, "no socket can be opened");
+        return;
     }
+    tcp_assign(redis->stream, NULL, &HANDLERS, redis);
+    greet(redis);
+}
+
+static void find_node_and_dial(struct redis *redis) {
+    if (!redis->lookup) {
+        hang_up(redis);
+        redis->lookup = lookup_start(redis->node.name);
+    }
+    const struct host_list dotted = address_parse_dotted(redis->node.name);
+    const struct host_list *found = redis->lookup ? lookup_result(redis->lookup) : &dotted;
+    if (!found) return;
+    dial(redis, found);
     lookup_release(redis->lookup);
     redis->lookup = NULL;
 }
 
-static bool is_silent(const struct redis *redis, uint64_t now_us) {
-    uint64_t patience_us = DIAL_US;
-    if (redis_is_ready(redis))
-        patience_us = SILENCE_US + (uint64_t)redis->unanswered_bytes * SILENCE_US_PER_BYTE;
-    return redis->unanswered > 0 && now_us > redis->heard_us + patience_us;
+// The configured host comes first, and then each node of a cluster in turn.
+static void choose_node(struct redis *redis) {
+    const size_t turn = redis->failures % (redis->cluster.count + 1);
+    redis->node =
+        turn > 0 ? redis->cluster.items[turn - 1]
+                 : name_node(redis, redis->url->host, strlen(redis->url->host), redis->url->port);
+    redis->must_dial = true;
+}
+
+static bool is_silent(struct redis *redis, uint64_t elapsed_us) {
+    if (TAILQ_EMPTY(&redis->sent) && !(redis->lookup && redis->is_ready)) return false;
+    redis->silent_us += elapsed_us < STALL_COUNTED_US ? elapsed_us : STALL_COUNTED_US;
+    if (!redis->script_hash[0]) return redis->silent_us > DIAL_US;
+    return redis->silent_us > SILENCE_US + (uint64_t)redis->unanswered_bytes * SILENCE_US_PER_BYTE;
+}
+
+static void send_held(struct redis *redis) {
+    for (struct redis_request *request; (request = TAILQ_FIRST(&redis->held));) {
+        TAILQ_REMOVE(&redis->held, request, link);
+        transmit(redis, request, request->command);
+    }
 }
 
 void redis_update(struct redis *redis, uint64_t now_us) {
-    // After a stall of this process, the answers may be waiting unread.
-    if (is_silent(redis, now_us)) redisAsyncHandleRead(redis->connection);
-    if (is_silent(redis, now_us)) note_failure(redis, "it does not answer");
+    if (!redis->updated_us) {
+        TAILQ_INIT(&redis->sent);
+        TAILQ_INIT(&redis->held);
+        choose_node(redis);
+    }
+    if (is_silent(redis, now_us - redis->updated_us)) note_failure(redis, "it does not answer");
+    redis->updated_us = now_us;
     if (redis->failure.message[0]) {
-        if (redis->connection) redisAsyncFree(redis->connection);
+        redis_close(redis);
         redis->failed(redis->context, redis->failure.message);
         redis->failure.message[0] = '\0';
+        redis->failures++;
+        choose_node(redis);
     }
-    if (!redis->connection && now_us >= redis->dialled_us + REDIAL_US)
-        find_host_and_dial(redis, now_us);
+
+    // What is on its way is answered first, so that nothing is lost or overtaken.
+    if (!TAILQ_EMPTY(&redis->sent)) return;
+    if (redis->must_dial) {
+        if (now_us >= redis->dialled_us + (redis->is_ready ? RESEND_US : REDIAL_US))
+            find_node_and_dial(redis);
+    } else if (can_transmit(redis) && now_us >= redis->resend_us) {
+        send_held(redis);
+        if (redis->cluster.count > 0 && now_us >= redis->asked_for_nodes_us + NODES_INTERVAL_US)
+            ask_for_nodes(redis);
+    }
 }
 
 void redis_close(struct redis *redis) {
-    redis->script_hash[0] = '\0';
-    if (redis->connection) redisAsyncFree(redis->connection);
-    lookup_release(redis->lookup);
-    redis->lookup = NULL;
+    redis->is_ready = false;
+    hang_up(redis);
+    struct redis_requests *const lists[] = {&redis->sent, &redis->held};
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
+        for (struct redis_request *request; (request = TAILQ_FIRST(lists[i]));) {
+            TAILQ_REMOVE(lists[i], request, link);
+            complete(redis, request, NULL);
+        }
+    }
 }

@@ -83,6 +83,7 @@ static void note_copied(struct work *work) {
 static void take_answer(void *context, const redisReply *reply) {
     struct redis_store *fleet = context;
     struct row_copy *copy = &fleet->copy;
+    if (reply_error(reply)) copy->not_before_us = clock_now_us() + LEASE_RENEW_US;
     if (fleet_verdict(fleet, reply) != STORE_ACCEPTED || copy->is_outdated) {
         end_copy(&copy->work);
         return;
@@ -112,8 +113,7 @@ static void send_rows(struct work *work) {
     rows_free(last->next);
     last->next = NULL;
 
-    struct redis_command command;
-    fleet_command(fleet, &command, "copy");
+    struct redis_command command = fleet_command(fleet, "copy");
     command_add_number(&command, copy->position);
     command_add_number(&command, last->sequence);
     command_add_number(&command, is_resent);
@@ -194,15 +194,16 @@ void fleet_share_bundle(struct store *store, const char *name) {
 
 static void take_bundle_answer(void *context, const redisReply *reply) {
     struct bundle_copy *bundle = context;
-    if (fleet_verdict(bundle->fleet, reply) == STORE_ACCEPTED)
-        free_bundle(bundle, false);
+    const enum store_verdict verdict = fleet_verdict(bundle->fleet, reply);
+    if (verdict == STORE_ACCEPTED || verdict == STORE_REFUSED || reply_error(reply))
+        free_bundle(bundle, verdict != STORE_ACCEPTED);
     else
         work_list_push(&bundle->fleet->bundles, &bundle->work);
 }
 
 static void send_bundle(struct bundle_copy *bundle) {
-    struct redis_command command;
-    fleet_command(bundle->fleet, &command, "add_bundle");
+    struct redis_command command = fleet_command(bundle->fleet, "add_bundle");
+    fleet_declare_key(bundle->fleet, &command, "bundle", bundle->name);
     command_add_text(&command, bundle->name);
     command_add_number(&command, bundle->fleet->options.keep_s);
     for (size_t i = 0; i < bundle->files.count; i++) {

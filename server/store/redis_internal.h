@@ -1,7 +1,9 @@
 // What the parts of a fleet's store share:
 //
 //     redis_store.c      the connection, the lease, and what dead servers leave
-//     redis_requests.c   the store's requests
+//     redis_calls.c      calling fleet.lua
+//     redis_writes.c     the requests of a match's lifecycle
+//     redis_requests.c   lookups and lists
 //     redis_copy.c       copying this server's database and bundles to Redis
 #ifndef SERVER_STORE_REDIS_INTERNAL_H
 #define SERVER_STORE_REDIS_INTERNAL_H
@@ -11,6 +13,10 @@
 
 #define FLEET_IS_DOWN "the fleet's Redis cannot be reached"
 #define FLEET_IS_REFILLING "the fleet's Redis has lost its data, and is being filled again"
+#define FLEET_IS_FULL "the fleet's Redis is full: it has reached its maxmemory"
+#define FLEET_REFUSES "the fleet's Redis refuses a command; the server's log says why"
+
+enum { FLEET_PREFIX_BYTES = FLEET_NAME_MAX + sizeof "volley:{}:" };
 
 // A lease with more than this left has been renewed lately.
 enum { LEASE_FRESH_MS = (LEASE_US - LEASE_SILENT_US) / 1000 };
@@ -29,39 +35,74 @@ struct row_copy {
     struct row *rows;
 };
 
+// Writes of matches, which go to Redis in one call of the script.
+struct write_batch {
+    struct redis_command command;
+    struct work_list writes;
+    uint64_t sent_us; // When the last batch went.
+};
+
 struct redis_store {
     struct store *store;
     struct fleet_options options;
-    char id[SERVER_ID_BYTES]; // It is new with each process.
+    char id[SERVER_ID_BYTES];        // It is new with each process.
+    char prefix[FLEET_PREFIX_BYTES]; // Of every key.
     struct redis redis;
     struct lease lease;
 
     uint64_t epoch, renewals, last_cursor; // As of the last renewal.
     bool knows_epoch;                      // Nothing but a renewal is sent without this.
-    bool is_refilling, is_migrated;
+    bool is_refilling, is_migrated, is_full;
     uint64_t
         may_lack_data_until_us; // Until then, Redis may have lost data without anyone's noticing.
 
-    bool is_renewing, is_sweeping, is_releasing_lease, told_of_drain, is_logged_down;
-    uint64_t renewal_sent_us, swept_us;
+    // The keys of 0.1.0 are looked for, and moved, before the first renewal.
+    enum { OLD_KEYS_UNKNOWN, OLD_KEYS_FOUND, OLD_KEYS_NONE } old_keys;
+    char old_keys_cursor[24];
 
+    bool is_renewing, is_sweeping, is_pruning, is_releasing_lease, told_of_drain;
+    bool refuses_renewals; // The last failure was Redis's own answer.
+    bool is_logged_down;
+    uint64_t renewal_sent_us, swept_us, next_prune_us, next_refusal_log_us, next_full_log_us;
+
+    struct write_batch batch;
     struct row_copy copy;
     struct work_list bundles; // They are read, and wait for Redis.
     size_t bundle_bytes;
 };
 
-// Begins a command of fleet.lua.
-void fleet_command(const struct redis_store *fleet, struct redis_command *command,
-                   const char *operation);
+// The first has only the keys of the tables, and the second begins an operation of fleet.lua.
+struct redis_command fleet_command_on_tables(const struct redis_store *fleet);
+struct redis_command fleet_command(const struct redis_store *fleet, const char *operation);
 
-// Returns false, and will not call `answer`, unless Redis is connected and its epoch is known.
+// Adds the key KIND:NAME. One that the script asks for is added without this, at the cost of a
+// round trip.
+void fleet_declare_key(const struct redis_store *fleet, struct redis_command *command,
+                       const char *kind, const char *name);
+
+// Each takes the command over, and leaves it empty. It returns false, and will not call `answer`,
+// unless Redis is connected; the second also unless the epoch is known.
+bool fleet_send(struct redis_store *fleet, struct redis_command *command, redis_answer *answer,
+                void *context);
 bool fleet_ask(struct redis_store *fleet, struct redis_command *command, redis_answer *answer,
                void *context);
 
-// `reply` is NULL if none came. One that shows a new epoch counts as STORE_DEFERRED.
+// Counts a command that Redis has refused, and logs it unless another has been logged lately.
+void fleet_note_refusal(struct redis_store *fleet, const char *why);
+
+// `reply` is NULL if none came. An error counts as that, and one that shows a new epoch or a full
+// Redis as STORE_DEFERRED.
 enum store_verdict fleet_verdict(struct redis_store *fleet, const redisReply *reply);
 
+// Gives a request the verdict of a reply, or of a command that was not sent or not answered.
+// Returns whether that is STORE_ACCEPTED.
+bool fleet_take_verdict(struct store_request *request, const redisReply *reply, bool was_sent);
+
 void fleet_write(struct store *store, struct match_write *write);
+
+// Sends the writes that wait, if their time has come or `must_go`.
+void fleet_send_writes(struct redis_store *fleet, bool must_go);
+
 void fleet_find(struct store *store, struct match_lookup *lookup);
 void fleet_list(struct store *store, struct list_request *list);
 

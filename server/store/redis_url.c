@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define SCHEME "redis://"
+#define TLS_SCHEME "rediss://"
 #define DIGITS "0123456789"
 
 enum { DEFAULT_PORT = 6379 };
@@ -30,12 +31,11 @@ static bool read_login(const char *text, size_t size, struct redis_url *url) {
 
 bool redis_url_parse(const char *text, struct redis_url *url, volley_error *error) {
     *url = (struct redis_url){.port = DEFAULT_PORT};
-    if (strncmp(text, "rediss://", strlen("rediss://")) == 0)
-        return volley_fail(error, "TLS to Redis is not supported; reach it through a local proxy");
-    if (strncmp(text, SCHEME, strlen(SCHEME)) != 0)
-        return volley_fail(error, "the address must begin with " SCHEME);
+    url->uses_tls = strncmp(text, TLS_SCHEME, strlen(TLS_SCHEME)) == 0;
+    if (!url->uses_tls && strncmp(text, SCHEME, strlen(SCHEME)) != 0)
+        return volley_fail(error, "the address must begin with " SCHEME " or " TLS_SCHEME);
     if (strlen(text) >= REDIS_URL_BYTES) return volley_fail(error, "the address is too long");
-    text += strlen(SCHEME);
+    text += strlen(url->uses_tls ? TLS_SCHEME : SCHEME);
 
     const char *login_end = strrchr(text, '@');
     if (login_end && !read_login(text, (size_t)(login_end - text), url))

@@ -1,4 +1,4 @@
-// Where the fleet's Redis is: redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE].
+// Where the fleet's Redis is: redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE].
 #ifndef SERVER_STORE_REDIS_URL_H
 #define SERVER_STORE_REDIS_URL_H
 
@@ -11,6 +11,7 @@ struct redis_url {
     char user[REDIS_FIELD_BYTES], password[REDIS_FIELD_BYTES], host[REDIS_FIELD_BYTES];
     int port;
     char database[8];
+    bool uses_tls;
 };
 
 // The error does not repeat the text, which may hold a secret.

@@ -169,10 +169,10 @@ struct store {
     bool is_draining;   // Its user sets this, and then waits for `has_fresh_peers`.
     bool is_leaving;    // Its user sets this, and then waits for `has_left`.
     bool has_tried;     // The first attempt to reach it has succeeded or failed.
-    bool is_reachable;
+    bool is_reachable, is_full;
     bool has_fresh_peers, has_left;
     const char *why_no_match; // Why it would take no new match now, or NULL.
-    uint64_t failed_connections, dropped_bundles;
+    uint64_t fleet_errors, dropped_bundles, files_dropped_early;
 
     struct row *changes, **changes_end; // These go to the database together, after each pass.
     bool has_unshared_rows, is_maintaining;

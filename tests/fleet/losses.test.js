@@ -28,7 +28,7 @@ const LOSSES = {
     lose: (redis) => assert.equal(redis.ask('debug', 'reload', 'nosave'), 'OK'),
   },
   'evicts the results': { lose: deleteKeys('*result*') },
-  'evicts the keys of the matches': { lose: deleteKeys('*{m:*') },
+  'evicts the keys of the matches': { lose: deleteKeys('*:matches') },
 };
 
 async function startTwo(...more) {
@@ -79,7 +79,7 @@ describe('when Redis', { concurrency: true }, () => {
       await Promise.all(early.map((bot) => bot.output(1)));
       await other.bot('won', '--token', tokens[0]).fails(1, /already used/);
       assert.equal(total(servers, 'started'), 1);
-      if (!how.includes('keys of the matches')) await other.event('fleet_refilling');
+      await other.event('fleet_refilling');
     });
   }
 

@@ -13,6 +13,7 @@ node_tests += {
   'fleet/faults': 'sockets',
   'fleet/long': 'deep',
   'fleet/losses': 'sockets',
+  'fleet/managed': 'sockets',
   'fleet/moves': 'sockets',
   'fleet/outages': 'sockets',
   'fleet/sharing': 'sockets',

@@ -83,7 +83,7 @@ describe('when Redis', { concurrency: true }, () => {
   test("evicts a match's journal and its name, the owner puts them back", async () => {
     const { redis, servers: [owner, other] } = await startFleet(2);
     const bots = await begin(owner);
-    const keys = [redis.ask('keys', '*:journal'), 'volley:1:{m:m}'];
+    const keys = [redis.ask('keys', '*:journal:*'), 'volley:{default}:matches'];
     assert.equal(redis.ask('del', ...keys), '2');
     await until(() => redis.ask('exists', ...keys) === '2');
     await owner.stop();
@@ -95,7 +95,7 @@ describe('when Redis', { concurrency: true }, () => {
     const { redis, servers: [owner, other] } = await startFleet(2);
     await begin(owner);
     await owner.stop();
-    assert.equal(redis.ask('del', redis.ask('keys', '*:journal')), '1');
+    assert.equal(redis.ask('del', redis.ask('keys', '*:journal:*')), '1');
     await until(async () => (await other.ask('results')).length > 0, 'a result');
     assert.equal((await onlyResult(other, 'm')).outcome, 'abandoned');
     assert.equal(count(other, 'ended'), 1);

@@ -130,11 +130,10 @@ describe('a fleet', { concurrency: 4 }, () => {
     await Promise.all([first, ...bots].map((each) => each.stop()));
     assert.equal((await second.ask('matches/m', 'DELETE')).outcome, 'abandoned');
     await until(async () => (await second.ask('replays')).length === 0);
-    await until(() => redis.ask('zcard', 'volley:1:leases') === '1');
-    const forEver =
-      redis.ask('keys', '*').split('\n').filter((key) => redis.ask('ttl', key) === '-1');
-    assert.deepEqual(forEver.filter((key) => key !== 'volley:1:replays').sort(),
-      ['expiries', 'leases', 'ledger', 'result_log', 'servers'].map((key) => `volley:1:${key}`));
+    const sizeOf = (table) => redis.ask('zcard', `volley:{default}:${table}`);
+    await until(() => sizeOf('leases') === '1' && sizeOf('index') === '1');
+    assert.deepEqual(redis.ask('keys', '*').split('\n').map((key) => key.split(':')[2]).sort(),
+      ['adverts', 'expiries', 'index', 'leases', 'ledger', 'matches', 'results', 'webhooks']);
   });
 
   test('sends the webhooks that a dead server owed, and no others', async () => {
@@ -143,11 +142,11 @@ describe('a fleet', { concurrency: 4 }, () => {
       await startFleet(2, () => webhookFlags(`http://127.0.0.1:${hooks.port}`));
     await agree(...pair(first, 'm', ...SHORT));
     const { hash } = await first.event('ended');
-    const owed = `volley:1:owed:${(await first.event('fleet_up')).server}`;
-    await until(() => hooks.taken.length === 2 && redis.ask('hlen', owed) === '4');
+    const owed = () => redis.ask('zlexcount', 'volley:{default}:webhooks', '(', '+');
+    await until(() => hooks.taken.length === 2 && owed() === '4');
     await first.stop();
     hooks.answer = () => 204;
-    await until(() => hooks.taken.length >= 6 && redis.ask('keys', '*owed*') === '');
+    await until(() => hooks.taken.length >= 6 && owed() === '0');
     assert.deepEqual(hooks.taken.map(({ type }) => type).sort(), ['match.ended', 'match.started',
       'player.joined', 'player.joined', 'player.left', 'player.left']);
     assert.equal((await hooks.took('match.ended')).data.hash, hash);
@@ -192,7 +191,8 @@ describe('the options of a fleet', { concurrency: true }, () => {
 
   test('are refused with the reason', () => Promise.all([
     [['--fleet', '127.0.0.1:1'], /--fleet: .*redis:\/\//],
-    [['--fleet', 'rediss://127.0.0.1:1'], /TLS/],
+    [['--fleet', 'redis://127.0.0.1:1', '--fleet-name', 'a}b'], /--fleet-name: .*letters/],
+    [['--fleet-name', 'a'], /need --fleet/],
     [['--fleet', 'redis://127.0.0.1:70000'], /wrong port/],
     [['--fleet', 'redis://127.0.0.1:1/one'], /number of a database/],
     [['--fleet', 'redis://:100%@127.0.0.1:1'], /%XX/],

@@ -15,12 +15,18 @@
 
 extern const unsigned char fleet_lua[];
 
-// This goes before the script, and answers its TIME with the command's last argument.
-#define CLOCK_PRELUDE                                                                   \
-    "local real, clock = redis, tonumber(table.remove(ARGV))\n"                         \
-    "local redis = { sha1hex = real.sha1hex, call = function(command, ...)\n"           \
-    "  if command == 'TIME' then return { math.floor(clock / 1e6), clock % 1e6 } end\n" \
-    "  return real.call(command, ...)\n"                                                \
+// This goes before the script. It answers TIME with the command's last argument, and fails the test
+// if a key has not been declared.
+#define PRELUDE                                                                                   \
+    "local real, clock, is_declared = redis, tonumber(table.remove(ARGV)), {}\n"                  \
+    "for _, key in ipairs(KEYS) do is_declared[key] = true end\n"                                 \
+    "local redis = { sha1hex = real.sha1hex, pcall = real.pcall, call = function(command, ...)\n" \
+    "  if command == 'TIME' then return { math.floor(clock / 1e6), clock % 1e6 } end\n"           \
+    "  for _, word in ipairs({ ... }) do\n"                                                       \
+    "    local is_key = type(word) == 'string' and string.sub(word, 1, 7) == 'volley:'\n"         \
+    "    if is_key and not is_declared[word] then error(word .. ' is not declared') end\n"        \
+    "  end\n"                                                                                     \
+    "  return real.call(command, ...)\n"                                                          \
     "end }\n"
 
 enum { LINKS_MAX = 8, SILENCE_US = 2000000, REDIAL_US = 250000, START_TRIES = 6000 };
@@ -32,13 +38,12 @@ struct script_command {
     void *context;
     bool is_awaited; // Its connection has not been given up.
     redisReply *reply;
-    int count;
-    char *arguments[COMMAND_ARGUMENTS_MAX + 1];
-    size_t sizes[COMMAND_ARGUMENTS_MAX + 1];
+    struct redis_command words;
 };
 
 static struct link {
     bool is_cut, is_broken;
+    uint64_t heard_us;
     struct script_command *commands;
 } links[LINKS_MAX];
 
@@ -71,7 +76,8 @@ void simulated_redis_stop(void) {
 
 static redisReply *checked(redisReply *reply) {
     if (!reply) ck_abort_msg("redis-server: %s", connection->errstr);
-    if (reply && reply->type == REDIS_REPLY_ERROR) ck_abort_msg("redis-server: %s", reply->str);
+    if (reply_error(reply)) ck_abort_msg("redis-server: %s", reply_error(reply));
+    for (size_t i = 0; i < reply_count(reply); i++) checked(reply->element[i]);
     return reply;
 }
 
@@ -81,14 +87,15 @@ static void connect_once(void) {
         redisFree(connection);
         usleep(10000);
     }
-    redisReply *reply =
-        checked(redisCommand(connection, "SCRIPT LOAD %s%s", CLOCK_PRELUDE, fleet_lua));
+    redisReply *reply = checked(redisCommand(connection, "SCRIPT LOAD %s%s", PRELUDE, fleet_lua));
     snprintf(script_hash, sizeof script_hash, "%s", reply->str);
     freeReplyObject(reply);
 }
 
+// A script that begins with a deletion runs in a full Redis too.
 static void run_lua(const char *script, const char *argument) {
-    freeReplyObject(checked(redisCommand(connection, "EVAL %s 0 %s", script, argument)));
+    freeReplyObject(checked(
+        redisCommand(connection, "EVAL %s%s 0 %s", "redis.call('DEL', '') ", script, argument)));
 }
 
 // The saved data is in database 1.
@@ -96,6 +103,10 @@ static void run_lua(const char *script, const char *argument) {
     "redis.call('SELECT', " to ") redis.call('FLUSHDB') redis.call('SELECT', " from ") "      \
     "for _, key in ipairs(redis.call('KEYS', '*')) do redis.call('COPY', key, key, 'DB', " to \
     ") end"
+
+void simulated_redis_fill(bool is_full) {
+    freeReplyObject(checked(redisCommand(connection, "CONFIG SET maxmemory %d", is_full)));
+}
 
 void simulated_redis_save(void) {
     run_lua(COPY_ALL("0", "1"), "");
@@ -115,7 +126,7 @@ void simulated_redis_delete(const char *pattern) {
 static void remove_command(struct script_command **place) {
     struct script_command *command = *place;
     *place = command->next;
-    while (command->count > 0) free(command->arguments[--command->count]);
+    command_free(&command->words);
     freeReplyObject(command->reply);
     free(command);
 }
@@ -123,6 +134,7 @@ static void remove_command(struct script_command **place) {
 void simulated_redis_reset(void) {
     if (!connection) connect_once();
     freeReplyObject(checked(redisCommand(connection, "FLUSHALL")));
+    simulated_redis_fill(false);
     for (struct link *link = links; link < links + LINKS_MAX; link++) {
         while (link->commands) remove_command(&link->commands);
         *link = (struct link){0};
@@ -137,20 +149,15 @@ void simulated_redis_break_connections(void) {
     for (struct link *link = links; link < links + LINKS_MAX; link++) link->is_broken = true;
 }
 
-static void add_argument(struct script_command *command, const char *bytes, size_t size) {
-    char *copy = malloc(size + 1);
-    if (!copy) abort();
-    command->arguments[command->count] = memcpy(copy, bytes, size);
-    command->sizes[command->count++] = size;
-}
-
 static void carry_out(struct script_command *command) {
-    char clock[COMMAND_NUMBER_BYTES];
-    add_argument(
-        command, clock,
-        (size_t)snprintf(clock, sizeof clock, "%llu", (unsigned long long)wall_clock_us()));
-    command->reply = checked(redisCommandArgv(connection, command->count,
-                                              (const char **)command->arguments, command->sizes));
+    struct buffer bytes = {0};
+    void *reply = NULL;
+    if (command->words.keys.count > 0) command_add_number(&command->words, wall_clock_us());
+    if (!command_encode(&command->words, script_hash, &bytes)) abort();
+    redisAppendFormattedCommand(connection, (const char *)bytes.bytes, bytes.size);
+    redisGetReply(connection, &reply);
+    command->reply = checked(reply);
+    buffer_free(&bytes);
 }
 
 void simulated_redis_step(void) {
@@ -169,45 +176,40 @@ void simulated_redis_step(void) {
 
 // ---- server/store/redis.h ----
 
-bool redis_is_ready(const struct redis *redis) {
-    return redis->script_hash[0] != '\0';
+static struct redis_words copy_words(const struct redis_words *words) {
+    struct redis_words copy = {.count = words->count};
+    if (!buffer_assign(&copy.bytes, words->bytes.bytes, words->bytes.size)) abort();
+    return copy;
 }
 
-bool redis_has_room(const struct redis *redis) {
-    return redis_is_ready(redis);
-}
-
-bool redis_ask(struct redis *redis, struct redis_command *given, redis_answer *answer,
+bool redis_ask(struct redis *redis, const struct redis_command *given, redis_answer *answer,
                void *context) {
-    if (!redis_is_ready(redis)) return false;
-    struct script_command *command = malloc(sizeof *command),
-                          **end = &links[simulated.server].commands;
+    if (!redis->is_ready) return false;
+    struct script_command *command = malloc(sizeof *command), **end = &links[simulated.server].commands;
     if (!command) abort();
-    *command = (struct script_command){NULL, simulated.now_us + simulated_random(8000), answer,
-                                       context, true};
+    *command =
+        (struct script_command){NULL, simulated.now_us + simulated_random(8000), answer, context, true};
     if (simulated.is_muted) command->arrives_us = UINT64_MAX;
-    const char *const start[] = {"EVALSHA", script_hash, "0"};
-    for (int i = 0; i < given->count; i++)
-        add_argument(command, i < 3 ? start[i] : given->arguments[i],
-                     i < 3 ? strlen(start[i]) : given->sizes[i]);
+    command->words = (struct redis_command){given->script, copy_words(&given->keys),
+                                            copy_words(&given->arguments)};
     while (*end) end = &(*end)->next;
     *end = command;
-    if (redis->unanswered++ == 0) redis->heard_us = simulated.now_us;
+    if (redis->unanswered++ == 0) links[simulated.server].heard_us = simulated.now_us;
     return true;
 }
 
 static void answer(struct redis *redis, struct script_command *command, const redisReply *reply) {
     command->is_awaited = false;
     redis->unanswered--;
-    redis->heard_us = simulated.now_us;
-    if (command->answer) command->answer(command->context, reply);
+    links[simulated.server].heard_us = simulated.now_us;
+    command->answer(command->context, reply);
 }
 
 // Of the commands that have not arrived, the first few still may.
 void redis_close(struct redis *redis) {
     struct link *link = &links[simulated.server];
     bool is_lost = link->is_broken;
-    redis->script_hash[0] = '\0';
+    redis->is_ready = false;
     for (struct script_command **place = &link->commands; *place;) {
         struct script_command *command = *place;
         if (command->is_awaited) answer(redis, command, NULL);
@@ -222,8 +224,7 @@ void redis_close(struct redis *redis) {
 
 void redis_update(struct redis *redis, uint64_t now_us) {
     struct link *link = &links[simulated.server];
-    for (struct script_command **place = &link->commands;
-         *place && !link->is_cut && !link->is_broken;) {
+    for (struct script_command **place = &link->commands; *place && !link->is_cut && !link->is_broken;) {
         if ((*place)->is_awaited && !(*place)->reply) break;
         if (!(*place)->is_awaited) {
             place = &(*place)->next;
@@ -232,15 +233,16 @@ void redis_update(struct redis *redis, uint64_t now_us) {
         answer(redis, *place, (*place)->reply);
         remove_command(place);
     }
-    if (link->is_broken || (redis->unanswered > 0 && now_us > redis->heard_us + SILENCE_US)) {
-        const bool was_ready = redis_is_ready(redis);
+    if (link->is_broken ||
+        (redis->unanswered > 0 && now_us > links[simulated.server].heard_us + SILENCE_US)) {
+        const bool was_ready = redis->is_ready;
         redis_close(redis);
         if (was_ready) redis->failed(redis->context, "the connection is lost");
     }
-    if (redis_is_ready(redis) || now_us < redis->dialled_us + REDIAL_US) return;
+    if (redis->is_ready || now_us < redis->dialled_us + REDIAL_US) return;
     redis->dialled_us = now_us;
     if (link->is_cut)
         redis->failed(redis->context, "it does not answer");
     else
-        strcpy(redis->script_hash, script_hash);
+        redis->is_ready = true;
 }

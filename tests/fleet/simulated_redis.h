@@ -22,6 +22,9 @@ void simulated_redis_cut(int server, bool is_cut);
 // Each connection breaks, with what is on its way.
 void simulated_redis_break_connections(void);
 
+// While it is full, it is above its maxmemory whatever it drops.
+void simulated_redis_fill(bool is_full);
+
 void simulated_redis_save(void);
 void simulated_redis_rewind(void); // To the last save.
 void simulated_redis_delete(const char *pattern);

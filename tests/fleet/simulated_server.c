@@ -174,7 +174,7 @@ void server_start(struct simulated_server *server, const struct restart_note *no
     work_queue_start(&process->reruns, 0);
     work_queue_start(&process->compressor, 0);
     const struct fleet_options fleet = {&URL, .keep_s = 3600, .orphan_s = ORPHAN_S,
-                                        .sends_webhooks = true};
+                                        .sends_webhooks = true, .name = DEFAULT_FLEET_NAME};
     if (!folder_open(&process->folder, server->path, &error) ||
         !store_open(&process->store, &process->folder, &error) ||
         (server->is_in_fleet && !store_join_fleet(&process->store, NULL, fleet, &error)) ||

@@ -12,12 +12,14 @@ import {
   Process, agree, folder, lastingPort, reached, until, volley,
 } from '../support/processes.js';
 
+const REDIS_SERVER = process.env.REDIS_SERVER ?? 'redis-server';
+
 /** Keeps nothing on disk, so it is empty after a `restart`. */
 export async function startRedis(...args) {
   const port = await lastingPort();
   const redis = { port, url: `redis://127.0.0.1:${port}` };
   redis.start = async () => {
-    redis.process = new Process('redis-server',
+    redis.process = new Process(REDIS_SERVER,
       ['--bind', '127.0.0.1', '--port', port, '--save', '', '--dir', folder(), ...args]);
     await until(() => redis.process.stdout.includes('Ready to accept'), 'redis-server');
   };

@@ -54,7 +54,7 @@ static struct world {
     struct party parties[PARTIES];
     struct instance instances[INSTANCES_MAX];
     size_t instance_count;
-    uint64_t began_us, fault_us, read_us, clock_back_us;
+    uint64_t began_us, fault_us, read_us, clock_back_us, redis_full_until_us;
     char cursor[24];
     bool is_reading, has_lost_data, has_listed;
 } world;
@@ -319,8 +319,9 @@ static void step_party(struct party *party) {
 // ---- Faults ----
 
 static void lose_data(enum fault fault) {
-    static const char *const PATTERNS[] = {"*:journal", "*:ledger", "*:result_log",
-                                           "*{m:*",     "*:leases", "*:owned:*"};
+    static const char *const PATTERNS[] = {
+        "*:journal:*", "*:keyframe:*", "*:ledger", "*:expiries", "*:results", "*:matches",
+        "*:webhooks",  "*:leases",     "*:index",  "*:adverts",  "*:finished"};
     world.has_lost_data = true;
     for (size_t i = 0; i < world.instance_count; i++)
         world.instances[i].was_only_in_lost_data |= world.instances[i].is_between_servers;
@@ -379,6 +380,10 @@ static void cause(enum fault fault, struct simulated_server *server) {
         for (int i = 0; i < world.scenario.servers; i++)
             world.servers[i].cut_until_us = now_us + random_us(6);
         break;
+    case FAULT_FULL_REDIS:
+        simulated_redis_fill(true);
+        world.redis_full_until_us = now_us + random_us(20);
+        break;
     default: lose_data(fault);
     }
 }
@@ -389,7 +394,7 @@ static void cause_faults(void) {
     world.fault_us = simulated.now_us + random_us(5);
     if (world.scenario.faults & FAULT_REWIND && simulated_random(3) == 0) simulated_redis_save();
     unsigned fault;
-    do fault = 1U << simulated_random(13);
+    do fault = 1U << simulated_random(14);
     while (!(fault & world.scenario.faults));
     cause((enum fault)fault, random_server());
 }
@@ -398,6 +403,10 @@ static void cause_faults(void) {
 
 static void step(void) {
     simulated.now_us += STEP_US;
+    if (world.redis_full_until_us && simulated.now_us >= world.redis_full_until_us) {
+        simulated_redis_fill(false);
+        world.redis_full_until_us = 0;
+    }
     for (int i = 0; i < world.scenario.servers; i++) server_step(&world.servers[i]);
     if (world.scenario.servers > 1) simulated_redis_step();
     for (size_t i = 0; i < PARTIES; i++) step_party(&world.parties[i]);

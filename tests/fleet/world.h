@@ -35,7 +35,8 @@ enum fault {
     FAULT_REWIND = 1 << 11,   // Redis comes back with older data.
     FAULT_EVICTION = 1 << 12, // Redis drops some of its keys.
     FAULTS_THAT_LOSE_DATA = FAULT_WIPE | FAULT_REWIND | FAULT_EVICTION,
-    FAULTS_ALL = (1 << 13) - 1,
+    FAULT_FULL_REDIS = 1 << 13,
+    FAULTS_ALL = (1 << 14) - 1,
 };
 
 struct scenario {

@@ -45,6 +45,7 @@ const FAULTS = {
   VolleyTicksLate: lateness(950),
   VolleyDiskErrors: { volley_disk_errors_total: RISING },
   VolleyOutOfFleet: { volley_fleet_errors_total: RISING },
+  VolleyRedisFull: { volley_fleet_full: STEADY(1) },
   VolleyWebhooksDropped: { volley_webhooks_dropped_total: RISING },
   VolleyWebhooksOwed: { volley_webhooks_delivered_total: STEADY(9) },
   VolleyFull: { 'volley_refusals_total{reason="busy"}': RISING },

@@ -26,8 +26,6 @@ const DUMP_SCRIPT = `
     local kind = redis.call('TYPE', key).ok
     if kind == 'string' then
       add('SET', key, redis.call('GET', key))
-    elseif kind == 'set' then
-      add('SADD', key, unpack(redis.call('SMEMBERS', key)))
     elseif kind == 'hash' then
       local flat = redis.call('HGETALL', key)
       for at = 1, #flat, 2 do add('HSET', key, flat[at], flat[at + 1]) end
@@ -35,9 +33,7 @@ const DUMP_SCRIPT = `
       local flat = redis.call('ZRANGE', key, 0, -1, 'WITHSCORES')
       for at = 1, #flat, 2 do add('ZADD', key, flat[at + 1], flat[at]) end
     else
-      for _, entry in ipairs(redis.call('XRANGE', key, '-', '+')) do
-        add('XADD', key, entry[1], unpack(entry[2]))
-      end
+      add('RPUSH', key, unpack(redis.call('LRANGE', key, 0, -1)))
     end
     local life_s = redis.call('TTL', key)
     if life_s > 0 then add('EXPIRE', key, string.format('%.0f', life_s)) end

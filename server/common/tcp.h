@@ -1,8 +1,8 @@
-// One accepted TCP connection on the loop, with or without TLS.
+// One TCP connection on the loop, with or without TLS.
 //
 // No handler is called from inside one of these functions, so an owner outlives its own calls.
-#ifndef SERVER_HTTP_TCP_H
-#define SERVER_HTTP_TCP_H
+#ifndef SERVER_COMMON_TCP_H
+#define SERVER_COMMON_TCP_H
 
 #include <stdbool.h>
 #include <sys/queue.h>
@@ -10,6 +10,7 @@
 
 struct tcp_stream;
 struct ssl_ctx_st;
+struct ssl_st;
 
 // Open streams, in the order in which their deadlines were last set.
 struct tcp_list {
@@ -34,7 +35,12 @@ bool tcp_list_evict(struct tcp_list *list, uint64_t idle_ms);
 // client begins in plain text. Call `tcp_assign` before the loop runs again.
 struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, uint32_t address, struct ssl_ctx_st *tls);
 
-// Gives the stream to an owner. An owner that it had before hears no more of it.
+// Connects in the background, and takes `tls`, which may be NULL. What is queued meanwhile is sent
+// only after a handshake that has succeeded. Call `tcp_assign` next, unless it returns NULL.
+struct tcp_stream *tcp_dial(uv_loop_t *loop, const struct sockaddr_in *address, struct ssl_st *tls);
+
+// Gives the stream to an owner. An owner that it had before hears no more of it. A stream that is
+// in no list can have no deadline.
 void tcp_assign(struct tcp_stream *stream, struct tcp_list *list,
                 const struct tcp_handlers *handlers, void *owner);
 
@@ -56,5 +62,11 @@ void tcp_set_reading(struct tcp_stream *stream, bool reading);
 void tcp_finish(struct tcp_stream *stream);
 
 void tcp_close(struct tcp_stream *stream);
+
+// Closes it, and calls no handler any more.
+void tcp_abandon(struct tcp_stream *stream);
+
+// A static text that says why it has closed, for the handler `closed`.
+const char *tcp_failure(const struct tcp_stream *stream);
 
 #endif

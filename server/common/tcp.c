@@ -1,8 +1,9 @@
-// One accepted TCP connection on the loop, with or without TLS.
-#include "server/http/tcp.h"
+// One TCP connection on the loop, with or without TLS.
+#include "server/common/tcp.h"
 
 #include "proto/wire/buffer.h"
 
+#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <stdlib.h>
@@ -34,9 +35,11 @@ struct tcp_stream {
     uint32_t address_group;
     enum tcp_state state;
     bool reading, awaits_drain;
+    const char *failure;
 
     SSL *tls; // NULL for plain text.
     bool has_spoken, handshake_must_write;
+    bool write_must_read; // A handshake that was dialled waits for the other side.
 
     struct buffer queue;
     size_t sent;
@@ -110,6 +113,15 @@ void tcp_close(struct tcp_stream *stream) {
     close(stream->socket);
 }
 
+void tcp_abandon(struct tcp_stream *stream) {
+    stream->handlers = NULL;
+    tcp_close(stream);
+}
+
+const char *tcp_failure(const struct tcp_stream *stream) {
+    return stream->failure ? stream->failure : "it has closed the connection";
+}
+
 static void on_deadline(uv_timer_t *deadline) {
     tcp_close(deadline->data);
 }
@@ -126,14 +138,25 @@ void tcp_set_deadline(struct tcp_stream *stream, uint64_t wait_ms) {
 
 // ---- Bytes ----
 
-static ssize_t plain_result(ssize_t count) {
-    if (count > 0) return count;
-    return count < 0 && (errno == EAGAIN || errno == EINTR) ? WOULD_BLOCK : ENDED;
+static void note_system_error(struct tcp_stream *stream, int code) {
+    if (code != 0 && !stream->failure) stream->failure = uv_strerror(uv_translate_sys_error(code));
 }
 
-static ssize_t tls_result(const struct tcp_stream *stream, int count) {
+static ssize_t plain_result(struct tcp_stream *stream, ssize_t count) {
     if (count > 0) return count;
-    int reason = SSL_get_error(stream->tls, count);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return WOULD_BLOCK;
+    if (count < 0) note_system_error(stream, errno);
+    return ENDED;
+}
+
+static ssize_t tls_result(struct tcp_stream *stream, int count) {
+    if (count > 0) return count;
+    const int system_error = errno, reason = SSL_get_error(stream->tls, count);
+    const long verdict = SSL_get_verify_result(stream->tls);
+    if (reason == SSL_ERROR_SYSCALL) note_system_error(stream, system_error);
+    if (reason == SSL_ERROR_SSL)
+        stream->failure = verdict == X509_V_OK ? ERR_reason_error_string(ERR_peek_error())
+                                               : X509_verify_cert_error_string(verdict);
     ERR_clear_error();
     return reason == SSL_ERROR_WANT_READ || reason == SSL_ERROR_WANT_WRITE ? WOULD_BLOCK : ENDED;
 }
@@ -141,7 +164,7 @@ static ssize_t tls_result(const struct tcp_stream *stream, int count) {
 // No HTTP request begins with the byte that a handshake does.
 static ssize_t choose_protocol(struct tcp_stream *stream) {
     uint8_t first = 0;
-    ssize_t count = plain_result(recv(stream->socket, &first, 1, MSG_PEEK));
+    ssize_t count = plain_result(stream, recv(stream->socket, &first, 1, MSG_PEEK));
     stream->has_spoken = count > 0;
     if (!stream->has_spoken || first == SSL3_RT_HANDSHAKE) return count;
     SSL_free(stream->tls);
@@ -155,7 +178,7 @@ static ssize_t read_some(struct tcp_stream *stream, uint8_t bytes[READ_BYTES]) {
         if (count <= 0) return count;
     }
     if (!stream->tls || stream->state == STREAM_LINGERING)
-        return plain_result(recv(stream->socket, bytes, READ_BYTES, 0));
+        return plain_result(stream, recv(stream->socket, bytes, READ_BYTES, 0));
     int count = SSL_read(stream->tls, bytes, READ_BYTES);
     stream->handshake_must_write = count <= 0 && SSL_want_write(stream->tls);
     return tls_result(stream, count);
@@ -164,8 +187,10 @@ static ssize_t read_some(struct tcp_stream *stream, uint8_t bytes[READ_BYTES]) {
 static ssize_t write_some(struct tcp_stream *stream) {
     const uint8_t *bytes = stream->queue.bytes + stream->sent;
     size_t size = tcp_backlog(stream);
-    if (stream->tls) return tls_result(stream, SSL_write(stream->tls, bytes, (int)size));
-    return plain_result(send(stream->socket, bytes, size, MSG_NOSIGNAL));
+    if (!stream->tls) return plain_result(stream, send(stream->socket, bytes, size, MSG_NOSIGNAL));
+    int count = SSL_write(stream->tls, bytes, (int)size);
+    stream->write_must_read = count <= 0 && SSL_want_read(stream->tls) && stream->reading;
+    return tls_result(stream, count);
 }
 
 // ---- Events ----
@@ -175,7 +200,8 @@ static void on_ready(uv_poll_t *poll, int status, int events);
 static void update_poll(struct tcp_stream *stream) {
     if (stream->state == STREAM_CLOSED) return;
     int events = stream->reading ? UV_READABLE : 0;
-    if (tcp_backlog(stream) > 0 || stream->awaits_drain || stream->handshake_must_write)
+    if ((tcp_backlog(stream) > 0 && !stream->write_must_read) || stream->awaits_drain ||
+        stream->handshake_must_write)
         events |= UV_WRITABLE;
     if (events == stream->polled_events) return;
     stream->polled_events = events;
@@ -209,9 +235,15 @@ static void receive(struct tcp_stream *stream) {
         stream->handlers->receive(stream->owner, bytes, (size_t)count);
 }
 
+// The other side may have said why, just before it reset the connection.
+static void close_after_error(struct tcp_stream *stream) {
+    if (stream->reading) receive(stream);
+    tcp_close(stream);
+}
+
 static void on_ready(uv_poll_t *poll, int status, int events) {
     struct tcp_stream *stream = poll->data;
-    if (status < 0) tcp_close(stream);
+    if (status < 0) close_after_error(stream);
     if (events & UV_WRITABLE) tcp_flush(stream);
     if (stream->state == STREAM_CLOSED) return;
     if (stream->awaits_drain && tcp_backlog(stream) == 0) {
@@ -220,29 +252,60 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     } else if (stream->reading && (events & UV_READABLE || stream->handshake_must_write)) {
         receive(stream);
     }
+    if (stream->write_must_read) tcp_flush(stream);
     update_poll(stream);
 }
 
 // ---- For the owner ----
 
-struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, uint32_t address, SSL_CTX *tls) {
+// Takes the socket and `tls`, also if it fails.
+static struct tcp_stream *create_stream(uv_loop_t *loop, int socket, SSL *tls) {
     struct tcp_stream *stream = calloc(1, sizeof *stream);
-    if (!stream || uv_poll_init_socket(loop, &stream->poll, socket) != 0) {
+    if (!stream || (tls && !SSL_set_fd(tls, socket)) ||
+        uv_poll_init_socket(loop, &stream->poll, socket) != 0) {
         free(stream);
+        SSL_free(tls);
         close(socket);
         return NULL;
     }
     uv_timer_init(loop, &stream->deadline);
     stream->poll.data = stream->deadline.data = stream;
     stream->socket = socket;
-    stream->address_group = address % ADDRESS_GROUPS;
+    stream->tls = tls;
     if (!tls) return stream;
-    stream->tls = SSL_new(tls);
-    if (!stream->tls || !SSL_set_fd(stream->tls, socket)) {
-        tcp_close(stream);
+    SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+    SSL_clear_mode(tls, SSL_MODE_AUTO_RETRY); // So that one read takes one record.
+    return stream;
+}
+
+struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, uint32_t address, SSL_CTX *context) {
+    SSL *tls = context ? SSL_new(context) : NULL;
+    if (context && !tls) {
+        close(socket);
         return NULL;
     }
-    SSL_set_accept_state(stream->tls);
+    if (tls) SSL_set_accept_state(tls);
+    struct tcp_stream *stream = create_stream(loop, socket, tls);
+    if (stream) stream->address_group = address % ADDRESS_GROUPS;
+    return stream;
+}
+
+struct tcp_stream *tcp_dial(uv_loop_t *loop, const struct sockaddr_in *address, SSL *tls) {
+    const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (descriptor < 0) {
+        SSL_free(tls);
+        return NULL;
+    }
+    if (tls) SSL_set_connect_state(tls);
+    struct tcp_stream *stream = create_stream(loop, descriptor, tls);
+    if (!stream) return NULL;
+    stream->has_spoken = true;
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (connect(descriptor, (const struct sockaddr *)address, sizeof *address) != 0 &&
+        errno != EINPROGRESS) {
+        note_system_error(stream, errno);
+        tcp_close(stream);
+    }
     return stream;
 }
 
@@ -250,7 +313,7 @@ void tcp_assign(struct tcp_stream *stream, struct tcp_list *list,
                 const struct tcp_handlers *handlers, void *owner) {
     stream->handlers = handlers;
     stream->owner = owner;
-    if (stream->state != STREAM_CLOSED) move_to_end(stream, list);
+    if (list && stream->state != STREAM_CLOSED) move_to_end(stream, list);
     tcp_set_reading(stream, true);
 }
 
