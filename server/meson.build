@@ -78,6 +78,7 @@ server_lib = static_library(
   'store/redis_calls.c',
   'store/redis_command.c',
   'store/redis_copy.c',
+  'store/redis_files.c',
   'store/redis_requests.c',
   'store/redis_store.c',
   'store/redis_tls.c',

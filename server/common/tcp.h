@@ -31,9 +31,10 @@ void tcp_list_close(struct tcp_list *list);
 // first from the address that has the most streams in the list.
 bool tcp_list_evict(struct tcp_list *list, uint64_t idle_ms);
 
-// Takes the socket, also if it fails and returns NULL. With `tls`, the stream is secure unless the
-// client begins in plain text. Call `tcp_assign` before the loop runs again.
-struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, uint32_t address, struct ssl_ctx_st *tls);
+// Takes the socket, also if it fails and returns NULL. With `context`, the stream has TLS unless
+// the client begins in plain text. Call `tcp_assign` before the loop runs again.
+struct tcp_stream *tcp_open(uv_loop_t *loop, int socket, uint32_t address,
+                            struct ssl_ctx_st *context);
 
 // Connects in the background, and takes `tls`, which may be NULL. What is queued meanwhile is sent
 // only after a handshake that has succeeded. Call `tcp_assign` next, unless it returns NULL.

@@ -8,14 +8,14 @@
 -- *tables*, in this order. An ID is a match's instance and its name, joined.
 --
 --     ledger       hash: the epoch, and the rows of the servers' databases as KIND:KEY
---     expiries     sorted set: a field of the ledger, or m:ID -> when to forget it
+--     expiries     sorted set: a field of the ledger, m:ID or l:LIST -> when to forget it
 --     results      sorted set: a result -> its cursor
 --     matches      hash: m:ID -> its state; r:ID -> its record; s:ID -> its summary; n:NAME -> instance
 --     webhooks     sorted by text: SERVER, o if it owes it or i if it has inherited it, id, time, body
 --     leases       sorted set: server -> when its lease lapses, in ms
---     index        sorted by text: m:ID and o:OWNER ID while unfinished; a file's entry
+--     index        sorted by text: m:ID and o:OWNER ID while unfinished; entries; who needs what
 --     adverts      hash: server -> its addresses, games and room
---     finished     sorted set: the entry of a finished replay or a bundle -> when to drop it
+--     finished     sorted set: entry of a finished replay, a bundle, an unneeded file -> when it goes
 --     old_results  sorted set: results that the ledger does not know yet
 --
 -- What is large has a key of its own, which the server adds to KEYS:
@@ -23,6 +23,7 @@
 --     journal:INSTANCE    list: the replay's bytes. Its entry is "replays:FILE INSTANCE".
 --     keyframe:INSTANCE   the last keyframe of an unfinished match
 --     bundle:NAME         hash: file -> bytes. Its entry is "bundles:NAME ".
+--     file:HASH           list: the pieces of a large pack's file, or of a save. Its entry is "files:HASH ".
 --
 -- No table has a time to live, so a volatile-* policy evicts only finished replays and bundles. Any
 -- other may evict a whole table. The first seven are never empty, so that shows at once, as does
@@ -45,6 +46,7 @@ local REFILL_MS = 3000 -- Every server that lives has noticed a loss within this
 local REFILL_STEP_MS = 1000 -- Each further sign of refilling makes it last this much longer.
 local DATABASE_KEPT_S = 365 * 86400 -- A database that is forgotten sends all its rows again.
 local OWNER_GONE_MS = 10000 -- After its lease has lapsed this long, a victory does not wait for it.
+local LIST_HELD_S = 15 -- A list of files lasts this long after a server has checked it.
 local BATCH = 100 -- This bounds the work of an operation that goes through a collection.
 local FILES_DROPPED_EARLY = 4 -- Redis is asked again whether it is full after this many.
 local ENDED_BY_ADMIN = 'ended through the admin API'
@@ -212,6 +214,71 @@ local function choose_peers(known, count, fresh_ms)
   return peers
 end
 
+-- ---- Shared files ----
+
+-- A match's instance needs a list, l:LIST, and a list or a bundle needs files, files:HASH. The index
+-- has each such pair both ways round, and what nobody needs any more is dropped.
+---@param user string
+---@param needed string
+local function add_need(user, needed)
+  call('ZADD', INDEX, 0, 'needs:' .. user .. ' ' .. needed, 0, 'for:' .. needed .. ' ' .. user)
+  call('ZREM', FINISHED, needed .. ' ')
+end
+
+local remove_needs
+
+---@param needed string
+local function drop_if_unneeded(needed)
+  if count_under(INDEX, 'for:' .. needed .. ' ') > 0 or call('ZSCORE', EXPIRIES, needed) then return end
+  if string.sub(needed, 1, 2) == 'l:' then
+    remove_needs(needed)
+  else
+    call('ZADD', FINISHED, 0, needed .. ' ')
+  end
+end
+
+---@param user string
+---@param kept string|nil This need stays.
+function remove_needs(user, kept)
+  for _, needed in ipairs(members_under(INDEX, 'needs:' .. user .. ' ', -1)) do
+    if needed ~= kept then
+      call('ZREM', INDEX, 'needs:' .. user .. ' ' .. needed, 'for:' .. needed .. ' ' .. user)
+      drop_if_unneeded(needed)
+    end
+  end
+end
+
+-- The rest of the arguments are each file's hash and its count of pieces. The answer has how many
+-- files are whole, and how many pieces the next one has.
+function operations.check_files(list, ...)
+  local files, user = { ... }, 'l:' .. list
+  call('ZADD', EXPIRIES, now_s + LIST_HELD_S, user)
+  if count_under(INDEX, 'needs:' .. user .. ' ') == 0 then
+    for at = 1, #files, 2 do add_need(user, 'files:' .. files[at]) end
+  end
+  for at = 1, #files, 2 do
+    local pieces = call('LLEN', PREFIX .. 'file:' .. files[at])
+    if pieces < tonumber(files[at + 1]) then return { 'accepted', (at - 1) / 2, pieces } end
+  end
+  return { 'accepted', #files / 2, 0 }
+end
+
+-- The answer is the piece that comes next, whichever server sends it.
+function operations.add_piece(list, hash, index, bytes)
+  local key = PREFIX .. 'file:' .. hash
+  if is_full then return { 'full' } end
+  if count_under(INDEX, 'for:files:' .. hash .. ' ') == 0 then return { 'refused' } end
+  call('ZADD', EXPIRIES, now_s + LIST_HELD_S, 'l:' .. list)
+  if call('LLEN', key) == tonumber(index) then call('RPUSH', key, bytes) end
+  return { 'accepted', call('LLEN', key) }
+end
+
+-- The answer has the piece, and whether another follows.
+function operations.piece(hash, index)
+  local key = PREFIX .. 'file:' .. hash
+  return { 'accepted', call('LINDEX', key, index) or '', call('LLEN', key) > index + 1 and 1 or 0 }
+end
+
 -- ---- Matches ----
 
 ---@class Match
@@ -227,21 +294,23 @@ end
 ---@field over number|false When it ended, in ms.
 ---@field must_end number
 ---@field waits_until number
+---@field file_list string The list of the shared files that it needs, or ''.
 ---@field indexed_owner string|false Whose unfinished match the index takes it for.
 
-local NO_STATE = cmsgpack.pack(false, 0, 0, 0, 0, '', false, 0, 0)
+local NO_STATE = cmsgpack.pack(false, 0, 0, 0, 0, '', false, 0, 0, '')
 
 ---@param name string
 ---@param instance string
 ---@return Match
 local function open_match(name, instance)
   local id = instance .. name
-  local owner, fence, played_fence, journal_fence, size, file, over, must_end, waits_until =
-    cmsgpack.unpack(call('HGET', MATCHES, 'm:' .. id) or NO_STATE)
+  local owner, fence, played_fence, journal_fence, size, file, over, must_end, waits_until,
+    file_list = cmsgpack.unpack(call('HGET', MATCHES, 'm:' .. id) or NO_STATE)
   return {
     name = name, instance = instance, id = id, owner = owner, fence = fence,
     played_fence = played_fence, journal_fence = journal_fence, size = size, file = file, over = over,
-    must_end = must_end, waits_until = waits_until, indexed_owner = not over and owner,
+    must_end = must_end, waits_until = waits_until, file_list = file_list,
+    indexed_owner = not over and owner,
   }
 end
 
@@ -269,7 +338,8 @@ end
 local function save_match(match, ...)
   local id, owner = match.id, is_live(match)
   call('HSET', MATCHES, 'm:' .. id, cmsgpack.pack(match.owner, match.fence, match.played_fence,
-    match.journal_fence, match.size, match.file, match.over, match.must_end, match.waits_until), ...)
+    match.journal_fence, match.size, match.file, match.over, match.must_end, match.waits_until,
+    match.file_list), ...)
   if owner == match.indexed_owner then return end
   if match.indexed_owner then call('ZREM', INDEX, 'm:' .. id, 'o:' .. match.indexed_owner .. id) end
   if owner then
@@ -317,7 +387,7 @@ end
 ---@param match Match
 local function discard_match(match)
   if not is_live(match) then return end
-  match.over = now_ms
+  match.over, match.file_list = now_ms, ''
   save_match(match)
   call('HDEL', MATCHES, 'r:' .. match.id)
   call('ZREM', INDEX, replay_entry(match))
@@ -327,15 +397,12 @@ end
 ---@param match Match
 ---@param keep_s number|string
 local function finish_match(match, keep_s)
-  match.over = now_ms
+  match.over, match.file_list = now_ms, ''
   save_match(match)
   call('HDEL', MATCHES, 'r:' .. match.id)
   call('DEL', PREFIX .. 'keyframe:' .. match.instance)
-  if call('EXPIRE', PREFIX .. 'journal:' .. match.instance, keep_s) == 1 then
-    call('ZADD', FINISHED, now_s + keep_s, replay_entry(match))
-  else
-    call('ZREM', INDEX, replay_entry(match))
-  end
+  local has_replay = call('EXPIRE', PREFIX .. 'journal:' .. match.instance, keep_s) == 1
+  call('ZADD', FINISHED, has_replay and now_s + keep_s or 0, replay_entry(match))
 end
 
 ---@param key string
@@ -465,6 +532,7 @@ local function rebuild_tables()
     if string.sub(field, 1, 2) == 'm:' then
       local match = open_by_id(string.sub(field, 3))
       if is_live(match) then call('ZADD', LEASES, 'NX', digits(now_ms), match.owner) end
+      if match.file_list ~= '' then add_need(match.instance, 'l:' .. match.file_list) end
       match.indexed_owner = not is_live(match) and match.owner
       save_match(match)
     end
@@ -630,14 +698,25 @@ local function extend_journal(match, offset, bytes, file)
   if offset ~= match.size then return false end
   if offset == 0 and (bytes ~= '' or match.journal_fence ~= match.fence) then
     call('DEL', key, PREFIX .. 'keyframe:' .. match.instance)
-    call('ZREM', INDEX, replay_entry(match))
-    call('ZREM', FINISHED, replay_entry(match))
+    local old_entry = replay_entry(match)
     match.file = file
+    call('ZREM', INDEX, old_entry)
+    call('ZREM', FINISHED, old_entry, replay_entry(match))
     if bytes ~= '' then call('ZADD', INDEX, 0, replay_entry(match)) end
   end
   if bytes ~= '' then call('RPUSH', key, bytes) end
   match.size, match.journal_fence = offset + #bytes, match.fence
   return true
+end
+
+-- Only a server that is running the match is sure to know all its files, and so may give some up.
+---@param match Match
+---@param file_list string
+---@param action string
+local function list_files(match, file_list, action)
+  if file_list ~= '' then add_need(match.instance, 'l:' .. file_list) end
+  if action == 'save' then remove_needs(match.instance, 'l:' .. file_list) end
+  if action == 'save' or action == 'create' then match.file_list = file_list end
 end
 
 -- Returns the answer to a write that must not even be looked at.
@@ -667,7 +746,7 @@ end
 -- `extra` is the instance that a new match may displace, a new owner, or the kind of a result. The
 -- action "check" is a save without its journal, from a server that takes Redis to be full.
 local function write_match(name, instance, action, fence, offset, bytes, has_players, file, summary,
-                           record, keyframe, extra, result, keep_s, event_id, event)
+                           file_list, record, keyframe, extra, result, keep_s, event_id, event)
   local match = open_match(name, instance)
   local early_answer = check_preconditions(match, action, extra, result)
   if early_answer then return early_answer end
@@ -693,6 +772,7 @@ local function write_match(name, instance, action, fence, offset, bytes, has_pla
   elseif action == 'hand' then
     set_owner(match, extra, next_fence(match))
   end
+  if not verdict and file_list ~= match.file_list then list_files(match, file_list, action) end
   save_match(match, 's:' .. match.id, summary)
   if verdict then return answer(verdict, match) end
 
@@ -808,8 +888,10 @@ local function drop_expired_fields()
     if outcome and is_in_log(outcome) then
       call('ZADD', EXPIRIES, now_s + LEDGER_KEPT_S, field)
     else
-      if kind == 'm:' then forget_match(key) else call('HDEL', LEDGER, field) end
       call('ZREM', EXPIRIES, field)
+      if kind == 'm:' then forget_match(key) end
+      if kind == 'l:' then drop_if_unneeded(field) end
+      call('HDEL', LEDGER, field)
     end
   end
 end
@@ -820,6 +902,7 @@ end
 local function keys_of_entry(entry)
   local kind, name, instance = string.match(entry, '^(%a+):(.*) (%x*)$')
   if kind == 'bundles' then return PREFIX .. 'bundle:' .. name end
+  if kind == 'files' then return PREFIX .. 'file:' .. name end
   return PREFIX .. 'journal:' .. instance, PREFIX .. 'keyframe:' .. instance
 end
 
@@ -838,6 +921,9 @@ function operations.prune()
     call('DEL', unpack(keys))
     call('ZREM', FINISHED, unpack(entries))
     call('ZREM', INDEX, unpack(entries))
+  end
+  for _, entry in ipairs(entries) do
+    remove_needs(string.match(entry, ' (%x+)$') or string.sub(entry, 1, -2))
   end
   if not is_over_limit then
     call('HDEL', LEDGER, 'full')
@@ -895,6 +981,12 @@ function operations.results(after, limit)
   return { 'accepted', '', lines }
 end
 
+function operations.result(instance)
+  local outcome = outcome_of(instance)
+  local line = outcome and call('ZRANGEBYSCORE', LOG, outcome.cursor, outcome.cursor)[1]
+  return { not line and is_refilling() and 'deferred' or 'accepted', line or '' }
+end
+
 function operations.file(path)
   local bundle, file = string.match(path, '([^/]*)/(.*)')
   local instance = not bundle and members_under(INDEX, 'replays:' .. path .. ' ', 1)[1]
@@ -904,14 +996,15 @@ function operations.file(path)
     or { 'accepted', bundle and (call('HGET', key, file) or '') or read_journal(key) }
 end
 
--- The rest of the arguments are each file's name and bytes.
-function operations.add_bundle(name, keep_s, ...)
+-- `hashes` are those of the shared files that it needs. The rest are each file's name and bytes.
+function operations.add_bundle(name, keep_s, hashes, ...)
   if is_full then return { 'refused' } end
   local entry = 'bundles:' .. name .. ' '
   call('HSET', keys_of_entry(entry), ...)
   call('EXPIRE', keys_of_entry(entry), keep_s)
   call('ZADD', INDEX, 0, entry)
   call('ZADD', FINISHED, now_s + keep_s, entry)
+  for hash in string.gmatch(hashes, '%x+') do add_need('bundles:' .. name, 'files:' .. hash) end
   return { 'accepted' }
 end
 

@@ -58,7 +58,7 @@ local function move_match(key, name, instance)
   fence = tonumber(fence)
   call('HSET', MATCHES, 'r:' .. id, record or '', 's:' .. id, summary or '', 'm:' .. id,
     cmsgpack.pack(owner, fence, fence, fence, tonumber(size) or 0, file or '', false,
-      must_end and 1 or 0, 0))
+      must_end and 1 or 0, 0, ''))
   call('HSETNX', MATCHES, 'n:' .. name, instance)
   if keyframe then call('SET', PREFIX .. 'keyframe:' .. instance, keyframe) end
 end

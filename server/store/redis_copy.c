@@ -145,7 +145,7 @@ struct bundle_copy {
     struct redis_store *fleet;
     char name[FILE_NAME_BYTES];
     struct listing files;
-    struct buffer contents[BUNDLE_FILES_MAX];
+    struct buffer contents[BUNDLE_FILES_MAX], shared_hashes;
     size_t bytes; // Of all its files, or 0 if one could not be read.
 };
 
@@ -153,6 +153,7 @@ static void free_bundle(struct bundle_copy *bundle, bool is_dropped) {
     bundle->fleet->store->dropped_bundles += is_dropped;
     bundle->fleet->bundle_bytes -= bundle->bytes;
     for (size_t i = 0; i < BUNDLE_FILES_MAX; i++) buffer_free(&bundle->contents[i]);
+    buffer_free(&bundle->shared_hashes);
     free(bundle->files.names);
     free(bundle);
 }
@@ -171,7 +172,7 @@ static void read_bundle(struct work *work) {
         if (!content->bytes) return;
         bytes += content->size;
     }
-    bundle->bytes = bytes;
+    if (shared_files_read_list(folder, bundle->name, &bundle->shared_hashes)) bundle->bytes = bytes;
 }
 
 static void queue_bundle(struct work *work) {
@@ -206,6 +207,7 @@ static void send_bundle(struct bundle_copy *bundle) {
     fleet_declare_key(bundle->fleet, &command, "bundle", bundle->name);
     command_add_text(&command, bundle->name);
     command_add_number(&command, bundle->fleet->options.keep_s);
+    command_add_bytes(&command, bundle->shared_hashes.bytes, bundle->shared_hashes.size);
     for (size_t i = 0; i < bundle->files.count; i++) {
         command_add_text(&command, bundle->files.names[i]);
         command_add_bytes(&command, bundle->contents[i].bytes, bundle->contents[i].size);

@@ -4,6 +4,7 @@
 //     redis_calls.c      calling fleet.lua
 //     redis_writes.c     the requests of a match's lifecycle
 //     redis_requests.c   lookups and lists
+//     redis_files.c      copying the files that matches share to Redis
 //     redis_copy.c       copying this server's database and bundles to Redis
 #ifndef SERVER_STORE_REDIS_INTERNAL_H
 #define SERVER_STORE_REDIS_INTERNAL_H
@@ -42,6 +43,13 @@ struct write_batch {
     uint64_t sent_us; // When the last batch went.
 };
 
+struct file_copy {
+    TAILQ_HEAD(, file_list) lists; // The one whose turn is next comes first.
+    struct file_list *busy_list;   // A command for it is on its way.
+    uint64_t sent_us;
+    uint64_t refused_list; // The id of the last for which Redis has answered with an error.
+};
+
 struct redis_store {
     struct store *store;
     struct fleet_options options;
@@ -66,6 +74,8 @@ struct redis_store {
     uint64_t renewal_sent_us, swept_us, next_prune_us, next_refusal_log_us, next_full_log_us;
 
     struct write_batch batch;
+    struct work_list creations; // These wait until Redis has their files.
+    struct file_copy files;
     struct row_copy copy;
     struct work_list bundles; // They are read, and wait for Redis.
     size_t bundle_bytes;
@@ -105,6 +115,14 @@ void fleet_send_writes(struct redis_store *fleet, bool must_go);
 
 void fleet_find(struct store *store, struct match_lookup *lookup);
 void fleet_list(struct store *store, struct list_request *list);
+
+// Notes that a match needs these files, which may be NULL. Returns the id of their list, or 0 for
+// none.
+uint64_t file_copy_use(struct redis_store *fleet, const struct blob_list *files);
+bool file_copy_has(struct redis_store *fleet, uint64_t id); // Whether Redis has them all.
+void file_copy_update(struct redis_store *fleet);
+bool file_copy_is_idle(const struct redis_store *fleet);
+void file_copy_close(struct redis_store *fleet);
 
 bool row_copy_open(struct redis_store *fleet, volley_error *error);
 

@@ -95,11 +95,9 @@ static void take_list_reply(void *context, const redisReply *reply) {
     struct list_request *list = context;
     const redisReply *items = reply_element(reply, 2);
     fleet_take_verdict(&list->request, reply, true);
-    if (list->kind == LIST_FILE && reply_size(reply, 1) > 0)
-        buffer_append(&list->bytes, reply_text(reply, 1), reply_size(reply, 1));
     for (size_t i = 0; i < reply_count(items) && list->limit > 0; i++, list->limit--)
         cJSON_AddItemToArray(list->items, read_item(list->kind, items, i));
-    if (list->kind == LIST_FILE || reply_size(reply, 1) == 0 || list->limit == 0) {
+    if (reply_size(reply, 1) == 0 || list->limit == 0) {
         finish(&list->request);
         return;
     }
@@ -107,9 +105,43 @@ static void take_list_reply(void *context, const redisReply *reply) {
     fleet_list(list->request.store, list);
 }
 
-void fleet_list(struct store *store, struct list_request *list) {
-    static const char *const OPERATIONS[] = {"matches", "results", "names", "names", "file"};
-    struct redis_store *fleet = store->state;
+static void ask_for_bytes(struct list_request *list, uint64_t piece);
+
+// A shared file comes in pieces too.
+static void take_bytes_reply(void *context, const redisReply *reply) {
+    enum { BYTES = 1, HAS_MORE };
+    struct list_request *list = context;
+    if (fleet_take_verdict(&list->request, reply, true) &&
+        !buffer_append(&list->bytes, reply_text(reply, BYTES), reply_size(reply, BYTES))) {
+        list->request.verdict = STORE_UNAVAILABLE;
+        list->request.why = "out of memory";
+    }
+    if (list->request.verdict == STORE_ACCEPTED && reply_number(reply, HAS_MORE))
+        ask_for_bytes(list, list->cursor + 1);
+    else
+        finish(&list->request);
+}
+
+static void ask_for_bytes(struct list_request *list, uint64_t piece) {
+    static const char *const OPERATIONS[] = {
+        [LIST_FILE] = "file", [LIST_SHARED_FILE] = "piece", [LIST_RESULT] = "result"};
+    struct redis_store *fleet = fleet_of(&list->request);
+    struct redis_command command = fleet_command(fleet, OPERATIONS[list->kind]);
+    if (list->kind == LIST_SHARED_FILE) fleet_declare_key(fleet, &command, "file", list->name);
+    list->cursor = piece;
+    command_add_text(&command, list->name);
+    command_add_number(&command, piece);
+    if (fleet_ask(fleet, &command, take_bytes_reply, list)) return;
+    fleet_take_verdict(&list->request, NULL, false);
+    finish(&list->request);
+}
+
+static bool ask_for_items(struct redis_store *fleet, struct list_request *list) {
+    static const char *const OPERATIONS[] = {[LIST_MATCHES] = "matches",
+                                             [LIST_RESULTS] = "results",
+                                             [LIST_REPLAYS] = "names",
+                                             [LIST_BUNDLES] = "names"};
+    if (list->kind == LIST_RESULTS && clock_now_us() < fleet->may_lack_data_until_us) return false;
     struct redis_command command = fleet_command(fleet, OPERATIONS[list->kind]);
     if (list->has_cursor)
         command_add_number(&command, list->cursor);
@@ -119,9 +151,14 @@ void fleet_list(struct store *store, struct list_request *list) {
         command_add_text(&command, list->kind == LIST_REPLAYS ? "replays" : "bundles");
     else
         command_add_number(&command, list->kind == LIST_MATCHES ? LEASE_FRESH_MS : list->limit);
-    const bool may_miss =
-        list->kind == LIST_RESULTS && clock_now_us() < fleet->may_lack_data_until_us;
-    if (!may_miss && fleet_ask(fleet, &command, take_list_reply, list)) return;
-    fleet_take_verdict(&list->request, NULL, false);
-    finish(&list->request);
+    return fleet_ask(fleet, &command, take_list_reply, list);
+}
+
+void fleet_list(struct store *store, struct list_request *list) {
+    if (list->kind >= LIST_FILE) {
+        ask_for_bytes(list, 0);
+    } else if (!ask_for_items(store->state, list)) {
+        fleet_take_verdict(&list->request, NULL, false);
+        finish(&list->request);
+    }
 }

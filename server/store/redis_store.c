@@ -147,7 +147,7 @@ static void take_lease_release(void *context, const redisReply *reply) {
 // Without its lease, nobody waits for this server.
 static void release_lease(struct redis_store *fleet) {
     if (fleet->is_releasing_lease || !row_copy_is_idle(fleet) || fleet->redis.unanswered > 0 ||
-        fleet->batch.writes.first)
+        fleet->batch.writes.first || !file_copy_is_idle(fleet))
         return;
     struct redis_command command = fleet_command(fleet, "release_lease");
     fleet->is_releasing_lease = fleet_ask(fleet, &command, take_lease_release, fleet);
@@ -272,6 +272,7 @@ static void update(struct store *store) {
     if (is_renewal_due(fleet)) (fleet->old_keys == OLD_KEYS_NONE ? renew : migrate)(fleet);
     fleet_send_writes(fleet, store->is_draining);
     row_copy_update(fleet);
+    file_copy_update(fleet);
     sweep(fleet);
     prune(fleet, now_us);
     log_if_full(fleet, now_us);
@@ -290,6 +291,7 @@ static void disconnect(struct store *store) {
     fleet_send_writes(fleet, true);
     work_queue_stop(&store->folder->scans);
     fleet_drop_bundles(fleet);
+    file_copy_close(fleet);
 }
 
 // A name is a cluster's hash tag, and part of an ACL's pattern.
@@ -312,6 +314,7 @@ bool store_join_fleet(struct store *store, uv_loop_t *loop, struct fleet_options
         .redis = {loop, options.url, NULL, (const char *)fleet_lua, note_failure, fleet},
         .old_keys =
             strcmp(options.name, DEFAULT_FLEET_NAME) == 0 ? OLD_KEYS_UNKNOWN : OLD_KEYS_NONE};
+    TAILQ_INIT(&fleet->files.lists);
     snprintf(fleet->prefix, sizeof fleet->prefix, "volley:{%s}:", options.name);
     uint64_t id;
     randombytes_buf(&id, sizeof id);

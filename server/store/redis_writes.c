@@ -113,8 +113,8 @@ static void add_ending(const struct redis_store *fleet, struct redis_command *co
 
 // A Redis that is full would not take the journal, which grows meanwhile. So that is left out.
 static void add_write(const struct redis_store *fleet, struct redis_command *command,
-                      const struct match_write *write) {
-    enum { ARGUMENTS = 12, ARGUMENTS_OF_AN_END = 16 };
+                      const struct match_write *write, uint64_t file_list) {
+    enum { ARGUMENTS = 13, ARGUMENTS_OF_AN_END = 17 };
     static const char *const ACTIONS[] = {[ACTION_CREATE] = "create",
                                           [ACTION_SAVE] = "save",
                                           [ACTION_HAND_OVER] = "hand",
@@ -136,6 +136,7 @@ static void add_write(const struct redis_store *fleet, struct redis_command *com
     command_add_number(command, write->has_players);
     command_add_text(command, file);
     command_add_text(command, write->summary);
+    command_add_instance(command, file_list);
     command_add_text(command, write->record_text);
     command_add_bytes(command, write->keyframe->bytes, has_keyframe ? write->keyframe->size : 0);
     if (what->action == ACTION_END)
@@ -146,7 +147,55 @@ static void add_write(const struct redis_store *fleet, struct redis_command *com
         command_add_instance(command, write->displaced_instance);
 }
 
-void fleet_send_writes(struct redis_store *fleet, bool must_go) {
+// ---- New matches whose files are on their way ----
+
+struct creation {
+    struct work work;
+    struct match_write *write;
+    struct redis_command command;
+};
+
+static void put_off_creation(struct redis_store *fleet, struct match_write *write,
+                             uint64_t file_list) {
+    struct creation *creation = malloc(sizeof *creation);
+    if (!creation) {
+        finish_unsent(write);
+        return;
+    }
+    *creation = (struct creation){.write = write, .command = fleet_command(fleet, "write")};
+    add_write(fleet, &creation->command, write, file_list);
+    write->request.work.next = NULL;
+    work_list_push(&fleet->creations, &creation->work);
+}
+
+static void update_creations(struct redis_store *fleet) {
+    struct work_list waiting = fleet->creations;
+    fleet->creations = (struct work_list){0};
+    for (struct work *work; (work = work_list_pop(&waiting));) {
+        struct creation *creation = (struct creation *)work;
+        struct match_write *write = creation->write;
+        const uint64_t file_list = file_copy_use(fleet, write->files);
+        if (file_copy_has(fleet, file_list)) {
+            if (!fleet_ask(fleet, &creation->command, take_batch_reply, write))
+                finish_unsent(write);
+        } else if (!fleet->knows_epoch || fleet->is_releasing_lease) {
+            finish_unsent(write);
+        } else if (fleet->is_full || fleet->files.refused_list == file_list) {
+            store_queue_answer(&write->request, STORE_UNAVAILABLE,
+                               fleet->is_full ? FLEET_IS_FULL : FLEET_REFUSES);
+            fleet->files.refused_list = 0;
+        } else {
+            work_list_push(&fleet->creations, work);
+            continue;
+        }
+        command_free(&creation->command);
+        free(creation);
+    }
+}
+
+// ---- Batches ----
+
+static void send_batch(struct redis_store *fleet, bool must_go) {
     struct write_batch *batch = &fleet->batch;
     struct work_list writes = batch->writes;
     const uint64_t now_us = clock_now_us();
@@ -158,20 +207,31 @@ void fleet_send_writes(struct redis_store *fleet, bool must_go) {
         finish_unsent((struct match_write *)write);
 }
 
-// Journals wait while much is on its way, so that they hold up no renewal.
+void fleet_send_writes(struct redis_store *fleet, bool must_go) {
+    update_creations(fleet);
+    send_batch(fleet, must_go);
+}
+
+// Journals wait while much is on its way, so that they hold up no renewal. A match that is to move
+// plays on until Redis has its files.
 void fleet_write(struct store *store, struct match_write *write) {
     struct redis_store *fleet = store->state;
     struct write_batch *batch = &fleet->batch;
-    const bool is_save = write->what.action == ACTION_SAVE;
+    const enum store_action action = write->what.action;
+    const uint64_t file_list = file_copy_use(fleet, write->files);
     if (!fleet->knows_epoch || fleet->is_releasing_lease ||
-        (is_save && !redis_has_room(&fleet->redis))) {
+        (action == ACTION_SAVE && !redis_has_room(&fleet->redis)) ||
+        (action == ACTION_HAND_OVER && !file_copy_has(fleet, file_list))) {
         finish_unsent(write);
-    } else if (write->what.action == ACTION_TAKE) {
+    } else if (action == ACTION_TAKE) {
         send_take(fleet, write);
+    } else if (action == ACTION_CREATE && !file_copy_has(fleet, file_list)) {
+        put_off_creation(fleet, write, file_list);
     } else {
         if (!batch->writes.first) batch->command = fleet_command(fleet, "write");
-        add_write(fleet, &batch->command, write);
+        add_write(fleet, &batch->command, write, file_list);
         work_list_push(&batch->writes, &write->request.work);
-        fleet_send_writes(fleet, !is_save || command_size(&batch->command) >= BATCH_BYTES_MAX);
+        send_batch(fleet,
+                   action != ACTION_SAVE || command_size(&batch->command) >= BATCH_BYTES_MAX);
     }
 }

@@ -185,10 +185,11 @@ static struct redis_words copy_words(const struct redis_words *words) {
 bool redis_ask(struct redis *redis, const struct redis_command *given, redis_answer *answer,
                void *context) {
     if (!redis->is_ready) return false;
-    struct script_command *command = malloc(sizeof *command), **end = &links[simulated.server].commands;
+    struct script_command *command = malloc(sizeof *command),
+                          **end = &links[simulated.server].commands;
     if (!command) abort();
-    *command =
-        (struct script_command){NULL, simulated.now_us + simulated_random(8000), answer, context, true};
+    *command = (struct script_command){NULL, simulated.now_us + simulated_random(8000), answer,
+                                       context, true};
     if (simulated.is_muted) command->arrives_us = UINT64_MAX;
     command->words = (struct redis_command){given->script, copy_words(&given->keys),
                                             copy_words(&given->arguments)};
@@ -224,7 +225,8 @@ void redis_close(struct redis *redis) {
 
 void redis_update(struct redis *redis, uint64_t now_us) {
     struct link *link = &links[simulated.server];
-    for (struct script_command **place = &link->commands; *place && !link->is_cut && !link->is_broken;) {
+    for (struct script_command **place = &link->commands;
+         *place && !link->is_cut && !link->is_broken;) {
         if ((*place)->is_awaited && !(*place)->reply) break;
         if (!(*place)->is_awaited) {
             place = &(*place)->next;
