@@ -55,7 +55,7 @@ static bool fill_options(const struct join_options *join, volley_session_options
     session->settings = join->settings;
     session->player_data = join->player_data;
     session->pack_folder = join->pack_folder;
-    session->cache_folder = join->cache_folder;
+    session->cache_folder = join->no_cache ? "" : join->cache_folder;
     session->seats = (uint32_t)join->seats;
     session->min_players = (uint32_t)join->min_players;
     session->seed = join->seed;

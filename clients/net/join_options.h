@@ -12,7 +12,7 @@ struct join_options {
     int64_t window_ticks, seat, seats, min_players;
     uint64_t seed;
     bool must_create, must_join;
-    bool spectate, seat_given, address_given, seed_given, seats_given, min_players_given;
+    bool spectate, no_cache, seat_given, address_given, seed_given, seats_given, min_players_given;
 };
 
 #define JOIN_DEFAULTS \
@@ -39,8 +39,9 @@ struct join_options {
      .max = 120},                                                                                  \
     {"pack-folder", "DIR", "Take the pack's files from here, where they are the server's",         \
      .text = &(join).pack_folder},                                                                 \
-    {"cache", "DIR", "Keep large packs' files here, not in the user's cache; '' for nowhere",      \
+    {"cache", "DIR", "Keep large packs' files here, not in the user's cache",                      \
      .text = &(join).cache_folder},                                                                \
+    {"no-cache", NULL, "Keep them nowhere", .flag = &(join).no_cache},                             \
     {"hash-log", "FILE", "Log each confirmed tick here", .text = &(join).hash_log}
 
 // More rows: how the match is to be, if this client creates it on a server that has no key.

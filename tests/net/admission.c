@@ -25,7 +25,8 @@ static const struct row {
     uint8_t token; // Not 0 on a server with a key.
     const char *player;
     uint64_t token_instance;
-    bool expired, other_match, instance_began, is_set_up_name, is_faulty_name;
+    bool expired, other_match, instance_began, is_set_up_name, is_faulty_name, is_creator;
+    volley_intent intent;
     struct token_history history;
 } ROWS[] = {
     {"the first player", NONE, "create", ANY, 2},
@@ -57,6 +58,14 @@ static const struct row {
      .instance_began = true},
     {"a name that has just crashed a server", NONE, "setup", ANY, 2, .is_faulty_name = true},
     {"a name that a backend has used, with no key", NONE, "create", ANY, 2, .is_set_up_name = true},
+    {"one who only joins", WAITING, "seat 1", ANY, 2, .intent = VOLLEY_JOIN},
+    {"the same, and no match", NONE, "no_match", ANY, 2, .intent = VOLLEY_JOIN},
+    {"one who only creates", NONE, "create", ANY, 2, .intent = VOLLEY_CREATE},
+    {"the same, and a stranger's match", WAITING, "name_taken", ANY, 2, .intent = VOLLEY_CREATE},
+    {"the same, and their own", WAITING, "seat 1", ANY, 2, .intent = VOLLEY_CREATE,
+     .is_creator = true},
+    {"a seat that a new match would lack", NONE, "setup", 2, 2},
+    {"a seat that the match lacks", WAITING, "match_full", 2, 2},
 
     {"a new token", NONE, "create", 0, 2, .token = 2},
     {"a token for another match", NONE, "token_match", 1, 2, .token = 2, .other_match = true},
@@ -118,6 +127,7 @@ START_TEST(each_case_has_its_answer) {
                                 .ticket = {row->ticket},
                                 .rejoin = row->rejoin,
                                 .pack_count = 1,
+                                .intent = row->intent,
                                 .instance = row->instance};
     struct claims claims = {.seat = row->seat,
                             .expires_unix_s = NOW_S - row->expired,
@@ -135,6 +145,7 @@ START_TEST(each_case_has_its_answer) {
         .instance_began = row->instance_began,
         .is_set_up_name = row->is_set_up_name,
         .is_faulty_name = row->is_faulty_name,
+        .is_creator = row->is_creator,
         .new_match_seats = VOLLEY_SEATS,
         .can_create = row->situation != BUSY,
         .why_not_create = REFUSAL_BUSY,

@@ -2,8 +2,11 @@
 #include "tests/net/scene.h"
 #include "tests/net/shop.h"
 
+#include "host/system/file.h"
 #include "volley/replay.h"
 #include "volley/shooter.h"
+
+#include <stdlib.h>
 
 static volley_error error;
 static struct buffer save;
@@ -159,6 +162,38 @@ START_TEST(an_offline_session_runs_commands_and_seats_its_guests) {
 }
 END_TEST
 
+// A continued match of three seats, with commands. It ends with its own save.
+START_TEST(the_stored_replay_of_format_3_plays_to_its_end) {
+    size_t size;
+    uint8_t *bytes = file_read("tests/fixtures/shop-3.vrp", 1 << 20, &size, &error);
+    volley_replay *replay = volley_replay_open(shop_rules(), bytes, size, &error);
+    const volley_replay_status *status = volley_replay_get_status(replay);
+    while (status->tick < status->tick_count)
+        ck_assert(volley_replay_step(replay, NULL, NULL, &error));
+    ck_assert(bytes[4] == 3 && status->seats == 3 && status->continues && !status->damaged);
+    ck_assert(status->result.outcome == VOLLEY_VICTORY && status->result.score[2] > 0);
+    volley_replay_close(replay);
+    free(bytes);
+}
+END_TEST
+
+START_TEST(the_stored_save_of_format_1_continues) {
+    save.bytes = file_read("tests/fixtures/shop-1.save", 1 << 20, &save.size, &error);
+    volley_session_options options = VOLLEY_SESSION_DEFAULTS;
+    options.save = save.bytes;
+    options.save_size = save.size;
+    volley_session *session =
+        volley_session_create_offline(shop_rules(), &(volley_pack){"default"}, &options, &error);
+    ck_assert_msg(session, "%s", error.message);
+    run_ticks(session, 1000);
+    const volley_status *status = volley_session_status(session);
+    ck_assert(status->result.team_score == 200 && status->tick < 150 &&
+              status->result.score[0] > 0);
+    volley_session_destroy(session);
+    buffer_free(&save);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_test(tests, the_shooter_goes_on_from_a_save_as_if_it_had_never_stopped);
     tcase_add_test(tests, a_snapshot_is_refused_by_whatever_would_misread_it);
@@ -167,4 +202,6 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, any_damage_is_refused);
     tcase_add_test(tests, a_replay_gives_a_save_of_any_tick);
     tcase_add_test(tests, an_offline_session_runs_commands_and_seats_its_guests);
+    tcase_add_test(tests, the_stored_replay_of_format_3_plays_to_its_end);
+    tcase_add_test(tests, the_stored_save_of_format_1_continues);
 }

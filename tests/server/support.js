@@ -155,3 +155,17 @@ export const FAKE_TIME = {
   FAKETIME_DONT_FAKE_MONOTONIC: 1,
   NO_FAKE_STAT: 1,
 };
+
+/** A server for the game of tests/net/shop.c, whose bots play it too. */
+export const shopModule = (version = 1) => `${BUILD}/tests/net/shop-${version}.so`;
+export async function serveShop(args = [], module = shopModule()) {
+  const server = await serveAdmin(['--game', module, '--busy-percent', 100, ...args]);
+  const { bot } = server;
+  server.bot = (match, ...rest) => bot(match, '--game', module, '--progress', ...rest);
+  server.download = async (path) => {
+    const response = await server.admin(path);
+    assert.equal(response.status, 200, await response.clone().text());
+    return Buffer.from(await response.arrayBuffer());
+  };
+  return server;
+}

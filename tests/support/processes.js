@@ -46,11 +46,11 @@ export class Process {
 
   constructor(path, args, { input, env, cwd } = {}) {
     this.path = path;
-    // A server keeps its data in the user's state folder by default, so each process has its own.
+    // By default a server's data and a client's cache are the user's, so each process has its own.
     const state = join(tmpdir(), `volley-state-${randomUUID()}`);
     folders.push(state);
     this.child = spawn(path, args.map(String),
-      { env: { ...process.env, XDG_STATE_HOME: state, ...env }, cwd });
+      { env: { ...process.env, XDG_STATE_HOME: state, XDG_CACHE_HOME: state, ...env }, cwd });
     this.child.stdin.on('error', () => {}).end(input);
     this.child.stderr.on('data', (text) => (this.stderr += text));
     createInterface(this.child.stdout).on('line', (line) => {
