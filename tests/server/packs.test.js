@@ -23,7 +23,8 @@ describe('a large pack', { concurrency: true }, () => {
   test('is downloaded once, and never by a client that ships it', async () => {
     const [pack, cache] = [newPack(), folder()];
     const server = await serveShop(['--pack', pack]);
-    const downloaded = async (...args) => (await play(server, randomBytes(4).toString('hex'), ...args)).downloaded_bytes;
+    const downloaded = async (...args) =>
+      (await play(server, randomBytes(4).toString('hex'), ...args)).downloaded_bytes;
     assert.equal(await downloaded('--no-cache', '--pack-folder', pack), 0);
     assert.equal(await downloaded('--cache', cache), MAP_BYTES + 1);
     assert.equal(await downloaded('--cache', cache), 0);
@@ -34,11 +35,12 @@ describe('a large pack', { concurrency: true }, () => {
     assert.equal(await downloaded('--cache', cache), 0);
   });
 
-  test('is kept once, opens in the tools, is served whole, and goes with its last replay', async () => {
+  test('is kept once, opens in the tools, is served whole, and goes with its replays', async () => {
     const [pack, data] = [newPack(), folder()];
     let server = await serveShop(['--pack', pack, '--data', data]);
     await Promise.all(['a', 'b'].map((match) => play(server, match, '--pack-folder', pack)));
-    await server.bot('c', '--seats', 1, '--pack-folder', pack, '--corrupt-at', 20, '--ticks', 60).output();
+    await server.bot('c', '--seats', 1, '--pack-folder', pack, '--corrupt-at', 20, '--ticks', 60)
+      .output();
     const bundle = (await server.event('bundle')).path;
     const { replay } = await awaitResult(server, 'a');
     await awaitResult(server, 'c');

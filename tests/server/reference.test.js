@@ -132,7 +132,8 @@ test('the OpenAPI description is valid, and every route and webhook keeps to it'
   await call(200, 'GET /admin/matches');
   await call(200, 'DELETE /admin/matches/{name}', { name: 'm' });
   await agree(...bots);
-  const [{ replay, instance }] = await call(200, 'GET /admin/results', { query: '?after=0&limit=5' });
+  const [{ replay, instance }] =
+    await call(200, 'GET /admin/results', { query: '?after=0&limit=5' });
   await call(400, 'GET /admin/results', { query: '?limit=0' });
   await call(200, 'GET /admin/replays/{file}', { file: replay });
   await call(200, 'GET /admin/saves/{instance}', { instance });

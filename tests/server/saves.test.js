@@ -16,7 +16,8 @@ async function quitRun(server, name, settings) {
   await server.bot(name, '--ticks', 60).output();
   const result = await awaitResult(server, name);
   assert.deepEqual([result.outcome, result.has_save], ['abandoned', true]);
-  return { ...result, save: (await server.download(`saves/${result.instance}`)).toString('base64') };
+  const save = await server.download(`saves/${result.instance}`);
+  return { ...result, save: save.toString('base64') };
 }
 
 async function assertRefused(server, body, pattern) {
@@ -84,7 +85,8 @@ describe('a save', { concurrency: true }, () => {
     await assertRefused(server, { save: '' }, /not a save/);
     await assertRefused(server, { save: 'AAAA'.repeat(1 << 20) }, /not a save/);
     await server.create('wrapped', { save: save.replace(/.{76}/g, '$&\r\n') });
-    const stranger = await fetch(`${server.url}admin/matches`, { method: 'POST', body: ' '.repeat(20_000) });
+    const stranger =
+      await fetch(`${server.url}admin/matches`, { method: 'POST', body: ' '.repeat(20_000) });
     assert.equal(stranger.status, 413);
   });
 
@@ -95,7 +97,8 @@ describe('a save', { concurrency: true }, () => {
     assert.equal(await statusOf(instance), 409);
     await server.ask('matches/m', 'DELETE');
     assert.equal((await awaitResult(server, 'm')).has_save, false);
-    assert.deepEqual(await Promise.all([instance, '0123456789abcdef', 'm'].map(statusOf)), [404, 404, 404]);
+    assert.deepEqual(await Promise.all([instance, '0123456789abcdef', 'm'].map(statusOf)),
+      [404, 404, 404]);
   });
 
   test('outlasts a kill before its players come, and another while they play', async () => {

@@ -26,7 +26,8 @@ describe('seats', { concurrency: true }, () => {
     const result = await awaitResult(server, 'm');
     assert.deepEqual(result.players, ['ada', 'bo', 'cy', 'di']);
     assert.ok(result.scores.length === 4 && result.scores.every((commands) => commands > 0));
-    const accounts = Object.fromEntries(result.participants.map((each) => [each.player, each.private]));
+    const accounts =
+      Object.fromEntries(result.participants.map((each) => [each.player, each.private]));
     assert.deepEqual(accounts, { ada: { account: 1 }, bo: {}, cy: { account: 3 }, di: {} });
   });
 
@@ -51,18 +52,21 @@ describe('seats', { concurrency: true }, () => {
       ['matches', { name: 'm', seats: '2' }, /"seats"/],
       ['matches', { name: 'm', min_players: 3 }, /"min_players" must be at most .* 2 seats/],
       ['tokens', { match: 'three', seat: 3, player: 'p' }, /no such "seat"/],
-      ['tokens', { match: 'm', seat: 0, player: 'p', guests: [{ seat: 0, player: 'q' }] }, /of its own/],
+      ['tokens', { match: 'm', seat: 0, player: 'p', guests: [{ seat: 0, player: 'q' }] },
+        /of its own/],
       ['tokens', { match: 'm', seat: 0, player: 'p', guests: [{ seat: 1 }] }, /"guests", "player"/],
       ['tokens', { match: 'm', seat: 'spectator', player: 'p', guests: [{}] }, /spectator/],
       ['tokens', { match: 'm', seat: 0, player: 'p',
-        guests: [1, 2, 3].map((seat) => ({ seat, player: 'q', private: { a: 'a'.repeat(1000) } })) },
+        guests: [1, 2, 3]
+          .map((seat) => ({ seat, player: 'q', private: { a: 'a'.repeat(1000) } })) },
       /at most 4096 bytes/],
     ]) {
       const response = await server.admin(path, 'POST', body);
       assert.equal(response.status, 400);
       assert.match((await response.json()).error, pattern);
     }
-    await volleyd(['--game', shopModule(), '--max-matches', 1000]).fails(1, /at most 959 .* 4 seats/);
+    await volleyd(['--game', shopModule(), '--max-matches', 1000])
+      .fails(1, /at most 959 .* 4 seats/);
   });
 
   test('a client chooses the seats of the match that it creates', async () => {
@@ -94,7 +98,8 @@ test('commands outlast a kill, and are in the replay and the hash logs', async (
   const unrun = (await bots[0].result()).commands - scores[0];
   assert.ok(unrun === 0 || unrun === 1, `${unrun} commands have not run`);
   const serverLog = `${data}/${filesIn(data, '.jsonl')[0]}`;
-  assert.match(readFileSync(serverLog, 'utf8'), /"seat2":"\w{64}".*"player_commands":\[\{"seat":0,/);
+  assert.match(readFileSync(serverLog, 'utf8'),
+    /"seat2":"\w{64}".*"player_commands":\[\{"seat":0,/);
   for (const other of [serverLog, `${data}/${replay}`]) {
     await tool('desync', `${logs}/0.jsonl`, other).output();
   }
