@@ -4,6 +4,7 @@ import { after, afterEach, test } from 'node:test';
 
 import { launchBrowser, serveFolder } from '../support/browser.js';
 import { BUILD, serve, stopAll, until } from '../support/processes.js';
+import { PHONE, smallTargets } from '../web/support.js';
 
 const browser = await launchBrowser();
 const host = await serveFolder(`${BUILD}/clients/web/testbed`, '/some/where/');
@@ -490,6 +491,15 @@ test('typing over a selection is not left to the browser', async () => {
   await page.keyboard.type('(');
   await holds('(か)');
   assert.equal(await page.evaluate(() => window.leftToBrowser), false);
+});
+
+test('on a phone, each control is large enough for a finger', async () => {
+  const script = "(defn main [] (ring (input 'n 6)))";
+  page = await browser.open(`${host.url}#${new URLSearchParams({ script })}`, PHONE);
+  await slider('n').waitFor();
+  // The checkbox's label is what a finger presses.
+  assert.match((await smallTargets(page)).join(), /^<input id="circles"[^>]*>$/);
+  assert.equal(await page.evaluate('document.documentElement.scrollWidth'), PHONE.viewport.width);
 });
 
 test('the manual is a link away, and all of its own links lead somewhere', async () => {

@@ -88,6 +88,35 @@ test('the form takes no impossible lives, and no name of spaces', async () => {
   assert.equal((await server.event('joined')).match, 'friday');
 });
 
+test('creating never joins a match that is there, and joining never creates one', async () => {
+  const server = await serve('--pack', 'embers', '--pack', 'aurora');
+  const page = await browser.open(server.url);
+  async function create(difficulty) {
+    await page.getByLabel('A name for the match').fill('m');
+    await page.getByLabel('Difficulty').selectOption(difficulty);
+    await button(page, 'Create a match').click();
+  }
+  await create('hard');
+  await shows(page, 'Waiting for a partner');
+  // The browser still has the ticket of a seat in that match.
+  await page.goBack();
+  await create('easy');
+  await shows(page, 'That name is taken');
+  await button(page, 'Join that match').click();
+  await shows(page, 'aurora, hard');
+  assert.equal(new URL(page.url()).hash, '#match=m&join&pack=aurora&difficulty=hard');
+
+  await page.goto(`${server.url}#match=m&pack=embers`);
+  await shows(page, 'it keeps its own pack and settings');
+  assert.match(page.url(), /pack=aurora/);
+
+  await page.goto(`${server.url}#match=other&join&pack=embers`);
+  await shows(page, 'There is no such match');
+  await button(page, 'Create it').click();
+  await server.event('joined', ({ match }) => match === 'other');
+  await shows(page, /^embers$/);
+});
+
 test('a replay opens twice, and one that is not whole says so', async () => {
   browser.expectNoise(NO_SERVER);
   const page = await browser.open(host.url);

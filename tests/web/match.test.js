@@ -196,7 +196,7 @@ test('only Leave gives up a seat, and the keyboard reaches it', async () => {
 });
 
 test('a result outlasts a reload, and its rematch is the same match', async () => {
-  const server = await serve('--pack', 'aurora', '--pack', shortPack(60));
+  const server = await serve('--pack', shortPack(60), '--pack', 'aurora');
   const { packs } = await (await fetch(`${server.url}matches`)).json();
   const pack = packs.find((name) => name.startsWith('volley'));
   server.bot('m', '--pack', pack, '--settings', '{"lives": 7}', '--player', 'Дмитрий');

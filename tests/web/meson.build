@@ -6,6 +6,7 @@ node_tests += {
   'web/https': 'clients',
   'web/devices': 'clients',
   'web/desktop': 'clients',
+  'web/model': 'programs',
   'web/package': 'programs',
   'web/background': 'deep',
   'web/own-game': 'deep',

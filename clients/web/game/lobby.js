@@ -4,7 +4,7 @@ import { hasSeat } from './storage.js';
 /** @import { Game } from 'volley-web' */
 /** @import { Listing, OpenMatch } from './model.js' */
 
-/** @typedef {OpenMatch & { game: string, version: number, away?: number[] }} ListedMatch */
+/** @typedef {{ game: string, version: number, seat_count: number, away: number[] }} Extras */
 
 const REFRESH_MS = 2000;
 const PATIENCE_MS = 5000;
@@ -13,7 +13,10 @@ const PATIENCE_MS = 5000;
 async function fetchListing(server, game) {
   const signal = AbortSignal.timeout(PATIENCE_MS);
   const response = await fetch(new URL('matches', server.href.replace(/^ws/, 'http')), { signal });
-  /** @type {{ open: boolean, packs?: string[], default_pack?: string, matches: ListedMatch[] }} */
+  /**
+   * @type {{ open: boolean, packs?: string[], default_pack?: string,
+   *   matches: (OpenMatch & Extras)[] }}
+   */
   const answer = await response.json();
   return {
     access: answer.open ? 'open' : 'keyed',
@@ -22,9 +25,9 @@ async function fetchListing(server, game) {
     // A server may run several games.
     matches: answer.matches
       .filter((match) => match.game === game.name && match.version === game.version)
-      .map(({ name, instance, players, names, pack, settings, away = [] }) => {
+      .map(({ name, instance, players, seat_count: seats, names, pack, settings, away }) => {
         const holdsSeat = away.some((seat) => hasSeat(instance, seat));
-        return { name, instance, players, holdsSeat, names, pack, settings };
+        return { name, instance, players, seats, holdsSeat, names, pack, settings };
       }),
   };
 }

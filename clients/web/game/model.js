@@ -47,6 +47,7 @@
  * @property {string} refusal
  * @property {string} message
  * @property {Ending | null} ending
+ * @property {number | null} downloadPercent Of the pack, while that is on its way.
  *
  * @typedef {object} Playback
  * @property {number} speed 0 while the viewer has paused the replay.
@@ -59,6 +60,7 @@
  * @property {string} name
  * @property {string} instance
  * @property {number} players
+ * @property {number} seats
  * @property {boolean} holdsSeat One of its seats waits for this browser to come back.
  * @property {string[]} [names]
  * @property {string} [pack]
@@ -163,8 +165,9 @@ export function needsListing(state) {
 /** The next match of this one's name, if a player waits in it. @param {State} state */
 export function awaitedRematch(state) {
   const { activity, listing } = state;
-  return listing.matches.find(({ name, instance, players }) => activity.kind === 'match' &&
-    name === activity.match && instance !== endingOf(state)?.instance && players === 1);
+  if (activity.kind !== 'match') return undefined;
+  return listing.matches.find(({ name, instance, players, seats }) => name === activity.match &&
+    instance !== endingOf(state)?.instance && players > 0 && players < seats);
 }
 
 // ---- Changes ----

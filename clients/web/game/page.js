@@ -18,8 +18,6 @@ import { describeOpenMatch, dialogOf, summaryOf } from './wording.js';
  * @property {(file: File) => void} openFile
  */
 
-const SEATS = 2;
-
 /** @param {string} id @returns {any} */
 export const element = (id) => document.getElementById(id);
 
@@ -78,7 +76,7 @@ function matchRow(match, choose) {
   label.append(create('span', title), create('small', details));
   row.append(label);
   if (match.holdsSeat) row.append(button('Rejoin', () => join(false)));
-  else if (match.players < SEATS) row.append(button('Join', () => join(false)));
+  else if (match.players < match.seats) row.append(button('Join', () => join(false)));
   row.append(button('Watch', () => join(true)));
   return row;
 }

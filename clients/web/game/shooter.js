@@ -29,8 +29,11 @@ function endingFrom({ instance, result: { outcome, teamScore }, confirmedTick, m
 function progressOf(status, ships) {
   const { phase, seat, paused, players, presence, pack, settings, refusal, message } = status;
   const ending = phase === 'over' ? endingFrom(status) : null;
+  const { downloadedBytes: part, downloadBytes: whole } = status;
+  const downloadPercent = part < whole ? Math.floor((100 * part) / whole) : null;
   return {
     phase, seat, paused, players, presence, pack, settings, ships, refusal, message, ending,
+    downloadPercent,
   };
 }
 
@@ -114,10 +117,10 @@ export class Shooter {
 
   /** @param {Match} activity */
   #connect(activity) {
-    const { match, token, pack, settings, spectate, corruptAt } = activity;
+    const { match, intent, token, pack, settings, spectate, corruptAt } = activity;
     const player = activity.player ?? playerName();
     return this.#game.connect({
-      server: this.#servers, match, token, pack, settings, player,
+      server: this.#servers, match, intent, token, pack, settings, player,
       seat: spectate ? 'spectator' : 'any',
       ...this.#callbacks(activity),
       onStep: (state, tick) => {

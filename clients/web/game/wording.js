@@ -1,5 +1,7 @@
 // What the page says and offers in each state.
-import { LOBBY, actualActivity, awaitedRematch, endingOf, hasGameToLose } from './model.js';
+import {
+  LOBBY, actualActivity, awaitedRematch, endingOf, hasGameToLose, isUnderWay,
+} from './model.js';
 
 /** @import { ReplayStatus } from 'volley-web' */
 /** @import { Activity, Ending, Match, Offline, OpenMatch, Playback } from './model.js' */
@@ -36,9 +38,10 @@ function describeSetup(pack, { difficulty, lives } = {}) {
 }
 
 /** @param {OpenMatch} match */
-export function describeOpenMatch({ name, players, names = [], pack, settings }) {
+export function describeOpenMatch({ name, players, seats, names = [], pack, settings }) {
   const details = [names.filter(Boolean).join(' and '), describeSetup(pack, settings ?? {})];
-  return { title: `${name} (${players} of 2)`, details: details.filter(Boolean).join(' · ') };
+  const title = `${name} (${players} of ${seats})`;
+  return { title, details: details.filter(Boolean).join(' · ') };
 }
 
 /** Empty for a replay that is whole. @param {string} name @param {ReplayStatus} status */
@@ -169,6 +172,9 @@ export function dialogOf(state) {
   const ending = endingOf(state);
   if (ending) return endingDialog(activity, ending, awaitedRematch(state));
   if (!progress) return null;
+  if (progress.downloadPercent !== null && isUnderWay(state)) {
+    return { title: 'Downloading the pack', text: `${progress.downloadPercent}%` };
+  }
 
   switch (progress.phase) {
     case 'connecting':
@@ -191,6 +197,7 @@ export function dialogOf(state) {
 
 /** @param {Progress} progress @param {number} seat */
 function describePartner(progress, seat) {
+  if (progress.presence.length === 1) return 'Playing alone';
   const partner = 1 - seat;
   const name = nameOf(progress, partner);
   return {
