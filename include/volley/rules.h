@@ -303,9 +303,9 @@ typedef struct volley_rules {
     // the state, and only this version with the same pack continues it.
     //
     // `write_save` returns the size, and writes if `capacity` is enough; or returns 0 to have the
-    // state saved after all. `read_save` is given a new game, after `configure` and before any
-    // join. Its bytes are untrusted, and may be from any version. The tick counts from 0 again, and
-    // all players join anew.
+    // state saved after all, or SIZE_MAX if it has failed. `read_save` is given a new game, after
+    // `configure` and before any join. Its bytes are untrusted, and may be from any version. The
+    // tick counts from 0 again, and all players join anew.
     size_t (*write_save)(const void *game, uint8_t *bytes, size_t capacity);
     bool (*read_save)(void *game, const uint8_t *bytes, size_t size, volley_error *error);
 

@@ -297,7 +297,7 @@ typedef struct volley_status {
     uint32_t pending_commands; // This session's, which have not been confirmed.
 
     // Why the last `volley_session_command` returned false, or why commands that it took were lost:
-    // the seat had been given up before they ran. Else "".
+    // the seat was given up, or the session ended, before they were confirmed. Else "".
     const char *command_error;
 
     // Of the files that are being downloaded, or last were: bytes that have come, and all.

@@ -14,30 +14,30 @@ struct applicant {
 
     // The player, and then each guest, with the seats that they ask for.
     uint32_t count;
-    struct seating wishes[VOLLEY_SEATS_MAX];
+    struct seating requested[VOLLEY_SEATS_MAX];
 };
 
-static void list_wishes(struct applicant *applicant) {
+static void list_requested(struct applicant *applicant) {
     const struct claims *claims = applicant->claims;
     const struct hello *hello = applicant->hello;
     const struct guest *guests = claims ? claims->guests : hello->guests;
-    applicant->wishes[0] = claims
-                               ? (struct seating){claims->seat, false, claims->player, claims->data}
-                               : (struct seating){hello->seat, false, hello->player, hello->data};
+    applicant->requested[0] =
+        claims ? (struct seating){claims->seat, false, claims->player, claims->data}
+               : (struct seating){hello->seat, false, hello->player, hello->data};
     applicant->count = 1;
-    if (applicant->wishes[0].seat == VOLLEY_SPECTATOR) return;
+    if (applicant->requested[0].seat == VOLLEY_SPECTATOR) return;
     for (uint32_t i = 0; i < (claims ? claims->guest_count : hello->guest_count); i++)
-        applicant->wishes[applicant->count++] =
+        applicant->requested[applicant->count++] =
             (struct seating){guests[i].seat, false, guests[i].player, guests[i].data};
 }
 
 static bool is_spectator(const struct applicant *applicant) {
-    return applicant->wishes[0].seat == VOLLEY_SPECTATOR;
+    return applicant->requested[0].seat == VOLLEY_SPECTATOR;
 }
 
 static bool fits(const struct applicant *applicant, uint32_t seat_count) {
     for (uint32_t i = 0; i < applicant->count; i++)
-        if (applicant->wishes[i].seat >= (int)seat_count) return false;
+        if (applicant->requested[i].seat >= (int)seat_count) return false;
     return applicant->count <= seat_count;
 }
 
@@ -107,7 +107,7 @@ static bool check_token(const struct applicant *applicant, enum refusal *refusal
     // A resumed match knows its seats' tokens, even if the server has forgotten that they were
     // used.
     return !match || is_spectator(applicant) ||
-           !is_held_by_token(&match->seats[applicant->wishes[0].seat], applicant->claims);
+           !is_held_by_token(&match->seats[applicant->requested[0].seat], applicant->claims);
 }
 
 // ---- Places ----
@@ -128,7 +128,7 @@ static struct admission decide_on_spectator(const struct applicant *applicant) {
     const struct match_status *match = applicant->match;
     if (!applicant->request->can_spectate || match->spectators >= match->spectators_max)
         return refuse(REFUSAL_SPECTATORS);
-    return (struct admission){ADMIT_SPECTATOR, 1, {applicant->wishes[0]}};
+    return (struct admission){ADMIT_SPECTATOR, 1, {applicant->requested[0]}};
 }
 
 // Only a token that is new takes a seat over, so the one that it displaces cannot take it back.
@@ -143,7 +143,7 @@ static bool take_over_seat(const struct applicant *applicant, bool is_back, stru
                !is_back && !applicant->hello->rejoin && !applicant->request->token.used;
 }
 
-// Turns a wish into one of the `candidates`, or returns false and why.
+// Turns a requested seat into one of the `candidates`, or returns false and why.
 static bool find_seat(const struct applicant *applicant, bool is_back, seat_set candidates,
                       struct seating *seating, enum refusal *refusal) {
     const struct match_status *match = applicant->match;
@@ -173,7 +173,7 @@ static struct admission decide_on_players(const struct applicant *applicant, boo
     seat_set candidates = seats_below(applicant->match->seat_count);
     for (uint32_t i = 0; i < applicant->count; i++) {
         enum refusal refusal;
-        admission.seatings[i] = applicant->wishes[i];
+        admission.seatings[i] = applicant->requested[i];
         if (!find_seat(applicant, is_back, candidates, &admission.seatings[i], &refusal))
             return refuse(refusal);
         candidates &= (seat_set)~seat_bit(admission.seatings[i].seat);
@@ -189,7 +189,7 @@ struct admission admission_decide(const struct admission_request *request) {
         if (!admission_accepts_token(hello, request->claims, &refusal)) return refuse(refusal);
         applicant.claims = request->claims;
     }
-    list_wishes(&applicant);
+    list_requested(&applicant);
 
     // A client whose last match never began may wait in another of the name.
     bool was_in_match = hello->rejoin || request->instance_began;

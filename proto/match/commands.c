@@ -1,7 +1,8 @@
 // Gives players' commands their ticks, and sends the long ones on.
 //
-// A command is never dropped. One that comes late, or faster than its seat's pace, gets a later
-// tick. A client holds further commands back until its earlier ones have run, so few can wait here.
+// While a match runs, it drops no command. One that comes late, or faster than its seat's pace,
+// gets a later tick. A client holds further commands back until its earlier ones have run, so few
+// can wait here.
 #include "proto/match/internal.h"
 
 static bool is_window_full(const struct match *match, const struct command *command) {
@@ -18,17 +19,18 @@ bool commands_accept(struct match_peer *peer, struct command command, uint64_t n
     struct seat *seat = &match->seats[command.seat];
     *refusal = REFUSAL_MALFORMED;
     if (!match->timeline.rules->command || !seats_have(peer->seats, (int)command.seat) ||
-        match->status.phase == MATCH_WAITING ||
-        command.number <= commands_number_at(list, TICK_MAX))
+        match->status.phase == MATCH_WAITING)
         return false;
     if (match->status.phase != MATCH_RUNNING) return true;
+    if (command.number != commands_number_at(list, TICK_MAX) + 1) return false;
     *refusal = REFUSAL_RATE;
     if (is_window_full(match, &command)) return false;
 
     const uint32_t open_tick = later_tick(match->timeline.tick + 1, seat->join_tick);
-    const uint32_t wished_tick =
+    const uint32_t requested_tick =
         earlier_tick(command.tick, inputs_last_allowed_tick(match, now_us));
-    command.tick = command_pace_take(&seat->pace, later_tick(open_tick, wished_tick), command.size);
+    command.tick =
+        command_pace_take(&seat->pace, later_tick(open_tick, requested_tick), command.size);
     *refusal = REFUSAL_INTERNAL;
     if (match->timeline.tick > HISTORY_TICKS)
         commands_forget(list, match->timeline.tick - HISTORY_TICKS, 0);

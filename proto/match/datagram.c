@@ -6,7 +6,7 @@
 
 enum {
     // A match that waits less long for an input has no time for one that is repeated late.
-    PATIENT_DEADLINE_TICKS = 6,
+    LONG_DEADLINE_TICKS = 6,
 
     // A peer that has loaded for this long is on a narrow link. Its datagrams then carry no inputs,
     // which it could not use yet, and come less often.
@@ -141,7 +141,7 @@ static void begin(struct match_peer *peer, struct datagram_down *datagram, uint3
     datagram->sequence = ++peer->sequence;
     datagram->first_tick = first_tick;
     datagram->wants_every_repeat =
-        now_us < peer->lossy_until_us || match->options.deadline_ticks < PATIENT_DEADLINE_TICKS;
+        now_us < peer->lossy_until_us || match->options.deadline_ticks < LONG_DEADLINE_TICKS;
     datagram->stream_ack = stream_next_ack(&peer->stream_in, now_us);
 
     // A player's late inputs are still wanted, for their presses.

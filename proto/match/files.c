@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-static bool is_wanted(const struct file_request *files, uint32_t index) {
-    return files->wanted[index / 8] >> index % 8 & 1;
-}
-
 static void send_manifest(struct match_peer *peer) {
     const struct timeline *timeline = &peer->match->timeline;
     const uint32_t revision = peer->packs_sent;
@@ -27,8 +23,8 @@ static void send_manifest(struct match_peer *peer) {
     peer->files = (struct file_request){0};
     peer->file_index = 0;
     for (uint32_t index = 0; !asks && index < pack->files.file_count; index++)
-        peer->files.wanted[index / 8] |=
-            (uint8_t)(packs_have_new_file(timeline->packs, revision, index) << index % 8);
+        if (packs_have_new_file(timeline->packs, revision, index))
+            file_request_add(&peer->files, index);
 }
 
 bool peer_take_file_request(struct match_peer *peer, const struct file_request *request) {
@@ -44,7 +40,7 @@ static bool send_piece(struct match_peer *peer) {
     uint32_t *offset = &peer->files.offset;
     for (; peer->file_index < pack->files.file_count; peer->file_index++) {
         const struct blob *blob = pack->entries[peer->file_index].blob;
-        if (!is_wanted(&peer->files, peer->file_index)) continue;
+        if (!file_request_has(&peer->files, peer->file_index)) continue;
         if (*offset >= blob->size) {
             *offset = 0;
             continue;

@@ -148,10 +148,15 @@ static void warn(void *context, const char *text) {
     match_warn(context, VOLLEY_ANY_SEAT, "", text);
 }
 
+static void end_failed_game(struct match *match, const char *why, uint64_t now_us) {
+    match->status.game_has_failed = true;
+    match_end(match, why, now_us);
+}
+
 static void end_if_decided(struct match *match, uint64_t now_us) {
     volley_error error;
     if (!timeline_check_result(&match->timeline, &match->status.result, &error)) {
-        match_end(match, error.message, now_us);
+        end_failed_game(match, error.message, now_us);
     } else if (match->status.result.outcome != VOLLEY_RUNNING) {
         finish(match, match->status.result.outcome, "", now_us);
     } else if (match->timeline.tick + INPUT_RING >= TICK_MAX) {
@@ -175,7 +180,7 @@ static void run_tick(struct match *match, uint64_t now_us) {
     if (!timeline_step_reloaded(timeline, &inputs, &listener, &error) ||
         !timeline_checkpoint(timeline, snapshot, &error)) {
         timeline->tick = match->status.tick;
-        match_end(match, error.message, now_us);
+        end_failed_game(match, error.message, now_us);
         return;
     }
     snapshot->hash = snapshot_compute_hash(snapshot, timeline->rules);
@@ -278,8 +283,11 @@ uint64_t match_update(struct match *match, uint64_t now_us) {
     int64_t period = us_to_tick((int64_t)(now_us - match->created_us));
     match->next_us = match->created_us + (uint64_t)tick_to_us(period + 1);
 
-    bool held = expire_seats(match, now_us);
-    if (match->status.phase == MATCH_RUNNING && !held) match_end(match, "the players left", now_us);
+    // A command that was sent just before leaving still runs, so that the save has it.
+    const bool is_deserted =
+        !expire_seats(match, now_us) && match->timeline.tick >= match->last_command_tick;
+    if (match->status.phase == MATCH_RUNNING && is_deserted)
+        match_end(match, "the players left", now_us);
     if (match->status.phase == MATCH_RUNNING) run_due_ticks(match, now_us);
     if (match->status.phase == MATCH_WAITING) wait_for_players(match, now_us);
 

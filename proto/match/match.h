@@ -37,6 +37,9 @@ struct match_options {
         .pause_limit_ms = 1800000, .waiting_limit_ms = 600000                            \
     }
 
+// Files leave this much of `bulk_bytes` to snapshots, so that no download delays a resync.
+enum { SNAPSHOT_RESERVE_BYTES = 64 << 10 };
+
 // One for all the matches of a server.
 struct match_shared {
     // Bytes of packs and snapshots that may be made or sent now. Matches take from it, and may

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // A client cannot confirm a tick before it has that tick's join, so a join that the game acts on is
-// dated ahead, by the time that it may need to reach the partners.
+// given a later tick, by the time that it may need to reach the partners.
 enum { JOIN_LEAD_TICKS = 30 };
 
 // ---- Seats ----
@@ -122,17 +122,32 @@ void match_each_connection(struct match *match, void (*visit)(void *context, voi
 
 // ---- Joining ----
 
+// A connection that loses any of its seats is closed, and its other seats drop.
+static void displace_holders(struct match *match, const struct admission *admission,
+                             uint64_t now_us) {
+    seat_set taken = 0;
+    for (uint32_t i = 0; i < admission->seating_count; i++)
+        taken |= seat_bit(admission->seatings[i].seat);
+    SEATS_EACH(taken, seat) {
+        struct match_peer *holder = match->seats[seat].peer;
+        if (!holder) continue;
+        const seat_set others = holder->seats & ~taken;
+        refuse(holder, REFUSAL_REPLACED, NULL);
+        peer_remove(holder, now_us);
+        SEATS_EACH(others, other) {
+            match_announce(match, MATCH_DROPPED, other, match->status.seats[other].player, "");
+        }
+    }
+}
+
 // Returns whether the seat was held by this very ticket and token.
 static bool take_seat(struct match_peer *peer, const struct admission_request *request,
-                      const struct seating *seating, uint64_t now_us) {
+                      const struct seating *seating) {
     struct match *match = peer->match;
     struct seat *seat = &match->seats[seating->seat];
     struct match_seat_status *status = &match->status.seats[seating->seat];
     assert(status->held == seating->same_player);
-    if (seat->peer) {
-        refuse(seat->peer, REFUSAL_REPLACED, NULL);
-        peer_remove(seat->peer, now_us);
-    }
+    assert(!seat->peer);
     uint8_t token_id[TOKEN_ID_SIZE] = {0};
     if (request->claims) memcpy(token_id, request->claims->id, sizeof token_id);
     bool unchanged = status->held && memcmp(status->token_id, token_id, sizeof token_id) == 0 &&
@@ -173,6 +188,7 @@ struct match_peer *match_admit(struct match *match, void *connection,
                                 .told_notice = !match->notice};
     snprintf(peer->player, sizeof peer->player, "%s", own->player);
     match->status.spectators += is_spectator;
+    if (!is_spectator) displace_holders(match, admission, now_us);
 
     // Players come first in the list, and so first to the budget for snapshots.
     struct match_peer **place = &match->peers;
@@ -180,7 +196,7 @@ struct match_peer *match_admit(struct match *match, void *connection,
     peer->next = *place;
     *place = peer;
     for (const struct seating *each = own; each < own + admission->seating_count; each++) {
-        const bool again = !is_spectator && take_seat(peer, request, each, now_us);
+        const bool again = !is_spectator && take_seat(peer, request, each);
         match_announce(match, again ? MATCH_REJOINED : MATCH_JOINED, each->seat, each->player, "");
     }
     peer_welcome(peer, request->hello, admission);

@@ -110,6 +110,12 @@ static int chunks_per_period(const struct match_peer *peer) {
     return peer->download == DOWNLOAD_SENDING ? FILE_CHUNKS_PER_TICK : CHUNKS_PER_TICK;
 }
 
+static bool is_within_budget(const struct match_peer *peer) {
+    const bool is_large_download = peer->download == DOWNLOAD_SENDING &&
+                                   pack_is_large(peer->match->timeline.packs[peer->packs_sent - 1]);
+    return peer->match->host.shared->bulk_bytes > (is_large_download ? SNAPSHOT_RESERVE_BYTES : 0);
+}
+
 // ---- Messages ----
 
 static bool is_owed_joins(const struct match_peer *peer) {
@@ -152,7 +158,7 @@ static void send_messages(struct match_peer *peer, uint64_t now_us) {
         peer_send(peer, &message);
         peer->told_end = true;
     }
-    for (int i = 0; i < chunks_per_period(peer) && match->host.shared->bulk_bytes > 0; i++) {
+    for (int i = 0; i < chunks_per_period(peer) && is_within_budget(peer); i++) {
         if (!sender_is_busy(&peer->sender)) start_transfer(peer, now_us);
         if (!sender_next(&peer->sender, &message)) return;
         peer_send(peer, &message);

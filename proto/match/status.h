@@ -32,6 +32,7 @@ struct match_status {
     struct tick_inputs
         inputs; // The last that ran: who is present, and whether the game stood still.
     volley_result result;
+    bool game_has_failed; // Its state is then of no use.
     uint32_t spectators;
     uint32_t seat_count;
     struct match_seat_status seats[VOLLEY_SEATS_MAX];

@@ -136,10 +136,13 @@ bool replay_write_whole(const struct replay *replay, const uint8_t *bytes, struc
 
 // ---- The other records ----
 
+// The setup comes straight after the header, since later records are checked against its seats.
 static bool read_setup(struct replay *replay, struct wire *wire) {
     struct replay_header header = replay->header;
     wire_replay_setup(wire, replay->format, &header);
-    if (wire->failed || header.setup.seed != header.seed || replay->pack_count > 0) return false;
+    if (wire->failed || header.setup.seed != header.seed ||
+        replay->whole_size != replay->header_size)
+        return false;
     replay->header = header;
     return true;
 }

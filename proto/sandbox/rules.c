@@ -307,7 +307,7 @@ static size_t bot_command(void *game, int seat, uint64_t seed, uint32_t tick, ui
 
 static size_t write_save(const void *game, uint8_t *bytes, size_t capacity) {
     struct call call = {.takes_long_reply = true};
-    if (!query(game, ENTRY_WRITE_SAVE, &call)) return 0;
+    if (!query(game, ENTRY_WRITE_SAVE, &call)) return has_entry(ENTRY_WRITE_SAVE) ? SIZE_MAX : 0;
     if (call.reply.size <= capacity) take_reply(&call, bytes, capacity, 1);
     return call.reply.size;
 }

@@ -1,9 +1,9 @@
 // Players' commands, as a session sends, predicts and receives them.
 //
-// The timeline's lists hold both the commands that the server has dated and this session's own that
-// it has not. Those are *predicted*. They never lie at or before `known_tick`, since the server
-// lists all of a tick's commands with it. So a late one moves along, a tick at a time, until it is
-// dated.
+// The timeline's lists hold both the commands that the server has given a tick, and this
+// session's own that it has not. Those are *predicted*. They never lie at or before `known_tick`,
+// since the server lists all of a tick's commands with it. So a late one moves along, a tick at a
+// time, until the server has placed it.
 //
 // A server that crashes may lose commands that it has run. So a session keeps its own for a while
 // after that, and each connection's first snapshot says from which number on to send them again.
@@ -25,7 +25,7 @@ static uint32_t first_pending(volley_session *session, int seat) {
     return commands_first_from_tick(list_of(session, seat), session->status.confirmed_tick + 1);
 }
 
-static void move(volley_session *session, struct listed_command *item, uint32_t tick) {
+static void move(volley_session *session, struct command_item *item, uint32_t tick) {
     if (item->command.tick == tick) return;
     predict_mark_stale(session, item->command.tick);
     predict_mark_stale(session, tick);
@@ -37,7 +37,7 @@ static void move(volley_session *session, struct listed_command *item, uint32_t 
 bool session_take_command(volley_session *session, const struct command *command) {
     if (command->seat >= session->welcome.setup.seats) return false;
     struct command_list *list = list_of(session, (int)command->seat);
-    struct listed_command *item = commands_find(list, command->number);
+    struct command_item *item = commands_find(list, command->number);
     if (seats_have(session->own_seats, (int)command->seat)) {
         uint32_t *last_number = &session->senders[command->seat].last_number;
         if (*last_number < command->number) *last_number = command->number;
@@ -56,14 +56,14 @@ void session_commands_after_ticks(volley_session *session) {
         struct command_list *list = list_of(session, seat);
         uint32_t earliest = session->known_tick + 1;
         for (uint32_t i = first_pending(session, seat); i < list->count; i++) {
-            struct listed_command *item = &list->items[i];
+            struct command_item *item = &list->items[i];
             if (item->is_predicted) move(session, item, later_tick(item->command.tick, earliest));
             earliest = later_tick(earliest, item->command.tick);
         }
     }
 }
 
-// The server may be another, so no date that the last one gave still holds.
+// The server may be another, so no tick that the last one gave still holds.
 void session_commands_after_welcome(volley_session *session, bool is_same_match) {
     const seat_set kept_seats = is_same_match ? session->welcome.kept_seats : 0;
     if (session->status.pending_commands > 0 && kept_seats != session->own_seats)
@@ -83,7 +83,7 @@ void session_commands_after_snapshot(volley_session *session, bool is_first) {
     SEATS_EACH(session->own_seats, seat) {
         struct command_list *list = list_of(session, seat);
         for (uint32_t i = 0; i < list->count; i++) {
-            struct listed_command *item = &list->items[i];
+            struct command_item *item = &list->items[i];
             if (item->command.number <= header->commands_run[seat]) {
                 item->is_predicted = false;
                 item->command.tick = earlier_tick(item->command.tick, header->tick);
@@ -95,10 +95,14 @@ void session_commands_after_snapshot(volley_session *session, bool is_first) {
         if (!is_first) continue;
         struct command_sender *sender = &session->senders[seat];
         const uint32_t taken = header->commands_taken[seat];
-        if (list->forgotten_number > taken)
+        const uint32_t lost = list->forgotten_number > taken ? list->forgotten_number - taken : 0;
+        if (lost > 0) {
             session->status.command_error =
                 "a server has lost more commands than this session keeps";
-        *sender = (struct command_sender){.last_number = later_tick(sender->last_number, taken),
+            commands_lower_numbers(list, lost);
+        }
+        const uint32_t last = sender->last_number - lost;
+        *sender = (struct command_sender){.last_number = last > taken ? last : taken,
                                           .sent_number = taken};
     }
     session_commands_after_ticks(session);
@@ -116,7 +120,7 @@ static void send_due_commands(volley_session *session, int seat) {
     const uint32_t first_unrun = commands_first_from_tick(list, session->known_tick + 1);
     for (uint32_t cost = commands_cost_ticks(list, first_unrun, index); index < list->count;
          index++) {
-        const struct listed_command *item = &list->items[index];
+        const struct command_item *item = &list->items[index];
         cost += command_cost_ticks(item->command.size);
         if (cost > COMMAND_WINDOW_TICKS) return;
         sender->sent_number = item->command.number;
@@ -174,7 +178,7 @@ bool volley_session_command(volley_session *session, int seat, const uint8_t *by
     const uint32_t earliest = later_tick(next_open_tick(session), last_tick);
     const struct command command = {(uint32_t)seat, sender->last_number + 1,
                                     command_pace_take(&sender->pace, earliest, size), bytes, size};
-    struct listed_command *item = commands_insert(list, &command);
+    struct command_item *item = commands_insert(list, &command);
     if (!item) {
         session->status.command_error = "out of memory";
         return false;

@@ -43,6 +43,8 @@ void session_close(volley_session *session, volley_phase phase) {
     stop_transfers(session);
     session->connection = CONNECTION_CLOSED;
     session->status.phase = phase;
+    if (session->status.pending_commands > 0)
+        session->status.command_error = "commands may not have run, since the session has ended";
     if (phase != VOLLEY_OVER) session->status.result = session->status.confirmed_result;
     volley_error why;
     if (phase == VOLLEY_OVER &&

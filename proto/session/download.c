@@ -47,7 +47,7 @@ static struct file_request begin_fetching(volley_session *session) {
     session->status.download_bytes = 0;
     for (size_t i = 0; i < download->pack->files.file_count; i++) {
         if (!is_to_be_fetched(download->pack, i)) continue;
-        request.wanted[i / 8] |= (uint8_t)(1 << i % 8);
+        file_request_add(&request, i);
         session->status.download_bytes += download->pack->entries[i].size;
     }
     return request;

@@ -72,9 +72,22 @@ bool offline_start(volley_session *session, const volley_pack *files, volley_err
     if (options->save && !save_read(&save, options->save, options->save_size, error)) return false;
     if (!open_game(session, files, options->save ? &save : NULL, error)) return false;
     if (!choose_seats(session, error) || !seat_players(session, error)) return false;
+    if (session->own_seats) session->timeline.setup.min_players = seats_count(session->own_seats);
     session->is_offline = true;
     confirm_show_match(session);
     return state_ring_save(&session->states, &session->timeline, error);
+}
+
+// Commands that wait for the next tick belong in a save. They run as in a pause, and are undone.
+static bool write_save(volley_session *session, volley_error *error) {
+    struct timeline *timeline = &session->timeline;
+    if (session->status.pending_commands == 0) return save_write(timeline, &session->save, error);
+    const struct snapshot *present = state_ring_find(&session->states, timeline->tick);
+    if (!present) return volley_fail(error, "the session has failed in the middle of a tick");
+    const bool is_saved =
+        timeline_step(timeline, &(struct tick_inputs){.flags = TICK_PAUSED}, NULL, error) &&
+        save_write(timeline, &session->save, error);
+    return timeline_restore(timeline, present, error) && is_saved;
 }
 
 const uint8_t *volley_session_save(volley_session *session, size_t *size, volley_error *error) {
@@ -82,7 +95,7 @@ const uint8_t *volley_session_save(volley_session *session, size_t *size, volley
         volley_fail(error, "only an offline session saves; a backend fetches a server's save");
         return NULL;
     }
-    if (!save_write(&session->timeline, &session->save, error)) return NULL;
+    if (!write_save(session, error)) return NULL;
     *size = session->save.size;
     return session->save.bytes;
 }

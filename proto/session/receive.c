@@ -117,7 +117,10 @@ static bool act_on_message(volley_session *session, const struct message *messag
     case MESSAGE_DESYNC: return desync_evidence_send(session, &message->desync, error);
     case MESSAGE_JOIN: return receive_join(session, &message->join, error);
     case MESSAGE_COMMAND:
-        return message->command.bytes && session_take_command(session, &message->command);
+        if (!message->command.bytes || !session_take_command(session, &message->command))
+            return false;
+        session_commands_after_ticks(session);
+        return true;
     case MESSAGE_NOTICE: memcpy(session->message, message->text, NOTICE_BYTES); return true;
     case MESSAGE_SERVERS: memcpy(session->other_servers, message->text, NOTICE_BYTES); return true;
     case MESSAGE_END:

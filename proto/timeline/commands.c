@@ -29,24 +29,24 @@ uint32_t commands_first_from_number(const struct command_list *list, uint32_t nu
     return search(list, number, false);
 }
 
-struct listed_command *commands_find(const struct command_list *list, uint32_t number) {
+struct command_item *commands_find(const struct command_list *list, uint32_t number) {
     const uint32_t index = commands_first_from_number(list, number);
     const bool is_found = index < list->count && list->items[index].command.number == number;
     return is_found ? &list->items[index] : NULL;
 }
 
-static const struct listed_command *item_of_tick(const struct command_list *list, size_t index,
-                                                 uint32_t tick) {
+static const struct command_item *item_of_tick(const struct command_list *list, size_t index,
+                                               uint32_t tick) {
     return index < list->count && list->items[index].command.tick == tick ? &list->items[index]
                                                                           : NULL;
 }
 
-const struct listed_command *commands_first_at(const struct command_list *list, uint32_t tick) {
+const struct command_item *commands_first_at(const struct command_list *list, uint32_t tick) {
     return item_of_tick(list, commands_first_from_tick(list, tick), tick);
 }
 
-const struct listed_command *commands_next_at(const struct command_list *list,
-                                              const struct listed_command *last) {
+const struct command_item *commands_next_at(const struct command_list *list,
+                                            const struct command_item *last) {
     return item_of_tick(list, (size_t)(last - list->items) + 1, last->command.tick);
 }
 
@@ -67,22 +67,22 @@ uint32_t commands_cost_ticks(const struct command_list *list, uint32_t first, ui
 static bool make_room(struct command_list *list) {
     if (list->count < list->capacity) return true;
     const uint32_t capacity = 2 * list->capacity + 8;
-    struct listed_command *items = realloc(list->items, capacity * sizeof *items);
+    struct command_item *items = realloc(list->items, capacity * sizeof *items);
     if (!items) return false;
     list->items = items;
     list->capacity = capacity;
     return true;
 }
 
-struct listed_command *commands_insert(struct command_list *list, const struct command *command) {
+struct command_item *commands_insert(struct command_list *list, const struct command *command) {
     assert(!commands_find(list, command->number));
     uint8_t *bytes = make_room(list) ? malloc(command->size + 1) : NULL;
     if (!bytes) return NULL;
     if (command->size > 0) memcpy(bytes, command->bytes, command->size);
     const uint32_t index = commands_first_from_number(list, command->number);
-    struct listed_command *item = &list->items[index];
+    struct command_item *item = &list->items[index];
     memmove(item + 1, item, (list->count++ - index) * sizeof *item);
-    *item = (struct listed_command){*command};
+    *item = (struct command_item){*command};
     item->command.bytes = bytes;
     return item;
 }
@@ -106,6 +106,12 @@ void commands_forget(struct command_list *list, uint32_t tick, uint32_t kept_cou
     free_bytes(list, 0, dropped);
     list->count -= dropped;
     memmove(list->items, list->items + dropped, list->count * sizeof *list->items);
+}
+
+void commands_lower_numbers(struct command_list *list, uint32_t gap) {
+    assert(gap <= list->forgotten_number);
+    list->forgotten_number -= gap;
+    for (uint32_t i = 0; i < list->count; i++) list->items[i].command.number -= gap;
 }
 
 void commands_truncate(struct command_list *list, uint32_t tick) {

@@ -6,7 +6,7 @@
 
 // All zero is empty. Numbers rise, and ticks never fall. The list owns each command's bytes.
 struct command_list {
-    struct listed_command {
+    struct command_item {
         struct command command;
         bool is_predicted; // The server has not yet given it its tick.
     } * items;
@@ -16,13 +16,13 @@ struct command_list {
 
 // Copies a command into its place by number, which none must have yet. Returns NULL when out of
 // memory.
-struct listed_command *commands_insert(struct command_list *list, const struct command *command);
+struct command_item *commands_insert(struct command_list *list, const struct command *command);
 
 // Appends a copy of each of another list's. Returns false when out of memory.
 bool commands_copy(struct command_list *list, const struct command_list *other);
 
 // NULL if there is none.
-struct listed_command *commands_find(const struct command_list *list, uint32_t number);
+struct command_item *commands_find(const struct command_list *list, uint32_t number);
 
 // Each gives an index, which is `count` if there is no such command.
 uint32_t commands_first_from_tick(const struct command_list *list, uint32_t tick);
@@ -37,17 +37,20 @@ uint32_t commands_cost_ticks(const struct command_list *list, uint32_t first, ui
 // Forgets the commands before `tick`, but keeps at least the last `kept_count`.
 void commands_forget(struct command_list *list, uint32_t tick, uint32_t kept_count);
 
+// Closes a gap before the first command, since a server takes only consecutive numbers.
+void commands_lower_numbers(struct command_list *list, uint32_t gap);
+
 // Forgets the commands after `tick`.
 void commands_truncate(struct command_list *list, uint32_t tick);
 void commands_free(struct command_list *list);
 
 // Goes through the commands of one tick.
-#define COMMANDS_EACH(list, at_tick, name)                                           \
-    for (const struct listed_command *name = commands_first_at(list, at_tick); name; \
+#define COMMANDS_EACH(list, at_tick, name)                                         \
+    for (const struct command_item *name = commands_first_at(list, at_tick); name; \
          name = commands_next_at(list, name))
 
-const struct listed_command *commands_first_at(const struct command_list *list, uint32_t tick);
-const struct listed_command *commands_next_at(const struct command_list *list,
-                                              const struct listed_command *last);
+const struct command_item *commands_first_at(const struct command_list *list, uint32_t tick);
+const struct command_item *commands_next_at(const struct command_list *list,
+                                            const struct command_item *last);
 
 #endif

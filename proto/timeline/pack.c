@@ -58,14 +58,25 @@ bool pack_write_manifest(const struct pack *pack, struct buffer *out) {
 
 // ---- Supplying files ----
 
-// Hash logs and saves have this hash, so it stays that of the whole layout.
+// Hash logs and saves have a pack's hash, so it stays that of `wire_whole`.
+static void hash_whole(struct hash_stream *stream, const void *hashed) {
+    struct pack *pack = (struct pack *)hashed;
+    uint8_t bytes[sizeof pack->name + sizeof pack->entries->name + 16];
+    struct wire wire = wire_writer(bytes, sizeof bytes);
+    wire_head(&wire, WHOLE_FORMAT, pack);
+    hash_add_part(stream, bytes, wire.at);
+    for (struct pack_entry *entry = pack->entries; entry < pack->entries + pack->files.file_count;
+         entry++) {
+        wire = wire_writer(bytes, sizeof bytes);
+        wire_name(&wire, entry->name, sizeof entry->name);
+        wire_count(&wire, &entry->size, VOLLEY_PACK_BYTES_MAX);
+        hash_add_part(stream, bytes, wire.at);
+        hash_add_part(stream, entry->blob->bytes, entry->size);
+    }
+}
+
 static void compute_hash(struct pack *pack) {
-    struct buffer whole = {0};
-    struct wire wire = wire_appender(&whole);
-    buffer_reserve(&whole, (size_t)pack->size + MANIFEST_BYTES_MAX);
-    wire_whole(&wire, pack);
-    pack->hash = hash_bytes(whole.bytes, whole.size);
-    buffer_free(&whole);
+    pack->hash = hash_parts(hash_whole, pack);
 }
 
 static void set_blob(struct pack *pack, size_t index, struct blob *blob) {

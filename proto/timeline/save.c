@@ -85,6 +85,7 @@ bool save_read(struct save *save, const uint8_t *bytes, size_t size, volley_erro
 
 void save_fill_setup(const struct save *save, struct match_setup *setup) {
     setup->continues = save->setup.instance;
+    if (setup->seats == 0 && setup->min_players == 0) setup->min_players = save->setup.min_players;
     if (setup->seats == 0) setup->seats = save->setup.seats;
     if (!setup->settings[0]) memcpy(setup->settings, save->setup.settings, sizeof setup->settings);
     if (!save->is_own_format) setup->seed = save->setup.seed;

@@ -230,6 +230,7 @@ static bool write_out(const struct timeline *timeline,
                       size_t (*write)(const struct timeline *timeline, const struct buffer *room),
                       const char *what, struct buffer *bytes, volley_error *error) {
     const size_t size = write(timeline, bytes);
+    if (size == SIZE_MAX) return volley_fail(error, "the game has failed to write its %s", what);
     if (size > STATE_BYTES_MAX)
         return volley_fail(error, "the %s is larger than %d bytes", what, STATE_BYTES_MAX);
     if (size > bytes->capacity) {

@@ -20,7 +20,7 @@ enum {
 struct command {
     uint32_t seat;
     uint32_t number; // Rises with each command of the seat, from 1.
-    uint32_t tick;   // It runs just before this tick's step. From a client, this is only a wish.
+    uint32_t tick;   // It runs just before this tick's step. From a client, this is only a request.
     const uint8_t *bytes;
     size_t size;
 };

@@ -104,4 +104,12 @@ bool message_read(const uint8_t *bytes, size_t size, struct message *message);
 void wire_result(struct wire *wire, uint32_t seats, volley_result *result);
 const char *outcome_label(volley_outcome outcome);
 
+static inline void file_request_add(struct file_request *request, size_t index) {
+    request->wanted[index / 8] |= (uint8_t)(1 << index % 8);
+}
+
+static inline bool file_request_has(const struct file_request *request, size_t index) {
+    return request->wanted[index / 8] >> index % 8 & 1;
+}
+
 #endif

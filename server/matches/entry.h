@@ -106,8 +106,14 @@ static inline bool entry_has_cost_estimate(const struct match_entry *entry) {
 // ---- files.c ----
 
 void entry_need_pack(struct match_entry *entry, const struct pack *pack);
-void entry_write_files(
-    struct match_entry *entry); // Those that the folder may lack, on another thread.
+
+// Writes those that the folder may lack, on another thread.
+void entry_write_files(struct match_entry *entry);
+
+static inline bool entry_has_unwritten_files(const struct match_entry *entry) {
+    return entry->files.written_count < entry->files.list.count;
+}
+
 void entry_drop_files(struct match_entry *entry);
 
 // ---- ownership.c ----

@@ -36,8 +36,7 @@ static void finish_job(struct work *work) {
 
 void entry_write_files(struct match_entry *entry) {
     struct match_files *files = &entry->files;
-    if (files->written_count == files->list.count || files->job ||
-        entry->table->now_us < files->retry_us)
+    if (!entry_has_unwritten_files(entry) || files->job || entry->table->now_us < files->retry_us)
         return;
     struct files_job *job = malloc(sizeof *job);
     if (!job) return;

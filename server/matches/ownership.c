@@ -224,7 +224,9 @@ static void update_ending(struct match_entry *entry) {
 
 void entry_update(struct match_entry *entry) {
     const struct lifecycle *lifecycle = &entry->lifecycle;
-    if (entry->table->is_closed || lifecycle_is_final(lifecycle)) return;
+    if (entry->table->is_closed) return;
+    if (lifecycle->state == STATE_ENDED) entry_write_files(entry);
+    if (lifecycle_is_final(lifecycle)) return;
     if (*entry->table->server_state != SERVER_STOPPING) {
         if (lifecycle->state == STATE_RESTORING) entry_go_on_restoring(entry);
         if (lifecycle_is_live(lifecycle)) update_live(entry);

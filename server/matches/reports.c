@@ -56,10 +56,13 @@ static bool is_every_player_here(const struct match_entry *entry) {
 
 static void save_game(struct match_entry *entry) {
     volley_error error, warning;
-    if (!entry->match ||
+    if (!entry->match || match_status(entry->match)->game_has_failed ||
         journal_save(&entry->journal, match_timeline(entry_enter_game(entry)), &error))
         return;
-    volley_fail(&warning, "the match has no save: %s", error.message);
+    volley_fail(&warning, "%s: %s",
+                entry->journal.has_save ? "the match's save is only a snapshot"
+                                        : "the match has no save",
+                error.message);
     entry_log_warning(entry, warning.message);
 }
 

@@ -297,8 +297,10 @@ static uint64_t run_game(struct table_slot *slot, uint64_t began_us) {
     return ended_us;
 }
 
+// A replay is of no use without its files, and the entry may hold the only copy of those.
 static bool is_gone(const struct match_entry *entry) {
-    if (entry->lifecycle.state == STATE_ENDED) return !entry->match;
+    if (entry->lifecycle.state == STATE_ENDED)
+        return !entry->match && !entry_has_unwritten_files(entry);
     return entry->lifecycle.state == STATE_RELEASED &&
            entry->table->now_us > entry->changed_us + RELEASED_KEPT_US;
 }

@@ -116,14 +116,16 @@ struct listing folder_list(const struct data_folder *folder, const char *subfold
     if (!directory) return (struct listing){0};
 
     struct buffer names = {0};
-    for (const struct dirent *entry; (entry = readdir(directory));) {
+    bool is_complete = true;
+    for (const struct dirent *entry; errno = 0, (entry = readdir(directory));) {
         char name[FILE_NAME_BYTES] = "";
         if (strlen(entry->d_name) >= sizeof name || fnmatch(pattern, entry->d_name, 0) != 0)
             continue;
-        buffer_append(&names, strcpy(name, entry->d_name), sizeof name);
+        is_complete &= buffer_append(&names, strcpy(name, entry->d_name), sizeof name);
     }
+    is_complete &= errno == 0;
     closedir(directory);
-    struct listing found = {(void *)names.bytes, names.size / FILE_NAME_BYTES};
+    struct listing found = {(void *)names.bytes, names.size / FILE_NAME_BYTES, is_complete};
     if (found.count > 0) qsort(found.names, found.count, sizeof *found.names, folder_compare_names);
     return found;
 }

@@ -47,6 +47,7 @@ bool folder_owns_name(const char *name);
 struct listing {
     char (*names)[FILE_NAME_BYTES];
     size_t count;
+    bool is_complete; // No error has left a name out.
 };
 
 // For `qsort` and `bsearch`, of things that begin with their name.

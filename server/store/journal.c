@@ -209,12 +209,13 @@ bool journal_save(struct journal *journal, const struct timeline *timeline, voll
     if (!journal->folder || journal->has_save) return true;
     assert(journal->has_ended);
     struct buffer save = {0};
+    const bool is_as_wanted = save_write(timeline, &save, error);
     journal->has_save =
-        save_write(timeline, &save, error) &&
+        (is_as_wanted || save_write_state(timeline, &save, error)) &&
         (record_save(&journal->records, &save) || volley_fail(error, "out of memory"));
     buffer_free(&save);
     journal_flush(journal);
-    return journal->has_save;
+    return is_as_wanted && journal->has_save;
 }
 
 void journal_close(struct journal *journal) {

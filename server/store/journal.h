@@ -44,7 +44,8 @@ void journal_tick(struct journal *journal, const struct timeline *timeline,
                   uint64_t cost_us);
 void journal_end(struct journal *journal, volley_result result);
 
-// Appends the game's save after the end, unless the replay has one.
+// Appends the game's save after the end, unless the replay has one. If the game fails to write its
+// own format, this appends a snapshot, and still returns false and why.
 bool journal_save(struct journal *journal, const struct timeline *timeline, volley_error *error);
 
 // Puts this state into the replica at once, for a match that is about to move.

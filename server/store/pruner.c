@@ -9,6 +9,7 @@
 #include "server/store/shared_files.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,7 +21,8 @@ struct stored {
     char name[FILE_NAME_BYTES];
     uint64_t bytes;
     int64_t changed_ns;
-    uint32_t users; // Of a shared file: how many times the lists name it.
+    uint32_t users; // Of a shared file: how many times the lists name it,
+    bool is_played; // and whether one of them is of a match that is still here.
 };
 
 struct survey {
@@ -97,46 +99,52 @@ static void remove_if_unused(struct survey *survey, struct stored *file) {
 static bool count_users(struct survey *survey, const char *owner, bool is_removed) {
     struct buffer hashes = {0};
     const struct buffer *files = &survey->shared_files;
+    const bool is_played = is_of_match_in_use(survey->pruner, owner);
     const bool is_read = shared_files_read_list(survey->pruner->folder, owner, &hashes);
     for (size_t at = 0; at < hashes.size && files->size > 0; at += DIGEST_TEXT_BYTES) {
         struct stored *file = bsearch(hashes.bytes + at, files->bytes, files->size / sizeof *file,
                                       sizeof *file, folder_compare_names);
         if (!file) continue;
         file->users += is_removed ? -1 : 1;
+        file->is_played |= is_played;
         if (is_removed) remove_if_unused(survey, file);
     }
     buffer_free(&hashes);
     return is_read;
 }
 
+// A file that cannot be looked at may well be there.
 static bool exists(const struct data_folder *folder, const char *name, const char *suffix) {
     char path[PATH_MAX];
     folder_path(folder, name, suffix, path);
-    return access(path, F_OK) == 0;
+    return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
-// A list goes with its replay or bundle, however that went. While one cannot be read, no shared
-// file is deleted.
+// A list goes with its replay or bundle, however that went. After any error, no shared file is
+// deleted. A file that is being played cannot go, so it is not held against the finished replays.
 static void sweep_shared_files(struct survey *survey) {
     const struct data_folder *folder = survey->pruner->folder;
     struct listing lists = folder_list(folder, "", "*" FILE_LIST_SUFFIX);
-    bool knows_users = true;
+    bool knows_users = lists.is_complete;
     for (size_t i = 0; i < lists.count; i++) {
         struct stored list = {0};
         char *owner = lists.names[i];
         strcpy(list.name, owner);
         owner[strlen(owner) - strlen(FILE_LIST_SUFFIX)] = '\0';
-        if (!folder_owns_name(owner) || !measure(folder, "", &list)) continue;
-        if (is_in_use(survey->pruner, &list) || exists(folder, owner, REPLAY_SUFFIX) ||
-            exists(folder, owner, ""))
+        if (!folder_owns_name(owner)) continue;
+        if (!measure(folder, "", &list) || is_in_use(survey->pruner, &list) ||
+            exists(folder, owner, REPLAY_SUFFIX) || exists(folder, owner, ""))
             knows_users &= count_users(survey, owner, false);
         else
             remove_named(folder, list.name, "");
     }
     free(lists.names);
     if (!knows_users) buffer_free(&survey->shared_files);
-    for (size_t at = 0; at < survey->shared_files.size; at += sizeof(struct stored))
-        remove_if_unused(survey, (struct stored *)(survey->shared_files.bytes + at));
+    for (size_t at = 0; at < survey->shared_files.size; at += sizeof(struct stored)) {
+        struct stored *file = (struct stored *)(survey->shared_files.bytes + at);
+        if (file->is_played) survey->bytes -= file->bytes;
+        remove_if_unused(survey, file);
+    }
 }
 
 static void remove_entry(struct survey *survey, struct stored *entry) {

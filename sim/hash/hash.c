@@ -14,3 +14,19 @@ uint64_t hash_bytes(const void *bytes, size_t size) {
 #endif
     return hash_seeded(bytes, size, 0);
 }
+
+struct hash_stream {
+    XXH3_state_t state;
+};
+
+uint64_t hash_parts(void (*write)(struct hash_stream *stream, const void *context),
+                    const void *context) {
+    struct hash_stream stream = {0};
+    XXH3_64bits_reset(&stream.state);
+    write(&stream, context);
+    return XXH3_64bits_digest(&stream.state);
+}
+
+void hash_add_part(struct hash_stream *stream, const void *bytes, size_t size) {
+    XXH3_64bits_update(&stream->state, bytes, size);
+}

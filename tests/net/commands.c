@@ -184,6 +184,44 @@ START_TEST(commands_of_a_seat_that_was_given_up_are_reported_lost) {
 }
 END_TEST
 
+START_TEST(a_command_that_is_sent_just_before_the_last_player_leaves_runs) {
+    start(1, (struct weather){100});
+    volley_session_leave(b->session);
+    ck_assert(sim_send_command(a, 0, 8));
+    volley_session_leave(a->session);
+    ASSERT_HAS(a->status->command_error, "the session has ended");
+    RUN_UNTIL(sim->reports[MATCH_ENDED] == 1);
+    ck_assert_uint_eq(commands_on_server(0), 1);
+    sim_destroy(sim);
+}
+END_TEST
+
+START_TEST(a_client_cannot_use_up_the_numbers_of_its_seat) {
+    start(1, (struct weather){40});
+    uint8_t bytes[VOLLEY_MESSAGE_MAX];
+    struct message message = {.type = MESSAGE_COMMAND, .command = {0, COMMAND_NUMBER_MAX}};
+    match_receive(a->connection->peer, sim->now_us, VOLLEY_RELIABLE, bytes,
+                  message_write(bytes, &message));
+    ASSERT_HAS(sim->details[MATCH_EXPELLED], "malformed");
+    sim_destroy(sim);
+}
+END_TEST
+
+START_TEST(commands_go_on_after_a_server_has_lost_more_than_a_session_keeps) {
+    start(1, (struct weather){40});
+    a->command_ticks = 1;
+    sim_run(sim, 45 * SECOND_MS);
+    a->command_ticks = 0;
+    sim_run(sim, 2 * SECOND_MS);
+    sim_crash(sim, 47 * VOLLEY_TICK_HZ);
+    sim_run(sim, 45 * SECOND_MS);
+    ASSERT_HAS(a->status->command_error, "more commands than this session keeps");
+    ck_assert_uint_eq(commands_on_server(0), 1024);
+    ck_assert_uint_eq(a->status->pending_commands + sim->reports[MATCH_EXPELLED], 0);
+    sim_destroy(sim);
+}
+END_TEST
+
 // ---- Presses ----
 
 enum { PRESS_EVERY_TICKS = 5 };
@@ -228,5 +266,8 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, the_sender_is_told_of_each_limit);
     tcase_add_loop_test(tests, a_client_that_breaks_the_rules_is_expelled, 0, 2);
     tcase_add_test(tests, commands_of_a_seat_that_was_given_up_are_reported_lost);
+    tcase_add_test(tests, a_command_that_is_sent_just_before_the_last_player_leaves_runs);
+    tcase_add_test(tests, a_client_cannot_use_up_the_numbers_of_its_seat);
+    tcase_add_test(tests, commands_go_on_after_a_server_has_lost_more_than_a_session_keeps);
     tcase_add_test(tests, late_presses_neither_merge_nor_go_missing);
 }

@@ -55,6 +55,18 @@ START_TEST(a_download_reports_its_progress_and_fetches_each_file_once) {
 }
 END_TEST
 
+START_TEST(a_download_leaves_the_budget_of_snapshots_alone) {
+    create(shop_rules());
+    RUN_UNTIL(a->session && a->status->downloaded_bytes > 0);
+    for (int period = 1; period < 10; period++) {
+        sim->shared.bulk_bytes = SNAPSHOT_RESERVE_BYTES;
+        match_update(sim->match, sim->now_us + (uint64_t)tick_to_us(period));
+        ck_assert_int_eq(sim->shared.bulk_bytes, SNAPSHOT_RESERVE_BYTES);
+    }
+    sim_destroy(sim);
+}
+END_TEST
+
 START_TEST(a_download_goes_on_after_a_new_connection) {
     create(shop_rules());
     RUN_UNTIL(a->session && a->status->downloaded_bytes > MAP_BYTES / 2);
@@ -114,6 +126,31 @@ START_TEST(a_reload_sends_and_records_only_what_has_changed) {
 }
 END_TEST
 
+START_TEST(a_replay_cannot_change_its_seats_after_its_header) {
+    create(shop_rules());
+    sim_run(sim, 1);
+    const struct timeline *timeline = match_timeline(sim->match);
+    const struct replay_header header = replay_header_for(timeline, "twice", 0);
+    struct buffer honest = {0}, forged = {0};
+    ck_assert(record_start(&honest, &header, timeline, LARGE_PACKS_APART));
+    struct wire wire = wire_reader(honest.bytes, honest.size);
+    wire_signature(&wire, &(uint32_t){0});
+    wire_record(&wire, &(uint8_t){0}, &(const uint8_t *){NULL}, &(size_t){0});
+    const size_t setup_at = wire.at;
+    wire_record(&wire, &(uint8_t){0}, &(const uint8_t *){NULL}, &(size_t){0});
+    ck_assert(buffer_append(&forged, honest.bytes, wire.at) &&
+              record_file(&forged, sim->pack->entries[0].blob) &&
+              buffer_append(&forged, honest.bytes + setup_at, honest.size - setup_at));
+
+    struct replay replay;
+    ck_assert(replay_open(&replay, forged.bytes, forged.size, NULL) && replay.damaged);
+    replay_close(&replay);
+    buffer_free(&honest);
+    buffer_free(&forged);
+    sim_destroy(sim);
+}
+END_TEST
+
 START_TEST(a_replay_with_files_apart_names_them_and_can_be_made_whole) {
     create(shop_rules());
     sim_run(sim, 1);
@@ -144,9 +181,11 @@ END_TEST
 void test_suite(TCase *tests) {
     tcase_add_test(tests, a_files_name_is_its_blake2b);
     tcase_add_test(tests, a_download_reports_its_progress_and_fetches_each_file_once);
+    tcase_add_test(tests, a_download_leaves_the_budget_of_snapshots_alone);
     tcase_add_test(tests, a_download_goes_on_after_a_new_connection);
     tcase_add_test(tests, a_built_in_file_is_not_downloaded);
     tcase_add_test(tests, only_what_the_host_lacks_is_downloaded);
     tcase_add_test(tests, a_reload_sends_and_records_only_what_has_changed);
+    tcase_add_test(tests, a_replay_cannot_change_its_seats_after_its_header);
     tcase_add_test(tests, a_replay_with_files_apart_names_them_and_can_be_made_whole);
 }

@@ -3,6 +3,7 @@
 #include "tests/net/shop.h"
 
 #include "host/system/file.h"
+#include "proto/timeline/save.h"
 #include "volley/replay.h"
 #include "volley/shooter.h"
 
@@ -162,6 +163,33 @@ START_TEST(an_offline_session_runs_commands_and_seats_its_guests) {
 }
 END_TEST
 
+START_TEST(an_offline_save_has_the_commands_of_its_frame) {
+    volley_session *first = open_offline(shop_rules(), NULL, false);
+    run_ticks(first, 5);
+    ck_assert(volley_session_command(first, 0, (const uint8_t *)"buy", 3));
+    take_save(first);
+    volley_session *second = open_offline(shop_rules(), NULL, true);
+    run_ticks(first, 1);
+    run_ticks(second, 1);
+    ck_assert_uint_eq(volley_session_status(first)->confirmed_result.score[0], 1);
+    ck_assert_uint_eq(volley_session_status(second)->confirmed_result.score[0], 1);
+    volley_session_destroy(first);
+    volley_session_destroy(second);
+    buffer_free(&save);
+}
+END_TEST
+
+START_TEST(a_solo_run_continues_without_waiting_for_a_partner) {
+    save_after(5, NULL);
+    struct save opened;
+    struct match_setup setup = {0};
+    ck_assert(save_read(&opened, save.bytes, save.size, &error));
+    save_fill_setup(&opened, &setup);
+    ck_assert(setup.seats == 2 && setup.min_players == 1);
+    buffer_free(&save);
+}
+END_TEST
+
 // A continued match of three seats, with commands. It ends with its own save.
 START_TEST(the_stored_replay_of_format_3_plays_to_its_end) {
     size_t size;
@@ -202,6 +230,8 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, any_damage_is_refused);
     tcase_add_test(tests, a_replay_gives_a_save_of_any_tick);
     tcase_add_test(tests, an_offline_session_runs_commands_and_seats_its_guests);
+    tcase_add_test(tests, an_offline_save_has_the_commands_of_its_frame);
+    tcase_add_test(tests, a_solo_run_continues_without_waiting_for_a_partner);
     tcase_add_test(tests, the_stored_replay_of_format_3_plays_to_its_end);
     tcase_add_test(tests, the_stored_save_of_format_1_continues);
 }

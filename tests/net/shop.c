@@ -51,7 +51,9 @@ static bool reload(void *played, const volley_pack *pack, bool restoring, volley
 static bool configure(void *played, const char *settings, volley_error *error) {
     shop *game = played;
     return volley_json_integer(settings, "steps", 1, INT32_MAX, &game->last_step, error) &&
-           volley_json_bool(settings, "own_save", &game->has_own_save, error);
+           volley_json_bool(settings, "own_save", &game->has_own_save, error) &&
+           volley_json_bool(settings, "save_fails", &game->save_fails, error) &&
+           volley_json_bool(settings, "step_fails", &game->step_fails, error);
 }
 
 static void join(void *played, int seat, const volley_player *player) {
@@ -73,7 +75,7 @@ static bool step(void *played, const volley_step *given) {
         const uint32_t before = customer->input_digest + customer->command_digest;
         customer->input_digest = digest(before, given->input[seat], VOLLEY_INPUT_MAX);
     }
-    return true;
+    return !game->step_fails || game->steps < 60;
 }
 
 static void fields(volley_state *state, shop *game) {
@@ -107,6 +109,7 @@ static size_t write_save(const void *played, uint8_t *bytes, size_t capacity) {
     const shop *game = played;
     char text[SAVE_TEXT_BYTES];
     const size_t size = (size_t)snprintf(text, sizeof text, "steps %u", (unsigned)game->steps);
+    if (game->save_fails) return SIZE_MAX;
     if (!game->has_own_save) return 0;
     if (size <= capacity) memcpy(bytes, text, size);
     return size;

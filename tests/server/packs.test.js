@@ -82,6 +82,22 @@ describe('a large pack', { concurrency: true }, () => {
     assert.ok(!existsSync(`${data}/${replay}`));
   });
 
+  test('is not held against finished replays while it is being played', async () => {
+    const [pack, data] = [newPack(), folder()];
+    const args = ['--pack', pack, '--data', data, '--data-limit-mb', 1];
+    const server = await serveShop(args);
+    await reached(server.bot('long', '--seats', 1, '--pack-folder', pack), 60);
+    await play(server, 'm', '--pack-folder', pack);
+    const { replay } = await awaitResult(server, 'm');
+    await server.stop();
+    const unlisted = `${data}/files/${'0'.repeat(64)}`;
+    writeFileSync(unlisted, 'x');
+    const next = await serveShop(args);
+    await until(() => !existsSync(unlisted));
+    await next.download(`replays/${replay}`);
+    assert.ok(existsSync(`${data}/${replay}`));
+  });
+
   test('comes back with its match after a kill, though the server now has another', async () => {
     const [pack, data] = [newPack(), folder()];
     const args = ['--pack', pack, '--data', data, '--port', await lastingPort()];
