@@ -52,8 +52,7 @@ static bool configure(void *played, const char *settings, volley_error *error) {
     shop *game = played;
     return volley_json_integer(settings, "steps", 1, INT32_MAX, &game->last_step, error) &&
            volley_json_bool(settings, "own_save", &game->has_own_save, error) &&
-           volley_json_bool(settings, "save_fails", &game->save_fails, error) &&
-           volley_json_bool(settings, "step_fails", &game->step_fails, error);
+           volley_json_bool(settings, "save_fails", &game->save_fails, error);
 }
 
 static void join(void *played, int seat, const volley_player *player) {
@@ -75,7 +74,7 @@ static bool step(void *played, const volley_step *given) {
         const uint32_t before = customer->input_digest + customer->command_digest;
         customer->input_digest = digest(before, given->input[seat], VOLLEY_INPUT_MAX);
     }
-    return !game->step_fails || game->steps < 60;
+    return true;
 }
 
 static void fields(volley_state *state, shop *game) {

@@ -2,7 +2,7 @@
 // state is a digest of all that it has been given.
 //
 // Settings: "steps" after which it is won; "own_save", which has it write its own format;
-// "save_fails"; "step_fails", which makes its 60th step fail.
+// and "save_fails".
 // It builds as a module too, natively or in the sandbox, with -DSHOP_MODULE and -DSHOP_VERSION=N.
 #ifndef TESTS_NET_SHOP_H
 #define TESTS_NET_SHOP_H
@@ -19,7 +19,7 @@ struct shop {
     } customers[VOLLEY_SEATS_MAX];
 
     int32_t last_step; // From the settings.
-    bool has_own_save, save_fails, step_fails;
+    bool has_own_save, save_fails;
 };
 
 #endif

@@ -29,9 +29,9 @@ await reached(bystanders[0], 30);
 describe('a trap ends only its match, and names its function', { concurrency: 3 }, () => {
   for (const [hazard, cause] of Object.entries(CAUSES)) {
     test(hazard, async () => {
-      const { outcome, tick, message, figures, replay } =
+      const { outcome, tick, message, figures, replay, has_save: hasSave } =
         await playMatch(server, hazard, { settings: { hazard } });
-      assert.deepEqual([outcome, tick], ['abandoned', 60]);
+      assert.deepEqual([outcome, tick, hasSave], ['abandoned', 60, false]);
       assert.ok(message.includes(hazard), message);
       assert.match(message.replaceAll(hazard, ''), cause);
       assert.equal((await server.event('ended', inMatch(hazard))).message, message);

@@ -133,14 +133,9 @@ describe('a save', { concurrency: true }, () => {
   });
 });
 
-test('a failed `write_save` leaves a snapshot, and a failed step leaves no save', async () => {
+test('a failed `write_save` leaves a snapshot, and a warning', async () => {
   const server = await serveShop();
   const { save } = await quitRun(server, 'unsaved', { save_fails: true });
   assert.match((await server.event('game_warning')).message, /only a snapshot: the game has failed/);
   await server.create('next', { save });
-
-  await server.create('failed', { seats: 1, settings: { step_fails: true } });
-  server.bot('failed');
-  const result = await awaitResult(server, 'failed');
-  assert.deepEqual([result.outcome, result.has_save], ['abandoned', false]);
 });
