@@ -113,7 +113,7 @@ if not for_macos
   subdir('clients/desktop')
   subdir('clients/editors')
   stock = {'export_dynamic': not for_windows, 'link_whole': module_helpers, 'install': true}
-  executable('volley', 'clients/cli/volley.c', program_sources, dependencies: cli_dep, kwargs: stock)
+  volley = executable('volley', 'clients/cli/volley.c', program_sources, dependencies: cli_dep, kwargs: stock)
 endif
 
 # Beside `volley`, as when they are installed: `volley demo` starts the server that it finds there.
@@ -211,6 +211,7 @@ if clients_only
 endif
 
 subdir('clients/web/cross')
+subdir('sim/lua')
 if have_wasm
   subdir('clients/web')
 endif

@@ -10,6 +10,7 @@ BEGIN {
     may["sim/vm/"] = "sim/hash/ sim/rules/ sim/lang/"
     may["sim/bulletml/"] = "sim/rules/ sim/lang/"
     may["sim/game/"] = "sim/rules/"
+    may["sim/lua/"] = "sim/rules/"
 
     may["proto/"] = "sim/hash/ sim/rules/"
 
@@ -28,7 +29,7 @@ BEGIN {
 
     may["clients/bindings/"] = ""
     may["clients/net/"] = "sim/rules/ proto/ host/"
-    may["clients/view/"] = "sim/rules/ proto/"
+    may["clients/view/"] = "sim/rules/ sim/lua/frame.h proto/"
     may["clients/web/"] = "sim/ proto/ clients/view/"
     may["clients/"] = "sim/ proto/ host/ clients/net/ clients/view/"
 

@@ -6,7 +6,7 @@
     base=(gcc libc6-dev meson ninja-build pkg-config locales libuv1-dev libenet-dev libcjson-dev check
         libxxhash-dev zlib1g-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libhiredis-dev libssl-dev
         libwslay-dev libsqlite3-dev)
-    clients=(libsdl2-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32)
+    clients=(libsdl2-dev libspng-dev clang lld llvm wasi-libc libclang-rt-dev-wasm32 wabt dpkg-dev)
     node=()
     linters=(clang-format clang-tidy shellcheck lua-check libbox2d-dev liblua5.4-dev)
     tests=(g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl

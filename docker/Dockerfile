@@ -5,10 +5,10 @@ FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
     gcc libc6-dev meson ninja-build pkg-config libuv1-dev libenet-dev libcjson-dev libxxhash-dev \
     zlib1g-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libhiredis-dev libssl-dev libwslay-dev \
-    libsqlite3-dev node-llhttp clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates cmake dpkg-dev
+    libsqlite3-dev node-llhttp clang lld llvm wasi-libc libclang-rt-dev-wasm32 ca-certificates cmake dpkg-dev wabt
 COPY . /source
 RUN meson setup /build /source --prefix=/usr --libdir=lib --strip \
-        -Dtests=false -Ddesktop=disabled -Dweb=enabled \
+        -Dtests=false -Ddesktop=disabled -Dweb=enabled -Dlua=enabled \
     && meson install -C /build --destdir /staged \
     && /source/docker/build-curl /curl \
     && cp /curl/lib/libcurl.so "$(realpath /usr/lib/*/libcurl.so)" \

@@ -24,6 +24,7 @@ proto_lib = static_library(
   'replay/rerun.c',
   'sandbox/access.c',
   'sandbox/manifest.c',
+  'sandbox/script_call.c',
   'session/commands.c',
   'session/confirm.c',
   'session/connection.c',

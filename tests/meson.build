@@ -59,6 +59,7 @@ foreach folder : [
   'net',
   'desync',
   'sandbox',
+  'lua',
   'transport',
   'server',
   'fleet',

@@ -1,26 +1,22 @@
-// `volley-play`: the shooter in a window.
+// `volley-play`: the shooter in a window, or with --game lua a game of scripts.
 #include "clients/desktop/best_score.h"
 #include "clients/desktop/desktop.h"
-#include "clients/net/join_options.h"
-#include "host/system/clock.h"
+#include "clients/desktop/script_play.h"
+#include "host/modules/module.h"
 #include "host/system/terminal.h"
+#include "volley/script.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define PROGRAM "volley-play"
 
-enum {
-    FRAME_US_MIN = 4000, // For a screen that does not wait for its refresh.
-    LIVES_MAX = 99,
-    SETTINGS_BYTES = 64,
-    TITLE_BYTES = 2 * VOLLEY_NAME_MAX + 32
-};
+enum { LIVES_MAX = 99, SETTINGS_BYTES = 64, TITLE_BYTES = 2 * VOLLEY_NAME_MAX + 32 };
 
 // What the command line asks for.
 struct request {
     struct join_options join;
-    const char *replay_path, *difficulty;
+    const char *game, *replay_path, *difficulty;
     int64_t lives;
     bool lives_given, two_players;
     char settings[SETTINGS_BYTES]; // `difficulty` and `lives`, as JSON.
@@ -145,17 +141,14 @@ static bool run_frames(struct play *play, struct screen *screen, struct speaker 
                        volley_error *error) {
     struct game_client *client = &play->client;
     client->wants_start = play->request.join.spectate && !play->replay;
-    for (uint64_t last_us = clock_now_us(); buttons_poll(client);) {
+    while (buttons_poll(client)) {
+        const float elapsed_s = screen_pace(screen);
         if (client->wants_start && !start_session(play, error)) return false;
         float fraction = update_session(play, screen);
-        uint64_t now_us = clock_now_us();
         client->upright = screen_is_upright(screen);
-        screen_show(screen, game_client_frame(client, (float)(now_us - last_us) / 1e6F, fraction));
+        screen_show(screen, game_client_frame(client, elapsed_s, fraction));
         speaker_play(speaker, client->sounds);
         client->sounds = 0;
-        last_us = now_us;
-        uint64_t spent_us = clock_now_us() - now_us;
-        if (spent_us < FRAME_US_MIN) clock_sleep_us(FRAME_US_MIN - spent_us);
     }
     return true;
 }
@@ -170,6 +163,16 @@ static bool play_in_window(struct play *play, volley_error *error) {
     speaker_close(speaker);
     screen_close(screen);
     return good;
+}
+
+static bool play_scripts(const struct request *request, volley_error *error) {
+    static struct module module;
+    if (!module_open(&module, request->game, error)) return false;
+    if (strcmp(module.rules->name, VOLLEY_SCRIPT_GAME) != 0 || !module.rules->sandbox)
+        return volley_fail(error,
+                           "%s: only the lua game draws itself; '%s' needs a client of its own",
+                           request->game, module.rules->name);
+    return script_play(module.rules, &request->join, request->replay_path, error);
 }
 
 // ---- The command line ----
@@ -195,6 +198,12 @@ static int parse_request(struct request *request, int argc, char **argv) {
     static const char *const DIFFICULTIES[] = {"easy", "normal", "hard", NULL};
     const option table[] = {
         JOIN_OPTIONS(request->join),
+        {"game", "lua|FILE", "Play a game of Lua scripts, and not the shooter",
+         .text = &request->game},
+        {"settings", "JSON", "With --game: the settings of a new match",
+         .text = &request->join.settings},
+        {"seats", "N", "With --game: the seats of a new match", .integer = &request->join.seats,
+         .min = 1, .max = VOLLEY_SEATS_MAX, .given = &request->join.seats_given},
         {"pack", "NAME|DIR", "The pack: offline, or one of the server's for a new match",
          .text = &request->join.pack},
         {"difficulty", "LEVEL", "For a new match: easy, normal or hard",
@@ -207,7 +216,7 @@ static int parse_request(struct request *request, int argc, char **argv) {
         {0},
     };
     options spec = {
-        PROGRAM, "Play the shooter: with --match on a server, else offline",
+        PROGRAM, "Play the shooter, or a game in Lua: with --match on a server, else offline",
         "Arrows or WASD move, Space fires, Shift focuses, X bombs, P pauses, F3 shows figures.\n"
         "In a replay, Space pauses, up and down change speed, and left and right seek or step.",
         table};
@@ -221,7 +230,14 @@ static int parse_request(struct request *request, int argc, char **argv) {
         return options_usage_error(PROGRAM, "--create and --join need --match");
     if (request->replay_path && (request->difficulty || request->lives_given))
         return options_usage_error(PROGRAM, "--replay has its own --difficulty and --lives");
-    request->join.settings = write_settings(request);
+    if (request->game && (request->difficulty || request->lives_given || request->two_players))
+        return options_usage_error(PROGRAM,
+                                   "--difficulty, --lives and --two-players are the shooter's");
+    if (request->game && !join->match && !join->pack && !request->replay_path)
+        return options_usage_error(PROGRAM, "--game needs a --pack, a --match or a --replay");
+    if (!request->game && (join->settings || join->seats_given))
+        return options_usage_error(PROGRAM, "--settings and --seats need --game");
+    if (!request->game) request->join.settings = write_settings(request);
     return OPTIONS_PARSED;
 }
 
@@ -231,7 +247,8 @@ int main(int argc, char **argv) {
     if (status != OPTIONS_PARSED) return status;
 
     volley_error error;
-    bool good = play_in_window(&play, &error);
+    bool good =
+        play.request.game ? play_scripts(&play.request, &error) : play_in_window(&play, &error);
     volley_replay_close(play.replay);
     game_client_close(&play.client);
     if (!good) terminal_error(PROGRAM, error.message);

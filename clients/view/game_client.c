@@ -91,16 +91,12 @@ void game_client_fill_options(struct game_client *client, volley_session_options
 
 // ---- Frames ----
 
-struct caption {
-    const char *headline, *hint;
-};
-
 // The server has answered a spectator that nobody has created the match yet.
 static bool awaits_creation(const volley_status *status) {
     return status->phase == VOLLEY_CONNECTING && strcmp(status->refusal, "no_match_yet") == 0;
 }
 
-static struct caption caption_of(const volley_status *status) {
+struct caption caption_of(const volley_status *status) {
     static const char *const ENDINGS[] = {[VOLLEY_RUNNING] = "match ended",
                                           [VOLLEY_VICTORY] = "victory",
                                           [VOLLEY_DEFEAT] = "defeat",

@@ -46,4 +46,11 @@ const struct canvas *game_client_frame(struct game_client *client, float elapsed
 
 void game_client_close(struct game_client *client);
 
+// What to write over a session's picture. There is no headline while the game moves.
+struct caption {
+    const char *headline, *hint;
+};
+
+struct caption caption_of(const volley_status *status);
+
 #endif

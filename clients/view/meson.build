@@ -10,6 +10,8 @@ view_lib = static_library(
   'game_client.c',
   'panel.c',
   'playback.c',
+  'script_controls.c',
+  'script_view.c',
   'sound.c',
   'sparks.c',
   'view.c',

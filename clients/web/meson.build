@@ -54,6 +54,7 @@ foreach name : [
   'model.js',
   'names.js',
   'page.js',
+  'quads.js',
   'screen.js',
   'shooter.js',
   'speaker.js',
@@ -70,3 +71,8 @@ foreach name : [
     install_dir: web_install_dir,
   )
 endforeach
+
+if have_lua
+  subdir('lua')
+  web_page += custom_target(input: 'lua/lua.html', output: 'lua.html', command: copy, install: true, install_dir: web_install_dir)
+endif

@@ -53,3 +53,8 @@ struct module_identity object_file_identify(uintptr_t code) {
     (void)code;
     return (struct module_identity){""};
 }
+
+bool object_file_path(uintptr_t code, char *path) {
+    Dl_info holder;
+    return dladdr((const void *)code, &holder) && realpath(holder.dli_fname, path);
+}

@@ -1,4 +1,4 @@
-host_sources += files('module.c')
+host_sources += files('module.c', 'stock.c')
 if not clients_only
   host_sources += files(
     'elf_image.c',

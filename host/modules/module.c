@@ -1,8 +1,10 @@
 // Opens a game's module, and checks what it exports.
 #include "host/modules/module.h"
 
+#include "host/modules/stock.h"
 #include "proto/wire/rules.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -33,13 +35,21 @@ static bool take_library(struct module *module, const char *path, struct library
     return false;
 }
 
+static bool open_lua(struct module *module, volley_error *error) {
+    char path[PATH_MAX];
+    struct library *library = stock_find_lua(path, error) ? library_open(path, error) : NULL;
+    return take_library(module, VOLLEY_SCRIPT_GAME, library, error);
+}
+
 bool module_open(struct module *module, const char *path, volley_error *error) {
     *module = (struct module){0};
     if (!path[0]) return volley_fail(error, "a module's path cannot be empty");
+    if (strcmp(path, VOLLEY_SCRIPT_GAME) == 0) return open_lua(module, error);
     return take_library(module, path, library_open(path, error), error);
 }
 
 bool module_open_named(struct module *module, const char *name, volley_error *error) {
+    if (strcmp(name, VOLLEY_SCRIPT_GAME) == 0) return open_lua(module, error);
     return take_library(module, name, library_open_named(name, error), error);
 }
 

@@ -18,7 +18,8 @@ struct module {
     struct library *library;
 };
 
-// Errors begin with the path. On failure the module is closed.
+// The path "lua" is the game of that name. Errors begin with the path. On failure the module is
+// closed.
 bool module_open(struct module *module, const char *path, volley_error *error);
 void module_close(struct module *module);
 

@@ -112,6 +112,11 @@ static bool map_loaded(struct elf_file *file, const struct loaded_object *object
     return object->path && map_file(file, object->path);
 }
 
+bool object_file_path(uintptr_t code, char *path) {
+    const struct loaded_object object = find_loaded(code);
+    return object.path && realpath(object.path, path);
+}
+
 // ---- Identity ----
 
 // From memory, so that it is right even if the file has since been replaced.

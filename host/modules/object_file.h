@@ -14,6 +14,9 @@ struct module_identity {
 // Of the loaded program or library in which the address `code` lies.
 struct module_identity object_file_identify(uintptr_t code);
 
+// Writes the absolute path of that program or library, in up to PATH_MAX bytes.
+bool object_file_path(uintptr_t code, char *path);
+
 // A variable in writable data. Where the file is stripped of names, a few bytes of that data.
 struct static_variable {
     uint8_t *bytes;

@@ -17,7 +17,7 @@ quietly() {
 
 # Builds other people's libraries in $work/libraries. Usage: build_libraries SYSTEM CC AR LIBRARY...
 build_libraries() {
-    "$root/host/package/fetch-sources" "$sources" love libsodium cjson zlib expat libsdl2
+    "$root/host/package/fetch-sources" "$sources" love libsodium cjson zlib expat libsdl2 libspng
     quietly make -s -C "$sources" -j "$(nproc)" -f "$root/host/package/libraries.mk" \
         SYSTEM="$1" CC="$2" AR="$3" PREFIX="../$(basename "$work")/libraries" "${@:4}"
 }

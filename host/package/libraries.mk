@@ -45,6 +45,13 @@ expat_flags = -I$(PREFIX)/objects -DBYTEORDER=1234 -DXML_DTD -DXML_NS -DXML_CONT
 	-DXML_GE=1 $(expat_cflags)
 expat_cflags = -DXML_STATIC
 
+spng_version = $(call version_of,libspng)
+spng_sources = libspng/spng/spng.c
+spng_headers = libspng/spng/spng.h
+spng_flags = -Izlib $(spng_cflags)
+spng_cflags = -DSPNG_STATIC
+spng_libs_windows = -lzlib
+
 sdl2_folders = . atomic audio audio/directsound audio/disk audio/dummy audio/wasapi audio/winmm \
 	core/windows cpuinfo dynapi events file filesystem/windows haptic haptic/windows hidapi \
 	joystick joystick/hidapi joystick/virtual joystick/windows libm loadso/windows locale \

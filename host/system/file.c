@@ -82,3 +82,9 @@ bool file_make_temporary_folder(char *path, const char *prefix, volley_error *er
     snprintf(path, PATH_MAX, "%s/%s-XXXXXX", parent && parent[0] ? parent : "/tmp", prefix);
     return mkdtemp(path) || file_fail(error, path);
 }
+
+bool file_make_folder_of(const char *path, volley_error *error) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(file_base_name(path) - path), path);
+    return !folder[0] || file_make_folder(folder, error);
+}

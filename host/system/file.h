@@ -29,6 +29,9 @@ bool file_write(const char *path, const void *bytes, size_t size, int mode, voll
 // Makes a folder, and those above it, unless they exist.
 bool file_make_folder(const char *path, volley_error *error);
 
+// The same for the folder in which a file is to be.
+bool file_make_folder_of(const char *path, volley_error *error);
+
 // Makes a new, private folder under $TMPDIR or /tmp. `path` has room for PATH_MAX bytes.
 bool file_make_temporary_folder(char *path, const char *prefix, volley_error *error);
 

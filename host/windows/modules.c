@@ -122,14 +122,17 @@ const char *library_loaded_path(const struct library *library) {
     return library->path;
 }
 
-struct module_identity object_file_identify(uintptr_t code) {
-    struct module_identity identity = {""};
+bool object_file_path(uintptr_t code, char *path) {
     HMODULE holder;
-    char path[PATH_MAX];
     const DWORD by_address =
         GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
-    if (!GetModuleHandleExW(by_address, (LPCWSTR)code, &holder)) return identity;
-    uint64_t hash = find_path(holder, path) ? hash_file(path) : 0;
+    return GetModuleHandleExW(by_address, (LPCWSTR)code, &holder) && find_path(holder, path);
+}
+
+struct module_identity object_file_identify(uintptr_t code) {
+    struct module_identity identity = {""};
+    char path[PATH_MAX];
+    uint64_t hash = object_file_path(code, path) ? hash_file(path) : 0;
     if (hash) snprintf(identity.id, sizeof identity.id, "%016" PRIx64, hash);
     return identity;
 }

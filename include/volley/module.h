@@ -20,8 +20,8 @@ typedef struct volley_module volley_module;
 typedef void volley_module_function(void);
 
 // `name` is a path if it has a slash. Otherwise it is looked for where the system keeps libraries:
-// "gems" finds libgems.so, gems.dll or libgems.dylib. Returns NULL, and says why, if the file
-// cannot be loaded or its rules are wrong.
+// "gems" finds libgems.so, gems.dll or libgems.dylib, and "lua" is the game that is installed with
+// Volley. Returns NULL, and says why, if the file cannot be loaded or its rules are wrong.
 VOLLEY_API volley_module *volley_module_open(const char *name, volley_error *error);
 
 // Close every client, session and replay of the module's rules first. NULL does nothing.

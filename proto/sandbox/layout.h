@@ -120,6 +120,8 @@ enum sandbox_import {
     X(STEP, "volley_step", "i:i")                 \
     X(RELOAD, "volley_reload", "i:i")             \
     X(RESULT, "volley_result", "i:i")             \
+    X(ON_TRAP, "volley_on_trap", ":")             \
+    X(FAILURE, "volley_failure", "i:i")           \
     X(POSITION, "volley_position", "ii:i")        \
     X(BOT, "volley_bot", "iiIi:")                 \
     X(STATS, "volley_stats", "i:")                \

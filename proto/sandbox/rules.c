@@ -6,6 +6,7 @@
 #include "proto/sandbox/declarations.h"
 
 #include "proto/sandbox/words.h"
+#include "proto/wire/text.h"
 
 #include <stdlib.h>
 
@@ -63,6 +64,8 @@ static bool prepare_call(struct sandbox_machine *machine, struct call *call) {
 // Makes what an entry wrote part of the state, or else its trap. Returns false when out of memory.
 static bool commit_or_store_trap(struct sandbox_machine *machine, enum sandbox_entry entry,
                                  struct call *call) {
+    if (call->trap.frame_count > 0 && has_entry(ENTRY_ON_TRAP))
+        machine_call(machine, program.entries[ENTRY_ON_TRAP], BUDGET_QUERY, &(struct call){0});
     if (call->trap.frame_count > 0) machine_undo(machine);
     if (!machine_commit(machine))
         call->trap = trap_of_export(&program, program.entries[entry], CAUSE_STATE);
@@ -105,7 +108,8 @@ static void call_or_store_trap(struct sandbox_machine *machine, enum sandbox_ent
 static bool call_and_commit(struct sandbox_machine *machine, enum sandbox_entry entry,
                             struct call *call, volley_error *error) {
     if (!prepare_call(machine, call)) return true;
-    if (call_fallible_entry(machine, entry, BUDGET_STEP, call, error))
+    const enum budget budget = entry == ENTRY_RELOAD ? BUDGET_LOAD : BUDGET_STEP;
+    if (call_fallible_entry(machine, entry, budget, call, error))
         return commit_or_store_trap(machine, entry, call) || volley_fail(error, "out of memory");
     machine_undo(machine);
     return false;
@@ -275,9 +279,22 @@ static volley_result result(const void *game) {
     return reported;
 }
 
+// A game whose own result is VOLLEY_ABANDONED may export the address of a text that says why.
+static bool read_failure(void *game, volley_error *why) {
+    struct call call = {0};
+    if (!query(game, ENTRY_FAILURE, &call)) return false;
+    volley_error text = {""};
+    const uint8_t *bytes = machine_view(game, (uint32_t)call.slots[0], sizeof text.message - 1);
+    if (!bytes) return false;
+    memcpy(text.message, bytes, sizeof text.message - 1);
+    text_mend(text.message);
+    return !volley_fail(why, "%s", text.message);
+}
+
 static bool trapped(void *game, volley_error *why) {
     struct call call = {0};
-    if (prepare_call(game, &call)) query(game, ENTRY_RESULT, &call);
+    if (prepare_call(game, &call) && query(game, ENTRY_RESULT, &call))
+        return (uint32_t)call.slots[0] == VOLLEY_ABANDONED && read_failure(game, why);
     if (call.trap.frame_count > 0) trap_fail(&program, &call.trap, why);
     return call.trap.frame_count > 0;
 }

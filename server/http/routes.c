@@ -1,6 +1,8 @@
 // Finds the route that a request is for, checks who asks and what they sent, and has it answered.
 #include "server/http/handlers.h"
 
+#include "volley/script.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -130,6 +132,12 @@ size_t api_limit_body(void *context, const struct request *request) {
     return may_have_save ? SAVE_BODY_MAX : REQUEST_BODY_MAX;
 }
 
+// The stock page is that of the game which the server plays by default.
+static bool is_lua_page(const struct api *api, const char *path) {
+    if (strcmp(path, "/") != 0 || api->web->options->root) return false;
+    return strcmp(catalog_default_game(api->table->catalog)->rules->name, VOLLEY_SCRIPT_GAME) == 0;
+}
+
 struct response api_answer(void *context, const struct request *request) {
     struct api *api = context;
     const bool is_admin = is_admin_path(request->path);
@@ -148,5 +156,5 @@ struct response api_answer(void *context, const struct request *request) {
     }
     if (is_admin && !path_is_known) return response_error(404, "there is no such route");
     if (path_is_known || strcmp(request->method, "GET") != 0) return refuse_method(request->path);
-    return response_page(request->path);
+    return response_page(is_lua_page(api, request->path) ? "/lua.html" : request->path);
 }

@@ -1,6 +1,7 @@
 // Compiles a pack's scripts, and gives them the shooter's own builtins.
 #include "sim/game/game.h"
 #include "sim/game/script_limits.h"
+#include "sim/rules/pack_path.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,18 +59,9 @@ static struct source_of_files files_of(const volley_pack *pack) {
     return (struct source_of_files){find_file, (void *)pack};
 }
 
-// A path is relative to the importer's folder, and may climb within the pack.
 static bool resolve(void *context, const char *path, const char *importer, bs_source *source) {
     char name[BS_MAX_NAME_BYTES + 1];
-    size_t folder = strlen(importer);
-    for (int levels = 1; levels > 0;) {
-        while (folder > 0 && importer[folder - 1] != '/') folder--;
-        while (strncmp(path, "./", 2) == 0) path += 2;
-        levels = folder > 0 && strncmp(path, "../", 3) == 0;
-        path += 3 * levels;
-        folder -= (size_t)levels;
-    }
-    snprintf(name, sizeof name, "%.*s%s", (int)folder, importer, path);
+    pack_path_resolve(name, sizeof name, importer, path);
     const struct source_of_files *files = context;
     const volley_file *file = files->ask(files->folder, name);
     source->problem = "the pack has no such file";

@@ -1,1 +1,1 @@
-node_tests += {'examples/tutorial': 'programs'}
+node_tests += {'examples/c-game': 'programs'}

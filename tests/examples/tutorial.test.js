@@ -1,62 +1,78 @@
-// Follows the tutorial and the page on native rules as a reader would, on an installed Volley.
+// The tutorial, followed to the letter, with a real browser.
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 
-import { BUILD, Process, lastingPort, stopAll } from '../support/processes.js';
-import { OFFLINE_NPM } from '../web/studio.js';
+import { lastingPort, until } from '../support/processes.js';
+import { gameBrowser, shows } from '../web/support.js';
+import { blocks, cleanUp, follow, newFolder, readPage } from './reader.js';
 
-// pkg-config cannot name a folder that has a space.
-const work = mkdtempSync(`${tmpdir()}/volley-`);
-after(() => stopAll().then(() => rmSync(work, { recursive: true })));
+const browser = await gameBrowser();
+after(cleanUp);
 
-const [TUTORIAL, NATIVE] =
-  ['own-game', 'native-rules'].map((name) => readFileSync(`docs/${name}.md`, 'utf8'));
-const blocks = (page, language) => [...page.matchAll(/^```(\w+)\n([^]*?)^```/gm)]
-  .filter((match) => match[1] === language).map((match) => match[2]);
+const TUTORIAL = readPage('own-game');
+const [play, check, ...backend] = blocks(TUTORIAL, 'sh');
+const [guns, boost] = blocks(TUTORIAL, 'lua');
 
-const INSTALL = `
-  meson install -C "${BUILD}" --no-rebuild --quiet --destdir "$PWD/staged"
-  bin=$(dirname "$(find "$PWD/staged" -path '*/bin/volleyd')")
-  export PKG_CONFIG_PATH=$(dirname "$(find "$PWD/staged" -name volley.pc)")
-  export LD_LIBRARY_PATH=$(dirname "$PKG_CONFIG_PATH") PATH=$bin:$PATH
-  PREFIX=$(dirname "$bin")
-  sed -i "s|^prefix=.*|prefix=$PREFIX|" "$PKG_CONFIG_PATH"/*.pc
-  trap 'kill -9 $(jobs -p) 2>/dev/null || true' EXIT
-`;
+const [port, httpPort] = [await lastingPort(), await lastingPort()];
+const home = newFolder();
+const onFreePorts = (script) => follow(script.replaceAll('7780', httpPort)
+  .replace(/^volleyd /m, `volleyd --port ${port} --http-port ${httpPort} `)
+  .replace(/^volley bot /m, `volley bot --connect 127.0.0.1:${port} `), {}, home);
 
-const follow = (script, env) => new Process('timeout', [800, 'bash', '-ec', INSTALL + script],
-  { cwd: mkdtempSync(`${work}/reader-`), env });
+function edit(from, to) {
+  const path = `${home}/starfall/ships.lua`;
+  const text = readFileSync(path, 'utf8');
+  assert.match(text, from);
+  writeFileSync(path, text.replace(from, to));
+}
 
-test("each page's C is that of the game which it starts from", () => {
-  for (const [page, name, count] of [[TUTORIAL, 'arena', 4], [NATIVE, 'arena-native', 1]]) {
-    const game = ['rules', 'client'].map((file) => readFileSync(`examples/${name}/${file}.c`))
-      .join();
-    assert.equal(blocks(page, 'c').length, count);
-    for (const excerpt of blocks(page, 'c')) assert.ok(game.includes(excerpt), excerpt);
+const status = (page) => page.evaluate(() => window.volley?.session.status);
+const isPlaying = async (page) => (await status(page))?.phase === 'playing';
+
+test('two tabs play the game, and take edits and a mistake', async () => {
+  // This adds a function through which the test can look at the match.
+  const spy = `echo 'function ships.spy() return { #world.shots, world.ships[1].x } end' >spy
+    sed -i -e '/^local ships = {}/r spy' starfall/ships.lua
+    sed -i 's/^game.join = .*/& game.spy = ships.spy/' starfall/main.lua\n`;
+  const server = onFreePorts(play.replace(/^volleyd/m, `${spy}$&`));
+  try {
+    await server.event('listening');
+    const first = await browser.open(`http://localhost:${httpPort}/`);
+    await shows(first, 'Waiting for a partner');
+    const second = await browser.open(`http://localhost:${httpPort}/`);
+    await until(async () => await isPlaying(first) && isPlaying(second));
+    const look = () => second.evaluate(() =>
+      window.volley.game.sandbox(window.volley.session.state).callScript('spy'));
+
+    edit(/^local GUNS = 1\n/m, guns);
+    edit(/^local function fly.*\n/m, `$&${boost}`);
+    await server.event('reloaded');
+    await first.keyboard.down('Space');
+    await until(async () => (await look())[0] >= 15, 'three volleys of five shots');
+    await first.keyboard.down('Shift');
+    await first.keyboard.down('a');
+    await until(async () => (await look())[1] === 10, 'the ship at the left edge');
+
+    edit(/player\.held\.b/, 'player.hold.b');
+    await shows(second, /ships\.lua:\d+: attempt to index a nil value \(field 'hold'\)/);
+    edit(/player\.hold\.b/, 'player.held.b');
+    await second.locator('#problem').waitFor({ state: 'hidden' });
+    for (const page of [first, second]) assert.equal((await status(page)).desyncs, 0);
+    browser.expectNoise(/^log: /);
+  } finally {
+    await server.stop('SIGTERM');
   }
 });
 
-test('the commands for native rules do what that page says', async () => {
-  const script = `${blocks(NATIVE, 'sh').join('\n')} node --input-type=module -e "$MAIN"`;
-  const said = await follow(script, { MAIN: blocks(NATIVE, 'js')[0], ...OFFLINE_NPM }).output();
-  assert.match(said, /^score \d+, hash [0-9a-f]{16}$/m);
-  assert.match(said, /synctest found it/);
-  assert.match(said, /the hero has health 5/);
-});
-
-test("the tutorial's commands do what it says", async () => {
-  const reader = follow(blocks(TUTORIAL, 'sh').join('\n')
-    .replaceAll('7777', await lastingPort()).replaceAll('7780', await lastingPort()));
+test('the tools pass it, and a backend sets a match up for a link and a bot', async () => {
+  const reader = onFreePorts(check + backend.join('\n'));
+  const [, link] = await until(() => /Ana's link: (\S+)\n/.exec(reader.stdout));
+  const page = await browser.open(link);
   const said = await reader.output();
-  assert.match(said + reader.stderr, /trapped on a division by zero/);
-  assert.match(said, /All three agree/);
-  assert.match(said, /synctest found it/);
-  assert.match(said, /^5 s: health \d, .* partner ''\nscore \d+, hash [0-9a-f]{16}$/m);
-  assert.match(said, /partner 'Bo'/);
-  assert.match(said, /"outcome":"victory","players":\["Ana","Bo"\]/);
-  assert.match(said, /"player_data":\[\{"hero":"knight"\},\{\}\]/);
-  assert.match(said, /"stats":\{"team":\{"bugs":9\},"seats":\[\{"health":9\},\{"health":5\}\]\}/);
-  assert.match(said, /all 180 ticks agree/);
+  assert.match(said, /boss\.bs/);
+  assert.match(said, /"outcome":"victory","players":\["Ana","Bo"\],"team_score":1200/);
+  assert.match(said, /"stats":\{"team":\{"wave":1\}/);
+  assert.match(said, /all \d+ ticks agree/);
+  await shows(page, 'Victory');
 });

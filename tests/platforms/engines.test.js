@@ -94,6 +94,12 @@ for (const [name, engine] of Object.entries(ENGINES)) {
     test('loads a module with a Lua of its own, and is done with its file', () =>
       engine.check('isolation', scripted(`-L${BUILD}`, '-lvolley-core')));
 
+    test("calls a script's function", () => engine.check('scripts', folder({
+      'main.lua': `return { step = function() end, fail = function() error('no') end,
+        echo = function(given) local player = volley.players[1]
+          return { given = given, held = player.held, aim_x = player.aim_x } end }`,
+    })));
+
     test('plays a pack of its own offline', () => engine.check('packs', shortPack(600)));
 
     test('gets past a dead address, and gives up the seat of a forgotten session', async () => {

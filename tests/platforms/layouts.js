@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { folder } from '../support/processes.js';
 import { run } from './support.js';
 
-const INCLUDES = ['client', 'replay', 'sandbox'].map((name) => `#include <volley/${name}.h>\n`)
-  .join('');
+const INCLUDES = ['client', 'replay', 'sandbox', 'script']
+  .map((name) => `#include <volley/${name}.h>\n`).join('');
 
 /** `window_ticks` and `WindowTicks` are one name. */
 const plain = (name) => name.replaceAll('_', '').toLowerCase();

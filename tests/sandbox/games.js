@@ -9,6 +9,10 @@ import { BUILD, Process, agree, folder, until, volley } from '../support/process
 export const buildGame = async (name) =>
   (await new Process('tests/sandbox/games/build', [BUILD, name]).output()).trim();
 
+/** The `lua` game, and the options that make a server play games/swarm on it. */
+export const LUA = `${BUILD}/sim/lua/lua.so`;
+export const SWARM = ['--pack', 'tests/sandbox/games/swarm'];
+
 export const wasmOf = (module) => module.replace(/\.so$/, '.wasm');
 
 export const inMatch = (name) => (line) => line.match === name;

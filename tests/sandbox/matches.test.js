@@ -5,19 +5,19 @@ import { after, describe, test } from 'node:test';
 
 import { acquainted, playOn, startRedis, tickOf } from '../fleet/support.js';
 import { folder, lastingPort, reached, stopAll, until, volley } from '../support/processes.js';
-import { assertInStep, buildGame, inMatch, resultOf, serveGame } from './games.js';
+import { LUA, SWARM, assertInStep, buildGame, inMatch, resultOf, serveGame } from './games.js';
 
 after(stopAll);
 
 // Each game's stats show that its library has done the work that the game is here for.
 const GAMES = { crates: ['wood', 'iron'], swarm: ['errors_caught', 'waves'] };
-const ENDLESS = { pack: 'maps', settings: { ticks: 1e6 } };
+const ENDLESS = { settings: { ticks: 1e6 } };
 const MAPS_BYTES = 8 << 20;
 
-const modules = Object.fromEntries(await Promise.all(Object.keys(GAMES)
-  .map(async (name) => [name, await buildGame(name)])));
+const modules = { crates: await buildGame('crates'), swarm: LUA };
 
-const serveMaps = (module, ...args) => serveGame(module, '--pack', 'maps', ...args);
+const serveMaps = (module, ...args) =>
+  serveGame(module, ...module === LUA ? SWARM : ['--pack', 'maps'], ...args);
 
 async function begin(server) {
   await server.create('m', ENDLESS);

@@ -9,7 +9,7 @@ import { launchBrowser, serveFolder } from '../support/browser.js';
 import { openFirefox, startCollector } from '../support/firefox.js';
 import { BUILD, Process, folder, stopAll, until, volley } from '../support/processes.js';
 import { startWine } from '../support/wine.js';
-import { assertInStep, buildGame, playMatch, serveGame, wasmOf } from './games.js';
+import { LUA, SWARM, assertInStep, buildGame, playMatch, serveGame, wasmOf } from './games.js';
 
 const collector = await startCollector();
 after(() => stopAll().then(collector.close));
@@ -18,8 +18,8 @@ const HAZARDS = ['nans', 'growth', 'jumps', 'loop_forever', 'recurse_forever', '
 const GAMES = ['crates', 'swarm'];
 
 async function record(game, names, settingsOf) {
-  const module = await buildGame(game);
-  const server = await serveGame(module);
+  const module = game === 'swarm' ? LUA : await buildGame(game);
+  const server = await serveGame(module, ...game === 'swarm' ? SWARM : []);
   return Promise.all(names.map(async (name) =>
     ({ ...await playMatch(server, name, { settings: settingsOf(name) }), name, module })));
 }

@@ -14,7 +14,7 @@ node_tests += {
 
 check_programs += {'web/view': [view_dep]}
 
-if sdl.found()
+if have_desktop
   check_programs += {'web/controls': [desktop_dep]}
 else
   unavailable += {'web/controls': ['unit', 'SDL2']}

@@ -1,4 +1,4 @@
-// docs/browser.md, followed to the letter: the tutorial's game in two browsers, each against the
+// docs/browser.md, followed to the letter: Arena in two browsers, each against the
 // native client.
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';

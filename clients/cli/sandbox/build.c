@@ -46,16 +46,10 @@ static bool ends_with(const char *text, const char *end) {
 
 // ---- Files ----
 
-static bool make_folder_of(const char *path, volley_error *error) {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(file_base_name(path) - path), path);
-    return !folder[0] || file_make_folder(folder, error);
-}
-
 // `file_write` would wait for the disk, for each of some hundreds of files.
 static bool write_temporary(struct job *job, const char *name, const void *bytes, size_t size) {
     char path[PATH_MAX];
-    if (!file_join(path, job->folder, name, &job->error) || !make_folder_of(path, &job->error))
+    if (!file_join(path, job->folder, name, &job->error) || !file_make_folder_of(path, &job->error))
         return false;
     FILE *file = file_open(path, "w");
     bool written = file && fwrite(bytes, 1, size, file) == size;
@@ -72,7 +66,7 @@ static bool write_output(struct job *job, const char *suffix, const void *bytes,
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s%s", job->output, suffix) >= (int)sizeof path)
         return volley_fail(&job->error, "the path of -o is too long");
-    return make_folder_of(path, &job->error) &&
+    return file_make_folder_of(path, &job->error) &&
            file_write(path, bytes, size, FILE_SHARED, &job->error);
 }
 

@@ -1,10 +1,14 @@
 // The commands that read scripts and run nothing: check, disasm and builtins.
 #include "clients/cli/scripts/script_host.h"
+#include "host/modules/module.h"
 #include "host/records/pack_file.h"
 #include "host/system/file.h"
 #include "host/system/terminal.h"
+#include "volley/script.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void list_files(const char *folder, const volley_pack *pack) {
     size_t total = 0;
@@ -24,13 +28,13 @@ static bool check_content(const volley_rules *rules, const struct pack *pack, vo
     return !rules->check || rules->check(pack->content, &pack->files, error);
 }
 
-static bool check_pack(const command_call *call, const char *folder) {
+static bool check_pack(const command_call *call, const volley_rules *rules, const char *folder) {
     char path[PATH_MAX];
     struct timeline timeline;
     volley_error error = {"the game gives no reason"};
     snprintf(path, sizeof path, "%s/", folder); // So that it is not taken for a built-in pack.
-    bool good = pack_start(call->rules, path, 0, &timeline, &error) &&
-                check_content(call->rules, timeline.packs[0], &error);
+    bool good = pack_start(rules, path, 0, &timeline, &error) &&
+                check_content(rules, timeline.packs[0], &error);
     if (good)
         list_files(folder, &timeline.packs[0]->files);
     else
@@ -46,19 +50,58 @@ static bool check_script(const command_call *call, const char *path) {
     return good;
 }
 
-// A pack's game.json stands for its folder.
+// The rules that --game gave, or else the `lua` game. Returns NULL if that is not installed.
+static const volley_rules *lua_rules(const command_call *call) {
+    static struct module module;
+    volley_error error;
+    if (call->module) return call->rules;
+    if (!module.rules && !module_open(&module, VOLLEY_SCRIPT_GAME, &error))
+        command_fail(call, "%s", error.message);
+    return module.rules;
+}
+
+// Loading a pack compiles all its scripts, and runs only those that main.lua requires.
+static bool check_lua_syntax(const command_call *call, const char *path) {
+    static const char MAIN[] = "return { step = print }";
+    const volley_rules *rules = lua_rules(call);
+    if (!rules) return false;
+    volley_error error;
+    volley_file files[] = {{"main.lua", (const uint8_t *)MAIN, sizeof MAIN - 1},
+                           {file_base_name(path)}};
+    void *bytes = file_read(path, VOLLEY_PACK_BYTES_MAX, &files[1].size, &error);
+    files[1].bytes = bytes;
+    void *content = bytes ? rules->load(&(volley_pack){"check", files, 2}, &error) : NULL;
+    if (content)
+        rules->unload(content);
+    else
+        command_fail(call, "%s", error.message);
+    free(bytes);
+    return content;
+}
+
+static bool check_folder(const command_call *call, const char *folder) {
+    char path[PATH_MAX];
+    bool is_lua = file_join(path, folder, "main.lua", NULL) && access(path, F_OK) == 0;
+    const volley_rules *rules = is_lua ? lua_rules(call) : call->rules;
+    return rules && check_pack(call, rules, folder);
+}
+
+// A pack's game.json or main.lua stands for its folder.
 static bool check_path(const command_call *call, char *path) {
-    char *slash = strrchr(path, '/');
-    if (file_is_folder(path)) return check_pack(call, path);
-    if (strcmp(slash ? slash + 1 : path, "game.json") != 0) return check_script(call, path);
-    if (slash) *slash = '\0';
-    return check_pack(call, slash ? path : ".");
+    if (file_is_folder(path)) return check_folder(call, path);
+    const char *name = file_base_name(path), *suffix = strrchr(name, '.');
+    if (strcmp(name, "game.json") != 0 && strcmp(name, "main.lua") != 0)
+        return suffix && strcmp(suffix, ".lua") == 0 ? check_lua_syntax(call, path)
+                                                     : check_script(call, path);
+    if (name > path) path[name - path - 1] = '\0';
+    return check_folder(call, name > path ? path : ".");
 }
 
 int command_check(const command_call *call) {
     option_list paths = {0};
-    const option table[] = {
-        {NULL, "FILE|DIR", "A script, or a pack's folder", .list = &paths, .required = true}, {0}};
+    const option table[] = {{NULL, "FILE|DIR", "A script in bs or Lua, or a pack's folder",
+                             .list = &paths, .required = true},
+                            {0}};
     int status = command_parse(call, table,
                                "For a good script it prints nothing. For a good pack it lists the "
                                "files that a server would send.");

@@ -34,3 +34,16 @@ foreach name : [
 ]
   custom_target(input: name, output: name, command: copy, install: true, install_dir: package_install_dir)
 endforeach
+
+if have_lua
+  foreach name, index : {'lua.wasm': 1, 'lua-licence.txt': 2}
+    custom_target(
+      input: lua_game[index],
+      output: name,
+      command: copy,
+      install: true,
+      install_dir: package_install_dir,
+      install_mode: 'rw-r--r--',
+    )
+  endforeach
+endif

@@ -1,4 +1,5 @@
 // Calls a sandboxed game's exports, and reads and writes its memory, as volley/sandbox.h does.
+import { parseExact, stringifyExact } from './json.js';
 import { toBytes } from './values.js';
 
 /** @import { Engine } from './engine.js' */
@@ -104,5 +105,25 @@ export class Sandbox {
     const bytes = toBytes(source);
     this.#module.lend([bytes], (copy) => this.#module.require('sandbox_write', this.#liveState,
       toUnsigned(address, 'an address'), copy, bytes.length));
+  }
+
+  /** @param {string} exportName @param {string} name @param {Uint8Array} bytes */
+  #askScript(exportName, name, bytes) {
+    const module = this.#module;
+    const answer = module.lend([exportName, name, bytes], (...addresses) =>
+      module.require('script_ask', this.#liveState, ...addresses, bytes.length));
+    const [address, size] = new Uint32Array(module.memory.buffer, answer, 2);
+    return this.read(address, size);
+  }
+
+  /** @param {string} name @param {...unknown} values */
+  callScript(name, ...values) {
+    const json = new TextEncoder().encode(stringifyExact(values));
+    return parseExact(new TextDecoder().decode(this.#askScript('volley_script_run', name, json)));
+  }
+
+  /** @param {Uint8Array} request */
+  drawScript(request) {
+    return this.#askScript('volley_script_draw', 'draw', request);
   }
 }

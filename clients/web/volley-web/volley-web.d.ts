@@ -91,6 +91,14 @@ export interface Sandbox {
   text(address: number): string;
   /** Copies bytes in, for a call to read. */
   write(address: number, bytes: BufferSource): void;
+
+  /**
+   * For the `lua` game: calls a function of the table that main.lua returns, with plain data, and
+   * gives its first result. Throws the script's error, with its traceback.
+   */
+  callScript(name: string, ...values: unknown[]): any;
+  /** @internal For the stock page: the bytes of a frame of the script's `draw`. */
+  drawScript(request: Uint8Array): ArrayBuffer;
 }
 
 // ---- Options ----

@@ -64,5 +64,13 @@ alias_target(
     link_args: [wasm_link_args, '-Wl,--max-memory=2147483648'],
     dependencies: [proto_dep, sandbox_dep],
   ),
+  executable(
+    'script-view',
+    'runtime.c',
+    'script_page.c',
+    name_suffix: 'wasm',
+    link_args: wasm_link_args,
+    dependencies: view_dep,
+  ),
   game_wasm,
 )

@@ -8,6 +8,7 @@
 #include "clients/web/wasm/bridge.h"
 #include "proto/sandbox/engine.h"
 #include "proto/sandbox/layout.h"
+#include "proto/sandbox/script_call.h"
 #include "proto/wire/buffer.h"
 
 #include <stdlib.h>
@@ -81,4 +82,12 @@ EXPORT(bool, sandbox_read, (void *game, uint32_t address, void *bytes, size_t si
 
 EXPORT(bool, sandbox_write, (void *game, uint32_t address, const void *bytes, size_t size)) {
     return volley_sandbox_write(rules, game, address, bytes, size, &bridge_error);
+}
+
+// Returns the address of a `script_answer`, or NULL.
+EXPORT(const struct script_answer *, script_ask,
+       (void *game, const char *export_name, const char *name, const void *bytes, size_t size)) {
+    static struct script_answer answer;
+    const struct script_request request = {export_name, name, bytes, size};
+    return script_ask(rules, game, &request, &answer, &bridge_error) ? &answer : NULL;
 }

@@ -149,6 +149,25 @@ static class Checks
         while (!session.Status.Paused) session.Update();
     }
 
+    static void Scripts(string folder)
+    {
+        Rules lua = Rules.Load("lua");
+        using Session session = Session.Offline(lua, new SessionOptions { Pack = folder });
+        session.Input += (game, seat, tick, input) => new ScriptInput { Held = ScriptButtons.Down, AimX = -127 }.WriteTo(input);
+        RunTo(session, 3);
+        string text = new string('é', 4000), json = Script.Call(lua, session.Game, "echo", $"[\"{text}\"]");
+        Require(json.Contains($"\"given\":\"{text}\"") && json.Contains("\"down\":true") && json.Contains("\"aim_x\":-1"));
+        try
+        {
+            Script.Call(lua, session.Game, "fail");
+            Require(false);
+        }
+        catch (VolleyException error)
+        {
+            Require(error.Message.StartsWith("main.lua:1: no"));
+        }
+    }
+
     static void Sandboxes(string path, string address)
     {
         Rules hazards = Rules.Load(path);

@@ -119,6 +119,19 @@ function checks.packs(folder)
     while not session:status().paused do session:update() end
 end
 
+function checks.scripts(folder)
+    local lua = volley.load_game("lua")
+    local session = assert(volley.offline(lua, { pack = folder, on_input = function(input)
+        volley.script.write_input(input, { held = { down = true }, aim_x = -1 })
+    end }))
+    run_to(session, 3)
+    local long = ('é"\n'):rep(2000)
+    local answer = assert(volley.script.call(lua, session:game(), "echo", { list = { 1.5, false, {} }, long = long }))
+    assert(answer.held.down and not answer.held.a and answer.aim_x == -1 and answer.given.long == long)
+    assert(answer.given.list[1] == 1.5 and answer.given.list[2] == false and #answer.given.list[3] == 0)
+    raises("main.lua:1: no", assert, volley.script.call(lua, session:game(), "fail"))
+end
+
 function checks.forget(addresses)
     local seen = setmetatable({}, { __mode = "v" })
     local function play()

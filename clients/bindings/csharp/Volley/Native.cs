@@ -150,6 +150,8 @@ namespace Volley
         internal static extern IntPtr volley_replay_game(IntPtr replay);
 
         [DllImport(Library, CallingConvention = C)]
+        internal static extern nuint volley_script_call(IntPtr rules, IntPtr game, IntPtr function, IntPtr arguments, byte* json, nuint capacity, Error* error);
+        [DllImport(Library, CallingConvention = C)]
         internal static extern uint volley_sandbox_address(IntPtr rules, IntPtr game);
         [DllImport(Library, CallingConvention = C)]
         internal static extern byte volley_sandbox_call(IntPtr rules, IntPtr game, byte* name, Value* arguments, nuint count, Value* result, Error* error);

@@ -125,6 +125,8 @@ const uint8_t *volley_replay_save(volley_replay *, size_t *size, volley_error *)
 const volley_replay_status *volley_replay_get_status(const volley_replay *);
 void *volley_replay_game(const volley_replay *);
 
+size_t volley_script_call(const volley_rules *, void *game, const char *function, const char *arguments,
+    char *json, size_t capacity, volley_error *);
 uint32_t volley_sandbox_address(const volley_rules *, void *game);
 bool volley_sandbox_call(const volley_rules *, void *game, const char *name, const volley_value *arguments,
                          size_t count, volley_value *result, volley_error *);

@@ -77,6 +77,7 @@ function volley.bot_command(rules, game, seat, seed, tick)
 end
 
 volley.sandbox = require((...):gsub("%.init$", "") .. ".sandbox")
+volley.script = require((...):gsub("%.init$", "") .. ".script")
 
 -- ---- Callbacks ----
 --

@@ -35,8 +35,10 @@ static volley_pack copy_pack(void) {
     return (volley_pack){copy_argument(0, NULL), files, count};
 }
 
+// Memory that is zero again is as in the image, so the copy of a reloaded pack is not state.
 static void free_pack(const volley_pack *pack) {
     for (size_t i = 0; i < pack->file_count; i++) {
+        explicit_bzero((void *)pack->files[i].bytes, pack->files[i].size);
         free((void *)pack->files[i].name);
         free((void *)pack->files[i].bytes);
     }

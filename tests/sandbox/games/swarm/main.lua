@@ -1,12 +1,9 @@
--- The rules of Swarm: eight turrets, each a coroutine, keep about 400 shots in the air.
--- luacheck: std lua54, read globals emit tile dig
-
-math.randomseed((...))
-
-local LEFT, RIGHT, UP, DOWN, SHIELD = 1, 2, 4, 8, 16
-local SIZE, TURRETS, DIG_EVERY_TICKS = 128, 8, 120
+-- Swarm, a pack for the `lua` game: eight turrets, each a coroutine, keep about 400 shots in the air.
+-- It leans on all that must roll back: closures, `pairs`, `pcall`, `math.random` and the collector.
+local SIZE, TURRETS = 128, 8
 local SHOT_STOPPED_EVENT = 1
 
+local match_ticks = 3600
 local ships = { { x = 40, y = 64, score = 0 }, { x = 88, y = 64, score = 0 } }
 local totals = { errors_caught = 0, waves = 0 }
 local shots, next_shot_id = {}, 0
@@ -73,24 +70,18 @@ local function run_turrets()
     end
 end
 
-local function axis(input, less, more)
-    return (input & more ~= 0 and 1 or 0) - (input & less ~= 0 and 1 or 0)
-end
-
-local function move_ship(ship, input, tick)
-    ship.shielded = input and input & SHIELD ~= 0
-    if not input then return end
-    local speed = 0.5 + tile(ship.x, ship.y) / 512
-    ship.x = (ship.x + speed * axis(input, LEFT, RIGHT)) % SIZE
-    ship.y = (ship.y + speed * axis(input, UP, DOWN)) % SIZE
-    if tick % DIG_EVERY_TICKS == 0 then dig(ship.x, ship.y) end
+local function move_ship(ship, player)
+    ship.shielded = player.held.a
+    ship.x = (ship.x + player.move_x) % SIZE
+    ship.y = (ship.y + player.move_y) % SIZE
 end
 
 local function is_stopped(shot)
     for seat, ship in ipairs(ships) do
         if ship.shielded and (ship.x - shot.x) ^ 2 + (ship.y - shot.y) ^ 2 < 25 then
             ship.score = ship.score + 1
-            emit(SHOT_STOPPED_EVENT, shot.id, seat - 1)
+            volley.set_score(ship.score, seat)
+            volley.emit(SHOT_STOPPED_EVENT, shot.id, seat)
             return true
         end
     end
@@ -112,12 +103,15 @@ end
 for _ = 1, TURRETS do add_turret() end
 
 return {
-    step = function(tick, ...)
-        for seat, ship in ipairs(ships) do move_ship(ship, (select(seat, ...)), tick) end
+    configure = function(settings) match_ticks = settings.ticks end,
+    step = function(players)
+        for seat, ship in ipairs(ships) do move_ship(ship, players[seat]) end
         run_turrets()
         move_shots()
+        for name, total in pairs(totals) do volley.set_stat(name, total) end
+        if volley.tick >= match_ticks then volley.finish("victory") end
     end,
-    ask = function(name, seat)
-        return totals[name] or ships[seat][name]
+    position = function(seat)
+        if ships[seat] then return ships[seat].x, ships[seat].y end
     end,
 }
