@@ -9,6 +9,7 @@ import { readEvent, readStatus, toBytes, toHex } from './values.js';
 /** @import * as api from './volley-web.d.ts' */
 
 const TICKET_BYTES = 16;
+const DOWNLOAD_UPDATE_MS = 8;
 
 const encoder = new TextEncoder();
 
@@ -81,6 +82,7 @@ export class Session {
   #resolveEnded = () => {};
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
+  #updatedMs = 0;
 
   /** Whether C is running. A callback that it calls must not call it back. */
   #isInside = false;
@@ -238,7 +240,8 @@ export class Session {
   }
 
   update() {
-    const waitMs = this.#enter('update', performance.now());
+    this.#updatedMs = performance.now();
+    const waitMs = this.#enter('update', this.#updatedMs);
     clearTimeout(this.#timer);
     if (waitMs !== undefined) this.#timer = setTimeout(() => this.update(), Math.ceil(waitMs));
     this.#report();
@@ -310,6 +313,7 @@ export class Session {
       },
       received: async (channel, bytes, signal) => {
         await this.#receive(channel, bytes, signal);
+        this.#acknowledgeDownload();
         // The search is not waited for, since messages must go on being read meanwhile.
         if (this.#searchSignal !== signal && this.#wantedFile(signal)) this.#searchFiles(signal);
         updateIfHidden();
@@ -336,6 +340,13 @@ export class Session {
   }
 
   // ---- A pack's files ----
+
+  /** The server sends on only as an update acknowledges, and an idle session has few updates. */
+  #acknowledgeDownload() {
+    const { downloadedBytes, downloadBytes } = this.status;
+    const isDue = performance.now() - this.#updatedMs >= DOWNLOAD_UPDATE_MS;
+    if (downloadedBytes < downloadBytes && isDue) this.update();
+  }
 
   /** @param {AbortSignal} signal That of the connection on which the pack came. */
   #wantedFile(signal) {
