@@ -1,10 +1,13 @@
 // The bindings for C# and LÖVE: their samples play real matches, and their checks pass.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { after, describe, test } from 'node:test';
 
 import { scripted } from '../desync/games.js';
 import { assertInStep, buildGame, serveGame } from '../sandbox/games.js';
+import { serveShop, shopModule } from '../server/support.js';
 import {
   BUILD, Process, folder, serve, shortPack, silentAddress, stopAll, until, volley,
 } from '../support/processes.js';
@@ -34,6 +37,10 @@ async function dotnet(project, ...args) {
   const program = `${BUILD}/csharp/bin/${project}/release/${project}.dll`;
   return new Process('dotnet', [program, ...args], { env });
 }
+
+const sandboxed = `${folder()}/shop`;
+await volley('build', '-o', sandboxed, 'tests/net/shop.c', '-DSHOP_MODULE').output();
+const SHOPS = { native: shopModule(), sandboxed: `${sandboxed}.so` };
 
 const ENGINES = {
   'C#': {
@@ -88,6 +95,21 @@ for (const [name, engine] of Object.entries(ENGINES)) {
       const { hash } = await assertInStep(server, 'm', [server.bot('m')]);
       assert.equal(await checked, `one tick is left before tick 60\n${hash}\n`);
     });
+
+    for (const [kind, module] of Object.entries(SHOPS)) {
+      test(`plays a couch with commands, a large pack and saves, of ${kind} rules`, async () => {
+        const map = randomBytes(200_000);
+        const [pack, shipped, cache] = [{ map, tuning: 'x' }, { tuning: 'x' }, {}].map(folder);
+        const server = Object.assign(await serveShop(['--pack', pack], module), { module });
+        const checked = engine.check('couches', module, server.address, shipped, cache);
+        await Promise.race([checked, server.event('joined')]);
+        const bot = server.bot('m', '--pack-folder', pack);
+        const { hash, replay } = await assertInStep(server, 'm', [bot]);
+        assert.equal(await checked, `${hash}\n`);
+        assert.equal(readdirSync(cache).length, 1);
+        await engine.check('saves', module, replay, pack);
+      });
+    }
 
     test('keeps an error in a callback from unwinding through C', () => engine.check('errors'));
 

@@ -3,12 +3,13 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { after, describe, test } from 'node:test';
 
 import { assertInStep, resultOf } from '../sandbox/games.js';
-import { serveAdmin } from '../server/support.js';
+import { serveShop, shopModule } from '../server/support.js';
 import { launchBrowser, serveFolder } from '../support/browser.js';
-import { BUILD, Process, folder, stopAll, volley } from '../support/processes.js';
+import { BUILD, Process, folder, stopAll, until, volley } from '../support/processes.js';
 
 const SHOP = ['tests/net/shop.c', '-DSHOP_MODULE'];
 const MAP_BYTES = 1_200_000;
@@ -28,12 +29,12 @@ after(async () => {
   await browser.close();
 });
 
-const MODULES = { native: `${BUILD}/tests/net/shop-1.so`, sandboxed: `${site}/sandboxed.so` };
+const MODULES = { native: shopModule(), sandboxed: `${site}/sandboxed.so` };
 
 /** A server, and a page that has `game` and `connect(options)` for it. */
 async function open(context, kind, ...flags) {
   const module = MODULES[kind];
-  const server = await serveAdmin(['--game', module, '--busy-percent', 100, ...flags]);
+  const server = await serveShop(flags, module);
   const page = await browser.open(host.url.replace('127.0.0.1', 'shop.test'));
   context.after(() => Promise.all([page.context().close(), server.stop()]));
   await page.evaluate(async ([wasm, url]) => {
@@ -55,7 +56,7 @@ for (const kind of Object.keys(MODULES)) {
         const refuse = (...call) =>
           session.command(...call) || refusals.push(session.status.commandError);
         const session = window.connect({
-          match: 'm', intent: 'create', seats: 4, minPlayers: 4, seat: 1, settings: { steps: 90 },
+          match: 'm', intent: 'create', seats: 4, minPlayers: 4, seat: 1,
           player: 'Ada', guests: [{ player: 'Zoë', playerData: { hero: 1 } }, { player: 'Cy' }],
           input(input, { seat, tick }) {
             input.setUint8(31, tick + seat);
@@ -66,13 +67,18 @@ for (const kind of Object.keys(MODULES)) {
           },
         });
         const before = session.status;
+        window.isDone = () =>
+          session.status.confirmedResult.scores.slice(0, 3).join() === '1,2,3'
+          && session.status.confirmedTick > 60;
         refuse('early');
         const status = await session.ended;
         refuse('late');
         return { before, status, refusals, mostPending, seats: window.game.seats };
       });
       await server.event('joined');
-      const bot = server.bot('m', '--game', server.module);
+      const bot = server.bot('m');
+      await until(() => page.evaluate(() => window.isDone()), 'the commands');
+      await server.ask('matches/m', 'DELETE');
       const { before, status, refusals, mostPending, seats } = await playing;
       const result = await assertInStep(server, 'm', [bot]);
 
@@ -156,6 +162,22 @@ for (const kind of Object.keys(MODULES)) {
     });
   });
 }
+
+test('a snapshot from a server continues offline, with its pack', async (context) => {
+  const packFiles = { 'é.txt': 'épée', 'empty': '', 'a': 'a' };
+  const pack = folder(packFiles);
+  const { server, page } = await open(context, 'native', '--pack', pack);
+  await server.bot('m', '--seats', 1, '--settings', '{"steps":9}').output();
+  writeFileSync(`${site}/match.vrp`, readFileSync((await resultOf(server, 'm')).replay));
+  const playOn = (options) => page.evaluate(async (given) => {
+    const replay = window.game.openReplay(await (await fetch('match.vrp')).arrayBuffer());
+    replay.seek(5);
+    return window.game.playOffline({ save: replay.save(), ...given }).ended;
+  }, options);
+  const { confirmedTick, result } = await playOn({ pack: basename(pack), packFiles });
+  assert.deepEqual([confirmedTick, result.teamScore], [4, 9]);
+  await assert.rejects(playOn({}), /needs the pack/);
+});
 
 test('an intent is refused by name, and a wrong option at once', async (context) => {
   const { page } = await open(context, 'native');

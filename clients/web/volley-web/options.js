@@ -1,6 +1,6 @@
 // Checks a session's options, and turns them into the arguments of bridge.c.
 import { stringifyExact } from './json.js';
-import { ANY_SEAT, SEATS_MAX, SPECTATOR, toBytes } from './values.js';
+import { ANY_SEAT, SEATS_MAX, SPECTATOR, textOrBytes, toBytes } from './values.js';
 
 /** @import { Module } from './module.js' */
 /** @import * as api from './volley-web.d.ts' */
@@ -61,6 +61,22 @@ export function offlineNumbers(options) {
   const { partner = 'bot', seed = crypto.getRandomValues(new BigUint64Array(1))[0] } = options;
   if (!PARTNERS.includes(partner)) throw new RangeError(`a partner is one of: ${PARTNERS}`);
   return [exactSeed(seed), PARTNERS.indexOf(partner)];
+}
+
+/**
+ * Calls `use` with the address and the length of a list of `volley_file`s; or with 0 for no list.
+ * @param {Module} module @param {api.OfflineOptions['packFiles']} files
+ * @param {(address: number, length: number) => void} use
+ */
+export function lendFiles(module, files, use) {
+  if (files === undefined) return use(0, 0);
+  const names = Object.keys(files);
+  const contents = Object.values(files).map(textOrBytes);
+  return module.lend([...names, ...contents], (...addresses) => {
+    const fields = contents.flatMap(({ length }, at) =>
+      [addresses[at], addresses[names.length + at], length]);
+    return module.lend([toBytes(Uint32Array.from(fields))], (list) => use(list, names.length));
+  });
 }
 
 /**

@@ -1,17 +1,15 @@
 // A session of volley/session.h, with what its host must bring: a clock, a socket and inflating.
 import { Connection, socketAddress, socketAddresses } from './connection.js';
 import { cacheFile, readCachedFile } from './file-cache.js';
-import { connectNumbers, lendOptions, offlineNumbers, seatNumber } from './options.js';
+import { connectNumbers, lendFiles, lendOptions, offlineNumbers, seatNumber } from './options.js';
 import { TicketLease, drawTicket } from './tickets.js';
-import { readEvent, readStatus, toBytes, toHex } from './values.js';
+import { readEvent, readStatus, textOrBytes, toBytes, toHex } from './values.js';
 
 /** @import { Module } from './module.js' */
 /** @import * as api from './volley-web.d.ts' */
 
 const TICKET_BYTES = 16;
 const DOWNLOAD_UPDATE_MS = 8;
-
-const encoder = new TextEncoder();
 
 /** @param {api.Status} status */
 const hasEnded = ({ phase }) => phase === 'over' || phase === 'left' || phase === 'failed';
@@ -163,27 +161,26 @@ export class Session {
       this.#lease = new TicketLease(this.#addresses, match, token, options.intent === 'create');
     }
     const ticket = options.ticket ?? this.#lease?.ticket ?? drawTicket();
-    this.#open('connect', options, [match, token, ticket], numbers);
+    this.#module.lend([match, token, ticket], (...addresses) =>
+      this.#open('connect', options, [...addresses, ...numbers]));
     this.#enter('set_address_count', this.#addresses.length);
   }
 
   /** @param {api.OfflineOptions} options */
   playOffline(options) {
-    this.#open('play_offline', options, [], offlineNumbers(options));
+    lendFiles(this.#module, options.packFiles, (...files) =>
+      this.#open('play_offline', options, [...files, ...offlineNumbers(options)]));
     const { seats, guestSeats } = this.status;
     if (options.partner === 'none' && guestSeats.length > 0 && seats > 1 + guestSeats.length) {
       throw new RangeError(`with guests and no partner, seats must be ${1 + guestSeats.length}`);
     }
   }
 
-  /**
-   * @param {string} how @param {api.SetupOptions} options
-   * @param {(string | Uint8Array | undefined)[]} lent @param {unknown[]} numbers
-   */
-  #open(how, options, lent, numbers) {
+  /** @param {string} how @param {api.SetupOptions} options @param {unknown[]} values */
+  #open(how, options, values) {
     const module = this.#module;
-    this.#client = lendOptions(module, options, (shared) => module.lend(lent, (...addresses) =>
-      module.require(how, this.#listener, shared, ...addresses, ...numbers)));
+    this.#client = lendOptions(module, options, (shared) =>
+      module.require(how, this.#listener, shared, ...values));
     this.address = module.call('session', this.#client);
     this.#status = readStatus(module.read('status', this.#client));
     this.#timer = setTimeout(() => this.update());
@@ -255,7 +252,7 @@ export class Session {
   /** @param {string | api.Bytes} command @param {api.Seat} [seat] */
   command(command, seat) {
     const module = this.#module;
-    const bytes = typeof command === 'string' ? encoder.encode(command) : toBytes(command);
+    const bytes = textOrBytes(command);
     const number = seatNumber(seat);
     if (!this.#client || module.crash) {
       this.#status = { ...this.status, commandError: 'the match is not being played' };
@@ -362,7 +359,7 @@ export class Session {
       for (const source of this.#fileSources) {
         const bytes = await askSource(source, file);
         if (!this.#wantedFile(signal)) return;
-        const isRight = bytes && this.#module.lend([bytes], (address) =>
+        const isRight = bytes?.length === file.size && this.#module.lend([bytes], (address) =>
           this.#enter('offer_file', address, bytes.length));
         if (isRight) break;
       }

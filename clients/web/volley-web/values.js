@@ -19,6 +19,12 @@ export function toBytes(source) {
   return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
 }
 
+const encoder = new TextEncoder();
+
+/** @param {string | api.Bytes} source */
+export const textOrBytes = (source) =>
+  (typeof source === 'string' ? encoder.encode(source) : toBytes(source));
+
 /** @param {bigint} value */
 export const toHex = (value) => BigInt.asUintN(64, value).toString(16).padStart(16, '0');
 

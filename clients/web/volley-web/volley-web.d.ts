@@ -206,6 +206,11 @@ export interface OfflineOptions extends SetupOptions, SessionCallbacks {
    * whom `input` is asked for, or nobody. With guests, no seat can be left to nobody.
    */
   partner?: 'bot' | 'local' | 'none';
+  /**
+   * A pack to play in place of a built-in one: each file by its path in the pack. A server's save
+   * fits it if these are the files of the server's folder, and `pack` is that folder's name.
+   */
+  packFiles?: Record<string, string | Bytes>;
   /** Continues from a save, which also gives the pack and the settings unless they are named. */
   save?: Bytes;
 }

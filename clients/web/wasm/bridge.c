@@ -194,7 +194,8 @@ EXPORT(volley_session_options *, options,
     return options;
 }
 
-static struct client *open_client(int listener, volley_session_options *options, bool online) {
+static struct client *open_client(int listener, volley_session_options *options, bool online,
+                                  const volley_pack *offline_pack) {
     struct client *client = volley_web_allocate(sizeof *client);
     if (!client) return NULL;
     const volley_transport transport = {client, dial, send_message, hang_up};
@@ -202,7 +203,7 @@ static struct client *open_client(int listener, volley_session_options *options,
     client->listener = listener;
     client->session =
         online ? volley_session_create(volley_game(), options, &transport, &bridge_error)
-               : volley_session_create_offline(volley_game(), NULL, options, &bridge_error);
+               : volley_session_create_offline(volley_game(), offline_pack, options, &bridge_error);
     if (client->session) return client;
     free(client);
     return NULL;
@@ -228,18 +229,26 @@ EXPORT(struct client *, connect,
 
     // Only a page that ships files has the server wait to be asked for a small pack's.
     options->has_files = ships_files;
-    struct client *client = open_client(listener, options, true);
+    struct client *client = open_client(listener, options, true, NULL);
     if (client) session_keep_files(client->session, tell_downloaded, client);
     return client;
 }
 
+static int compare_names(const void *left, const void *right) {
+    return strcmp(((const volley_file *)left)->name, ((const volley_file *)right)->name);
+}
+
+// Any `files` become the pack, in the order in which a server has a folder's, so that saves fit it.
 EXPORT(struct client *, play_offline,
-       (int listener, volley_session_options *options, uint64_t seed, enum partner partner)) {
+       (int listener, volley_session_options *options, volley_file *files, size_t file_count,
+        uint64_t seed, enum partner partner)) {
+    if (files) qsort(files, file_count, sizeof *files, compare_names);
+    const volley_pack pack = {options->pack ? options->pack : "default", files, file_count};
     options->has_seed = true;
     options->seed = seed;
     if (partner == PARTNER_BOT) options->other_input = ask_guest_or_bot;
     if (partner == PARTNER_LOCAL) options->other_input = ask_seat;
-    return open_client(listener, options, false);
+    return open_client(listener, options, false, files ? &pack : NULL);
 }
 
 EXPORT(void, destroy, (struct client * client)) {

@@ -208,6 +208,71 @@ static class Checks
         Console.WriteLine($"{session.Status.ConfirmedHash:x16}");
     }
 
+    static void RunToEnd(Session session)
+    {
+        for (; !session.Status.HasEnded; session.Wait(16)) session.Update();
+    }
+
+    static void Couches(string path, string address, string shipped, string cache)
+    {
+        Rules shop = Rules.Load(path);
+        using Session absent = Session.Connect(shop, address, new SessionOptions { Match = "m", Intent = Intent.Join });
+        RunToEnd(absent);
+        Require(absent.Refusal == "no_match" && shop.Seats == 4 && Gems.Seats == 2);
+
+        var options = new SessionOptions
+        {
+            Match = "m", Intent = Intent.Create, Seats = 4, MinPlayers = 4, Seat = 3, Settings = "{\"steps\": 300}",
+            Guests = new[] { new Guest { Player = "Zoë", PlayerData = "{\"hero\": 1}" }, new Guest { Player = "Cy" } },
+            Player = "Ada", PackFolder = shipped, CacheFolder = cache,
+        };
+        using Session session = Session.Connect(shop, address, options);
+        Require(!session.Command("early") && session.CommandError == "the match is not being played");
+        var sent = new ulong[Seat.Max];
+        session.Input += (game, seat, tick, input) =>
+        {
+            Require(input.Length == 32);
+            if (sent[seat] > 0) return;
+            Require(!session.Command(new string('é', 513)) && session.CommandError.Contains("1,024"));
+            Require(!session.Command("x", seat: 2) && session.CommandError.Contains("seat"));
+            Require(session.Command("épée") && session.Status.PendingCommands > 0);
+            long allocated = GC.GetAllocatedBytesForCurrentThread();
+            Require(session.Command("épée") && GC.GetAllocatedBytesForCurrentThread() == allocated);
+            sent[seat] = 2;
+        };
+        session.PartnerInput += (game, seat, tick, input) =>
+        {
+            shop.PlayBot(game, seat, tick, input);
+            Span<byte> command = stackalloc byte[Session.CommandMax];
+            int size = sent[seat] > 0 ? 0 : shop.ChooseBotCommand(game, seat, tick, command);
+            if (size > 0 && session.Command(command[..size], seat)) sent[seat]++;
+        };
+        RunToEnd(session);
+
+        Status end = session.Status;
+        Require(end.Seats == 4 && end.GuestCount == 2 && end.GuestSeats[0] == 0 && end.GuestSeats[1] == 1);
+        Require(session.PlayerName(0) == "Zoë" && session.PlayerName(3) == "Ada" && end.PendingCommands == 0);
+        Require(end.Result.Score[0] == 1 && end.Result.Score[1] == 1 && end.Result.Score[3] == 2);
+        Require(end.DownloadBytes == 200_000 && end.DownloadedBytes == 200_000);
+        Require(Throws<VolleyException>(() => session.Save()).Message.Contains("offline"));
+        Console.WriteLine($"{end.ConfirmedHash:x16}");
+    }
+
+    static void Saves(string path, string replayPath, string pack)
+    {
+        Rules shop = Rules.Load(path);
+        using var replay = new Replay(shop, File.ReadAllBytes(replayPath));
+        Require(replay.Status.Seats == 4 && replay.Status.Continues == 0 && replay.PlayerName(3) == "Ada");
+        replay.Seek(260);
+        using Session first = Session.Offline(shop, new SessionOptions { Save = replay.Save(), Pack = pack });
+        RunTo(first, 3);
+        using Session second = Session.Offline(shop, new SessionOptions { Save = first.Save(), Pack = pack });
+        RunToEnd(second);
+        Require(second.Status.Seats == 4 && second.Status.Result.TeamScore == 300);
+        Require(260 + first.Status.Tick + second.Status.Tick == 300);
+        Throws<VolleyException>(() => Session.Offline(shop, new SessionOptions { Save = Array.Empty<byte>() }));
+    }
+
     static void Frames(string address)
     {
         using Session session = Session.Connect(Gems, address, new SessionOptions { Match = "frames", Player = "Zoë" });

@@ -201,6 +201,71 @@ function checks.sandboxes(path, address)
     session:close()
 end
 
+local function run_to_end(session)
+    while session:status().phase < 4 do
+        session:update()
+        love.timer.sleep(0.005)
+    end
+end
+
+function checks.couches(path, address, shipped, cache)
+    local shop = volley.load_game(path)
+    raises("'create' or 'join'", volley.connect, shop, address, { intent = "watch" })
+    raises("list of tables", volley.connect, shop, address, { guests = { player = "Bo" } })
+    raises("a guest has no 'name'", volley.connect, shop, address, { guests = { { name = "Bo" } } })
+    raises("holds a NUL", volley.connect, shop, address, { guests = { { player = "a\0b" } } })
+    local absent = assert(volley.connect(shop, address, { match = "m", intent = "join" }))
+    run_to_end(absent)
+    assert(absent:text("refusal") == "no_match" and shop.seats == 4)
+
+    local session
+    local has_sent = {}
+    session = assert(volley.connect(shop, address, {
+        match = "m", intent = "create", seats = 4, min_players = 4, seat = 3, settings = '{"steps": 300}',
+        guests = { { player = "Zoë", player_data = '{"hero": 1}' }, { player = "Cy" } },
+        player = "Ada", pack_folder = shipped, cache_folder = cache,
+        on_input = function(_, _, _, seat)
+            if has_sent[seat] then return end
+            raises("1,024", assert, session:command(("x"):rep(1025)))
+            raises("seat", assert, session:command("x", 2))
+            assert(session:command("épée") and session:command("\0\255") and session:status().pending_commands >= 2)
+            has_sent[seat] = true
+        end,
+        on_other_input = function(input, tick, game, seat)
+            shop.bot(game, seat, 1, tick, input)
+            local command = not has_sent[seat] and volley.bot_command(shop, game, seat, 1, tick)
+            if command then has_sent[seat] = assert(session:command(command, seat)) end
+        end,
+    }))
+    raises("not being played", assert, session:command("early"))
+    raises("a seat is from 0 to 3", session.command, session, "x", 0.5)
+    run_to_end(session)
+
+    local status = session:status()
+    assert(status.seats == 4 and status.guest_count == 2 and status.guest_seats[0] == 0 and status.guest_seats[1] == 1)
+    assert(session:player_name(0) == "Zoë" and session:player_name(3) == "Ada" and status.pending_commands == 0)
+    assert(status.result.score[0] == 1 and status.result.score[1] == 1 and status.result.score[3] == 2)
+    assert(status.download_bytes == 200000 and status.downloaded_bytes == 200000)
+    assert(volley.bot_command(rules, nil, 0, 1, 20) == nil) -- Gems has none.
+    raises("offline", assert, session:save())
+    print(volley.hex(status.confirmed_hash))
+    session:close()
+end
+
+function checks.saves(path, replay_path, pack)
+    local shop = volley.load_game(path)
+    local replay = assert(volley.replay(shop, io.open(replay_path, "rb"):read("*a")))
+    assert(replay:status().seats == 4 and replay:status().continues == 0 and replay:player_name(3) == "Ada")
+    assert(replay:seek(260))
+    local first = assert(volley.offline(shop, { save = assert(replay:save()), pack = pack }))
+    run_to(first, 3)
+    local second = assert(volley.offline(shop, { save = assert(first:save()), pack = pack }))
+    run_to_end(second)
+    assert(second:status().seats == 4 and second:status().result.team_score == 300)
+    assert(260 + first:status().tick + second:status().tick == 300)
+    raises("save", assert, volley.offline(shop, { save = "" }))
+end
+
 function love.run()
     local arguments = love.arg.parseGameArguments(arg)
     local succeeded, raised = xpcall(checks[arguments[1]], debug.traceback, unpack(arguments, 2))
