@@ -1,7 +1,8 @@
 # Each folder adds to these two.
-cli_sources = files('command.c', 'import.c', 'load.c', 'percentiles.c', 'relay.c')
+cli_sources = files('command.c', 'import.c', 'percentiles.c', 'relay.c')
 cli_parts = [client_dep, shooter_dep, bulletml_dep]
 subdir('desync')
+subdir('load')
 subdir('lsp')
 subdir('sandbox')
 subdir('scripts')

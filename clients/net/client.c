@@ -3,6 +3,7 @@
 
 #include "clients/net/dialer.h"
 #include "clients/net/file_finder.h"
+#include "clients/net/handshake.h"
 #include "clients/net/hash_logger.h"
 #include "host/modules/module.h"
 #include "host/records/pack_file.h"
@@ -10,7 +11,6 @@
 #include "proto/session/observer.h"
 #include "proto/session/options.h"
 #include "proto/timeline/save.h"
-#include "proto/wire/message.h"
 
 #include <poll.h>
 #include <sodium.h>
@@ -39,17 +39,14 @@ struct volley_client {
     bool reached_server;          // On this endpoint.
     struct endpoint_traffic past; // Of the endpoints before this one.
 
-    char public_part[VOLLEY_TOKEN_MAX]; // Of the token.
-    size_t public_size;                 // 0 without a token.
-    uint8_t secret[TOKEN_SECRET_BYTES];
-    uint8_t random[HANDSHAKE_RANDOM_BYTES]; // Ours, for this connection's handshake.
-    struct encryption encryption;
+    struct handshake handshake;
 };
 
 static void send_message(void *context, volley_channel channel, const uint8_t *bytes, size_t size) {
     volley_client *client = context;
     if (!client->peer) return;
-    endpoint_send(client->endpoint, client->peer, &client->encryption, channel, bytes, size);
+    endpoint_send(client->endpoint, client->peer, &client->handshake.encryption, channel, bytes,
+                  size);
 }
 
 static void send_reliably(void *context, const uint8_t *bytes, size_t size) {
@@ -58,32 +55,16 @@ static void send_reliably(void *context, const uint8_t *bytes, size_t size) {
 
 // ---- ENet's events ----
 
-static void receive_encrypted(volley_client *client, volley_channel channel, const uint8_t *bytes,
-                              size_t size) {
-    uint8_t plain[VOLLEY_MESSAGE_MAX];
-    size = decrypt_message(&client->encryption, channel, bytes, size, plain);
-    if (size > 0) {
-        volley_session_receive(client->session, clock_now_us(), channel, plain, size);
-    } else if (channel == VOLLEY_RELIABLE) { // ENet will not deliver the message again.
-        volley_session_disconnected(client->session, clock_now_us());
-    }
-}
-
-// A server that cannot verify the token refuses in the clear. Once it has sent anything encrypted,
-// nothing else is believed.
 static void receive(volley_client *client, volley_channel channel, const uint8_t *bytes,
                     size_t size) {
-    struct encryption *encryption = &client->encryption;
-    bool proven = encryption->on && encryption->newest[VOLLEY_RELIABLE] > 0;
-    bool may_be_clear = channel == VOLLEY_RELIABLE && size > 0 && !proven;
-    if (client->public_size == 0 || (may_be_clear && bytes[0] == MESSAGE_REFUSAL)) {
+    uint8_t storage[VOLLEY_MESSAGE_MAX];
+    switch (handshake_receive(&client->handshake, channel, &bytes, &size, storage)) {
+    case HANDSHAKE_IGNORED: break;
+    case HANDSHAKE_FINISHED: volley_session_connected(client->session, clock_now_us()); break;
+    case HANDSHAKE_BROKEN: volley_session_disconnected(client->session, clock_now_us()); break;
+    case HANDSHAKE_MESSAGE:
         volley_session_receive(client->session, clock_now_us(), channel, bytes, size);
-    } else if (encryption->on) {
-        receive_encrypted(client, channel, bytes, size);
-    } else if (may_be_clear && bytes[0] == HANDSHAKE_RESPONSE &&
-               size == 1 + HANDSHAKE_RANDOM_BYTES) {
-        encryption_start(encryption, false, client->secret, client->random, bytes + 1);
-        volley_session_connected(client->session, clock_now_us());
+        break;
     }
 }
 
@@ -91,12 +72,8 @@ static void take_connection(volley_client *client, ENetPeer *peer) {
     dialer_finish(&client->dialer, peer);
     client->peer = peer;
     client->reached_server = true;
-    if (client->public_size == 0) {
+    if (handshake_begin(&client->handshake, send_reliably, client))
         volley_session_connected(client->session, clock_now_us());
-        return;
-    }
-    randombytes_buf(client->random, sizeof client->random);
-    handshake_send(client->public_part, client->public_size, client->random, send_reliably, client);
 }
 
 static void handle_event(void *context, const ENetEvent *event) {
@@ -141,7 +118,7 @@ static void dial(void *context) {
     endpoint_close(client->endpoint);
     client->endpoint = fresh;
     client->peer = NULL;
-    client->reached_server = client->encryption.on = false;
+    client->reached_server = false;
 }
 
 static void hang_up(void *context) {
@@ -155,18 +132,11 @@ static void hang_up(void *context) {
 
 // ---- The client ----
 
-static bool prepare_handshake(volley_client *client, const char *token, volley_error *error) {
-    if (!token || !token[0]) return true;
-    if (!token_split(token, &client->public_size, client->secret, error)) return false;
-    memcpy(client->public_part, token, client->public_size);
-    return true;
-}
-
 static bool start_online(volley_client *client, const volley_rules *rules, const char *address,
                          volley_session_options *options, volley_error *error) {
     if (!address) return volley_fail(error, "a client needs an address");
     if (!dialer_open(&client->dialer, address, error)) return false;
-    if (!prepare_handshake(client, options->token, error)) return false;
+    if (!handshake_set_token(&client->handshake, options->token, error)) return false;
     if (!file_finder_open(&client->files, options, error)) return false;
 
     options->token = NULL;

@@ -3,6 +3,7 @@ client_lib = static_library(
   'client.c',
   'dialer.c',
   'file_finder.c',
+  'handshake.c',
   'hash_logger.c',
   'join_options.c',
   'module_api.c',

@@ -13,7 +13,7 @@ import { benchGames } from './games.js';
 import { plot } from './plot.js';
 import { benchProgram } from './programs.js';
 import { benchSandbox } from './sandbox.js';
-import { benchServer } from './server.js';
+import { benchServer, benchTransports } from './server.js';
 import { benchVm } from './vm.js';
 
 const MANUAL = 'docs/performance.md';
@@ -27,6 +27,7 @@ const PARTS = {
   client: benchClient,
   join: benchJoin,
   server: benchServer,
+  transports: benchTransports,
   fleet: benchFleet,
 };
 

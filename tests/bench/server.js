@@ -1,8 +1,10 @@
-// A real server under `volley load`, beside a bare ENet echo.
+// A real server under `volley load`: beside a bare ENet echo, and over each transport.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { certificate } from '../server/http-support.js';
 import {
   FREE_PORTS, Process, VOLLEY, VOLLEYD, folder, listening, until,
 } from '../support/processes.js';
@@ -17,6 +19,8 @@ const HOLD_SECONDS = RAMP_SECONDS / 7;
 const LOADS = [100, 150, 200, 300, 400];
 const COMPARED_LOAD = 200;
 const LATENESS_BOUNDS_MS = [2, 4, 8, 16];
+const TRANSPORT_LOAD = 50;
+const [TRANSPORT_RAMP_SECONDS, TRANSPORT_SECONDS] = [5, 30];
 const [SERVER_CORE, PEER_CORE] = [0, 1];
 const IMAGE_ENV = { GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' };
 
@@ -40,18 +44,32 @@ async function echoCost() {
   return cost;
 }
 
-/** What the server does while its load stays as it is. @param {any} server */
-async function hold(server) {
+/** How many arrivals the loads have timed, and how many were on time. @param {Process[]} loads */
+function arrivals(loads) {
+  const reports = loads.flatMap(({ lines }) => lines.slice(-1));
+  return [
+    reports.reduce((sum, report) => sum + report.timed_arrivals, 0),
+    reports.reduce((sum, report) => sum + report.timed_arrivals * report.within_4_ms, 0),
+  ];
+}
+
+/**
+ * What the server does while its load stays as it is.
+ * @param {any} server @param {Process[]} loads @param {number} seconds
+ */
+async function hold(server, loads, seconds) {
   const names = ['ticks_total', 'tick_lateness_seconds_count',
     ...LATENESS_BOUNDS_MS.map((bound) => `tick_lateness_seconds_bucket{le="${bound / 1000}"}`)];
-  const read = async () =>
-    [cpuUs(server), ...await Promise.all(names.map((name) => server.metric(name)))];
+  const read = async () => [cpuUs(server), ...arrivals(loads),
+    ...await Promise.all(names.map((name) => server.metric(name)))];
   const before = await read();
-  await sleep(HOLD_SECONDS * 1000);
-  const [cpu, ticks, timed, ...within] = (await read()).map((now, index) => now - before[index]);
+  await sleep(seconds * 1000);
+  const [cpu, arrived, arrivedOnTime, ticks, timed, ...within] =
+    (await read()).map((now, index) => now - before[index]);
   return {
     cost: cpu / ticks,
-    busy: cpu / HOLD_SECONDS / 1e6,
+    busy: cpu / seconds / 1e6,
+    arrivedOnTime: arrivedOnTime / arrived,
     onTime: within.map((number) => number / timed),
     bytes: await server.metric('resident_memory_bytes'),
   };
@@ -68,14 +86,14 @@ async function measureLoads(loads) {
   const idleBytes = await server.metric('resident_memory_bytes');
   const players = loads.map((matches, index) => pinned(PEER_CORE, VOLLEY, 'load',
     '--connect', server.address, '--matches', matches - (loads[index - 1] ?? 0),
-    '--ramp', RAMP_SECONDS, '--seconds', 3600));
+    '--ramp', RAMP_SECONDS, '--seconds', 3600, '--report-every', 1, '--json'));
   await sleep(RAMP_SECONDS * 1000);
 
   const steps = [];
   for (const matches of [...loads].reverse()) {
     // A match that has just ended lingers, so the count can be a little high.
     await until(async () => await server.metric('matches') <= 1.1 * matches, `${matches} matches`);
-    const step = await hold(server);
+    const step = await hold(server, players, HOLD_SECONDS);
     steps.unshift({ ...step, matches, bytes: step.bytes - idleBytes });
     await players.pop()?.stop('SIGTERM');
   }
@@ -100,10 +118,56 @@ export async function benchServer() {
     Object.entries({ Volley: own, 'a bare ENet echo': echo })
       .map(([name, cost]) => [name, us(cost), times(cost, echo)])),
     loads: `${table(['matches', 'of a core', 'CPU for a match and tick',
-      ...LATENESS_BOUNDS_MS.map((bound) => `ticks within ${bound} ms`)],
-    steps.map(({ matches, busy, cost, onTime }) =>
-      [matches, percent(busy), us(cost), ...onTime.map((share) => percent(share, 1))]))
+      ...LATENESS_BOUNDS_MS.map((bound) => `ticks within ${bound} ms`), 'arrived within 4 ms'],
+    steps.map(({ matches, busy, cost, onTime, arrivedOnTime }) => [matches, percent(busy), us(cost),
+      ...[...onTime, arrivedOnTime].map((share) => percent(share, 1))]))
     }\nWith ${fullest.matches} matches, each takes ${
       count(fullest.bytes / fullest.matches / 1000)} kB of memory.\n`,
+  };
+}
+
+/**
+ * Starts a server, and fills it over one transport. Its metrics are on a port with no TLS.
+ * @param {{ scheme?: string, key?: string[], tls?: ReturnType<typeof certificate> }} transport
+ */
+async function fillServer({ scheme, key = [], tls }) {
+  const server = await listening(pinned(SERVER_CORE, VOLLEYD, ...FREE_PORTS, '--seed', 1,
+    '--data', folder(), '--busy-percent', 100, '--admin-port', 0, ...key, ...tls?.flags ?? []));
+  const idleBytes = await server.metric('resident_memory_bytes');
+  const load = pinned(PEER_CORE, VOLLEY, 'load',
+    '--connect', scheme ? `${scheme}://127.0.0.1:${server.httpPort}` : server.address,
+    ...key, ...tls ? ['--ca-file', tls.cert] : [], '--matches', TRANSPORT_LOAD,
+    '--ramp', TRANSPORT_RAMP_SECONDS, '--seconds', 3600, '--report-every', 1, '--json');
+  await until(() => server.lines.filter(({ event }) => event === 'started').length >=
+    TRANSPORT_LOAD, 'every match to start');
+  return { server, load, idleBytes };
+}
+
+// The servers run at once, on one core, so that whatever slows the host slows all alike.
+export async function benchTransports() {
+  const key = ['--key-file', `${folder({ key: randomBytes(32).toString('hex') })}/key`];
+  const transports = {
+    'ENet, with no key': {},
+    'ENet, with a key': { key },
+    'WebSocket, with a key': { key, scheme: 'ws' },
+    'WebSocket, with a key and TLS': { key, scheme: 'wss', tls: certificate() },
+  };
+  const filled = await Promise.all(Object.values(transports).map(fillServer));
+  const held = await Promise.all(filled.map(({ server, load }) =>
+    hold(server, [load], TRANSPORT_SECONDS)));
+  await Promise.all(filled.map(async ({ server, load }) => {
+    await load.stop('SIGTERM');
+    const { refusals, seats_lost: seatsLost } = await load.result();
+    assert.deepEqual([refusals, seatsLost], [0, 0], 'every player must have played throughout');
+    await server.stop();
+  }));
+  return {
+    transports: table([`${TRANSPORT_LOAD} matches on each`, 'CPU for a match and tick',
+      'times the open server', 'memory for a match'],
+    Object.keys(transports).map((name, index) => {
+      const { cost, bytes } = held[index];
+      return [name, us(cost), times(cost, held[0].cost),
+        `${count((bytes - filled[index].idleBytes) / TRANSPORT_LOAD / 1000)} kB`];
+    })),
   };
 }

@@ -1,2 +1,2 @@
-node_tests += {'cli/tools': 'sockets'}
+node_tests += {'cli/load': 'sockets', 'cli/tools': 'sockets'}
 check_programs += {'cli/percentiles': [cli_dep]}

@@ -118,7 +118,8 @@ export const volley = (...args) => new Process(VOLLEY, args);
 
 /** Waits for a server's first line, and gives it ways to be asked things. */
 export async function listening(server) {
-  const { port, http_port: httpPort } = await server.event('listening');
+  const { port, http_port: httpPort, admin_port: adminPort } = await server.event('listening');
+  const metricsUrl = `http://127.0.0.1:${adminPort || httpPort}/metrics`;
   const url = `http://127.0.0.1:${httpPort}/`;
   const address = `127.0.0.1:${port}`;
   return Object.assign(server, {
@@ -126,7 +127,7 @@ export async function listening(server) {
     bot: (match, ...args) =>
       volley('bot', '--connect', address, '--match', match, '--json', ...args),
     async metric(name) {
-      const lines = (await (await fetch(`${url}metrics`)).text()).split('\n');
+      const lines = (await (await fetch(metricsUrl)).text()).split('\n');
       return Number(lines.find((line) => line.startsWith(`volley_${name} `)).split(' ')[1]);
     },
   });
