@@ -88,7 +88,7 @@ describe('a token', { concurrency: true }, () => {
     const token = await mint('--instance', 'C0538DF25B535959',
       '--private', '{"id": 76561198012345677}').output();
     assert.match(claimsOf(token),
-      /"instance":"c0538df25b535959","private":\{"id":76561198012345677\}/);
+      /"private":\{"id":76561198012345677\}.*"instance":"c0538df25b535959"/);
     assert.doesNotMatch(claimsOf(await mint().output()), /instance|private/);
     await mint('--instance', 'c0538df2').fails(2, /--instance takes 16 hex digits/);
     await mint('--private', JSON.stringify(objectOf(1025)))

@@ -103,7 +103,7 @@ describe('a pack', { concurrency: true }, () => {
     for (const [pack, pattern] of [
       [nested, /at most 256 folders/],
       [folder(many), /at most 256 files/],
-      [folder({ a: ' '.repeat(1 << 19), b: ' '.repeat((1 << 19) + 1) }), /1048576 bytes in all/],
+      [folder({ a: Buffer.alloc(1 << 25), b: Buffer.alloc((1 << 25) + 1) }), /67108864 bytes/],
       [folder({ ['n'.repeat(129)]: '' }), /at most 128 bytes/],
     ]) await volley('check', '--game', gameModule(), pack).fails(1, pattern);
   });

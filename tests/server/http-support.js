@@ -44,11 +44,11 @@ const counted = (bytes) => (bytes.length < 128 ? [bytes.length, ...bytes]
 function helloParts(match, { spectate = false, player = '', token = '', data = '' }) {
   const text = (words) => counted(Buffer.from(words));
   const fields = [...text('tally'), 2, ...text(match), ...text(player), ...text(token),
-    Number(spectate), ...randomBytes(16), ...Buffer.alloc(24), ...text(data), ...Buffer.alloc(11)];
+    Number(spectate), ...randomBytes(16), ...Buffer.alloc(32), ...text(data), ...Buffer.alloc(15)];
   const parts = [];
   while (fields.length > 0) {
     const part = fields.splice(0, 1024);
-    parts.push([1, 1, 2, Number(fields.length > 0), ...counted(part)]);
+    parts.push([1, 1, 3, Number(fields.length > 0), ...counted(part)]);
   }
   return parts;
 }

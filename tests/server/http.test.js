@@ -20,6 +20,10 @@ const statuses = (text) => [...text.matchAll(/HTTP\/1\.1 (\d+)/g)].map((found) =
 
 const shared = await serveTally(['--busy-percent', 100,
   '--web-root', folder({ 'index.html': 'hello', 'empty.js': '', 'big.bin': BIG_FILE })]);
+const BODY_MAX = 24 << 20;
+const tooLarge = `@${folder({ body: ' '.repeat(BODY_MAX + 1) })}/body`;
+const sendTooMuch = (...args) =>
+  curl(`${shared.url}admin/matches`, '--data-binary', tooLarge, '-H', BEARER, ...args);
 const create = (name, ...args) =>
   curl(`${shared.url}admin/matches`, '-d', JSON.stringify({ name }), ...args);
 
@@ -53,7 +57,7 @@ describe('the HTTP port', { concurrency: true }, () => {
   test('asks for a body that is held back, unless it is too large', async () => {
     const expect = ['-H', BEARER, '-H', 'Expect: 100-continue', '--expect100-timeout', 80];
     assert.deepEqual(statuses(`${(await create('expected', ...expect)).heads}`), [100, 201]);
-    assert.deepEqual(statuses(`${(await create('x'.repeat(17000), ...expect)).heads}`), [413]);
+    assert.deepEqual(statuses(`${(await sendTooMuch(...expect)).heads}`), [413]);
   });
 
   test('takes `bearer` in any case, and the secret only in its own', async () => {
@@ -70,13 +74,13 @@ describe('the HTTP port', { concurrency: true }, () => {
 
   test('takes a body at the limit, and refuses a larger one in JSON', async () => {
     const padded = (name, size) => JSON.stringify({ name }).padEnd(size);
-    assert.equal((await shared.admin('matches', 'POST', padded('padded', 16384))).status, 201);
-    for (const size of [16385, 1 << 20]) {
+    assert.equal((await shared.admin('matches', 'POST', padded('padded', BODY_MAX))).status, 201);
+    for (const size of [BODY_MAX + 1, 2 * BODY_MAX]) {
       const response = await shared.admin('matches', 'POST', padded('large', size));
       assert.equal(response.status, 413);
-      assert.match((await response.json()).error, /larger than 16384/);
+      assert.match((await response.json()).error, /with a save than 24 MiB/);
     }
-    const chunked = await create('x'.repeat(17000), '-H', 'Transfer-Encoding: chunked');
+    const chunked = await sendTooMuch('-H', 'Transfer-Encoding: chunked');
     assert.deepEqual([chunked.status, Object.keys(JSON.parse(chunked.body))], [413, ['error']]);
   });
 

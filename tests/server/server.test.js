@@ -133,7 +133,7 @@ describe('volleyd', { concurrency: true }, () => {
     assert.match((await json('matches', 'POST', { name: 'm', pack: 'nothing' })).error, /"pack"/);
     const past = { match: 'm', seat: 0, player: 'p', expires: 600 };
     assert.match((await json('tokens', 'POST', past)).error, /in the past/);
-    assert.equal((await admin('matches', 'POST', { name: 'x'.repeat(17000) })).status, 413);
+    assert.equal((await admin('tokens', 'POST', { match: 'x'.repeat(17000) })).status, 413);
     assert.equal((await admin('matches', 'POST', { name: 'a b' })).status, 201);
     assert.equal((await admin('matches', 'POST', { name: 'c' })).status, 503);
     assert.equal(await status('/readyz'), 503);
