@@ -10,7 +10,7 @@
     node=()
     linters=(clang-format clang-tidy shellcheck lua-check libbox2d-dev liblua5.4-dev)
     tests=(g++ chromium xvfb xdotool prometheus neovim python3 openssl util-linux redis-server jq curl
-        libc++-dev-wasm32 wabt liblua5.4-dev libbox2d-dev nginx-light strace libfaketime
+        libc++-dev-wasm32 wabt liblua5.4-dev libbox2d-dev nginx-light strace libfaketime iproute2
         libbulletml-dev rrootage-data noiz2sa-data parsec47-data tumiki-fighters-data)
     deep=(libclang-rt-dev qemu-user gcc-{aarch64,i686,s390x}-linux-gnu libc6-dev-{arm64,i386,s390x}-cross
         xz-utils firefox-esr rustc libstd-rust-dev-wasm32)

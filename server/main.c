@@ -28,11 +28,14 @@
 enum {
     BUNDLE_RETRY_INTERVAL_US = 1000000,
     PRUNE_INTERVAL_US = 10000000,
+    ADVERTISE_INTERVAL_US = 1000000,
     HAND_OVER_US = 2000000,    // On top of --drain, which may be 0.
     STOP_TIMEOUT_US = 3000000, // For the store, the webhook and Agones; and as long for bundles.
     QUEUE_BYTES_MAX = 64 << 20,
     NO_DATA_LIMIT_MB = 16, // With --no-data, the folder may be in memory.
 };
+
+#define NO_DEADLINE UINT64_MAX
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 enum { STOP_SIGNAL_COUNT = sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS };
@@ -67,8 +70,14 @@ struct process {
     uv_timer_t timer;
     uv_signal_t signals[STOP_SIGNAL_COUNT];
     bool has_said_listening;
-    uint64_t watched_us, bundles_retried_us, pruned_us, pass_ended_us, stopped_us;
+    uint64_t advertised_us, watched_us, bundles_retried_us, pruned_us, pass_ended_us, stopped_us;
 };
+
+static bool is_due(uint64_t *last_us, uint64_t interval_us, uint64_t now_us) {
+    if (*last_us != 0 && now_us - *last_us < interval_us) return false;
+    *last_us = now_us;
+    return true;
+}
 
 // ---- Saying that it is there ----
 
@@ -111,15 +120,21 @@ static void log_listening(const struct process *process) {
             "there is no --key-file, so this server is open: anyone who reaches it can join");
 }
 
-// A server of a fleet dials Redis once it knows its addresses.
+// A server of a fleet dials Redis once it knows its addresses. Its machine's may change later.
 static void update_own_endpoints(struct process *process) {
-    struct agones *agones = &process->agones;
     struct endpoints *own = &process->store.peers.own;
-    const bool knows_more = !own->address[0] || agones->placement_changed;
-    if (!process->store.is_replicated || !knows_more || !agones_has_looked(agones)) return;
-    *own = advertise_choose(&process->settings, &agones->placement, process->note->port,
+    if (!process->store.is_replicated || !agones_has_looked(&process->agones) ||
+        !is_due(&process->advertised_us, ADVERTISE_INTERVAL_US, process->table.now_us))
+        return;
+    const struct endpoints old = *own;
+    *own = advertise_choose(&process->settings, &process->agones.placement, process->note->port,
                             process->note->http_port);
-    agones->placement_changed = false;
+    if (!old.address[0] ||
+        (strcmp(old.address, own->address) == 0 && strcmp(old.url, own->url) == 0))
+        return;
+    cJSON *line = log_begin("address_changed");
+    endpoints_describe(line, own);
+    log_end(line);
 }
 
 // The store has been tried first, so whoever waits for this line finds the server able to take a
@@ -134,7 +149,9 @@ static void log_listening_once(struct process *process) {
 // ---- Draining and stopping ----
 
 static void begin_drain(struct process *process, uint64_t ends_us) {
+    const uint64_t drain_us = (uint64_t)process->settings.drain_s * 1000000;
     process->note->drain_ends_us = ends_us;
+    process->table.retires_until_us = ends_us == NO_DEADLINE ? clock_now_us() + drain_us : 0;
     if (process->state >= SERVER_DRAINING) return;
     process->state = SERVER_DRAINING;
     process->store.is_draining = true;
@@ -149,7 +166,8 @@ static void on_signal(uv_signal_t *handle, int number) {
     struct process *process = handle->data;
     const uint64_t drain_us = (uint64_t)process->settings.drain_s * 1000000 +
                               (process->store.peers.count > 0 ? HAND_OVER_US : 0);
-    begin_drain(process, clock_now_us() + (process->state < SERVER_DRAINING ? drain_us : 0));
+    const bool is_first = process->state < SERVER_DRAINING || process->table.retires_until_us;
+    begin_drain(process, clock_now_us() + (is_first ? drain_us : 0));
 }
 
 // The matches go first, so that their clients hear at once that they should look elsewhere.
@@ -208,12 +226,6 @@ static void close_parts(struct process *process) {
 
 // ---- One pass ----
 
-static bool is_due(uint64_t *last_us, uint64_t interval_us, uint64_t now_us) {
-    if (*last_us != 0 && now_us - *last_us < interval_us) return false;
-    *last_us = now_us;
-    return true;
-}
-
 static void run_periodic_tasks(struct process *process) {
     const struct settings *settings = &process->settings;
     const uint64_t now_us = process->table.now_us;
@@ -228,14 +240,22 @@ static void run_periodic_tasks(struct process *process) {
         pruner_start_round(&process->pruner, &process->folder, (uint64_t)limit_mb << 20, names);
 }
 
-// A server that would refuse a match reports itself as full, so that none is allocated to it.
 static void tell_agones(struct process *process) {
     const struct match_table *table = &process->table;
     if (!agones_is_listening(&process->agones)) return;
-    struct agones_news news = {.matches = matches_count(table),
-                               .opened = table->opened,
-                               .leaving = process->store.is_leaving && process->store.has_left};
-    news.capacity = capacity_why_not_ready(table, NULL) ? news.matches : table->policy.max_matches;
+    const struct peers *peers = &process->store.peers;
+    process->store.is_unwanted = process->agones.plan.unwanted_us != 0;
+    if (process->state < SERVER_DRAINING &&
+        agones_plan_may_retire(&process->agones.plan, table->now_us))
+        begin_drain(process, NO_DEADLINE);
+    const struct agones_news news = {.matches = matches_count(table),
+                                     .max_matches = table->policy.max_matches,
+                                     .opened = table->opened,
+                                     .has_room = capacity_spare_matches(table) > 0,
+                                     .has_store = !process->store.why_no_match,
+                                     .are_peers_full = peers->count > 0 && !peers_have_room(peers),
+                                     .leaving =
+                                         process->store.is_leaving && process->store.has_left};
     agones_update(&process->agones, news, table->now_us);
 }
 

@@ -2,7 +2,8 @@
 apiVersion: allocation.agones.dev/v1
 kind: GameServerAllocation
 spec:
-  scheduling: Packed
+  # With priorities, this goes by them alone.
+  scheduling: Distributed
   priorities:
     - { type: Counter, key: matches, order: Ascending }
   selectors:
@@ -11,6 +12,13 @@ spec:
       counters:
         matches: { minAvailable: 1 }
     - gameServerState: Ready
+      matchLabels: { agones.dev/fleet: volley, volley-takes-matches: "true" }
+      counters:
+        matches: { minAvailable: 1 }
+    # A rollout may want every server gone before the first new one is Ready.
+    - gameServerState: Allocated
       matchLabels: { agones.dev/fleet: volley }
+      counters:
+        matches: { minAvailable: 1 }
   counters:
     matches: { action: Increment, amount: 1 }

@@ -1,4 +1,4 @@
-# Keeps room for 400 more matches than are running.
+# Keeps room for 400 more matches than are running. That must last until a new pod is Ready.
 apiVersion: autoscaling.agones.dev/v1
 kind: FleetAutoscaler
 metadata:
@@ -12,3 +12,6 @@ spec:
       bufferSize: 400
       minCapacity: 600
       maxCapacity: 60000
+  sync:
+    type: FixedInterval
+    fixedInterval: { seconds: 5 }

@@ -6,8 +6,11 @@ metadata:
   name: volley
 spec:
   replicas: 2
-  scheduling: Packed
-  # Servers that a rollout or a scale-down wants gone get no more allocations, and so run empty.
+  # The emptiest servers go first. A Packed Fleet goes by nodes, and so counts full servers as spare.
+  scheduling: Distributed
+  priorities:
+    - { type: Counter, key: matches, order: Descending }
+  # A server that a rollout or a scale-down wants gone sees this, hands its matches over, and exits.
   allocationOverflow:
     labels: { volley-takes-matches: "false" }
   template:
@@ -34,6 +37,15 @@ spec:
           # The drain is for matches that have nowhere to go. Autoscalers wait ten minutes at most.
           terminationGracePeriodSeconds: 570
           securityContext: { fsGroup: 65532 }
+          # Pods still fill few nodes, as those of a Packed Fleet do.
+          affinity:
+            podAffinity:
+              preferredDuringSchedulingIgnoredDuringExecution:
+                - weight: 100
+                  podAffinityTerm:
+                    topologyKey: kubernetes.io/hostname
+                    labelSelector:
+                      matchLabels: { agones.dev/role: gameserver }
           containers:
             - name: volleyd
               # Put your own here: no registry has this image until you have pushed it.
@@ -44,6 +56,10 @@ spec:
                 - --fleet-file=/secrets/redis
                 - --key-file=/secrets/key
                 - --admin-secret-file=/secrets/admin
+                - --admin-port=7790
+              # The admin API and the metrics are on the pod's own address, and on no port of its node.
+              ports:
+                - { name: admin, containerPort: 7790 }
               securityContext:
                 readOnlyRootFilesystem: true
                 allowPrivilegeEscalation: false

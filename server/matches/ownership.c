@@ -162,6 +162,17 @@ bool entry_hand_over(struct match_entry *entry) {
     return lifecycle_apply(&entry->lifecycle, EVENT_HAND_OVER);
 }
 
+static void retire(struct match_entry *entry) {
+    struct match_table *table = entry->table;
+    if (table->now_us < table->retirement_hand_over_us + RETIREMENT_HAND_OVER_US) return;
+    if (table->now_us < table->retires_until_us &&
+        !peers_have_room_to_spare(&table->store->peers, table->policy.max_matches))
+        return;
+    entry_hand_over(entry);
+    if (entry->lifecycle.state == STATE_HANDING_OVER)
+        table->retirement_hand_over_us = table->now_us;
+}
+
 // A drain first learns which peers have room now.
 static void drain(struct match_entry *entry) {
     const struct match_table *table = entry->table;
@@ -205,8 +216,11 @@ static void update_live(struct match_entry *entry) {
         wall_clock_s() > record->waits_until_unix_s && !has_players(entry))
         entry_want_end(entry, RESULT_ABANDONED, "nobody came");
     if (entry->wanted_end) return;
-    if (*entry->table->server_state == SERVER_DRAINING)
+    const bool is_draining = *entry->table->server_state == SERVER_DRAINING;
+    if (is_draining && !entry->table->retires_until_us)
         drain(entry);
+    else if (is_draining && !entry->must_move)
+        retire(entry);
     else if (entry->must_move)
         entry->must_move = entry_hand_over(entry);
 }

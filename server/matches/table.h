@@ -57,6 +57,10 @@ struct match_table {
     uint64_t turn_began_us, tick_began_us; // Of the match that is having its turn.
     uint64_t hand_over_us;                 // What hand-overs have taken of this pass.
     struct rate_limit refusals_logged;
+
+    // A server that *retires* drains with no deadline. Until this time it spares its peers' room.
+    // Its user sets this, and 0 is any other drain.
+    uint64_t retires_until_us, retirement_hand_over_us;
     bool is_closed;
 };
 

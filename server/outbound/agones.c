@@ -12,12 +12,14 @@
 enum { TIMEOUT_MS = 3000 };
 
 #define COUNTER "matches"
+#define LABEL "volley-takes-matches" // The Fleet's allocationOverflow makes it "false".
 
 static const struct {
     const char *method, *path;
 } CALLS[] = {
     [AGONES_READY] = {"POST", "/ready"},
     [AGONES_ALLOCATE] = {"POST", "/allocate"},
+    [AGONES_RESERVE] = {"POST", "/reserve"}, // With no duration, it lasts until the next call.
     [AGONES_HEALTH] = {"POST", "/health"},
     [AGONES_SHUTDOWN] = {"POST", "/shutdown"},
     [AGONES_READ_SERVER] = {"GET", "/gameserver"},
@@ -31,9 +33,32 @@ static const cJSON *member(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
+static bool is_ipv6(const char *host) {
+    return strchr(host, ':') != NULL;
+}
+
+// The server listens on IPv4 alone, so it prefers another of its node's addresses to one of IPv6.
+static const char *choose_host(const cJSON *status) {
+    static const char *const TYPES[] = {"ExternalDNS", "ExternalIP", "InternalDNS", "InternalIP"};
+    const char *given = json_get_text(status, "address");
+    for (size_t i = 0; is_ipv6(given) && i < sizeof TYPES / sizeof *TYPES; i++) {
+        const cJSON *other;
+        cJSON_ArrayForEach(other, member(status, "addresses")) {
+            const char *host = json_get_text(other, "address");
+            if (strcmp(json_get_text(other, "type"), TYPES[i]) == 0 && !is_ipv6(host)) return host;
+        }
+    }
+    return given;
+}
+
 static void read_placement(struct agones *agones, const cJSON *status) {
     struct placement placement = {0};
-    snprintf(placement.host, sizeof placement.host, "%s", json_get_text(status, "address"));
+    const char *host = choose_host(status);
+    snprintf(placement.host, sizeof placement.host, is_ipv6(host) ? "[%s]" : "%s", host);
+    if (is_ipv6(host) && strcmp(placement.host, agones->placement.host) != 0)
+        log_message("warning",
+                    "the GameServer has no address but %s, and the server listens only on IPv4",
+                    host);
     const cJSON *ports = member(status, "ports");
     for (const cJSON *port = ports ? ports->child : NULL; port; port = port->next) {
         uint32_t number = 0;
@@ -41,17 +66,20 @@ static void read_placement(struct agones *agones, const cJSON *status) {
         if (strcmp(json_get_text(port, "name"), "game") == 0) placement.port = (int)number;
         if (strcmp(json_get_text(port, "name"), "http") == 0) placement.http_port = (int)number;
     }
-    agones->placement_changed |= memcmp(&placement, &agones->placement, sizeof placement) != 0;
     agones->placement = placement;
 }
 
-static void read_server(struct agones *agones, const cJSON *status, uint64_t now_us) {
+static void read_server(struct agones *agones, const cJSON *server, uint64_t now_us) {
+    const cJSON *status = member(server, "status");
+    const cJSON *labels = member(member(server, "object_meta"), "labels");
     if (!status) return;
     read_placement(agones, status);
     enum agones_state state = AGONES_IS_OTHER;
     if (strcmp(json_get_text(status, "state"), "Ready") == 0) state = AGONES_IS_READY;
     if (strcmp(json_get_text(status, "state"), "Allocated") == 0) state = AGONES_IS_ALLOCATED;
-    agones_plan_see_state(&agones->plan, state, now_us);
+    if (strcmp(json_get_text(status, "state"), "Reserved") == 0) state = AGONES_IS_RESERVED;
+    const bool is_unwanted = strcmp(json_get_text(labels, LABEL), "false") == 0;
+    agones_plan_see_state(&agones->plan, state, is_unwanted, now_us);
 
     const bool lacks_counter = !member(member(status, "counters"), COUNTER);
     if (lacks_counter && !agones->plan.lacks_counter)
@@ -61,11 +89,11 @@ static void read_server(struct agones *agones, const cJSON *status, uint64_t now
 }
 
 // Numbers of 64 bits come as strings, and one that is 0 may be left out.
-static void read_counter(struct agones *agones, const cJSON *counter, uint64_t now_us) {
+static void read_counter(struct agones *agones, const cJSON *counter) {
     if (!member(counter, "name")) return;
     const struct agones_counter seen = {strtoll(json_get_text(counter, "count"), NULL, 10),
                                         strtoll(json_get_text(counter, "capacity"), NULL, 10)};
-    agones_plan_see_counter(&agones->plan, seen, now_us);
+    agones_plan_see_counter(&agones->plan, seen);
 }
 
 // Each kind of call is logged once when it begins to fail.
@@ -82,8 +110,8 @@ static void take_answer(struct fetch *fetch) {
     if (!fetch->succeeded || fetch->answer.size == 0) return;
 
     cJSON *tree = json_parse((const char *)fetch->answer.bytes, fetch->answer.size, NULL);
-    if (call == AGONES_READ_SERVER) read_server(agones, member(tree, "status"), now_us);
-    if (call == AGONES_READ_COUNTER) read_counter(agones, tree, now_us);
+    if (call == AGONES_READ_SERVER) read_server(agones, tree, now_us);
+    if (call == AGONES_READ_COUNTER) read_counter(agones, tree);
     cJSON_Delete(tree);
 }
 
@@ -119,8 +147,9 @@ void agones_update(struct agones *agones, struct agones_news news, uint64_t now_
     char url[64], body[96] = "{}";
     snprintf(url, sizeof url, "http://127.0.0.1:%ld%s", agones->port, CALLS[agones->call].path);
     if (agones->call == AGONES_WRITE_COUNTER)
-        snprintf(body, sizeof body, "{\"count\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}",
-                 agones->plan.wanted.count, agones->plan.wanted.capacity);
+        snprintf(body, sizeof body, "{\"countDiff\":\"%" PRId64 "\",\"capacity\":\"%" PRId64 "\"}",
+                 agones->plan.wanted.count - agones->plan.counter.count,
+                 agones->plan.wanted.capacity);
     const char *method = CALLS[agones->call].method;
     const struct fetch_request request = {method, url, strcmp(method, "GET") == 0 ? NULL : body,
                                           TIMEOUT_MS};

@@ -16,7 +16,6 @@ struct agones {
     struct agones_plan plan;
     bool busy, failing[AGONES_CALL_COUNT];
     struct placement placement; // Its address, and the ports named "game" and "http".
-    bool placement_changed;     // For whoever acts on it to clear.
 };
 
 // Reads AGONES_SDK_HTTP_PORT.

@@ -36,7 +36,7 @@ local FORMAT = 2
 local LEDGER, EXPIRIES, LOG, MATCHES, WEBHOOKS, LEASES, INDEX, ADVERTS, FINISHED, OLD_LOG =
   unpack(KEYS, 1, 10)
 local PREFIX = string.sub(LEDGER, 1, -#'ledger' - 1)
-local LASTING_TABLES = 7
+local LASTING_TABLES, FIRST_ARGUMENT = 7, 6
 local MARK = '' -- A table that could be empty always has this member.
 
 local RESULTS_MAX = 100000
@@ -693,6 +693,10 @@ end
 ---@return boolean
 local function extend_journal(match, offset, bytes, file)
   local key = PREFIX .. 'journal:' .. match.instance
+  if offset > 0 and offset == match.size and bytes ~= '' and call('RPUSHX', key, bytes) > 0 then
+    match.size, match.journal_fence = offset + #bytes, match.fence
+    return true
+  end
   if match.size > 0 and call('EXISTS', key) == 0 then match.size = 0 end
   if offset == 0 and match.journal_fence ~= match.fence then match.size = 0 end
   if offset ~= match.size then return false end
@@ -785,12 +789,12 @@ local function write_match(name, instance, action, fence, offset, bytes, has_pla
 end
 
 -- The arguments are any number of writes, each after the count of its own. One that Redis refuses
--- fails alone.
-function operations.write(...)
-  local arguments, answers, at = { ... }, {}, 1
-  while at <= #arguments do
-    local last = at + arguments[at]
-    local is_done, outcome = pcall(write_match, unpack(arguments, at + 1, last))
+-- fails alone. They may be more than Lua can pass to a function.
+local function write_matches()
+  local answers, at = {}, FIRST_ARGUMENT
+  while ARGV[at] do
+    local last = at + ARGV[at]
+    local is_done, outcome = pcall(write_match, unpack(ARGV, at + 1, last))
     answers[#answers + 1] = is_done and outcome or { err = outcome.err or 'ERR ' .. outcome }
     at = last + 1
   end
@@ -1011,4 +1015,5 @@ end
 local is_stale = call('HGET', LEDGER, 'epoch') ~= ARGV[3] or has_lost_renewals()
   or not has_all_tables()
 if is_stale and ARGV[1] ~= 'renew' then return { 'stale' } end
-return operations[ARGV[1]](unpack(ARGV, 6))
+if ARGV[1] == 'write' then return write_matches() end
+return operations[ARGV[1]](unpack(ARGV, FIRST_ARGUMENT))

@@ -105,9 +105,10 @@ void endpoints_describe(cJSON *object, const struct endpoints *endpoints) {
     cJSON_AddStringToObject(object, "url", endpoints->url);
 }
 
-char *peers_write_advert(const struct peers *peers, uint32_t room) {
+char *peers_write_advert(const struct peers *peers, uint32_t matches, uint32_t room) {
     cJSON *advert = cJSON_CreateObject();
     endpoints_describe(advert, &peers->own);
+    cJSON_AddNumberToObject(advert, "matches", matches);
     cJSON_AddNumberToObject(advert, "room", room);
     cJSON_AddItemReferenceToObject(advert, "games", peers->own_abilities);
     char *text = cJSON_PrintUnformatted(advert);
@@ -124,6 +125,7 @@ void peers_add(struct peers *peers, const char *id, const char *text) {
     *peer = (struct peer){.endpoints = read_endpoints(advert), .advert = advert};
     snprintf(peer->id, sizeof peer->id, "%s", id);
     json_get_whole(advert, "room", &peer->room);
+    json_get_whole(advert, "matches", &peer->matches);
 }
 
 void peers_clear(struct peers *peers) {
@@ -150,6 +152,15 @@ bool peers_have_room(const struct peers *peers) {
     for (size_t i = 0; i < peers->count; i++)
         if (peers->items[i].room > 0) return true;
     return false;
+}
+
+bool peers_have_room_to_spare(const struct peers *peers, uint32_t max_matches) {
+    uint64_t room = 0, matches = 0;
+    for (const struct peer *peer = peers->items; peer < peers->items + peers->count; peer++) {
+        room += peer->room;
+        matches += peer->room > 0 ? peer->matches : 0;
+    }
+    return room > matches || room > 2 * (uint64_t)max_matches;
 }
 
 struct peer *peers_find(struct peers *peers, const struct match_needs *needs) {

@@ -1,8 +1,9 @@
 // What this server tells a fleet of itself, and the few peers that it keeps in view.
 //
-// An advert is a JSON object: "address" for ENet, "url" for WebSocket, the server's "room" for more
-// matches, and as "games" its abilities: a text for each game, pack and key that it has. A server
-// knows at most PEERS_IN_VIEW_MAX peers, so what it costs to keep up does not grow with the fleet.
+// An advert is a JSON object: "address" for ENet, "url" for WebSocket, the server's "matches" and
+// its "room" for more, and as "games" its abilities: a text for each game, pack and key that it
+// has. A server knows at most PEERS_IN_VIEW_MAX peers, so what it costs to keep up does not grow
+// with the fleet.
 #ifndef SERVER_STORE_PEERS_H
 #define SERVER_STORE_PEERS_H
 
@@ -17,6 +18,9 @@ enum {
 
     // A client tries each for a second, and must get round them well within its seat's grace.
     FALLBACKS_MAX = 6,
+
+    // Many servers may retire at once, and each sees late what room the others have used.
+    RETIREMENT_HAND_OVER_US = 250000,
 };
 
 // Where a server's clients dial. Both are "" on a lone server.
@@ -35,6 +39,7 @@ struct peer {
     struct endpoints endpoints;
     cJSON *advert;
     uint32_t room; // Less what has been handed to it since it said so.
+    uint32_t matches;
 };
 
 // All zero knows nobody.
@@ -52,7 +57,7 @@ void peers_add_own_games(struct peers *peers, const struct catalog *catalog);
 void peers_add_own_key(struct peers *peers, const char *key_id);
 
 // The caller frees it with `cJSON_free`. NULL when out of memory.
-char *peers_write_advert(const struct peers *peers, uint32_t room);
+char *peers_write_advert(const struct peers *peers, uint32_t matches, uint32_t room);
 
 // ---- Needs ----
 
@@ -69,6 +74,11 @@ void peers_free(struct peers *peers);
 // It changes when clients would be offered other addresses.
 uint64_t peers_hash(const struct peers *peers);
 bool peers_have_room(const struct peers *peers);
+
+// Whether a server that is in no hurry may hand a match over. It leaves room for new matches: those
+// peers that have any keep as much as they have matches, or enough for two servers of
+// `max_matches`.
+bool peers_have_room_to_spare(const struct peers *peers, uint32_t max_matches);
 
 // The peer with the most room among those that meet the needs, or NULL. The first may give one that
 // has no room.

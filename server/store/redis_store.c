@@ -121,7 +121,8 @@ static void renew(struct redis_store *fleet) {
     const struct peers *peers = &store->peers;
     uint32_t room, owned;
     store->listener.count(store->listener.context, &room, &owned);
-    char *advert = peers_write_advert(peers, fleet->is_full ? 0 : room);
+    char *advert =
+        peers_write_advert(peers, owned, fleet->is_full || store->is_unwanted ? 0 : room);
     if (!advert) return;
     struct redis_command command = fleet_command(fleet, "renew");
     command_add_number(&command, fleet->copy.position);

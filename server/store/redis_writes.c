@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCH_INTERVAL_US = 100000, BATCH_BYTES_MAX = 256 << 10 };
+enum { BATCH_INTERVAL_US = 200000, BATCH_BYTES_MAX = 256 << 10 };
 
 // ---- Answers ----
 
@@ -78,7 +78,9 @@ static void declare_keys(const struct redis_store *fleet, struct redis_command *
     char instance[INSTANCE_TEXT_BYTES];
     instance_to_text(write->key.instance, instance);
     fleet_declare_key(fleet, command, "journal", instance);
-    fleet_declare_key(fleet, command, "keyframe", instance);
+    const struct lifecycle_request *what = &write->what;
+    if (what->action != ACTION_SAVE || what->offset == 0 || what->parts & PART_KEYFRAME)
+        fleet_declare_key(fleet, command, "keyframe", instance);
 }
 
 static void send_take(struct redis_store *fleet, struct match_write *write) {

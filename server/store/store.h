@@ -166,6 +166,7 @@ struct store {
 
     bool is_replicated; // Other servers can go on with this one's matches.
     bool is_temporary;  // The data folder does not outlive the server.
+    bool is_unwanted;   // Its user sets this, and peers are then offered no room.
     bool is_draining;   // Its user sets this, and then waits for `has_fresh_peers`.
     bool is_leaving;    // Its user sets this, and then waits for `has_left`.
     bool has_tried;     // The first attempt to reach it has succeeded or failed.

@@ -1,71 +1,24 @@
 // A real server beside a stand-in for Agones' SDK server.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { after, describe, test } from 'node:test';
 
 import { count, serveTally } from '../server/support.js';
-import { stopAll, until, volleyd } from '../support/processes.js';
-import { join, startRedis } from './support.js';
+import { agree, lastingPort, stopAll, until, volleyd } from '../support/processes.js';
+import { sidecar } from './sidecar.js';
+import { acquainted, begin, finish, join, playOn, startRedis } from './support.js';
 
 after(stopAll);
 
-/** Answers as pkg/sdkserver does. `allocate` does what a GameServerAllocation would. */
-async function sidecar({ counters = { matches: { count: '0', capacity: '100' } } } = {}) {
-  const status = {
-    state: 'Scheduled',
-    address: '203.0.113.9',
-    ports: [{ name: 'http', port: 7312 }, { name: 'game', port: 7654 }],
-    counters,
-  };
-  const calls = [];
-  const STATES = { '/ready': 'Ready', '/allocate': 'Allocated', '/shutdown': 'Shutdown' };
-  function answer(method, path, body) {
-    status.state = STATES[path] ?? status.state;
-    if (path === '/gameserver') return [200, { object_meta: { name: 'x'.repeat(9000) }, status }];
-    if (path !== '/v1beta1/counters/matches') return [200, {}];
-    if (!counters.matches) return [500, { code: 2, message: 'counter not found: matches' }];
-    const wanted = { ...counters.matches, ...(method === 'PATCH' && JSON.parse(body)) };
-    if (Number(wanted.count) > Number(wanted.capacity)) return [500, { message: 'out of range' }];
-    counters.matches = wanted;
-    return [200, { name: 'matches', ...wanted }];
-  }
-  const server = createServer(async (request, response) => {
-    let body = '';
-    for await (const piece of request) body += piece;
-    calls.push(`${request.method} ${request.url}`);
-    const [code, json] = answer(request.method, request.url, body);
-    response.writeHead(code).end(JSON.stringify(json));
-  }).unref();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const times = (call) => calls.filter((each) => each === call).length;
-  return {
-    times,
-    counters,
-    env: { AGONES_SDK_HTTP_PORT: server.address().port },
-    allocate() {
-      status.state = 'Allocated';
-      counters.matches.count = `${Number(counters.matches.count) + 1}`;
-    },
-    is: (state, matches) => until(() =>
-      status.state === state && counters.matches?.count === matches?.toString(),
-    `${state} ${matches}`),
-    async rounds(more) {
-      const before = times('GET /gameserver');
-      await until(() => times('GET /gameserver') > before + more);
-    },
-  };
-}
+const WRITE = 'PATCH /v1beta1/counters/matches';
 
 describe('under Agones, a server', { concurrency: true }, () => {
   test('counts allocations until they are used, and is Ready again once empty', async () => {
     const agones = await sidecar();
     const server = await serveTally([], agones.env);
     await agones.is('Ready', 0);
+    assert.ok(agones.allocate() && agones.allocate());
     await agones.rounds(1);
-    agones.allocate();
-    agones.allocate();
     await server.create('a');
     await agones.rounds(1);
     await agones.is('Allocated', 2);
@@ -77,19 +30,55 @@ describe('under Agones, a server', { concurrency: true }, () => {
     assert.equal(count(server, 'agones_error'), 0);
   });
 
-  test('forgets an allocation that is never used', async () => {
+  test('forgets allocations that are never used, while others keep coming', async () => {
     const agones = await sidecar();
-    await serveTally([], agones.env);
+    const server = await serveTally([], agones.env);
     await agones.is('Ready', 0);
-    await agones.rounds(1);
-    agones.allocate();
-    await agones.rounds(2);
-    assert.equal(agones.times('POST /ready'), 1);
-    await agones.is('Ready', 0);
+    for (let unused = 0; unused < 20; unused++) agones.allocate();
+    let used = 0;
+    await until(async () => {
+      agones.allocate();
+      await server.create(`m${used++}`);
+      await agones.rounds(0);
+      return agones.counter.count <= used + 2;
+    }, 'the count to fall');
+    assert.ok(used > 5);
+    await agones.is('Allocated', used);
+  });
+
+  for (const [call, matches] of [[WRITE, 2], ['POST /reserve', 1]]) {
+    test(`does not undo an allocation that comes during ${call}`, async () => {
+      const agones = await sidecar();
+      const server = await serveTally([], agones.env);
+      await agones.is('Ready', 0);
+      for (let index = 0; index < matches; index++) await server.create(`m${index}`);
+      await agones.is('Allocated', matches);
+      const allocated = agones.allocateDuring(call);
+      await server.ask('matches/m0', 'DELETE');
+      assert.ok(await allocated);
+      await agones.rounds(2);
+      await agones.is('Allocated', matches);
+      assert.equal(agones.times('POST /ready'), 1);
+    });
+  }
+
+  test('reports to a sidecar that starts late and fails at times', async () => {
+    const port = await lastingPort();
+    const server = await serveTally(['--max-matches', 5], { AGONES_SDK_HTTP_PORT: port });
+    await server.event('agones_error');
+    const agones = await sidecar({ port, failsEvery: 5 });
+    const bots = await begin(server);
+    await agones.is('Allocated', 1);
+    await until(() => agones.counter.capacity === 5 && agones.times('POST /health') > 0);
+    server.child.kill('SIGTERM');
+    await until(() => agones.counter.capacity === 1);
+    await Promise.all(bots.map((bot) => bot.stop('SIGTERM')));
+    await server.output();
+    await until(() => agones.status.state === 'Shutdown');
   });
 
   test('says once that no counter is declared, and allocates itself for a match', async () => {
-    const agones = await sidecar({ counters: {} });
+    const agones = await sidecar({ counter: null });
     const server = await serveTally([], agones.env);
     await agones.is('Ready');
     await server.create('m');
@@ -97,31 +86,98 @@ describe('under Agones, a server', { concurrency: true }, () => {
     await server.ask('matches/m', 'DELETE');
     await agones.is('Ready');
     assert.deepEqual([count(server, 'warning', ({ message }) => /counter/.test(message)),
-      count(server, 'agones_error'), agones.times('PATCH /v1beta1/counters/matches')], [1, 0, 0]);
+      count(server, 'agones_error'), agones.times(WRITE)], [1, 0, 0]);
   });
 
-  test('has no room for a match while it has lost Redis', async () => {
+  test('is not Ready without Redis, and keeps its capacity, so that no pod is added', async () => {
     const [redis, agones] = [await startRedis(), await sidecar()];
-    await join(redis, ['--max-matches', 7], agones.env);
-    await until(() => agones.counters.matches.capacity === '7', 'room');
     await redis.process.stop();
-    await until(() => agones.counters.matches.capacity === '0', 'no room');
+    const server = await serveTally(['--fleet', redis.url, '--max-matches', 7], agones.env);
+    await agones.rounds(2);
+    assert.deepEqual([agones.status.state, agones.counter.capacity], ['Scheduled', 100]);
+    assert.ok(agones.times('POST /health') > 0);
+    for (const [state, matches] of [['Ready', 0], ['Allocated', 1]]) {
+      await redis.start();
+      await agones.is('Ready', 0);
+      if (matches > 0) await server.create('m');
+      await agones.is(state, matches);
+      await redis.process.stop();
+      await agones.is('Reserved', matches);
+      await agones.rounds(1);
+      assert.deepEqual([agones.allocate(), agones.counter.capacity], [false, 7]);
+    }
     await redis.start();
-    await until(() => agones.counters.matches.capacity === '7', 'room again');
+    await agones.is('Allocated', 1);
+  });
+
+  test('that is labelled as unwanted hands its matches over once a peer has room', async () => {
+    const [redis, agones] = [await startRedis(), await sidecar()];
+    const [server, full] =
+      await Promise.all([join(redis, [], agones.env), join(redis, ['--max-matches', 1])]);
+    await full.create('filler');
+    await acquainted([server, full]);
+    const bots = await begin(server);
+    await server.create('waiting');
+    await agones.is('Allocated', 2);
+    agones.overflow();
+    await until(() => agones.counter.capacity === 3, 'one last place');
+    await agones.rounds(4);
+    assert.ok(agones.allocate() && !agones.allocate());
+    await server.create('late');
+
+    const newOwner = await join(redis);
+    await server.output();
+    await until(() => agones.status.state === 'Shutdown');
+    assert.deepEqual([count(server, 'handed_over'), count(server, 'ended')], [3, 0]);
+    await playOn(bots, 1);
+    await finish(newOwner, bots);
+  });
+
+  test('that is unwanted and alone outlasts --drain, until its matches have ended', async () => {
+    const agones = await sidecar();
+    const server = await serveTally(['--drain', 1], agones.env);
+    const bots = await begin(server);
+    agones.overflow();
+    await server.event('draining');
+    await agones.rounds(2);
+    assert.deepEqual(agones.counter, { count: 1, capacity: 1 });
+    await server.ask('matches/m', 'DELETE');
+    await agree(...bots);
+    await server.output();
   });
 
   test('advertises the address and the ports that it was given', async () => {
     const redis = await startRedis();
-    const cases = [[[], '203.0.113.9'], [['--advertise', 'a.example'], 'a.example']];
-    for (const [flags, host] of cases) {
+    const addresses = [['ExternalIP', '2001:db8::7'], ['InternalIP', '10.0.0.7'],
+      ['PodIP', '10.1.0.7'], ['ExternalIP', '203.0.113.7']]
+      .map(([type, address]) => ({ type, address }));
+    await Promise.all([
+      [[], {}, '203.0.113.9'],
+      [['--advertise', 'a.example'], {}, 'a.example'],
+      [[], { address: '2001:db8::7', addresses }, '203.0.113.7'],
+      [[], { address: '2001:db8::7' }, '[2001:db8::7]'],
+    ].map(async ([flags, status, host]) => {
       const agones = await sidecar();
+      Object.assign(agones.status, status);
       const server = await join(redis, flags, agones.env);
       const { address, url } = await server.event('fleet_up');
       assert.deepEqual([address, url], [`${host}:7654`, `ws://${host}:7312/`]);
+      assert.equal(count(server, 'warning', ({ message }) => /IPv4/.test(message)),
+        Number(host[0] === '['));
       assert.equal(await server.stop('SIGTERM'), 0);
       await agones.is('Shutdown', 0);
-    }
+    }));
   });
+});
+
+test('the manifests ask each selector for room, and keep the admin API off the node', () => {
+  const allocation = readFileSync('docker/agones/allocation.yaml', 'utf8');
+  for (const selector of allocation.split('- gameServerState').slice(1)) {
+    assert.match(selector, /minAvailable: 1/);
+  }
+  const fleet = readFileSync('docker/agones/fleet.yaml', 'utf8');
+  const [, port] = /--admin-port=(\d+)/.exec(fleet);
+  assert.doesNotMatch(fleet, new RegExp(`portPolicy.*${port}|hostPort`));
 });
 
 test('the manifests give only options that the server has', async () => {
@@ -138,9 +194,9 @@ test('the manifests give only options that the server has', async () => {
 test('the Fleet and the README count on as many matches as a server takes by default', async () => {
   const agones = await sidecar();
   await serveTally([], agones.env);
-  await until(() => agones.times('PATCH /v1beta1/counters/matches') > 0, 'its capacity');
+  await agones.is('Ready', 0);
   const fleet = readFileSync('docker/agones/fleet.yaml', 'utf8');
   const figures = [/capacity: (\d+)/.exec(fleet), /--max-matches=(\d+)/.exec(fleet),
     /(\d+) matches a core/.exec(readFileSync('README.md', 'utf8'))];
-  for (const [, figure] of figures) assert.equal(figure, agones.counters.matches.capacity);
+  for (const [, figure] of figures) assert.equal(Number(figure), agones.counter.capacity);
 });

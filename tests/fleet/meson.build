@@ -4,6 +4,7 @@ simulated_dep = declare_dependency(
   dependencies: server_dep,
 )
 check_programs += {
+  'fleet/autoscaling': [server_dep, declare_dependency(sources: files('simulated_agones.c'))],
   'fleet/simulation': [simulated_dep, declare_dependency(sources: files('world.c'))],
   'fleet/stores': [simulated_dep],
 }
@@ -11,6 +12,7 @@ node_tests += {
   'fleet/agones': 'programs',
   'fleet/browser': 'clients',
   'fleet/faults': 'sockets',
+  'fleet/files': 'sockets',
   'fleet/long': 'deep',
   'fleet/losses': 'sockets',
   'fleet/managed': 'sockets',

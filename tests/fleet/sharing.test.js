@@ -7,7 +7,9 @@ import {
   count, gameModule, keyFlags, pair, receiver, secretFile, serveAdmin, serveTally, tokenFor,
   webhookFlags,
 } from '../server/support.js';
-import { agree, folder, reached, stopAll, until, volley, volleyd } from '../support/processes.js';
+import {
+  Process, VOLLEYD, agree, folder, reached, stopAll, until, volley, volleyd,
+} from '../support/processes.js';
 import {
   acquainted, begin, download, finish, join, onlyResult, playOn, startFleet, startRedis, total,
 } from './support.js';
@@ -179,6 +181,25 @@ describe('the options of a fleet', { concurrency: true }, () => {
     assert.equal(
       await advertised('--advertise', 'a.example:7', '--advertise-url', 'wss://b.example/x/'),
       'a.example:7 wss://b.example/x/');
+  });
+
+  test("follow the machine's address, on a server that is bound to all", async () => {
+    const network = new Process('unshare', ['--map-root-user', '--net', 'sh', '-c', `
+      ip link set lo up && ip link add outward type veth peer name far
+      ip link set far up && ip link set outward up && ip address add 192.0.2.1/24 dev outward
+      exec redis-server --save '' --bind 127.0.0.1`], { cwd: folder() });
+    await until(() => network.stdout.includes('Ready to accept'), 'a network of its own');
+    const enter = ['--target', network.child.pid, '--user', '--net', '--preserve-credentials'];
+    const inside = (...command) => new Process('nsenter', [...enter, ...command]);
+    const server = inside(VOLLEYD, '--bind', '0.0.0.0', '--fleet', 'redis://127.0.0.1');
+    await server.event('fleet_up');
+    const advertises = (address) => until(async () =>
+      (await inside('redis-cli', 'hvals', 'volley:{default}:adverts').output()).includes(address));
+    await advertises('"192.0.2.1:7777"');
+    await inside('ip', 'address', 'flush', 'outward').output();
+    await inside('ip', 'address', 'add', '198.51.100.2/24', 'dev', 'outward').output();
+    await server.event('address_changed', ({ url }) => url === 'ws://198.51.100.2:7780/');
+    await advertises('"198.51.100.2:7777"');
   });
 
   test('leave no folder behind on a server without --data', async () => {

@@ -6,7 +6,7 @@ import { writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 
 import {
-  awaitResult, count, gameModule, isReady, pair, serveAdmin, serveTally,
+  awaitResult, count, gameModule, isReady, pair, serveAdmin, serveShop, serveTally,
 } from '../server/support.js';
 import {
   Process, agree, folder, lastingPort, reached, until, volley,
@@ -61,6 +61,13 @@ export async function join(redis, args = [], env = {}, wrapper = []) {
 /** The same for the built-in game. */
 export async function joinShooter(redis, args = [], env = {}) {
   const server = await serveAdmin(flags(redis, args), env);
+  await server.event('fleet_up');
+  return server;
+}
+
+/** The same for the game of tests/net/shop.h. */
+export async function joinShop(redis, args = []) {
+  const server = await serveShop(flags(redis, args));
   await server.event('fleet_up');
   return server;
 }

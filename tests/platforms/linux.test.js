@@ -1,5 +1,6 @@
 // The package for Linux works from wherever it is unpacked.
 import assert from 'node:assert/strict';
+import { cpSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { after, test } from 'node:test';
 
@@ -28,4 +29,17 @@ test("a studio's module and client, built on the package, play on its server", a
   const bot = await new Process(`${PACKAGE}/bin/volley`, ['bot', ...game,
     '--connect', server.address, '--match', 'own', '--ticks', 120, '--json']).result();
   assert.equal((await client.output()).split(' ')[0], bot.hash);
+});
+
+test("its libraries find each other in any folder, as in Unity's Assets/Plugins", async () => {
+  const plugins = `${folder()}/Assets/Plugins`;
+  const names = readdirSync(`${PACKAGE}/lib`).filter((name) => name.includes('.so'));
+  for (const name of names) {
+    cpSync(`${PACKAGE}/lib/${name}`, `${plugins}/${name}`, { dereference: true });
+  }
+  const loaded = await run('ldd', [`${plugins}/libvolley-client.so`]);
+  for (const name of ['enet', 'sodium', 'cjson', 'z']) {
+    const [, path] = new RegExp(`lib${name}\\.so\\S* => (.*)`).exec(loaded);
+    assert.ok(path.startsWith(plugins), loaded);
+  }
 });

@@ -88,6 +88,7 @@ test("every metric that they name exists, and each panel's query gives data", as
   const place = folder({
     'prometheus.yml': readFileSync('docker/prometheus.yml', 'utf8')
       .replace('alerts.yml', JSON.stringify(RULES_FILE))
+      .replace(/ *dns_sd_configs:.*/s, '')
       .replace('5s', '500ms').replace('volley:7780', `127.0.0.1:${server.httpPort}`),
   });
   const prometheus = new Process('prometheus', [`--config.file=${place}/prometheus.yml`,
@@ -107,4 +108,13 @@ test("every metric that they name exists, and each panel's query gives data", as
     const query = expr.replaceAll('$instance', '.*').replaceAll('$__rate_interval', '1m');
     await until(() => samples(query), query);
   }
+});
+
+test("Compose's Prometheus scrapes each of its fleet's servers", async () => {
+  await promtool('check', 'config', 'docker/prometheus.yml');
+  const pairsIn = (path, pattern) =>
+    [...readFileSync(path, 'utf8').matchAll(pattern)].map(([, name, port]) => `${name}:${port}`);
+  const servers = pairsIn('docker/compose.yaml', /(fleet-\d+):.*?HTTP_PORT: "(\d+)"/gs);
+  assert.equal(servers.length, 3);
+  assert.deepEqual(pairsIn('docker/prometheus.yml', /names: \[(.*)\].*port: (\d+)/g), servers);
 });

@@ -7,7 +7,7 @@ import { once } from 'node:events';
 import {
   existsSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync,
 } from 'node:fs';
-import { createServer, get } from 'node:http';
+import { get } from 'node:http';
 import { after, describe, test } from 'node:test';
 
 import { mintToken } from '../support/mint-token.js';
@@ -289,30 +289,5 @@ describe('volleyd', { concurrency: true }, () => {
     for (const bot of await agree(...bots)) assert.equal(bot.outcome, 'victory');
     assert.equal(count(server, 'desync'), 0);
     await until(async () => await server.metric('refusals_total{reason="timeout"}') > 0);
-  });
-
-  test('reports to a sidecar that starts late and fails at times', async () => {
-    const calls = [];
-    let requests = 0;
-    const sidecar = createServer(async (request, response) => {
-      let body = '';
-      for await (const piece of request) body += piece;
-      if (++requests % 3 === 1) return response.writeHead(500).end();
-      calls.push(`${request.method} ${request.url} ${body}`);
-      response.end('{}');
-    }).unref();
-    const port = await lastingPort();
-    const server = await listening(volleyd(['--max-matches', 5], { AGONES_SDK_HTTP_PORT: port }));
-    await server.event('agones_error');
-    sidecar.listen(port, '127.0.0.1');
-    const bots = pair(server, 'm');
-    const counted = 'PATCH /v1beta1/counters/matches {"count":"1","capacity":"5"}';
-    await until(() => calls.includes(counted) && calls.includes('POST /health {}'));
-    server.child.kill('SIGTERM');
-    await until(() => calls.includes(counted.replace('5', '1')));
-    await Promise.all(bots.map((bot) => bot.stop('SIGTERM')));
-    await server.output();
-    assert.deepEqual([calls[0], calls.at(-1)], ['POST /ready {}', 'POST /shutdown {}']);
-    sidecar.close();
   });
 });
