@@ -76,6 +76,7 @@ static bool choose_action(const struct lifecycle *lifecycle, uint64_t now_us,
         return true;
     case STATE_HANDING_OVER: *action = ACTION_HAND_OVER; return true;
     case STATE_ENDING: *action = ACTION_END; return true;
+    case STATE_MOVED: *action = ACTION_CONFIRM; return true;
     case STATE_WAITING:
     case STATE_RUNNING:
         *action = ACTION_SAVE;
@@ -121,7 +122,8 @@ static void take_acceptance(struct lifecycle *lifecycle) {
     case ACTION_CREATE: lifecycle->state = STATE_WAITING; break;
     case ACTION_TAKE: lifecycle->state = STATE_RESTORING; break;
     case ACTION_SAVE: break;
-    case ACTION_HAND_OVER: lifecycle->state = STATE_RELEASED; break;
+    case ACTION_HAND_OVER: lifecycle->state = STATE_MOVED; break;
+    case ACTION_CONFIRM: lifecycle->state = STATE_RELEASED; break;
     case ACTION_END: lifecycle->state = STATE_ENDED; break;
     }
 }
@@ -136,8 +138,11 @@ static void take_misplacement(struct lifecycle *lifecycle, size_t stored_size) {
 
 // A result may count where the write before it did not, so only its own refusal discards it.
 static void take_refusal(struct lifecycle *lifecycle) {
-    if (lifecycle->state != STATE_ENDING || lifecycle->request.action == ACTION_END)
+    const enum store_action action = lifecycle->request.action;
+    if (action != ACTION_SAVE && action != ACTION_HAND_OVER)
         lifecycle->state = STATE_RELEASED;
+    else if (lifecycle->state != STATE_ENDING)
+        lifecycle->state = STATE_MOVED;
 }
 
 // Nobody is kept waiting for a store that does not answer. A match that is not yet here is given
@@ -159,7 +164,9 @@ void lifecycle_take_answer(struct lifecycle *lifecycle, struct lifecycle_answer 
                            uint64_t now_us) {
     assert(lifecycle->awaits_answer && !lifecycle_is_final(lifecycle));
     lifecycle->awaits_answer = false;
-    if (answer.verdict == STORE_ACCEPTED || answer.verdict == STORE_MISPLACED)
+    const bool gives_match_up = lifecycle->request.action == ACTION_HAND_OVER ||
+                                lifecycle->request.action == ACTION_CONFIRM;
+    if ((answer.verdict == STORE_ACCEPTED && !gives_match_up) || answer.verdict == STORE_MISPLACED)
         lifecycle->fence = answer.fence;
     switch (answer.verdict) {
     case STORE_ACCEPTED: take_acceptance(lifecycle); break;

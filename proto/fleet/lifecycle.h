@@ -9,6 +9,8 @@
 //     its server's database, until the store has either accepted or refused it.
 //   - No tick waits for the store. The one exception is a hand-over: the match stands still from
 //     before its last write until the answer, so the new owner gets every tick.
+//   - A server keeps its copy of a match that has moved until the new owner has written. So a store
+//     that loses its data never had the only copy.
 //   - One request is on its way at a time. Any request may be lost, or take effect and have its
 //     answer lost. The next one sorts that out.
 //   - In a fleet the owner keeps the whole journal, and writes about twice a second even if it has
@@ -27,6 +29,7 @@ enum match_state {
     STATE_RUNNING,      // It has begun.
     STATE_HANDING_OVER, // It stands still while the store gives it to another server.
     STATE_ENDING,       // It has a result, which does not count yet.
+    STATE_MOVED,        // It is another server's, which has yet to show that it has it.
 
     // These two are final.
     STATE_ENDED,    // Its result counts.
@@ -48,7 +51,15 @@ enum lifecycle_event {
     EVENT_DROPPED
 };
 
-enum store_action { ACTION_CREATE, ACTION_TAKE, ACTION_SAVE, ACTION_HAND_OVER, ACTION_END };
+enum store_action {
+    ACTION_CREATE,
+    ACTION_TAKE,
+    ACTION_SAVE,
+    ACTION_HAND_OVER,
+    ACTION_END,
+    ACTION_CONFIRM, // Accepted once a later owner has written, and refused if the store has lost
+                    // the move.
+};
 
 enum store_verdict {
     STORE_UNAVAILABLE, // No answer came. The request may have taken effect all the same.
@@ -110,6 +121,11 @@ static inline bool lifecycle_is_live(const struct lifecycle *lifecycle) {
 
 static inline bool lifecycle_is_over(const struct lifecycle *lifecycle) {
     return lifecycle->state == STATE_ENDING || lifecycle->state == STATE_ENDED;
+}
+
+// Whether the match is no longer this server's, or never became that.
+static inline bool lifecycle_has_left(const struct lifecycle *lifecycle) {
+    return lifecycle->state == STATE_MOVED || lifecycle->state == STATE_RELEASED;
 }
 
 static inline bool lifecycle_is_final(const struct lifecycle *lifecycle) {

@@ -16,8 +16,7 @@ enum { PAGE_MAX = 1000 };
 
 static void add_matches(const struct match_table *table, const cJSON *of_others, cJSON *all) {
     TABLE_EACH(table, entry) {
-        const enum match_state state = entry->lifecycle.state;
-        if (state != STATE_CLAIMING && state != STATE_RELEASED)
+        if (entry->lifecycle.state != STATE_CLAIMING && !lifecycle_has_left(&entry->lifecycle))
             cJSON_InsertItemInArray(all, 0, describe_own_match(entry, false));
     }
     const cJSON *texts;

@@ -158,7 +158,7 @@ static void await_claim(struct pending_request *pending) {
     assert(entry); // An entry stays for at least one pass after it has ended or left.
     const enum match_state state = entry->lifecycle.state;
     const struct store_request *claim = &entry->write.request;
-    if (state == STATE_RELEASED && entry->lifecycle.request.action != ACTION_CREATE)
+    if (lifecycle_has_left(&entry->lifecycle) && entry->lifecycle.request.action != ACTION_CREATE)
         pending->step = await_new_owner;
     else if (state == STATE_RELEASED && claim->verdict == STORE_REFUSED)
         answer_error(pending, 409, MATCH_EXISTS);

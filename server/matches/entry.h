@@ -50,7 +50,8 @@ struct match_entry {
     bool must_move;           // A peer is to have it, if one has room.
     bool is_announced;        // The backend has been told of its result.
     bool is_wanted_by_player; // It is being taken over for one.
-    uint64_t changed_us;      // When it was decided, or released.
+    bool has_come_back;       // It has moved, and is this server's again under a newer entry.
+    uint64_t changed_us;      // When it was decided, or left.
 
     uint64_t creator; // Stands for the ticket and the wishes of the hello that created it, or is 0.
     struct match_files files;

@@ -39,9 +39,13 @@ static void log_release(struct match_entry *entry) {
     log_end(line);
 }
 
-// The replay here is not the match's history if that goes on elsewhere.
-static void release(struct match_entry *entry) {
+static void remove_copy(struct match_entry *entry) {
     struct store *store = entry->table->store;
+    store_keep_record(store, entry->key.instance, NULL);
+    if (store->is_replicated) folder_remove_replay(store->folder, entry->record.file_name);
+}
+
+static void leave(struct match_entry *entry) {
     const struct lifecycle *lifecycle = &entry->lifecycle;
     const enum store_action action = lifecycle->request.action;
     entry->changed_us = entry->table->now_us;
@@ -49,11 +53,28 @@ static void release(struct match_entry *entry) {
     if (entry->write.request.verdict != STORE_ACCEPTED)
         entry->next_server = entry->write.answer.owner;
     if (action != ACTION_CREATE) log_release(entry);
+    if (lifecycle->state == STATE_MOVED) entry_save_record(entry);
     if (entry->match) match_each_connection(entry->match, send_on, entry);
     entry_destroy_game(entry);
     entry_stop_restoring(entry);
-    store_keep_record(store, entry->key.instance, NULL);
-    if (store->is_replicated) folder_remove_replay(store->folder, entry->record.file_name);
+    if (lifecycle->state == STATE_RELEASED) remove_copy(entry);
+}
+
+// The replay here is not the match's history if that goes on elsewhere.
+static void end_move(struct match_entry *entry) {
+    if (entry->has_come_back) return;
+    if (entry->write.request.verdict == STORE_ACCEPTED)
+        remove_copy(entry);
+    else
+        matches_reclaim(entry);
+}
+
+// The record and the replay of an earlier stay are this entry's from now on.
+static void note_return(const struct match_entry *entry) {
+    TABLE_EACH(entry->table, earlier) {
+        earlier->has_come_back |=
+            earlier->lifecycle.state == STATE_MOVED && earlier->key.instance == entry->key.instance;
+    }
 }
 
 // ---- Requests and answers ----
@@ -82,15 +103,19 @@ static void take_answer(struct store_request *request) {
     lifecycle_take_answer(
         lifecycle, (struct lifecycle_answer){request->verdict, answer->fence, answer->stored_size},
         entry->table->now_us);
-    if (before == STATE_CLAIMING && lifecycle->state == STATE_RESTORING)
+    if (before == STATE_CLAIMING && lifecycle->state == STATE_RESTORING) {
+        note_return(entry);
         entry_begin_restoring(entry, request->verdict == STORE_ACCEPTED ? answer : NULL);
-    if (request->verdict == STORE_ACCEPTED) take_acceptance(entry);
+    }
+    if (request->verdict == STORE_ACCEPTED && !lifecycle_has_left(lifecycle))
+        take_acceptance(entry);
     if (answer->must_end &&
         (request->verdict == STORE_ACCEPTED || request->verdict == STORE_DEFERRED))
         entry_want_end(entry, RESULT_DELETED, ENDED_BY_ADMIN);
     if (lifecycle->request.action == ACTION_END && entry->match) match_tell_end(entry->match);
     if (lifecycle->state == STATE_ENDED) entry_publish_result(entry);
-    if (lifecycle->state == STATE_RELEASED) release(entry);
+    if (before != STATE_MOVED && lifecycle_has_left(lifecycle)) leave(entry);
+    if (before == STATE_MOVED && lifecycle->state == STATE_RELEASED) end_move(entry);
     write_answer_free(answer);
     entry_update(entry);
 }
@@ -117,8 +142,8 @@ static void make_request(struct match_entry *entry) {
     if (!what) return;
 
     struct match_write *write = &entry->write;
-    const bool is_for_fleet =
-        lifecycle->is_replicated && store->is_reachable && what->action != ACTION_TAKE;
+    const bool is_for_fleet = lifecycle->is_replicated && store->is_reachable &&
+                              what->action != ACTION_TAKE && what->action != ACTION_CONFIRM;
     char *record = is_for_fleet && what->parts & PART_RECORD ? entry_write_record(entry) : NULL;
     char *summary = is_for_fleet ? describe_summary(entry) : NULL;
     if (what->action == ACTION_END) entry_compose_result_webhook(entry);
@@ -241,6 +266,10 @@ void entry_update(struct match_entry *entry) {
     if (entry->table->is_closed) return;
     if (lifecycle->state == STATE_ENDED) entry_write_files(entry);
     if (lifecycle_is_final(lifecycle)) return;
+    if (lifecycle->state == STATE_MOVED) {
+        if (*entry->table->server_state != SERVER_STOPPING) make_request(entry);
+        return;
+    }
     if (*entry->table->server_state != SERVER_STOPPING) {
         if (lifecycle->state == STATE_RESTORING) entry_go_on_restoring(entry);
         if (lifecycle_is_live(lifecycle)) update_live(entry);

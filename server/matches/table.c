@@ -12,9 +12,9 @@
 #include <string.h>
 
 enum {
-    BULK_BYTES_PER_PASS = 64 << 10,     // 16 MB/s of packs and snapshots, for the whole server.
-    RELEASED_KEPT_US = 250000,          // Its clients need this to hear where it has gone.
-    UNSTORED_RESULT_WAIT_US = 10000000, // A drain waits this long for a result that is on the disk.
+    BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
+    RELEASED_KEPT_US = 250000,      // Its clients need this to hear where it has gone.
+    UNCONFIRMED_WAIT_US = 10000000, // A drain waits this long for what is on the disk.
     SAVE_BEFORE_RESTART_US = 300000,
 
     // A client whose hello crashes the game tries again for a minute.
@@ -28,8 +28,7 @@ enum {
 
 struct match_entry *matches_find_instance(const struct match_table *table, uint64_t instance) {
     TABLE_EACH(table, entry) {
-        if (entry->key.instance == instance && entry->lifecycle.state != STATE_RELEASED)
-            return entry;
+        if (entry->key.instance == instance && !lifecycle_has_left(&entry->lifecycle)) return entry;
     }
     return NULL;
 }
@@ -43,8 +42,7 @@ static int rank_for_name(const struct match_entry *entry) {
 struct match_entry *matches_find_name(const struct match_table *table, const char *name) {
     struct match_entry *best = NULL;
     TABLE_EACH(table, entry) {
-        if (entry->lifecycle.state == STATE_RELEASED || strcmp(entry->key.name, name) != 0)
-            continue;
+        if (lifecycle_has_left(&entry->lifecycle) || strcmp(entry->key.name, name) != 0) continue;
         if (!best || rank_for_name(entry) >= rank_for_name(best)) best = entry;
     }
     return best;
@@ -176,6 +174,20 @@ void matches_take(struct match_table *table, const struct match_key *key, bool h
     entry->lifecycle = lifecycle_begin(ORIGIN_FLEET, 0, false, false, true);
     entry->is_wanted_by_player = has_player;
     entry_update(entry);
+}
+
+// The copy stays in the database if this cannot be done now.
+void matches_reclaim(struct match_entry *moved) {
+    struct match_table *table = moved->table;
+    if (*table->server_state == SERVER_STOPPING ||
+        matches_find_instance(table, moved->key.instance))
+        return;
+    struct match_entry *entry = add_entry(table, moved->key.name, moved->key.instance);
+    if (!entry) return;
+    entry->record = moved->record;
+    moved->record = (struct match_record){0};
+    entry->lifecycle = lifecycle_begin(ORIGIN_DATABASE, moved->lifecycle.fence,
+                                       entry->record.has_started, false, true);
 }
 
 // ---- What the store asks and tells ----
@@ -345,8 +357,10 @@ void matches_update(struct match_table *table) {
 static bool holds_up_drain(const struct match_entry *entry) {
     const struct match_table *table = entry->table;
     if (entry->lifecycle.state == STATE_RESTORING) return !entry_is_stalled(entry);
-    if (entry->lifecycle.state != STATE_ENDING || table->store->is_temporary) return true;
-    return table->now_us < entry->changed_us + UNSTORED_RESULT_WAIT_US;
+    if (entry->lifecycle.state != STATE_MOVED &&
+        (entry->lifecycle.state != STATE_ENDING || table->store->is_temporary))
+        return true;
+    return table->now_us < entry->changed_us + UNCONFIRMED_WAIT_US;
 }
 
 // A lone server whose disk is full has the only copy of a result in its memory.

@@ -137,6 +137,9 @@ struct match_entry *matches_create(struct match_table *table, const struct match
 // Asks the store for another server's match, unless it is here already.
 void matches_take(struct match_table *table, const struct match_key *key, bool has_player);
 
+// Claims a match again from the copy that its entry has kept since it moved.
+void matches_reclaim(struct match_entry *moved);
+
 // ---- Stopping, in this order ----
 
 // Whether a drain has nothing left to wait for.

@@ -801,17 +801,47 @@ local function write_matches()
   return { 'accepted', answers }
 end
 
--- A server that has a copy gets the match if nobody has had it since. Any other gets it if it has
--- been given it, or if the owner's lease has lapsed.
+-- While this holds, the match's owner may have yet to put it back.
+---@param match Match
+---@return boolean
+local function may_be_put_back(match)
+  return is_refilling() or (not match.owner and now_ms < ledger_number('epoch') + REFILL_MS)
+end
+
+-- Whether no server has written the match since the one that had it under this fence.
+---@param match Match
+---@param fence string
+---@return boolean
+local function is_unwritten_since(match, fence)
+  return is_live(match) and match.journal_fence <= tonumber(fence)
+end
+
+-- Answers a server that keeps its copy of a match which has moved.
+function operations.confirm(name, instance, fence)
+  local match = open_match(name, instance)
+  if not is_unwritten_since(match, fence) and (match.owner or outcome_of(instance)) then
+    return { 'accepted' }
+  end
+  return { (may_be_put_back(match) or match.fence > tonumber(fence)) and 'deferred' or 'refused' }
+end
+
+-- A server that has a copy gets the match if nobody has had it since, or if whoever has is gone
+-- without having written it. Any other gets it if it has been given it, or if the owner's lease has
+-- lapsed.
 function operations.take(name, instance, has_copy, fence, has_players)
   local match = open_match(name, instance)
-  local is_unknown = not match.owner and now_ms < ledger_number('epoch') + REFILL_MS
-  if is_refilling() or not has_lease(me) or (has_copy == '1' and is_unknown) then
+  if is_refilling() or not has_lease(me) or (has_copy == '1' and may_be_put_back(match)) then
     return answer('deferred', match)
   end
   local outcome = outcome_of(instance)
   local may_take = match.owner and (match.owner == me or not has_lease(match.owner))
-  if has_copy == '1' then may_take = match.fence <= tonumber(fence) or match.owner == me end
+  if has_copy == '1' and (match.fence <= tonumber(fence) or match.owner == me) then
+    may_take = true
+  elseif has_copy == '1' and not is_unwritten_since(match, fence) then
+    may_take = false
+  elseif has_copy == '1' and not may_take then
+    return answer('deferred', match)
+  end
   if match.over or (outcome and (outcome.kind ~= 'a' or not match.owner)) or not may_take then
     if outcome and outcome.kind ~= 'a' then discard_match(match) end
     return answer('refused', match)

@@ -94,6 +94,14 @@ static void send_take(struct redis_store *fleet, struct match_write *write) {
     if (!fleet_ask(fleet, &command, take_write_reply, write)) finish_unsent(write);
 }
 
+static void send_confirmation(struct redis_store *fleet, struct match_write *write) {
+    struct redis_command command = fleet_command(fleet, "confirm");
+    command_add_text(&command, write->key.name);
+    command_add_instance(&command, write->key.instance);
+    command_add_number(&command, write->what.fence);
+    if (!fleet_ask(fleet, &command, take_write_reply, write)) finish_unsent(write);
+}
+
 // The webhook goes into Redis with the result, so that it is owed even if this server dies at once.
 static void add_ending(const struct redis_store *fleet, struct redis_command *command,
                        const struct match_write *write) {
@@ -227,6 +235,8 @@ void fleet_write(struct store *store, struct match_write *write) {
         finish_unsent(write);
     } else if (action == ACTION_TAKE) {
         send_take(fleet, write);
+    } else if (action == ACTION_CONFIRM) {
+        send_confirmation(fleet, write);
     } else if (action == ACTION_CREATE && !file_copy_has(fleet, file_list)) {
         put_off_creation(fleet, write, file_list);
     } else {

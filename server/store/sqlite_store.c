@@ -84,6 +84,7 @@ static void write_match(struct store *store, struct match_write *write) {
     case ACTION_END: store_run(store, work, end_match, store_call_done); break;
     case ACTION_SAVE: store_queue_answer(&write->request, STORE_ACCEPTED, NULL); break;
     case ACTION_HAND_OVER:
+    case ACTION_CONFIRM:
         store_queue_answer(&write->request, STORE_DEFERRED, "it has no peer");
         break;
     }

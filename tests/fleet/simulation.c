@@ -53,6 +53,12 @@ START_TEST(a_fleet_puts_back_what_redis_loses) {
 }
 END_TEST
 
+START_TEST(a_match_outlasts_a_loss_of_data_while_it_is_handed_over) {
+    ck_assert_uint_gt(
+        run_seeds(6, 3, FAULT_DRAIN | FAULT_KILL | FAULT_WIPE | FAULT_LOSS_IN_MOVE).hand_overs, 0);
+}
+END_TEST
+
 START_TEST(results_hold_through_all_faults_at_once) {
     ck_assert_uint_gt(run_seeds(20, 3, FAULTS_ALL).takeovers, 0);
 }
@@ -88,6 +94,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_match_that_is_won_in_a_partition_gets_its_victory);
     tcase_add_test(tests, a_fleet_loses_no_match_while_redis_keeps_its_data);
     tcase_add_test(tests, a_fleet_puts_back_what_redis_loses);
+    tcase_add_test(tests, a_match_outlasts_a_loss_of_data_while_it_is_handed_over);
     tcase_add_test(tests, results_hold_through_all_faults_at_once);
     tcase_add_loop_test(tests, a_dead_servers_late_write_does_not_take_its_match_back, 0, 2);
 }

@@ -40,7 +40,6 @@ struct party {
 struct instance {
     uint64_t id;
     bool is_set_up, is_won, has_crashed, may_be_deleted, is_deleted;
-    bool is_between_servers, was_only_in_lost_data;
     char played_hash[17];
     bool is_played_in_cursor, is_played_in_webhook, is_abandoned_in_cursor, is_abandoned_in_webhook;
     int listed; // In the last reading of all results.
@@ -56,7 +55,7 @@ static struct world {
     size_t instance_count;
     uint64_t began_us, fault_us, read_us, clock_back_us, redis_full_until_us;
     char cursor[24];
-    bool is_reading, has_lost_data, has_listed;
+    bool is_reading, has_lost_data, has_listed, loses_data_now;
 } world;
 
 #define REQUIRE(condition, format, ...)                                                           \
@@ -120,8 +119,8 @@ static void take_log_line(const cJSON *line) {
     world.tally->hand_overs += strcmp(event, "handed_over") == 0;
     world.tally->fenced += strcmp(event, "fenced") == 0;
     world.tally->takeovers += strcmp(event, "recovered") == 0;
-    if (strcmp(event, "handed_over") == 0) instance_of(line)->is_between_servers = true;
-    if (strcmp(event, "recovered") == 0) instance_of(line)->is_between_servers = false;
+    world.loses_data_now |=
+        strcmp(event, "handed_over") == 0 && world.scenario.faults & FAULT_LOSS_IN_MOVE;
     if (strcmp(event, "joined") == 0)
         REQUIRE(instance_of(line)->is_set_up, "a token has created %s",
                 json_get_text(line, "instance"));
@@ -323,8 +322,6 @@ static void lose_data(enum fault fault) {
         "*:journal:*", "*:keyframe:*", "*:ledger", "*:expiries", "*:results", "*:matches",
         "*:webhooks",  "*:leases",     "*:index",  "*:adverts",  "*:finished"};
     world.has_lost_data = true;
-    for (size_t i = 0; i < world.instance_count; i++)
-        world.instances[i].was_only_in_lost_data |= world.instances[i].is_between_servers;
     if (fault == FAULT_REWIND) simulated_redis_rewind();
     if (fault == FAULT_WIPE) simulated_redis_delete("*");
     const char *pattern = PATTERNS[simulated_random(sizeof PATTERNS / sizeof *PATTERNS)];
@@ -389,6 +386,10 @@ static void cause(enum fault fault, struct simulated_server *server) {
 }
 
 static void cause_faults(void) {
+    if (world.loses_data_now && simulated_random(20) == 0) {
+        world.loses_data_now = false;
+        lose_data(FAULT_WIPE);
+    }
     if (simulated.now_us >= world.clock_back_us) simulated.wall_offset_us = 0;
     if (simulated.now_us < world.fault_us || !world.scenario.faults) return;
     world.fault_us = simulated.now_us + random_us(5);
@@ -435,7 +436,6 @@ static bool is_quiet(void) {
 static void check(const struct instance *instance) {
     const bool is_played = strcmp(instance->outcome, "victory") == 0;
     const bool is_deleted = strstr(instance->message, "admin API") != NULL;
-    if (instance->was_only_in_lost_data && instance->listed == 0 && !instance->is_won) return;
     REQUIRE(instance->listed == 1, "%016" PRIx64 " has %d results", instance->id, instance->listed);
     REQUIRE(is_played ? instance->is_played_in_cursor : instance->is_abandoned_in_cursor,
             "the cursor has missed the result of %016" PRIx64, instance->id);

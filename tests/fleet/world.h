@@ -6,7 +6,6 @@
 // the test unless these hold:
 //
 //   1. Every instance has exactly one result, which the backend's cursor and its webhook both got.
-//      The one exception is a match that is being handed over when Redis loses its data.
 //   2. The backend never sees two played results of one instance that differ.
 //   3. A match whose players were told that they had won has a played result.
 //   4. Nothing replaces a played result, or a backend's DELETE.
@@ -37,6 +36,8 @@ enum fault {
     FAULTS_THAT_LOSE_DATA = FAULT_WIPE | FAULT_REWIND | FAULT_EVICTION,
     FAULT_FULL_REDIS = 1 << 13,
     FAULTS_ALL = (1 << 14) - 1,
+
+    FAULT_LOSS_IN_MOVE = 1 << 14, // Redis is emptied just after a hand-over.
 };
 
 struct scenario {
