@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -60,6 +61,7 @@ bool system_image_open(struct sandbox_image *image) {
     int file = memfd_create("volley-image", MFD_CLOEXEC);
     if (file < 0) return false;
     image->handle = file;
+    image->process = getpid();
     image->bytes = ftruncate(file, (off_t)image->size) == 0
                        ? mmap(NULL, image->size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                        : MAP_FAILED;
@@ -67,12 +69,18 @@ bool system_image_open(struct sandbox_image *image) {
     return image->bytes != MAP_FAILED;
 }
 
+// A forked process, such as the server's helper, keeps the mapping but may have closed the file.
+static bool has_file(const struct sandbox_image *image) {
+    return image->process == getpid();
+}
+
 void system_image_close(struct sandbox_image *image) {
     munmap(image->bytes, image->size);
-    close((int)image->handle);
+    if (has_file(image)) close((int)image->handle);
 }
 
 bool system_image_place(const struct sandbox_image *image, uint8_t *at) {
+    if (!has_file(image)) return memcpy(at, image->bytes, image->size);
     return mmap(at, image->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
                 (int)image->handle, 0) != MAP_FAILED;
 }

@@ -13,7 +13,7 @@ struct sandbox_machine;
 struct sandbox_image {
     uint8_t *bytes;
     size_t size;
-    intptr_t handle; // The engine's own.
+    intptr_t handle, process; // The engine's own.
 };
 
 struct sandbox_engine {
