@@ -163,11 +163,12 @@ export async function benchTransports() {
   }));
   return {
     transports: table([`${TRANSPORT_LOAD} matches on each`, 'CPU for a match and tick',
-      'times the open server', 'memory for a match'],
+      'times the open server', 'memory for a match', 'arrived within 4 ms'],
     Object.keys(transports).map((name, index) => {
-      const { cost, bytes } = held[index];
+      const { cost, bytes, arrivedOnTime } = held[index];
       return [name, us(cost), times(cost, held[0].cost),
-        `${count((bytes - filled[index].idleBytes) / TRANSPORT_LOAD / 1000)} kB`];
+        `${count((bytes - filled[index].idleBytes) / TRANSPORT_LOAD / 1000)} kB`,
+        percent(arrivedOnTime, 1)];
     })),
   };
 }
