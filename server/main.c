@@ -6,6 +6,7 @@
 #include "host/system/file.h"
 #include "host/system/terminal.h"
 #include "server/advertise.h"
+#include "server/common/exact_timer.h"
 #include "server/common/log.h"
 #include "server/data_location.h"
 #include "server/games/watch.h"
@@ -67,7 +68,7 @@ struct process {
     struct enet_listener *listener;
 
     uv_loop_t loop;
-    uv_timer_t timer;
+    struct exact_timer timer;
     uv_signal_t signals[STOP_SIGNAL_COUNT];
     bool has_said_listening;
     uint64_t advertised_us, watched_us, bundles_retried_us, pruned_us, pass_ended_us, stopped_us;
@@ -214,7 +215,7 @@ static void close_parts(struct process *process) {
     if (owed > 0 && store_ends_with_server(&process->store))
         log_message("webhook_dropped", "%zu events were still owed, and no data is kept", owed);
 
-    uv_close((uv_handle_t *)&process->timer, NULL);
+    exact_timer_close(&process->timer);
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
         uv_close((uv_handle_t *)&process->signals[i], NULL);
     web_close(&process->web);
@@ -281,20 +282,27 @@ static void run_pass(struct process *process) {
     tell_agones(process);
 }
 
-// Passes are timed from the start and not from each other, so that the rate is a true 60 Hz.
-static void on_timer(uv_timer_t *timer) {
-    struct process *process = timer->data;
+static void run_phase(struct process *process) {
+    if (process->listener) listener_receive_inputs(process->listener);
+    matches_give_turns(&process->table);
+    store_flush(&process->store);
+    if (process->listener) listener_flush_messages(process->listener);
+}
+
+// Phases are timed from the start and not from each other, so that the rate is a true 60 Hz.
+static void on_timer(void *context) {
+    struct process *process = context;
     struct match_table *table = &process->table;
     const uint64_t began_us = clock_now_us();
-    if (matches_begin_pass(table, began_us)) run_pass(process);
+    if (matches_begin_pass(table, began_us))
+        run_pass(process);
+    else
+        run_phase(process);
 
-    const uint64_t ended_us = clock_now_us(), next_us = matches_pass_us(table, table->pass + 1);
+    const uint64_t ended_us = clock_now_us();
     share_update(&process->metrics.busy, ended_us - began_us, ended_us - process->pass_ended_us);
     process->pass_ended_us = ended_us;
-
-    // A timer that is set to 0 would keep the loop from its sockets.
-    uv_update_time(&process->loop);
-    uv_timer_start(timer, on_timer, next_us > ended_us ? (next_us - ended_us + 999) / 1000 : 1, 0);
+    exact_timer_set(&process->timer, table->next_us > ended_us ? table->next_us - ended_us : 0);
 }
 
 // ---- Starting ----
@@ -386,18 +394,17 @@ static bool open_parts(struct process *process, volley_error *error) {
     if (!matches_start(&process->table, process->note, error)) return false;
     if (process->note->drain_ends_us) begin_drain(process, process->note->drain_ends_us);
     process->pass_ended_us = clock_now_us();
-    uv_timer_start(&process->timer, on_timer, 1, 0);
+    exact_timer_set(&process->timer, 0);
     return watchdog_start(matches_save_before_restart, &process->table) ||
            volley_fail(error, "cannot start a thread");
 }
 
 static bool serve(struct process *process, volley_error *error) {
-    if (uv_loop_init(&process->loop) != 0 || !log_start())
+    if (uv_loop_init(&process->loop) != 0 ||
+        !exact_timer_open(&process->timer, &process->loop, on_timer, process) || !log_start())
         return volley_fail(error, "cannot start the loop");
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    uv_timer_init(&process->loop, &process->timer);
-    process->timer.data = process;
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++) {
         uv_signal_init(&process->loop, &process->signals[i]);
         process->signals[i].data = process;

@@ -2,11 +2,13 @@
 #include "host/net/endpoint.h"
 
 #include "host/net/inspect.h"
+#include "host/net/receive_batch.h"
 #include "host/net/resend.h"
 #include "host/net/send_batch.h"
 #include "host/net/socket.h"
 #include "host/system/clock.h"
 #include "proto/wire/buffer.h"
+#include "sim/rules/prefetch.h"
 
 #include <assert.h>
 #include <poll.h>
@@ -16,6 +18,7 @@
 enum {
     WAITING_BYTES_MAX = 128 << 10,
     SERVICES_MAX = 64, // In one receive. ENet reads up to 256 datagrams in each.
+    BATCH_READS_MAX = 256,
     DISCARDS_MAX = 1024,
     TIMEOUT_MS = 15000,      // Far off: the match and the session decide when a peer is gone.
     PING_INTERVAL_MS = 5000, // The tick's datagrams already show that a peer is there.
@@ -44,6 +47,8 @@ struct endpoint {
     bool kernel_filters;
     uint32_t kernel_drops; // Those that `traffic` has counted.
     struct endpoint_traffic traffic;
+    bool has_queued;              // ENet has been given a message since the last flush.
+    struct receive_batch *inputs; // NULL while they come through ENet.
     struct send_batch batch;
 };
 
@@ -99,8 +104,7 @@ ENetPeer *endpoint_connect(struct endpoint *endpoint, const ENetAddress *address
 
 // ---- Receiving ----
 
-static bool is_sender(const ENetPeer *peer) {
-    const ENetAddress *sender = &peer->host->receivedAddress;
+static bool is_sender(const ENetPeer *peer, const ENetAddress *sender) {
     return peer->state != ENET_PEER_STATE_DISCONNECTED && peer->address.host == sender->host &&
            peer->address.port == sender->port;
 }
@@ -115,9 +119,22 @@ static bool accept_connect(struct endpoint *endpoint, uint32_t connect_id) {
     make_room(endpoint);
     for (ENetPeer *peer = host->peers; peer < host->peers + host->peerCount; peer++)
         if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT && peer->connectID == connect_id &&
-            is_sender(peer))
+            is_sender(peer, &host->receivedAddress))
             resend_answer_now(peer, host->serviceTime);
     return true;
+}
+
+// Returns NULL for a stranger. A datagram from a peer whose connection is half open shows that an
+// answer was lost.
+static ENetPeer *find_sender(const struct endpoint *endpoint, size_t peer_id,
+                             const ENetAddress *address) {
+    const ENetHost *host = endpoint->host;
+    const size_t index = peer_id - endpoint->first_id;
+    if (index >= host->peerCount || !is_sender(&host->peers[index], address)) return NULL;
+    ENetPeer *peer = &host->peers[index];
+    if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT)
+        resend_answer_now(peer, host->serviceTime);
+    return peer;
 }
 
 static bool accept_datagram(struct endpoint *endpoint) {
@@ -125,14 +142,11 @@ static bool accept_datagram(struct endpoint *endpoint) {
     struct datagram_facts facts;
     if (!datagram_inspect(host->receivedData, host->receivedDataLength, &facts)) return false;
     if (facts.connects) return accept_connect(endpoint, facts.connect_id);
-    size_t index = facts.peer_id - endpoint->first_id;
-    if (index >= host->peerCount || !is_sender(&host->peers[index])) return false;
-    datagram_set_peer_id(host->receivedData, index); // ENet takes the number for an index.
+    const ENetPeer *peer = find_sender(endpoint, facts.peer_id, &host->receivedAddress);
 
-    ENetPeer *peer = &host->peers[index];
-    if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT)
-        resend_answer_now(peer, host->serviceTime);
-    return true;
+    // ENet takes the number for an index.
+    if (peer) datagram_set_peer_id(host->receivedData, (size_t)(peer - host->peers));
+    return peer != NULL;
 }
 
 // ENet takes an empty datagram for an empty socket, and a large one for an error, and stops reading
@@ -179,8 +193,41 @@ static bool is_drained(const struct endpoint *endpoint, uint32_t datagrams_read)
     return poll(&(struct pollfd){endpoint->host->socket, POLLIN, 0}, 1, 0) <= 0;
 }
 
+// Each peer has left the cache since its last datagram, so all of them are asked for at once.
+static void prefetch_senders(const struct endpoint *endpoint) {
+    const struct receive_batch *batch = endpoint->inputs;
+    for (size_t i = 0; i < batch->count; i++) {
+        const size_t index = datagram_peer_id(batch->bytes[i]) - endpoint->first_id;
+        if (index >= endpoint->host->peerCount) continue;
+        const ENetPeer *peer = &endpoint->host->peers[index];
+        __builtin_prefetch(&peer->address);
+        __builtin_prefetch(&peer->incomingUnsequencedGroup);
+        prefetch_bytes(peer->unsequencedWindow, sizeof peer->unsequencedWindow);
+        if (endpoint->handler.prefetch) endpoint->handler.prefetch(endpoint->handler.context, peer);
+    }
+}
+
+void endpoint_receive_inputs(struct endpoint *endpoint) {
+    struct receive_batch *batch = endpoint->inputs;
+    for (int reads = 0; batch && reads < BATCH_READS_MAX; reads++) {
+        receive_batch_read(batch, endpoint->host);
+        prefetch_senders(endpoint);
+        for (size_t i = 0; i < batch->count; i++) {
+            const struct incoming_datagram *datagram = &batch->datagrams[i];
+            ENetEvent event = {.packet = &(ENetPacket){0}};
+            ENetPeer *peer =
+                find_sender(endpoint, datagram_peer_id(datagram->bytes), &datagram->remote);
+            endpoint->traffic.stray_datagrams += !peer;
+            if (peer && receive_batch_unwrap(datagram, peer, &event))
+                endpoint->handler.event(endpoint->handler.context, &event);
+        }
+        if (batch->count < SOCKET_BATCH_MAX) return;
+    }
+}
+
 void endpoint_receive(struct endpoint *endpoint) {
     ENetHost *host = endpoint->host;
+    endpoint_receive_inputs(endpoint);
     follow_clock(endpoint);
     for (size_t i = 0; i < host->peerCount; i++)
         if (!enet_list_empty(&host->peers[i].sentReliableCommands))
@@ -244,6 +291,7 @@ void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption 
     ENetPacket *packet = enet_packet_create(
         bytes, size, reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
     if (!packet) return;
+    endpoint->has_queued = true;
     if (reliable) {
         size_t *backlog = backlog_of(endpoint, peer);
         *backlog += size;
@@ -267,6 +315,7 @@ static void collect_totals(struct endpoint *endpoint) {
 // An input that shared a datagram with a chunk would wait for it to cross, and be dropped with it.
 void endpoint_flush(struct endpoint *endpoint) {
     send_batch_flush(&endpoint->batch, endpoint->host);
+    endpoint->has_queued = false;
     follow_clock(endpoint);
     enet_host_flush(endpoint->host);
     if (endpoint->held.size > 0) {
@@ -274,6 +323,13 @@ void endpoint_flush(struct endpoint *endpoint) {
         enet_host_flush(endpoint->host);
     }
     collect_totals(endpoint);
+}
+
+void endpoint_flush_messages(struct endpoint *endpoint) {
+    if (endpoint->has_queued)
+        endpoint_flush(endpoint);
+    else
+        send_batch_flush(&endpoint->batch, endpoint->host);
 }
 
 void endpoint_disconnect(struct endpoint *endpoint, ENetPeer *peer) {
@@ -315,8 +371,14 @@ struct endpoint *endpoint_open(const ENetAddress *address, size_t peers_max,
     return endpoint;
 }
 
+ENetSocket endpoint_batch_inputs(struct endpoint *endpoint, ENetSocket wildcard) {
+    endpoint->inputs = receive_batch_open(endpoint->host, wildcard);
+    return endpoint->inputs ? endpoint->inputs->socket : ENET_SOCKET_NULL;
+}
+
 void endpoint_close(struct endpoint *endpoint) {
     if (!endpoint) return;
+    receive_batch_close(endpoint->inputs);
     release_held(endpoint);
     enet_host_destroy(endpoint->host);
     buffer_free(&endpoint->held);
@@ -330,6 +392,8 @@ ENetHost *endpoint_host(const struct endpoint *endpoint) {
 
 struct endpoint_traffic endpoint_traffic(struct endpoint *endpoint) {
     uint32_t drops = socket_drops(endpoint->host->socket);
+    if (endpoint->inputs) drops += socket_drops(endpoint->inputs->socket);
+    collect_totals(endpoint);
     endpoint->traffic.stray_datagrams += drops - endpoint->kernel_drops;
     endpoint->kernel_drops = drops;
     return endpoint->traffic;

@@ -23,6 +23,9 @@ struct endpoint_handler {
 
     // Whether a stranger at this address may connect. NULL lets none.
     bool (*admit)(void *context, uint32_t host);
+
+    // Optional: an event of this peer's is about to come, among many others.
+    void (*prefetch)(void *context, const ENetPeer *peer);
 };
 
 // Totals since the endpoint was opened. Bytes include IP and UDP headers.
@@ -34,6 +37,10 @@ struct endpoint_traffic {
 // Binds to `address`, unless that is NULL. On failure: NULL, with `errno` set.
 struct endpoint *endpoint_open(const ENetAddress *address, size_t peers_max,
                                struct endpoint_handler handler);
+
+// For a server, once the socket is bound: has small unreliable messages read in batches, from a
+// second socket, which it returns. See receive_batch.h.
+ENetSocket endpoint_batch_inputs(struct endpoint *endpoint, ENetSocket wildcard);
 
 // Tells no peer. NULL is fine.
 void endpoint_close(struct endpoint *endpoint);
@@ -54,6 +61,9 @@ void endpoint_disconnect(struct endpoint *endpoint, ENetPeer *peer);
 // Reads all that has arrived, within a bound, hands over each event, and resends what is lost.
 void endpoint_receive(struct endpoint *endpoint);
 
+// Reads only what comes in batches. It costs nothing for each peer, as `endpoint_receive` does.
+void endpoint_receive_inputs(struct endpoint *endpoint);
+
 // Queues a message, encrypted if `encryption` is not NULL and is on. A small unreliable one
 // overtakes all others, and may leave before the flush.
 void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption *encryption,
@@ -61,6 +71,10 @@ void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption 
 
 // Sends what is queued: inputs first, and chunks in datagrams of their own.
 void endpoint_flush(struct endpoint *endpoint);
+
+// The same, for a caller that has only sent messages. If those were all small and unreliable, it
+// costs nothing for each peer.
+void endpoint_flush_messages(struct endpoint *endpoint);
 
 // Reliable bytes that the peer has not acknowledged yet.
 size_t endpoint_backlog(const struct endpoint *endpoint, const ENetPeer *peer);

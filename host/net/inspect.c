@@ -35,7 +35,7 @@ bool datagram_inspect(const uint8_t *bytes, size_t size, struct datagram_facts *
     if (size < UDP_BYTES_MIN || size > UDP_BYTES_MAX) return false;
     uint16_t header = read_16(bytes);
     if (header & ENET_PROTOCOL_HEADER_FLAG_COMPRESSED) return false;
-    *facts = (struct datagram_facts){.peer_id = header & ENET_PROTOCOL_MAXIMUM_PEER_ID};
+    *facts = (struct datagram_facts){.peer_id = datagram_peer_id(bytes)};
 
     size_t at = header & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME
                     ? sizeof(ENetProtocolHeader)
@@ -50,6 +50,10 @@ bool datagram_inspect(const uint8_t *bytes, size_t size, struct datagram_facts *
         at += command_size + (size_t)data_size;
     }
     return at == size && facts->connects == (facts->peer_id == ENET_PROTOCOL_MAXIMUM_PEER_ID);
+}
+
+size_t datagram_peer_id(const uint8_t *bytes) {
+    return read_16(bytes) & ENET_PROTOCOL_MAXIMUM_PEER_ID;
 }
 
 void datagram_set_peer_id(uint8_t *bytes, size_t peer_id) {

@@ -19,6 +19,7 @@ struct datagram_facts {
 // a stranger could reserve memory, and which no message of ours needs.
 bool datagram_inspect(const uint8_t *bytes, size_t size, struct datagram_facts *facts);
 
+size_t datagram_peer_id(const uint8_t *bytes);
 void datagram_set_peer_id(uint8_t *bytes, size_t peer_id);
 
 #endif

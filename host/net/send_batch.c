@@ -9,11 +9,9 @@ static void write_frame(uint8_t *frame, ENetPeer *peer, uint8_t channel, size_t 
     const int session = peer->outgoingSessionID << ENET_PROTOCOL_HEADER_SESSION_SHIFT;
     const uint16_t header = ENET_HOST_TO_NET_16((uint16_t)(peer->outgoingPeerID | session));
     const uint16_t group = ++peer->outgoingUnsequencedGroup;
-    const ENetProtocolSendUnsequenced command = {
-        .header = {ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED,
-                   channel},
-        .unsequencedGroup = ENET_HOST_TO_NET_16(group),
-        .dataLength = ENET_HOST_TO_NET_16((uint16_t)size)};
+    const ENetProtocolSendUnsequenced command = {.header = {BATCH_COMMAND, channel},
+                                                 .unsequencedGroup = ENET_HOST_TO_NET_16(group),
+                                                 .dataLength = ENET_HOST_TO_NET_16((uint16_t)size)};
     memcpy(frame, &header, sizeof header);
     memcpy(frame + sizeof header, &command, sizeof command);
 }

@@ -8,10 +8,7 @@
 
 #include "host/net/socket.h"
 
-enum {
-    BATCHED_MESSAGE_BYTES_MAX = 255,
-    BATCH_FRAME_BYTES = sizeof(uint16_t) + sizeof(ENetProtocolSendUnsequenced),
-};
+enum { BATCHED_MESSAGE_BYTES_MAX = 255 };
 
 // All zero is empty. A batch belongs to one host.
 struct send_batch {

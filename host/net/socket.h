@@ -33,6 +33,12 @@ void socket_send(ENetSocket socket, const void *bytes, size_t size, const struct
 
 enum { SOCKET_BATCH_MAX = 64 };
 
+// ENet's header without its time, and then this command, come before a message of a batch.
+enum {
+    BATCH_COMMAND = ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED,
+    BATCH_FRAME_BYTES = sizeof(uint16_t) + sizeof(ENetProtocolSendUnsequenced),
+};
+
 struct outgoing_datagram {
     ENetAddress remote;
     const void *bytes;
@@ -41,6 +47,21 @@ struct outgoing_datagram {
 
 // Sends up to SOCKET_BATCH_MAX, in order. One that the system refuses is lost, and the rest go on.
 void socket_send_batch(ENetSocket socket, const struct outgoing_datagram *datagrams, size_t count);
+
+struct incoming_datagram {
+    ENetAddress remote;
+    uint8_t *bytes; // The caller sets this to room for `capacity`.
+    size_t size;
+};
+
+// Reads up to SOCKET_BATCH_MAX, each cut to `capacity`, and returns how many.
+size_t socket_receive_batch(ENetSocket socket, struct incoming_datagram *datagrams,
+                            size_t capacity);
+
+// Opens a second socket at the address of `first`, which gets each datagram that is one unsequenced
+// command of ENet's and at most `largest` bytes. `wildcard` is as for `socket_bind_beside`, or
+// ENET_SOCKET_NULL. Returns ENET_SOCKET_NULL if this kernel cannot.
+ENetSocket socket_open_for_unsequenced(ENetSocket first, ENetSocket wildcard, size_t largest);
 
 // Has the kernel drop datagrams of any other size, or returns false if this kernel cannot.
 bool socket_filter_sizes(ENetSocket socket, size_t smallest, size_t largest);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/sock_diag.h>
+#include <stddef.h>
 #include <string.h>
 
 enum { UDP_HEADER_BYTES = 8 };
@@ -109,6 +110,66 @@ void socket_send_batch(ENetSocket socket, const struct outgoing_datagram *datagr
         int sent = sendmmsg(socket, messages + done, (unsigned)(count - done), 0);
         done += sent > 0 ? (size_t)sent : 1;
     }
+}
+
+size_t socket_receive_batch(ENetSocket socket, struct incoming_datagram *datagrams,
+                            size_t capacity) {
+    struct sockaddr_in remotes[SOCKET_BATCH_MAX];
+    struct iovec payloads[SOCKET_BATCH_MAX];
+    struct mmsghdr messages[SOCKET_BATCH_MAX];
+    for (size_t i = 0; i < SOCKET_BATCH_MAX; i++) {
+        payloads[i] = (struct iovec){datagrams[i].bytes, capacity};
+        messages[i] = (struct mmsghdr){{.msg_name = &remotes[i],
+                                        .msg_namelen = sizeof remotes[i],
+                                        .msg_iov = &payloads[i],
+                                        .msg_iovlen = 1}};
+    }
+    const int count = recvmmsg(socket, messages, SOCKET_BATCH_MAX, 0, NULL);
+    for (int i = 0; i < count; i++) {
+        datagrams[i].remote = (ENetAddress){remotes[i].sin_addr.s_addr, ntohs(remotes[i].sin_port)};
+        datagrams[i].size = messages[i].msg_len;
+    }
+    return count > 0 ? (size_t)count : 0;
+}
+
+// This filter sees a datagram without its UDP header, and returns which of the sockets gets it.
+static bool steer_unsequenced(ENetSocket socket, size_t largest) {
+    enum {
+        COMMAND_AT = offsetof(ENetProtocolHeader, sentTime),
+        LENGTH_AT = COMMAND_AT + offsetof(ENetProtocolSendUnsequenced, dataLength),
+    };
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_H | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, ENET_PROTOCOL_HEADER_FLAG_MASK, 8, 0),
+        BPF_STMT(BPF_LD | BPF_B | BPF_ABS, COMMAND_AT),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, BATCH_COMMAND, 0, 6),
+        BPF_STMT(BPF_LD | BPF_H | BPF_ABS, LENGTH_AT),
+        BPF_STMT(BPF_ALU | BPF_ADD | BPF_K, BATCH_FRAME_BYTES),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, (uint32_t)largest, 3, 0),
+        BPF_STMT(BPF_LDX | BPF_W | BPF_LEN, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_X, 0, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, 1),
+        BPF_STMT(BPF_RET | BPF_K, 0),
+    };
+    const struct sock_fprog program = {sizeof code / sizeof *code, code};
+    return setsockopt(socket, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program) == 0;
+}
+
+static bool share_port(ENetSocket socket) {
+    return setsockopt(socket, SOL_SOCKET, SO_REUSEPORT, &(int){1}, sizeof(int)) == 0;
+}
+
+// A second server binds its first socket without SO_REUSEPORT, and so still finds the port taken.
+ENetSocket socket_open_for_unsequenced(ENetSocket first, ENetSocket wildcard, size_t largest) {
+    ENetAddress address;
+    const ENetSocket second = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (enet_socket_get_address(first, &address) == 0 && share_port(first) && share_port(second) &&
+        (wildcard == ENET_SOCKET_NULL ? enet_socket_bind(second, &address) == 0
+                                      : socket_bind_beside(second, &address, wildcard)) &&
+        steer_unsequenced(second, largest))
+        return second;
+    enet_socket_destroy(second);
+    return ENET_SOCKET_NULL;
 }
 
 // A filter sees the datagram with its UDP header, and returns how many bytes of it to keep.

@@ -61,6 +61,17 @@ void socket_send_batch(ENetSocket socket, const struct outgoing_datagram *datagr
         socket_send(socket, next->bytes, next->size, &(struct route){next->remote});
 }
 
+size_t socket_receive_batch(ENetSocket socket, struct incoming_datagram *datagrams,
+                            size_t capacity) {
+    (void)socket, (void)datagrams, (void)capacity;
+    return 0;
+}
+
+ENetSocket socket_open_for_unsequenced(ENetSocket first, ENetSocket wildcard, size_t largest) {
+    (void)first, (void)wildcard, (void)largest;
+    return ENET_SOCKET_NULL;
+}
+
 bool socket_filter_sizes(ENetSocket socket, size_t smallest, size_t largest) {
     (void)socket, (void)smallest, (void)largest;
     return false;

@@ -104,8 +104,8 @@ struct match_peer {
 
 struct past_tick {
     uint32_t hash, hash_chain; // Their low halves.
-    uint32_t ran_us;
-    seat_set as_sent;
+    uint16_t ran_ms;           // It wraps, though not within the history.
+    uint8_t as_sent;           // A `seat_set`.
     uint8_t packed_inputs[];
 };
 

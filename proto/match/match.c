@@ -1,6 +1,7 @@
 // A match's life, and its ticks.
 #include "proto/match/internal.h"
 #include "proto/timeline/hash_chain.h"
+#include "sim/rules/prefetch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ enum {
     EVIDENCE_US = 10000000,
     LINGER_US = 10000000,
     STATE_CHECK_TICKS = 1800,
+    GAME_PREFETCH_BYTES = 256,
 };
 
 // The rings have only the seats and the bytes of input that the match uses.
@@ -131,6 +133,40 @@ const struct timeline *match_timeline(const struct match *match) {
     return &match->timeline;
 }
 
+// ---- Prefetching ----
+
+static void prefetch_peer(const struct match_peer *peer) {
+    PREFETCH_MEMBERS(peer, match, player);
+    __builtin_prefetch(peer->connection);
+}
+
+void match_prefetch_peer(const struct match_peer *peer) {
+    const struct match *match = peer->match;
+    prefetch_peer(peer);
+    __builtin_prefetch(&match->status);
+    __builtin_prefetch(match_past(match, match->timeline.tick));
+    SEATS_EACH(peer->seats, index) {
+        const struct seat *seat = &match->seats[index];
+        prefetch_bytes(seat, sizeof *seat);
+        __builtin_prefetch(&match->status.seats[index].round_trip_us);
+        __builtin_prefetch(seat_input(match, seat, seat->final_tick + 1));
+    }
+}
+
+void match_prefetch(const struct match *match) {
+    PREFETCH_MEMBERS(match, hash_chain, timeline.setup.settings);
+    PREFETCH_MEMBERS(match, status, status.seats);
+    __builtin_prefetch(match->timeline.packs);
+    __builtin_prefetch(match->timeline.joins.items);
+    __builtin_prefetch(match_past(match, match->timeline.tick));
+    prefetch_bytes(match->timeline.game, GAME_PREFETCH_BYTES);
+    SEATS_EACH(match_seats(match), index) {
+        const struct seat *seat = &match->seats[index];
+        prefetch_bytes(seat, sizeof *seat);
+        if (seat->peer) prefetch_peer(seat->peer);
+    }
+}
+
 // ---- One tick ----
 
 static bool try_reload(struct match *match) {
@@ -188,8 +224,8 @@ static void run_tick(struct match *match, uint64_t now_us) {
     struct past_tick *past = match_past(match, timeline->tick);
     past->hash = (uint32_t)snapshot->hash;
     past->hash_chain = (uint32_t)match->hash_chain;
-    past->ran_us = (uint32_t)now_us;
-    past->as_sent = as_sent;
+    past->ran_ms = (uint16_t)(now_us / 1000);
+    past->as_sent = (uint8_t)as_sent;
     inputs_pack(timeline_shape(timeline), &inputs, past->packed_inputs);
     match->status.tick = timeline->tick;
     match->status.hash = snapshot->hash;

@@ -30,7 +30,7 @@ static void note_ack(struct match_peer *peer, uint32_t ack, uint64_t now_us) {
     if (ack <= peer->final_ack || ack > match->timeline.tick) return;
     peer->final_ack = ack;
     if (match->timeline.tick - ack >= HISTORY_TICKS || ack <= match->status.resumed_tick) return;
-    const uint32_t sample = (uint32_t)now_us - match_past(match, ack)->ran_us;
+    const uint32_t sample = 1000U * (uint16_t)(now_us / 1000 - match_past(match, ack)->ran_ms);
     SEATS_EACH(peer->seats, seat) {
         uint32_t *smoothed = &match->status.seats[seat].round_trip_us;
         *smoothed = *smoothed ? *smoothed - *smoothed / 8 + sample / 8 : sample;

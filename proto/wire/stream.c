@@ -2,6 +2,7 @@
 #include "proto/wire/stream.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -81,7 +82,8 @@ static size_t span_run(const struct stream_span *span, size_t start, enum mark m
 bool stream_queue(struct stream_sender *sender, const uint8_t *message, size_t size) {
     assert(size > 0 && size <= VOLLEY_MESSAGE_MAX);
     size_t start = sender->span.bytes.size;
-    if (!span_extend(&sender->span, start + SIZE_BYTES + size)) return false;
+    if (!sender->sendings) sender->sendings = calloc(STREAM_SENDINGS, sizeof *sender->sendings);
+    if (!sender->sendings || !span_extend(&sender->span, start + SIZE_BYTES + size)) return false;
     uint8_t *bytes = sender->span.bytes.bytes + start;
     bytes[0] = (uint8_t)size;
     bytes[1] = (uint8_t)(size >> 8);
@@ -188,7 +190,7 @@ static void measure(struct stream_sender *sender, const struct sending *sending,
 
 void stream_take_ack(struct stream_sender *sender, const struct stream_ack *ack, uint64_t now_us) {
     if (ack->newest == 0 || ack->newest > sender->last_number) return;
-    for (uint32_t back = 0; back <= ACK_BITS && back < ack->newest; back++) {
+    for (uint32_t back = 0; sender->sendings && back <= ACK_BITS && back < ack->newest; back++) {
         struct sending *sending = &sender->sendings[(ack->newest - back) % STREAM_SENDINGS];
         if (back > 0 && !(ack->earlier >> (back - 1) & 1)) continue;
         if (sending->number != ack->newest - back || sending->state == SENDING_SETTLED) continue;
@@ -200,10 +202,14 @@ void stream_take_ack(struct stream_sender *sender, const struct stream_ack *ack,
     }
     if (sender->acked_number < ack->newest) sender->acked_number = ack->newest;
     span_drop_front(&sender->span, span_run(&sender->span, 0, MARK_DONE, SIZE_MAX));
+    if (!stream_is_idle(sender) || sender->flight_bytes > 0) return;
+    free(sender->sendings);
+    sender->sendings = NULL;
 }
 
 void stream_sender_free(struct stream_sender *sender) {
     span_free(&sender->span);
+    free(sender->sendings);
     *sender = (struct stream_sender){0};
 }
 

@@ -52,7 +52,7 @@ struct stream_sender {
         uint16_t size;
         enum sending_state { SENDING_SETTLED, SENDING_IN_FLIGHT, SENDING_LOST } state;
         uint64_t sent_us;
-    } sendings[STREAM_SENDINGS]; // A ring by number.
+    } * sendings; // A ring of STREAM_SENDINGS by number, or NULL once all are settled.
 };
 
 // Returns false when out of memory.

@@ -20,6 +20,10 @@ enum {
     SHARES = 20,
     REST_MAX_US = 400000,
 
+    // Waking costs time, and a batch of datagrams saves some. So a phase that the loop does not
+    // wake for yet gets a match only once the others each take this long.
+    FULL_PHASE_US = 500,
+
     OUTLIER_FACTOR = 4, // An outlier costs this many times what its pack did when it was tried.
     PACK_COST_SAMPLES = 256, // What a pack's matches cost is averaged over this many turns.
 };
@@ -71,6 +75,22 @@ uint64_t capacity_note_turn(struct match_entry *entry, uint64_t began_us, uint64
         entry->pack->seen_share += (entry->share - entry->pack->seen_share) / PACK_COST_SAMPLES;
     if (metrics->busy * 100 <= CROWDED_PERCENT) return 0;
     return turn_us * SHARES < REST_MAX_US ? turn_us * SHARES : REST_MAX_US;
+}
+
+uint32_t capacity_choose_phase(const struct match_table *table) {
+    double shares[PHASES_PER_TICK] = {0};
+    TABLE_EACH(table, entry) {
+        if (!entry->match) continue;
+        shares[entry->phase] +=
+            fmax(entry->turn_share, expected_share(entry->pack)) + share_of_tick(NETWORK_US);
+    }
+    uint32_t lightest = 0;
+    for (uint32_t phase = 1; phase < PHASES_PER_TICK; phase++) {
+        if (shares[phase] == 0 && phase % PHASES_PER_PASS != 0)
+            shares[phase] = share_of_tick(FULL_PHASE_US);
+        if (shares[phase] < shares[lightest]) lightest = phase;
+    }
+    return lightest;
 }
 
 static bool is_playing_or_about_to(const struct match_entry *entry) {

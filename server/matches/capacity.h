@@ -18,6 +18,9 @@ void capacity_try_packs(struct catalog *catalog, struct helper *helper);
 // Notes what a match's turn has cost, and returns for how long the match must now rest.
 uint64_t capacity_note_turn(struct match_entry *entry, uint64_t began_us, uint64_t ended_us);
 
+// The phase of a tick whose matches cost least, for one more.
+uint32_t capacity_choose_phase(const struct match_table *table);
+
 // The share of its time that the loop is expected to work, for the matches that it has.
 double capacity_expected_busy(const struct match_table *table);
 

@@ -3,13 +3,26 @@
 
 #include "server/common/log.h"
 
+#include <stdlib.h>
+
 enum { LOG_INTERVAL_US = 100000, LOG_BURST = 50 };
+
+bool connection_need_claims(struct connection *connection, volley_error *error) {
+    if (!connection->claims) connection->claims = calloc(1, sizeof *connection->claims);
+    return connection->claims || volley_fail(error, "out of memory");
+}
+
+void connection_drop_claims(struct connection *connection) {
+    free(connection->claims);
+    connection->claims = NULL;
+}
 
 static void mark_closed(struct connection *connection) {
     if (connection->join) join_cancel(connection->join);
     connection->peer = NULL;
     connection->closed = true;
     buffer_free(&connection->hello_parts);
+    connection_drop_claims(connection);
 }
 
 void connection_close(struct connection *connection) {

@@ -21,7 +21,7 @@ struct connection {
     struct pending_join *join; // While its hello waits for the store.
 
     const struct key *key; // The one that made its token, once that is proved; or NULL.
-    struct claims claims;
+    struct claims *claims; // Of a handshake's token, until the hello comes.
 };
 
 struct connection_methods {
@@ -35,6 +35,10 @@ struct connection_methods {
 // For a transport to call with each message, after it has decrypted that.
 void connection_receive(struct connection *connection, volley_channel channel, const uint8_t *bytes,
                         size_t size);
+
+// Makes room for `claims`, unless there is some.
+bool connection_need_claims(struct connection *connection, volley_error *error);
+void connection_drop_claims(struct connection *connection);
 
 // Tells the client why, and closes. A NULL `text` is the refusal's usual one.
 void connection_refuse(struct connection *connection, enum refusal refusal, const char *text);

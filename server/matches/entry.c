@@ -4,7 +4,9 @@
 #include "host/system/clock.h"
 #include "proto/timeline/save.h"
 #include "server/common/wall_clock.h"
+#include "server/matches/capacity.h"
 #include "server/matches/connection.h"
+#include "sim/rules/prefetch.h"
 
 #include <string.h>
 
@@ -62,6 +64,16 @@ struct match *entry_enter_game(const struct match_entry *entry) {
     return entry->match;
 }
 
+void entry_prefetch(const struct match_entry *entry) {
+    PREFETCH_MEMBERS(entry, table, why_end);
+    PREFETCH_MEMBERS(entry, must_move, journal.batch.inputs);
+    prefetch_bytes(&entry->journal.batch.inputs[entry->journal.batch.count], 2 * CACHE_LINE_BYTES);
+    __builtin_prefetch(&entry->journal.batch.hashes[entry->journal.batch.count]);
+    for (size_t i = 0; i < entry->record.participant_count && i < VOLLEY_SEATS_MAX; i++)
+        __builtin_prefetch(&entry->record.participants[i]);
+    if (entry->match) match_prefetch(entry->match);
+}
+
 bool entry_attach_game(struct match_entry *entry, struct timeline *timeline, volley_error *error) {
     struct match_table *table = entry->table;
     const struct match_host host = {.context = entry,
@@ -75,11 +87,13 @@ bool entry_attach_game(struct match_entry *entry, struct timeline *timeline, vol
     options.withholds_end = true;
     if (entry->record.waits_until_unix_s) options.empty_ms = UINT32_MAX;
 
-    // Matches take turns at the passes of a tick, and fall due just before theirs.
-    const uint64_t pass = table->pass - (table->pass - table->opened++) % PASSES_PER_TICK;
+    // A match falls due just before its phase.
+    entry->phase = capacity_choose_phase(table);
+    const uint64_t phase = table->phase - (table->phase - entry->phase) % PHASES_PER_TICK;
+    table->opened++;
     entry->last_turn_us = entry->schedule_us = table->now_us;
     entry->match =
-        match_create(timeline, &options, &host, matches_pass_us(table, pass) - EARLY_US, error);
+        match_create(timeline, &options, &host, matches_phase_us(table, phase) - EARLY_US, error);
     return entry->match != NULL;
 }
 

@@ -39,6 +39,7 @@ struct match_entry {
 
     uint64_t last_turn_us;
     uint64_t schedule_us; // When its next tick should run, if the server keeps up.
+    uint32_t phase;       // Of a tick, in which it has its turns.
     uint32_t turns_with_ticks;
     double share;      // Of the loop's time that it takes, lately.
     double turn_share; // What that would be if it had a turn in every tick.
@@ -60,8 +61,11 @@ struct match_entry {
     struct match_record record;
     struct match_progress progress; // While there is no `match`.
     struct restoration *restoration;
-    struct buffer token_uses;         // The latest, as `struct used_token`.
-    const struct connection *joining; // While `match_admit` runs.
+    struct buffer token_uses; // The latest, as `struct used_token`.
+
+    // While `match_admit` runs, on a server with a key.
+    const struct claims *joining_claims;
+    const struct key *joining_key;
 
     struct match_write write;
     char new_owner[SERVER_ID_BYTES];
@@ -81,6 +85,7 @@ void entry_destroy_game(struct match_entry *entry);
 // The match's game, for a call that may run the game's own code, so that a crash is this match's.
 struct match *entry_enter_game(const struct match_entry *entry);
 
+void entry_prefetch(const struct match_entry *entry); // What its turn will read.
 struct match_progress entry_progress(const struct match_entry *entry);
 
 // Returns the record as it is now, for `cJSON_free`; or NULL when out of memory.

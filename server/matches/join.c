@@ -28,10 +28,11 @@ struct pending_join {
     bool is_asking, has_answer;
     bool is_answer_fresh; // Nothing has been done on the strength of it.
     struct hello hello;
+    struct claims claims; // If the connection has a key.
 };
 
 static const struct claims *claims_of(const struct pending_join *join) {
-    return join->connection->key ? &join->connection->claims : NULL;
+    return join->connection->key ? &join->claims : NULL;
 }
 
 static void redirect(struct connection *connection, const struct endpoints *server) {
@@ -87,11 +88,12 @@ static void let_in(struct pending_join *join, struct match_entry *entry,
     }
     const struct claims *claims = request->claims;
     join_cancel(join);
-    entry->joining = connection;
+    entry->joining_claims = claims;
+    entry->joining_key = connection->key;
     connection->entry = entry;
     connection->peer =
         match_admit(entry_enter_game(entry), connection, request, admission, join->table->now_us);
-    entry->joining = NULL;
+    entry->joining_claims = NULL;
     if (!connection->peer) {
         connection_refuse(connection, REFUSAL_INTERNAL, NULL);
         return;
@@ -300,7 +302,7 @@ static bool check_hello(struct pending_join *join) {
     }
     if (!matches_has_key(table)) return true;
     if (!connection->key)
-        connection->key = keyring_verify(table->keyring, hello->token, &connection->claims, &error);
+        connection->key = keyring_verify(table->keyring, hello->token, &join->claims, &error);
     if (admission_accepts_token(hello, claims_of(join), &refusal)) return true;
     if (refusal != REFUSAL_TOKEN_INVALID)
         connection_refuse(connection, refusal, NULL);
@@ -324,6 +326,8 @@ void join_begin(struct connection *connection, const struct hello *hello) {
                                   .connection = connection,
                                   .arrived_us = table->now_us,
                                   .hello = *hello};
+    if (connection->key) join->claims = *connection->claims;
+    connection_drop_claims(connection);
     table->joins = connection->join = join;
     if (!check_hello(join)) return;
 

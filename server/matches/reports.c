@@ -137,10 +137,9 @@ void entry_publish_result(struct match_entry *entry) {
 
 // A new token for the seat's holder goes on with their time in it, unless it names another account.
 static struct participant *note_arrival(struct match_entry *entry, int seat, uint32_t tick) {
-    const struct connection *connection = entry->joining;
+    const struct claims *claims = entry->joining_claims;
     const struct match_seat_status *holder = &match_status(entry->match)->seats[seat];
-    const char *private_data =
-        connection->key ? claims_private_data(&connection->claims, seat) : "";
+    const char *private_data = claims ? claims_private_data(claims, seat) : "";
     struct participant *participant = match_record_last_participant(&entry->record, seat);
     if (!participant || !participant->holds_seat ||
         strcmp(participant->private_data, private_data) != 0)
@@ -149,7 +148,7 @@ static struct participant *note_arrival(struct match_entry *entry, int seat, uin
     strcpy(participant->player, holder->player);
     strcpy(participant->data, holder->data);
     strcpy(participant->private_data, private_data);
-    strcpy(participant->key_id, connection->key ? connection->key->fingerprint : "");
+    strcpy(participant->key_id, claims ? entry->joining_key->fingerprint : "");
     entry->record_changed = true;
     return participant;
 }

@@ -12,9 +12,10 @@
 #include <string.h>
 
 enum {
-    BULK_BYTES_PER_PASS = 64 << 10, // 16 MB/s of packs and snapshots, for the whole server.
-    RELEASED_KEPT_US = 250000,      // Its clients need this to hear where it has gone.
-    UNCONFIRMED_WAIT_US = 10000000, // A drain waits this long for what is on the disk.
+    BULK_BYTES_MAX = 2 * SNAPSHOT_RESERVE_BYTES,
+    BULK_BYTES_PER_PHASE = 16 << 10, // 16 MB/s of packs and snapshots, for the whole server.
+    RELEASED_KEPT_US = 250000,       // Its clients need this to hear where it has gone.
+    UNCONFIRMED_WAIT_US = 10000000,  // A drain waits this long for what is on the disk.
     SAVE_BEFORE_RESTART_US = 300000,
 
     // A client whose hello crashes the game tries again for a minute.
@@ -264,10 +265,10 @@ bool matches_start(struct match_table *table, const struct restart_note *note,
         peers_add_own_key(&store->peers, table->keyring->keys[i].fingerprint);
     if (!matches_has_key(table)) peers_add_own_key(&store->peers, "");
 
-    // The clock starts a tick ago, since a match is given the latest pass of its turn.
+    // The clock starts a tick ago, since a match is given the latest phase of its turn.
     table->now_us = clock_now_us();
     table->started_us = table->now_us - (uint64_t)tick_to_us(1);
-    table->pass = PASSES_PER_TICK;
+    table->phase = PHASES_PER_TICK;
     if (!store_load(store, load_record, error)) return false;
     if (note->blamed.instance) blame(table, note);
     TABLE_EACH(table, entry) {
@@ -326,29 +327,60 @@ void matches_reload_pack(void *table, const struct served_pack *pack, bool is_ne
     }
 }
 
+static uint64_t phase_at(const struct match_table *table, uint64_t time_us) {
+    return (time_us - table->started_us + 1) * VOLLEY_TICK_HZ * PHASES_PER_TICK / 1000000;
+}
+
+// Each phase's matches get their share of the bulk bytes, whichever phases ran before.
 bool matches_begin_pass(struct match_table *table, uint64_t now_us) {
+    const uint64_t last_phase = table->phase;
     table->now_us = now_us;
-    if (now_us < matches_pass_us(table, table->pass + 1)) return false;
-    table->pass = (now_us - table->started_us + 1) * VOLLEY_TICK_HZ * PASSES_PER_TICK / 1000000;
+    table->phase = phase_at(table, now_us);
+    int64_t *bulk = &table->shared.bulk_bytes;
+    *bulk += (int64_t)(table->phase - last_phase) * BULK_BYTES_PER_PHASE;
+    if (*bulk > BULK_BYTES_MAX) *bulk = BULK_BYTES_MAX;
+    if (table->phase / PHASES_PER_PASS == last_phase / PHASES_PER_PASS) return false;
     table->hand_over_us = 0;
     return true;
 }
 
-void matches_update(struct match_table *table) {
-    int64_t *bulk = &table->shared.bulk_bytes;
-    *bulk = *bulk < BULK_BYTES_PER_PASS ? *bulk + BULK_BYTES_PER_PASS : 2 * BULK_BYTES_PER_PASS;
-    joins_update(table);
+// Returns the index of the last slot before `end` that is due, or `end` if there is none.
+static uint32_t find_due(const struct match_table *table, uint32_t end) {
+    for (uint32_t index = end; index-- > 0;)
+        if (table->slots[index].due_us <= table->now_us) return index;
+    return end;
+}
+
+static uint64_t find_next_us(const struct match_table *table) {
+    const uint64_t next_pass = (table->phase / PHASES_PER_PASS + 1) * PHASES_PER_PASS;
+    uint64_t due_us = matches_phase_us(table, next_pass);
+    for (const struct table_slot *slot = table->slots; slot < table->slots + table->count; slot++)
+        if (slot->due_us > table->now_us && slot->due_us < due_us) due_us = slot->due_us;
+    return matches_phase_us(table, phase_at(table, due_us - 2) + 1);
+}
+
+// A match has left the cache since its last turn, so it is asked for during the turn before its
+// own.
+void matches_give_turns(struct match_table *table) {
     uint64_t now_us = clock_now_us();
-    for (uint32_t index = table->count; index-- > 0;) {
+    for (uint32_t end = table->count, index; (index = find_due(table, end)) < end; end = index) {
+        const uint32_t next = find_due(table, index);
+        if (next < index) entry_prefetch(table->slots[next].entry);
         struct table_slot *slot = &table->slots[index];
-        if (slot->due_us > table->now_us) continue;
         struct match_entry *entry = slot->entry;
         if (entry->match &&
             (lifecycle_is_live(&entry->lifecycle) || lifecycle_is_over(&entry->lifecycle)))
             now_us = run_game(slot, now_us);
         entry_update(entry);
-        if (is_gone(entry)) remove_entry(table, index);
     }
+    table->next_us = find_next_us(table);
+}
+
+void matches_update(struct match_table *table) {
+    joins_update(table);
+    matches_give_turns(table);
+    for (uint32_t end = table->count, index; (index = find_due(table, end)) < end; end = index)
+        if (is_gone(table->slots[index].entry)) remove_entry(table, index);
 }
 
 // ---- Stopping ----

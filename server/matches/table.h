@@ -11,8 +11,13 @@
 #include "server/outbound/webhooks.h"
 #include "server/store/bundler.h"
 
-// The loop reads its socket four times a tick, and runs a quarter of the matches each time.
-enum { PASSES_PER_TICK = 4 };
+// Each match has its turn in one phase of a tick. The loop wakes for every phase that has a match,
+// to read inputs and give turns. In every fourth it makes a pass, and sees to all else as well.
+enum {
+    PASSES_PER_TICK = 4,
+    PHASES_PER_PASS = 4,
+    PHASES_PER_TICK = PASSES_PER_TICK * PHASES_PER_PASS
+};
 
 enum server_state {
     SERVER_STARTING,
@@ -31,7 +36,7 @@ struct match_policy {
     bool drain_ends_waiting; // A drain ends a match that has not begun and has nowhere to go.
 };
 
-// A pass looks only at these, and at the entries that are due.
+// A phase looks only at these, and at the entries that are due.
 struct table_slot {
     uint64_t due_us;
     struct match_entry *entry;
@@ -49,7 +54,9 @@ struct match_table {
     struct webhooks *webhooks; // NULL if there is no receiver.
     struct metrics *metrics;
 
-    uint64_t started_us, now_us, pass;
+    uint64_t started_us, now_us;
+    uint64_t phase;   // Counted from the start.
+    uint64_t next_us; // When the first turn or pass after this phase is due.
     struct table_slot *slots;
     uint32_t count, opened;
     struct pending_join *joins;
@@ -69,9 +76,9 @@ struct match_table {
     for (uint32_t name##_index = 0; name##_index < (table)->count; name##_index++) \
         for (struct match_entry *name = (table)->slots[name##_index].entry; name; name = NULL)
 
-// When pass number `pass` of the loop is due.
-static inline uint64_t matches_pass_us(const struct match_table *table, uint64_t pass) {
-    return table->started_us + pass * 1000000 / (VOLLEY_TICK_HZ * PASSES_PER_TICK);
+// When the phase of this number begins.
+static inline uint64_t matches_phase_us(const struct match_table *table, uint64_t phase) {
+    return table->started_us + phase * 1000000 / (VOLLEY_TICK_HZ * PHASES_PER_TICK);
 }
 
 static inline bool matches_has_key(const struct match_table *table) {
@@ -84,8 +91,11 @@ bool matches_start(struct match_table *table, const struct restart_note *note, v
 // Notes the time, and returns whether a pass is due.
 bool matches_begin_pass(struct match_table *table, uint64_t now_us);
 
-// Gives each match that is due its turn, and goes on with the joins that wait.
+// For a pass: goes on with the joins that wait, gives turns, and frees the entries that are over.
 void matches_update(struct match_table *table);
+
+// Gives each match that is due its turn, and sets `next_us`.
+void matches_give_turns(struct match_table *table);
 
 // For `struct pack_watch`.
 void matches_reload_pack(void *table, const struct served_pack *pack, bool is_new,

@@ -12,6 +12,7 @@
 #include "server/common/log.h"
 #include "server/matches/capacity.h"
 #include "server/matches/connection.h"
+#include "sim/rules/prefetch.h"
 
 #include <errno.h>
 #include <sodium.h>
@@ -33,10 +34,9 @@ struct slot {
     struct connection connection; // First, so that a connection is its slot.
     struct endpoint *endpoint;
     ENetPeer *peer;
-    struct handshake handshake;
-    bool has_shaken_hands;
+    bool open, has_shaken_hands;
     struct encryption encryption;
-    bool open;
+    struct handshake handshake;
     uint32_t connect_id; // Of the half-open connection that `opened_us` is for.
 };
 
@@ -86,9 +86,10 @@ static void answer_handshake(struct slot *slot, const uint8_t *bytes, size_t siz
     volley_error error;
     const bool collected = handshake_collect(token, bytes, size, &error);
     if (collected && bytes[0] == HANDSHAKE_PART) return;
-    if (!collected || !keyring_begin_handshake(connection->table->keyring, &slot->handshake,
-                                               (const char *)token->bytes, token->size,
-                                               &connection->claims, &error)) {
+    if (!collected || !connection_need_claims(connection, &error) ||
+        !keyring_begin_handshake(connection->table->keyring, &slot->handshake,
+                                 (const char *)token->bytes, token->size, connection->claims,
+                                 &error)) {
         connection_refuse(connection, REFUSAL_TOKEN_INVALID, error.message);
         return;
     }
@@ -109,7 +110,7 @@ static void receive_encrypted(struct slot *slot, volley_channel channel, const u
     if (!connection->key)
         connection->key =
             keyring_finish_handshake(connection->table->keyring, &slot->handshake, channel, bytes,
-                                     size, &connection->claims, &slot->encryption);
+                                     size, connection->claims, &slot->encryption);
     size = connection->key ? decrypt_message(&slot->encryption, channel, bytes, size, plain) : 0;
     connection->table->metrics->dropped_datagrams += size == 0;
     if (size > 0) {
@@ -159,6 +160,13 @@ static void handle_event(void *context, const ENetEvent *event) {
         .endpoint = binding->endpoint,
         .peer = event->peer,
         .open = true};
+}
+
+static void prefetch_slot(void *context, const ENetPeer *peer) {
+    const struct binding *binding = context;
+    const struct slot *slot = &binding->slots[peer - binding->host->peers];
+    PREFETCH_MEMBERS(slot, endpoint, handshake);
+    if (slot->connection.peer) match_prefetch_peer(slot->connection.peer);
 }
 
 // ---- Strangers ----
@@ -249,8 +257,10 @@ static void warn_of_narrow_socket(const struct enet_listener *listener) {
 
 // Each client is told at once, so that it starts to look for the next server.
 static void close_binding(struct binding *binding) {
-    for (size_t i = 0; binding->host && i < binding->host->peerCount; i++)
+    for (size_t i = 0; binding->host && i < binding->host->peerCount; i++) {
         enet_peer_disconnect_now(&binding->host->peers[i], 0);
+        if (!binding->slots[i].connection.peer) forget(&binding->slots[i]);
+    }
     endpoint_close(binding->endpoint);
     free(binding->slots);
     *binding = (struct binding){0};
@@ -264,7 +274,8 @@ static bool open_binding(struct enet_listener *listener, struct binding *binding
                                 .opened_us = listener->table->now_us};
     if (binding->slots)
         binding->endpoint = endpoint_open(
-            address, PEERS_MAX, (struct endpoint_handler){binding, handle_event, admit_connect});
+            address, PEERS_MAX,
+            (struct endpoint_handler){binding, handle_event, admit_connect, prefetch_slot});
     if (!binding->endpoint) {
         close_binding(binding);
         return false;
@@ -272,6 +283,12 @@ static bool open_binding(struct enet_listener *listener, struct binding *binding
     binding->host = endpoint_host(binding->endpoint);
     widen_socket(listener->table, binding->host->socket);
     return true;
+}
+
+static void batch_inputs(const struct binding *binding) {
+    const struct enet_listener *listener = binding->listener;
+    const ENetSocket socket = endpoint_batch_inputs(binding->endpoint, listener->wildcard);
+    if (socket != ENET_SOCKET_NULL) widen_socket(listener->table, socket);
 }
 
 static bool is_idle(const struct binding *binding, uint64_t now_us) {
@@ -302,10 +319,12 @@ static bool bind_dialled_address(struct enet_listener *listener, uint32_t host) 
     struct binding *binding = spare_binding(listener);
     if (!binding || !open_binding(listener, binding, NULL)) return false;
     binding->host->address = (ENetAddress){host, listener->port};
-    if (socket_bind_beside(binding->host->socket, &binding->host->address, listener->wildcard))
-        return true;
-    close_binding(binding);
-    return false;
+    if (!socket_bind_beside(binding->host->socket, &binding->host->address, listener->wildcard)) {
+        close_binding(binding);
+        return false;
+    }
+    batch_inputs(binding);
+    return true;
 }
 
 static void read_wildcard(struct enet_listener *listener) {
@@ -327,6 +346,7 @@ static bool listen_at(struct enet_listener *listener, ENetAddress address) {
     if (address.host != ENET_HOST_ANY) {
         if (!open_binding(listener, spare_binding(listener), &address)) return false;
         listener->port = listener->bindings->host->address.port;
+        batch_inputs(listener->bindings);
         return true;
     }
     listener->wildcard = socket_open(&address);
@@ -363,9 +383,19 @@ void listener_receive(struct enet_listener *listener) {
     if (listener->table->now_us - listener->swept_us >= SWEEP_US) sweep(listener);
 }
 
+void listener_receive_inputs(struct enet_listener *listener) {
+    for (size_t i = 0; i < listener->binding_count; i++)
+        if (listener->bindings[i].host) endpoint_receive_inputs(listener->bindings[i].endpoint);
+}
+
 void listener_flush(struct enet_listener *listener) {
     for (size_t i = 0; i < listener->binding_count; i++)
         if (listener->bindings[i].host) endpoint_flush(listener->bindings[i].endpoint);
+}
+
+void listener_flush_messages(struct enet_listener *listener) {
+    for (size_t i = 0; i < listener->binding_count; i++)
+        if (listener->bindings[i].host) endpoint_flush_messages(listener->bindings[i].endpoint);
 }
 
 void listener_close(struct enet_listener *listener) {

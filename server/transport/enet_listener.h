@@ -12,6 +12,10 @@ bool listener_open(struct enet_listener **opened, struct match_table *table, con
                    int *port, volley_error *error);
 void listener_receive(struct enet_listener *listener);
 void listener_flush(struct enet_listener *listener);
+
+// The same for a phase between passes, which leaves ENet's own work alone.
+void listener_receive_inputs(struct enet_listener *listener);
+void listener_flush_messages(struct enet_listener *listener);
 void listener_close(struct enet_listener *listener);
 
 #endif

@@ -1,6 +1,7 @@
 // The shooter's table of rules: one tick, and the director that runs the playlist.
 #include "sim/game/clamp.h"
 #include "sim/game/game.h"
+#include "sim/rules/prefetch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -121,9 +122,43 @@ static bool is_defeated(const shooter *game) {
     return fallen && !left;
 }
 
+// On a server, a game has left the cache since its last step, and each column would be a wait.
+static void prefetch_columns(const shooter *game) {
+    const shots *s = &game->shots;
+    const enemies *e = &game->enemies;
+    const void *const columns[] = {s->id,
+                                   s->x,
+                                   s->y,
+                                   s->vx,
+                                   s->vy,
+                                   s->life,
+                                   s->seat,
+                                   e->id,
+                                   e->health,
+                                   e->seen_health,
+                                   e->x,
+                                   e->y,
+                                   e->vx,
+                                   e->vy,
+                                   e->kind,
+                                   e->since_hit,
+                                   &game->wounds,
+                                   &game->items,
+                                   game->trail.x,
+                                   game->trail.y,
+                                   game->trail.vx,
+                                   game->trail.vy,
+                                   game->trail.flying,
+                                   game->presentation,
+                                   game->vm};
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
+        prefetch_bytes(columns[i], 2 * CACHE_LINE_BYTES);
+}
+
 static bool step(void *played, const volley_step *given) {
     shooter *game = played;
     if (game->outcome != VOLLEY_RUNNING) return true;
+    prefetch_columns(game);
     game->step = given;
     game->tick++;
     ships_fly(game);

@@ -1,6 +1,8 @@
 // The queue of events for the host. Nothing in the simulation depends on it.
 #include "sim/vm/vm.h"
 
+enum { KEPT_EVENTS = 32 };
+
 bs_event *event_add(bs_vm *vm, bs_event_type type, actor a) {
     event_queue *q = &vm->events;
     if (q->count >= vm->limits.max_events) {
@@ -13,6 +15,7 @@ bs_event *event_add(bs_vm *vm, bs_event_type type, actor a) {
         return NULL;
     const table *t = a.table;
     bs_event *event = &q->events[q->count++];
+    if (q->recent_peak < q->count) q->recent_peak = q->count;
     *event = (bs_event){.type = type,
                         .flags = t->flags[a.row],
                         .id = t->id[a.row],
@@ -20,6 +23,16 @@ bs_event *event_add(bs_vm *vm, bs_event_type type, actor a) {
                         .y = t->y[a.row],
                         .symbol = t->kind[a.row]};
     return event;
+}
+
+void events_trim(bs_vm *vm) {
+    event_queue *q = &vm->events;
+    if (q->count == 0 && q->capacity > KEPT_EVENTS && q->recent_peak < q->capacity / 8) {
+        bs_memory_free(&vm->memory, q->events, q->capacity * sizeof *q->events);
+        q->events = NULL;
+        q->capacity = 0;
+    }
+    q->recent_peak = q->count;
 }
 
 bs_event_view bs_events(const bs_vm *vm) {

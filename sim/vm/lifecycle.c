@@ -2,6 +2,8 @@
 #include "sim/rules/float_mode.h"
 #include "sim/vm/builtins.h"
 
+enum { TRIM_TICKS = 512 };
+
 bs_limits bs_default_limits(void) {
     return (bs_limits){.max_actors = 1 << 18,
                        .max_lasers = 1 << 10,
@@ -92,14 +94,37 @@ void bs_vm_free(bs_vm *vm) {
     bs_memory_free(&last, vm, sizeof *vm);
 }
 
+// On a server, a VM has left the cache since its last tick. The processor follows a column by
+// itself once it has begun, so only the starts of the arrays are asked for.
+static void prefetch_state(const bs_vm *vm) {
+    const world *w = &vm->world;
+    prefetch_bytes(vm, offsetof(bs_vm, aims));
+#define X(type, name) prefetch_bytes(w->bullets.name, 2 * CACHE_LINE_BYTES);
+    COLUMNS(X)
+#undef X
+    prefetch_bytes(w->records.items, 4 * CACHE_LINE_BYTES);
+    prefetch_bytes(w->motions.items, 2 * CACHE_LINE_BYTES);
+    prefetch_bytes(w->globals, 2 * CACHE_LINE_BYTES);
+    __builtin_prefetch(w->inputs);
+    __builtin_prefetch(w->heap.objects);
+}
+
+// A server has hundreds of games, each of which needs much memory only now and then.
+static void trim_memory(bs_vm *vm) {
+    table_trim(&vm->world.bullets, &vm->memory);
+    events_trim(vm);
+}
+
 bs_status bs_tick(bs_vm *vm) {
     if (!vm) return BS_INVALID;
     world *w = &vm->world;
     if (!vm->out_of_memory) {
         float_mode mode;
         float_mode_enter(&mode);
+        prefetch_state(vm);
         // Rows that the host killed count towards what a `cancel` costs, unless they are gone.
         actors_compact(vm);
+        if (w->tick % TRIM_TICKS == TRIM_TICKS - 1) trim_memory(vm);
         vm_begin_pass(vm, w->tick + 1);
         schedule_run_due(vm);
         motion_settle(vm);

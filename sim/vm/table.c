@@ -30,24 +30,38 @@ static void move_to_block(table *t, uint8_t *block, uint32_t capacity) {
     t->offset = 0;
 }
 
-bool table_reserve(table *t, memory *from, uint32_t more) {
-    assert(t->offset + t->count <= t->capacity && "the window lies inside the block");
-    if (more <= t->capacity - t->offset - t->count) return true;
-    if (more > ROWS_MAX - t->count) return false;
+static uint32_t capacity_for(uint32_t needed) {
+    return (needed + needed / 2 + ROWS_MIN) / ROWS_MIN * ROWS_MIN;
+}
 
-    // With a fifth of the block to spare, sliding back costs at most four moves for each new row.
-    uint32_t needed = t->count + more;
-    if (needed + needed / 4 <= t->capacity) {
-        move_to_block(t, t->block, t->capacity);
-        return true;
-    }
-    uint32_t capacity = (2 * needed + ROWS_MIN - 1) / ROWS_MIN * ROWS_MIN;
+static bool move_to_new_block(table *t, memory *from, uint32_t capacity) {
     uint8_t *old = t->block, *block = bs_memory_resize(from, NULL, 0, block_size(capacity));
     if (!block) return false;
     size_t old_size = block_size(t->capacity);
     move_to_block(t, block, capacity);
     bs_memory_free(from, old, old_size);
     return true;
+}
+
+bool table_reserve(table *t, memory *from, uint32_t more) {
+    assert(t->offset + t->count <= t->capacity && "the window lies inside the block");
+    if (more > ROWS_MAX - t->count) return false;
+    uint32_t needed = t->count + more;
+    if (t->recent_peak < needed) t->recent_peak = needed;
+    if (needed <= t->capacity - t->offset) return true;
+
+    // With a fifth of the block to spare, sliding back costs at most four moves for each new row.
+    if (needed + needed / 4 > t->capacity) return move_to_new_block(t, from, capacity_for(needed));
+    move_to_block(t, t->block, t->capacity);
+    return true;
+}
+
+// Without memory for the smaller block, it keeps the one that it has.
+void table_trim(table *t, memory *from) {
+    assert(t->count <= t->recent_peak);
+    const uint32_t capacity = capacity_for(t->recent_peak);
+    if (capacity + capacity / 2 <= t->capacity) move_to_new_block(t, from, capacity);
+    t->recent_peak = t->count;
 }
 
 uint32_t table_find(const table *t, uint32_t id) {

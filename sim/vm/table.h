@@ -47,6 +47,7 @@ typedef struct table {
 #undef X
     uint32_t count, dead;
     uint32_t offset, capacity; // Of the window in the block, and of the block, in rows.
+    uint32_t recent_peak;      // The most rows that it has needed since `table_trim`.
     uint8_t *block;
 } table;
 
@@ -56,6 +57,9 @@ static inline uint8_t wake_mark_for(uint64_t tick) {
 
 // Makes room for `more` rows. Row numbers stay as they are; pointers into the columns do not.
 bool table_reserve(table *t, memory *from, uint32_t more);
+
+// Moves the rows to a smaller block, if it has needed far less than it has since the last call.
+void table_trim(table *t, memory *from);
 
 // The first row from `start` whose byte in `column` is `wanted`, or `count`.
 static inline uint32_t table_seek(const table *t, const uint8_t *column, uint32_t start,

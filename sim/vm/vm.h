@@ -11,6 +11,7 @@
 typedef struct event_queue {
     bs_event *events;
     uint32_t count, capacity;
+    uint32_t recent_peak; // The most that it has held since `events_trim`.
     uint64_t dropped;
     arena strings;
     bool spawns, despawns;
@@ -113,6 +114,9 @@ static inline bool vm_is_watched(const bs_vm *vm) {
 
 // Returns the queued event for more to be filled in, or NULL.
 bs_event *event_add(bs_vm *vm, bs_event_type type, actor a);
+
+// Frees an empty queue that has been far from full since the last call.
+void events_trim(bs_vm *vm);
 
 // ---- actors.c ----
 

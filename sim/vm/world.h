@@ -3,6 +3,7 @@
 #define SIM_VM_WORLD_H
 
 #include "sim/lang/code.h"
+#include "sim/rules/prefetch.h"
 #include "sim/vm/kernel.h"
 #include "sim/vm/pool.h"
 #include "sim/vm/slab.h"
@@ -18,7 +19,7 @@ typedef struct frame {
     uint32_t top;
 } frame;
 
-enum { TASK_OWN_FRAMES = 2, TASK_OWN_CELLS = 14, CACHE_LINE_BYTES = 64 };
+enum { TASK_OWN_FRAMES = 2, TASK_OWN_CELLS = 14 };
 
 typedef struct task {
     struct task *next;   // Of the same actor, oldest first.
@@ -239,8 +240,7 @@ static inline bool task_stands_at(const task *t, const frame *frames, uint32_t d
 }
 
 static inline void task_prefetch(const task *t) {
-    for (size_t offset = 0; offset < sizeof *t; offset += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)t + offset);
+    prefetch_bytes(t, sizeof *t);
 }
 
 // Returns a task with no frames and all else zero, or NULL when out of memory. Here and for a

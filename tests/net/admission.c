@@ -112,7 +112,7 @@ static struct match_status match_in(enum situation situation) {
                                                       [FINISHED] = MATCH_FINISHED};
     return (struct match_status){.phase = PHASES[situation],
                                  .seat_count = VOLLEY_SEATS,
-                                 .seats = {{true, true, "Ana", {1}, {1}}, {situation == FULL}},
+                                 .seats = {{true, true, 0, "Ana", {1}, {1}}, {situation == FULL}},
                                  .instance = INSTANCE,
                                  .resumed_tick = situation == RESUMED,
                                  .spectators_max = situation != FULL,

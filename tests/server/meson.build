@@ -1,4 +1,5 @@
 check_programs += {'server/limits': [server_dep]}
+check_programs += {'server/phases': [server_dep]}
 check_programs += {'server/units': [server_dep]}
 node_tests += {
   'server/admission': 'sockets',

@@ -223,6 +223,47 @@ START_TEST(a_command_is_resent_after_a_round_trip_however_often_it_was_lost) {
 }
 END_TEST
 
+// Small messages go round ENet, whose numbers for them wrap meanwhile. Large ones go through it.
+START_TEST(a_server_reads_inputs_apart_from_enet_and_keeps_its_count) {
+    enum { ROUNDS = 9, INPUTS = 8000, AT_ONCE = 100 };
+    ck_assert_int_ne(endpoint_batch_inputs(server.endpoint, ENET_SOCKET_NULL), ENET_SOCKET_NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        server.messages = 0;
+        for (int sent = 1; sent <= INPUTS; sent++) {
+            send_zeros(&client, VOLLEY_UNRELIABLE, INPUT_BYTES);
+            if (sent % AT_ONCE != 0) continue;
+            endpoint_flush_messages(client.endpoint);
+            while (server.messages < sent) endpoint_receive_inputs(server.endpoint);
+        }
+        send_zeros(&client, VOLLEY_UNRELIABLE, CHUNK_SIZE);
+        endpoint_flush_messages(client.endpoint);
+        poll(&(struct pollfd){host_of(&server)->socket, POLLIN, 0}, 1, -1);
+        endpoint_receive(server.endpoint);
+        ck_assert_int_eq(server.messages, INPUTS + 1);
+    }
+}
+END_TEST
+
+START_TEST(an_input_that_is_read_apart_counts_once_and_only_from_its_peer) {
+    uint8_t bytes[UDP_BYTES_MAX];
+    send_zeros(&client, VOLLEY_UNRELIABLE, INPUT_BYTES);
+    endpoint_flush(client.endpoint);
+    const size_t size = (size_t)steal_bytes(&server, bytes);
+    endpoint_batch_inputs(server.endpoint, ENET_SOCKET_NULL);
+    const struct route route = {host_of(&server)->address};
+    const ENetSocket stranger = socket_open(NULL);
+    socket_send(stranger, bytes, size, &route);
+    enet_socket_destroy(stranger);
+    endpoint_receive_inputs(server.endpoint);
+    ck_assert(server.messages == 0 && endpoint_traffic(server.endpoint).stray_datagrams == 1);
+
+    for (int i = 0; i < 2; i++) socket_send(host_of(&client)->socket, bytes, size, &route);
+    endpoint_receive_inputs(server.endpoint);
+    ck_assert_int_eq(server.messages, 1);
+    ck_assert_ptr_null(endpoint_open(&route.remote, 1, (struct endpoint_handler){0}));
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_checked_fixture(tests, connect_both, close_both);
     tcase_add_loop_test(tests, one_receive_reads_past_strays_of_every_kind_and_counts_them, 0, 2);
@@ -232,6 +273,8 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, a_batched_input_has_the_bytes_that_enet_would_send, 0, 3);
     tcase_add_test(tests, inputs_of_several_batches_all_arrive_and_are_counted);
     tcase_add_loop_test(tests, an_input_that_the_system_refuses_keeps_no_other_from_leaving, 0, 2);
+    tcase_add_test(tests, a_server_reads_inputs_apart_from_enet_and_keeps_its_count);
+    tcase_add_test(tests, an_input_that_is_read_apart_counts_once_and_only_from_its_peer);
     tcase_add_test(tests, a_disconnect_waits_for_the_chunks_before_it);
     tcase_add_test(tests, a_command_is_resent_after_a_round_trip_however_often_it_was_lost);
 }

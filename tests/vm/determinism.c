@@ -141,6 +141,21 @@ START_TEST(clones_on_threads_and_later_vms_agree) {
 }
 END_TEST
 
+START_TEST(the_memory_of_a_burst_is_given_back) {
+    bs_vm *vm =
+        vm_running("(defn main [] (wait 10) (repeat 20 (ring 1000 :speed 9)) (wait 9999))", NULL);
+    bs_set_bounds(vm, -500, -500, 500, 500);
+    const uint64_t before = bs_get_usage(vm).bytes;
+    for (int tick = 1; tick <= 1600; tick++) {
+        ck_assert_int_eq(bs_tick(vm), BS_OK);
+        bs_clear_events(vm);
+        if (tick == 20) ck_assert_uint_gt(bs_get_usage(vm).bytes, before + 1000000);
+    }
+    ck_assert_uint_lt(bs_get_usage(vm).bytes, before + 10000);
+    bs_vm_free(vm);
+}
+END_TEST
+
 START_TEST(a_million_allocating_ticks_take_no_new_memory) {
     static uint8_t bytes[1 << 16];
     bs_vm *vm = vm_running("(defn main [] (forever (let [v [(tick) [1]]] (fire :speed 90 :turn 1 "
@@ -310,6 +325,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_speed_past_the_largest_float_removes_its_shot);
     tcase_add_test(tests, names_that_one_host_used_change_no_hash_and_keep_their_numbers);
     tcase_add_test(tests, clones_on_threads_and_later_vms_agree);
+    tcase_add_test(tests, the_memory_of_a_burst_is_given_back);
     tcase_add_test(tests, a_million_allocating_ticks_take_no_new_memory);
     tcase_add_test(tests, running_out_of_memory_is_never_quiet);
     tcase_add_loop_test(tests, a_vm_that_moves_through_snapshots_matches_one_that_does_not, 0, 200);
