@@ -11,6 +11,7 @@ proto_lib = static_library(
   'match/datagram.c',
   'match/desync_check.c',
   'match/files.c',
+  'match/history.c',
   'match/inputs.c',
   'match/match.c',
   'match/pause.c',

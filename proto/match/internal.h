@@ -109,11 +109,18 @@ struct past_tick {
     uint8_t packed_inputs[];
 };
 
+// A ring of `struct past_tick`, whose capacity is a power of two.
+struct history {
+    uint8_t *items;
+    uint32_t capacity, item_size;
+};
+
 struct match {
     uint64_t hash_chain;
     struct match_options options;
     struct match_host host;
     struct match_peer *peers;
+    struct history history;
     bool game_takes_joins;
 
     uint64_t created_us, next_us;
@@ -139,9 +146,7 @@ struct match {
     struct match_status status;
     struct seat seats[VOLLEY_SEATS_MAX];
 
-    // A ring of `struct past_tick`, and then each seat's ring of inputs.
-    size_t past_tick_size;
-    _Alignas(struct past_tick) uint8_t rings[];
+    uint8_t input_rings[]; // One for each seat.
 };
 
 static inline seat_set match_seats(const struct match *match) {
@@ -154,8 +159,10 @@ static inline int64_t match_clock(const struct match *match, uint64_t now_us) {
 }
 
 static inline struct past_tick *match_past(const struct match *match, uint32_t tick) {
-    assert(tick <= match->timeline.tick && match->timeline.tick - tick < HISTORY_TICKS);
-    return (struct past_tick *)(match->rings + tick % HISTORY_TICKS * match->past_tick_size);
+    const struct history *history = &match->history;
+    assert(tick <= match->timeline.tick && match->timeline.tick - tick < history->capacity);
+    return (struct past_tick *)(history->items +
+                                (size_t)(tick & (history->capacity - 1)) * history->item_size);
 }
 
 static inline void match_past_inputs(const struct match *match, uint32_t tick,
@@ -187,6 +194,12 @@ void match_warn(struct match *match, int seat, const char *player, const char *t
 
 // Warns if a new game refuses the match's own state, as every client's rollback then does.
 void match_check_state(struct match *match, uint64_t now_us);
+
+// ---- history.c ----
+
+// Both return false when out of memory. The second is for before each tick.
+bool history_open(struct history *history, struct input_shape shape);
+bool history_make_room(struct match *match);
 
 // ---- inputs.c ----
 

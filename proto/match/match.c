@@ -20,16 +20,14 @@ enum {
 
 // The rings have only the seats and the bytes of input that the match uses.
 static struct match *allocate(struct input_shape shape) {
-    const size_t alignment = _Alignof(struct past_tick);
-    const size_t used = offsetof(struct past_tick, packed_inputs) + inputs_packed_size(shape);
-    const size_t past_tick_size = (used + alignment - 1) / alignment * alignment;
-    const size_t past_size = HISTORY_TICKS * past_tick_size;
     const size_t inputs_size = INPUT_RING * (sizeof(struct final_input) + shape.input_size);
-    struct match *match = calloc(1, sizeof *match + past_size + shape.seats * inputs_size);
-    if (!match) return NULL;
-    match->past_tick_size = past_tick_size;
+    struct match *match = calloc(1, sizeof *match + shape.seats * inputs_size);
+    if (!match || !history_open(&match->history, shape)) {
+        free(match);
+        return NULL;
+    }
     for (uint32_t seat = 0; seat < shape.seats; seat++)
-        match->seats[seat].inputs = match->rings + past_size + seat * inputs_size;
+        match->seats[seat].inputs = match->input_rings + seat * inputs_size;
     return match;
 }
 
@@ -88,6 +86,7 @@ void match_destroy(struct match *match) {
     timeline_close(&match->timeline);
     pack_release(match->next_pack);
     free(match->notice);
+    free(match->history.items);
     free(match);
 }
 
@@ -206,6 +205,10 @@ static void run_tick(struct match *match, uint64_t now_us) {
     struct timeline *timeline = &match->timeline;
     struct snapshot *snapshot = &match->host.shared->scratch;
     assert(match->status.phase == MATCH_RUNNING && match->status.tick == timeline->tick);
+    if (!history_make_room(match)) {
+        match_end(match, "the server is out of memory", now_us);
+        return;
+    }
     struct tick_inputs inputs = {0};
     const seat_set as_sent = inputs_close_tick(match, &inputs);
     if (pause_tick(match, &inputs)) inputs.flags |= TICK_PAUSED;

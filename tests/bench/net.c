@@ -1,5 +1,6 @@
 // The netcode's figures, from the simulator. Bots change their input about six times a second.
 #include "tests/net/jumps.h"
+#include "tests/net/shop.h"
 #include "tests/net/sticks.h"
 
 #include <inttypes.h>
@@ -69,6 +70,21 @@ static void measure_traffic_and_outage(void) {
     sim_destroy(sim);
 }
 
+// Each input has 32 bytes, of which one changes six times a second.
+static void measure_seats(uint32_t seats) {
+    struct simulator *sim = sim_create(shop_rules(), NULL, 1);
+    sim->setup.seats = seats;
+    for (int seat = 0; seat < (int)seats; seat++)
+        sim_add(sim, seat, (struct weather){100, 5})->uses_bot = true;
+    sim_run(sim, 3 * SECOND_MS);
+    struct client *c = &sim->clients[0];
+    c->bytes_up = c->bytes_down = 0;
+    sim_run(sim, SECONDS * SECOND_MS);
+    printf("| %u seats, inputs of 32 bytes, 100 ms | %.2f kB/s up and %.2f down, for each |\n",
+           seats, (double)c->bytes_up / SECONDS / 1000, (double)c->bytes_down / SECONDS / 1000);
+    sim_destroy(sim);
+}
+
 static void measure_resync(void) {
     struct simulator *sim = start(sim_pack("(defn main [] (forever (repeat 17 (fire :dir (rand "
                                            "360) :speed (rand 0.5 1) :life 120)) (wait 1)))",
@@ -90,6 +106,8 @@ int main(void) {
     measure_sticks("100 ms, 1% loss in bursts of 5", (struct weather){100, 5, 1, 5});
     measure_sticks("300 ms, 25% loss in bursts of 5", (struct weather){300, 15, 25, 5});
     measure_traffic_and_outage();
+    measure_seats(2);
+    measure_seats(4);
     measure_resync();
     uint32_t depth;
     uint64_t without = jumps_count(0, 240, &depth), with = jumps_count(12, 240, &depth);

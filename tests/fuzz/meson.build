@@ -6,7 +6,7 @@ fuzz_targets = [
   ['snapshot', [bs_dep], ['tests/fixtures/snapshot-1.bin']],
   ['pack', [simulator_dep], ['sim/packs/*/game.json']],
   ['messages', [simulator_dep], []],
-  ['replay', [host_dep, shooter_dep], ['tests/fixtures/*/match.vrp', 'tests/fixtures/*.jsonl']],
+  ['replay', [host_dep, shooter_dep], ['tests/fixtures/*/match.vrp', 'tests/fixtures/*.jsonl', 'tests/fixtures/shop-*']],
   ['bundle', [host_dep, shooter_dep], ['tests/fixtures/*/client.evidence']],
   ['token', [host_dep], []],
   ['bulletml', [bulletml_dep], ['tests/bulletml/*.xml']],

@@ -1,6 +1,7 @@
-// A hash log, or a replay whose checksums have been made right, which is then played.
+// A save, a hash log, or a replay whose checksums have been made right, which is then played.
 #include "host/records/hash_log.h"
 #include "proto/timeline/hash_chain.h"
+#include "proto/timeline/save.h"
 #include "volley/shooter.h"
 
 #include <stdlib.h>
@@ -25,6 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct hash_log logs[2];
     struct section_hashes sections;
     uint8_t *copy = memcpy(calloc(1, size + 1), bytes, size);
+    save_read(&(struct save){0}, bytes, size, NULL);
     mend_checksums(copy, size);
     if (hash_log_parse(&logs[0], copy, size, NULL) && logs[0].count > 0) {
         logs[1] = logs[0];
