@@ -20,7 +20,7 @@ server_lib = static_library(
   'secrets.c',
   'settings.c',
   'common/exact_timer.c',
-    'common/keyring.c',
+  'common/keyring.c',
   'common/log.c',
   'common/metrics.c',
   'common/percent.c',

@@ -193,7 +193,7 @@ static bool is_drained(const struct endpoint *endpoint, uint32_t datagrams_read)
     return poll(&(struct pollfd){endpoint->host->socket, POLLIN, 0}, 1, 0) <= 0;
 }
 
-// Each peer has left the cache since its last datagram, so all of them are asked for at once.
+// Each peer has left the cache since its last datagram, so all of them are prefetched at once.
 static void prefetch_senders(const struct endpoint *endpoint) {
     const struct receive_batch *batch = endpoint->inputs;
     for (size_t i = 0; i < batch->count; i++) {

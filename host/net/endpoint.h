@@ -61,7 +61,7 @@ void endpoint_disconnect(struct endpoint *endpoint, ENetPeer *peer);
 // Reads all that has arrived, within a bound, hands over each event, and resends what is lost.
 void endpoint_receive(struct endpoint *endpoint);
 
-// Reads only what comes in batches. It costs nothing for each peer, as `endpoint_receive` does.
+// Reads only what comes in batches. Unlike `endpoint_receive`, it does not visit every peer.
 void endpoint_receive_inputs(struct endpoint *endpoint);
 
 // Queues a message, encrypted if `encryption` is not NULL and is on. A small unreliable one
@@ -73,7 +73,7 @@ void endpoint_send(struct endpoint *endpoint, ENetPeer *peer, struct encryption 
 void endpoint_flush(struct endpoint *endpoint);
 
 // The same, for a caller that has only sent messages. If those were all small and unreliable, it
-// costs nothing for each peer.
+// does not visit every peer.
 void endpoint_flush_messages(struct endpoint *endpoint);
 
 // Reliable bytes that the peer has not acknowledged yet.

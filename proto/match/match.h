@@ -179,12 +179,11 @@ void match_tell_end(struct match *match);
 // The state at the match's tick.
 bool match_save(struct match *match, struct snapshot *snapshot);
 
-// Each lives as long as the match.
-// These ask the processor for what `match_update` and `match_receive` will read. They change
-// nothing.
+// These prefetch what `match_update` and `match_receive` will read.
 void match_prefetch(const struct match *match);
 void match_prefetch_peer(const struct match_peer *peer);
 
+// Each lives as long as the match.
 const struct match_status *match_status(const struct match *match);
 const struct timeline *match_timeline(const struct match *match);
 

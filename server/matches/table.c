@@ -265,7 +265,7 @@ bool matches_start(struct match_table *table, const struct restart_note *note,
         peers_add_own_key(&store->peers, table->keyring->keys[i].fingerprint);
     if (!matches_has_key(table)) peers_add_own_key(&store->peers, "");
 
-    // The clock starts a tick ago, since a match is given the latest phase of its turn.
+    // The clock starts a tick ago, since a new match's clock starts up to a tick in the past.
     table->now_us = clock_now_us();
     table->started_us = table->now_us - (uint64_t)tick_to_us(1);
     table->phase = PHASES_PER_TICK;
@@ -327,8 +327,14 @@ void matches_reload_pack(void *table, const struct served_pack *pack, bool is_ne
     }
 }
 
+// `matches_phase_us` rounds down, by less than the microsecond that this adds.
 static uint64_t phase_at(const struct match_table *table, uint64_t time_us) {
     return (time_us - table->started_us + 1) * VOLLEY_TICK_HZ * PHASES_PER_TICK / 1000000;
+}
+
+// The first phase that begins at this time or later. A match's own clock may be a microsecond off.
+static uint64_t first_phase_from(const struct match_table *table, uint64_t time_us) {
+    return phase_at(table, time_us - 2) + 1;
 }
 
 // Each phase's matches get their share of the bulk bytes, whichever phases ran before.
@@ -356,10 +362,10 @@ static uint64_t find_next_us(const struct match_table *table) {
     uint64_t due_us = matches_phase_us(table, next_pass);
     for (const struct table_slot *slot = table->slots; slot < table->slots + table->count; slot++)
         if (slot->due_us > table->now_us && slot->due_us < due_us) due_us = slot->due_us;
-    return matches_phase_us(table, phase_at(table, due_us - 2) + 1);
+    return matches_phase_us(table, first_phase_from(table, due_us));
 }
 
-// A match has left the cache since its last turn, so it is asked for during the turn before its
+// A match has left the cache since its last turn, so it is prefetched during the turn before its
 // own.
 void matches_give_turns(struct match_table *table) {
     uint64_t now_us = clock_now_us();

@@ -95,7 +95,7 @@ void bs_vm_free(bs_vm *vm) {
 }
 
 // On a server, a VM has left the cache since its last tick. The processor follows a column by
-// itself once it has begun, so only the starts of the arrays are asked for.
+// itself once it has begun, so only the starts of the arrays are prefetched.
 static void prefetch_state(const bs_vm *vm) {
     const world *w = &vm->world;
     prefetch_bytes(vm, offsetof(bs_vm, aims));
