@@ -101,7 +101,8 @@ foreach name, suite : node_tests
     args: files(name + '.test.js'),
     env: {'BUILD_DIR': meson.project_build_root()},
     workdir: meson.project_source_root(),
-    is_parallel: suite != 'clients',
+    # On a crowded machine a restart outlasts its server's lease, and a peer takes the faulty match.
+    is_parallel: suite != 'clients' and name != 'server/watchdog',
     suite: suite,
     timeout: 900,
   )

@@ -5,6 +5,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { certificate } from '../server/http-support.js';
+import { shopModule } from '../server/support.js';
 import {
   FREE_PORTS, Process, VOLLEY, VOLLEYD, folder, listening, until,
 } from '../support/processes.js';
@@ -127,32 +128,35 @@ export async function benchServer() {
 }
 
 /**
- * Starts a server, and fills it over one transport. Its metrics are on a port with no TLS.
- * @param {{ scheme?: string, key?: string[], tls?: ReturnType<typeof certificate> }} transport
+ * @typedef {object} Setup
+ * @property {string} [scheme] Of a WebSocket's URL.
+ * @property {(string | number)[]} [flags] For both the server and the load.
+ * @property {ReturnType<typeof certificate>} [tls]
  */
-async function fillServer({ scheme, key = [], tls }) {
+
+/**
+ * Starts a server, and fills it over one transport. Its metrics are on a port with no TLS.
+ * @param {Setup} setup
+ */
+async function fillServer({ scheme, flags = [], tls }) {
   const server = await listening(pinned(SERVER_CORE, VOLLEYD, ...FREE_PORTS, '--seed', 1,
-    '--data', folder(), '--busy-percent', 100, '--admin-port', 0, ...key, ...tls?.flags ?? []));
+    '--data', folder(), '--busy-percent', 100, '--admin-port', 0, ...flags, ...tls?.flags ?? []));
   const idleBytes = await server.metric('resident_memory_bytes');
   const load = pinned(PEER_CORE, VOLLEY, 'load',
     '--connect', scheme ? `${scheme}://127.0.0.1:${server.httpPort}` : server.address,
-    ...key, ...tls ? ['--ca-file', tls.cert] : [], '--matches', TRANSPORT_LOAD,
+    ...flags, ...tls ? ['--ca-file', tls.cert] : [], '--matches', TRANSPORT_LOAD,
     '--ramp', TRANSPORT_RAMP_SECONDS, '--seconds', 3600, '--report-every', 1, '--json');
   await until(() => server.lines.filter(({ event }) => event === 'started').length >=
     TRANSPORT_LOAD, 'every match to start');
   return { server, load, idleBytes };
 }
 
-// The servers run at once, on one core, so that whatever slows the host slows all alike.
-export async function benchTransports() {
-  const key = ['--key-file', `${folder({ key: randomBytes(32).toString('hex') })}/key`];
-  const transports = {
-    'ENet, with no key': {},
-    'ENet, with a key': { key },
-    'WebSocket, with a key': { key, scheme: 'ws' },
-    'WebSocket, with a key and TLS': { key, scheme: 'wss', tls: certificate() },
-  };
-  const filled = await Promise.all(Object.values(transports).map(fillServer));
+/**
+ * The servers run at once, on one core, so that whatever slows the host slows all alike.
+ * @param {Record<string, Setup>} setups
+ */
+async function compareServers(setups) {
+  const filled = await Promise.all(Object.values(setups).map(fillServer));
   const held = await Promise.all(filled.map(({ server, load }) =>
     hold(server, [load], TRANSPORT_SECONDS)));
   await Promise.all(filled.map(async ({ server, load }) => {
@@ -161,14 +165,25 @@ export async function benchTransports() {
     assert.deepEqual([refusals, seatsLost], [0, 0], 'every player must have played throughout');
     await server.stop();
   }));
-  return {
-    transports: table([`${TRANSPORT_LOAD} matches on each`, 'CPU for a match and tick',
-      'times the open server', 'memory for a match', 'arrived within 4 ms'],
-    Object.keys(transports).map((name, index) => {
-      const { cost, bytes, arrivedOnTime } = held[index];
-      return [name, us(cost), times(cost, held[0].cost),
-        `${count((bytes - filled[index].idleBytes) / TRANSPORT_LOAD / 1000)} kB`,
-        percent(arrivedOnTime, 1)];
-    })),
-  };
+  return table([`${TRANSPORT_LOAD} matches on each`, 'CPU for a match and tick',
+    'times the first', 'memory for a match', 'arrived within 4 ms'],
+  Object.keys(setups).map((name, index) => {
+    const { cost, bytes, arrivedOnTime } = held[index];
+    return [name, us(cost), times(cost, held[0].cost),
+      `${count((bytes - filled[index].idleBytes) / TRANSPORT_LOAD / 1000)} kB`,
+      percent(arrivedOnTime, 1)];
+  }));
+}
+
+export async function benchTransports() {
+  const flags = ['--key-file', `${folder({ key: randomBytes(32).toString('hex') })}/key`];
+  const transports = await compareServers({
+    'ENet, with no key': {},
+    'ENet, with a key': { flags },
+    'WebSocket, with a key': { flags, scheme: 'ws' },
+    'WebSocket, with a key and TLS': { flags, scheme: 'wss', tls: certificate() },
+  });
+  const seats = await compareServers(Object.fromEntries([2, 4].map((number) =>
+    [`${number} seats`, { flags: ['--game', shopModule(), '--seats', number] }])));
+  return { transports, seats };
 }

@@ -197,6 +197,6 @@ test('the Fleet and the README count on as many matches as a server takes by def
   await agones.is('Ready', 0);
   const fleet = readFileSync('docker/agones/fleet.yaml', 'utf8');
   const figures = [/capacity: (\d+)/.exec(fleet), /--max-matches=(\d+)/.exec(fleet),
-    /(\d+) matches a core/.exec(readFileSync('README.md', 'utf8'))];
+    /the server \| (\d+) matches a core/.exec(readFileSync('README.md', 'utf8'))];
   for (const [, figure] of figures) assert.equal(Number(figure), agones.counter.capacity);
 });

@@ -136,6 +136,7 @@ describe('a save', { concurrency: true }, () => {
 test('a failed `write_save` leaves a snapshot, and a warning', async () => {
   const server = await serveShop();
   const { save } = await quitRun(server, 'unsaved', { save_fails: true });
-  assert.match((await server.event('game_warning')).message, /only a snapshot: the game has failed/);
+  const { message } = await server.event('game_warning');
+  assert.match(message, /only a snapshot: the game has failed/);
   await server.create('next', { save });
 });
