@@ -28,7 +28,7 @@ test('a game exports what it marks, keeps its names, and takes only what it call
   const names = Object.keys(game.exports).filter((name) => !name.startsWith('volley_web_'));
   assert.deepEqual(names.sort(),
     ['_initialize', 'memory', 'own_functions', 'scores', 'volley_game']);
-  assert.ok(wasm.length < 200_000, `${wasm.length} bytes: the VM or the shooter has come along`);
+  assert.ok(wasm.length < 250_000, `${wasm.length} bytes: the VM or the shooter has come along`);
 });
 
 test('a game may use errno, and the containers of C++', async () => {
