@@ -65,10 +65,11 @@ export async function measureRedis() {
     await startFleet(REDIS_SERVERS, () => [...flags(), '--grace', 3600], joinShooter);
   const info = () => {
     const text = redis.ask('info', 'all');
-    const field = (name) => Number(text.match(new RegExp(`^${name}[:=]([\\d.]+)`, 'm'))[1]);
+    const field = (name) => Number(text.match(new RegExp(`^${name}[:=]([\\d.]+)`, 'm'))?.[1]);
     return {
       cpu: field('used_cpu_sys') + field('used_cpu_user'),
       requests: field('cmdstat_evalsha:calls'),
+      pieces: field('cmdstat_rpushx:calls'),
       bytes: field('total_net_input_bytes'),
       memory: field('used_memory'),
     };
@@ -88,6 +89,7 @@ export async function measureRedis() {
   const memory = (after.memory - idleMemory) / REDIS_MATCHES;
   return table([`Redis, with ${count(REDIS_MATCHES)} matches`, 'for a match',
     `for ${count(SIZED_PLAYERS)} players`], [
+    ['pieces of journals a second', rate('pieces').toFixed(2), count(rate('pieces') * matches)],
     ['requests a second', rate('requests').toFixed(2), count(rate('requests') * matches)],
     ['CPU', `${us(1e6 * rate('cpu'))} a second`, `${(rate('cpu') * matches).toFixed(1)} cores`],
     ['traffic in', `${count(rate('bytes'))} B/s`, `${count(rate('bytes') * matches / 1e6)} MB/s`],

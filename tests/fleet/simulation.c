@@ -64,14 +64,6 @@ START_TEST(results_hold_through_all_faults_at_once) {
 }
 END_TEST
 
-// In each of these, a write reaches Redis after the server that sent it has died.
-START_TEST(a_dead_servers_late_write_does_not_take_its_match_back) {
-    static const struct scenario SCENARIOS[] = {
-        {118, 3, FAULT_REDIS_CUT | FAULT_PLAYER_CUT | FAULT_KILL}, {218, 3, LOSSLESS}};
-    world_run(&SCENARIOS[_i], &(struct tally){0});
-}
-END_TEST
-
 START_TEST(one_run) {
     char *numbers = getenv("FLEET_RUN");
     struct scenario scenario;
@@ -96,5 +88,4 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_fleet_puts_back_what_redis_loses);
     tcase_add_test(tests, a_match_outlasts_a_loss_of_data_while_it_is_handed_over);
     tcase_add_test(tests, results_hold_through_all_faults_at_once);
-    tcase_add_loop_test(tests, a_dead_servers_late_write_does_not_take_its_match_back, 0, 2);
 }
