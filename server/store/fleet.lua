@@ -33,10 +33,10 @@
 --
 -- fleet_migration.lua moves the keys of version 1 here.
 local FORMAT = 2
+local TABLES, LASTING_TABLES = 10, 7
 local LEDGER, EXPIRIES, LOG, MATCHES, WEBHOOKS, LEASES, INDEX, ADVERTS, FINISHED, OLD_LOG =
-  unpack(KEYS, 1, 10)
+  unpack(KEYS, 1, TABLES)
 local PREFIX = string.sub(LEDGER, 1, -#'ledger' - 1)
-local LASTING_TABLES, FIRST_ARGUMENT = 7, 6
 local MARK = '' -- A table that could be empty always has this member.
 
 local RESULTS_MAX = 100000
@@ -693,10 +693,6 @@ end
 ---@return boolean
 local function extend_journal(match, offset, bytes, file)
   local key = PREFIX .. 'journal:' .. match.instance
-  if offset > 0 and offset == match.size and bytes ~= '' and call('RPUSHX', key, bytes) > 0 then
-    match.size, match.journal_fence = offset + #bytes, match.fence
-    return true
-  end
   if match.size > 0 and call('EXISTS', key) == 0 then match.size = 0 end
   if offset == 0 and match.journal_fence ~= match.fence then match.size = 0 end
   if offset ~= match.size then return false end
@@ -788,16 +784,55 @@ local function write_match(name, instance, action, fence, offset, bytes, has_pla
   return answer('accepted', match, tonumber(offer_result(instance, extra, result, 0)))
 end
 
--- The arguments are any number of writes, each after the count of its own. One that Redis refuses
--- fails alone. They may be more than Lua can pass to a function.
-local function write_matches()
-  local answers, at = {}, FIRST_ARGUMENT
-  while ARGV[at] do
-    local last = at + ARGV[at]
-    local is_done, outcome = pcall(write_match, unpack(ARGV, at + 1, last))
-    answers[#answers + 1] = is_done and outcome or { err = outcome.err or 'ERR ' .. outcome }
+-- A write that Redis refuses fails alone.
+local function try_write(...)
+  local is_done, outcome = pcall(write_match, ...)
+  return is_done and outcome or { err = outcome.err or 'ERR ' .. outcome }
+end
+
+-- The arguments are any number of writes, each after the count of its own.
+function operations.write(...)
+  local arguments, answers, at = { ... }, {}, 1
+  while arguments[at] do
+    local last = at + arguments[at]
+    answers[#answers + 1] = try_write(unpack(arguments, at + 1, last))
     at = last + 1
   end
+  return { 'accepted', answers }
+end
+
+-- Nearly every write only lengthens a journal, and this takes many of those at little cost. Each is
+-- its match's ID, "FENCE OFFSET HAS_PLAYERS FILE_LIST", its bytes and its summary, and has its
+-- journal's key next in KEYS. Its answer is 1 unless anything is unusual, and it is then a save.
+function operations.append(...)
+  local arguments, fields, answers, changes = { ... }, {}, {}, {}
+  for index = 1, #arguments / 4 do
+    local id = arguments[4 * index - 3]
+    fields[2 * index - 1], fields[2 * index] = 'm:' .. id, 'n:' .. string.sub(id, 17)
+  end
+  local stored = call('HMGET', MATCHES, unpack(fields))
+  for index = 1, #arguments / 4 do
+    local id, facts, bytes, summary = unpack(arguments, 4 * index - 3, 4 * index)
+    local own_fence, offset, has_players, own_list = string.match(facts, '(%d+) (%d+) (%d) (%x*)')
+    local instance = string.sub(id, 1, 16)
+    local owner, fence, played_fence, journal_fence, size, file, over, must_end, waits_until,
+      file_list = cmsgpack.unpack(stored[2 * index - 1] or NO_STATE)
+    local is_usual = owner == me and not over and must_end == 0 and not is_full
+      and fence == tonumber(own_fence) and journal_fence == fence and size == tonumber(offset)
+      and (played_fence == fence or has_players == '0') and file_list == own_list
+      and stored[2 * index] == instance
+    local pieces = is_usual and redis.pcall('RPUSHX', KEYS[TABLES + index], bytes)
+    if type(pieces) == 'number' and pieces > 0 then
+      local at = #changes
+      changes[at + 1], changes[at + 2] = fields[2 * index - 1], cmsgpack.pack(owner, fence,
+        played_fence, journal_fence, size + #bytes, file, over, must_end, waits_until, file_list)
+      changes[at + 3], changes[at + 4], answers[index] = 's:' .. id, summary, 1
+    else
+      answers[index] = try_write(string.sub(id, 17), instance, 'save', own_fence, offset, bytes,
+        has_players, file, summary, own_list, '', '')
+    end
+  end
+  if #changes > 0 then call('HSET', MATCHES, unpack(changes)) end
   return { 'accepted', answers }
 end
 
@@ -1045,5 +1080,4 @@ end
 local is_stale = call('HGET', LEDGER, 'epoch') ~= ARGV[3] or has_lost_renewals()
   or not has_all_tables()
 if is_stale and ARGV[1] ~= 'renew' then return { 'stale' } end
-if ARGV[1] == 'write' then return write_matches() end
-return operations[ARGV[1]](unpack(ARGV, FIRST_ARGUMENT))
+return operations[ARGV[1]](unpack(ARGV, 6))

@@ -40,6 +40,7 @@ struct row_copy {
 struct write_batch {
     struct redis_command command;
     struct work_list writes;
+    size_t count;
     uint64_t sent_us; // When the last batch went.
 };
 
@@ -73,7 +74,7 @@ struct redis_store {
     bool is_logged_down;
     uint64_t renewal_sent_us, swept_us, next_prune_us, next_refusal_log_us, next_full_log_us;
 
-    struct write_batch batch;
+    struct write_batch appends, other_writes;
     struct work_list creations; // These wait until Redis has their files.
     struct file_copy files;
     struct row_copy copy;

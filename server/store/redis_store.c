@@ -148,7 +148,7 @@ static void take_lease_release(void *context, const redisReply *reply) {
 // Without its lease, nobody waits for this server.
 static void release_lease(struct redis_store *fleet) {
     if (fleet->is_releasing_lease || !row_copy_is_idle(fleet) || fleet->redis.unanswered > 0 ||
-        fleet->batch.writes.first || !file_copy_is_idle(fleet))
+        fleet->appends.count + fleet->other_writes.count > 0 || !file_copy_is_idle(fleet))
         return;
     struct redis_command command = fleet_command(fleet, "release_lease");
     fleet->is_releasing_lease = fleet_ask(fleet, &command, take_lease_release, fleet);

@@ -1,7 +1,8 @@
 // The requests of a match's lifecycle, as a fleet answers them.
 //
 // A call of the script costs Redis as much as several writes within it. So a server sends its saves
-// together, at most once in BATCH_INTERVAL_US. Any other write goes at once, and takes them along.
+// together, at most once in BATCH_INTERVAL_US. Any other write goes at once. Saves that only
+// lengthen a journal have a batch of their own, in a shorter form.
 #include "server/store/redis_internal.h"
 
 #include "host/system/clock.h"
@@ -10,7 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCH_INTERVAL_US = 200000, BATCH_BYTES_MAX = 256 << 10 };
+enum {
+    BATCH_INTERVAL_US = 200000,
+    BATCH_BYTES_MAX = 256 << 10,
+    BATCH_WRITES_MAX = 256, // Lua passes at most 8,000 values to a function.
+};
 
 // ---- Answers ----
 
@@ -42,6 +47,10 @@ static void finish_write(struct match_write *write) {
 
 static void take_write_reply(void *context, const redisReply *reply) {
     struct match_write *write = context;
+    if (reply && reply->type == REDIS_REPLY_INTEGER) { // An append has been accepted.
+        store_queue_answer(&write->request, STORE_ACCEPTED, NULL);
+        return;
+    }
     const bool is_accepted = fleet_take_verdict(&write->request, reply, true);
     write->answer = (struct write_answer){
         .fence = (uint64_t)reply_number(reply, FENCE),
@@ -78,9 +87,7 @@ static void declare_keys(const struct redis_store *fleet, struct redis_command *
     char instance[INSTANCE_TEXT_BYTES];
     instance_to_text(write->key.instance, instance);
     fleet_declare_key(fleet, command, "journal", instance);
-    const struct lifecycle_request *what = &write->what;
-    if (what->action != ACTION_SAVE || what->offset == 0 || what->parts & PART_KEYFRAME)
-        fleet_declare_key(fleet, command, "keyframe", instance);
+    fleet_declare_key(fleet, command, "keyframe", instance);
 }
 
 static void send_take(struct redis_store *fleet, struct match_write *write) {
@@ -157,6 +164,28 @@ static void add_write(const struct redis_store *fleet, struct redis_command *com
         command_add_instance(command, write->displaced_instance);
 }
 
+static bool is_append(const struct redis_store *fleet, const struct lifecycle_request *what) {
+    return what->action == ACTION_SAVE && what->offset > 0 && what->size > 0 && !what->parts &&
+           !fleet->is_full;
+}
+
+static void add_append(const struct redis_store *fleet, struct redis_command *command,
+                       const struct match_write *write, uint64_t file_list) {
+    const struct lifecycle_request *what = &write->what;
+    char instance[INSTANCE_TEXT_BYTES], list[INSTANCE_TEXT_BYTES] = "";
+    char id[sizeof instance + sizeof write->key.name], facts[64];
+    instance_to_text(write->key.instance, instance);
+    if (file_list) instance_to_text(file_list, list);
+    snprintf(id, sizeof id, "%s%s", instance, write->key.name);
+    snprintf(facts, sizeof facts, "%" PRIu64 " %zu %d %s", what->fence, what->offset,
+             write->has_players, list);
+    fleet_declare_key(fleet, command, "journal", instance);
+    command_add_text(command, id);
+    command_add_text(command, facts);
+    command_add_bytes(command, write->journal->bytes + what->offset, what->size);
+    command_add_text(command, write->summary);
+}
+
 // ---- New matches whose files are on their way ----
 
 struct creation {
@@ -205,12 +234,12 @@ static void update_creations(struct redis_store *fleet) {
 
 // ---- Batches ----
 
-static void send_batch(struct redis_store *fleet, bool must_go) {
-    struct write_batch *batch = &fleet->batch;
+static void send_batch(struct redis_store *fleet, struct write_batch *batch, bool must_go) {
     struct work_list writes = batch->writes;
     const uint64_t now_us = clock_now_us();
     if (!writes.first || (!must_go && now_us < batch->sent_us + BATCH_INTERVAL_US)) return;
     batch->writes = (struct work_list){0};
+    batch->count = 0;
     batch->sent_us = now_us;
     if (fleet_ask(fleet, &batch->command, take_batch_reply, writes.first)) return;
     for (struct work *write; (write = work_list_pop(&writes));)
@@ -219,14 +248,25 @@ static void send_batch(struct redis_store *fleet, bool must_go) {
 
 void fleet_send_writes(struct redis_store *fleet, bool must_go) {
     update_creations(fleet);
-    send_batch(fleet, must_go);
+    send_batch(fleet, &fleet->appends, must_go);
+    send_batch(fleet, &fleet->other_writes, must_go);
+}
+
+static void add_to_batch(struct redis_store *fleet, struct match_write *write, uint64_t file_list) {
+    const bool appends = is_append(fleet, &write->what);
+    struct write_batch *batch = appends ? &fleet->appends : &fleet->other_writes;
+    if (batch->count++ == 0) batch->command = fleet_command(fleet, appends ? "append" : "write");
+    (appends ? add_append : add_write)(fleet, &batch->command, write, file_list);
+    work_list_push(&batch->writes, &write->request.work);
+    send_batch(fleet, batch,
+               write->what.action != ACTION_SAVE || batch->count == BATCH_WRITES_MAX ||
+                   command_size(&batch->command) >= BATCH_BYTES_MAX);
 }
 
 // Journals wait while much is on its way, so that they hold up no renewal. A match that is to move
 // plays on until Redis has its files.
 void fleet_write(struct store *store, struct match_write *write) {
     struct redis_store *fleet = store->state;
-    struct write_batch *batch = &fleet->batch;
     const enum store_action action = write->what.action;
     const uint64_t file_list = file_copy_use(fleet, write->files);
     if (!fleet->knows_epoch || fleet->is_releasing_lease ||
@@ -240,10 +280,6 @@ void fleet_write(struct store *store, struct match_write *write) {
     } else if (action == ACTION_CREATE && !file_copy_has(fleet, file_list)) {
         put_off_creation(fleet, write, file_list);
     } else {
-        if (!batch->writes.first) batch->command = fleet_command(fleet, "write");
-        add_write(fleet, &batch->command, write, file_list);
-        work_list_push(&batch->writes, &write->request.work);
-        send_batch(fleet,
-                   action != ACTION_SAVE || command_size(&batch->command) >= BATCH_BYTES_MAX);
+        add_to_batch(fleet, write, file_list);
     }
 }

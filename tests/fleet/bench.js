@@ -76,10 +76,10 @@ export async function measureRedis() {
   };
   const idleMemory = info().memory;
   const each = REDIS_MATCHES / REDIS_SERVERS;
-  for (const server of servers) {
+  for (const [index, server] of servers.entries()) {
     const load = volley('load', '--connect', server.address, '--matches', each, '--ramp', 1,
       '--seconds', 60);
-    await until(() => total([server], 'started') >= each);
+    await until(() => total(servers, 'started') >= each * (index + 1));
     await load.stop();
   }
   const { after, rise } =
