@@ -11,13 +11,14 @@ enum {
     MIX_CHANNELS = 2,
     BUFFER_FRAMES = 512,
     VOICES = 16,
+    IDLE_MS = 5000, // When there is no room, a file that has been unused this long gives way.
     FILES_MAX = VOLLEY_PACK_FILES_MAX,
     DECODED_BYTES_MAX = 512 << 20, // Of all files together.
 };
 
 // One that could not be decoded has neither a texture nor samples.
 struct decoded_file {
-    uint32_t id;
+    uint32_t id, used_ms;
     size_t size;
     SDL_Texture *texture;
     float *samples;
@@ -109,27 +110,47 @@ static void decode_wav(struct script_files *files, const void *bytes, size_t siz
     SDL_FreeWAV(wave);
 }
 
-static void forget_all(struct script_files *files) {
+static void forget_idle(struct script_files *files, uint32_t idle_ms) {
     if (files->device) SDL_LockAudioDevice(files->device);
     memset(files->voices, 0, sizeof files->voices);
     if (files->device) SDL_UnlockAudioDevice(files->device);
+    size_t kept = 0;
     for (size_t i = 0; i < files->count; i++) {
-        if (files->decoded[i].texture) SDL_DestroyTexture(files->decoded[i].texture);
-        free(files->decoded[i].samples);
+        const struct decoded_file file = files->decoded[i];
+        if (SDL_GetTicks() - file.used_ms < idle_ms) {
+            files->decoded[kept++] = file;
+            continue;
+        }
+        if (file.texture) SDL_DestroyTexture(file.texture);
+        free(file.samples);
+        files->decoded_bytes -= file.size;
     }
-    files->count = files->decoded_bytes = 0;
+    files->count = kept;
+}
+
+static bool is_full(const struct script_files *files) {
+    return files->count == FILES_MAX || files->decoded_bytes > DECODED_BYTES_MAX;
 }
 
 typedef void decoder(struct script_files *, const void *, size_t, struct decoded_file *);
 
-// When the list is full, it starts again with what the next frames use.
+// Returns NULL, and says why, if the files that are in use leave no room.
 static const struct decoded_file *find_or_decode(struct script_files *files, void *game,
-                                                 const struct frame_file *file, decoder *decode) {
-    for (size_t i = 0; i < files->count; i++)
-        if (files->decoded[i].id == file->id) return &files->decoded[i];
-    if (files->count == FILES_MAX || files->decoded_bytes > DECODED_BYTES_MAX) forget_all(files);
+                                                 const struct frame_file *file, decoder *decode,
+                                                 volley_error *error) {
+    for (size_t i = 0; i < files->count; i++) {
+        if (files->decoded[i].id != file->id) continue;
+        files->decoded[i].used_ms = SDL_GetTicks();
+        return &files->decoded[i];
+    }
+    if (is_full(files)) forget_idle(files, IDLE_MS);
+    if (is_full(files)) {
+        volley_fail(error, "the images and sounds in use take over %d MiB",
+                    DECODED_BYTES_MAX >> 20);
+        return NULL;
+    }
     struct decoded_file *decoded = &files->decoded[files->count++];
-    *decoded = (struct decoded_file){file->id};
+    *decoded = (struct decoded_file){file->id, SDL_GetTicks()};
     void *bytes = file->size <= VOLLEY_PACK_BYTES_MAX ? malloc(file->size + 1) : NULL;
     if (bytes && volley_sandbox_read(files->rules, game, file->address, bytes, file->size, NULL))
         decode(files, bytes, file->size, decoded);
@@ -140,14 +161,16 @@ static const struct decoded_file *find_or_decode(struct script_files *files, voi
 
 SDL_Texture *script_files_image(struct script_files *files, void *game,
                                 const struct frame_file *file, volley_error *error) {
-    SDL_Texture *texture = find_or_decode(files, game, file, decode_png)->texture;
-    if (!texture) volley_fail(error, "the pack's PNG of %u bytes is damaged", file->size);
-    return texture;
+    const struct decoded_file *image = find_or_decode(files, game, file, decode_png, error);
+    if (image && !image->texture)
+        volley_fail(error, "the pack's PNG of %u bytes is damaged", file->size);
+    return image ? image->texture : NULL;
 }
 
 bool script_files_play(struct script_files *files, void *game, const struct frame_file *file,
                        float volume, volley_error *error) {
-    const struct decoded_file *sound = find_or_decode(files, game, file, decode_wav);
+    const struct decoded_file *sound = find_or_decode(files, game, file, decode_wav, error);
+    if (!sound) return false;
     if (!sound->samples)
         return volley_fail(error, "the pack's WAV file of %u bytes is damaged", file->size);
     start_voice(files, (struct voice){sound->samples, sound->size / sizeof(float),
@@ -173,7 +196,7 @@ struct script_files *script_files_open(const volley_rules *rules, struct screen 
 
 void script_files_close(struct script_files *files) {
     if (!files) return;
-    forget_all(files);
+    forget_idle(files, 0);
     if (files->device) SDL_CloseAudioDevice(files->device);
     free(files);
 }

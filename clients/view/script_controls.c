@@ -8,7 +8,6 @@
 #define BUTTON_TILT 0.5F // Past this, the move stick also holds a direction's button.
 
 enum {
-    AXIS_MAX = 127,
     BUTTONS = (1 << FRAME_BUTTON_COUNT) - 1,
     AIM_KEYS = KEY_AIM_LEFT | KEY_AIM_RIGHT | KEY_AIM_UP | KEY_AIM_DOWN
 };
@@ -59,7 +58,7 @@ static struct vector aim_of(const struct script_controls *controls) {
 }
 
 static int8_t to_axis(float tilt) {
-    return (int8_t)lroundf(AXIS_MAX * fmaxf(-1, fminf(1, tilt)));
+    return (int8_t)lroundf(VOLLEY_SCRIPT_AXIS_MAX * fmaxf(-1, fminf(1, tilt)));
 }
 
 void script_controls_take_input(struct script_controls *controls, uint8_t *bytes) {

@@ -61,6 +61,7 @@ local function draw_ship(ship, view)
     if ship.seat == view.seat then g.aim_from(x, y) end
 end
 
+---@param effect table
 local function draw_effect(effect)
     local progress = effect.age / effect.life
     g.color(effect.color, 1 - progress)
@@ -76,6 +77,11 @@ end
 
 --- Draws a panel, and returns whether the player has just clicked it.
 ---@param view volley.View
+---@param x number
+---@param y number
+---@param width number
+---@param height number
+---@return boolean
 local function button(view, x, y, width, height)
     local is_under = view.pointer_x >= x and view.pointer_x < x + width
         and view.pointer_y >= y and view.pointer_y < y + height
@@ -107,7 +113,7 @@ end
 local function draw_status()
     for seat, ship in pairs(world.ships) do
         g.color(ship.color)
-        g.text(("%06d"):format(ship.score), 14, seat * 22, 13)
+        g.text(("%06d"):format(world.scores[seat]), 14, seat * 22, 13)
         for heart = 1, ship.hearts do g.image("heart.png", 72 + 18 * heart, seat * 22, 0.25) end
     end
     g.color(GOLD)

@@ -51,8 +51,8 @@ end
 ---@param ship Ship
 local function destroy(enemy, ship)
     world.coins = world.coins + enemy.kind.coins
-    ship.score = ship.score + 100 * enemy.kind.coins
-    volley.set_score(ship.score, ship.seat)
+    world.scores[ship.seat] = world.scores[ship.seat] + 100 * enemy.kind.coins
+    volley.set_score(world.scores[ship.seat], ship.seat)
     world.add_effect("burst", enemy.x, enemy.y, enemy.kind.color, enemy.kind.radius)
     if enemy.actor then patterns.kill(enemy.actor) end
 end

@@ -35,19 +35,29 @@ local function play_wave()
 end
 
 -- The whole match, from top to bottom. Each `wait` lets ticks pass.
-local play_match = coroutine.wrap(function()
-    play_wave()
-    while world.wave < last_wave do
-        world.wave = world.wave + 1
+local function play_match()
+    while true do
+        if not world.is_cleared then play_wave() end
+        world.is_cleared = true
+        if world.wave >= last_wave then return volley.finish("victory") end
         shop.open()
         while shop.is_open() do wait(1) end
-        play_wave()
+        world.wave, world.is_cleared = world.wave + 1, false
     end
-    volley.finish("victory")
-    wait(math.maxinteger)
-end)
+end
+
+local director = coroutine.create(play_match)
+
+-- An error ends a coroutine. Once you have saved the fix, a new one plays the wave again.
+local function resume_match()
+    if coroutine.status(director) == "dead" then director = coroutine.create(play_match) end
+    local is_good, message = coroutine.resume(director)
+    if not is_good then error(debug.traceback(director, message), 0) end
+end
 
 --- Takes the settings that a backend gives a match, or returns why not.
+---@param settings table
+---@return string?
 function game.configure(settings)
     for key, value in pairs(settings) do
         if key ~= "waves" then return "there is no setting " .. key end
@@ -61,7 +71,7 @@ game.join = ships.add
 --- Runs 60 times a second.
 ---@param players volley.Player[]
 function game.step(players)
-    play_match()
+    resume_match()
     ships.step(players)
     enemies.step()
     world.age_effects()
@@ -82,18 +92,30 @@ function game.command(player, text)
 end
 
 --- Patterns aim here, and clients use it to smooth corrections over.
+---@param seat integer
+---@return number? x, number? y
 function game.position(seat)
     local ship = world.ships[seat]
     if ship and ships.is_flying(ship) then return ship.x, ship.y end
 end
 
--- A save is plain data, so it still loads after the scripts have changed.
+local SAVED = { "wave", "is_cleared", "coins", "levels", "scores" }
+
+--- A save is plain data, so it still loads after the scripts have changed.
+---@return table
 function game.save()
-    return { wave = world.wave, coins = world.coins, levels = world.levels }
+    local saved = {}
+    for _, key in ipairs(SAVED) do saved[key] = world[key] end
+    return saved
 end
 
+--- The players then join anew, at the start of the wave or in the shop.
+---@param saved table
+---@return string?
 function game.load(saved)
-    world.wave, world.coins, world.levels = math.min(saved.wave, last_wave), saved.coins, saved.levels
+    if saved.wave + (saved.is_cleared and 1 or 0) > last_wave then return "that game has been won" end
+    for _, key in ipairs(SAVED) do world[key] = saved[key] end
+    for seat, score in pairs(world.scores) do volley.set_score(score, seat) end
 end
 
 game.bot, game.bot_command = bot.play, bot.command

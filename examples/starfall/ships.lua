@@ -26,7 +26,6 @@ function ships.add(player)
         safe_ticks = SAFE_TICKS,
         reload_ticks = 0,
         shots_fired = 0,
-        score = 0,
         is_ready = false,
     }
 end
@@ -37,6 +36,7 @@ function ships.is_flying(ship)
     return ship.hearts > 0 and volley.players[ship.seat].presence == "playing"
 end
 
+---@return boolean
 function ships.are_all_down()
     for _, ship in pairs(world.ships) do
         if ship.hearts > 0 and volley.players[ship.seat].presence ~= "empty" then return false end
@@ -89,6 +89,8 @@ local function fly(ship, player)
     end
 end
 
+---@param shot table
+---@return boolean is_flying
 local function move_shot(shot)
     shot.x, shot.y = shot.x + shot.dx, shot.y + shot.dy
     return not shot.is_spent and shot.x > 0 and shot.x < world.width and shot.y > 0 and shot.y < world.height

@@ -29,12 +29,15 @@ function shop.is_open()
     return world.shop_ticks > 0
 end
 
+---@param item table
 ---@return integer? price Nothing, if it is sold out.
 function shop.price_of(item)
     local level = world.levels[item.key]
     return level < LEVEL_MAX and item.price * (level + 1) or nil
 end
 
+---@param item table
+---@return boolean
 function shop.can_buy(item)
     return world.shop_ticks > 0 and world.coins >= (shop.price_of(item) or math.huge)
 end

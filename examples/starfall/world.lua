@@ -1,10 +1,14 @@
 -- The state that the other files share.
 local EFFECT_TICKS = { burst = 30, ping = 90 }
 
+---@alias Point { x: number, y: number }
+
 local world = {
     width = 800,
     height = 560,
     wave = 1,
+    is_cleared = false, -- The wave is over, and the shop comes next.
+    scores = { 0, 0, 0, 0 }, -- By seat.
     coins = 0, -- The team shares them, and what they buy.
     levels = { guns = 0, rate = 0, hull = 0 },
     shop_ticks = 0,
@@ -33,6 +37,8 @@ function world.update_all(list, update)
 end
 
 --- The direction from one thing to another, and their distance.
+---@param from Point
+---@param to Point
 ---@return number dx, number dy, number distance
 function world.towards(from, to)
     local dx, dy = to.x - from.x, to.y - from.y
@@ -46,6 +52,10 @@ function world.announce(text)
 end
 
 ---@param kind "burst"|"ping"
+---@param x number
+---@param y number
+---@param color integer
+---@param size? number
 function world.add_effect(kind, x, y, color, size)
     world.effect_count = world.effect_count + 1
     table.insert(world.effects, {

@@ -31,6 +31,8 @@ enum {
     VOLLEY_SCRIPT_DOWN = 1 << 9
 };
 
+enum { VOLLEY_SCRIPT_AXIS_MAX = 127 };
+
 // The bytes of one input, little-endian. An axis runs from -127 to 127, and y points down.
 typedef struct volley_script_input {
     uint16_t held;    // The buttons that are down.

@@ -109,10 +109,14 @@ static bool call_and_commit(struct sandbox_machine *machine, enum sandbox_entry 
                             struct call *call, volley_error *error) {
     if (!prepare_call(machine, call)) return true;
     const enum budget budget = entry == ENTRY_RELOAD ? BUDGET_LOAD : BUDGET_STEP;
-    if (call_fallible_entry(machine, entry, budget, call, error))
-        return commit_or_store_trap(machine, entry, call) || volley_fail(error, "out of memory");
-    machine_undo(machine);
-    return false;
+    if (!call_fallible_entry(machine, entry, budget, call, error)) {
+        machine_undo(machine);
+        return false;
+    }
+    if (machine_commit(machine))
+        return !machine->is_out_of_memory || volley_fail(error, "out of memory");
+    const struct trap too_large = trap_of_export(&program, program.entries[entry], CAUSE_STATE);
+    return trap_fail(&program, &too_large, error);
 }
 
 // ---- Before a game ----

@@ -52,7 +52,7 @@ const struct pack_file *files_check(lua_State *lua, int index);
 extern struct properties properties;
 
 // While this is true, the scripts' top level runs only to be looked at, and changes no match.
-extern bool is_rehearsing;
+extern bool is_dry_run;
 
 // Replaces the interpreter with a new one, which has the libraries and has run no script.
 void interpreter_open(void);
@@ -70,10 +70,18 @@ void interpreter_push_runtime(lua_State *lua, const char *name);
 bool interpreter_push_callback(lua_State *lua, const char *name);
 
 // Takes main.lua's table from the top of the stack, and reads the properties from it.
-void interpreter_adopt_game(lua_State *lua);
+void interpreter_set_game(lua_State *lua);
 
-// As luaL_setfuncs, for functions that change the match, and so do nothing in a rehearsal.
+// As luaL_setfuncs, for functions that change the match, and so do nothing in a dry run.
 void interpreter_set_effects(lua_State *lua, const luaL_Reg *functions);
+
+// ---- traceback.c ----
+
+// A message handler for `lua_pcall`.
+int traceback_add(lua_State *lua);
+
+// Prints the traceback of a thread, or of the coroutine that it is running.
+void traceback_print(lua_State *running);
 
 // ---- match.c ----
 

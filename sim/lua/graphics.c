@@ -14,34 +14,34 @@ enum {
 static const char *const SHAPES[] = {FRAME_SHAPE_NAMES, NULL};
 
 // The frame that is being drawn. Outside of `draw`, `head` is NULL.
-static struct pen {
+static struct frame_writer {
     struct frame_head *head;
     size_t size;
     struct frame_item style; // The colour and the blending.
     double left, top, zoom;  // The camera.
     double lag;              // The part of a tick by which bullets are drawn back along their way.
-} pen;
+} writer;
 
 // ---- Items ----
 
 static struct frame_item *append(enum frame_item_type type, const void *bytes, size_t size) {
-    struct frame_item *item = (struct frame_item *)(void *)((char *)pen.head + pen.size);
-    *item = pen.style;
+    struct frame_item *item = (struct frame_item *)(void *)((char *)writer.head + writer.size);
+    *item = writer.style;
     item->type = type;
     item->size = (uint32_t)size;
     if (size > 0) memcpy(item + 1, bytes, size);
-    pen.size += sizeof *item + (size + 3) / 4 * 4;
+    writer.size += sizeof *item + (size + 3) / 4 * 4;
     return item;
 }
 
 static void require_drawing(lua_State *lua) {
-    if (!pen.head) luaL_error(lua, "only `draw` can draw, play a sound or send a command");
+    if (!writer.head) luaL_error(lua, "only `draw` can draw, play a sound or send a command");
 }
 
 static struct frame_item *add(lua_State *lua, enum frame_item_type type, const void *bytes,
                               size_t size) {
     require_drawing(lua);
-    if (pen.size + sizeof(struct frame_item) + size + 3 > FRAME_BYTES_MAX - ERROR_ROOM_BYTES)
+    if (writer.size + sizeof(struct frame_item) + size + 3 > FRAME_BYTES_MAX - ERROR_ROOM_BYTES)
         luaL_error(lua, "a frame has room for about %d calls",
                    (int)(FRAME_BYTES_MAX / sizeof(struct frame_item)));
     return append(type, bytes, size);
@@ -50,10 +50,10 @@ static struct frame_item *add(lua_State *lua, enum frame_item_type type, const v
 // Gives an item its place and its size, as the camera sees them.
 static struct frame_item *place(struct frame_item *item, double x, double y, double width,
                                 double height) {
-    item->x = (float)((x - pen.left) * pen.zoom);
-    item->y = (float)((y - pen.top) * pen.zoom);
-    item->width = (float)(width * pen.zoom);
-    item->height = (float)(height * pen.zoom);
+    item->x = (float)((x - writer.left) * writer.zoom);
+    item->y = (float)((y - writer.top) * writer.zoom);
+    item->width = (float)(width * writer.zoom);
+    item->height = (float)(height * writer.zoom);
     return item;
 }
 
@@ -63,7 +63,7 @@ static struct frame_item *add_at(lua_State *lua, enum frame_item_type type, doub
 }
 
 static void add_line(lua_State *lua, double x0, double y0, double x1, double y1, double width) {
-    add_at(lua, ITEM_LINE, x0, y0, x1 - x0, y1 - y0)->extra = (float)(width * pen.zoom);
+    add_at(lua, ITEM_LINE, x0, y0, x1 - x0, y1 - y0)->extra = (float)(width * writer.zoom);
 }
 
 // ---- Style ----
@@ -76,29 +76,29 @@ static uint32_t check_color(lua_State *lua, int index) {
 
 static int background(lua_State *lua) {
     require_drawing(lua);
-    pen.head->background = check_color(lua, 1);
+    writer.head->background = check_color(lua, 1);
     return 0;
 }
 
 static int color(lua_State *lua) {
     require_drawing(lua);
-    pen.style.rgb = check_color(lua, 1);
-    pen.style.alpha = (uint8_t)(UINT8_MAX * fmax(0, fmin(1, optional_finite(lua, 2, 1))));
+    writer.style.rgb = check_color(lua, 1);
+    writer.style.alpha = (uint8_t)(UINT8_MAX * fmax(0, fmin(1, optional_finite(lua, 2, 1))));
     return 0;
 }
 
 static int blend(lua_State *lua) {
     static const char *const MODES[] = {"cover", "add", NULL};
     require_drawing(lua);
-    pen.style.is_additive = (uint8_t)luaL_checkoption(lua, 1, NULL, MODES);
+    writer.style.is_additive = (uint8_t)luaL_checkoption(lua, 1, NULL, MODES);
     return 0;
 }
 
 static int camera(lua_State *lua) {
     require_drawing(lua);
-    pen.left = optional_finite(lua, 1, 0);
-    pen.top = optional_finite(lua, 2, 0);
-    pen.zoom = optional_finite(lua, 3, 1);
+    writer.left = optional_finite(lua, 1, 0);
+    writer.top = optional_finite(lua, 2, 0);
+    writer.zoom = optional_finite(lua, 3, 1);
     return 0;
 }
 
@@ -174,7 +174,12 @@ static int image(lua_State *lua) {
     double x = check_finite(lua, 2), y = check_finite(lua, 3);
     double scale = optional_finite(lua, 4, 1), angle = optional_finite(lua, 5, 0);
     double left = optional_finite(lua, 6, 0), top = optional_finite(lua, 7, 0);
-    double width = optional_finite(lua, 8, across), height = optional_finite(lua, 9, down);
+    double width = optional_finite(lua, 8, across - left),
+           height = optional_finite(lua, 9, down - top);
+    if (fmin(fmin(left, top), fmin(width, height)) < 0 || left + width > across ||
+        top + height > down)
+        return luaL_error(lua, "that part is not inside '%s', which is %d by %d", file->name,
+                          (int)across, (int)down);
     const struct frame_image part = {file_in_frame(file), (float)(left / across),
                                      (float)(top / down), (float)((left + width) / across),
                                      (float)((top + height) / down)};
@@ -206,7 +211,7 @@ static int bullets(lua_State *lua) {
     const bs_bullet_view view = bs_bullets(patterns);
     for (size_t row = 0; row < view.count; row++) {
         if (view.flags[row] & BS_FLAG_HOST || !is_of_kind(view.kind[row], kind)) continue;
-        double lag = view.delay[row] > 0 ? 0 : pen.lag, heading = view.heading[row];
+        double lag = view.delay[row] > 0 ? 0 : writer.lag, heading = view.heading[row];
         add_at(lua, ITEM_SHAPE, view.x[row] - view.vx[row] * lag,
                flip(view.y[row] - view.vy[row] * lag), radius * bs_cos(heading),
                -radius * bs_sin(heading))
@@ -299,15 +304,15 @@ static int call_draw(lua_State *lua) {
 }
 
 size_t graphics_draw(const struct frame_request *request, const char *held_error, uint8_t *bytes) {
-    pen = (struct pen){.head = (struct frame_head *)(void *)bytes,
-                       .size = sizeof *pen.head,
-                       .style = {.rgb = WHITE, .alpha = UINT8_MAX},
-                       .zoom = 1,
-                       .lag = 1 - request->fraction};
-    *pen.head = (struct frame_head){(float)properties.width, (float)properties.height};
+    writer = (struct frame_writer){.head = (struct frame_head *)(void *)bytes,
+                                   .size = sizeof *writer.head,
+                                   .style = {.rgb = WHITE, .alpha = UINT8_MAX},
+                                   .zoom = 1,
+                                   .lag = 1 - request->fraction};
+    *writer.head = (struct frame_head){(float)properties.width, (float)properties.height};
     volley_error error = {""};
     interpreter_protect(call_draw, (void *)request, &error);
     const char *message = held_error[0] ? held_error : error.message;
     if (message[0]) append(ITEM_ERROR, message, strlen(message));
-    return pen.size;
+    return writer.size;
 }

@@ -16,12 +16,15 @@ static char runtime_key, game_key;
 
 static lua_State *interpreter;
 struct properties properties;
-bool is_rehearsing;
+bool is_dry_run;
 
 // ---- Effects ----
 
+// In a dry run an effect returns 0, which stands in for an id or a count.
 static int run_effect(lua_State *lua) {
-    return is_rehearsing ? 0 : lua_tocfunction(lua, lua_upvalueindex(1))(lua);
+    if (!is_dry_run) return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
+    lua_pushinteger(lua, 0);
+    return 1;
 }
 
 static void wrap_effect(lua_State *lua, const char *name) {
@@ -128,35 +131,6 @@ void interpreter_open(void) {
 
 // ---- Calls ----
 
-// Only the frames of the pack's scripts stay, and those of the functions that they call by name.
-static void push_script_frames(lua_State *lua, const char *traceback) {
-    static const char *const HIDDEN[] = {"\t[C]: in ?", "\tvolley:", "\t(...tail calls...)"};
-    luaL_Buffer frames;
-    luaL_buffinit(lua, &frames);
-    for (const char *line = strchr(traceback, '\n'); line; line = strchr(line, '\n')) {
-        bool is_hidden = false;
-        line++;
-        for (size_t i = 0; i < sizeof HIDDEN / sizeof *HIDDEN; i++)
-            is_hidden |= strncmp(line, HIDDEN[i], strlen(HIDDEN[i])) == 0;
-        if (is_hidden) continue;
-        luaL_addstring(&frames, "\n  ");
-        luaL_addlstring(&frames, line + 1, strcspn(line + 1, "\n"));
-    }
-    luaL_pushresult(&frames);
-}
-
-static int add_traceback(lua_State *lua) {
-    const char *message = luaL_tolstring(lua, 1, NULL);
-    luaL_traceback(lua, lua, NULL, 1);
-    push_script_frames(lua, lua_tostring(lua, -1));
-    const char *frames = lua_tostring(lua, -1);
-    if (strstr(frames, ".lua:"))
-        lua_pushfstring(lua, "%s\nstack traceback:%s", message, frames);
-    else
-        lua_pushstring(lua, message);
-    return 1;
-}
-
 // A script can put any bytes into a message, and a long one is cut.
 static void mend(char *text) {
     for (size_t size = strlen(text), at = 0;
@@ -166,7 +140,7 @@ static void mend(char *text) {
 
 bool interpreter_protect(lua_CFunction body, void *context, volley_error *error) {
     lua_State *lua = interpreter;
-    lua_pushcfunction(lua, add_traceback);
+    lua_pushcfunction(lua, traceback_add);
     lua_pushcfunction(lua, body);
     lua_pushlightuserdata(lua, context);
     const bool good = lua_pcall(lua, 1, 0, 1) == LUA_OK;
@@ -178,26 +152,8 @@ bool interpreter_protect(lua_CFunction body, void *context, volley_error *error)
     return good;
 }
 
-// A thread that waits for a coroutine is in `coroutine.resume`, which has that as its first
-// argument, or in what `coroutine.wrap` made, which has it as its upvalue.
-static lua_State *find_resumed(lua_State *lua) {
-    lua_Debug frame;
-    if (!lua_getstack(lua, 0, &frame) || !lua_checkstack(lua, 2)) return NULL;
-    lua_getinfo(lua, "f", &frame);
-    if (!lua_iscfunction(lua, -1)) return NULL;
-    if (!lua_getupvalue(lua, -1, 1) && !lua_getlocal(lua, &frame, 1)) return NULL;
-    return lua_tothread(lua, -1);
-}
-
-// Lua notes a function's line only before what may fail, so the innermost line is the last such.
 void interpreter_print_traceback(void) {
-    lua_State *running = interpreter;
-    for (lua_State *inner; (inner = find_resumed(running));) running = inner;
-    lua_gc(running, LUA_GCSTOP);
-    lua_checkstack(running, LUA_MINSTACK);
-    luaL_traceback(running, running, NULL, 0);
-    push_script_frames(running, lua_tostring(running, -1));
-    printf("the scripts were stopped near:%s\n", lua_tostring(running, -1));
+    traceback_print(interpreter);
 }
 
 void interpreter_push_runtime(lua_State *lua, const char *name) {
@@ -226,7 +182,7 @@ static int read_property(lua_State *lua, const char *name, int fallback, int lea
     return (int)value;
 }
 
-void interpreter_adopt_game(lua_State *lua) {
+void interpreter_set_game(lua_State *lua) {
     properties.width = read_property(lua, "width", 640, 1, FRAME_UNITS_MAX);
     properties.height = read_property(lua, "height", 480, 1, FRAME_UNITS_MAX);
     properties.field_width =

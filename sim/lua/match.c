@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { AXIS_MAX = 127, EVENTS_MAX = 4096 };
+enum { EVENTS_MAX = 4096 };
 
 // Their addresses are keys in the registry.
 static char library_key, players_key, stats_key;
@@ -97,7 +97,7 @@ static void set_buttons(lua_State *lua, const char *name, uint32_t bits) {
 
 // A stick is at most 1 long, so that no client moves faster along a diagonal.
 static void set_stick(lua_State *lua, const char *x_name, const char *y_name, int x, int y) {
-    double length = fmax(AXIS_MAX, sqrt(x * x + y * y));
+    double length = fmax(VOLLEY_SCRIPT_AXIS_MAX, sqrt(x * x + y * y));
     set_number(lua, x_name, x / length);
     set_number(lua, y_name, y / length);
 }
@@ -187,8 +187,8 @@ static void read_stick(lua_State *lua, const char *x_name, const char *y_name, i
     double x = lua_tonumber(lua, -2), y = lua_tonumber(lua, -1), length = fmax(1, hypot(x, y));
     lua_pop(lua, 2);
     if (!isfinite(x + y)) return;
-    *x_axis = (int8_t)lround(AXIS_MAX * x / length);
-    *y_axis = (int8_t)lround(AXIS_MAX * y / length);
+    *x_axis = (int8_t)lround(VOLLEY_SCRIPT_AXIS_MAX * x / length);
+    *y_axis = (int8_t)lround(VOLLEY_SCRIPT_AXIS_MAX * y / length);
 }
 
 volley_script_input match_read_input(lua_State *lua) {

@@ -7,7 +7,7 @@
 
 enum { MARGIN_UNITS = 64, ARGUMENTS_MAX = 16, HISTORY_TICKS = AIM_DELAY_TICKS_MAX + 2 };
 
-struct sighting {
+struct position_sample {
     bool is_seen;
     double x, y;
 };
@@ -16,7 +16,7 @@ bs_vm *patterns;
 static uint64_t match_seed;
 
 // Patterns aim at where the players were, so that a rollback no deeper than that moves no bullet.
-static struct sighting history[HISTORY_TICKS][VOLLEY_SEATS_MAX];
+static struct position_sample history[HISTORY_TICKS][VOLLEY_SEATS_MAX];
 static uint32_t newest_row;
 
 // ---- Loading ----
@@ -65,11 +65,11 @@ static void aim_at_players(lua_State *lua, const volley_step *step) {
     bs_target targets[VOLLEY_SEATS_MAX];
     size_t count = 0;
     for (int seat = 0; seat < VOLLEY_SEATS_MAX; seat++) {
-        struct sighting *now = &history[newest_row][seat];
+        struct position_sample *now = &history[newest_row][seat];
         now->is_seen = step->presence[seat] == VOLLEY_SEAT_PLAYING &&
                        match_position(lua, seat, &now->x, &now->y);
-        const struct sighting *seen = &history[row % HISTORY_TICKS][seat];
-        const struct sighting *before = &history[(row - 1) % HISTORY_TICKS][seat];
+        const struct position_sample *seen = &history[row % HISTORY_TICKS][seat];
+        const struct position_sample *before = &history[(row - 1) % HISTORY_TICKS][seat];
         if (!before->is_seen) before = seen;
         if (seen->is_seen)
             targets[count++] =
@@ -153,16 +153,6 @@ static size_t find_row(const bs_bullet_view *view, lua_Integer id) {
     return low;
 }
 
-static int push_row(lua_State *lua, const bs_bullet_view *view, size_t row) {
-    lua_pushinteger(lua, view->ids[row]);
-    lua_pushnumber(lua, view->x[row]);
-    lua_pushnumber(lua, flip(view->y[row]));
-    lua_pushstring(lua, bs_symbol_name(patterns, view->kind[row]));
-    lua_pushnumber(lua, view->vx[row]);
-    lua_pushnumber(lua, -view->vy[row]);
-    return 6;
-}
-
 static int position(lua_State *lua) {
     const uint32_t id = check_id(lua, 1);
     const bs_bullet_view view = bs_bullets(patterns);
@@ -173,20 +163,45 @@ static int position(lua_State *lua) {
     return 2;
 }
 
-// A loop goes by id and not by row, so its body may kill and spawn.
+struct row {
+    uint32_t id, kind;
+    float x, y, vx, vy;
+};
+
+// A loop has a copy of its rows, so that its body may kill and spawn without the VM compacting its
+// columns each time round.
+struct loop {
+    size_t next, count;
+    struct row rows[];
+};
+
 static int next_row(lua_State *lua) {
-    const bs_bullet_view view = bs_bullets(patterns);
-    const int wanted = lua_toboolean(lua, 1) ? BS_FLAG_HOST : 0;
-    for (size_t row = find_row(&view, lua_tointeger(lua, 2) + 1); row < view.count; row++)
-        if ((view.flags[row] & BS_FLAG_HOST) == wanted) return push_row(lua, &view, row);
-    return 0;
+    struct loop *loop = lua_touserdata(lua, lua_upvalueindex(1));
+    while (loop->next < loop->count && !bs_alive(patterns, loop->rows[loop->next].id)) loop->next++;
+    if (loop->next == loop->count) return 0;
+    const struct row *row = &loop->rows[loop->next++];
+    lua_pushinteger(lua, row->id);
+    lua_pushnumber(lua, row->x);
+    lua_pushnumber(lua, flip(row->y));
+    lua_pushstring(lua, bs_symbol_name(patterns, row->kind));
+    lua_pushnumber(lua, row->vx);
+    lua_pushnumber(lua, -row->vy);
+    return 6;
 }
 
 static int iterate(lua_State *lua, bool is_of_actors) {
-    lua_pushcfunction(lua, next_row);
-    lua_pushboolean(lua, is_of_actors);
-    lua_pushinteger(lua, 0);
-    return 3;
+    const size_t most = bs_bullets(patterns).count;
+    struct loop *loop = lua_newuserdatauv(lua, sizeof *loop + most * sizeof *loop->rows, 0);
+    *loop = (struct loop){0};
+
+    // Allocating may have run a finalizer that changed the VM, so the view is taken afterwards.
+    const bs_bullet_view view = bs_bullets(patterns);
+    for (size_t i = 0; i < view.count && i < most; i++)
+        if (!(view.flags[i] & BS_FLAG_HOST) != is_of_actors)
+            loop->rows[loop->count++] = (struct row){view.ids[i], view.kind[i], view.x[i],
+                                                     view.y[i],   view.vx[i],   view.vy[i]};
+    lua_pushcclosure(lua, next_row, 1);
+    return 1;
 }
 
 static int bullets(lua_State *lua) {

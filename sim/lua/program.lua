@@ -1,4 +1,13 @@
 -- Compiles the pack's scripts, and runs them in an environment whose `require` reads the pack.
+
+--- What interpreter.c gives this folder's Lua files.
+---@class Native
+---@field list_files fun(): table<string, integer>
+---@field coroutine_body fun(thread: thread): function?
+---@field exchange_bytes fun(userdata: userdata, bytes: string?): string
+---@field run_file fun(name: string): any
+
+---@type Native
 local native = ...
 local registry = debug.getregistry()
 local random_state = select(2, debug.getupvalue(math.random, 1))
@@ -10,6 +19,8 @@ local random_state = select(2, debug.getupvalue(math.random, 1))
 ---@field chunks Chunks
 ---@field globals table
 ---@field loaded table<string, any>
+---@field required string[] The modules, in the order of their first `require`.
+---@field failed table<string, boolean> The late modules that a dry run could not load.
 ---@field game table What main.lua returned.
 
 ---@type Chunks
@@ -22,16 +33,20 @@ local first_random
 
 local program = {}
 
----@param source table
----@return table
-local function copy(source)
+---@param value any
+---@return any
+local function deep_copy(value)
+    if type(value) ~= "table" then return value end
     local result = {}
-    for key, value in pairs(source) do result[key] = value end
+    for key, item in pairs(value) do result[key] = deep_copy(item) end
     return result
 end
 
-local standard_globals, standard_modules = copy(_G), copy(registry._LOADED)
-standard_globals.dofile, standard_globals.loadfile = nil, nil
+-- The match uses `libraries`. A dry run gets a copy of them as they were before any script ran.
+local libraries = {}
+for name, value in pairs(_G) do libraries[name] = value end
+libraries._G, libraries.dofile, libraries.loadfile = nil, nil, nil
+local unchanged_libraries = deep_copy(libraries)
 
 -- ---- Compiling ----
 
@@ -100,24 +115,36 @@ local function make_require(version)
         end
         if loading[name] then error(("module '%s' requires itself, through others or not"):format(name), 2) end
         loading[name] = true
+        table.insert(version.required, name)
         local _ <close> = setmetatable({}, { __close = function() loading[name] = nil end })
         version.loaded[name] = run(name, file) or version.loaded[name] or true
         return version.loaded[name]
     end
 end
 
+---@param globals table
 ---@return Version
-local function new_version()
-    local globals, loaded = copy(standard_globals), copy(standard_modules)
-    local version = { chunks = chunks, globals = globals, loaded = loaded }
-    globals._G, loaded._G, loaded.volley = globals, globals, volley
+local function new_version(globals)
+    local loaded = { _G = globals }
+    for name, value in pairs(globals) do loaded[name] = type(value) == "table" and value or nil end
+    local version = { chunks = chunks, globals = globals, loaded = loaded, required = {}, failed = {} }
+    globals._G = globals
     globals.package = { loaded = loaded, preload = {}, path = "?.lua;?/init.lua" }
     globals.require = make_require(version)
     return version
 end
 
+--- Gives a version's tables to `load`, to tracebacks and to the methods of strings.
+---@param version Version
+local function make_current(version)
+    local GLOBALS_INDEX = 2
+    registry[GLOBALS_INDEX], registry._LOADED = version.globals, version.loaded
+    getmetatable("").__index = version.loaded.string
+end
+
 ---@param version Version
 local function run_main(version)
+    make_current(version)
     version.game = version.globals.require("main")
     if type(version.game) ~= "table" or type(version.game.step) ~= "function" then
         error("main.lua must return a table that has a function `step`", 0)
@@ -129,11 +156,7 @@ end
 function program.start(seed)
     math.randomseed(seed)
     first_random = native.exchange_bytes(random_state)
-    live = new_version()
-
-    -- `load` takes its globals from here, and a traceback its names.
-    local GLOBALS_INDEX = 2
-    registry[GLOBALS_INDEX], registry._LOADED = live.globals, live.loaded
+    live = new_version(libraries)
     run_main(live)
     return live.game
 end
@@ -141,22 +164,31 @@ end
 -- ---- Reloading ----
 
 --- Runs the scripts again, apart from the match and with the random numbers that they first had.
+---@param old? Version The dry run of the scripts that these replace.
 ---@return Version
-function program.rehearse()
+function program.dry_run(old)
     local match_random = native.exchange_bytes(random_state, first_random)
-    local version = new_version()
+    local version = new_version(deep_copy(unchanged_libraries))
     run_main(version)
 
-    -- The match may have required more since it began.
-    for name in pairs(live.loaded) do
-        if type(name) == "string" and find_module(version, name) then version.globals.require(name) end
+    -- The match may have required more since it began, and such a module may need the match's state.
+    -- So its failure counts only if its own file has been edited, or it did not fail before.
+    for _, name in ipairs(live.required) do
+        local file = find_module(version, name)
+        local is_excused = not old or old.failed[name] and old.chunks[file] == chunks[file]
+        if file and is_excused then
+            version.failed[name] = not pcall(version.globals.require, name)
+        elseif file then
+            version.globals.require(name)
+        end
     end
+    make_current(live)
     native.exchange_bytes(random_state, match_random)
     return version
 end
 
----@param old Version A rehearsal of the scripts that the match has run so far.
----@param new Version A rehearsal of those that replace them.
+---@param old Version A dry run of the scripts that the match has run so far.
+---@param new Version A dry run of those that replace them.
 ---@return table game
 function program.reload(old, new)
     live.chunks = new.chunks

@@ -4,17 +4,19 @@
 -- values `old` and `new` of every global, top-level local and field. `live` is the match's value.
 -- Where `old` and `new` agree the author has changed nothing, and the match keeps what it has. Where
 -- they differ it takes `new`. A function always takes its new code, and keeps its variables.
+
+---@type Native
 local native = ...
 
 --- A variable of the match, which is upvalue `index` of `owner`.
----@alias Variable { owner: function, index: integer, old_id: userdata, old: any }
+---@alias Variable { owner: function, index: integer, old: any, is_taken: boolean? }
 
 --- The match's variables by file and name. Several closures of one function each have their own.
 ---@type table<string, Variable[]>
 local variables = {}
 
 --- For a function that has been replaced, or a table that has been merged: what stands for it now.
-local successors = {}
+local replacements = {}
 
 --- The new functions, by the bytecode of the old ones that they replace.
 ---@type table<string, function>
@@ -89,6 +91,9 @@ end
 -- ---- Finding the match's variables ----
 
 local is_first_listing = first_visits()
+
+--- The same variables, by the id of the old scripts' upvalue.
+---@type table<userdata, Variable>
 local listed_upvalues = {}
 
 --- Walks the match beside the old scripts, which have its shape.
@@ -110,27 +115,29 @@ local function list_variables(live, old)
         local index, value = find_upvalue(live, name)
         local old_id, key = debug.upvalueid(old, old_index), variable_key(old, name)
         if index and not listed_upvalues[old_id] then
-            listed_upvalues[old_id] = true
+            listed_upvalues[old_id] = { owner = live, index = index, old = old_value }
             variables[key] = variables[key] or {}
-            table.insert(variables[key], { owner = live, index = index, old_id = old_id, old = old_value })
+            table.insert(variables[key], listed_upvalues[old_id])
             list_variables(value, old_value)
         end
     end
 end
 
---- The variable that an upvalue of a new function stands for. Of several with its name, it is the
---- one that the function's old version had.
+--- Takes the variable that an upvalue of a new function stands for: the one that the function's old
+--- version had, or with `may_guess` the only one of that name. No two upvalues get the same one.
 ---@param new function
 ---@param name string
 ---@param old any
+---@param may_guess boolean?
 ---@return Variable?
-local function find_variable(new, name, old)
-    local candidates = variables[variable_key(new, name)] or {}
-    if #candidates == 1 then return candidates[1] end
+local function take_variable(new, name, old, may_guess)
     local old_index = is_script_function(old) and find_upvalue(old, name)
-    for _, variable in ipairs(old_index and candidates or {}) do
-        if variable.old_id == debug.upvalueid(old, old_index) then return variable end
-    end
+    local variable = old_index and listed_upvalues[debug.upvalueid(old, old_index)]
+    local namesakes = variables[variable_key(new, name)] or {}
+    if not variable and may_guess and #namesakes == 1 then variable = namesakes[1] end
+    if not variable or variable.is_taken then return nil end
+    variable.is_taken = true
+    return variable
 end
 
 -- ---- Merging ----
@@ -138,15 +145,19 @@ end
 local merge
 local is_first_merge = first_visits()
 
+--- Each has an old and a new function, whose variables are guessed once the certain ones are taken.
+local undecided = {}
+
 --- Makes a new function use the match's variables.
 ---@param old any
 ---@param new function
-local function merge_upvalues(old, new)
+---@param may_guess boolean?
+local function merge_upvalues(old, new, may_guess)
     for index, name, value in upvalues(new) do
         local id = debug.upvalueid(new, index)
         local is_first = merged_upvalues[id] == nil
-        local variable = merged_upvalues[id] or is_first and find_variable(new, name, old)
-        merged_upvalues[id] = variable or false
+        local variable = merged_upvalues[id] or is_first and take_variable(new, name, old, may_guess)
+        if variable or may_guess then merged_upvalues[id] = variable or false end
         if variable then
             debug.upvaluejoin(new, index, variable.owner, variable.index)
             merged_upvalues[debug.upvalueid(new, index)] = false
@@ -154,6 +165,8 @@ local function merge_upvalues(old, new)
         if variable and is_first then
             local _, live = debug.getupvalue(new, index)
             debug.setupvalue(new, index, merge(live, variable.old, value))
+        elseif is_first and not may_guess then
+            table.insert(undecided, { old = old, new = new })
         elseif is_first then
             merge(nil, is_script_function(old) and select(2, find_upvalue(old, name)) or nil, value)
         end
@@ -173,7 +186,7 @@ end
 ---@param new table
 local function merge_tables(live, old, new)
     if not is_first_merge(new, live) then return end
-    successors[new] = successors[new] or live
+    replacements[new] = replacements[new] or live
     for key in next, old do
         if is_comparable(key) and rawget(new, key) == nil then rawset(live, key, nil) end
     end
@@ -196,7 +209,7 @@ function merge(live, old, new)
         if not is_script_function(old) then return new end
         redefinitions[string.dump(old)] = new
         if not is_same_definition(live, old) then return live end
-        successors[live] = new
+        replacements[live] = new
     elseif type(new) == "table" and is_same_kind and type(live) == "table" then
         merge_tables(live, old, new)
         return live
@@ -228,17 +241,19 @@ local function find_redefinition(live)
     return new
 end
 
---- Puts each value's successor wherever the match holds that value. This keeps a list of what is
+--- Puts each value's replacement wherever the match holds that value. This keeps a list of what is
 --- left to visit, since a match may hold a chain that is too long to recurse into.
 ---@param root table
 local function replace_all(root)
     local seen, waiting = { [root] = true }, { root }
+    ---@param value any
+    ---@return any replacement
     local function visit(value)
         if value == nil or is_comparable(value) then return value end
-        if not seen[value] and not successors[value] and is_script_function(value) then
-            successors[value] = find_redefinition(value)
+        if not seen[value] and not replacements[value] and is_script_function(value) then
+            replacements[value] = find_redefinition(value)
         end
-        value = successors[value] or value
+        value = replacements[value] or value
         if not seen[value] then seen[value], waiting[#waiting + 1] = true, value end
         return value
     end
@@ -262,11 +277,14 @@ end
 ---@param new Version
 ---@return table game
 return function(live, old, new)
+    ---@param version Version
+    ---@return table[]
     local function roots(version) return { version.globals, version.loaded, version.game } end
     local merged = roots(live)
-    successors[new.globals], successors[new.globals.require] = live.globals, live.globals.require
+    replacements[new.globals], replacements[new.globals.require] = live.globals, live.globals.require
     list_variables(merged, roots(old))
     merge(merged, roots(old), roots(new))
+    for _, functions in ipairs(undecided) do merge_upvalues(functions.old, functions.new, true) end
     replace_all(merged)
     return merged[3]
 end

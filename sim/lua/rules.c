@@ -41,7 +41,7 @@ static int start(lua_State *lua) {
     interpreter_push_runtime(lua, "start");
     lua_pushinteger(lua, (lua_Integer)*seed);
     lua_call(lua, 1, 1);
-    interpreter_adopt_game(lua);
+    interpreter_set_game(lua);
     return 0;
 }
 
@@ -55,14 +55,14 @@ static bool open_and_compile(volley_error *error) {
     return interpreter_protect(compile, NULL, error);
 }
 
-// The top level runs for each match, with its seed. A rehearsal here refuses a pack in which that
+// The top level runs for each match, with its seed. A dry run here refuses a pack in which that
 // fails. The interpreter that all matches start from is a second one, which has only compiled.
 static void *load(const volley_pack *pack, volley_error *error) {
     if (!patterns_load(files_replace(pack, false), error)) return NULL;
-    is_rehearsing = true;
+    is_dry_run = true;
     bool good = open_and_compile(error) && interpreter_protect(start, &(uint64_t){0}, error) &&
                 open_and_compile(error) && interpreter_protect(collect_garbage, NULL, error);
-    is_rehearsing = false;
+    is_dry_run = false;
     return good ? &properties : NULL;
 }
 
@@ -70,23 +70,24 @@ static int merge_pack(lua_State *lua) {
     const volley_pack *pack = context_of(lua);
     volley_error error;
     interpreter_push_runtime(lua, "reload");
-    interpreter_push_runtime(lua, "rehearse");
+    interpreter_push_runtime(lua, "dry_run");
     lua_call(lua, 0, 1);
     if (!patterns_load(files_replace(pack, true), &error))
         return luaL_error(lua, "%s", error.message);
     compile(lua);
-    interpreter_push_runtime(lua, "rehearse");
-    lua_call(lua, 0, 1);
+    interpreter_push_runtime(lua, "dry_run");
+    lua_pushvalue(lua, -2);
+    lua_call(lua, 1, 1);
     lua_call(lua, 2, 1);
-    interpreter_adopt_game(lua);
+    interpreter_set_game(lua);
     return collect_garbage(lua);
 }
 
 static bool reload(void *game, const volley_pack *pack, bool restoring, volley_error *error) {
     (void)game, (void)restoring;
-    is_rehearsing = true;
+    is_dry_run = true;
     bool good = interpreter_protect(merge_pack, (void *)pack, error);
-    is_rehearsing = false;
+    is_dry_run = false;
     failure.message[0] = '\0';
     has_reloaded = true;
     has_warned = false;
@@ -299,6 +300,7 @@ static int call_save(lua_State *lua) {
     struct save *save = context_of(lua);
     interpreter_push_runtime(lua, "encode_save");
     if (!interpreter_push_callback(lua, "save")) return 0;
+    save->size = SIZE_MAX;
     lua_call(lua, 0, 1);
     lua_call(lua, 1, 1);
     const char *text = lua_tolstring(lua, -1, &save->size);
@@ -306,7 +308,7 @@ static int call_save(lua_State *lua) {
     return 0;
 }
 
-// With no `save`, or one that fails, the size is 0, and Volley keeps the whole state instead.
+// The size is 0 with no `save`, and SIZE_MAX if it fails. Volley then keeps the whole state.
 static size_t write_save(const void *game, uint8_t *bytes, size_t capacity) {
     (void)game;
     struct save save = {bytes, capacity};

@@ -9,6 +9,7 @@ local save = {}
 ---@param parts string[] Gains the value's text.
 ---@param path any[] The keys that lead to the value.
 local function write(value, parts, path)
+    ---@param what string
     local function refuse(what)
         for index, key in ipairs(path) do path[index] = tostring(key) end
         error(("`save` must return plain data, but data.%s is %s"):format(table.concat(path, "."), what), 0)

@@ -93,6 +93,8 @@ static const char *const FAULTS[][2] = {
     {DRAW("g.circle(0 / 0, 0, 1)"),
      "main.lua:2: bad argument #1 to 'circle' (not a finite number)"},
     {DRAW("g.image('b.png', 0, 0)"), "main.lua:2: the pack has no file 'b.png'"},
+    {DRAW("g.image('a.png', 0, 0, 1, 0, 200) g.image('a.png', 0, 0, 1, 0, 200, 0, 58)"),
+     "is 257 by 257"},
     {DRAW("g.image('a.wav', 0, 0)"), "'a.wav' is not a PNG"},
     {DRAW("g.text(('x'):rep(256), 0, 0)"), "at most 255 bytes"},
     {DRAW("for _ = 1, 70000 do g.rectangle(0, 0, 1, 1) end"),
@@ -101,7 +103,12 @@ static const char *const FAULTS[][2] = {
 };
 
 START_TEST(an_error_in_draw_is_shown_and_stops_nothing) {
-    start(PACK(FAULTS[_i][0], "a.wav", WAV));
+    static const char PNG[] = "\x89PNG............\0\0\1\1\0\0\1\1";
+    const volley_file files[] = {
+        {"main.lua", (const uint8_t *)FAULTS[_i][0], strlen(FAULTS[_i][0])},
+        {"a.wav", (const uint8_t *)WAV, strlen(WAV)},
+        {"a.png", (const uint8_t *)PNG, sizeof PNG - 1}};
+    ck_assert(try_start_pack(&(volley_pack){"faults", files, 3}, 1));
     show();
     assert_has(view.error.message, FAULTS[_i][1]);
     run_steps(1);

@@ -71,6 +71,24 @@ static const struct {
      "function get() return n end",
      "22"},
 
+    // A new closure does not take the variable of another.
+    {"local function m(k) return function() return k end end local fast = m(5) "
+     "function step() fast() end function get() end",
+     "local function m(k) return function() return k end end local slow = m(1) local fast = m(5) "
+     "function step() fast() end function get() return { slow(), fast() } end",
+     "[1,5]"},
+
+    // What the top level does to the players and the libraries is not done again.
+    {"local p, abs = volley.players[1], math.abs p.n = 0 function math.abs(x) return abs(x) + 1 "
+     "end "
+     "function step() p.n = p.n + 1 end function get() end",
+     "local p, abs = volley.players[1], math.abs p.n = 0 function math.abs(x) return abs(x) + 1 "
+     "end "
+     "function string.twice(s) return s .. s end local text = ('a'):twice() "
+     "function step() p.n = p.n + 1 end function get() return { p.n, math.abs(0), text:twice() } "
+     "end",
+     "[4,1,\"aaaa\"]"},
+
     // The top level's effects happen once.
     {"volley.set_score(1) function step() volley.set_score(5) end function get() end",
      "volley.finish('defeat') function step() end function get() return 0 end", "0"},
@@ -104,6 +122,16 @@ START_TEST(a_module_that_a_step_required_is_reloaded_again_and_again) {
     reload(PACK(USER, "late.lua", "\n" LATE("require('new')"), "new.lua", "return 100"));
     run_steps(1);
     ck_assert_str_eq(call("get"), "111");
+}
+
+START_TEST(a_late_module_that_needs_the_match_blocks_no_other_edit) {
+    static const char LATE_MODULE[] = "return 1 // volley.tick";
+    start(PACK(as_game("function step() require 'late' end function get() end"), "late.lua",
+               LATE_MODULE));
+    run_steps(1);
+    reload(PACK(as_game("function step() end function get() return require 'late' end"), "late.lua",
+                LATE_MODULE));
+    ck_assert_str_eq(call("get"), "1");
 }
 
 START_TEST(a_reload_leaves_the_random_numbers_alone) {
@@ -151,8 +179,9 @@ START_TEST(after_a_reload_an_error_holds_the_match_until_the_next) {
 }
 
 START_TEST(a_pattern_is_reloaded) {
-    static const char MAIN[] = "volley.patterns.spawn('go', 0, 0) return { step = function() end, "
-                               "get = function() return volley.patterns.events() end }";
+    static const char MAIN[] =
+        "actors = { [volley.patterns.spawn('go', 0, 0)] = true } return { step = function() end, "
+        "get = function() return volley.patterns.events() end }";
 #define PATTERN(n) "(defn say [] (emit 'n " n ") (wait 1)) (defn go [] (forever (say)))"
     start(PACK(MAIN, "p.bs", PATTERN("1")));
     run_steps(2);
@@ -174,12 +203,18 @@ START_TEST(large_files_stay_out_of_the_state) {
                   error.message);
     ck_assert_str_eq(call("get"), "\"xx\"");
     ck_assert_uint_lt(rules->save(game, NULL, 0), 1 << 20);
+
+    large[0] = 'y';
+    ck_assert(!rules->reload(game, &pack, false, &error));
+    assert_has(error.message, "memory");
+    ck_assert_str_eq(failure(), "");
     free(large);
 }
 
 void add_reload_tests(TCase *tests) {
     tcase_add_loop_test(tests, an_edit_is_merged, 0, sizeof EDITS / sizeof *EDITS);
     tcase_add_test(tests, a_module_that_a_step_required_is_reloaded_again_and_again);
+    tcase_add_test(tests, a_late_module_that_needs_the_match_blocks_no_other_edit);
     tcase_add_test(tests, a_reload_leaves_the_random_numbers_alone);
     tcase_add_test(tests, a_bad_edit_changes_nothing);
     tcase_add_test(tests, after_a_reload_an_error_holds_the_match_until_the_next);

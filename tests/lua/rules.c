@@ -136,6 +136,8 @@ START_TEST(a_save_keeps_plain_data_exactly) {
     start(PACK(GAME("function game.save() return { [3] = 1, f = 1.0, s = 'a\\0\\n\\255',\n"
                     "  deep = { [true] = 0.1 }, big = math.mininteger, far = math.huge } end")));
     size_t size = rules->write_save(game, bytes, sizeof bytes);
+    start(PACK(GAME("function game.save() return { print } end")));
+    ck_assert_uint_eq(rules->write_save(game, NULL, 0), SIZE_MAX);
     start(PACK(LOADER));
     ck_assert_uint_eq(rules->write_save(game, NULL, 0), 0);
     ck_assert(!rules->read_save(game, bytes, size - 1, &error));
@@ -254,6 +256,16 @@ START_TEST(patterns_spawn_aim_and_hit) {
     ck_assert_str_eq(call("kill_all"), "[2,true,100,50]");
 }
 
+START_TEST(a_loop_can_kill_thousands_of_bullets) {
+    start(PACK(GAME("local p, n = volley.patterns, 0 p.spawn('many', 99, 99)\n"
+                    "function game.step() for id in p.bullets() do p.kill(id) n = n + 1 end end\n"
+                    "function game.get() return n end"),
+               "p.bs", "(defn many [] (repeat 50 (ring 200)))"));
+    run_steps(2);
+    ck_assert_str_eq(failure(), "");
+    ck_assert_str_eq(call("get"), "10000");
+}
+
 START_TEST(a_laser_hits_along_its_length) {
     start(PACK(GAME("volley.patterns.spawn('beam', 0, 100)\n"
                     "function game.hit(...) return { select(2, volley.patterns.hit(...)) } end\n"
@@ -284,5 +296,6 @@ void add_rules_tests(TCase *tests) {
     tcase_add_test(tests, an_endless_loop_in_a_coroutine_is_located);
     tcase_add_test(tests, a_front_end_s_call_changes_nothing);
     tcase_add_test(tests, patterns_spawn_aim_and_hit);
+    tcase_add_test(tests, a_loop_can_kill_thousands_of_bullets);
     tcase_add_test(tests, a_laser_hits_along_its_length);
 }
