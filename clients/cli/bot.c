@@ -216,6 +216,8 @@ int command_bot(const command_call *call) {
                ", %s: %u rollbacks (%u deep at most), %u desyncs, %u resyncs\n",
                bot.reached_tick, bot.hash, outcome_label(reached_result(&bot).outcome),
                status->rollbacks, status->max_rollback, status->desyncs, status->resyncs);
+        if (status->phase == VOLLEY_OVER && status->message[0])
+            terminal_error(call->program, status->message);
     }
     exit_status = judge(call, &bot, joining.address);
     volley_client_close(client);

@@ -257,7 +257,10 @@ bool pack_load(struct pack *pack, const volley_rules *rules, volley_error *error
     }
     if (!error || pack->files.file_count > 0) return false;
     const volley_error why = *error;
-    return volley_fail(error, "%s\nThe pack has no files. Name the folder of one.", why.message);
+    return volley_fail(error,
+                       "%s\nThe pack has no files of the game '%s'. Name the folder of one, or "
+                       "another game with --game, such as --game lua.",
+                       why.message, rules->name);
 }
 
 struct pack *pack_retain(struct pack *pack) {

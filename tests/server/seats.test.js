@@ -104,3 +104,8 @@ test('commands outlast a kill, and are in the replay and the hash logs', async (
     await tool('desync', `${logs}/0.jsonl`, other).output();
   }
 });
+
+test('`volley synctest` plays the seats that it is given, up to those of the game', async () => {
+  await volley('synctest', '--game', shopModule(), '--seats', 3, '--ticks', 60).output();
+  await volley('synctest', '--seats', 3).fails(2, /--seats/);
+});

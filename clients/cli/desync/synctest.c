@@ -33,7 +33,7 @@ struct synctest {
     const char *pack, *html;
     bool json;
     uint64_t seed;
-    uint32_t ticks;
+    uint32_t ticks, seats;
     struct lab *lab;
 
     // The match in hand.
@@ -194,8 +194,8 @@ static bool choose_match(struct synctest *test, uint32_t index, volley_error *er
         test->scenario = SEAT_SCENARIOS[index - 1];
     }
     test->scenario.seed = test->seed + index;
-    test->setup = (struct match_setup){
-        .instance = 1, .seed = test->scenario.seed, .seats = rules_most_seats(test->call->rules)};
+    test->setup =
+        (struct match_setup){.instance = 1, .seed = test->scenario.seed, .seats = test->seats};
 
     test->match_ticks = index < 2 ? test->ticks : shorten(test->ticks);
     return json_object_compact(settings, "a sample of settings", test->setup.settings,
@@ -267,6 +267,7 @@ int command_synctest(const command_call *call) {
     struct synctest test = {call, .seed = 1};
     const char *against = NULL;
     int64_t ticks = 18000, depth = 8, timeout_s = LAB_TIMEOUT_S;
+    int64_t seats = rules_most_seats(call->rules);
     const option table[] = {
         {NULL, "PACK", "A built-in pack, or a pack's folder", .text = &test.pack},
         {"pack", "NAME|DIR", "The same", .text = &test.pack},
@@ -274,6 +275,8 @@ int command_synctest(const command_call *call) {
          .min = 1, .max = TICK_MAX},
         {"depth", "TICKS", "How far each rollback goes", .integer = &depth, .min = 1,
          .max = ROLLBACK_TICKS_MAX},
+        {"seats", "N", "How many seats are played", .integer = &seats, .min = 1,
+         .max = rules_most_seats(call->rules)},
         {"seed", "S", "For the game and the bots", .u64 = &test.seed},
         {"against", "FILE", "Another build of the game, which must play every match alike",
          .text = &against},
@@ -293,6 +296,7 @@ int command_synctest(const command_call *call) {
         return EXIT_USAGE;
     }
     test.ticks = (uint32_t)ticks;
+    test.seats = (uint32_t)seats;
     test.lab = lab_create(call, (uint32_t)timeout_s);
     if (!test.lab) return command_fail(call, "out of memory");
     test.lab->subject.against = other;
