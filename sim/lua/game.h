@@ -24,6 +24,7 @@ struct properties {
     int width, height;             // Of the picture.
     int field_width, field_height; // Of the world in which patterns run.
     int aim_delay_ticks;
+    int seats; // The most that a match may have.
 };
 
 // ---- files.c ----

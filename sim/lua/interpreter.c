@@ -189,6 +189,7 @@ void interpreter_set_game(lua_State *lua) {
         read_property(lua, "field_width", properties.width, 1, FIELD_UNITS_MAX);
     properties.field_height =
         read_property(lua, "field_height", properties.height, 1, FIELD_UNITS_MAX);
+    properties.seats = read_property(lua, "seats", VOLLEY_SEATS_MAX, 1, VOLLEY_SEATS_MAX);
     properties.aim_delay_ticks = read_property(lua, "aim_delay_ticks", 12, 0, AIM_DELAY_TICKS_MAX);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &game_key);
 }

@@ -32,6 +32,7 @@ local live
 local first_random
 
 local program = {}
+local find_mistake, print, randomseed = native.run_file("mistakes.lua"), print, math.randomseed
 
 ---@param value any
 ---@return any
@@ -158,8 +159,18 @@ function program.start(seed)
     first_random = native.exchange_bytes(random_state)
     live = new_version(libraries)
     run_main(live)
+    local mistake = find_mistake(live.game)
+    if mistake then print(mistake) end
     return live.game
 end
+
+--- Raises what `start` has only printed.
+function program.check()
+    local mistake = find_mistake(live.game)
+    if mistake then error(mistake, 0) end
+end
+
+program.reseed = randomseed
 
 -- ---- Reloading ----
 

@@ -66,6 +66,18 @@ static void *load(const volley_pack *pack, volley_error *error) {
     return good ? &properties : NULL;
 }
 
+static int start_and_check(lua_State *lua) {
+    start(lua);
+    interpreter_push_runtime(lua, "check");
+    lua_call(lua, 0, 0);
+    return 0;
+}
+
+static bool check(const void *content, const volley_pack *pack, volley_error *error) {
+    (void)content, (void)pack;
+    return interpreter_protect(start_and_check, &(uint64_t){0}, error);
+}
+
 static int merge_pack(lua_State *lua) {
     const volley_pack *pack = context_of(lua);
     volley_error error;
@@ -152,6 +164,9 @@ static void command(void *game, int seat, const uint8_t *bytes, size_t size) {
 
 static int call_step(lua_State *lua) {
     const volley_step *inputs = context_of(lua);
+    if (inputs->seats > properties.seats)
+        return luaL_error(lua, "main.lua has `seats = %d`, and this match was created with %d",
+                          properties.seats, inputs->seats);
     match_begin_step(lua, inputs);
     if (!interpreter_push_callback(lua, "step"))
         return luaL_error(lua, "the table of main.lua has lost its function `step`");
@@ -237,8 +252,13 @@ struct bot_turn {
     size_t size;
 };
 
+// Each bot draws random numbers of its own. The match's come back when the call is undone.
 static bool call_for_turn(lua_State *lua, const char *name, const struct bot_turn *turn) {
     if (!interpreter_push_callback(lua, name)) return false;
+    interpreter_push_runtime(lua, "reseed");
+    lua_pushinteger(lua, (lua_Integer)turn->seed);
+    lua_pushinteger(lua, (lua_Integer)turn->tick * VOLLEY_SEATS_MAX + turn->seat);
+    lua_call(lua, 2, 0);
     match_push_player(lua, turn->seat);
     lua_pushinteger(lua, (lua_Integer)turn->seed);
     lua_call(lua, 2, 1);
@@ -341,6 +361,7 @@ const volley_rules *volley_game(void) {
         .input_size = sizeof(volley_script_input),
         .press_mask = {[offsetof(volley_script_input, pressed)] = UINT8_MAX, UINT8_MAX},
         .load = load,
+        .check = check,
         .reload = reload,
         .create = create,
         .configure = configure,

@@ -105,6 +105,15 @@ describe('the lua game', { concurrency: 2 }, () => {
     assert.equal(await volley('check', `${pack}/b.lua`).output(), '');
   });
 
+  test('`volley check` finds a misspelt function, and a `save` with no `load`', async () => {
+    const check = (more) =>
+      volley('check', folder({ 'main.lua': `return { step = print, ${more} }` }));
+    await check('comand = print').fails(1, /never calls `comand`; did you mean `command`/);
+    await check('darw = print').fails(1, /did you mean `draw`/);
+    await check('save = print').fails(1, /`save` and no `load`/);
+    await check('wave = print, commands = print').output();
+  });
+
   test('the manual and the type definitions have every function', async () => {
     const manual = readFileSync('docs/lua.md', 'utf8');
     await volley('check', folder({ 'main.lua': /```lua\n([^]*?)```/.exec(manual)[1] })).output();

@@ -113,6 +113,20 @@ START_TEST(a_script_gives_events_scores_stats_and_the_outcome) {
               y == 4);
 }
 
+START_TEST(each_bot_has_random_numbers_of_its_own) {
+    start(PACK(GAME("function game.bot_command() return tostring(math.random(1 << 60)) end")));
+    uint8_t drawn[3][VOLLEY_COMMAND_MAX] = {0};
+    for (int i = 0; i < 3; i++) rules->bot_command(game, i % 2, (uint64_t)i / 2, 1, drawn[i]);
+    ck_assert_str_ne((char *)drawn[0], (char *)drawn[1]);
+    ck_assert_str_ne((char *)drawn[0], (char *)drawn[2]);
+}
+
+START_TEST(a_match_with_too_many_seats_ends) {
+    start(PACK(GAME("game.seats = 1")));
+    run_steps(1);
+    assert_has(failure(), "`seats = 1`, and this match was created with 2");
+}
+
 START_TEST(a_bot_gives_an_input_and_a_command) {
     start(PACK(
         GAME("function game.bot(p, seed) return { held = { b = p.seat == 2 }, aim_y = -seed } end\n"
@@ -288,6 +302,8 @@ void add_rules_tests(TCase *tests) {
     tcase_add_test(tests, the_top_level_draws_from_the_match_s_seed);
     tcase_add_test(tests, a_step_sees_players_inputs_and_commands);
     tcase_add_test(tests, a_script_gives_events_scores_stats_and_the_outcome);
+    tcase_add_test(tests, each_bot_has_random_numbers_of_its_own);
+    tcase_add_test(tests, a_match_with_too_many_seats_ends);
     tcase_add_test(tests, a_bot_gives_an_input_and_a_command);
     tcase_add_test(tests, a_save_keeps_plain_data_exactly);
     tcase_add_test(tests, a_save_of_format_1_loads);

@@ -13,6 +13,7 @@
 ---@field bot_command? fun(player: volley.Player, seed: integer): string?
 ---@field save? fun(): any Returns plain data.
 ---@field load? fun(data: any): string? Takes what `save` returned, or returns why not.
+---@field seats? integer The most that a match may be created with: 4.
 ---@field width? integer Of the picture: 640.
 ---@field height? integer 480.
 ---@field field_width? integer Of the world in which patterns run: as the picture's.
