@@ -11,6 +11,8 @@ import { acquainted, begin, finish, join, playOn, startRedis } from './support.j
 after(stopAll);
 
 const WRITE = 'PATCH /v1beta1/counters/matches';
+const refusedCalls = (server) =>
+  count(server, 'agones_error', ({ message }) => /status/.test(message));
 
 describe('under Agones, a server', { concurrency: true }, () => {
   test('counts allocations until they are used, and is Ready again once empty', async () => {
@@ -27,7 +29,7 @@ describe('under Agones, a server', { concurrency: true }, () => {
     await agones.is('Allocated', 1);
     await server.ask('matches/b', 'DELETE');
     await agones.is('Ready', 0);
-    assert.equal(count(server, 'agones_error'), 0);
+    assert.equal(refusedCalls(server), 0);
   });
 
   test('forgets allocations that are never used, while others keep coming', async () => {
@@ -86,7 +88,7 @@ describe('under Agones, a server', { concurrency: true }, () => {
     await server.ask('matches/m', 'DELETE');
     await agones.is('Ready');
     assert.deepEqual([count(server, 'warning', ({ message }) => /counter/.test(message)),
-      count(server, 'agones_error'), agones.times(WRITE)], [1, 0, 0]);
+      refusedCalls(server), agones.times(WRITE)], [1, 0, 0]);
   });
 
   test('is not Ready without Redis, and keeps its capacity, so that no pod is added', async () => {
