@@ -69,7 +69,7 @@ static void end_move(struct match_entry *entry) {
         matches_reclaim(entry);
 }
 
-// The record and the replay of an earlier stay are this entry's from now on.
+// The match may have been here before. Its record and its replay are this entry's from now on.
 static void note_return(const struct match_entry *entry) {
     TABLE_EACH(entry->table, earlier) {
         earlier->has_come_back |=

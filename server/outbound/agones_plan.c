@@ -12,8 +12,10 @@ enum {
     // The sidecar answers at once, and changes the state later. It gets this long to do so.
     STATE_CHANGE_US = 5000000,
 
-    // Peers that have been labelled at the same moment withdraw their room within the first time.
+    // Peers that have been labelled at the same moment have withdrawn their room after this long.
     PEERS_SETTLED_US = 2500000,
+
+    // This is long enough for a new pod to start, and its node too.
     LAST_RESORT_US = 120000000,
 };
 
@@ -54,7 +56,7 @@ void agones_plan_see_state(struct agones_plan *plan, enum agones_state state, bo
                            uint64_t now_us) {
     if (is_unwanted && !plan->unwanted_us) plan->unwanted_us = now_us;
     plan->has_become_allocated |= state == AGONES_IS_ALLOCATED && plan->state != state;
-    plan->was_ready |= state == AGONES_IS_ALLOCATED || state == AGONES_IS_RESERVED;
+    plan->was_ready |= state != AGONES_IS_OTHER;
     plan->state = state;
 }
 

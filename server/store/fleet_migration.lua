@@ -65,6 +65,7 @@ end
 
 local function move_journal(key, instance)
   local journal = PREFIX .. 'journal:' .. instance
+  call('DEL', journal) -- An earlier step may have failed part way.
   for _, entry in ipairs(call('XRANGE', key, '-', '+')) do call('RPUSH', journal, entry[2][2]) end
   copy_expiry(key, journal)
 end

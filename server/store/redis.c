@@ -105,6 +105,14 @@ static void require_success(void *redis, const redisReply *reply) {
     if (reply_error(reply)) note_failure(redis, reply_error(reply));
 }
 
+// An error of the kind ERR may repeat the command's arguments, and so the password.
+static void require_login(void *redis, const redisReply *reply) {
+    if (reply_error(reply) && begins_with(reply_error(reply), "ERR"))
+        note_failure(redis,
+                     "it takes no such login: it may have no password, or be older than 6.0");
+    require_success(redis, reply);
+}
+
 // Only 6.0 and later have the ACLs that could forbid INFO.
 static void check_version(void *redis, const redisReply *reply) {
     if (reply_error(reply) && !begins_with(reply_error(reply), "NOPERM"))
@@ -175,7 +183,7 @@ static void load_script(struct redis *redis) {
 static void greet(struct redis *redis) {
     const struct redis_url *url = redis->url;
     if (url->password[0])
-        send_words(redis, (const char *[]){"AUTH", url->user, url->password}, require_success);
+        send_words(redis, (const char *[]){"AUTH", url->user, url->password}, require_login);
     if (url->database[0])
         send_words(redis, (const char *[]){"SELECT", url->database, ""}, require_success);
     send_words(redis, (const char *[]){"INFO", "server", ""}, check_version);
