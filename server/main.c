@@ -251,7 +251,7 @@ static void tell_agones(struct process *process) {
         begin_drain(process, NO_DEADLINE);
     const struct agones_news news = {.matches = matches_count(table),
                                      .max_matches = table->policy.max_matches,
-                                     .opened = table->opened,
+                                     .opened = table->created,
                                      .has_room = capacity_spare_matches(table) > 0,
                                      .has_store = !process->store.why_no_match,
                                      .are_peers_full = peers->count > 0 && !peers_have_room(peers),

@@ -151,6 +151,7 @@ struct match_entry *matches_create(struct match_table *table, const struct match
         volley_fail(error, "out of memory");
         return NULL;
     }
+    table->created++;
     entry->lifecycle = lifecycle_begin(ORIGIN_NEW, 0, false, false, table->store->is_replicated);
     entry->game = plan->game;
     entry->pack = plan->pack;

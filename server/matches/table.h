@@ -59,6 +59,7 @@ struct match_table {
     uint64_t next_us; // When the first turn or pass after this phase is due.
     struct table_slot *slots;
     uint32_t count, opened;
+    uint32_t created; // Matches that began on this server.
     struct pending_join *joins;
     struct match_shared shared;
     uint64_t turn_began_us, tick_began_us; // Of the match that is having its turn.

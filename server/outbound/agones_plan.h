@@ -26,7 +26,7 @@ enum { AGONES_ALLOCATION_S = 15 }; // How long an allocation waits for its match
 // How the server stands.
 struct agones_news {
     int64_t matches, max_matches;
-    uint32_t opened;     // Matches since its start.
+    uint32_t opened;     // Matches that it has created since its start.
     bool has_room;       // The server itself would take another match.
     bool has_store;      // So would its store.
     bool are_peers_full; // It has peers, and none of them offers room.

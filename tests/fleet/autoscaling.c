@@ -59,7 +59,6 @@ static uint32_t room_of(int index) {
 static void add_match(struct process *process, uint64_t ends_us) {
     if (process->matches == MATCHES_MAX) ck_abort_msg("a server is given far too many matches");
     process->ends_us[process->matches++] = ends_us;
-    process->opened++;
 }
 
 // Returns the peer with the most room, and fills in the view of the first few.
@@ -153,10 +152,8 @@ static void set_match_up(const struct set_up *set_up) {
     if (server->serial != set_up->serial || server->state < GS_RESERVED ||
         server->state == GS_SHUTDOWN)
         ck_abort_msg("at %d s an allocation has been undone", (int)(world.now_us / SECONDS(1)));
-    if (room_of(set_up->server) == 0) {
-        process->opened++;
-        process = view_peers();
-    }
+    process->opened++;
+    if (room_of(set_up->server) == 0) process = view_peers();
     if (process) add_match(process, world.now_us + MINUTES(2) + random_below(MINUTES(16)));
     world.refusals += !process;
 }
