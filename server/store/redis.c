@@ -128,6 +128,14 @@ static void check_version(void *redis, const redisReply *reply) {
     note_failure(redis, error.message);
 }
 
+// Such a policy can evict a used token whose only other copy was on a server that is gone.
+static void check_eviction(void *redis, const redisReply *reply) {
+    if (reply->type == REDIS_REPLY_STRING && strstr(reply->str, "maxmemory_policy:allkeys") &&
+        !strstr(reply->str, "\nmaxmemory:0\r"))
+        note_failure(redis, "it may evict any key, and so results and used tokens: set its "
+                            "maxmemory-policy to noeviction or volatile-lru");
+}
+
 // A node that does not know its own address leaves the host out.
 static struct named_address name_node(const struct redis *redis, const char *host, size_t host_size,
                                       long port) {
@@ -187,6 +195,7 @@ static void greet(struct redis *redis) {
     if (url->database[0])
         send_words(redis, (const char *[]){"SELECT", url->database, ""}, require_success);
     send_words(redis, (const char *[]){"INFO", "server", ""}, check_version);
+    send_words(redis, (const char *[]){"INFO", "memory", ""}, check_eviction);
     ask_for_nodes(redis);
     load_script(redis);
 }

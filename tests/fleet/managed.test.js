@@ -166,6 +166,12 @@ describe('a Redis', { concurrency: true }, () => {
       /version 5\.0\.14, and a fleet needs 6\.0/);
   });
 
+  test('that may evict any key is refused, with the setting that it needs', async () => {
+    const redis = await startRedis('--maxmemory', '1gb', '--maxmemory-policy', 'allkeys-lru');
+    assert.match(await whyDown(['--fleet', `redis://127.0.0.1:${redis.port}`]),
+      /may evict any key.*noeviction/);
+  });
+
   test('that refuses a command or forgets the script keeps its connection', async () => {
     const { redis, servers: [server] } = await startFleet(1);
     const [bots] = await Promise.all([begin(server), begin(server, 'broken')]);
