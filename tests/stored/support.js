@@ -8,7 +8,8 @@
 //     expected.json   what its backend and its players knew
 //
 // Some of what is stored has a stated life, as an owed webhook has three days. So libfaketime
-// starts a server's clock at the moment of the kill.
+// starts a server's clock at the moment of the kill. Redis keeps its own clock, so the times at
+// which it is to forget things are moved on by the fixture's age.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync } from 'node:fs';
@@ -25,10 +26,13 @@ function copyData(path) {
 }
 
 // A dump is a list of plain commands, which any version of Redis takes.
-function loadRedis(path, redis) {
+function loadRedis(path, redis, killedUnixMs) {
+  const age = Math.floor((Date.now() - killedUnixMs) / 1000);
+  const renewed = ([name, key, score, ...rest]) => [name, key,
+    name === 'ZADD' && /}:(expiries|finished)$/.test(key) ? Number(score) + age : score, ...rest];
   const bytesOf = (word) =>
     (word.base64 ? Buffer.from(word.base64, 'base64') : Buffer.from(String(word)));
-  const input = Buffer.concat(readJson(`${path}/redis.json`).flatMap((command) => [
+  const input = Buffer.concat(readJson(`${path}/redis.json`).map(renewed).flatMap((command) => [
     `*${command.length}\r\n`,
     ...command.map(bytesOf).flatMap((bytes) => [`$${bytes.length}\r\n`, bytes, '\r\n']),
   ]).map((piece) => Buffer.from(piece)));
@@ -51,7 +55,7 @@ export function openFixture(name) {
     /** Returns a new folder, for --data. */
     copyData: () => copyData(path),
     /** Fills a Redis of `startRedis`. */
-    loadRedis: (redis) => loadRedis(path, redis),
+    loadRedis: (redis) => loadRedis(path, redis, expected.killed_unix_ms),
   };
 }
 
