@@ -45,6 +45,7 @@ check_programs = {}
 #   programs   the same, but not under the sanitizers
 #   clients    a browser or a window, one file at a time
 #   deep       slow, or in need of another platform's tools: for `./run test deep`
+#   long       too slow for CI's 40 minutes: for `./run test long`
 node_tests = {}
 # A test that cannot be built, with its suite and what it lacks. It is listed, and fails.
 unavailable = {}

@@ -5,7 +5,7 @@ node_tests += {
   'desync/modules': 'programs',
   'desync/page': 'clients',
   'desync/places': 'programs',
-  'desync/seeds': 'deep',
+  'desync/seeds': 'long',
   'desync/verdicts': 'programs',
 }
 

@@ -13,7 +13,7 @@ node_tests += {
   'fleet/browser': 'clients',
   'fleet/faults': 'sockets',
   'fleet/files': 'sockets',
-  'fleet/long': 'deep',
+  'fleet/long': 'long',
   'fleet/losses': 'sockets',
   'fleet/managed': 'sockets',
   'fleet/moves': 'sockets',

@@ -14,7 +14,7 @@ import {
 
 after(stopAll);
 
-// The deep suite has it last a minute. Without that, it lasts until every lease has lapsed.
+// The long suite has it last a minute. Without that, it lasts until every lease has lapsed.
 const OUTAGE_MS = 1000 * Number(process.env.FLEET_OUTAGE_SECONDS ?? 3);
 
 const OUTAGES = {

@@ -1,5 +1,5 @@
 node_tests += {
-  'platforms/windows': 'deep',
+  'platforms/windows': 'long',
   'platforms/linux': 'deep',
   'platforms/macos': 'deep',
   'platforms/engines': 'deep',

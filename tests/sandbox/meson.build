@@ -6,7 +6,7 @@ node_tests += {
   'sandbox/languages': 'deep',
   'sandbox/matches': 'deep',
   'sandbox/targets': 'deep',
-  'sandbox/zoo': 'deep',
+  'sandbox/zoo': 'long',
 }
 
 executable('sandbox-states', 'states.c', dependencies: [suite_dep, sandbox_dep])
