@@ -361,8 +361,10 @@ static uint32_t find_due(const struct match_table *table, uint32_t end) {
 static uint64_t find_next_us(const struct match_table *table) {
     const uint64_t next_pass = (table->phase / PHASES_PER_PASS + 1) * PHASES_PER_PASS;
     uint64_t due_us = matches_phase_us(table, next_pass);
-    for (const struct table_slot *slot = table->slots; slot < table->slots + table->count; slot++)
-        if (slot->due_us > table->now_us && slot->due_us < due_us) due_us = slot->due_us;
+    for (uint32_t index = 0; index < table->count; index++) {
+        const uint64_t slot_us = table->slots[index].due_us;
+        if (slot_us > table->now_us && slot_us < due_us) due_us = slot_us;
+    }
     return matches_phase_us(table, first_phase_from(table, due_us));
 }
 

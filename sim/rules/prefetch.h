@@ -7,6 +7,7 @@
 enum { CACHE_LINE_BYTES = 64 };
 
 static inline void prefetch_bytes(const void *start, size_t size) {
+    if (!start) return;
     for (size_t offset = 0; offset < size; offset += CACHE_LINE_BYTES)
         __builtin_prefetch((const char *)start + offset);
 }
