@@ -60,7 +60,7 @@ START_TEST(a_match_outlasts_a_loss_of_data_while_it_is_handed_over) {
 END_TEST
 
 START_TEST(results_hold_through_all_faults_at_once) {
-    ck_assert_uint_gt(run_seeds(20, 3, FAULTS_ALL).takeovers, 0);
+    ck_assert_uint_gt(run_seeds(50, 3, FAULTS_ALL).takeovers, 0);
 }
 END_TEST
 
