@@ -52,7 +52,7 @@ struct connection {
 };
 
 // What lasts for one match.
-struct stay {
+struct participation {
     uint8_t ticket[VOLLEY_TICKET_SIZE];
     uint64_t instance, tick_us; // The latter is when the last tick came.
     uint32_t known_tick, resumed_tick;
@@ -68,7 +68,7 @@ struct player {
     bool dials_given; // `server` is to be the one of `load.given` that is in use.
     char other_servers[NOTICE_BYTES];
     uint64_t dial_us; // It dials no sooner.
-    struct stay stay;
+    struct participation participation;
     struct connection connection;
 };
 
@@ -113,7 +113,7 @@ static void choose_next_server(struct load *load, struct player *player) {
 }
 
 static void break_connection(const struct load *load, struct player *player, uint64_t wait_us) {
-    player->stay.is_over |= player->connection.state == CONNECTION_LEAVING;
+    player->participation.is_over |= player->connection.state == CONNECTION_LEAVING;
     player->connection.state = CONNECTION_BROKEN;
     player->dial_us = load->now_us + wait_us;
 }
@@ -139,10 +139,10 @@ static void take_refusal(struct load *load, struct player *player, const struct 
                  message->refusal == REFUSAL_TOKEN_MISSING ||
                      message->refusal == REFUSAL_TOKEN_INVALID);
     if (message->refusal == REFUSAL_TOKEN_EXPIRED || message->refusal == REFUSAL_TOKEN_REUSED)
-        player->stay.token[0] = '\0';
-    if (!refusal_is_final(message->refusal) || player->stay.known_tick == 0) return;
-    load->figures.seats_lost += !player->stay.is_over;
-    player->stay.is_over = true;
+        player->participation.token[0] = '\0';
+    if (!refusal_is_final(message->refusal) || player->participation.known_tick == 0) return;
+    load->figures.seats_lost += !player->participation.is_over;
+    player->participation.is_over = true;
 }
 
 // ---- Receiving ----
@@ -157,10 +157,10 @@ static void note_lateness(struct load *load, struct connection *connection, uint
 }
 
 // A match counts down between its first two ticks.
-static void note_gap(struct load *load, const struct stay *stay) {
-    if (stay->known_tick < 2 || stay->tick_us == 0) return;
-    if (load->figures.longest_gap_us < load->now_us - stay->tick_us)
-        load->figures.longest_gap_us = load->now_us - stay->tick_us;
+static void note_gap(struct load *load, const struct participation *participation) {
+    if (participation->known_tick < 2 || participation->tick_us == 0) return;
+    if (load->figures.longest_gap_us < load->now_us - participation->tick_us)
+        load->figures.longest_gap_us = load->now_us - participation->tick_us;
 }
 
 // A wide input's base is taken from the recording, which the match follows until it departs for
@@ -169,9 +169,9 @@ static void take_next_tick(struct load *load, struct player *player,
                            const struct datagram_down *datagram, struct tick_inputs inputs) {
     const struct tick_inputs *base = &load->recording.ticks[datagram->first_tick - 1].inputs;
     struct report *report = &player->connection.report;
-    note_gap(load, &player->stay);
-    player->stay.tick_us = load->now_us;
-    const uint32_t tick = ++player->stay.known_tick;
+    note_gap(load, &player->participation);
+    player->participation.tick_us = load->now_us;
+    const uint32_t tick = ++player->participation.known_tick;
     const struct recorded_tick *expected = &load->recording.ticks[tick];
     for (uint32_t seat = 0; seat < load->seats; seat++)
         input_fill_unchanged(inputs.input[seat], base->input[seat], datagram->changed_bytes,
@@ -204,7 +204,7 @@ static void receive_datagram(struct load *load, struct player *player, const uin
     for (uint32_t i = 0;
          i < datagram.final_count && datagram.first_tick > 0 && connection->report.epoch > 0; i++) {
         const uint32_t tick = datagram.first_tick + i;
-        if (tick == player->stay.known_tick + 1 && tick <= load->recording.last_tick)
+        if (tick == player->participation.known_tick + 1 && tick <= load->recording.last_tick)
             take_next_tick(load, player, &datagram, datagram.inputs[i]);
     }
 }
@@ -222,24 +222,24 @@ static void check_setup(struct load *load, const struct match_setup *setup) {
 }
 
 static void take_welcome(struct load *load, struct player *player, const struct welcome *welcome) {
-    const uint32_t known_tick = player->stay.known_tick;
+    const uint32_t known_tick = player->participation.known_tick;
     check_setup(load, &welcome->setup);
     player->connection.state = CONNECTION_OPEN;
-    player->stay.instance = welcome->setup.instance;
+    player->participation.instance = welcome->setup.instance;
     player->failed_dials = 0;
     load->figures.seats_regained += known_tick > 0;
     const struct resumes *resumes = &welcome->resumes;
     const uint32_t resumed_tick = resumes->count > 0 ? resumes->ticks[resumes->count - 1] : 0;
-    const bool has_moved = resumed_tick != player->stay.resumed_tick;
+    const bool has_moved = resumed_tick != player->participation.resumed_tick;
     if (has_moved && known_tick > resumed_tick + load->figures.most_ticks_lost)
         load->figures.most_ticks_lost = known_tick - resumed_tick;
-    player->stay.resumed_tick = resumed_tick;
+    player->participation.resumed_tick = resumed_tick;
 }
 
 // A snapshot's bytes are not looked at. One past tick 0 is of a match that has left the recording.
 static void take_snapshot(struct player *player, const struct snapshot_header *snapshot) {
     player->connection.report = (struct report){snapshot->epoch, 0, (uint32_t)snapshot->hash_chain};
-    player->stay.known_tick = snapshot->tick;
+    player->participation.known_tick = snapshot->tick;
 }
 
 static void receive_message(struct load *load, struct player *player, const uint8_t *bytes,
@@ -281,8 +281,8 @@ static void send_hello_part(void *context, const uint8_t *bytes, size_t size) {
 static void greet(struct load *load, struct player *player) {
     struct hello hello = {.player = LOAD_PLAYER_NAME,
                           .seat = player->seat,
-                          .rejoin = player->stay.known_tick > 0,
-                          .instance = player->stay.instance,
+                          .rejoin = player->participation.known_tick > 0,
+                          .instance = player->participation.instance,
                           .build = build_current(),
                           .pack_count = 1,
                           .identity = timeline_identity(&load->recording.timeline, 1),
@@ -292,9 +292,9 @@ static void greet(struct load *load, struct player *player) {
                                       .min_players = load->seats}};
     snprintf(hello.request.pack, sizeof hello.request.pack, "%s",
              load->recording.timeline.packs[0]->files.name);
-    strcpy(hello.match, player->stay.match);
-    if (load->transport->needs_token_in_hello) strcpy(hello.token, player->stay.token);
-    memcpy(hello.ticket, player->stay.ticket, sizeof hello.ticket);
+    strcpy(hello.match, player->participation.match);
+    if (load->transport->needs_token_in_hello) strcpy(hello.token, player->participation.token);
+    memcpy(hello.ticket, player->participation.ticket, sizeof hello.ticket);
     hello_send(load->recording.rules, &hello, send_hello_part, &(struct greeting){load, player});
     player->connection.state = CONNECTION_GREETED;
 }
@@ -308,7 +308,7 @@ static void leave(struct load *load, struct player *player) {
 
 static void send_inputs(struct load *load, struct player *player) {
     struct connection *connection = &player->connection;
-    const uint32_t known_tick = connection->report.epoch > 0 ? player->stay.known_tick : 0;
+    const uint32_t known_tick = connection->report.epoch > 0 ? player->participation.known_tick : 0;
     if (known_tick >= load->recording.last_tick || connection->has_ending) {
         load->figures.finished += known_tick > 0;
         leave(load, player);
@@ -384,22 +384,22 @@ struct transport_handlers players_handlers(struct load *load) {
 
 // ---- Playing ----
 
-static void begin_stay(const struct load *load, struct player *player) {
-    struct stay *stay = &player->stay;
-    *stay = (struct stay){0};
-    randombytes_buf(stay->ticket, sizeof stay->ticket);
-    snprintf(stay->match, sizeof stay->match, "load-%08x-%zu-%u", load->run,
+static void begin_participation(const struct load *load, struct player *player) {
+    struct participation *participation = &player->participation;
+    *participation = (struct participation){0};
+    randombytes_buf(participation->ticket, sizeof participation->ticket);
+    snprintf(participation->match, sizeof participation->match, "load-%08x-%zu-%u", load->run,
              link_of(load, player) / load->seats, player->generation);
 }
 
 // A seat is held by its ticket and its token, so a player keeps one token for the whole match.
 static bool ensure_token(const struct load *load, struct player *player, volley_error *error) {
-    if (!load->key || player->stay.token[0]) return true;
+    if (!load->key || player->participation.token[0]) return true;
     struct claims claims = {.player = LOAD_PLAYER_NAME,
                             .seat = player->seat,
                             .expires_unix_s = (uint32_t)(time(NULL) + TOKEN_LIFE_S)};
-    strcpy(claims.match, player->stay.match);
-    return token_mint(load->key, &claims, player->stay.token, error);
+    strcpy(claims.match, player->participation.match);
+    return token_mint(load->key, &claims, player->participation.token, error);
 }
 
 // The next match is the one that a partner may already be waiting in.
@@ -407,17 +407,17 @@ static void hang_up(const struct load *load, struct player *player) {
     load->transport->hang_up(load->transport, link_of(load, player));
     stream_receiver_free(&player->connection.stream);
     player->connection = (struct connection){0};
-    if (!player->stay.is_over) return;
+    if (!player->participation.is_over) return;
     const struct player *first = player - player->seat;
     player->generation++;
     for (const struct player *partner = first; partner < first + load->seats; partner++)
         if (player->generation < partner->generation) player->generation = partner->generation;
-    begin_stay(load, player);
+    begin_participation(load, player);
 }
 
 // The players of a new match dial together, and matches a little apart.
 static void dial_if_due(struct load *load, struct player *player) {
-    const bool is_new = player->stay.known_tick == 0;
+    const bool is_new = player->participation.known_tick == 0;
     if (load->now_us < player->dial_us) return;
     if (is_new && load->now_us - load->dialled_us < DIAL_US) return;
     if (player->dials_given) player->server = load->given.items[load->given_index];
@@ -427,7 +427,7 @@ static void dial_if_due(struct load *load, struct player *player) {
     volley_error error;
     if (!ensure_token(load, player, &error) ||
         !load->transport->dial(load->transport, link_of(load, player), &player->server,
-                               player->stay.token, &error)) {
+                               player->participation.token, &error)) {
         note_failure(load, error.message, false);
         lose_connection(load, player, REDIAL_US);
     }
@@ -465,7 +465,7 @@ bool players_create(struct load *load, uint64_t ramp_us, volley_error *error) {
                                                .dials_given = true,
                                                .dial_us = load->now_us + ramp_us * (index - seat) /
                                                                              load->player_count};
-        begin_stay(load, &load->players[index]);
+        begin_participation(load, &load->players[index]);
     }
     return true;
 }
@@ -483,8 +483,8 @@ void players_leave(struct load *load) {
     for (size_t index = 0; index < load->player_count; index++) {
         struct player *player = &load->players[index];
         const enum connection_state state = player->connection.state;
-        if (state != CONNECTION_LEAVING) note_gap(load, &player->stay);
-        load->figures.seats_lost += state < CONNECTION_OPEN && player->stay.known_tick > 0;
+        if (state != CONNECTION_LEAVING) note_gap(load, &player->participation);
+        load->figures.seats_lost += state < CONNECTION_OPEN && player->participation.known_tick > 0;
         if (state == CONNECTION_GREETED || state == CONNECTION_OPEN) leave(load, player);
     }
 }
