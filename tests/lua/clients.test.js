@@ -10,7 +10,8 @@ import { gameBrowser, measure } from '../web/support.js';
 const browser = await gameBrowser();
 
 // The picture is blue, with a red heart in its middle. A click sends a command, which makes the
-// blue green and starts a sound. The right arrow then ends the match.
+// blue green and starts a sound. That comes again each second, since a client plays nothing in a
+// frame that follows a stall. The right arrow then ends the match.
 const pack = () => folder({
   'main.lua': `local g, clicks = volley.graphics, 0
     return {
@@ -21,7 +22,7 @@ const pack = () => folder({
         g.rectangle(0, 0, 640, 480)
         g.color(0xFF0000)
         g.image('heart.png', 320, 240, 4)
-        if clicks > 0 then g.sound('ping.wav', 1) end
+        if clicks > 0 then g.sound('ping.wav', volley.tick // 60) end
         if view.pressed.click and view.pointer_x < 320 then volley.send('left half') end
       end,
     }`,
@@ -58,9 +59,9 @@ test('in the page', async () => {
   await page.keyboard.press('x');
   await page.mouse.click(40, 180);
   await coloursAre(GREEN, RED);
+  assert.equal(await until(() => page.evaluate(() => window.played[0]), 'a sound'), '0.18');
   await page.keyboard.down('ArrowRight');
   assert.equal((await server.event('ended')).outcome, 'victory');
-  assert.deepEqual(await page.evaluate(() => window.played), ['0.18']);
 });
 
 test('in a window', async () => {

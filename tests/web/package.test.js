@@ -99,7 +99,7 @@ test('an integer that a number cannot hold is a bigint, in settings and in a res
     ticks: 2, bonus: 76561198012345677n,
     others: [2 ** 53 - 1, -(2n ** 63n), 0.5, '"76561198012345677'],
   };
-  const session = game.playOffline({ settings, input: pressing(2) });
+  const session = game.playOffline({ settings, input: pressing(2), partner: 'none' });
   const status = await session.ended;
   assert.deepEqual(status.result,
     { outcome: 'victory', teamScore: 76561198012345679n, scores: [2, 0] });
@@ -161,7 +161,7 @@ test('an error in a callback is reported, and the match goes on', async () => {
       onEvent() { throw new Error('a typo'); },
     });
     const { result } = await session.ended;
-    const closing = game.playOffline({ onConfirmed: () => closing.close() });
+    const closing = game.playOffline({ partner: 'none', onConfirmed: () => closing.close() });
     await closing.ended;
     console.log(JSON.stringify({ errors: [...errors], score: result.teamScore }));`);
   assert.deepEqual(await shell('node throws.js').result(),
