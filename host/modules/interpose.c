@@ -12,6 +12,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,8 @@ enum {
     SIZE_STEP = 16,
     SIZE_CLASSES = 256, // Larger blocks are only moved, not put in order.
     BATCH = 32,
+    QUARANTINE_BLOCKS = 128,
+    QUARANTINED_BLOCK_BYTES_MAX = 64 << 10,
     STACK_CLEARED_BYTES = 8 << 10, // Before every step of every experiment, so it is kept small.
     STACK_POISONED_BYTES = 128 << 10,
     STACK_GAP_BYTES = 512 << 10, // Between an anchor and the frames that are fixed below it.
@@ -43,6 +46,8 @@ struct interposer {
     pthread_mutex_t lock; // A game may have threads.
     uint64_t random;
     struct batch batches[SIZE_CLASSES];
+    void *quarantine[QUARANTINE_BLOCKS]; // A ring of the blocks that were freed last.
+    size_t oldest_quarantined;
     void *tracked; // A tsearch tree of `struct heap_block`.
 };
 
@@ -136,6 +141,26 @@ static void *take_zeroed(size_t size) {
     return block;
 }
 
+// ---- Freed blocks ----
+
+// The real allocator writes addresses into a block that it takes back, and soon hands it out again.
+// A game that reads a freed block would then seem to depend on addresses. So the block is kept
+// from the allocator for a while. Returns the block that is to be freed in its place, or NULL.
+static void *quarantine(void *block) {
+    if (!block || in_tree || malloc_usable_size(block) > QUARANTINED_BLOCK_BYTES_MAX) return block;
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < QUARANTINE_BLOCKS; i++) {
+        if (self->quarantine[i] != block) continue;
+        fputs("A heap block was freed twice.\n", stderr);
+        abort();
+    }
+    void *oldest = self->quarantine[self->oldest_quarantined];
+    self->quarantine[self->oldest_quarantined] = block;
+    self->oldest_quarantined = (self->oldest_quarantined + 1) % QUARANTINE_BLOCKS;
+    pthread_mutex_unlock(&self->lock);
+    return oldest;
+}
+
 // ---- The allocator ----
 
 // A block's slack is filled too, since `realloc` may hand it out.
@@ -173,7 +198,7 @@ static void *replace_realloc(void *old, size_t size) {
 
 static void replace_free(void *block) {
     if (varies(INPUT_FREED_HEAP)) fill_from(block, 0, INPUT_FREED_HEAP);
-    self->free(track(block, 0));
+    self->free(quarantine(track(block, 0)));
 }
 
 // ---- The stack ----
@@ -229,15 +254,16 @@ void interpose_start(const struct conditions *conditions) {
     if (!self) abort();
     set_conditions(conditions);
     pthread_mutex_init(&self->lock, NULL);
+    mallopt(M_PERTURB, 0); // With MALLOC_PERTURB_ set, glibc would overwrite some freed blocks.
 
     self->malloc = dlsym(RTLD_DEFAULT, "malloc");
     self->calloc = dlsym(RTLD_DEFAULT, "calloc");
     self->realloc = dlsym(RTLD_DEFAULT, "realloc");
     self->aligned_alloc = dlsym(RTLD_DEFAULT, "aligned_alloc");
     self->free = dlsym(RTLD_DEFAULT, "free");
-    REDIRECT(free);
-    REDIRECT(malloc);
-    REDIRECT(calloc);
-    REDIRECT(realloc);
-    REDIRECT(aligned_alloc);
+    static const struct redirection ROWS[] = {
+        REDIRECTION(free),    REDIRECTION(malloc),        REDIRECTION(calloc),
+        REDIRECTION(realloc), REDIRECTION(aligned_alloc),
+    };
+    redirect_calls(ROWS, sizeof ROWS / sizeof *ROWS);
 }

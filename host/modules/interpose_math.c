@@ -83,17 +83,12 @@ static float move_float(float value, int error) {
 FUNCTIONS(DEFINITION)
 
 #define ROW(SHAPE, name, type) {#name, (void (*)(void))replace_##name},
-static const struct {
-    const char *name;
-    void (*replacement)(void);
-} ROWS[] = {FUNCTIONS(ROW)};
+static const struct redirection ROWS[] = {FUNCTIONS(ROW)};
 
 void interpose_math_start(void) {
     dlopen(LIBM_SO, RTLD_NOW | RTLD_GLOBAL); // A program need not link it.
-    for (size_t i = 0; i < FUNCTION_COUNT; i++) {
-        real[i] = dlsym(RTLD_DEFAULT, ROWS[i].name);
-        redirect_calls(ROWS[i].name, (uintptr_t)ROWS[i].replacement);
-    }
+    for (size_t i = 0; i < FUNCTION_COUNT; i++) real[i] = dlsym(RTLD_DEFAULT, ROWS[i].name);
+    redirect_calls(ROWS, FUNCTION_COUNT);
 }
 
 void interpose_math_watch(struct math_results *results) {

@@ -126,24 +126,21 @@ static pid_t replace_getpid(void) {
 // ---- Starting ----
 
 static void replace_clocks(void) {
-    REDIRECT(time);
-    REDIRECT(clock);
-    REDIRECT(clock_gettime);
-    REDIRECT(timespec_get);
-    REDIRECT(gettimeofday);
+    static const struct redirection ROWS[] = {
+        REDIRECTION(time),         REDIRECTION(clock),        REDIRECTION(clock_gettime),
+        REDIRECTION(timespec_get), REDIRECTION(gettimeofday),
+    };
+    redirect_calls(ROWS, sizeof ROWS / sizeof *ROWS);
 }
 
 static void replace_chance(void) {
-    REDIRECT(rand);
-    REDIRECT(random);
-    REDIRECT(drand48);
-    REDIRECT(lrand48);
-    REDIRECT(mrand48);
-    REDIRECT(getrandom);
-    REDIRECT(getentropy);
-    REDIRECT(arc4random);
-    REDIRECT(arc4random_uniform);
-    REDIRECT(getpid);
+    static const struct redirection ROWS[] = {
+        REDIRECTION(rand),       REDIRECTION(random),     REDIRECTION(drand48),
+        REDIRECTION(lrand48),    REDIRECTION(mrand48),    REDIRECTION(getrandom),
+        REDIRECTION(getentropy), REDIRECTION(arc4random), REDIRECTION(arc4random_uniform),
+        REDIRECTION(getpid),
+    };
+    redirect_calls(ROWS, sizeof ROWS / sizeof *ROWS);
 }
 
 void interpose_results_start(const struct conditions *conditions) {

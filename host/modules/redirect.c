@@ -7,13 +7,14 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct redirection {
-    const char *name;
-    uintptr_t real, replacement;
+struct redirections {
+    const struct redirection *rows;
+    size_t count;
 };
 
 // An object's dynamic section, by tag.
@@ -45,33 +46,41 @@ static void overwrite(uintptr_t *slot, uintptr_t value) {
     if (mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0) *slot = value;
 }
 
+// Nearly all names differ from a row's in their first letter, which saves the call to `strcmp`.
+static const struct redirection *find_row(const struct redirections *wanted, const char *name) {
+    for (const struct redirection *row = wanted->rows; row < wanted->rows + wanted->count; row++)
+        if (row->name[0] == name[0] && strcmp(row->name, name) == 0) return row;
+    return NULL;
+}
+
 static void redirect_table(const struct dynamic_section *section, int tag, int size_tag,
-                           bool has_addends, const struct redirection *redirection) {
+                           bool has_addends, const struct redirections *wanted) {
     const ElfW(Sym) *symbols = (const void *)table_at(section, DT_SYMTAB);
+    const char *names = table_at(section, DT_STRTAB), *relocations = table_at(section, tag);
     size_t stride = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
-    for (size_t at = 0; at < section->values[size_tag]; at += stride) {
-        const ElfW(Rel) *relocation = (const void *)(table_at(section, tag) + at);
-        size_t name = symbols[ELF_SYMBOL_INDEX(relocation->r_info)].st_name;
-        if (strcmp(table_at(section, DT_STRTAB) + name, redirection->name) != 0) continue;
+    for (size_t at = 0, size = section->values[size_tag]; at < size; at += stride) {
+        const ElfW(Rel) *relocation = (const void *)(relocations + at);
+        size_t symbol = ELF_SYMBOL_INDEX(relocation->r_info);
+        if (symbol == STN_UNDEF) continue;
+        const struct redirection *row = find_row(wanted, names + symbols[symbol].st_name);
+        if (!row) continue;
 
         // A slot for calls may not be bound yet. Any other must hold the function's plain address.
         uintptr_t *slot = (uintptr_t *)(section->base + relocation->r_offset);
-        if (tag == DT_JMPREL || *slot == redirection->real)
-            overwrite(slot, redirection->replacement);
+        if (tag == DT_JMPREL || *slot == (uintptr_t)dlsym(RTLD_DEFAULT, row->name))
+            overwrite(slot, (uintptr_t)row->replacement);
     }
 }
 
-static int redirect_object(struct dl_phdr_info *object, size_t size, void *redirection) {
+static int redirect_object(struct dl_phdr_info *object, size_t size, void *wanted) {
     (void)size;
     struct dynamic_section section = read_dynamic_section(object);
-    redirect_table(&section, DT_JMPREL, DT_PLTRELSZ, section.values[DT_PLTREL] == DT_RELA,
-                   redirection);
-    redirect_table(&section, DT_RELA, DT_RELASZ, true, redirection);
-    redirect_table(&section, DT_REL, DT_RELSZ, false, redirection);
+    redirect_table(&section, DT_JMPREL, DT_PLTRELSZ, section.values[DT_PLTREL] == DT_RELA, wanted);
+    redirect_table(&section, DT_RELA, DT_RELASZ, true, wanted);
+    redirect_table(&section, DT_REL, DT_RELSZ, false, wanted);
     return 0;
 }
 
-void redirect_calls(const char *name, uintptr_t replacement) {
-    struct redirection redirection = {name, (uintptr_t)dlsym(RTLD_DEFAULT, name), replacement};
-    dl_iterate_phdr(redirect_object, &redirection);
+void redirect_calls(const struct redirection *rows, size_t count) {
+    dl_iterate_phdr(redirect_object, &(struct redirections){rows, count});
 }

@@ -2,12 +2,19 @@
 #ifndef HOST_MODULES_REDIRECT_H
 #define HOST_MODULES_REDIRECT_H
 
-#include <stdint.h>
+#include <stddef.h>
 
-// For the program and every library that is loaded now. `dlsym` still finds the real function.
-void redirect_calls(const char *name, uintptr_t replacement);
+struct redirection {
+    const char *name;
+    void (*replacement)(void);
+};
 
 // Sends the calls of a function to the caller's `replace_` and that name.
-#define REDIRECT(name) redirect_calls(#name, (uintptr_t)replace_##name)
+#define REDIRECTION(name) \
+    { #name, (void (*)(void))replace_##name }
+
+// For the program and every library that is loaded now. `dlsym` still finds the real functions.
+// Each call reads all their relocations, so one call with many rows is the quickest.
+void redirect_calls(const struct redirection *rows, size_t count);
 
 #endif

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { dirname } from 'node:path';
 import { after, test } from 'node:test';
 
-import { folder, Process, serve, stopAll, VOLLEY, volley } from '../support/processes.js';
+import { folder, Process, serveSeeded, stopAll, VOLLEY, volley } from '../support/processes.js';
 import { counter, crates, link, scripted } from './games.js';
 
 after(stopAll);
@@ -25,7 +25,7 @@ const OTHER_LIBM = `${folder({ 'libm.c': `#include <math.h>
 
 /** The report on a match whose server plays `CRATES`, and whose client plays this. */
 async function explainClient(game, env) {
-  const server = await serve('--game', CRATES, '--data', folder(), '--min-players', 1);
+  const server = await serveSeeded('--game', CRATES, '--data', folder(), '--min-players', 1);
   const bot = new Process(VOLLEY,
     ['bot', '--game', game, '--connect', server.address, '--match', 'm'], { env });
   const { path } = await server.event('bundle');
@@ -89,10 +89,6 @@ test('of the functions that a game calls, only one that reaches the state is nam
       unsigned word = getw(file);
       return fclose(file), word;
     }
-    static unsigned from_freed(void) {
-      unsigned *block = calloc(64, sizeof *block);
-      return free(block), block[40];
-    }
     unsigned next_value(unsigned value) {
       getrandom(&value, sizeof value, 0), getpid(), rand(), time(0), clock();
       return ${expression};
@@ -101,15 +97,40 @@ test('of the functions that a game calls, only one that reaches the state is nam
     ['getpid()', ['getpid']],
     ['lrand48()', ['lrand48']],
     ['clock()', ['clock']],
-    ['from_freed()', ['freed-heap']],
     ['from_file()', undefined],
   ];
   for (const [expression, inputs] of rows) {
     const report = await synctest(calling(expression));
     assert.deepEqual(report.hidden_inputs, inputs, report.place);
-    assert.deepEqual(report.place.match(/(?<=`)\w+(?=`)/g) ?? [],
-      inputs?.filter((input) => !input.includes('-')) ?? []);
+    assert.deepEqual(report.place.match(/(?<=`)\w+(?=`)/g) ?? [], inputs ?? []);
   }
+});
+
+// glibc keeps addresses in the first words of a freed block, and MALLOC_PERTURB_ fills the rest.
+test('a read of a freed block is traced to that, whatever the allocator writes there', async () => {
+  for (const word of [0, 2, 40]) {
+    const game = counter(`#include <stdlib.h>
+      unsigned next_value(unsigned value) {
+        unsigned *block = calloc(64, sizeof *block);
+        return free(block), block[${word}];
+      }`);
+    for (const MALLOC_PERTURB_ of ['0', '58']) {
+      const report = await new Process(VOLLEY, ['synctest', '--game', game, '--ticks', 9, '--json'],
+        { env: { MALLOC_PERTURB_ } }).result(1);
+      assert.deepEqual([report.experiment, report.hidden_inputs], ['poison', ['freed-heap']]);
+    }
+  }
+});
+
+test('a block that is freed twice is a crash on that tick', async () => {
+  const { tick, note } = await synctest(counter(`#include <stdlib.h>
+    unsigned next_value(unsigned value) {
+      void *block = malloc(8);
+      if (value == 4) free(block);
+      return free(block), value + 1;
+    }`));
+  assert.equal(tick, 5);
+  assert.match(note, /crashed \(Abort/);
 });
 
 test('no function is blamed for two builds that differ in a byte of data', async () => {

@@ -29,7 +29,7 @@ const started = [];
 const folders = [];
 
 export async function until(test, what = test) {
-  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(20)) {
+  for (const end = performance.now() + PATIENCE_MS; performance.now() < end; await sleep(20)) {
     const found = await test();
     if (found) return found;
   }
@@ -52,7 +52,7 @@ export class Process {
     this.child = spawn(path, args.map(String),
       { env: { ...process.env, XDG_STATE_HOME: state, XDG_CACHE_HOME: state, ...env }, cwd });
     this.child.stdin.on('error', () => {}).end(input);
-    this.child.stderr.on('data', (text) => (this.stderr += text));
+    this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     createInterface(this.child.stdout).on('line', (line) => {
       this.stdout += `${line}\n`;
       if (/^\{.*\}$/.test(line)) this.lines.push(JSON.parse(line));
@@ -114,6 +114,9 @@ export const shortPack = (ticks) => folder({
     (defn main [] (repeat ${ticks / 10} (shoot) (wait 10)))`,
 });
 
+/** A pack that outlasts any test, however slow the machine is. */
+export const longPack = () => shortPack(36_000);
+
 export const volley = (...args) => new Process(VOLLEY, args);
 
 /** Waits for a server's first line, and gives it ways to be asked things. */
@@ -135,10 +138,17 @@ export async function listening(server) {
 
 export const FREE_PORTS = ['--port', 0, '--http-port', 0];
 
+/** Whether no test has claimed this port. A claim is an abstract socket, and ends with its file. */
+async function claim(port) {
+  const socket = createServer().unref().listen(`\0volley-test-port-${port}`);
+  return once(socket, 'listening').then(() => true, () => false);
+}
+
 /** A free port below those that the system hands out, so it stays free while its server is down. */
 export async function lastingPort() {
   for (;;) {
     const port = randomInt(10_000, 32_000);
+    if (!await claim(port)) continue;
     const sockets =
       [createSocket('udp4').bind(port, '127.0.0.1'), createServer().listen(port, '127.0.0.1')];
     const tries = await Promise.allSettled(sockets.map((socket) => once(socket, 'listening')));
@@ -157,6 +167,11 @@ export async function silentAddress() {
 export const volleyd = (args, env) => new Process(VOLLEYD, [...FREE_PORTS, ...args], { env });
 
 export const serve = (...args) => listening(volleyd(args));
+
+/** With these, every match has one seed, and none is refused because the machine is busy. */
+export const SEEDED = ['--seed', 1, '--busy-percent', 100];
+
+export const serveSeeded = (...args) => serve(...SEEDED, ...args);
 
 /** Waits for the bots to finish, and requires that they agree. */
 export async function agree(...bots) {
