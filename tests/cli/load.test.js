@@ -7,12 +7,13 @@ import { after, describe, test } from 'node:test';
 
 import { joinShooter, startFleet, total } from '../fleet/support.js';
 import { certificate } from '../server/http-support.js';
-import { folder, lastingPort, serve, stopAll, until, volley } from '../support/processes.js';
+import {
+  SEEDED, folder, lastingPort, serve, stopAll, until, volley,
+} from '../support/processes.js';
 
 after(stopAll);
 
 const MATCHES = 2;
-const ROOMY = ['--seed', 1, '--busy-percent', 100];
 const newKey = () =>
   ['--key-file', `${folder({ key: `${randomBytes(32).toString('hex')}\r\n` })}/key`];
 const KEY = newKey();
@@ -21,7 +22,9 @@ const TLS = certificate();
 const addressOf = (server, scheme) =>
   (scheme === 'enet' ? server.address : `${scheme}://127.0.0.1:${server.httpPort}`);
 const load = (address, ...flags) => volley('load', '--connect', address, '--matches', MATCHES,
-  '--seconds', 600, '--match-ticks', 6000, '--report-every', 1, '--json', ...flags);
+  '--seconds', 600, '--match-ticks', 200, '--report-every', 1, '--json', ...flags);
+// Each run first records its match, so only a test that stays in one match asks for a long one.
+const LONG = ['--match-ticks', 6000];
 const reports = (players, test) => until(() => players.lines.findLast(test), test);
 
 async function finish(players) {
@@ -35,12 +38,13 @@ describe('volley load plays one match after another', { concurrency: true }, () 
   for (const [scheme, key] of [['enet', KEY], ['ws', []], ['ws', KEY], ['wss', KEY]]) {
     test(`over ${scheme}, ${key === KEY ? 'with' : 'without'} a key`, async () => {
       const hasTls = scheme === 'wss';
-      const server = await serve(...ROOMY, ...key, ...hasTls ? TLS.flags : []);
-      const players = load(addressOf(server, scheme), ...key, '--match-ticks', 200,
+      const server = await serve(...SEEDED, ...key, ...hasTls ? TLS.flags : []);
+      const players = load(addressOf(server, scheme), ...key,
         ...hasTls ? ['--ca-file', TLS.cert] : []);
-      await reports(players, ({ ticks }) => ticks > MATCHES * 210);
+      await reports(players, (line) =>
+        line.ticks > MATCHES * 210 && line.matches_finished > 0 && line.within_4_ms > 0);
       const figures = await finish(players);
-      assert.ok(figures.matches_finished > 0 && figures.replaced_inputs < figures.ticks);
+      assert.ok(figures.replaced_inputs < figures.ticks);
       assert.ok(figures.timed_arrivals > 0 && figures.within_4_ms > 0 && figures.within_4_ms <= 1);
       assert.equal(figures.refusals, 0);
     });
@@ -48,7 +52,12 @@ describe('volley load plays one match after another', { concurrency: true }, () 
 });
 
 describe('volley load with a key', { concurrency: true }, () => {
-  const begun = (players) => reports(players, ({ ticks }) => ticks > MATCHES * 90);
+  async function begun(players, server) {
+    await until(() => total([server], 'started') === MATCHES);
+    const { ticks } = await reports(players, () => true);
+    await reports(players, (line) => line.ticks > ticks + MATCHES * 90);
+  }
+
   async function regains(players) {
     const { ticks } = await reports(players, (line) => line.seats_regained >= 2 * MATCHES);
     await reports(players, (line) => line.ticks > ticks + 60);
@@ -57,20 +66,20 @@ describe('volley load with a key', { concurrency: true }, () => {
 
   for (const scheme of ['enet', 'ws']) {
     test(`follows its matches through a drain, over ${scheme}`, async () => {
-      const { servers } = await startFleet(2, () => [...ROOMY, ...KEY], joinShooter);
-      const players = load(addressOf(servers[0], scheme), ...KEY);
-      await begun(players);
+      const { servers } = await startFleet(2, () => [...SEEDED, ...KEY], joinShooter);
+      const players = load(addressOf(servers[0], scheme), ...KEY, ...LONG);
+      await begun(players, servers[0]);
       await servers[0].stop('SIGTERM');
       assert.ok((await regains(players)).redirects > 0);
       assert.equal(total(servers, 'started'), MATCHES);
     });
 
     test(`takes its seats back after a restart, over ${scheme}`, async () => {
-      const flags = [...ROOMY, ...KEY, '--data', folder(), '--port', await lastingPort(),
+      const flags = [...SEEDED, ...KEY, '--data', folder(), '--port', await lastingPort(),
         '--http-port', await lastingPort()];
       const first = await serve(...flags);
-      const players = load(addressOf(first, scheme), ...KEY);
-      await begun(players);
+      const players = load(addressOf(first, scheme), ...KEY, ...LONG);
+      await begun(players, first);
       await first.stop();
       const second = await serve(...flags);
       await regains(players);
@@ -81,14 +90,14 @@ describe('volley load with a key', { concurrency: true }, () => {
 
 describe('the lateness of volley load', { concurrency: true }, () => {
   test('leaves out the start, if asked', async () => {
-    const players = load((await serve(...ROOMY)).address, '--measure-after', 599);
+    const players = load((await serve(...SEEDED)).address, '--measure-after', 599, ...LONG);
     await reports(players, ({ ticks }) => ticks > MATCHES * 180);
     assert.equal((await finish(players)).timed_arrivals, 0);
   });
 
   test('counts the ticks of a frozen server as late', async () => {
-    const server = await serve(...ROOMY);
-    const players = load(server.address);
+    const server = await serve(...SEEDED);
+    const players = load(server.address, ...LONG);
     const late = (line) => Math.round(line.timed_arrivals * (1 - line.within_4_ms));
     const before = await reports(players, (line) => line.timed_arrivals > 0);
     server.child.kill('SIGSTOP');
@@ -100,7 +109,7 @@ describe('the lateness of volley load', { concurrency: true }, () => {
 
 describe('volley load says why it cannot play', () => {
   test('with a wrong key, or none', async () => {
-    const server = await serve(...ROOMY, ...KEY);
+    const server = await serve(...SEEDED, ...KEY);
     for (const scheme of ['enet', 'ws']) {
       await load(addressOf(server, scheme), ...newKey()).fails(1, /token/);
       await load(addressOf(server, scheme)).fails(1, /token/);
@@ -114,7 +123,7 @@ describe('volley load says why it cannot play', () => {
   });
 
   test('with a certificate that is untrusted, or for another name', async () => {
-    const server = await serve(...ROOMY, ...TLS.flags);
+    const server = await serve(...SEEDED, ...TLS.flags);
     const address = addressOf(server, 'wss');
     await load(address).fails(1, /not trusted: self.signed/);
     await load(address, '--ca-file', certificate('other').cert).fails(1, /not trusted/);

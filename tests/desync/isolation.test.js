@@ -5,7 +5,9 @@ import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { after, test } from 'node:test';
 
-import { agree, folder, Process, serve, stopAll, VOLLEY, volley } from '../support/processes.js';
+import {
+  agree, folder, Process, serveSeeded, stopAll, VOLLEY, volley,
+} from '../support/processes.js';
 import { counter, counterInCpp, link, scripted } from './games.js';
 
 after(stopAll);
@@ -46,7 +48,7 @@ test("a module's own names come before the system's", async () => {
     await assertAddsSeven(counter(SYSTEM_NAMES, ...flags));
   }
   const game = counter(SYSTEM_NAMES);
-  await assertPlays(await serve('--game', game), game, 'm');
+  await assertPlays(await serveSeeded('--game', game), game, 'm');
 });
 
 test('a module needs no section headers, and may come from another linker', async () => {
@@ -62,7 +64,7 @@ test('two versions of a C++ game keep their own inline variables', async () => {
     inline unsigned &bonus() { static thread_local unsigned kept = ${version}0; return kept; }
     extern "C" ${adding('TABLE[value % 2] + bonus()')}`, `-DVERSION=${version}`));
   await assertFirstValues(first, second, ['11', '22']);
-  const server = await serve('--game', first, '--game', second);
+  const server = await serveSeeded('--game', first, '--game', second);
   await Promise.all([assertPlays(server, first, 'old'), assertPlays(server, second, 'new')]);
 });
 
@@ -106,7 +108,7 @@ test("a module's Lua is its own, in a program that has another", async () => {
 test('a server plays on when the files of its module are cut short or overwritten', async () => {
   const source = 'unsigned amount(void) { return 7; }';
   const [game, kept] = [withEngine(source), withEngine(source)];
-  const server = await serve('--game', game);
+  const server = await serveSeeded('--game', game);
   for (const file of [game, `${dirname(game)}/libengine.so`]) truncateSync(file);
   await assertPlays(server, kept, 'cut');
   writeFileSync(game, readFileSync(counter(adding(8))));

@@ -59,7 +59,7 @@ test('a file that cannot be used is not a finding', async () => {
     ['', /not a hash log or a replay/],
     ['some words\n', /not a hash log or a replay/],
     [Buffer.from(`\ufeff${HEALTHY}`, 'utf16le'), /UTF-16/],
-    [gzipSync(HEALTHY).fill(0, 200, 300), /gzipped data is damaged/],
+    [gzipSync(FAULTY).fill(0, 200, 300), /gzipped data is damaged/],
     [HEALTHY.replace('"version":1', '"version":99'), /line 1: this log has format 99/],
     [otherMatch, /different matches/],
     [HEALTHY + otherMatch, /line \d+: .*different matches.*split the file/],

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 
-import { folder, listening, stopAll, volley, volleyd } from '../support/processes.js';
+import { folder, listening, SEEDED, stopAll, volley, volleyd } from '../support/processes.js';
 import {
   assertTrueOf, assertVerdicts, BUGS, OTHER_ZOO, playUntilDesync, withBug, ZOO,
 } from './zoo.js';
@@ -130,7 +130,8 @@ test('bundles are grouped by field and by the build of the game', async () => {
 
 test('a real server and real bots leave bundles with true verdicts', async () => {
   await Promise.all(['static-counter', 'unsaved-counter', 'fast-math'].map(async (bug) => {
-    const server = await listening(volleyd(['--game', ZOO, '--data', folder()], { ZOO_BUG: bug }));
+    const server =
+      await listening(volleyd([...SEEDED, '--game', ZOO, '--data', folder()], { ZOO_BUG: bug }));
     const relay = volley('relay', '--port', 0, '--connect', server.address, '--delay', 40,
       '--loss', 2);
     const { port } = await relay.event('listening');

@@ -21,7 +21,8 @@ await sh(`sed -i 's|^prefix=.*|prefix=${prefix}|' ${lib}/pkgconfig/*.pc`);
 const env = { PKG_CONFIG_PATH: `${lib}/pkgconfig`, LD_LIBRARY_PATH: lib };
 
 test('the installed demo plays from another folder', async () => {
-  assert.match(await sh(`${prefix}/bin/volley demo --ticks 300`), /All three agree/);
+  assert.match(await sh(`${prefix}/bin/volley demo --ticks 300`, { VOLLEY_SEED: '1' }),
+    /All three agree/);
 });
 
 test('each header compiles alone, as C99 and as C++', async () => {

@@ -7,13 +7,14 @@ import { connect } from 'node:net';
 import { after, test } from 'node:test';
 
 import {
-  FREE_PORTS, Process, VOLLEY, VOLLEYD, folder, listening, reached, stopAll, until,
+  FREE_PORTS, Process, SEEDED, VOLLEY, VOLLEYD, folder, listening, longPack, reached,
+  stopAll, until,
 } from '../support/processes.js';
 
 after(stopAll);
 
 const capped = (...command) => new Process('prlimit', [`--as=${1 << 30}`, '--cpu=10', ...command]);
-const serve = (...args) => listening(capped(VOLLEYD, ...FREE_PORTS, ...args));
+const serve = (...args) => listening(capped(VOLLEYD, ...FREE_PORTS, ...SEEDED, ...args));
 const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const words = (count, make) => many(count, make).join(' ');
 const table = (count, make) => Object.fromEntries(many(count, make));
@@ -125,7 +126,8 @@ test("spectators leave the players' connections free", async () => {
 });
 
 test('a server', async () => {
-  const server = await serve('--max-matches', 1, '--max-spectators', 1, '--min-players', 1);
+  const server = await serve('--max-matches', 1, '--max-spectators', 1, '--min-players', 1,
+    '--pack', longPack());
   const player = server.bot('m', '--progress');
   await reached(player, 1);
   await reached(server.bot('m', '--spectate', '--progress'), 1);
@@ -146,13 +148,12 @@ test('a server', async () => {
   talker.socket.write(Buffer.alloc(4 + 1102));
   await talker.closed;
   assert.ok(!waiter.socket.destroyed, 'an oversized message ends it before the time to join does');
-  await waiter.closed;
 
   const idlers = [];
   for (let i = 0; i < 260; i++) idlers.push(await openWebSocket());
   assert.ok(idlers.every((idler) => idler.accepted));
   assert.ok(await server.metric('websockets') <= 256);
-  await Promise.all(idlers.map((idler) => idler.closed));
+  await Promise.all([waiter, ...idlers].map(({ closed }) => closed));
   const tick = player.lines.at(-1).confirmed_tick;
   await until(() => player.lines.at(-1).confirmed_tick > tick);
   assert.equal(player.lines.at(-1).reconnects, 0);

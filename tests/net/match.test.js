@@ -5,12 +5,40 @@ import { once } from 'node:events';
 import { readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
+import { serveAdmin } from '../server/support.js';
 import { mintToken } from '../support/mint-token.js';
 import {
-  agree, folder, lastingPort, reached, serve, shortPack, stopAll, until, volley,
+  Process, SEEDED, VOLLEY, agree, folder, lastingPort, longPack, reached, serveSeeded, stopAll,
+  until, volley,
 } from '../support/processes.js';
 
 after(stopAll);
+
+const demo = (...args) => new Process(VOLLEY, ['demo', ...args], { env: { VOLLEY_SEED: '1' } });
+
+/** A server whose match `m` goes on until `finish` ends it. */
+const serveLong = (pack, ...args) => serveAdmin([...SEEDED, '--pack', pack, ...args]);
+
+/** Waits until each bot is a second past the server's present tick. */
+async function playOn(server, bots) {
+  const { tick } = await server.ask('matches/m');
+  await Promise.all(bots.map((bot) => reached(bot, tick + 60)));
+}
+
+/** Lets the bots play on, ends their match, and requires that they agree. */
+async function finish(server, ...bots) {
+  await playOn(server, bots);
+  await server.ask('matches/m', 'DELETE');
+  return agree(...bots);
+}
+
+/** A long pack whose bullets are the same whatever the players do. */
+function packOfBullets(count) {
+  const pack = longPack();
+  writeFileSync(`${pack}/main.bs`, `(defn main []
+    (repeat ${count} (fire :dir (rand 360) :speed (rand 0.1) :cancellable false)) (wait 36000))`);
+  return pack;
+}
 
 async function relay(server, ...args) {
   const { port } = await volley('relay', '--port', 0, '--connect', server.address, ...args)
@@ -23,7 +51,7 @@ async function relay(server, ...args) {
 async function keyed() {
   const key = 'ab'.repeat(32);
   return {
-    server: await serve('--key-file', `${folder({ key })}/key`, '--min-players', 1),
+    server: await serveSeeded('--key-file', `${folder({ key })}/key`, '--min-players', 1),
     bot: (address, match, ...args) => volley('bot', '--connect', address, '--match', match,
       '--token', mintToken(key, { match, seat: 0, player: 'p', expires: 4e9 }), ...args),
   };
@@ -99,18 +127,18 @@ async function muddler(server, passed) {
 
 describe('a match', { concurrency: true }, () => {
   test('in the demo ends on one hash, after one resync', async () => {
-    assert.match(await volley('demo', '--ticks', 300).output(), /All three agree/);
+    assert.match(await demo('--ticks', 300).output(), /All three agree/);
   });
 
   test('in the demo is of the pack that is named', async () => {
-    await volley('demo', '--pack', folder()).fails(1, /The pack has no files/);
-    assert.match(await volley('demo', '--ticks', 300, '--pack', 'embers').output(), /three agree/);
+    await demo('--pack', folder()).fails(1, /The pack has no files/);
+    assert.match(await demo('--ticks', 300, '--pack', 'embers').output(), /three agree/);
   });
 
   test('explains a desync from its bundle, its logs and its replay', async () => {
     const data = folder();
     const logs = folder();
-    const server = await serve('--data', data, '--hash-logs');
+    const server = await serveSeeded('--pack', packOfBullets(30), '--data', data, '--hash-logs');
     const bot = await relay(server, '--delay', 30, '--loss', 5, '--mtu', 1280);
     const name = '../<b>é';
     const [, faulty] = await agree(
@@ -123,7 +151,7 @@ describe('a match', { concurrency: true }, () => {
 
     const report = await volley('desync', bundle, '--json', '--html', `${logs}/page`).result(1);
     assert.deepEqual([report.tick, report.fields[0].name], [200, faulty.corrupted]);
-    assert.match(report.fields[0].origin, /^fired at waves\.bs:\d+/);
+    assert.match(report.fields[0].origin, /^fired at main\.bs:2\b/);
     assert.match(readFileSync(`${logs}/page`, 'utf8'), /\.\.\/&#60;b&#62;é/);
     assert.match(await volley('desync', data).output(1), /1 {2}bullets\./);
     for (const other of [`${logs}/good`, replay, replay.replace('.vrp', '.jsonl')]) {
@@ -138,19 +166,19 @@ describe('a match', { concurrency: true }, () => {
   });
 
   test('gets a large snapshot through a path that drops large datagrams', async () => {
-    const pack = shortPack(400);
-    writeFileSync(`${pack}/main.bs`,
-      '(defn main [] (repeat 3000 (fire :dir (rand 360) :speed (rand 0.1))) (wait 400))');
-    const bot = await relay(await serve('--pack', pack), '--mtu', 1280, '--loss', 0);
-    const [, faulty] = await agree(bot('m'), bot('m', '--corrupt-at', 100));
+    const server = await serveLong(packOfBullets(3000));
+    const bot = await relay(server, '--mtu', 1280, '--loss', 0);
+    const bots = [bot('m', '--progress'), bot('m', '--progress', '--corrupt-at', 100)];
+    await until(() => bots[1].lines.at(-1)?.resyncs > 0);
+    const [, faulty] = await finish(server, ...bots);
     assert.equal(faulty.resyncs, 1);
   });
 
   test('keeps its datagrams through steps in the round trip, and a changed port', async () => {
-    const server = await serve('--pack', shortPack(900), '--deadline', 30);
+    const server = await serveLong(longPack(), '--deadline', 30);
     const link = await path(server);
     const moved = volley('bot', '--connect', link.address, '--match', 'm', '--progress', '--json');
-    const partner = server.bot('m', '--window', 120);
+    const partner = server.bot('m', '--window', 120, '--progress');
     for (const [tick, delayMs] of [[90, 15], [210, 100], [390, 0]]) {
       await reached(moved, tick);
       link.delayMs = delayMs;
@@ -161,7 +189,7 @@ describe('a match', { concurrency: true }, () => {
     const { reconnects } = moved.lines.at(-1);
     link.changePort();
     await until(() => moved.lines.at(-1).reconnects > reconnects);
-    await agree(moved, partner);
+    await finish(server, moved, partner);
   });
 
   test("does not take an old connection's datagrams for the new one's", async () => {
@@ -171,7 +199,7 @@ describe('a match', { concurrency: true }, () => {
   });
 
   test('gives a seat back after a suspension, and to a restarted client', async () => {
-    const server = await serve('--pack', shortPack(900));
+    const server = await serveLong(longPack());
     const ticket = ['--ticket-file', `${folder()}/ticket`, '--progress'];
     const [first, partner] = [server.bot('m', ...ticket), server.bot('m', '--progress')];
     await reached(first, 30);
@@ -181,26 +209,26 @@ describe('a match', { concurrency: true }, () => {
     first.child.kill('SIGCONT');
     await server.event('rejoined');
     await first.stop();
-    const watchers = [server.bot('m', '--spectate', '--progress'), server.bot('m', '--spectate')];
+    const watchers = [1, 2].map(() => server.bot('m', '--spectate', '--progress'));
     await reached(watchers[0], 1);
     await watchers[0].stop();
-    const [again] = await agree(server.bot('m', ...ticket), partner, watchers[1]);
-    assert.equal(again.outcome, 'victory');
+    const [again] = await finish(server, server.bot('m', ...ticket), partner, watchers[1]);
+    assert.equal(again.seat, first.lines.at(-1).seat);
   });
 
   test('is joined by clients that started before the server', async () => {
-    const first = await serve('--port', await lastingPort());
+    const first = await serveSeeded('--port', await lastingPort());
     await first.stop();
     const bots = [1, 2].map(() => first.bot('m', '--ticks', 60));
     await until(() => bots.every((bot) => /No answer yet/.test(bot.stderr)));
-    await serve('--port', first.port);
+    await serveSeeded('--port', first.port);
     await agree(...bots);
   });
 
   test('takes a saved script, for late joiners and the replay too', async () => {
-    const [pack, data] = [shortPack(600), folder()];
-    const server = await serve('--pack', pack, '--watch', '--data', data);
-    const bots = [server.bot('m', '--progress'), server.bot('m')];
+    const [pack, data] = [longPack(), folder()];
+    const server = await serveLong(pack, '--watch', '--data', data);
+    const bots = [1, 2].map(() => server.bot('m', '--progress'));
     const script = readFileSync(`${pack}/main.bs`, 'utf8');
     await reached(bots[0], 30);
     writeFileSync(`${pack}/main.bs`, script.replace('fan', 'fann'));
@@ -208,9 +236,12 @@ describe('a match', { concurrency: true }, () => {
     writeFileSync(`${pack}/.main.bs.swp`, script.replace('fan 9', 'ring 30'));
     renameSync(`${pack}/.main.bs.swp`, `${pack}/main.bs`);
     await server.event('reloaded');
-    for (const result of await agree(...bots, server.bot('m', '--spectate'))) {
-      assert.deepEqual([result.resyncs, result.message], [0, undefined]);
+    bots.push(server.bot('m', '--spectate', '--progress'));
+    await playOn(server, bots);
+    for (const { resyncs, message } of bots.map(({ lines }) => lines.at(-1))) {
+      assert.deepEqual([resyncs, message], [0, undefined]);
     }
+    await finish(server, ...bots);
     const replay = `${data}/${(await server.event('ended')).replay}`;
     await server.stop('SIGTERM');
     assert.equal((await volley('replay', 'info', replay, '--json').result()).reloads, 1);
@@ -219,13 +250,13 @@ describe('a match', { concurrency: true }, () => {
 
   for (const pack of ['embers', 'destroids']) {
     test(`of ${pack} is played by two bots`, async () => {
-      const server = await serve('--pack', pack);
+      const server = await serveSeeded('--pack', pack);
       await agree(server.bot('m', '--ticks', 240), server.bot('m', '--ticks', 240, '--seed', 2));
     });
   }
 
   test('is one of many under volley load', async () => {
-    const server = await serve('--seed', 1, '--busy-percent', 100);
+    const server = await serveSeeded();
     const load = volley('load', '--connect', server.address, '--matches', 10, '--json',
       '--seconds', 600, '--match-ticks', 200);
     await until(() => server.lines.filter(({ event }) => event === 'ended').length >= 10);

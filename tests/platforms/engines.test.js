@@ -9,7 +9,7 @@ import { scripted } from '../desync/games.js';
 import { assertInStep, buildGame, serveGame } from '../sandbox/games.js';
 import { serveShop, shopModule } from '../server/support.js';
 import {
-  BUILD, Process, folder, serve, shortPack, silentAddress, stopAll, until, volley,
+  BUILD, Process, folder, serveSeeded, shortPack, silentAddress, stopAll, until, volley,
 } from '../support/processes.js';
 import { assertLayouts } from './layouts.js';
 import { buildGems, openScreen, run } from './support.js';
@@ -68,7 +68,7 @@ for (const [name, engine] of Object.entries(ENGINES)) {
 
     test('plays its sample beside a native bot to one hash, and reads the replay', async () => {
       const data = folder();
-      const server = await serve('--game', gems, '--data', data);
+      const server = await serveSeeded('--game', gems, '--data', data);
       const { port } = await volley('relay', '--port', 0, '--connect', server.address)
         .event('listening');
       const sample = await engine.sample(`127.0.0.1:${port}`, 'mêlée', 6);
@@ -125,7 +125,7 @@ for (const [name, engine] of Object.entries(ENGINES)) {
     test('plays a pack of its own offline', () => engine.check('packs', shortPack(600)));
 
     test('gets past a dead address, and gives up the seat of a forgotten session', async () => {
-      const server = await serve('--game', gems, '--min-players', 1);
+      const server = await serveSeeded('--game', gems, '--min-players', 1);
       await engine.check('forget', `${await silentAddress()} ${server.address}`);
       await server.event('left');
     });
@@ -133,6 +133,6 @@ for (const [name, engine] of Object.entries(ENGINES)) {
 }
 
 test('C# allocates nothing in a frame, and survives a collection in each', async () => {
-  const server = await serve('--game', gems, '--min-players', 1);
+  const server = await serveSeeded('--game', gems, '--min-players', 1);
   await ENGINES['C#'].check('frames', server.address);
 });

@@ -10,7 +10,7 @@ import { HEADERS, LIBRARIES, declaredFor } from '../install/exports.js';
 import { mintToken } from '../support/mint-token.js';
 import { GAMES, link } from '../desync/games.js';
 import {
-  BUILD, Process, WERROR, agree, folder, serve, stopAll, until, volley,
+  BUILD, Process, WERROR, agree, folder, serveSeeded, stopAll, until, volley,
 } from '../support/processes.js';
 import { startWine } from '../support/wine.js';
 import { buildGems, buildOwnClient, openScreen, run } from './support.js';
@@ -72,7 +72,7 @@ describe('on Windows', { concurrency: 2 }, () => {
 
   test('a bot with a token resyncs beside one on Linux, and each reads the other', async () => {
     const [key, data, logs] = ['5e'.repeat(32), folder(), folder()];
-    const server = await serve('--key-file', `${folder({ key })}/key`, '--data', data);
+    const server = await serveSeeded('--key-file', `${folder({ key })}/key`, '--data', data);
     const { port } = await volley('relay', '--port', 0, '--connect', server.address)
       .event('listening');
     const joining = (seat) => ['bot', '--connect', `localhost:${port}`, '--match', 'mêlée',
@@ -129,7 +129,7 @@ describe('on Windows', { concurrency: 2 }, () => {
   test("a studio's DLL and client, built with CMake, play on Linux's server", async () => {
     const built = await buildOwnClient(PACKAGE, '-DCMAKE_SYSTEM_NAME=Windows',
       '-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc');
-    const server = await serve('--game', await buildGems());
+    const server = await serveSeeded('--game', await buildGems());
 
     // Before each of the server's datagrams come an empty one and a large one.
     const [front, back] = [1, 2].map(() => createSocket('udp4').unref());
@@ -170,7 +170,7 @@ describe('on Windows', { concurrency: 2 }, () => {
   });
 
   test('volley-play shows a match', async () => {
-    const [server, log] = [await serve(), `${folder()}/log`];
+    const [server, log] = [await serveSeeded(), `${folder()}/log`];
     const bots = [server.bot('m'), server.bot('m', '--seed', 2)];
     const player = wine(`${PACKAGE}/bin/volley-play.exe`,
       ['--connect', server.address, '--match', 'm', '--spectate', '--hash-log', dos(log)]);

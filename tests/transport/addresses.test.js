@@ -4,7 +4,7 @@ import { after, describe, test } from 'node:test';
 
 import { startFleet } from '../fleet/support.js';
 import { gameModule } from '../server/support.js';
-import { agree, serve, silentAddress, stopAll, until, volley } from '../support/processes.js';
+import { agree, serveSeeded, silentAddress, stopAll, until, volley } from '../support/processes.js';
 
 after(stopAll);
 
@@ -13,7 +13,7 @@ const botAt = (addresses, ...args) =>
 const silent = (count) => Promise.all(Array.from({ length: count }, silentAddress));
 
 async function serveFull() {
-  const server = await serve('--max-matches', 1);
+  const server = await serveSeeded('--max-matches', 1);
   server.bot('other');
   await server.event('joined');
   return server;
@@ -21,7 +21,7 @@ async function serveFull() {
 
 describe('with several addresses', { concurrency: true }, () => {
   test('a bot gets in though all but the last are dead, and however they are spaced', async () => {
-    const [server, dead] = [await serve(), await silent(15)];
+    const [server, dead] = [await serveSeeded(), await silent(15)];
     await agree(botAt([...dead, server.address], '--ticks', 30),
       botAt([` ${dead[0]}`, ` ${server.address}\r\n`], '--ticks', 30));
   });
@@ -39,13 +39,13 @@ describe('with several addresses', { concurrency: true }, () => {
 
   test('a bot goes on from a server with no room, and fails only if none has any', async () => {
     const [first, second, roomy] =
-      await Promise.all([serveFull(), serveFull(), serve('--min-players', 1)]);
+      await Promise.all([serveFull(), serveFull(), serveSeeded('--min-players', 1)]);
     await botAt([first.address, second.address, roomy.address], '--ticks', 30).output();
     await botAt([first.address, second.address]).fails(1, /no room/);
   });
 
   test('volley load plays on the one that answers', async () => {
-    const server = await serve('--busy-percent', 100);
+    const server = await serveSeeded();
     const load = volley('load', '--connect', [...await silent(2), server.address].join(','),
       '--matches', 3, '--seconds', 600, '--match-ticks', 600, '--json');
     await until(async () => await server.metric('ticks_total') > 300 &&

@@ -1,7 +1,7 @@
 // A match that stays at the fullest phase of the default pack's boss, and links to join it over.
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 
-import { folder, reached, serve, volley } from '../support/processes.js';
+import { folder, reached, serveSeeded, volley } from '../support/processes.js';
 
 const STEADY = ['--jitter', 0, '--loss', 0];
 
@@ -34,7 +34,7 @@ function bossPack() {
  * second seat of one.
  */
 export async function matchesAtBoss(count) {
-  const server = await serve('--pack', bossPack(), '--min-players', 1, '--busy-percent', 100);
+  const server = await serveSeeded('--pack', bossPack(), '--min-players', 1);
   const hosts = Array.from({ length: count }, (_, match) => server.bot(match, '--progress'));
   await Promise.all(hosts.map((host) => reached(host, FULL_TICK)));
 

@@ -1,14 +1,14 @@
 // Real servers and bots over UDP: strays, a host with several addresses, a full disk, the relay.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
 import {
-  Process, VOLLEY, agree, folder, reached, serve, stopAll, until, volley, volleyd,
+  Process, VOLLEY, agree, folder, longPack, reached, serveSeeded, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
 import { LINKS, matchesAtBoss } from './boss.js';
 
@@ -29,7 +29,7 @@ const relayTo = async (address, ...args) =>
 
 describe('over UDP', { concurrency: true }, () => {
   test('a match plays on while stray datagrams hit the server and a client', async () => {
-    const server = await serve();
+    const server = await serveSeeded('--pack', longPack());
     const [front, back, stranger] = await Promise.all([1, 2, 3].map(udpSocket));
     let clientPort;
     front.on('message', (bytes, { port }) => {
@@ -37,26 +37,29 @@ describe('over UDP', { concurrency: true }, () => {
       back.send(bytes, server.port, '127.0.0.1');
     });
     back.on('message', (bytes) => front.send(bytes, clientPort, '127.0.0.1'));
-    const bots = [botAt(`127.0.0.1:${front.address().port}`, 'm', '--ticks', 240, '--progress'),
-      server.bot('m', '--ticks', 240)];
+    const bots = [botAt(`127.0.0.1:${front.address().port}`, 'm', '--progress'),
+      server.bot('m', '--progress')];
     await reached(bots[0], 1);
 
-    let sent = 0;
-    const strays = [...Array(20).fill(0), 1, 40, 1400, 9000].map((size) => randomBytes(size));
-    const flood = setInterval(() => {
+    // Each burst waits for the one before to be counted, so that none overflows a socket's buffer.
+    const strays = [...Array(20).fill(0), 1, 40, 1400, 9000].map((outputLength) =>
+      createHash('shake128', { outputLength }).update('stray').digest());
+    for (let burst = 1; burst <= 100; burst++) {
       for (const bytes of strays) {
         for (const port of [server.port, clientPort]) stranger.send(bytes, port, '127.0.0.1');
       }
-      sent += strays.length;
-    }, 10).unref();
-    const [flooded] = await agree(...bots);
-    clearInterval(flood);
+      await until(async () =>
+        await server.metric('dropped_datagrams_total') >= burst * strays.length);
+    }
+    const tick = bots[0].lines.at(-1).confirmed_tick + 60;
+    await Promise.all(bots.map((bot) => reached(bot, tick)));
+    const [flooded, partner] = bots.map(({ lines }) => lines.at(-1));
     assert.ok(flooded.stray_datagrams >= strays.length);
-    await until(async () => await server.metric('dropped_datagrams_total') >= sent);
+    assert.deepEqual([flooded.desyncs, partner.desyncs], [0, 0]);
   });
 
   test('a server on every address answers from the one that was dialled', async () => {
-    const server = await serve('--bind', '0.0.0.0');
+    const server = await serveSeeded('--bind', '0.0.0.0');
     const relayPort = await relayTo(`127.0.0.4:${server.port}`, '--bind', '0.0.0.0');
     await agree(botAt(`127.0.0.2:${server.port}`, 'm', '--ticks', 60),
       botAt(`127.0.0.3:${relayPort}`, 'm', '--ticks', 60));
@@ -66,7 +69,7 @@ describe('over UDP', { concurrency: true }, () => {
   });
 
   test('a server that is dialled at more addresses than it keeps serves them all', async () => {
-    const server = await serve('--bind', '0.0.0.0', '--min-players', 1);
+    const server = await serveSeeded('--bind', '0.0.0.0', '--min-players', 1);
     const stranger = await udpSocket();
     const connect = Buffer.concat([Buffer.from([0x8F, 0xFF, 0, 0, 0x82]), Buffer.alloc(47)]);
     for (let host = 1; host <= 40; host++) stranger.send(connect, server.port, `127.0.1.${host}`);
@@ -74,7 +77,8 @@ describe('over UDP', { concurrency: true }, () => {
   });
 
   test("a client's hash log is whole after its disk has been full", async () => {
-    const [server, log] = [await serve('--min-players', 1), `${folder()}/log`];
+    const server = await serveSeeded('--pack', longPack(), '--min-players', 1);
+    const log = `${folder()}/log`;
     const limit = 10_000;
     const bot = new Process('sh', ['-c', `trap '' XFSZ; exec prlimit --fsize=${limit}: "$@"`, 'sh',
       VOLLEY, 'bot', '--connect', server.address, '--match', 'm', '--progress', '--hash-log', log]);
