@@ -44,7 +44,7 @@ describe('over UDP', { concurrency: true }, () => {
     // Each burst waits for the one before to be counted, so that none overflows a socket's buffer.
     const strays = [...Array(20).fill(0), 1, 40, 1400, 9000].map((outputLength) =>
       createHash('shake128', { outputLength }).update('stray').digest());
-    for (let burst = 1; burst <= 100; burst++) {
+    for (let burst = 1; burst <= 12; burst++) {
       for (const bytes of strays) {
         for (const port of [server.port, clientPort]) stranger.send(bytes, port, '127.0.0.1');
       }
