@@ -10,7 +10,8 @@
 --     ledger       hash: the epoch, and the rows of the servers' databases as KIND:KEY
 --     expiries     sorted set: a field of the ledger, m:ID or l:LIST -> when to forget it
 --     results      sorted set: a result -> its cursor
---     matches      hash: m:ID -> its state; r:ID -> its record; s:ID -> its summary; n:NAME -> instance
+--     matches      hash: m:ID -> state; p:ID -> position; r:ID -> record; s:ID -> summary;
+--                  n:NAME -> instance
 --     webhooks     sorted by text: SERVER, o if it owes it or i if it has inherited it, id, time, body
 --     leases       sorted set: server -> when its lease lapses, in ms
 --     index        sorted by text: m:ID and o:OWNER ID while unfinished; entries; who needs what
@@ -281,6 +282,10 @@ end
 
 -- ---- Matches ----
 
+-- A match's *position* is "OWNER FENCE HAS_PLAYERS FILE_LIST SIZE", as of its last save. It is there
+-- only while nothing else has happened to the match, so an append that names it needs no other check.
+-- Appends move the position alone, and its size then counts in place of the state's.
+
 ---@class Match
 ---@field name string
 ---@field instance string
@@ -296,6 +301,7 @@ end
 ---@field waits_until number
 ---@field file_list string The list of the shared files that it needs, or ''.
 ---@field indexed_owner string|false Whose unfinished match the index takes it for.
+---@field has_position boolean
 
 local NO_STATE = cmsgpack.pack(false, 0, 0, 0, 0, '', false, 0, 0, '')
 
@@ -304,13 +310,15 @@ local NO_STATE = cmsgpack.pack(false, 0, 0, 0, 0, '', false, 0, 0, '')
 ---@return Match
 local function open_match(name, instance)
   local id = instance .. name
+  local state, position = unpack(call('HMGET', MATCHES, 'm:' .. id, 'p:' .. id))
   local owner, fence, played_fence, journal_fence, size, file, over, must_end, waits_until,
-    file_list = cmsgpack.unpack(call('HGET', MATCHES, 'm:' .. id) or NO_STATE)
+    file_list = cmsgpack.unpack(state or NO_STATE)
+  if position then size = tonumber(string.match(position, ' (%d+)$')) end
   return {
     name = name, instance = instance, id = id, owner = owner, fence = fence,
     played_fence = played_fence, journal_fence = journal_fence, size = size, file = file, over = over,
     must_end = must_end, waits_until = waits_until, file_list = file_list,
-    indexed_owner = not over and owner,
+    indexed_owner = not over and owner, has_position = position ~= false,
   }
 end
 
@@ -332,7 +340,7 @@ local function is_live(match)
   return not match.over and match.owner
 end
 
--- Stores the match's state, and makes the index and the expiries agree with it.
+-- Stores the match's state, drops its position, and makes the index and the expiries agree with it.
 ---@param match Match
 ---@param ... string More fields of the table of matches, and their values.
 local function save_match(match, ...)
@@ -340,6 +348,8 @@ local function save_match(match, ...)
   call('HSET', MATCHES, 'm:' .. id, cmsgpack.pack(match.owner, match.fence, match.played_fence,
     match.journal_fence, match.size, match.file, match.over, match.must_end, match.waits_until,
     match.file_list), ...)
+  if match.has_position then call('HDEL', MATCHES, 'p:' .. id) end
+  match.has_position = false
   if owner == match.indexed_owner then return end
   if match.indexed_owner then call('ZREM', INDEX, 'm:' .. id, 'o:' .. match.indexed_owner .. id) end
   if owner then
@@ -349,6 +359,15 @@ local function save_match(match, ...)
     call('ZADD', EXPIRIES, now_s + ENDED_MATCH_KEPT_S, 'm:' .. id)
   end
   match.indexed_owner = owner
+end
+
+-- A match that has no position is looked at in full with each write, and so gets its name back once
+-- that is free.
+---@param match Match
+---@param holder Match Whichever has the name now.
+local function give_name(match, holder)
+  if holder.has_position then save_match(holder) end
+  call('HSET', MATCHES, 'n:' .. match.name, match.instance)
 end
 
 ---@param id string
@@ -726,7 +745,7 @@ local function check_preconditions(match, action, extra, result)
     if is_live(holder) and holder.instance ~= extra then return answer('refused', holder) end
     if is_refilling() or not has_lease(me) then return answer('deferred', match) end
     if is_full then return answer('full', match) end
-    call('HSET', MATCHES, 'n:' .. match.name, match.instance)
+    give_name(match, holder)
   elseif action == 'end' then
     local outcome = outcome_of(match.instance)
     if outcome and outcome.digest == redis.sha1hex(result) then
@@ -755,9 +774,9 @@ local function write_match(name, instance, action, fence, offset, bytes, has_pla
   local verdict = admit_writer(match, fence, has_players, action == 'end' and extra or '')
   if verdict then return answer(verdict, match) end
   if has_players then match.played_fence = match.fence end
-  if call('HGET', MATCHES, 'n:' .. name) ~= instance and not is_live(open_named(name)) then
-    call('HSET', MATCHES, 'n:' .. name, instance)
-  end
+  local has_name = call('HGET', MATCHES, 'n:' .. name) == instance
+  local holder = not has_name and open_named(name)
+  if holder and not is_live(holder) then give_name(match, holder) end
 
   -- A server that could not read the match has no journal, and leaves the stored one alone. One that
   -- comes with another fence may have another history than the stored one, and must send all of it.
@@ -778,6 +797,10 @@ local function write_match(name, instance, action, fence, offset, bytes, has_pla
 
   if record ~= '' then call('HSET', MATCHES, 'r:' .. match.id, record) end
   if keyframe ~= '' then call('SET', PREFIX .. 'keyframe:' .. instance, keyframe) end
+  if action == 'save' and has_name and match.must_end == 0 then
+    call('HSET', MATCHES, 'p:' .. match.id, table.concat(
+      { me, digits(match.fence), has_players and 1 or 0, file_list, digits(match.size) }, ' '))
+  end
   if action ~= 'end' then return answer('accepted', match) end
   if event_id ~= '' then owe_webhook(event_id, event) end
   finish_match(match, keep_s)
@@ -801,38 +824,29 @@ function operations.write(...)
   return { 'accepted', answers }
 end
 
--- Nearly every write only lengthens a journal, and this takes many of those at little cost. Each is
--- its match's ID, "FENCE OFFSET HAS_PLAYERS FILE_LIST", its bytes and its summary, and has its
--- journal's key next in KEYS. Its answer is 1 unless anything is unusual, and it is then a save.
+-- Nearly every write only lengthens a journal, so this decides most of what a fleet costs Redis, and
+-- makes as few strings as it can. Each append is its match's ID, its position, the position after it,
+-- its bytes and its summary, and has its journal's key next in KEYS. Its answer is 1, or that of a save
+-- if the match is not at that position.
 function operations.append(...)
-  local arguments, fields, answers, changes = { ... }, {}, {}, {}
-  for index = 1, #arguments / 4 do
-    local id = arguments[4 * index - 3]
-    fields[2 * index - 1], fields[2 * index] = 'm:' .. id, 'n:' .. string.sub(id, 17)
-  end
-  local stored = call('HMGET', MATCHES, unpack(fields))
-  for index = 1, #arguments / 4 do
-    local id, facts, bytes, summary = unpack(arguments, 4 * index - 3, 4 * index)
-    local own_fence, offset, has_players, own_list = string.match(facts, '(%d+) (%d+) (%d) (%x*)')
-    local instance = string.sub(id, 1, 16)
-    local owner, fence, played_fence, journal_fence, size, file, over, must_end, waits_until,
-      file_list = cmsgpack.unpack(stored[2 * index - 1] or NO_STATE)
-    local is_usual = owner == me and not over and must_end == 0 and not is_full
-      and fence == tonumber(own_fence) and journal_fence == fence and size == tonumber(offset)
-      and (played_fence == fence or has_players == '0') and file_list == own_list
-      and stored[2 * index] == instance
-    local pieces = is_usual and redis.pcall('RPUSHX', KEYS[TABLES + index], bytes)
+  local arguments, fields, answers, changes, changed = { ... }, {}, {}, {}, 0
+  for index = 1, #arguments / 5 do fields[index] = 'p:' .. arguments[5 * index - 4] end
+  local positions = call('HMGET', MATCHES, unpack(fields))
+  for index = 1, #fields do
+    local id, position, next_position, bytes, summary = unpack(arguments, 5 * index - 4, 5 * index)
+    local pieces = positions[index] == position and not is_full
+      and redis.pcall('RPUSHX', KEYS[TABLES + index], bytes)
     if type(pieces) == 'number' and pieces > 0 then
-      local at = #changes
-      changes[at + 1], changes[at + 2] = fields[2 * index - 1], cmsgpack.pack(owner, fence,
-        played_fence, journal_fence, size + #bytes, file, over, must_end, waits_until, file_list)
-      changes[at + 3], changes[at + 4], answers[index] = 's:' .. id, summary, 1
+      changes[changed + 1], changes[changed + 2] = fields[index], next_position
+      changes[changed + 3], changes[changed + 4] = 's:' .. id, summary
+      answers[index], changed = 1, changed + 4
     else
-      answers[index] = try_write(string.sub(id, 17), instance, 'save', own_fence, offset, bytes,
-        has_players, file, summary, own_list, '', '')
+      local fence, has_players, file_list, offset = string.match(position, ' (%d+) (%d) (%x*) (%d+)')
+      answers[index] = try_write(string.sub(id, 17), string.sub(id, 1, 16), 'save', fence, offset,
+        bytes, has_players, '', summary, file_list, '', '')
     end
   end
-  if #changes > 0 then call('HSET', MATCHES, unpack(changes)) end
+  if changed > 0 then call('HSET', MATCHES, unpack(changes)) end
   return { 'accepted', answers }
 end
 

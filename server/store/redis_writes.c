@@ -169,19 +169,26 @@ static bool is_append(const struct redis_store *fleet, const struct lifecycle_re
            !fleet->is_full;
 }
 
+// fleet.lua says what a position is.
+static void add_position(const struct redis_store *fleet, struct redis_command *command,
+                         const struct match_write *write, uint64_t file_list, size_t size) {
+    char list[INSTANCE_TEXT_BYTES] = "", position[96];
+    if (file_list) instance_to_text(file_list, list);
+    snprintf(position, sizeof position, "%s %" PRIu64 " %d %s %zu", fleet->id, write->what.fence,
+             write->has_players, list, size);
+    command_add_text(command, position);
+}
+
 static void add_append(const struct redis_store *fleet, struct redis_command *command,
                        const struct match_write *write, uint64_t file_list) {
     const struct lifecycle_request *what = &write->what;
-    char instance[INSTANCE_TEXT_BYTES], list[INSTANCE_TEXT_BYTES] = "";
-    char id[sizeof instance + sizeof write->key.name], facts[64];
+    char instance[INSTANCE_TEXT_BYTES], id[sizeof instance + sizeof write->key.name];
     instance_to_text(write->key.instance, instance);
-    if (file_list) instance_to_text(file_list, list);
     snprintf(id, sizeof id, "%s%s", instance, write->key.name);
-    snprintf(facts, sizeof facts, "%" PRIu64 " %zu %d %s", what->fence, what->offset,
-             write->has_players, list);
     fleet_declare_key(fleet, command, "journal", instance);
     command_add_text(command, id);
-    command_add_text(command, facts);
+    add_position(fleet, command, write, file_list, what->offset);
+    add_position(fleet, command, write, file_list, what->offset + what->size);
     command_add_bytes(command, write->journal->bytes + what->offset, what->size);
     command_add_text(command, write->summary);
 }
