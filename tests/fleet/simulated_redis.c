@@ -58,8 +58,11 @@ void simulated_redis_start(void) {
     ck_assert_ptr_nonnull(mkdtemp(folder));
     snprintf(socket_path, sizeof socket_path, "%s/socket", folder);
     process = fork();
-    ck_assert_int_ge(process, 0);
-    if (process > 0) return;
+    if (process != 0) {
+        // An assertion writes to a file of Check's, which two processes must not do at once.
+        ck_assert_int_gt(process, 0);
+        return;
+    }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     execlp("redis-server", "redis-server", "--port", "0", "--unixsocket", socket_path, "--save", "",
            "--dir", folder, "--logfile", "/dev/null", (char *)NULL);
