@@ -51,7 +51,7 @@ struct match_entry {
     bool must_move;           // A peer is to have it, if one has room.
     bool is_announced;        // The backend has been told of its result.
     bool is_wanted_by_player; // It is being taken over for one.
-    bool has_come_back;       // It has moved, and is this server's again under a newer entry.
+    bool has_come_back;       // It has moved, and a newer entry has its record and its replay.
     uint64_t changed_us;      // When it was decided, or left.
 
     uint64_t creator; // Stands for the ticket and the wishes of the hello that created it, or is 0.

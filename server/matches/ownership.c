@@ -69,14 +69,6 @@ static void end_move(struct match_entry *entry) {
         matches_reclaim(entry);
 }
 
-// The match may have been here before. Its record and its replay are this entry's from now on.
-static void note_return(const struct match_entry *entry) {
-    TABLE_EACH(entry->table, earlier) {
-        earlier->has_come_back |=
-            earlier->lifecycle.state == STATE_MOVED && earlier->key.instance == entry->key.instance;
-    }
-}
-
 // ---- Requests and answers ----
 
 static void take_acceptance(struct match_entry *entry) {
@@ -103,10 +95,8 @@ static void take_answer(struct store_request *request) {
     lifecycle_take_answer(
         lifecycle, (struct lifecycle_answer){request->verdict, answer->fence, answer->stored_size},
         entry->table->now_us);
-    if (before == STATE_CLAIMING && lifecycle->state == STATE_RESTORING) {
-        note_return(entry);
+    if (before == STATE_CLAIMING && lifecycle->state == STATE_RESTORING)
         entry_begin_restoring(entry, request->verdict == STORE_ACCEPTED ? answer : NULL);
-    }
     if (request->verdict == STORE_ACCEPTED && !lifecycle_has_left(lifecycle))
         take_acceptance(entry);
     if (answer->must_end &&

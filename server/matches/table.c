@@ -168,28 +168,41 @@ struct match_entry *matches_create(struct match_table *table, const struct match
     return NULL;
 }
 
-void matches_take(struct match_table *table, const struct match_key *key, bool has_player) {
+static struct match_entry *find_moved_copy(const struct match_table *table, uint64_t instance) {
+    TABLE_EACH(table, entry) {
+        if (entry->key.instance == instance && entry->lifecycle.state == STATE_MOVED &&
+            !entry->has_come_back)
+            return entry;
+    }
+    return NULL;
+}
+
+// A server that still has its copy of a match claims the match with that, since a store that has
+// gone back to older data has less of it. The copy stays in the database if this cannot be done.
+static void claim(struct match_table *table, const struct match_key *key, struct match_entry *moved,
+                  bool has_player) {
     if (*table->server_state == SERVER_STOPPING || matches_find_instance(table, key->instance))
         return;
     struct match_entry *entry = add_entry(table, key->name, key->instance);
     if (!entry) return;
-    entry->lifecycle = lifecycle_begin(ORIGIN_FLEET, 0, false, false, true);
+    if (moved) {
+        entry->record = moved->record;
+        moved->record = (struct match_record){0};
+        moved->has_come_back = true;
+    }
+    entry->lifecycle =
+        lifecycle_begin(moved ? ORIGIN_DATABASE : ORIGIN_FLEET, moved ? moved->lifecycle.fence : 0,
+                        entry->record.has_started, false, true);
     entry->is_wanted_by_player = has_player;
     entry_update(entry);
 }
 
-// The copy stays in the database if this cannot be done now.
+void matches_take(struct match_table *table, const struct match_key *key, bool has_player) {
+    claim(table, key, find_moved_copy(table, key->instance), has_player);
+}
+
 void matches_reclaim(struct match_entry *moved) {
-    struct match_table *table = moved->table;
-    if (*table->server_state == SERVER_STOPPING ||
-        matches_find_instance(table, moved->key.instance))
-        return;
-    struct match_entry *entry = add_entry(table, moved->key.name, moved->key.instance);
-    if (!entry) return;
-    entry->record = moved->record;
-    moved->record = (struct match_record){0};
-    entry->lifecycle = lifecycle_begin(ORIGIN_DATABASE, moved->lifecycle.fence,
-                                       entry->record.has_started, false, true);
+    claim(moved->table, &moved->key, moved, false);
 }
 
 // ---- What the store asks and tells ----

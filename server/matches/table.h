@@ -145,7 +145,8 @@ void matches_fill_record(const struct match_table *table, const struct match_pla
 struct match_entry *matches_create(struct match_table *table, const struct match_plan *plan,
                                    volley_error *error);
 
-// Asks the store for another server's match, unless it is here already.
+// Asks the store for another server's match, unless it is here already. If this server has kept a
+// copy since the match moved, it claims the match with that.
 void matches_take(struct match_table *table, const struct match_key *key, bool has_player);
 
 // Claims a match again from the copy that its entry has kept since it moved.

@@ -865,18 +865,22 @@ local function is_unwritten_since(match, fence)
   return is_live(match) and match.journal_fence <= tonumber(fence)
 end
 
--- Answers a server that keeps its copy of a match which has moved.
+-- Answers a server that keeps its copy of a match which has moved. If Redis has gone back to an
+-- earlier owner, this one is put back, so that no other takes the match from the older journal.
 function operations.confirm(name, instance, fence)
   local match = open_match(name, instance)
   if not is_unwritten_since(match, fence) and (match.owner or outcome_of(instance)) then
     return { 'accepted' }
   end
+  if is_live(match) and match.fence < tonumber(fence) and has_lease(me) then
+    set_owner(match, me, tonumber(fence))
+    save_match(match)
+  end
   return { (may_be_put_back(match) or match.fence > tonumber(fence)) and 'deferred' or 'refused' }
 end
 
--- A server that has a copy gets the match if nobody has had it since, or if whoever has is gone
--- without having written it. Any other gets it if it has been given it, or if the owner's lease has
--- lapsed.
+-- A server that has a copy gets the match if nobody has had it since. Any other gets it if it has been
+-- given it, or if the owner's lease has lapsed. A copy is refused once a later owner has written.
 function operations.take(name, instance, has_copy, fence, has_players)
   local match = open_match(name, instance)
   if is_refilling() or not has_lease(me) or (has_copy == '1' and may_be_put_back(match)) then
@@ -884,7 +888,7 @@ function operations.take(name, instance, has_copy, fence, has_players)
   end
   local outcome = outcome_of(instance)
   local may_take = match.owner and (match.owner == me or not has_lease(match.owner))
-  if has_copy == '1' and (match.fence <= tonumber(fence) or match.owner == me) then
+  if has_copy == '1' and match.fence <= tonumber(fence) then
     may_take = true
   elseif has_copy == '1' and not is_unwritten_since(match, fence) then
     may_take = false

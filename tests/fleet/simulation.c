@@ -59,6 +59,16 @@ START_TEST(a_match_outlasts_a_loss_of_data_while_it_is_handed_over) {
 }
 END_TEST
 
+START_TEST(a_kill_loses_at_most_a_second_of_play) {
+    ck_assert_uint_gt(run_seeds(2, 3, FAULT_KILL).takeovers, 0);
+}
+END_TEST
+
+START_TEST(a_hand_over_loses_no_tick_when_redis_goes_back_to_before_it) {
+    ck_assert_uint_gt(run_seeds(4, 3, FAULT_DRAIN | FAULT_REWIND_IN_MOVE).hand_overs, 0);
+}
+END_TEST
+
 START_TEST(results_hold_through_all_faults_at_once) {
     ck_assert_uint_gt(run_seeds(50, 3, FAULTS_ALL).takeovers, 0);
 }
@@ -87,5 +97,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_fleet_loses_no_match_while_redis_keeps_its_data);
     tcase_add_test(tests, a_fleet_puts_back_what_redis_loses);
     tcase_add_test(tests, a_match_outlasts_a_loss_of_data_while_it_is_handed_over);
+    tcase_add_test(tests, a_kill_loses_at_most_a_second_of_play);
+    tcase_add_test(tests, a_hand_over_loses_no_tick_when_redis_goes_back_to_before_it);
     tcase_add_test(tests, results_hold_through_all_faults_at_once);
 }

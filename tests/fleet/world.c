@@ -17,6 +17,7 @@ enum {
     FAULTY_S = 45,
     SETTLING_S = 300,
     WAIT_S = 100, // For a match's first player.
+    LONG_DRAIN_S = 60,
 };
 
 struct player {
@@ -42,7 +43,8 @@ struct instance {
     bool is_set_up, is_won, has_crashed, may_be_deleted, is_deleted;
     char played_hash[17];
     bool is_played_in_cursor, is_played_in_webhook, is_abandoned_in_cursor, is_abandoned_in_webhook;
-    int listed; // In the last reading of all results.
+    uint32_t kept_tick; // It must not go on from an earlier one. This is 0 once it has ended.
+    int listed;         // In the last reading of all results.
     char outcome[16], message[128];
 };
 
@@ -114,13 +116,31 @@ static void take_webhook(struct webhooks *webhooks, struct webhook event) {
     cJSON_Delete(tree);
 }
 
+static uint32_t tick_of(const cJSON *line) {
+    return (uint32_t)cJSON_GetNumberValue(cJSON_GetObjectItem(line, "tick"));
+}
+
+static void see_hand_over(const cJSON *line) {
+    world.tally->hand_overs++;
+    instance_of(line)->kept_tick = tick_of(line);
+    world.loses_data_now |= world.scenario.faults & (FAULT_LOSS_IN_MOVE | FAULT_REWIND_IN_MOVE);
+}
+
+static void see_recovery(const cJSON *line) {
+    const struct instance *instance = instance_of(line);
+    world.tally->takeovers++;
+    const unsigned faults = world.scenario.faults;
+    if (faults != FAULT_KILL && faults != (FAULT_DRAIN | FAULT_REWIND_IN_MOVE)) return;
+    REQUIRE(tick_of(line) >= instance->kept_tick, "%016" PRIx64 " goes on from tick %u, before %u",
+            instance->id, tick_of(line), instance->kept_tick);
+}
+
 static void take_log_line(const cJSON *line) {
     const char *event = json_get_text(line, "event");
-    world.tally->hand_overs += strcmp(event, "handed_over") == 0;
     world.tally->fenced += strcmp(event, "fenced") == 0;
-    world.tally->takeovers += strcmp(event, "recovered") == 0;
-    world.loses_data_now |=
-        strcmp(event, "handed_over") == 0 && world.scenario.faults & FAULT_LOSS_IN_MOVE;
+    if (strcmp(event, "handed_over") == 0) see_hand_over(line);
+    if (strcmp(event, "recovered") == 0) see_recovery(line);
+    if (strcmp(event, "ended") == 0) instance_of(line)->kept_tick = 0;
     if (strcmp(event, "joined") == 0)
         REQUIRE(instance_of(line)->is_set_up, "a token has created %s",
                 json_get_text(line, "instance"));
@@ -257,7 +277,8 @@ static void take_creation(void *context, unsigned status, const cJSON *match) {
     party->instance = instance->id;
     trace("%s is %016" PRIx64, party->name, party->instance);
     const bool names_instance =
-        world.scenario.faults & FAULTS_THAT_LOSE_DATA || simulated_random(2);
+        world.scenario.faults & (FAULTS_THAT_LOSE_DATA | FAULT_REWIND_IN_MOVE) ||
+        simulated_random(2);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         struct claims claims = {.player = "p",
                                 .seat = seat,
@@ -339,6 +360,14 @@ static bool may_die(const struct simulated_server *server) {
     return server_is_running(server) && simulated.now_us > mended_us + 2 * SECOND_US;
 }
 
+static void note_kept_ticks(const struct simulated_server *server) {
+    TABLE_EACH(&server->process.table, entry) {
+        const uint32_t tick = entry_progress(entry).tick;
+        if (entry->lifecycle.state == STATE_RUNNING && tick > VOLLEY_TICK_HZ)
+            find_instance(entry->key.instance)->kept_tick = tick - VOLLEY_TICK_HZ;
+    }
+}
+
 static void cause(enum fault fault, struct simulated_server *server) {
     const uint64_t now_us = simulated.now_us;
     struct player *player =
@@ -347,6 +376,7 @@ static void cause(enum fault fault, struct simulated_server *server) {
     switch (fault) {
     case FAULT_KILL:
         if (!may_die(server)) break;
+        note_kept_ticks(server);
         server_kill(server);
         server->down_until_us = now_us + random_us(world.scenario.servers > 1 ? 25 : 5);
         break;
@@ -356,7 +386,10 @@ static void cause(enum fault fault, struct simulated_server *server) {
         break;
     }
     case FAULT_DRAIN:
-        if (may_die(server)) server_drain(server, random_us(6));
+        if (may_die(server))
+            server_drain(server, world.scenario.faults & FAULT_REWIND_IN_MOVE
+                                     ? LONG_DRAIN_S * SECOND_US
+                                     : random_us(6));
         break;
     case FAULT_FREEZE: server->frozen_until_us = now_us + random_us(8); break;
     case FAULT_FULL_DISK:
@@ -386,10 +419,13 @@ static void cause(enum fault fault, struct simulated_server *server) {
 }
 
 static void cause_faults(void) {
-    if (world.loses_data_now && simulated_random(20) == 0) {
+    const bool rewinds_in_move = world.scenario.faults & FAULT_REWIND_IN_MOVE;
+    if (world.loses_data_now && simulated_random(rewinds_in_move ? 2 : 20) == 0) {
         world.loses_data_now = false;
-        lose_data(FAULT_WIPE);
+        lose_data(rewinds_in_move ? FAULT_REWIND : FAULT_WIPE);
     }
+    if (rewinds_in_move && !world.loses_data_now && simulated_random(2000) == 0)
+        simulated_redis_save();
     if (simulated.now_us >= world.clock_back_us) simulated.wall_offset_us = 0;
     if (simulated.now_us < world.fault_us || !world.scenario.faults) return;
     world.fault_us = simulated.now_us + random_us(5);

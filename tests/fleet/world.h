@@ -11,6 +11,7 @@
 //   4. Nothing replaces a played result, or a backend's DELETE.
 //   5. Only a match whose game crashed ends for that. Unless Redis loses data, all others are won.
 //
+// Where they are the only faults, a hand-over loses no tick, and a kill at most a second's.
 // No token creates a match either, and the cursor repeats nothing unless Redis loses data.
 #ifndef TESTS_FLEET_WORLD_H
 #define TESTS_FLEET_WORLD_H
@@ -38,6 +39,9 @@ enum fault {
     FAULTS_ALL = (1 << 14) - 1,
 
     FAULT_LOSS_IN_MOVE = 1 << 14, // Redis is emptied just after a hand-over.
+
+    // Just after a hand-over Redis goes back to a moment before it. A drain outlasts that.
+    FAULT_REWIND_IN_MOVE = 1 << 15,
 };
 
 struct scenario {
