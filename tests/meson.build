@@ -50,7 +50,11 @@ node_tests = {}
 # A test that cannot be built, with its suite and what it lacks. It is listed, and fails.
 unavailable = {}
 
-# Tests start in this order, and the first folder's take longest.
+# These start first, in this order. A test that runs alone then has no others to wait for, and a
+# long one does not run on after the rest have ended.
+priorities = {'server/watchdog': 2, 'examples/c-game': 1, 'fleet/simulation': 1}
+
+# The other tests start in this order.
 foreach folder : [
   'cli',
   'vm',
@@ -85,6 +89,7 @@ foreach name, uses : check_programs
     # With LOCPATH, glibc leaks when a library that libcurl links makes a locale.
     env: name == 'vm/determinism' ? {'LOCPATH': meson.current_build_dir()} : {},
     workdir: meson.project_source_root(),
+    priority: priorities.get(name, 0),
     suite: 'unit',
     timeout: 600,
   )
@@ -104,6 +109,7 @@ foreach name, suite : node_tests
     workdir: meson.project_source_root(),
     # On a crowded machine a restart outlasts its server's lease, and a peer takes the faulty match.
     is_parallel: suite != 'clients' and name != 'server/watchdog',
+    priority: priorities.get(name, 0),
     suite: suite,
     timeout: 900,
   )

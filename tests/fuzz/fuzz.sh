@@ -26,12 +26,15 @@ fuzz() {
     fi
 }
 
-status=0 ran=0
+# Each target uses one core, so as many run at once as there are cores.
+status=0 started=() cores=$(nproc) ended=0
 for row; do
     read -ra words <<<"$row"
     [[ -z ${FUZZ_ONLY:-} || " $FUZZ_ONLY " == *" ${words[0]} "* ]] || continue
-    fuzz "${words[@]}" || status=1
-    ran=1
+    if ((${#started[@]} >= cores)); then wait "${started[ended++]}" || status=1; fi
+    fuzz "${words[@]}" &
+    started+=($!)
 done
-((ran)) || { echo "No fuzz target is called $FUZZ_ONLY." >&2 && exit 2; }
+((${#started[@]})) || { echo "No fuzz target is called $FUZZ_ONLY." >&2 && exit 2; }
+for job in "${started[@]:ended}"; do wait "$job" || status=1; done
 exit $status
