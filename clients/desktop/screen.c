@@ -35,12 +35,15 @@ SDL_Texture *screen_make_texture(struct screen *screen, const uint8_t *pixels, i
 
 static bool create_window(struct screen *screen) {
     static uint8_t pixels[ATLAS_SIZE * ATLAS_SIZE * 4];
-    screen->window =
-        SDL_CreateWindow("Volley", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, WINDOW_WIDTH,
-                         WINDOW_HEIGHT, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
+
+    // SDL may replace the window as it makes the renderer, so the window is shown only after that.
+    screen->window = SDL_CreateWindow(
+        "Volley", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, WINDOW_WIDTH, WINDOW_HEIGHT,
+        SDL_WINDOW_HIDDEN | SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
     if (!screen->window) return false;
     screen->renderer = SDL_CreateRenderer(screen->window, -1, SDL_RENDERER_PRESENTVSYNC);
     if (!screen->renderer) return false;
+    SDL_ShowWindow(screen->window);
     atlas_paint(pixels);
     screen->atlas = screen_make_texture(screen, pixels, ATLAS_SIZE, ATLAS_SIZE);
     screen->frame_began_us = clock_now_us();

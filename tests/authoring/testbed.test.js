@@ -2,14 +2,15 @@
 import assert from 'node:assert/strict';
 import { after, afterEach, test } from 'node:test';
 
-import { launchBrowser, serveFolder } from '../support/browser.js';
+import { launchBrowser, serveFolder, watchForText } from '../support/browser.js';
 import { BUILD, serve, stopAll, until } from '../support/processes.js';
 import { PHONE, smallTargets } from '../web/support.js';
 
-const browser = await launchBrowser();
+// With no graphics card, an emulated one draws a 2D canvas many times slower than plain code does.
+const browser = await launchBrowser(['--disable-gpu']);
 const host = await serveFolder(`${BUILD}/clients/web/testbed`, '/some/where/');
 let page;
-afterEach(() => page.close().then(browser.assertQuiet));
+afterEach(() => page.context().close().then(browser.assertQuiet));
 after(() => browser.close().finally(host.close).finally(stopAll));
 
 const QUICK = '(defn main [] (forever (fire :speed 2) (wait 9)))';
@@ -49,12 +50,22 @@ const problem = () => page.getByRole('alert').textContent();
 const script = async () => (await page.locator('.cm-line').allTextContents()).join('\n');
 const holds = (text) => until(async () => (await script()) === text, text);
 
-/** Pauses on a tick that has not been played yet, as a long wait would have. */
-async function runTo(tick) {
+/**
+ * Pauses on a tick that has not been played yet, as a long wait would have. The timeline stays at 0
+ * until the script has loaded, so this may take several tries.
+ */
+const runTo = (tick) => until(async () => {
   await page.getByLabel('Timeline').evaluate((timeline, value) => {
     Object.assign(timeline, { max: value, value }).dispatchEvent(new Event('input'));
   }, tick);
-  return reaches((found) => found.tick === tick);
+  const found = await figures();
+  return found.tick === tick && found;
+}, `tick ${tick}`);
+
+async function copyLink() {
+  const confirmed = await watchForText(page, 'Copied');
+  await press('Copy link');
+  await confirmed();
 }
 
 async function write(text) {
@@ -128,8 +139,7 @@ test('a slider sets its input, and the link holds the script', async () => {
     "; é & <b>\n(defn main [] (wait-until (= (input 'rank 0.5) 1)) (ring 40 :speed 0))";
   await open();
   await write(text);
-  await press('Copy link');
-  await page.getByText('Copied').waitFor();
+  await copyLink();
   const link = await page.evaluate(() => navigator.clipboard.readText());
   await page.goto('about:blank');
   await page.goto(link);
@@ -164,7 +174,7 @@ test("a loop with no wait meets a pack's limits in the worker, and the editor li
   assert.equal(page.workers().length, 1);
   await page.keyboard.type(') (wait 60');
   await holds('(defn main [] (forever (ring 12) (wait 60)))');
-  await reaches(({ actors }) => actors === 13);
+  assert.equal((await runTo(30)).actors, 13);
   assert.equal(await problem(), '');
 
   // Even a worker that never answers does not hold up the page.
@@ -253,8 +263,10 @@ test('Enter makes a new line, and Tab or the arrow keys take a completion', asyn
   await open(QUICK);
   const offers = page.locator('.cm-tooltip-autocomplete');
   // CodeMirror lets keys through for a moment after the list opens.
-  const pressOnList = async (key) => {
-    await offers.waitFor();
+  const pressOnList = async (typed, key) => {
+    await page.locator('.cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)')
+      .locator('li:first-child .cm-completionMatchedText').getByText(typed, { exact: true })
+      .waitFor();
     await page.evaluate(() => (Date.now = ((now) => () => now() + 1000)(Date.now)));
     await page.keyboard.press(key);
   };
@@ -264,21 +276,21 @@ test('Enter makes a new line, and Tab or the arrow keys take a completion', asyn
     await page.keyboard.type(typed);
   };
   await start('(fir');
-  await pressOnList('Enter');
+  await pressOnList('fir', 'Enter');
   assert.match(await script(), /^\(fir\n *\)$/);
   await start('(curv');
-  await pressOnList('Tab');
+  await pressOnList('curv', 'Tab');
   await holds('(curvy-laser)');
   await start('(wait-u');
-  await pressOnList('ArrowDown');
+  await pressOnList('wait-u', 'ArrowDown');
   await page.keyboard.press('Enter');
   await holds('(wait-until)');
 
   await start('(defn burst [n :spin 0] (fan n :sp');
-  await pressOnList('Tab');
+  await pressOnList(':sp', 'Tab');
   await holds('(defn burst [n :spin 0] (fan n :speed))');
   await page.keyboard.type(' 1)) (bur');
-  await pressOnList('Tab');
+  await pressOnList('bur', 'Tab');
   await holds('(defn burst [n :spin 0] (fan n :speed 1)) (burst)');
 
   await start('; a fir');
@@ -336,8 +348,7 @@ test('copying the link changes nothing, and after a minute one can still rewind'
   const early = await runTo(45);
   await runTo(3590);
   await press('Play');
-  await press('Copy link');
-  await page.getByText('Copied').waitFor();
+  await copyLink();
   assert.ok((await figures()).tick >= 3590);
   await reaches(({ tick }) => tick > 3620);
   await press('Rewind');
@@ -405,8 +416,9 @@ test('a script has one draft through reloads, and only the author deletes one', 
 
   // A second tab goes on with the same draft. Neither tab loses its text to the other.
   const other = await page.context().newPage();
-  await other.goto(page.url());
+  await other.goto(await page.evaluate(() => location.href));
   await append(other, 'c');
+  await until(() => page.evaluate(() => Object.values(localStorage).join().includes(';abc')));
   await append(page, 'd');
   await other.close();
   await page.reload();
@@ -422,14 +434,15 @@ test('a script has one draft through reloads, and only the author deletes one', 
 test('a laser hits while it is active, and counts as an actor', async () => {
   await open('(defn main [] (laser :width 400 :warn 10 :active 10 :fade 10))');
   const isShipRed = () => page.locator('#field').evaluate((canvas) => {
-    const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+    pen.drawImage(canvas, 0, 0);
+    const { data } = pen.getImageData(0, 0, canvas.width, canvas.height);
     return new Uint32Array(data.buffer).includes(0xff6040ff);
   });
   for (const [tick, isHit] of [[5, false], [15, true], [25, false]]) {
     assert.equal((await runTo(tick)).actors, 1);
     assert.equal(await isShipRed(), isHit, `tick ${tick}`);
   }
-  browser.assertQuiet(/willReadFrequently/);
 });
 
 test('an input takes any number, and keeps it through a reload', async () => {

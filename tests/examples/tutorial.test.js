@@ -1,10 +1,10 @@
 // The tutorial, followed to the letter, with a real browser.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 
 import { lastingPort, until } from '../support/processes.js';
-import { gameBrowser, shows } from '../web/support.js';
+import { PATIENT_FLAGS, gameBrowser, shows } from '../web/support.js';
 import { blocks, cleanUp, follow, newFolder, readPage } from './reader.js';
 
 const browser = await gameBrowser();
@@ -16,25 +16,31 @@ const [guns, boost] = blocks(TUTORIAL, 'lua');
 
 const [port, httpPort] = [await lastingPort(), await lastingPort()];
 const home = newFolder();
+const flags = ['--port', port, '--http-port', httpPort, '--drain', 0, ...PATIENT_FLAGS].join(' ');
 const onFreePorts = (script) => follow(script.replaceAll('7780', httpPort)
-  .replace(/^volleyd /m, `volleyd --port ${port} --http-port ${httpPort} `)
+  .replace(/^volleyd /m, `volleyd ${flags} `)
   .replace(/^volley bot /m, `volley bot --connect 127.0.0.1:${port} `), {}, home);
 
 function edit(from, to) {
   const path = `${home}/starfall/ships.lua`;
   const text = readFileSync(path, 'utf8');
   assert.match(text, from);
-  writeFileSync(path, text.replace(from, to));
+  writeFileSync(`${home}/edited`, text.replace(from, to));
+  renameSync(`${home}/edited`, path);
 }
 
 const status = (page) => page.evaluate(() => window.volley?.session.status);
 const isPlaying = async (page) => (await status(page))?.phase === 'playing';
 
 test('two tabs play the game, and take edits and a mistake', async () => {
-  // This adds a function through which the test can look at the match.
+  // This adds a function through which the test can look at the match. Ships cannot be hurt from
+  // here on, and the first wave comes only when a setting asks for it, so nothing ends this match.
   const spy = `echo 'function ships.spy() return { #world.shots, world.ships[1].x } end' >spy
     sed -i -e '/^local ships = {}/r spy' starfall/ships.lua
-    sed -i 's/^game.join = .*/& game.spy = ships.spy/' starfall/main.lua\n`;
+    sed -i 's/^game.join = .*/& game.spy = ships.spy/' starfall/main.lua
+    sed -i 's/^local SAFE_TICKS = .*/local SAFE_TICKS = 1000000/' starfall/ships.lua
+    sed -i 's/wait(60)/wait(last_wave == 1 and 60 or 1000000)/' starfall/main.lua
+    grep -q 1000000 starfall/ships.lua; grep -q 1000000 starfall/main.lua\n`;
   const server = onFreePorts(play.replace(/^volleyd/m, `${spy}$&`));
   try {
     await server.event('listening');

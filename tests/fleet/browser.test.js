@@ -2,15 +2,19 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { awaitResult } from '../server/support.js';
 import { until } from '../support/processes.js';
-import { gameBrowser, passes, playsOn, shows, status } from '../web/support.js';
-import { firstTo, joinShooter, onlyResult, startFleet, total } from './support.js';
+import {
+  PATIENT_FLAGS, endlessPack, gameBrowser, passes, playsOn, shows, status,
+} from '../web/support.js';
+import { firstTo, joinShooter, startFleet, total } from './support.js';
 
 const browser = await gameBrowser();
 
 test('a page finds its match, and follows it through a kill, a reload and a drain', async () => {
   browser.expectNoise(/WebSocket|ERR_CONNECTION/);
-  const { servers: [owner, ...others] } = await startFleet(3, () => [], joinShooter);
+  const flags = [...PATIENT_FLAGS, '--pack', endlessPack()];
+  const { servers: [owner, ...others] } = await startFleet(3, () => flags, joinShooter);
   const bot = owner.bot('m', '--seat', 0, '--progress');
   await owner.event('joined');
   const page = await browser.open(`${others[0].url}#match=m`);
@@ -18,19 +22,19 @@ test('a page finds its match, and follows it through a kill, a reload and a drai
   const isBack = (server) => server.event('rejoined', ({ seat }) => seat === 1);
 
   await owner.stop();
-  const [heir] = await firstTo(others, 'recovered');
-  await isBack(heir);
+  const [newOwner] = await firstTo(others, 'recovered');
+  await isBack(newOwner);
   await playsOn(page, 30);
   await page.reload();
   await passes(page, 1);
   assert.equal((await status(page)).seat, 1);
-  await heir.stop('SIGTERM');
-  const last = others.find((server) => server !== heir);
+  await newOwner.stop('SIGTERM');
+  const last = others.find((server) => server !== newOwner);
   await isBack(last);
   await playsOn(page, 30);
 
   await last.ask('matches/m', 'DELETE');
-  const { hash, tick, desyncs } = await onlyResult(last, 'm');
+  const { hash, tick, desyncs } = await awaitResult(last, 'm');
   await until(async () => (await status(page)).confirmed_tick === tick);
   assert.deepEqual([(await status(page, tick)).hash, (await bot.result()).hash, desyncs],
     [hash, hash, 0]);

@@ -69,6 +69,20 @@ export async function launchBrowser(flags = []) {
   };
 }
 
+/**
+ * Starts to watch a page for a text that may be gone again before a poll would see it. Gives a
+ * function that waits until the text has been on show.
+ */
+export async function watchForText(page, text) {
+  const seen = await page.evaluateHandle((wanted) => {
+    const found = { isSeen: false };
+    new MutationObserver(() => (found.isSeen ||= document.body.innerText.includes(wanted)))
+      .observe(document.body, { subtree: true, childList: true, attributeFilter: ['hidden'] });
+    return found;
+  }, text);
+  return () => page.waitForFunction(({ isSeen }) => isSeen, seen, { polling: 20 });
+}
+
 /** Serves `folder` under `prefix` on a free loopback port. `url` ends with a slash. */
 export async function serveFolder(folder, prefix = '/') {
   const server = createServer(async (request, response) => {

@@ -5,9 +5,9 @@ import { after, test } from 'node:test';
 
 import { chromium } from 'playwright-core';
 
-import { Process, folder, serve, shortPack, stopAll, until } from '../support/processes.js';
+import { Process, folder, stopAll, until } from '../support/processes.js';
 import {
-  FIRE, SOFTWARE_WEBGL, inputsOf, leave, openDisplay, passes, shows, status,
+  FIRE, SOFTWARE_WEBGL, assertInStep, holds, leave, openDisplay, passes, serveGame, shows, status,
 } from './support.js';
 
 after(stopAll);
@@ -18,8 +18,7 @@ const MINUTE_TICKS = 3600;
 const THROTTLE_SOON = '--enable-features=IntensiveWakeUpThrottling:grace_period_seconds/10';
 
 test('a tab that is left in the background for a minute keeps its seat, in step', async () => {
-  const data = folder();
-  const server = await serve('--data', data, '--pack', shortPack(30_000), '--grace', 5);
+  const server = await serveGame('--grace', 5);
   const bot = server.bot('m', '--seat', 0, '--progress');
   await server.event('joined');
 
@@ -40,7 +39,7 @@ test('a tab that is left in the background for a minute keeps its seat, in step'
     await page.goto(`${server.url}#match=m`);
     await passes(page, 10);
     await page.keyboard.down('Space');
-    await passes(page, (await status(page)).tick + 30);
+    await holds(server, 1, FIRE);
 
     await devtools.send('Target.createTarget', { url: 'about:blank' });
     await until(() => page.evaluate(() => document.hidden));
@@ -49,20 +48,16 @@ test('a tab that is left in the background for a minute keeps its seat, in step'
       setInterval(() => window.timerCalls++, 10);
     });
     const { tick: hiddenAt } = await status(page);
-    const report = await until(() =>
-      bot.lines.find((line) => line.confirmed_tick > hiddenAt + MINUTE_TICKS));
-    await passes(page, report.confirmed_tick);
-    assert.equal((await status(page, report.confirmed_tick)).hash, report.hash);
+    await until(() => bot.lines.at(-1).confirmed_tick > hiddenAt + MINUTE_TICKS);
+    await assertInStep(page, bot);
     assert.ok(await page.evaluate(() => window.timerCalls) < 1500, 'its timers were not slowed');
     assert.equal((await status(page)).desyncs, 0);
 
     await page.bringToFront();
     await shows(page, 'Playing with');
     await leave(page);
-    await bot.stop('SIGTERM');
-    const inputs = await inputsOf(server, data, 1);
-    assert.ok(inputs.includes(FIRE));
-    assert.deepEqual(new Set(inputs.slice(hiddenAt + 60)), new Set([0]), 'a key stayed down');
+    const inputs = new Set(server.inputsOf(1).slice(hiddenAt + 60));
+    assert.deepEqual(inputs, new Set([0]), 'a key stayed down');
   } finally {
     await devtools.send('Browser.close');
     await program.status;

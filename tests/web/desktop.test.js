@@ -1,13 +1,16 @@
 // volley-play as a process: in a real window, with no display at all, and into a sound file.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { afterEach, test } from 'node:test';
 
 import {
-  BUILD, Process, folder, serve, shortPack, silentAddress, stopAll, until,
+  BUILD, Process, folder, serve, silentAddress, stopAll, until,
 } from '../support/processes.js';
-import { BOMB, FIRE, LEFT, assertJoiningSound, inputsOf, openDisplay } from './support.js';
+import {
+  FIRE, LEFT, assertJoiningSound, bomb, emptyPack, holds, openDisplay, serveGame,
+} from './support.js';
 
 afterEach(stopAll);
 
@@ -17,6 +20,11 @@ const REPLAY = 'tests/fixtures/desync-1/match.vrp';
 const play = (args, env) => new Process(`${BUILD}/clients/desktop/volley-play`, args, {
   env: { XDG_DATA_HOME: folder(), SDL_AUDIODRIVER: 'dummy', SDL_VIDEODRIVER: 'dummy', ...env },
 });
+
+function catchesSigterm({ child }) {
+  const [, mask] = readFileSync(`/proc/${child.pid}/status`, 'utf8').match(/^SigCgt:\s*(\w+)/m);
+  return (BigInt(`0x${mask}`) >> BigInt(constants.signals.SIGTERM - 1)) & 1n;
+}
 
 /** Starts volley-play in a small window with the focus. `keys` runs xdotool. */
 async function openWindow(args, variables) {
@@ -39,30 +47,26 @@ async function openWindow(args, variables) {
 }
 
 test('volley-play sets a match up, names the partner, takes keys and keeps a score', async () => {
-  const [home, data] = [folder(), folder()];
-  const server = await serve('--data', data);
+  const home = folder();
+  const server = await serveGame('--pack', 'aurora');
   const addresses = `${await silentAddress()},${server.address}`;
   const { keys, title, quit } = await openWindow(['--connect', addresses, '--match', 'm',
-    '--seat', 1, '--difficulty', 'easy', '--lives', 9], { XDG_DATA_HOME: home });
+    '--seat', 1, '--difficulty', 'easy', '--lives', 99], { XDG_DATA_HOME: home });
   await until(() => (keys('key', 'Return'), server.lines.some((line) => line.seat === 1)));
   const bot = server.bot('m', '--player', 'Zoë', '--progress');
   await until(() => title().includes('m, with Zoë'));
   await until(() => bot.lines.length > 0);
   keys('keydown', 'a', 'keydown', 'space');
-  const linesBefore = bot.lines.length;
-  await until(() => bot.lines.length > linesBefore + 1);
-  keys('key', 'x');
-  const linesAtScore = await until(() => bot.lines.at(-1).team_score > 0 && bot.lines.length);
-  await until(() => bot.lines.length > linesAtScore + 1);
+  await holds(server, 1, LEFT | FIRE);
+  await bomb(server, 1, () => keys('key', 'x'));
+  await until(() => bot.lines.at(-1).team_score > 0);
   keys('key', 'p');
   await server.event('paused');
+  await until(() => existsSync(`${home}/volley/best-score`));
   await quit();
-  await bot.stop('SIGTERM');
+  await server.ask('matches/m', 'DELETE');
 
-  assert.deepEqual((await server.event('ended')).settings, { difficulty: 'easy', lives: 9 });
-  const inputs = await inputsOf(server, data, 1);
-  assert.ok(inputs.includes(LEFT | FIRE));
-  assert.equal(inputs.filter((input) => input & BOMB).length, 1);
+  assert.deepEqual((await server.event('ended')).settings, { difficulty: 'easy', lives: 99 });
   assert.ok(Number(readFileSync(`${home}/volley/best-score`, 'utf8')) > 0);
 });
 
@@ -70,9 +74,9 @@ test('another pack has a best score of its own', async () => {
   const home = folder();
   mkdirSync(`${home}/volley`);
   writeFileSync(`${home}/volley/best-score`, '1\n');
-  const server = await serve();
-  const { keys, quit } = await openWindow(
-    ['--connect', server.address, '--match', 'm', '--pack', 'destroids'], { XDG_DATA_HOME: home });
+  const server = await serveGame('--pack', 'destroids', '--pack', 'aurora');
+  const { keys, quit } = await openWindow(['--connect', server.address, '--match', 'm',
+    '--pack', 'destroids', '--lives', 99], { XDG_DATA_HOME: home });
   await until(() => (keys('key', 'Return'), server.lines.some((line) => line.event === 'joined')));
   const bot = server.bot('m', '--progress');
   await until(() => bot.lines.at(-1)?.team_score > 1);
@@ -104,12 +108,14 @@ test('a replay that is cut short plays, with a warning', async () => {
   const cut = `${folder({ 'cut.vrp': readFileSync(REPLAY).subarray(0, -100) })}/cut.vrp`;
   const program = play(['--replay', cut]);
   await until(() => /cut\.vrp: .*cut short/.test(program.stderr));
+  // The warning comes before SDL has started, which turns SIGTERM into a request to quit.
+  await until(() => catchesSigterm(program));
   assert.equal(await program.stop('SIGTERM'), 0);
 });
 
 test('what volley-play sends to the speaker has the right pitch and level', async () => {
   const data = folder();
-  const { keys, quit } = await openWindow(['--pack', shortPack(30_000), '--two-players'],
+  const { keys, quit } = await openWindow(['--pack', emptyPack(), '--two-players'],
     { SDL_AUDIODRIVER: 'disk', SDL_DISKAUDIOFILE: `${data}/sound` });
   const read = () => {
     const bytes = readFileSync(`${data}/sound`);

@@ -3,34 +3,28 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { serveAdmin } from '../server/support.js';
-import { folder, serve, shortPack, until, volley } from '../support/processes.js';
+import { watchForText } from '../support/browser.js';
+import { until, volley } from '../support/processes.js';
 import {
-  BOMB, DOWN, FIRE, FOCUS, LEFT, PHONE, RIGHT, UP, assertJoiningSound, button, drop, gameBrowser,
-  inputsOf, leave, passes, playsOn, shows, smallTargets, status,
+  BOMB, DOWN, FIRE, FOCUS, LEFT, PHONE, RIGHT, UP, assertJoiningSound, bomb, button, drop,
+  emptyPack, gameBrowser, holds, leave, passes, playsOn, serveGame, shows, smallTargets, status,
 } from './support.js';
 
 const browser = await gameBrowser();
 
-/** A page in seat 1, beside a bot. `finish()` gives every input that the server took from it. */
+/** A page in seat 1, beside a bot. */
 async function joinBot(options) {
-  const data = folder();
-  const server = await serve('--data', data, '--pack', shortPack(30_000), '--deadline', 30);
-  const bot = server.bot('m', '--seat', 0);
+  const server = await serveGame();
+  server.bot('m', '--seat', 0);
   await server.event('joined');
   const page = await browser.open(`${server.url}#match=m`, options);
   await passes(page, 10);
-  async function finish() {
-    await leave(page);
-    await bot.stop('SIGTERM');
-    return inputsOf(server, data, 1);
-  }
-  return { server, page, finish };
+  return { server, page };
 }
 
 test('on a phone, a drag moves and fires, and buttons bomb and pause', async () => {
   const { viewport } = PHONE;
-  const { server, page, finish } = await joinBot(PHONE);
+  const { server, page } = await joinBot(PHONE);
   const device = await page.context().newCDPSession(page);
   const touch = (type, ...touchPoints) =>
     device.send('Input.dispatchTouchEvent', { type, touchPoints });
@@ -50,32 +44,30 @@ test('on a phone, a drag moves and fires, and buttons bomb and pause', async () 
   await touch('touchStart', finger);
   Object.assign(finger, { x: 120, y: 220 });
   await touch('touchMove', finger);
-  await playsOn(page, 40);
+  await until(() => server.inputsOf(1).includes(LEFT | UP | FIRE));
+  await holds(server, 1, FIRE);
   const thumb = await middleOf('Bomb');
-  await touch('touchStart', finger, thumb);
-  await playsOn(page);
-  await touch('touchEnd');
-  await playsOn(page);
+  const bombs = await bomb(server, 1, async () => {
+    await touch('touchStart', finger, thumb);
+    await playsOn(page);
+    await touch('touchEnd');
+  });
+  assert.equal(bombs[0], FIRE | BOMB, 'the ship had stopped by then');
+  await holds(server, 1, 0);
   await touch('touchStart', await middleOf('Pause'));
   await touch('touchEnd');
   await server.event('paused');
   await shows(page, 'The ship fires while your finger is down');
   assert.deepEqual(await smallTargets(page), []);
-
-  const inputs = await finish();
-  assert.ok(inputs.includes(LEFT | UP | FIRE));
-  assert.deepEqual(inputs.filter((input) => input & BOMB), [FIRE | BOMB], 'it had stopped by then');
-  assert.equal(inputs.at(-1), 0);
 });
 
 test('on a phone, a pack has its own buttons, and a replay all of its controls', async () => {
-  const data = folder();
-  const server =
-    await serveAdmin(['--data', data, '--pack', shortPack(30_000), '--min-players', 1]);
+  const server = await serveGame('--min-players', 1);
   const page = await browser.open(server.url, PHONE);
   await shows(page, 'Create a match');
   assert.deepEqual(await smallTargets(page), []);
   const touchButtons = () => page.locator('[data-button]:visible').allTextContents();
+  await page.getByLabel('Lives').fill('99');
   await button(page, 'destroids').tap();
   await button(page, 'Pause').tap();
   await shows(page, 'to turn, and further to thrust');
@@ -93,13 +85,12 @@ test('on a phone, a pack has its own buttons, and a replay all of its controls',
   await server.ask('matches/m', 'DELETE');
   await shows(page, 'The match has ended');
   const { replay } = await server.event('ended');
-  const path = `${data}/${replay}`;
+  const path = `${server.data}/${replay}`;
   await until(async () => (await volley('replay', 'verify', path).status) === 0);
 
-  const isLabelled = page.waitForFunction(() =>
-    document.body.innerText.includes('The players paused the match here'), null, { polling: 10 });
+  const labelShown = await watchForText(page, 'The players paused the match here');
   await drop(page, 'paused.vrp', readFileSync(path));
-  await isLabelled;
+  await labelShown();
   await button(page, 'Faster').tap();
   await shows(page, 'Speed ×2');
   await button(page, 'Watch again').waitFor();
@@ -116,7 +107,7 @@ test('on a phone, a pack has its own buttons, and a replay all of its controls',
 });
 
 test('a gamepad moves, fires, bombs once and pauses, and lets go when unplugged', async () => {
-  const { server, page, finish } = await joinBot({
+  const { server, page } = await joinBot({
     // A browser leaves a hole where an earlier pad was.
     prepare: (context) =>
       context.addInitScript(() => (navigator.getGamepads = () => [null, window.pad ?? null])),
@@ -130,28 +121,35 @@ test('a gamepad moves, fires, bombs once and pauses, and lets go when unplugged'
   };
   const [A, B, X, START, PAD_DOWN] = [0, 1, 2, 9, 13];
 
-  for (const held of [[[0.2, -0.2], X], [[-1, -0.8], A], [[0, 0], PAD_DOWN, B], [[1, 0]], [null]]) {
-    await hold(...held);
-    await playsOn(page);
+  for (const [pad, buttons] of [
+    [[[0.2, -0.2], X], FOCUS], [[[-1, -0.8], A], LEFT | UP | FIRE], [[[1, 0]], RIGHT], [[null], 0],
+  ]) {
+    await hold(...pad);
+    await holds(server, 1, buttons);
   }
+  const bombs = await bomb(server, 1, async () => {
+    await hold([0, 0]);
+    await hold([0, 0], PAD_DOWN, B);
+    await playsOn(page);
+  });
+  assert.equal(bombs[0], DOWN | BOMB);
   await hold([0, 0], START);
   await server.event('paused');
-
-  const inputs = await finish();
-  const held = inputs.map((input) => input & ~BOMB);
-  const changes = held.filter((input, tick) => input !== held[tick - 1]);
-  assert.deepEqual(changes, [0, FOCUS, LEFT | UP | FIRE, DOWN, RIGHT, 0]);
-  assert.equal(inputs.filter((input) => input & BOMB).length, 1);
 });
 
 test('the page is heard after a click, at the right pitch and level', async () => {
-  const server = await serve('--pack', shortPack(30_000));
+  const server = await serveGame('--pack', emptyPack());
   // What the page schedules is rendered by the browser's own audio engine, into memory.
   const page = await browser.open(server.url, {
     prepare: (context) => context.addInitScript(() => {
       window.AudioContext = function () {
         window.audio = new OfflineAudioContext(1, 24_000, 48_000);
         return Object.defineProperty(window.audio, 'state', { value: 'running' });
+      };
+      const { start } = AudioBufferSourceNode.prototype;
+      AudioBufferSourceNode.prototype.start = function () {
+        window.hasPlayed = true;
+        start.call(this);
       };
     }),
   });
@@ -161,7 +159,7 @@ test('the page is heard after a click, at the right pitch and level', async () =
   await shows(page, 'Waiting for a partner');
   // A partner who never fires, so that the joining is all there is to hear.
   await browser.open(`${server.url}#match=${match}`);
-  await passes(page, 20);
+  await until(() => page.evaluate(() => window.hasPlayed), 'a sound');
   const samples = await page.evaluate(async () =>
     [...(await window.audio.startRendering()).getChannelData(0)]);
   assertJoiningSound(samples, 48_000);

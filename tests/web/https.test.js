@@ -4,18 +4,15 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { certificate, curl } from '../server/http-support.js';
-import { adminFlags } from '../server/support.js';
-import { Process, folder, lastingPort, serve, until } from '../support/processes.js';
-import { gameBrowser, passes, status } from './support.js';
+import { Process, folder, lastingPort, until } from '../support/processes.js';
+import { assertInStep, gameBrowser, serveGame } from './support.js';
 
-const TICKS = 90;
 const browser = await gameBrowser();
 
 async function playBesideBot(server, url) {
-  const bot = server.bot('m', '--ticks', TICKS);
+  const bot = server.bot('m', '--progress');
   const page = await browser.open(`${url}#match=m`, { ignoreHTTPSErrors: true });
-  await passes(page, TICKS);
-  assert.equal((await status(page, TICKS)).hash, (await bot.result()).hash);
+  await assertInStep(page, bot);
 }
 
 /** Runs the manual's configuration, with only its ports and its folder changed. */
@@ -38,13 +35,13 @@ async function startNginx(server, { place }) {
 }
 
 test('a page plays over the TLS of the server', async () => {
-  const server = await serve(...certificate().flags);
+  const server = await serveGame(...certificate().flags);
   await playBesideBot(server, `https://127.0.0.1:${server.httpPort}/`);
 });
 
 test("a page plays through the manual's nginx, which shows no operator's route", async () => {
   const pair = certificate();
-  const server = await serve('--http-bind', '127.0.0.1', '--admin-port', 0, ...adminFlags());
+  const server = await serveGame('--http-bind', '127.0.0.1', '--admin-port', 0);
   const url = await startNginx(server, pair);
   await playBesideBot(server, url);
   const ask = async (path) =>

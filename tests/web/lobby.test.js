@@ -3,11 +3,13 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 
-import { serveFolder } from '../support/browser.js';
+import { serveFolder, watchForText } from '../support/browser.js';
 import {
   BUILD, folder, lastingPort, serve, shortPack, until, volley,
 } from '../support/processes.js';
-import { button, drop, gameBrowser, passes, shows, status } from './support.js';
+import {
+  button, drop, endlessPack, gameBrowser, passes, serveGame, shows, status,
+} from './support.js';
 
 const browser = await gameBrowser();
 const host = await serveFolder(`${BUILD}/clients/web`, '/any/where/');
@@ -39,7 +41,7 @@ test('the list comes back with its server, also on a static host', async () => {
 test('the lobby of a server with a key asks for a link, to play or to watch', async () => {
   const key = `${folder()}/key`;
   await volley('token', '--new-key', '--key-file', key).output();
-  const server = await serve('--key-file', key, '--pack', shortPack(30));
+  const server = await serveGame('--key-file', key, '--pack', shortPack(30));
   const mint = async (seat, player) => (await volley('token', '--key-file', key, '--match', 'é',
     '--seat', seat, '--player', player).output()).trim();
   const page = await browser.open(`${server.url}#match=é`);
@@ -89,7 +91,7 @@ test('the form takes no impossible lives, and no name of spaces', async () => {
 });
 
 test('creating never joins a match that is there, and joining never creates one', async () => {
-  const server = await serve('--pack', 'embers', '--pack', 'aurora');
+  const server = await serveGame('--pack', 'embers', '--pack', endlessPack());
   const page = await browser.open(server.url);
   async function create(difficulty) {
     await page.getByLabel('A name for the match').fill('m');
@@ -98,17 +100,20 @@ test('creating never joins a match that is there, and joining never creates one'
   }
   await create('hard');
   await shows(page, 'Waiting for a partner');
+  server.bot('m');
+  await passes(page, 1);
   // The browser still has the ticket of a seat in that match.
   await page.goBack();
   await create('easy');
   await shows(page, 'That name is taken');
   await button(page, 'Join that match').click();
-  await shows(page, 'aurora, hard');
-  assert.equal(new URL(page.url()).hash, '#match=m&join&pack=aurora&difficulty=hard');
+  await shows(page, 'endless, hard');
+  await page.waitForURL(`${server.url}#match=m&join&pack=endless&difficulty=hard`);
 
+  const noticeShown = await watchForText(page, 'it keeps its own pack and settings');
   await page.goto(`${server.url}#match=m&pack=embers`);
-  await shows(page, 'it keeps its own pack and settings');
-  assert.match(page.url(), /pack=aurora/);
+  await noticeShown();
+  await page.waitForURL(/pack=endless/);
 
   await page.goto(`${server.url}#match=other&join&pack=embers`);
   await shows(page, 'There is no such match');
@@ -143,7 +148,7 @@ test('a replay opens twice, and one that is not whole says so', async () => {
 
 test('each pack has a best score, which a lower one leaves alone', async () => {
   const OLD_BEST = 9_000_000;
-  const page = await browser.open(`${host.url}#offline=destroids`, {
+  const page = await browser.open(`${host.url}#offline=destroids&lives=99`, {
     // Version 0.1 kept one score, under this key.
     prepare: (context) => context.addInitScript((best) => {
       if (localStorage.length === 0) localStorage.setItem('volley best score', best);
@@ -196,7 +201,7 @@ test('a page that cannot run says why', async () => {
 });
 
 test('a page whose storage is blocked plays', async () => {
-  const server = await serve();
+  const server = await serveGame();
   server.bot('m');
   const page = await browser.open(server.url, {
     prepare: (context) => context.addInitScript(() => {

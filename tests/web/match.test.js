@@ -5,14 +5,22 @@ import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { test } from 'node:test';
 
-import { folder, serve, shortPack, until, volley } from '../support/processes.js';
+import { count, keyFlags, tokenFor } from '../server/support.js';
+import { shortPack, until } from '../support/processes.js';
 import {
-  BOMB, FIRE, LEFT, button, drop, gameBrowser, inputsOf, leave, passes, playsOn, shows, status,
+  FIRE, LEFT, assertInStep, bomb, button, drop, gameBrowser, holds, leave, passes, playsOn,
+  serveGame, shows, status,
 } from './support.js';
 
 const browser = await gameBrowser();
 
-const count = (server, event) => server.lines.filter((line) => line.event === event).length;
+/** Waits until only this many tabs have a lease on a ticket. One that goes releases it late. */
+const leasesFallTo = (context, wanted) => until(async () => {
+  const items = (await context.storageState()).origins.flatMap(({ localStorage }) => localStorage);
+  const leases = items.filter(({ name, value }) =>
+    name.startsWith('volley ticket') && Number(value) > Date.now());
+  return leases.length === wanted;
+}, `${wanted} leases`);
 
 /** A proxy that serves the server under /games/volley/, WebSocket and all. */
 async function prefixed(server) {
@@ -28,8 +36,7 @@ async function prefixed(server) {
 }
 
 test('a browser plays a native bot to one hash, through a desync and a reload', async () => {
-  const data = folder();
-  const server = await serve('--data', data, '--grace', 5);
+  const server = await serveGame();
   const name = '<img src=x onerror=alert(1)>';
   const bot = server.bot(name, '--seat', 0, '--progress');
   await server.event('joined');
@@ -41,28 +48,19 @@ test('a browser plays a native bot to one hash, through a desync and a reload', 
   await page.keyboard.down('Space');
   await page.keyboard.down('ArrowLeft');
   await until(async () => (await status(page)).resyncs > 0);
-  await page.keyboard.press('x');
-  await playsOn(page, 30);
+  await holds(server, 1, LEFT | FIRE);
+  await bomb(server, 1, () => page.keyboard.press('x'));
   assert.equal((await status(page)).desyncs, 1);
   await server.event('bundle');
   await page.reload();
   await server.event('rejoined');
   await passes(page, 1);
-  const { confirmed_tick: rejoinedAt } = await status(page);
-  const report = await until(() => bot.lines.find((line) => line.confirmed_tick > rejoinedAt));
-  await passes(page, report.confirmed_tick);
-  assert.equal((await status(page, report.confirmed_tick)).hash, report.hash);
-  await bot.stop('SIGTERM');
+  await assertInStep(page, bot);
   await leave(page);
-
-  const inputs = await inputsOf(server, data, 1);
-  assert.ok(inputs.includes(LEFT | FIRE));
-  assert.equal(inputs.filter((input) => input & BOMB).length, 1);
 });
 
 test('a link brings a partner and a spectator, and all are offered a rematch', async () => {
-  const secret = 'a-secret-of-some-length';
-  const server = await serve('--admin-secret-file', `${folder({ secret })}/secret`);
+  const server = await serveGame();
   const host = await browser.open(server.url, { permissions: ['clipboard-read'] });
   await host.getByLabel('Your name').fill('Zoë <b>');
   await host.getByLabel('Difficulty').selectOption('hard');
@@ -92,8 +90,7 @@ test('a link brings a partner and a spectator, and all are offered a rematch', a
   await shows(spectator, 'The players have paused');
   await button(guest, 'Resume').click();
   await spectator.locator('#dialog').waitFor({ state: 'hidden' });
-  await fetch(`${server.url}admin/matches/${encodeURIComponent('é & ?')}`,
-    { method: 'DELETE', headers: { authorization: `Bearer ${secret}` } });
+  await server.ask(`matches/${encodeURIComponent('é & ?')}`, 'DELETE');
   for (const page of [host, guest, spectator]) await shows(page, 'The match has ended');
   assert.deepEqual((await server.event('ended')).settings, { difficulty: 'hard', lives: 7 });
   await host.keyboard.down('Space');
@@ -109,7 +106,7 @@ test('a link brings a partner and a spectator, and all are offered a rematch', a
 });
 
 test('a seat outlives its tab, and a second tab is a second player', async () => {
-  const server = await serve();
+  const server = await serveGame();
   const link = `${server.url}#match=m`;
   const first = await browser.open(link);
   const openTab = async () => {
@@ -127,17 +124,19 @@ test('a seat outlives its tab, and a second tab is a second player', async () =>
   await shows(third, 'This match is full');
   await button(third, 'Watch').click();
   await shows(third, 'Watching Player 1 and Player 2');
-  await second.close({ runBeforeUnload: true });
+  await Promise.all([second.waitForEvent('close'), second.close({ runBeforeUnload: true })]);
+  await leasesFallTo(first.context(), 1);
   await shows(first, 'Player 2 is away');
   await third.close();
 
   const again = await openTab();
   await shows(again, 'Playing with Player 1');
   assert.equal((await status(again)).seat, 1);
-  assert.deepEqual([count(server, 'rejoined'), count(server, 'left')], [1, 0]);
+  assert.equal(count(server, 'joined', ({ seat }) => seat === 1), 1);
 
   // Both tabs let go before either loads again, and the newer ticket is the other tab's.
   for (const tab of [first, again]) await tab.goto('about:blank');
+  await leasesFallTo(first.context(), 0);
   for (const [seat, tab] of [first, again].entries()) {
     await tab.goto(link);
     await passes(tab, 10);
@@ -146,21 +145,17 @@ test('a seat outlives its tab, and a second tab is a second player', async () =>
 });
 
 test('two tokens in one browser each get their own seat back', async () => {
-  const key = `${folder()}/key`;
-  await volley('token', '--new-key', '--key-file', key).output();
-  const server = await serve('--key-file', key);
-  const [first, second] = await Promise.all([0, 1].map(async (seat) => {
-    const token = await volley('token', '--key-file', key, '--match', 'm', '--seat', seat,
-      '--player', `player-${seat}`).output();
-    return `${server.url}?${seat}#token=${token.trim()}`;
-  }));
+  const server = await serveGame(...keyFlags());
+  const [first, second] =
+    [0, 1].map((seat) => `${server.url}?${seat}#token=${tokenFor('m', seat, `player-${seat}`)}`);
   const page = await browser.open(first);
   const partner = await page.context().newPage();
   await partner.goto(second);
   await passes(page, 10);
   await page.goto('about:blank');
   await partner.close({ runBeforeUnload: true });
-  await until(() => count(server, 'dropped') === 2);
+  await server.event('dropped', ({ seat }) => seat === 1);
+  await leasesFallTo(page.context(), 0);
 
   await page.goto(first);
   await shows(page, 'player-1 is away');
@@ -168,7 +163,7 @@ test('two tokens in one browser each get their own seat back', async () => {
 });
 
 test('only Leave gives up a seat, and the keyboard reaches it', async () => {
-  const server = await serve();
+  const server = await serveGame();
   server.bot('m');
   const page = await browser.open(server.url);
   await button(page, 'Join').click();
@@ -195,8 +190,37 @@ test('only Leave gives up a seat, and the keyboard reaches it', async () => {
   await button(page, 'Join').waitFor();
 });
 
+test("a page that stalls does not take that for the server's silence", async () => {
+  const server = await serveGame('--min-players', 1);
+  const page = await browser.open(`${server.url}#match=m`, {
+    // After a stall, this browser runs its timers before it delivers what its socket has received.
+    prepare: (context) => context.addInitScript(() => {
+      const { set } = Object.getOwnPropertyDescriptor(WebSocket.prototype, 'onmessage');
+      const received = [];
+      let isHeld = false;
+      const deliver = () => isHeld || received.splice(0).forEach((call) => call());
+      Object.defineProperty(WebSocket.prototype, 'onmessage', {
+        set(handle) {
+          window.dials = (window.dials ?? 0) + 1;
+          set.call(this, (event) => (received.push(() => handle(event)), deliver()));
+        },
+      });
+      window.stall = (ms) => new Promise((done) => {
+        for (const end = performance.now() + ms; performance.now() < end;);
+        isHeld = true;
+        const before = window.dials;
+        setTimeout(() => (isHeld = false, deliver(), done(before)));
+      });
+    }),
+  });
+  await passes(page, 10);
+  const before = await page.evaluate(() => window.stall(1200));
+  await playsOn(page, 90);
+  assert.equal(await page.evaluate(() => window.dials), before);
+});
+
 test('a result outlasts a reload, and its rematch is the same match', async () => {
-  const server = await serve('--pack', shortPack(60), '--pack', 'aurora');
+  const server = await serveGame('--pack', shortPack(60), '--pack', 'aurora');
   const { packs } = await (await fetch(`${server.url}matches`)).json();
   const pack = packs.find((name) => name.startsWith('volley'));
   server.bot('m', '--pack', pack, '--settings', '{"lives": 7}', '--player', 'Дмитрий');
@@ -208,10 +232,11 @@ test('a result outlasts a reload, and its rematch is the same match', async () =
   await shows(page, result);
 
   // The panel has the last 150 of the frame's 534 units.
-  const [screen, dialog] =
-    await Promise.all(['#screen', '#dialog'].map((id) => page.locator(id).boundingBox()));
-  const panelLeft = screen.width / 2 + ((534 / 2 - 150) * screen.height) / 448;
-  assert.ok(dialog.x + dialog.width <= panelLeft, 'the dialog covers the scores');
+  await until(async () => {
+    const [screen, dialog] =
+      await Promise.all(['#screen', '#dialog'].map((id) => page.locator(id).boundingBox()));
+    return dialog.x + dialog.width <= screen.width / 2 + ((534 / 2 - 150) * screen.height) / 448;
+  }, 'the dialog to leave the scores in view');
 
   await page.reload();
   await shows(page, result);
@@ -221,18 +246,18 @@ test('a result outlasts a reload, and its rematch is the same match', async () =
 });
 
 test('those who wait are told for what, and that nobody came', async () => {
-  const server = await serve('--max-wait', 1);
+  const server = await serveGame('--max-wait', 1);
   const page = await browser.open(`${server.url}#match=m&spectate`);
   await shows(page, 'Nobody has created this match yet');
   await page.goto(`${server.url}#match=m`);
   await shows(page, 'No partner came in time');
   assert.doesNotMatch(await page.locator('#dialog').innerText(), /scored/);
   await button(page, 'Wait again').click();
-  await until(() => count(server, 'joined') === 2);
+  await until(() => count(server, 'ended') === 2);
 });
 
 test("a name that the view's font lacks is drawn with the browser's", async () => {
-  const server = await serve();
+  const server = await serveGame();
   const page = await browser.open(`${server.url}#match=m&player=${encodeURIComponent('שרה')}`, {
     prepare: (context) => context.addInitScript(() => {
       const { bufferData, texSubImage2D } = WebGL2RenderingContext.prototype;

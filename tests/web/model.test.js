@@ -34,9 +34,11 @@ test('only a later match of the name, with a player and a free seat, is a rematc
   }
 });
 
-test('the question of leaving gives way to the end of the match', () => {
+test('the question of leaving outlasts a pause and a lost connection, but not the match', () => {
   const asked = [progressed(), { type: 'askedToLeave' }];
-  assert.match(dialogOf(after(...asked, progressed({ paused: true }))).title, /^Leave/);
+  for (const change of [{ paused: true }, { phase: 'reconnecting' }]) {
+    assert.match(dialogOf(after(...asked, progressed(change))).title, /^Leave/);
+  }
   assert.equal(dialogOf(after(...asked, over())).title, 'Defeat');
 });
 

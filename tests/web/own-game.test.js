@@ -8,6 +8,7 @@ import { launchBrowser } from '../support/browser.js';
 import { openFirefox, startCollector } from '../support/firefox.js';
 import { FREE_PORTS, listening, stopAll, until } from '../support/processes.js';
 import { openStudio } from './studio.js';
+import { PATIENT_FLAGS } from './support.js';
 
 const manual = readFileSync('docs/browser.md', 'utf8');
 const block = (language) => manual.match(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 's'))[1];
@@ -38,7 +39,8 @@ appendFileSync(`${web}/index.html`, `<script type="module">
 </script>`);
 
 const server = await listening(shell(`cd arena
-  exec volleyd ${FREE_PORTS.join(' ')} --game build/arena.so --web-root web --deadline 30`));
+  exec volleyd ${FREE_PORTS.join(' ')} --game build/arena.so --web-root web \
+    ${PATIENT_FLAGS.join(' ')}`));
 
 /** `open(url)` starts a browser on the page. */
 async function playAgainstNative(match, open) {

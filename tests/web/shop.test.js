@@ -1,7 +1,7 @@
 // volley-web in Chromium, on a plain http:// origin, with the four-seat game of tests/net/shop.h:
 // commands, couches, saves and large packs, for native rules and for sandboxed ones.
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { after, describe, test } from 'node:test';
@@ -63,13 +63,14 @@ for (const kind of Object.keys(MODULES)) {
             if (sent[seat] > seat) return;
             sent[seat] += session.command(seat ? 'épée' : new Uint8Array(1024), seat);
             mostPending = Math.max(mostPending, session.status.pendingCommands);
-            if (seat === 0) for (const call of [[new Uint8Array(1025)], ['x', 3]]) refuse(...call);
+            if (seat > 0 || sent[0] === 0) return;
+            for (const call of [[new Uint8Array(1025)], ['x', 3]]) refuse(...call);
           },
         });
         const before = session.status;
         window.isDone = () =>
           session.status.confirmedResult.scores.slice(0, 3).join() === '1,2,3'
-          && session.status.confirmedTick > 60;
+          && session.status.confirmedTick > 60 && session.status.presence[2] === 'playing';
         refuse('early');
         const status = await session.ended;
         refuse('late');
@@ -133,7 +134,7 @@ for (const kind of Object.keys(MODULES)) {
     });
 
     test('a large pack is downloaded once, unless the page ships it', async (context) => {
-      const map = randomBytes(MAP_BYTES);
+      const map = createHash('shake128', { outputLength: MAP_BYTES }).digest();
       writeFileSync(`${site}/map`, map);
       const pack = folder({ map, 'notes é.txt': 'abc'.repeat(100_000) });
       const { page } = await open(context, kind, '--pack', pack);
@@ -141,7 +142,7 @@ for (const kind of Object.keys(MODULES)) {
         const progress = new Set();
         if (way === 'blocked') window.indexedDB.open = () => { throw new DOMException('no'); };
         const status = await window.connect({
-          match: String(Math.random()), seats: 1, settings: { steps: 5 },
+          match: `m${(window.plays = (window.plays ?? 0) + 1)}`, seats: 1, settings: { steps: 5 },
           onUpdate: ({ downloadedBytes }) => progress.add(downloadedBytes),
           ...{
             shipped: {
@@ -180,12 +181,9 @@ test('a snapshot from a server continues offline, with its pack', async (context
 });
 
 test('an intent is refused by name, and a wrong option at once', async (context) => {
-  const { page } = await open(context, 'native');
-  await page.evaluate(() => new Promise((done) => {
-    const session = window.connect({
-      match: 'taken', onUpdate: ({ seat }) => seat === 0 && done(session.close()),
-    });
-  }));
+  const { server, page } = await open(context, 'native');
+  server.bot('taken');
+  await server.event('joined');
   const refusalOf = (options) =>
     page.evaluate(async (given) => (await window.connect(given).ended).refusal, options);
   assert.equal(await refusalOf({ match: 'taken', intent: 'create' }), 'name_taken');
@@ -214,10 +212,11 @@ test('the cache makes room by deleting what was used longest ago', async () => {
     const { cacheFile, readCachedFile } = await import('./volley-web/file-cache.js');
     // The cache counts a file's `length`, so these take room without filling the disk.
     const large = { length: 100 << 20 };
-    const later = () => new Promise((done) => setTimeout(done, 2));
-    await cacheFile('a', large).then(later);
-    await cacheFile('b', large).then(later);
-    await readCachedFile('a').then(later);
+    let nowMs = 0;
+    Date.now = () => ++nowMs;
+    await cacheFile('a', large);
+    await cacheFile('b', large);
+    await readCachedFile('a');
     await cacheFile('c', large);
     return (await Promise.all(['a', 'b', 'c'].map(readCachedFile))).map(Boolean);
   });

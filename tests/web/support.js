@@ -1,9 +1,11 @@
 // What the tests of the page and of volley-play share.
 import assert from 'node:assert/strict';
+import { cpSync, readFileSync } from 'node:fs';
 import { after, afterEach } from 'node:test';
 
+import { filesIn, serveAdmin } from '../server/support.js';
 import { launchBrowser } from '../support/browser.js';
-import { Process, stopAll, until, volley } from '../support/processes.js';
+import { Process, folder, shortPack, stopAll, until } from '../support/processes.js';
 
 export const [LEFT, RIGHT, UP, DOWN, FIRE, FOCUS, BOMB] = [1, 2, 4, 8, 16, 32, 64];
 
@@ -14,6 +16,63 @@ const SMALL = { viewport: { width: 420, height: 360 } };
 function drawSeldom() {
   const request = window.requestAnimationFrame;
   window.requestAnimationFrame = (callback) => setTimeout(() => request(callback), 80);
+}
+
+// An offline game draws its seed as one 64-bit number.
+function fixOfflineSeed() {
+  const draw = crypto.getRandomValues.bind(crypto);
+  crypto.getRandomValues = (list) => (list instanceof BigUint64Array ? list.fill(1n) : draw(list));
+}
+
+/** The folder of a pack called `endless`, which outlasts any test and in which no ship is hit. */
+export function endlessPack() {
+  const path = `${folder()}/endless`;
+  cpSync(shortPack(36_000), path, { recursive: true });
+  return path;
+}
+
+/** As long a pack, in which the only sound is that of a ship joining. */
+export const emptyPack = () => folder({
+  'game.json': '{"playlist": [{"run": "main", "rest_ticks": 0}]}',
+  'main.bs': '(defn main [] (wait 36000))',
+});
+
+/** With these, no seat is lost and no match is refused because the machine is slow. */
+export const PATIENT_FLAGS = ['--seed', 1, '--grace', 600, '--deadline', 30, '--busy-percent', 100];
+
+/**
+ * A server that has the admin API, and by default the endless pack. For its only match,
+ * `inputsOf(seat)` gives every input that the journal has so far, from tick 1 on.
+ */
+export async function serveGame(...args) {
+  const data = folder();
+  const pack = args.includes('--pack') ? [] : ['--pack', endlessPack()];
+  const server =
+    await serveAdmin([...PATIENT_FLAGS, '--data', data, '--hash-logs', ...pack, ...args]);
+  const inputsOf = (seat) => filesIn(data, '.jsonl')
+    .flatMap((name) => readFileSync(`${data}/${name}`, 'utf8').split('\n').slice(1, -1))
+    .map((line) => parseInt(JSON.parse(line).inputs[`seat${seat}`], 16));
+  return Object.assign(server, { data, inputsOf });
+}
+
+/** Waits until what a seat now holds has reached the journal. */
+export const holds = (server, seat, buttons) =>
+  until(() => server.inputsOf(seat).at(-1) === buttons, `the input ${buttons}`);
+
+/**
+ * Calls `press` until the journal has a bomb of the seat, since a server drops a press that is
+ * over half a second late. No press may count twice. Gives the inputs that have a bomb.
+ */
+export async function bomb(server, seat, press) {
+  for (let presses = 1; presses <= 20; presses++) {
+    await press();
+    const [{ tick }] = await server.ask('matches');
+    const bombs = () => server.inputsOf(seat).filter((input) => input & BOMB);
+    await until(() => server.inputsOf(seat).length > tick + (bombs().length > 0 ? 0 : 120));
+    assert.ok(bombs().length <= presses, `${presses} presses gave ${bombs().length} bombs`);
+    if (bombs().length > 0) return bombs();
+  }
+  return assert.fail('no press reached the server');
 }
 
 /**
@@ -44,7 +103,7 @@ export async function gameBrowser() {
     async open(url, { prepare, ...options } = {}) {
       const page = await browser.open('about:blank', { ...SMALL, ...options });
       contexts.push(page.context());
-      await page.context().addInitScript(drawSeldom);
+      for (const script of [drawSeldom, fixOfflineSeed]) await page.context().addInitScript(script);
       await prepare?.(page.context());
       await page.goto(url);
       return page;
@@ -59,6 +118,22 @@ export const passes = (page, tick) =>
 
 /** Waits until the server has confirmed what the page has played so far, and some more. */
 export const playsOn = async (page, ticks = 10) => passes(page, (await status(page)).tick + ticks);
+
+/**
+ * Requires that the page has the hash that a bot with --progress next reports. A snapshot skips
+ * ticks, so a later report may have to do.
+ */
+export async function assertInStep(page, bot) {
+  const earlier = bot.lines.length;
+  const [pageHash, botHash] = await until(async () => {
+    for (const { confirmed_tick: tick, hash } of bot.lines.slice(earlier)) {
+      const found = (await status(page, tick))?.hash;
+      if (tick > 0 && /[^0]/.test(found ?? '')) return [found, hash];
+    }
+    return undefined;
+  }, 'a tick that both have confirmed');
+  assert.equal(pageHash, botHash);
+}
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 
@@ -86,15 +161,6 @@ export const drop = (page, name, bytes) => page.evaluate((file) => {
   dataTransfer.items.add(new File([content], file.name));
   window.dispatchEvent(new DragEvent('drop', { dataTransfer, cancelable: true }));
 }, { name, base64: bytes.toString('base64') });
-
-/** Every input that a seat had, from the replay of a match that has ended. Stops the server. */
-export async function inputsOf(server, data, seat) {
-  const { replay } = await server.event('ended');
-  await server.stop('SIGTERM');
-  const log = volley('replay', 'hashes', `${data}/${replay}`);
-  await log.output();
-  return log.lines.slice(1).map((line) => parseInt(line.inputs[`seat${seat}`], 16));
-}
 
 /** An X display of the test's own. */
 export async function openDisplay() {

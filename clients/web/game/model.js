@@ -136,10 +136,12 @@ export function isUnderWay(state) {
   return !endingOf(state) && progress?.phase !== 'left' && progress?.phase !== 'failed';
 }
 
+/** A connection that comes and goes does not interrupt this. @param {Progress | null} progress */
+const isInPlay = (progress) => progress?.phase === 'playing' || progress?.phase === 'reconnecting';
+
 /** Whether leaving would give up a seat in a game that has begun. @param {State} state */
 export function hasGameToLose({ progress }) {
-  if (!progress || progress.seat === null) return false;
-  return progress.phase === 'playing' || progress.phase === 'reconnecting';
+  return isInPlay(progress) && progress?.seat !== null;
 }
 
 /**
@@ -192,11 +194,13 @@ function hasOtherSetup(activity, { pack, settings }) {
 function advance(state, progress) {
   const isLetIn = progress.pack !== '' && !state.progress?.pack;
   const isSurprise = isLetIn && hasOtherSetup(state.activity, progress);
+  const isSameStage =
+    progress.phase === state.progress?.phase || (isInPlay(progress) && isInPlay(state.progress));
   return {
     ...state,
     progress,
     notice: isSurprise ? OTHER_SETUP_NOTICE : state.notice,
-    asksToLeave: state.asksToLeave && progress.phase === state.progress?.phase,
+    asksToLeave: state.asksToLeave && isSameStage,
   };
 }
 

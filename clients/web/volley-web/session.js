@@ -11,6 +11,10 @@ import { readEvent, readStatus, textOrBytes, toBytes, toHex } from './values.js'
 const TICKET_BYTES = 16;
 const DOWNLOAD_UPDATE_MS = 8;
 
+// A page that has not run for STALL_MS waits up to STALL_RECOVERY_MS for its socket's messages.
+const STALL_MS = 400;
+const STALL_RECOVERY_MS = 100;
+
 /** @param {api.Status} status */
 const hasEnded = ({ phase }) => phase === 'over' || phase === 'left' || phase === 'failed';
 
@@ -81,6 +85,10 @@ export class Session {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
   #updatedMs = 0;
+  /** When this session was last updated, or received a message. */
+  #activeMs = 0;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #recoveryTimer;
 
   /** Whether C is running. A callback that it calls must not call it back. */
   #isInside = false;
@@ -236,8 +244,22 @@ export class Session {
     this.#resolveEnded(this.status);
   }
 
+  /**
+   * A browser may run frames and timers before the messages that came during a stall. An update
+   * then would take the stall for the server's silence, and give a press to a tick long past.
+   */
   update() {
-    this.#updatedMs = performance.now();
+    if (this.#connection && performance.now() - this.#activeMs > STALL_MS) {
+      this.#recoveryTimer ??= setTimeout(() => this.#updateNow(), STALL_RECOVERY_MS);
+    } else {
+      this.#updateNow();
+    }
+  }
+
+  #updateNow() {
+    clearTimeout(this.#recoveryTimer);
+    this.#recoveryTimer = undefined;
+    this.#activeMs = this.#updatedMs = performance.now();
     const waitMs = this.#enter('update', this.#updatedMs);
     clearTimeout(this.#timer);
     if (waitMs !== undefined) this.#timer = setTimeout(() => this.update(), Math.ceil(waitMs));
@@ -296,7 +318,7 @@ export class Session {
   /** @param {string} server */
   #dial(server) {
     /** A hidden tab gets no frames and few timers, but it does get messages. */
-    const updateIfHidden = () => globalThis.document?.hidden && this.update();
+    const updateIfHidden = () => globalThis.document?.hidden && this.#updateNow();
     this.#connection?.close();
     this.#reorderAddresses();
     this.#connection = new Connection(server ? [socketAddress(server)] : this.#addresses, {
@@ -309,6 +331,7 @@ export class Session {
         updateIfHidden();
       },
       received: async (channel, bytes, signal) => {
+        this.#activeMs = performance.now();
         await this.#receive(channel, bytes, signal);
         this.#acknowledgeDownload();
         // The search is not waited for, since messages must go on being read meanwhile.
