@@ -99,7 +99,7 @@ typedef struct volley_session_options {
     bool has_seed;
 
     // Plays each guest's seat, as `input` does this player's own: read a second pad here. Offline
-    // it plays every other seat, perhaps with the rules' `bot`, and without it those are empty.
+    // it plays the other seats too, perhaps with the rules' `bot`, and without it those are empty.
     void (*other_input)(void *user, void *game, int seat, uint32_t tick, uint8_t *input);
 
     // Each line that a sandboxed game prints, when its tick first runs and not in a rollback.
@@ -108,7 +108,8 @@ typedef struct volley_session_options {
     volley_intent intent;
 
     // More of how the match is to be. With 0, the server decides. Offline, `seats` is two, or as
-    // many as the game or the save has.
+    // many as the game or the save has. `other_input` then plays further seats until there are
+    // `min_players`, so with 1 only this player and the guests have seats. With 0, all are taken.
     uint32_t seats;
     uint32_t min_players; // The match begins once this many seats are ready.
 

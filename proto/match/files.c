@@ -1,7 +1,8 @@
 // Sends a peer the packs that it lacks: each one's manifest, and then files, a piece at a time.
 //
 // The peer says which files of the first pack it needs, if it can have any. A revision brings the
-// files that no earlier pack has without asking, since the match is waiting for it.
+// files that no earlier pack has. The peer is asked about those only if they are large, since
+// asking takes a round trip and the match does not wait.
 #include "proto/match/internal.h"
 
 #include <string.h>
@@ -18,13 +19,17 @@ static void send_manifest(struct match_peer *peer) {
     if (!is_sent) return;
 
     peer->packs_sent++;
-    const bool asks = revision == 0 && pack_needs_request(pack, peer->shipped_packs);
-    peer->download = asks ? DOWNLOAD_AWAITS_REQUEST : DOWNLOAD_SENDING;
     peer->files = (struct file_request){0};
     peer->file_index = 0;
-    for (uint32_t index = 0; !asks && index < pack->files.file_count; index++)
-        if (packs_have_new_file(timeline->packs, revision, index))
-            file_request_add(&peer->files, index);
+    size_t new_bytes = 0;
+    for (uint32_t index = 0; index < pack->files.file_count; index++) {
+        if (!packs_have_new_file(timeline->packs, revision, index)) continue;
+        file_request_add(&peer->files, index);
+        new_bytes += pack->entries[index].size;
+    }
+    const bool asks = revision == 0 ? pack_needs_request(pack, peer->shipped_packs)
+                                    : new_bytes >= LARGE_PACK_BYTES;
+    peer->download = asks ? DOWNLOAD_AWAITS_REQUEST : DOWNLOAD_SENDING;
 }
 
 bool peer_take_file_request(struct match_peer *peer, const struct file_request *request) {

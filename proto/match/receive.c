@@ -135,10 +135,12 @@ static void receive_reliable(struct match_peer *peer, uint64_t now_us, const uin
     struct message message;
     enum refusal refusal;
     bool good = message_read(bytes, size, &message);
+
+    // A file request needs no limit: it answers one manifest, and is otherwise malformed.
     if (good && message.type == MESSAGE_COMMAND) {
         if (!commands_accept(peer, message.command, now_us, &refusal))
             peer_expel(peer, refusal, now_us);
-    } else if (good &&
+    } else if (good && message.type != MESSAGE_FILE_REQUEST &&
                !rate_limit_take(&peer->messages, now_us, MESSAGE_INTERVAL_US, MESSAGE_BURST)) {
         peer_expel(peer, REFUSAL_RATE, now_us);
     } else if (!good || !receive_message(peer, &message, now_us)) {

@@ -35,6 +35,13 @@ static bool is_to_be_fetched(const struct pack *pack, size_t index) {
     return !entry->blob && pack_find_entry(pack, entry->digest) == entry;
 }
 
+static uint32_t missing_bytes(const struct pack *pack) {
+    uint32_t bytes = 0;
+    for (size_t i = 0; i < pack->files.file_count; i++)
+        if (is_to_be_fetched(pack, i)) bytes += pack->entries[i].size;
+    return bytes;
+}
+
 static struct file_request begin_fetching(volley_session *session) {
     struct download *download = &session->download;
     const struct pack_entry *first = pack_first_missing(download->pack);
@@ -43,13 +50,10 @@ static struct file_request begin_fetching(volley_session *session) {
         buffer_free(&download->partial);
 
     struct file_request request = {.offset = (uint32_t)download->partial.size};
-    session->status.downloaded_bytes = request.offset;
-    session->status.download_bytes = 0;
-    for (size_t i = 0; i < download->pack->files.file_count; i++) {
-        if (!is_to_be_fetched(download->pack, i)) continue;
-        file_request_add(&request, i);
-        session->status.download_bytes += download->pack->entries[i].size;
-    }
+    session->status.downloaded_bytes = download->fetched_bytes + request.offset;
+    session->status.download_bytes = download->fetched_bytes + missing_bytes(download->pack);
+    for (size_t i = 0; i < download->pack->files.file_count; i++)
+        if (is_to_be_fetched(download->pack, i)) file_request_add(&request, i);
     return request;
 }
 
@@ -122,7 +126,10 @@ bool download_take_manifest(volley_session *session, const struct buffer *bytes,
     if (download->is_current) return volley_fail(error, "a pack came out of turn");
     struct pack *pack = pack_from_manifest(bytes->bytes, bytes->size, error);
     if (!pack) return false;
-    const bool is_asked = !timeline->game && pack_needs_request(pack, session->hello.shipped_packs);
+    for (uint32_t i = timeline->pack_count; i-- > 0 && pack->missing_count > 0;)
+        pack_supply_from(pack, timeline->packs[i]);
+    const bool is_asked = timeline->game ? missing_bytes(pack) >= LARGE_PACK_BYTES
+                                         : pack_needs_request(pack, session->hello.shipped_packs);
     if (is_asked && download->pack) pack_supply_from(pack, download->pack);
     pack_release(download->pack);
     download->pack = pack;
@@ -130,8 +137,7 @@ bool download_take_manifest(volley_session *session, const struct buffer *bytes,
 
     if (!is_asked) {
         buffer_free(&download->partial);
-        for (uint32_t i = timeline->pack_count; i-- > 0 && pack->missing_count > 0;)
-            pack_supply_from(pack, timeline->packs[i]);
+        download->fetched_bytes = 0;
         begin_fetching(session);
         return finish_if_complete(session, error);
     }
@@ -147,6 +153,7 @@ static bool take_file(volley_session *session, const struct pack_entry *entry,
     offer(download->pack, download->partial.bytes, download->partial.size);
     buffer_free(&download->partial);
     if (!entry->blob) return volley_fail(error, "the server's file '%s' is damaged", entry->name);
+    download->fetched_bytes += entry->size;
     if (options->downloaded && pack_is_large(download->pack)) {
         char hash[DIGEST_TEXT_BYTES];
         const volley_file_id file = describe_file(entry, hash);

@@ -46,7 +46,8 @@ struct download {
     volley_file_id wanted;
     char wanted_hash[DIGEST_TEXT_BYTES];
 
-    struct buffer partial; // The start of the file that is coming.
+    uint32_t fetched_bytes; // Of the files that have come whole.
+    struct buffer partial;  // The start of the file that is coming.
     uint8_t partial_digest[DIGEST_BYTES];
     struct file_piece piece;
 };

@@ -33,6 +33,9 @@ void session_notify(volley_session *session, const char *text);
 // The build that the session will name in its hellos, for a host to add what only it can know.
 struct build *session_build(volley_session *session);
 
+// Replaces the options' ticket, for a host that finds it taken before the server has admitted it.
+void session_set_ticket(volley_session *session, const uint8_t ticket[VOLLEY_TICKET_SIZE]);
+
 // For a transport that has several addresses, and goes on to the next when it is turned away. The
 // session then fails for want of room only once it has had this many such refusals.
 void session_set_address_count(volley_session *session, size_t count);

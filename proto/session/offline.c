@@ -27,8 +27,15 @@ static bool choose_seats(volley_session *session, volley_error *error) {
     for (uint32_t seat = 0; welcome->seat_count < count; seat++)
         if ((int)seat != own) welcome->seats[welcome->seat_count++] = seat;
     confirm_show_seats(session);
-    if (session->options.other_input) session->own_seats = seats_below(welcome->setup.seats);
     return true;
+}
+
+// The host plays the lowest of the seats that are left, until the match has enough players.
+static void add_partners(volley_session *session) {
+    const uint32_t seats = session->welcome.setup.seats, asked = session->options.min_players;
+    const uint32_t wanted = asked > 0 && asked < seats ? asked : seats;
+    for (int seat = 0; seats_count(session->own_seats) < wanted; seat++)
+        session->own_seats |= seat_bit(seat);
 }
 
 static bool seat_players(volley_session *session, volley_error *error) {
@@ -71,7 +78,9 @@ bool offline_start(volley_session *session, const volley_pack *files, volley_err
     session->status.input_delay_ticks = 0;
     if (options->save && !save_read(&save, options->save, options->save_size, error)) return false;
     if (!open_game(session, files, options->save ? &save : NULL, error)) return false;
-    if (!choose_seats(session, error) || !seat_players(session, error)) return false;
+    if (!choose_seats(session, error)) return false;
+    if (options->other_input) add_partners(session);
+    if (!seat_players(session, error)) return false;
     if (session->own_seats) session->timeline.setup.min_players = seats_count(session->own_seats);
     session->is_offline = true;
     confirm_show_match(session);

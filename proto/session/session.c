@@ -107,6 +107,10 @@ struct build *session_build(volley_session *session) {
     return &session->hello.build;
 }
 
+void session_set_ticket(volley_session *session, const uint8_t ticket[VOLLEY_TICKET_SIZE]) {
+    memcpy(session->hello.ticket, ticket, VOLLEY_TICKET_SIZE);
+}
+
 // ---- Updating ----
 
 // The delay changes by one tick at a time, and only once the round trip is well past the threshold.

@@ -69,9 +69,11 @@ END_TEST
 
 START_TEST(a_download_goes_on_after_a_new_connection) {
     create(shop_rules());
-    RUN_UNTIL(a->session && a->status->downloaded_bytes > MAP_BYTES / 2);
+    const uint32_t before_loss_bytes = _i == 0 ? MAP_BYTES / 2 : MAP_BYTES;
+    RUN_UNTIL(a->session && a->status->downloaded_bytes > before_loss_bytes);
     a->connection->dead = true;
     run_until_in_step(a);
+    ck_assert_uint_eq(a->status->download_bytes, MAP_BYTES + MUSIC_BYTES);
     ck_assert_uint_lt(a->status->bytes_down, (MAP_BYTES + MUSIC_BYTES) * 12 / 10);
     assert_well_and_end();
 }
@@ -122,6 +124,38 @@ START_TEST(a_reload_sends_and_records_only_what_has_changed) {
         volley_replay_open(shop_rules(), sim->journal.bytes, sim->journal.size, &error);
     ck_assert_msg(replay && volley_replay_seek(replay, sim_tick(sim), &error), "%s", error.message);
     volley_replay_close(replay);
+    assert_well_and_end();
+}
+END_TEST
+
+// The newcomer answers more manifests in a second than a peer may send other messages.
+START_TEST(the_large_files_of_reloads_are_looked_for_at_the_host) {
+    enum { RELOADS = 60 };
+    create(shop_rules());
+    files[1].size = 0;
+    files[3].size = 0;
+    run_until_in_step(a);
+    for (int revision = 1; revision <= RELOADS; revision++) {
+        music[0] += 1;
+        struct pack *changed = pack_from_files(&FILES, NULL);
+        match_reload(sim->match, changed);
+        pack_release(changed);
+        RUN_UNTIL(sim->reports[MATCH_RELOADED] == (uint32_t)revision);
+        sim_run(sim, SECOND_MS);
+    }
+    music[0] -= RELOADS;
+
+    b = sim_add(sim, 1, (struct weather){2});
+    b->options.has_files = true;
+    for (int question = 0; question < 2 + RELOADS; question++) {
+        RUN_UNTIL(b->session && volley_session_wanted_file(b->session));
+        const size_t size = volley_session_wanted_file(b->session)->size;
+        volley_session_provide_file(b->session, size == MAP_BYTES ? map : music, size);
+        music[0] += size == MUSIC_BYTES;
+    }
+    run_until_in_step(b);
+    ck_assert_uint_lt(b->status->bytes_down, MUSIC_BYTES);
+    ck_assert_uint_eq(sim->reports[MATCH_EXPELLED], 0);
     assert_well_and_end();
 }
 END_TEST
@@ -182,10 +216,11 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_files_name_is_its_blake2b);
     tcase_add_test(tests, a_download_reports_its_progress_and_fetches_each_file_once);
     tcase_add_test(tests, a_download_leaves_the_budget_of_snapshots_alone);
-    tcase_add_test(tests, a_download_goes_on_after_a_new_connection);
+    tcase_add_loop_test(tests, a_download_goes_on_after_a_new_connection, 0, 2);
     tcase_add_test(tests, a_built_in_file_is_not_downloaded);
     tcase_add_test(tests, only_what_the_host_lacks_is_downloaded);
     tcase_add_test(tests, a_reload_sends_and_records_only_what_has_changed);
+    tcase_add_test(tests, the_large_files_of_reloads_are_looked_for_at_the_host);
     tcase_add_test(tests, a_replay_cannot_change_its_seats_after_its_header);
     tcase_add_test(tests, a_replay_with_files_apart_names_them_and_can_be_made_whole);
 }

@@ -163,6 +163,31 @@ START_TEST(an_offline_session_runs_commands_and_seats_its_guests) {
 }
 END_TEST
 
+static void note_seat(void *user, void *game, int seat, uint32_t tick, uint8_t *input) {
+    (void)game, (void)tick;
+    input[1] = 1;
+    *(unsigned *)user |= 1U << seat;
+}
+
+START_TEST(offline_partners_take_only_the_seats_that_min_players_needs) {
+    static const unsigned ASKED_SEATS[] = {0x7, 0x1, 0x1, 0x3, 0x7};
+    unsigned asked = 0;
+    volley_session_options options = VOLLEY_SESSION_DEFAULTS;
+    options.seat = 3;
+    options.seats = 4;
+    options.min_players = (uint32_t)_i;
+    options.guests = (const volley_player[]){{"Bo"}};
+    options.guest_count = 1;
+    options.user = &asked;
+    options.other_input = note_seat;
+    volley_session *session = volley_session_create_offline(shop_rules(), NULL, &options, &error);
+    run_ticks(session, 5);
+    ck_assert_uint_eq(asked, ASKED_SEATS[_i]);
+    ck_assert_int_eq(volley_session_status(session)->presence[2] == VOLLEY_SEAT_EMPTY, asked < 0x7);
+    volley_session_destroy(session);
+}
+END_TEST
+
 START_TEST(an_offline_save_has_the_commands_of_its_frame) {
     volley_session *first = open_offline(shop_rules(), NULL, false);
     run_ticks(first, 5);
@@ -230,6 +255,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, any_damage_is_refused);
     tcase_add_test(tests, a_replay_gives_a_save_of_any_tick);
     tcase_add_test(tests, an_offline_session_runs_commands_and_seats_its_guests);
+    tcase_add_loop_test(tests, offline_partners_take_only_the_seats_that_min_players_needs, 0, 5);
     tcase_add_test(tests, an_offline_save_has_the_commands_of_its_frame);
     tcase_add_test(tests, a_solo_run_continues_without_waiting_for_a_partner);
     tcase_add_test(tests, the_stored_replay_of_format_3_plays_to_its_end);

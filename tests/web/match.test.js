@@ -18,7 +18,7 @@ const browser = await gameBrowser();
 const leasesFallTo = (context, wanted) => until(async () => {
   const items = (await context.storageState()).origins.flatMap(({ localStorage }) => localStorage);
   const leases = items.filter(({ name, value }) =>
-    name.startsWith('volley ticket') && Number(value) > Date.now());
+    name.startsWith('volley ticket') && parseFloat(value) > Date.now());
   return leases.length === wanted;
 }, `${wanted} leases`);
 
@@ -142,6 +142,34 @@ test('a seat outlives its tab, and a second tab is a second player', async () =>
     await passes(tab, 10);
     assert.equal((await status(tab)).seat, seat);
   }
+});
+
+test('of two new tabs that find one ticket free, only one takes its seat', async () => {
+  const server = await serveGame('--min-players', 1);
+  const link = `${server.url}#match=m`;
+  const first = await browser.open(link);
+  const context = first.context();
+  await passes(first, 1);
+  await first.goto('about:blank');
+  await leasesFallTo(context, 0);
+
+  // The first tab's socket opens late, and the second has not yet seen the first one's lease.
+  await first.addInitScript(() => {
+    const { set } = Object.getOwnPropertyDescriptor(WebSocket.prototype, 'onopen');
+    const released = new Promise((release) => Object.assign(window, { release }));
+    Object.defineProperty(WebSocket.prototype, 'onopen', {
+      set(handle) { set.call(this, () => released.then(() => this.readyState === 1 && handle())); },
+    });
+  });
+  await first.goto(link);
+  await shows(first, 'Connecting');
+  const second = await context.newPage();
+  await second.addInitScript(() => (window.parseFloat = () => Date.now() - 1));
+  await second.goto(link);
+  await passes(second, 1);
+  await first.evaluate(() => window.release());
+  await passes(first, 1);
+  assert.deepEqual([(await status(first)).seat, (await status(second)).seat], [1, 0]);
 });
 
 test('two tokens in one browser each get their own seat back', async () => {

@@ -201,9 +201,13 @@ test('an intent is refused by name, and a wrong option at once', async (context)
     /only an offline/);
   await assert.rejects(
     page.evaluate(() => window.game.playOffline({ save: new Uint8Array(0) })), /save/);
-  await assert.rejects(
-    page.evaluate(() => window.game.playOffline({ seats: 3, guests: [{}], partner: 'none' })),
-    /seats must be 2/);
+});
+
+test('offline, a couch with no partner leaves the other seats empty', async (context) => {
+  const { page } = await open(context, 'native');
+  const { presence } = await page.evaluate(() => window.game.playOffline(
+    { seats: 3, guests: [{}], partner: 'none', settings: { steps: 3 } }).ended);
+  assert.deepEqual(presence, ['playing', 'playing', 'empty']);
 });
 
 test('the cache makes room by deleting what was used longest ago', async () => {

@@ -80,7 +80,8 @@ function refusalDialog(activity, { refusal, message }) {
   }
   if (refusal === 'replaced') {
     const why = 'Your seat is now played from another tab or device.';
-    return { title: 'You are playing elsewhere', text: why, offers: [TO_LOBBY] };
+    const asOther = activity.token ? [] : [{ ...again, label: 'Join as another player' }];
+    return { title: 'You are playing elsewhere', text: why, offers: [TO_LOBBY, ...asOther] };
   }
   if (refusal.startsWith('token_')) {
     const why = `${text} Ask whoever runs the server for a link of your own.`;

@@ -1,7 +1,7 @@
 // A game's wasm instance: its memory, the calls that it makes to JavaScript, and its crashes.
 
 /** The version of clients/web/wasm/bridge.c that this package speaks to. */
-const BRIDGE_VERSION = 3;
+const BRIDGE_VERSION = 4;
 
 const PREFIX = 'volley_web_';
 const WASI = 'wasi_snapshot_preview1';

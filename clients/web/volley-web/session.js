@@ -103,12 +103,14 @@ export class Session {
   #connection;
   /** @type {TicketLease | undefined} */
   #lease;
+  /** @type {(() => TicketLease) | undefined} */
+  #takeLease;
   #hasToken = false;
 
   /** Where a pack's files are looked for, in order. @type {api.FindFile[]} */
   #fileSources = [];
   #cachesFiles = false;
-  /** Of the connection for which files were last looked for. @type {AbortSignal | undefined} */
+  /** Of the connection for which files are being looked for. @type {AbortSignal | undefined} */
   #searchSignal;
 
   // ---- Starting ----
@@ -166,7 +168,9 @@ export class Session {
     // A spectator must not take the ticket of a seat, but one with a token needs its own again.
     const keepsTicket = !options.ticket && (seat !== 'spectator' || this.#hasToken);
     if (keepsTicket) {
-      this.#lease = new TicketLease(this.#addresses, match, token, options.intent === 'create');
+      const [servers, isNewMatch] = [[...this.#addresses], options.intent === 'create'];
+      this.#takeLease = () => new TicketLease(servers, match, token, isNewMatch);
+      this.#lease = this.#takeLease();
     }
     const ticket = options.ticket ?? this.#lease?.ticket ?? drawTicket();
     this.#module.lend([match, token, ticket], (...addresses) =>
@@ -178,10 +182,6 @@ export class Session {
   playOffline(options) {
     lendFiles(this.#module, options.packFiles, (...files) =>
       this.#open('play_offline', options, [...files, ...offlineNumbers(options)]));
-    const { seats, guestSeats } = this.status;
-    if (options.partner === 'none' && guestSeats.length > 0 && seats > 1 + guestSeats.length) {
-      throw new RangeError(`with guests and no partner, seats must be ${1 + guestSeats.length}`);
-    }
   }
 
   /** @param {string} how @param {api.SetupOptions} options @param {unknown[]} values */
@@ -315,6 +315,15 @@ export class Session {
     this.#reached = -1;
   }
 
+  /** Until a server has admitted this session, it gives way to a tab that took the same ticket. */
+  #replaceLostTicket() {
+    const isAdmitted = this.status.seat !== null || this.status.spectating;
+    if (isAdmitted || !this.#lease?.isLost) return;
+    this.#lease.end('abandon');
+    this.#lease = this.#takeLease?.();
+    this.#module.lend([this.#lease?.ticket], (address) => this.#enter('set_ticket', address));
+  }
+
   /** @param {string} server */
   #dial(server) {
     /** A hidden tab gets no frames and few timers, but it does get messages. */
@@ -324,6 +333,7 @@ export class Session {
     this.#connection = new Connection(server ? [socketAddress(server)] : this.#addresses, {
       opened: (address) => {
         this.#reached = this.#addresses.indexOf(address);
+        this.#replaceLostTicket();
         this.#enter('connected', performance.now());
       },
       closed: () => {
@@ -375,19 +385,20 @@ export class Session {
     return file.hash ? file : undefined;
   }
 
-  /** A connection brings one pack whose files are asked for. @param {AbortSignal} signal */
+  /** @param {AbortSignal} signal That of the connection on which the pack came. */
   async #searchFiles(signal) {
     this.#searchSignal = signal;
     for (let file = this.#wantedFile(signal); file; file = this.#wantedFile(signal)) {
       for (const source of this.#fileSources) {
         const bytes = await askSource(source, file);
-        if (!this.#wantedFile(signal)) return;
+        if (!this.#wantedFile(signal)) break;
         const isRight = bytes?.length === file.size && this.#module.lend([bytes], (address) =>
           this.#enter('offer_file', address, bytes.length));
         if (isRight) break;
       }
-      this.#enter('next_file');
+      if (this.#wantedFile(signal)) this.#enter('next_file');
     }
+    if (this.#searchSignal === signal) this.#searchSignal = undefined;
   }
 
   // ---- Reading ----

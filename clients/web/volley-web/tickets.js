@@ -4,6 +4,9 @@
 // a tab leases the ticket that it uses. The lease ends when the tab closes, and lapses if the tab
 // crashes or is frozen. A new session takes a ticket that has no lease, or else draws one. It
 // prefers its tab's last one, so that two tabs which reload together do not take the same.
+//
+// The storage has no lock, so two new tabs can both find one ticket free. Each writes its own name
+// into the lease, and looks again once its socket is open: the last to write keeps the ticket.
 
 const TICKET_BYTES = 16;
 const KEY_PREFIX = 'volley ticket 1 ';
@@ -33,7 +36,7 @@ function sweep(storage) {
   /** @type {Stored[]} */
   const kept = [];
   for (const key of Object.keys(storage).filter((each) => each.startsWith(KEY_PREFIX))) {
-    const leasedUntil = Number(storage.getItem(key));
+    const leasedUntil = parseFloat(storage.getItem(key) ?? '');
     if (leasedUntil > Date.now() - KEPT_MS) kept.push({ key, leasedUntil });
     else storage.removeItem(key);
   }
@@ -46,6 +49,7 @@ export function drawTicket() {
 
 export class TicketLease {
   #key;
+  #holder = crypto.getRandomValues(new Uint32Array(2)).join('-');
   /** When this tab last wrote the lease; null before the first time. @type {number | null} */
   #renewedAt = null;
   #isPageGone = false;
@@ -89,12 +93,22 @@ export class TicketLease {
   renew() {
     if (this.#isPageGone || Date.now() - (this.#renewedAt ?? 0) < RENEW_MS) return;
     this.#renewedAt = Date.now();
-    withStorage((storage) => storage.setItem(this.#key, String(Date.now() + LEASE_MS)));
+    this.#write(Date.now() + LEASE_MS);
+  }
+
+  /** Whether another tab has leased the ticket since this one did. */
+  get isLost() {
+    const holder = withStorage((storage) => storage.getItem(this.#key))?.split(' ')[1];
+    return holder !== undefined && holder !== this.#holder;
+  }
+
+  /** @param {number} leasedUntil */
+  #write(leasedUntil) {
+    withStorage((storage) => storage.setItem(this.#key, `${leasedUntil} ${this.#holder}`));
   }
 
   #release() {
-    if (this.#renewedAt === null) return;
-    withStorage((storage) => storage.setItem(this.#key, String(Date.now())));
+    if (this.#renewedAt !== null) this.#write(Date.now());
   }
 
   /**

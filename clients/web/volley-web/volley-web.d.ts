@@ -203,7 +203,7 @@ export interface ConnectOptions extends SetupOptions, SessionCallbacks {
 export interface OfflineOptions extends SetupOptions, SessionCallbacks {
   /**
    * Who has each seat that the player and the guests leave: the rules' bot (the default), a player
-   * whom `input` is asked for, or nobody. With guests, no seat can be left to nobody.
+   * whom `input` is asked for, or nobody.
    */
   partner?: 'bot' | 'local' | 'none';
   /**

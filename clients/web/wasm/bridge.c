@@ -15,7 +15,7 @@
 #include <string.h>
 
 // Raise it, and BRIDGE_VERSION in module.js, when either half would misread the other.
-enum { BRIDGE_VERSION = 3 };
+enum { BRIDGE_VERSION = 4 };
 
 enum { SINGLE = -1 }; // In place of an index, for a field that is not a list.
 
@@ -246,6 +246,7 @@ EXPORT(struct client *, play_offline,
     const volley_pack pack = {options->pack ? options->pack : "default", files, file_count};
     options->has_seed = true;
     options->seed = seed;
+    if (partner == PARTNER_NONE) options->min_players = 1;
     if (partner == PARTNER_BOT) options->other_input = ask_guest_or_bot;
     if (partner == PARTNER_LOCAL) options->other_input = ask_seat;
     return open_client(listener, options, false, files ? &pack : NULL);
@@ -293,6 +294,10 @@ EXPORT(double, update, (struct client * client, double now_ms)) {
 
 EXPORT(void, set_address_count, (struct client * client, size_t count)) {
     session_set_address_count(client->session, count);
+}
+
+EXPORT(void, set_ticket, (struct client * client, const uint8_t *ticket)) {
+    session_set_ticket(client->session, ticket);
 }
 
 EXPORT(void, pause, (struct client * client, bool paused)) {

@@ -58,8 +58,8 @@ namespace Volley
             Connect(rules, string.Join(",", addresses), options);
 
         /// <summary>Starts a match with no server. The options' pack may be a folder.</summary>
-        /// <param name="withPartner">Whether <see cref="PartnerInput"/> plays the seats that are left. With
-        /// guests it always does.</param>
+        /// <param name="withPartner">Whether <see cref="PartnerInput"/> plays the seats that are left, or as many
+        /// of them as the options' MinPlayers needs.</param>
         /// <exception cref="VolleyException">An option is wrong, or the pack does not load.</exception>
         public static Session Offline(Rules rules, SessionOptions options, bool withPartner = false)
         {
@@ -67,6 +67,7 @@ namespace Volley
             var opened = new Session(rules);
             Native.Options native = opened.WithCallbacks(options.ToNative(arguments));
             if (withPartner) native.OtherInput = Marshal.GetFunctionPointerForDelegate(OtherInputCallback);
+            else native.MinPlayers = 1;
             Native.Error error;
             opened.client = Native.volley_client_open_offline(rules.Table, &native, &error);
             return opened.client != IntPtr.Zero ? opened : throw Native.Failure(&error);

@@ -272,7 +272,7 @@ function volley.connect(rules, address, options)
 end
 
 --- Starts a match with no server. The option `pack` may be a folder, `save` is a string to continue
---- from, and on_other_input plays every other seat.
+--- from, and on_other_input plays the other seats, or as many of them as `min_players` needs.
 function volley.offline(rules, options)
     local session, native = new_session(options)
     return adopt(session, C.volley_client_open_offline(rules, native, failure))
