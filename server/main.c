@@ -119,6 +119,9 @@ static void log_listening(const struct process *process) {
         log_message(
             "warning",
             "there is no --key-file, so this server is open: anyone who reaches it can join");
+    for (size_t i = 0; i < catalog->game_count; i++)
+        for (size_t k = 0; k < catalog->games[i].pack_count; k++)
+            served_pack_log_withheld(&catalog->games[i].packs[k]);
 }
 
 // A server of a fleet dials Redis once it knows its addresses. Its machine's may change later.
@@ -149,10 +152,13 @@ static void log_listening_once(struct process *process) {
 
 // ---- Draining and stopping ----
 
+static uint64_t drain_from_now_us(const struct process *process) {
+    return clock_now_us() + (uint64_t)process->settings.drain_s * 1000000;
+}
+
 static void begin_drain(struct process *process, uint64_t ends_us) {
-    const uint64_t drain_us = (uint64_t)process->settings.drain_s * 1000000;
     process->note->drain_ends_us = ends_us;
-    process->table.retires_until_us = ends_us == NO_DEADLINE ? clock_now_us() + drain_us : 0;
+    process->table.retires_until_us = ends_us == NO_DEADLINE ? drain_from_now_us(process) : 0;
     if (process->state >= SERVER_DRAINING) return;
     process->state = SERVER_DRAINING;
     process->store.is_draining = true;
@@ -165,10 +171,9 @@ static void begin_drain(struct process *process, uint64_t ends_us) {
 static void on_signal(uv_signal_t *handle, int number) {
     (void)number;
     struct process *process = handle->data;
-    const uint64_t drain_us = (uint64_t)process->settings.drain_s * 1000000 +
-                              (process->store.peers.count > 0 ? HAND_OVER_US : 0);
+    const uint64_t hand_over_us = process->store.peers.count > 0 ? HAND_OVER_US : 0;
     const bool is_first = process->state < SERVER_DRAINING || process->table.retires_until_us;
-    begin_drain(process, clock_now_us() + (is_first ? drain_us : 0));
+    begin_drain(process, is_first ? drain_from_now_us(process) + hand_over_us : clock_now_us());
 }
 
 // The matches go first, so that their clients hear at once that they should look elsewhere.

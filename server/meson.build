@@ -89,6 +89,7 @@ server_lib = static_library(
   'store/shared_files.c',
   'store/sqlite_store.c',
   'store/store.c',
+  'store/supply_job.c',
   'transport/enet_listener.c',
   'transport/websocket.c',
   custom_target(

@@ -107,7 +107,7 @@ foreach name, suite : node_tests
     args: files(name + '.test.js'),
     env: {'BUILD_DIR': meson.project_build_root()},
     workdir: meson.project_source_root(),
-    # On a crowded machine a restart outlasts its server's lease, and a peer takes the faulty match.
+    # The watchdog's tests keep some twenty servers busy, and some of those spin.
     is_parallel: suite != 'clients' and name != 'server/watchdog',
     priority: priorities.get(name, 0),
     suite: suite,

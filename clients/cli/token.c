@@ -23,7 +23,7 @@ static int make_key(const command_call *call, const char *path) {
 }
 
 static bool read_guests(const char *text, struct claims *claims, volley_error *error) {
-    cJSON *list = json_parse(text, strlen(text), error);
+    cJSON *list = json_parse_input(text, strlen(text), error);
     const bool good = list && claims_read_guests(list, claims, error);
     cJSON_Delete(list);
     return good;

@@ -87,7 +87,7 @@ bool options_read_config(options *spec, const char *path, bool *taken, volley_er
     char *text = file_read(path, OPTIONS_CONFIG_MAX_BYTES, &size, error);
     if (!text) return false;
     volley_error cause;
-    spec->config = json_parse(text, size, &cause);
+    spec->config = json_parse_input(text, size, &cause);
     free(text);
     if (spec->config && read_keys(spec, taken, &cause)) return true;
     return volley_fail(error, "%s: %s", path, cause.message);

@@ -32,6 +32,13 @@ static bool withholds_path(const struct gathering *gathering, const char *path) 
     return filter && filter->withholds_path(filter->context, path);
 }
 
+static enum addition withhold(const struct gathering *gathering, const char *name) {
+    struct buffer *names = gathering->filter->withheld;
+    if (!names || buffer_append(names, name, strlen(name) + 1)) return WITHHELD;
+    volley_fail(gathering->error, "out of memory");
+    return FAILED;
+}
+
 static bool has_room_for(const struct gathering *gathering, const char *path, const char *name) {
     size_t length = strlen(name);
     if (length > VOLLEY_PACK_NAME_MAX)
@@ -47,14 +54,14 @@ static bool has_room_for(const struct gathering *gathering, const char *path, co
 
 static enum addition add_file(struct gathering *gathering, const char *path, const char *name) {
     const struct pack_filter *filter = gathering->filter;
-    if (withholds_path(gathering, path)) return WITHHELD;
+    if (withholds_path(gathering, path)) return withhold(gathering, name);
     if (!has_room_for(gathering, path, name)) return FAILED;
     size_t size;
     uint8_t *bytes = file_read(path, VOLLEY_PACK_BYTES_MAX, &size, gathering->error);
     if (!bytes) return FAILED;
     if (filter && filter->withholds_bytes(filter->context, bytes, size)) {
         free(bytes);
-        return WITHHELD;
+        return withhold(gathering, name);
     }
     const char *kept_name = strcpy(gathering->names[gathering->file_count], name);
     gathering->files[gathering->file_count++] = (volley_file){kept_name, bytes, size};
@@ -115,7 +122,8 @@ static bool add_entry(struct gathering *gathering, const char *folder, const cha
     if (!file_join(name, prefix, entry, gathering->error)) return false;
     if (stat(path, &status) != 0) return file_fail(gathering->error, path);
     if (S_ISREG(status.st_mode)) return add_file(gathering, path, name) != FAILED;
-    if (!S_ISDIR(status.st_mode) || withholds_path(gathering, path)) return true;
+    if (!S_ISDIR(status.st_mode)) return true;
+    if (withholds_path(gathering, path)) return withhold(gathering, name) != FAILED;
     return add_folder(gathering, path, name);
 }
 

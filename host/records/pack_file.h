@@ -13,6 +13,7 @@ struct pack_filter {
     bool (*withholds_path)(const void *context, const char *path); // Of a file or a folder.
     bool (*withholds_bytes)(const void *context, const uint8_t *bytes, size_t size);
     const void *context;
+    struct buffer *withheld; // If set, it gets the name of each that is kept out, and a NUL.
 };
 
 // `name` is a built-in pack, else a folder; write "./embers" for a folder that a built-in pack

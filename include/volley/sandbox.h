@@ -77,6 +77,9 @@ struct volley_sandbox {
     bool (*read)(void *game, uint32_t address, void *bytes, size_t size, volley_error *error);
     bool (*write)(void *game, uint32_t address, const void *bytes, size_t size,
                   volley_error *error);
+
+    // As the rules' `stats`, but returns false, and says why, if that traps.
+    bool (*stats)(const void *game, volley_stat *add, void *result, volley_error *why);
 };
 
 #ifdef __cplusplus

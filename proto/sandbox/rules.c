@@ -333,8 +333,15 @@ static size_t write_save(const void *game, uint8_t *bytes, size_t capacity) {
     return call.reply.size;
 }
 
+static bool try_stats(const void *game, volley_stat *add, void *context, volley_error *error) {
+    struct call call = {.add_stat = add, .context = context};
+    if (query(game, ENTRY_STATS, &call) || !has_entry(ENTRY_STATS) || call.trap.frame_count == 0)
+        return true;
+    return trap_fail(&program, &call.trap, error);
+}
+
 static void stats(const void *game, volley_stat *add, void *context) {
-    query(game, ENTRY_STATS, &(struct call){.add_stat = add, .context = context});
+    try_stats(game, add, context, NULL);
 }
 
 // ---- States ----
@@ -378,6 +385,7 @@ static const struct volley_sandbox SANDBOX = {
     .describe_sections = machine_describe_sections,
     .trapped = trapped,
     .take_output = take_output,
+    .stats = try_stats,
     .address = front_end_address,
     .call = front_end_call,
     .read = front_end_read,

@@ -344,11 +344,18 @@ bool timeline_check_result(const struct timeline *timeline, volley_result *resul
                        (int)outcome);
 }
 
-void timeline_stats(const struct timeline *timeline, volley_stat *add, void *context) {
+bool timeline_stats(const struct timeline *timeline, volley_stat *add, void *context,
+                    volley_error *error) {
+    const volley_rules *rules = timeline->rules;
+    bool has_returned = true;
     float_mode mode;
     enter_game(timeline, &mode);
-    if (timeline->rules->stats) timeline->rules->stats(timeline->game, add, context);
+    if (rules->stats && rules->sandbox)
+        has_returned = rules->sandbox->stats(timeline->game, add, context, error);
+    else if (rules->stats)
+        rules->stats(timeline->game, add, context);
     leave_game(timeline, &mode);
+    return has_returned;
 }
 
 volley_result timeline_result(const struct timeline *timeline) {

@@ -107,6 +107,9 @@ uint64_t timeline_identity(const struct timeline *timeline, uint32_t pack_count)
 bool timeline_check_result(const struct timeline *timeline, volley_result *result,
                            volley_error *error);
 volley_result timeline_result(const struct timeline *timeline);
-void timeline_stats(const struct timeline *timeline, volley_stat *add, void *context);
+
+// Returns false if sandboxed rules trap before they have given every stat.
+bool timeline_stats(const struct timeline *timeline, volley_stat *add, void *context,
+                    volley_error *error);
 
 #endif

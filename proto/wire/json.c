@@ -126,6 +126,37 @@ cJSON *json_parse(const char *text, size_t size, volley_error *error) {
     return NULL;
 }
 
+static int compare_keys(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// The keys are sorted, so that a large object takes no quadratic time.
+static bool check_own_keys(const cJSON *object, volley_error *error) {
+    size_t count = (size_t)cJSON_GetArraySize(object), at = 0;
+    if (count < 2) return true;
+    const char **keys = malloc(count * sizeof *keys);
+    if (!keys) return volley_fail(error, "out of memory");
+    for (const cJSON *item = object->child; item; item = item->next) keys[at++] = item->string;
+    qsort(keys, count, sizeof *keys, compare_keys);
+    for (at = 1; at < count && strcmp(keys[at - 1], keys[at]) != 0;) at++;
+    if (at < count) volley_fail(error, "the key \"%.64s\" appears twice", keys[at]);
+    free(keys);
+    return at == count;
+}
+
+static bool check_keys(const cJSON *item, volley_error *error) {
+    for (const cJSON *child = item->child; child; child = child->next)
+        if (!check_keys(child, error)) return false;
+    return !cJSON_IsObject(item) || check_own_keys(item, error);
+}
+
+cJSON *json_parse_input(const char *text, size_t size, volley_error *error) {
+    cJSON *root = json_parse(text, size, error);
+    if (!root || check_keys(root, error)) return root;
+    cJSON_Delete(root);
+    return NULL;
+}
+
 // ---- Values ----
 
 cJSON *json_create_u64(uint64_t value) {

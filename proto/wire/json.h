@@ -16,6 +16,11 @@
 cJSON *json_parse(const char *text, size_t size, volley_error *error);
 bool json_is_number(const cJSON *item);
 
+// The same for what a user or a backend has written. It also refuses an object that has a key
+// twice, since readers differ on which counts. What is stored may have such objects, and must still
+// open.
+cJSON *json_parse_input(const char *text, size_t size, volley_error *error);
+
 // A number with all its digits.
 cJSON *json_create_u64(uint64_t value);
 void json_add_u64(cJSON *object, const char *key, uint64_t value);

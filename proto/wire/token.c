@@ -89,7 +89,19 @@ static void add_player(cJSON *object, int seat, const char *player, const char *
     if (private_data[0]) cJSON_AddRawToObject(object, "private", private_data);
 }
 
-// Returns JSON for `cJSON_free`, or NULL and why.
+static bool parse_claims(const char *text, size_t size, struct claims *claims,
+                         volley_error *error) {
+    volley_error why = {"it is another kind of value"};
+    cJSON *object = json_parse_input(text, size, &why);
+    const bool good =
+        cJSON_IsObject(object)
+            ? claims_read(object, claims, error)
+            : volley_fail(error, "its claims must be one JSON object, in UTF-8: %s", why.message);
+    cJSON_Delete(object);
+    return good;
+}
+
+// Returns JSON that a server will take, for `cJSON_free`; or NULL and why.
 static char *write_claims(const struct claims *claims, volley_error *error) {
     uint8_t nonce[8];
     randombytes_buf(nonce, sizeof nonce);
@@ -106,11 +118,14 @@ static char *write_claims(const struct claims *claims, volley_error *error) {
         cJSON_AddItemToArray(guests, item);
     }
     json_add_hex(object, "nonce", nonce, sizeof nonce);
-    const bool is_valid = claims_read(object, &(struct claims){0}, error);
+    struct claims checked = {0};
+    const bool is_valid = claims_read(object, &checked, error);
     char *text = is_valid ? cJSON_PrintUnformatted(object) : NULL;
-    if (is_valid && !text) volley_fail(error, "out of memory");
     cJSON_Delete(object);
-    return text;
+    if (text && parse_claims(text, strlen(text), &checked, error)) return text;
+    if (is_valid && !text) volley_fail(error, "out of memory");
+    cJSON_free(text);
+    return NULL;
 }
 
 bool token_mint(const uint8_t key[KEY_BYTES], const struct claims *claims,
@@ -160,9 +175,7 @@ bool token_open(const uint8_t key[KEY_BYTES], const char *public_part, size_t si
     crypto_auth_hmacsha256(secret, (const uint8_t *)public_part, size, key);
     crypto_generichash(claims->id, sizeof claims->id, secret, TOKEN_SECRET_BYTES, NULL, 0);
 
-    volley_error why = {.message = "its claims must be one JSON object, in UTF-8"};
-    cJSON *object = json_parse(text, text_size, NULL);
-    bool good = cJSON_IsObject(object) && claims_read(object, claims, &why);
-    cJSON_Delete(object);
-    return good || volley_fail(error, INVALID "%s", why.message);
+    volley_error why;
+    return parse_claims(text, text_size, claims, &why) ||
+           volley_fail(error, INVALID "%s", why.message);
 }

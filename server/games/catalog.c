@@ -1,6 +1,8 @@
 // The games that the server plays, and the packs that it has for each.
 #include "server/games/catalog.h"
 
+#include "proto/wire/text.h"
+#include "server/common/log.h"
 #include "server/games/watchdog.h"
 
 #include <assert.h>
@@ -92,34 +94,71 @@ void catalog_explain_mismatch(const struct catalog *catalog, const struct hello 
 
 // ---- Packs ----
 
-static struct pack *load_pack(const struct catalog *catalog, const volley_rules *rules,
-                              const char *name, volley_error *error) {
+static void release_pack(struct served_pack *served) {
+    pack_release(served->pack);
+    pack_release(served->first_pack);
+    buffer_free(&served->withheld);
+}
+
+struct pack *catalog_read_pack(const struct catalog *catalog, const volley_rules *rules,
+                               const char *name, struct buffer *withheld, volley_error *error) {
+    struct pack_filter filter = catalog->filter;
+    filter.withheld = withheld;
+    return pack_read_filtered(rules, name, &filter, error);
+}
+
+void served_pack_log_withheld(const struct served_pack *served) {
+    const char *names = (const char *)served->withheld.bytes;
+    if (served->withheld.size == 0) return;
+    cJSON *line = log_begin("files_withheld");
+    cJSON_AddStringToObject(line, "pack", served->pack->files.name);
+    cJSON *files = cJSON_AddArrayToObject(line, "files");
+    for (size_t at = 0; at < served->withheld.size; at += strlen(names + at) + 1) {
+        cJSON *name = cJSON_CreateString(names + at);
+        if (name) text_mend(name->valuestring);
+        cJSON_AddItemToArray(files, name);
+    }
+    log_end(line);
+}
+
+// On failure the result has no pack.
+static struct served_pack load_pack(const struct catalog *catalog, const volley_rules *rules,
+                                    const char *name, volley_error *error) {
     volley_error why = {"the game gives no reason"};
-    struct pack *pack = pack_read_filtered(rules, name, &catalog->filter, error);
-    if (!pack || pack_load(pack, rules, &why)) return pack;
-    volley_fail(error, "the pack '%s' does not load:\n%s", pack->files.name, why.message);
-    pack_release(pack);
-    return NULL;
+    struct served_pack loaded = {.folder = pack_find_built_in(rules, name) ? NULL : name};
+    loaded.pack = catalog_read_pack(catalog, rules, name, &loaded.withheld, error);
+    if (loaded.pack && pack_load(loaded.pack, rules, &why)) return loaded;
+    if (loaded.pack)
+        volley_fail(error, "the pack '%s' does not load:\n%s", loaded.pack->files.name,
+                    why.message);
+    for (size_t at = 0; loaded.pack && at < loaded.withheld.size;) {
+        const char *file = (const char *)loaded.withheld.bytes + at;
+        append(error, "\n%s is withheld: it is the server's own, or holds a secret", file);
+        at += strlen(file) + 1;
+    }
+    release_pack(&loaded);
+    return (struct served_pack){0};
 }
 
 // Takes over the pack, which becomes the default. A pack that is given twice is served once.
-static bool add_pack(struct served_game *game, struct pack *pack, const char *given_as,
+static bool add_pack(struct served_game *game, struct served_pack loaded, const char *given_as,
                      volley_error *error) {
+    struct pack *pack = loaded.pack;
     struct served_pack *same_name = find_pack(game, pack->files.name);
     if (same_name) {
         bool same = same_name->pack->hash == pack->hash;
-        pack_release(pack);
+        release_pack(&loaded);
         game->default_pack = same_name;
         if (same) return true;
         return volley_fail(error, "--pack %s: another pack is named '%s' too", given_as,
                            same_name->pack->files.name);
     }
     assert(game->pack_count < GAME_PACKS_MAX);
-    const char *folder = pack_find_built_in(game->rules, given_as) ? NULL : given_as;
     pack->game_calls = &watchdog_game_calls;
+    loaded.first_pack = pack_retain(pack);
+    loaded.taken_hash = pack->hash;
     game->default_pack = &game->packs[game->pack_count++];
-    *game->default_pack =
-        (struct served_pack){pack, pack_retain(pack), folder, .taken_hash = pack->hash};
+    *game->default_pack = loaded;
     return true;
 }
 
@@ -129,10 +168,10 @@ static bool offer_pack(struct catalog *catalog, const char *name, volley_error *
     for (size_t i = 0; i < catalog->game_count; i++) {
         struct served_game *game = &catalog->games[i];
         volley_error why;
-        struct pack *pack = load_pack(catalog, game->rules, name, &why);
-        if (pack && !add_pack(game, pack, name, error)) return false;
-        taken |= pack != NULL;
-        if (pack) continue;
+        const struct served_pack loaded = load_pack(catalog, game->rules, name, &why);
+        if (loaded.pack && !add_pack(game, loaded, name, error)) return false;
+        taken |= loaded.pack != NULL;
+        if (loaded.pack) continue;
         if (catalog->game_count > 1)
             append(&reasons, "%s%s version %u: ", reasons.message[0] ? "\n" : "", game->rules->name,
                    game->rules->version);
@@ -149,12 +188,12 @@ static bool add_built_in_packs(const struct catalog *catalog, struct served_game
     for (size_t i = 0; i < count || i == 0; i++) {
         const char *name = count > 0 ? built_in[i]->name : NULL;
         volley_error why;
-        struct pack *pack = load_pack(catalog, game->rules, name, &why);
-        if (!pack && count == 0)
+        const struct served_pack loaded = load_pack(catalog, game->rules, name, &why);
+        if (!loaded.pack && count == 0)
             return volley_fail(error, "%s version %u needs a --pack that it can load: %s",
                                game->rules->name, game->rules->version, why.message);
-        if (!pack) return volley_fail(error, "%s", why.message);
-        if (!add_pack(game, pack, name, error)) return false;
+        if (!loaded.pack) return volley_fail(error, "%s", why.message);
+        if (!add_pack(game, loaded, name, error)) return false;
     }
     game->default_pack = &game->packs[0];
     return true;
@@ -201,10 +240,8 @@ bool catalog_open(struct catalog *catalog, const struct catalog_options *options
 
 void catalog_close(struct catalog *catalog) {
     for (size_t i = 0; i < catalog->game_count; i++)
-        for (size_t k = 0; k < catalog->games[i].pack_count; k++) {
-            pack_release(catalog->games[i].packs[k].pack);
-            pack_release(catalog->games[i].packs[k].first_pack);
-        }
+        for (size_t k = 0; k < catalog->games[i].pack_count; k++)
+            release_pack(&catalog->games[i].packs[k]);
     free(catalog->games);
     module_list_close(&catalog->modules);
 }

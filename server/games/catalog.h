@@ -16,6 +16,7 @@ struct served_pack {
     struct pack *pack;       // Loaded. With --watch, a newer one takes its place.
     struct pack *first_pack; // The one that the server started with. Any thread may use this.
     const char *folder;      // NULL if it is built in.
+    struct buffer withheld; // The names of the folder's files that are kept out, each with its NUL.
 
     // What a match of it takes of the loop's time: as tried at the start, and as seen since.
     double tried_share, seen_share;
@@ -63,6 +64,12 @@ struct served_game *catalog_default_game(const struct catalog *catalog);
 // "" is the default. An error lists the packs that there are.
 struct served_pack *catalog_find_pack(struct served_game *game, const char *name,
                                       volley_error *error);
+
+// From any thread: reads a pack without the server's own files and secrets, and appends the names
+// of those to `withheld`.
+struct pack *catalog_read_pack(const struct catalog *catalog, const volley_rules *rules,
+                               const char *name, struct buffer *withheld, volley_error *error);
+void served_pack_log_withheld(const struct served_pack *served);
 
 // From any thread, and in the helper: gives a replay what the game's first packs have of its files.
 // `game` may be NULL.

@@ -47,7 +47,13 @@ struct reading {
     struct served_pack *served;
     struct pack *pack; // NULL if the folder cannot be read, and then `error` says why.
     volley_error error;
+    struct buffer withheld;
 };
+
+static void free_reading(struct reading *reading) {
+    pack_release(reading->pack);
+    buffer_free(&reading->withheld);
+}
 
 static void take(const struct pack_watch *watch, struct reading *reading) {
     struct served_pack *served = reading->served;
@@ -77,11 +83,19 @@ static void read_folders(struct work *work) {
         for (size_t i = 0; i < game->pack_count; i++) {
             struct reading reading = {game, &game->packs[i]};
             if (!reading.served->folder) continue;
-            reading.pack = pack_read_filtered(game->rules, reading.served->folder, &catalog->filter,
-                                              &reading.error);
-            if (!buffer_append(&watch->readings, &reading, sizeof reading))
-                pack_release(reading.pack);
+            reading.pack = catalog_read_pack(catalog, game->rules, reading.served->folder,
+                                             &reading.withheld, &reading.error);
+            if (!buffer_append(&watch->readings, &reading, sizeof reading)) free_reading(&reading);
         }
+}
+
+// A new file that is withheld does not change the pack.
+static void note_withheld(struct served_pack *served, const struct buffer *names) {
+    struct buffer *known = &served->withheld;
+    const bool is_same = known->size == names->size &&
+                         (names->size == 0 || memcmp(known->bytes, names->bytes, names->size) == 0);
+    if (!is_same && buffer_assign(known, names->bytes, names->size))
+        served_pack_log_withheld(served);
 }
 
 static void compare_readings(struct work *work) {
@@ -96,7 +110,8 @@ static void compare_readings(struct work *work) {
             take(watch, reading);
         }
         reading->served->seen_hash = hash;
-        pack_release(reading->pack);
+        if (reading->pack) note_withheld(reading->served, &reading->withheld);
+        free_reading(reading);
     }
     buffer_free(&watch->readings);
     watch->is_looking = false;

@@ -5,6 +5,7 @@
 // happens there.
 #include "server/games/watchdog.h"
 
+#include "host/modules/redirect.h"
 #include "host/system/file.h"
 #include "proto/wire/buffer.h"
 
@@ -18,13 +19,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define NOTE_VARIABLE "RESTARTED_VOLLEYD"
 #define HANG_SIGNAL SIGRTMAX
 
-enum { STACK_BYTES = 128 << 10, SAVE_TIMEOUT_MS = 400, COMMAND_LINE_BYTES_MAX = 4 << 20 };
+enum { STACK_BYTES = 128 << 10, SAVE_TIMEOUT_MS = 1400, COMMAND_LINE_BYTES_MAX = 4 << 20 };
 
 static const struct {
     int number;
@@ -77,6 +79,11 @@ static bool is_in_game(void) {
            getpid() == watchdog.process && pthread_equal(pthread_self(), watchdog.loop_thread);
 }
 
+// The C library's `_exit` is redirected, for Volley's own code too.
+static _Noreturn void end_process(int status) {
+    for (;;) syscall(SYS_exit_group, status);
+}
+
 static _Noreturn void restart(const char *cause) {
     struct restart_note *note = &watchdog.note.server;
     note->blamed = *watchdog.attributed;
@@ -97,7 +104,7 @@ static _Noreturn void restart(const char *cause) {
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     execve("/proc/self/exe", (char **)watchdog.arguments.bytes,
            (char **)watchdog.environment.bytes);
-    _exit(EXIT_FAILURE);
+    end_process(EXIT_FAILURE);
 }
 
 // A fault happens again on return, for the earlier handler to see. Other signals must be raised.
@@ -121,6 +128,12 @@ static void on_hang(int number) {
 
 static void on_exit_call(void) {
     if (is_in_game()) restart("exited");
+}
+
+// This stands in for `_exit` and `_Exit`, which call no handler.
+static void exit_without_handlers(int status) {
+    on_exit_call();
+    end_process(status);
 }
 
 // ---- The watchdog's thread ----
@@ -207,7 +220,10 @@ bool watchdog_start(void (*save)(void *context, const struct match_key *blamed),
     if (!prepare_restart()) return true;
 
     // This comes after the games are loaded, so that it runs before their own handlers of `exit`.
-    if (atexit(on_exit_call) != 0 || sem_init(&watchdog.wake, 0, 0) != 0) return false;
+    if (atexit(on_exit_call) != 0 || at_quick_exit(on_exit_call) != 0) return false;
+    redirect_calls("_exit", (uintptr_t)exit_without_handlers);
+    redirect_calls("_Exit", (uintptr_t)exit_without_handlers);
+    if (sem_init(&watchdog.wake, 0, 0) != 0) return false;
     watchdog.is_running = true;
     watchdog.is_running = pthread_create(&watchdog.thread, NULL, watch, NULL) == 0;
     return watchdog.is_running;

@@ -7,6 +7,7 @@
 
 #include "host/records/replay_file.h"
 #include "host/system/file.h"
+#include "server/store/supply_job.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +21,8 @@ struct file_call {
     const char *why_unavailable; // Why the store could not be asked, or NULL.
 
     // The thread for scans has these while the request `is_asking`.
-    struct work work;
-    struct buffer bytes, fetched_file, answer;
+    struct supply_job supply;
+    struct buffer bytes, answer;
     struct replay replay;
     bool is_open, is_from_store;
 };
@@ -30,7 +31,6 @@ static void finish(struct pending_request *pending) {
     struct file_call *call = (struct file_call *)pending;
     replay_close(&call->replay);
     buffer_free(&call->bytes);
-    buffer_free(&call->fetched_file);
     buffer_free(&call->answer);
 }
 
@@ -55,8 +55,8 @@ static void answer_as_stored(struct file_call *call) {
 
 // ---- On the thread for scans ----
 
-static struct file_call *call_of(struct work *work) {
-    return (struct file_call *)((char *)work - offsetof(struct file_call, work));
+static struct file_call *call_of(struct supply_job *supply) {
+    return (struct file_call *)((char *)supply - offsetof(struct file_call, supply));
 }
 
 static void open_replay(struct file_call *call) {
@@ -71,36 +71,28 @@ static void open_replay(struct file_call *call) {
     served_game_supply(
         catalog_find_game(table->catalog, replay->header.rules, replay->header.rules_version),
         replay);
-    replay_supply_from_data_folder(replay, folder->path);
 }
 
-static void make_answer(struct work *work) {
-    struct file_call *call = call_of(work);
+static void make_answer(struct supply_job *supply) {
+    struct file_call *call = call_of(supply);
     struct replay *replay = &call->replay;
     const struct packed *save = &replay->save;
     if (!call->is_open) open_replay(call);
-    if (call->fetched_file.size > 0) replay_supply_bytes(replay, &call->fetched_file);
-    buffer_free(&call->fetched_file);
 
     bool is_made = false;
     if (call->wants_save)
         is_made = save->bytes && decompress_bytes(save->compression, save->bytes, save->size,
                                                   save->plain_size, &call->answer);
-    else if (replay->has_files_apart && !replay_missing_file(replay))
+    else if (replay->has_files_apart && supply_job_fill_replay(supply, replay, NULL))
         is_made = replay_write_whole(replay, call->bytes.bytes, &call->answer);
     if (!is_made) buffer_free(&call->answer);
 }
 
 // ---- On the loop, from the last step to the first ----
 
-static void await_shared_file(struct pending_request *pending);
-
 static void take_answer(struct pending_request *pending) {
     struct file_call *call = (struct file_call *)pending;
-    const struct pack_entry *missing = replay_missing_file(&call->replay);
     struct response *response = &pending->deferred.response;
-    char hash[DIGEST_TEXT_BYTES] = "";
-    if (missing) digest_to_text(missing->digest, hash);
     if (call->answer.size > 0) {
         answer_with_bytes(call, &call->answer);
     } else if (call->wants_save && !call->is_open) {
@@ -111,37 +103,24 @@ static void take_answer(struct pending_request *pending) {
         *response = response_error(404, NO_SAVE);
     } else if (!call->replay.has_files_apart) {
         answer_as_stored(call);
-    } else if (!missing || strcmp(hash, pending->list.name) == 0) {
-        *response = response_error(503, "a file of that replay's pack cannot be had");
     } else {
-        pending_ask_anew(pending, LIST_SHARED_FILE, hash, await_shared_file);
+        *response = response_error(503, "a file of that replay's pack cannot be had");
     }
 }
 
-static void end_work(struct work *work) {
-    call_of(work)->pending.is_asking = false;
+static void end_work(struct supply_job *supply) {
+    call_of(supply)->pending.is_asking = false;
 }
 
 static void begin_work(struct file_call *call) {
     struct pending_request *pending = &call->pending;
-    call->work = (struct work){make_answer, end_work};
+    struct store *store = pending->table->store;
+    call->supply =
+        (struct supply_job){.store = store, &store->folder->scans, make_answer, end_work};
     pending->step = take_answer;
-    pending->is_asking = work_queue_submit(&pending->table->store->folder->scans, &call->work);
+    pending->is_asking = supply_job_start(&call->supply);
     if (!pending->is_asking)
         pending->deferred.response = response_error(503, refusal_text(REFUSAL_DRAINING));
-}
-
-static struct buffer take_bytes(struct list_request *list) {
-    const struct buffer bytes = list->bytes;
-    list->bytes = (struct buffer){0};
-    return bytes;
-}
-
-static void await_shared_file(struct pending_request *pending) {
-    struct file_call *call = (struct file_call *)pending;
-    if (!pending_list(pending)) return;
-    call->fetched_file = take_bytes(&pending->list);
-    begin_work(call);
 }
 
 static bool is_replay_name(const char *name) {
@@ -154,7 +133,8 @@ static void await_file(struct pending_request *pending) {
     if (!pending_list(pending)) return;
     if (pending->list.request.verdict != STORE_ACCEPTED)
         call->why_unavailable = pending->list.request.why;
-    call->bytes = take_bytes(&pending->list);
+    call->bytes = pending->list.bytes;
+    pending->list.bytes = (struct buffer){0};
     call->is_from_store = call->bytes.size > 0 && !call->why_unavailable;
     if (!call->is_from_store) buffer_free(&call->bytes);
     strcpy(call->name, pending->list.name);

@@ -69,15 +69,13 @@ static bool read_body(const struct route *route, struct call *call, volley_error
     if (!route->keys[0]) return true;
     if (call->request->body.size == 0) return volley_fail(error, "the body must be a JSON object");
     call->body =
-        json_parse((const char *)call->request->body.bytes, call->request->body.size, error);
+        json_parse_input((const char *)call->request->body.bytes, call->request->body.size, error);
     if (!call->body) return false;
     if (!cJSON_IsObject(call->body)) return volley_fail(error, "the body must be a JSON object");
     for (const cJSON *item = call->body->child; item; item = item->next) {
         const char *const *key = route->keys;
         while (*key && strcmp(*key, item->string) != 0) key++;
         if (!*key) return volley_fail(error, "unknown key \"%.64s\"", item->string);
-        if (cJSON_GetObjectItemCaseSensitive(call->body, *key) != item)
-            return volley_fail(error, "\"%s\" appears twice", *key);
     }
     return true;
 }

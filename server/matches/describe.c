@@ -82,7 +82,30 @@ static cJSON *describe_details(const struct match_entry *entry) {
     json_add_result(tree, &progress.result, entry->record.identity.setup.seats);
     cJSON_AddBoolToObject(tree, "paused",
                           entry->match && match_status(entry->match)->inputs.flags & TICK_PAUSED);
+    const char *result_text = entry->record.result;
+    cJSON *result = result_text ? json_parse(result_text, strlen(result_text), NULL) : NULL;
+    cJSON_AddItemToArray(tree, cJSON_DetachItemFromObjectCaseSensitive(result, "message"));
+    cJSON_Delete(result);
     return tree;
+}
+
+static cJSON *read_details(const char *summary) {
+    const char *second_line = summary + strcspn(summary, "\n");
+    return json_parse(second_line, strlen(second_line), NULL);
+}
+
+bool describe_why_over(const char *summary, volley_error *text) {
+    cJSON *details = read_details(summary);
+    const char *outcome = json_get_text(details, "outcome");
+    const char *message = json_get_text(details, "message");
+    const bool has_reason = message[0] != '\0';
+    if (strcmp(outcome, outcome_label(VOLLEY_ABANDONED)) == 0)
+        volley_fail(text, "%s: %s", refusal_text(REFUSAL_OVER), message);
+    else
+        volley_fail(text, "%s: it was a %s, and then %s", refusal_text(REFUSAL_OVER), outcome,
+                    message);
+    cJSON_Delete(details);
+    return has_reason;
 }
 
 char *describe_summary(const struct match_entry *entry) {
@@ -129,10 +152,8 @@ static void add_addresses(cJSON *tree, const struct peers *peers, const struct m
 
 cJSON *describe_for_admin(const struct peers *peers, const char *summary, bool in_detail,
                           const struct match_record *record, const struct endpoints *owner) {
-    const size_t first_size = strcspn(summary, "\n");
-    cJSON *tree = json_parse(summary, first_size, NULL);
-    cJSON *details =
-        in_detail ? json_parse(summary + first_size, strlen(summary + first_size), NULL) : NULL;
+    cJSON *tree = json_parse(summary, strcspn(summary, "\n"), NULL);
+    cJSON *details = in_detail ? read_details(summary) : NULL;
     while (tree && details && details->child) {
         cJSON *member = cJSON_DetachItemViaPointer(details, details->child);
         cJSON_AddItemToArray(tree, member);
@@ -147,7 +168,7 @@ cJSON *describe_for_admin(const struct peers *peers, const char *summary, bool i
 struct stats {
     cJSON *team, *seats;
     int count, refused, most_seats;
-    volley_error first_fault;
+    volley_error first_fault, rounding; // The latter is of the last stat that may be rounded.
 };
 
 // The game's word is not trusted to make valid JSON.
@@ -183,6 +204,10 @@ static void add_stat(void *context, const char *name, int seat, double value) {
     }
     cJSON *owner = seat == VOLLEY_TEAM ? stats->team : cJSON_GetArrayItem(stats->seats, seat);
     if (!owner) return; // A game may report on all its seats, whichever the match has.
+    if (fabs(value) >= 0x1p53)
+        volley_fail(&stats->rounding,
+                    "the stat \"%s\" has reached 2^53, past which a double may have rounded it",
+                    name);
     if (cJSON_GetObjectItemCaseSensitive(owner, name)) {
         cJSON_ReplaceItemInObjectCaseSensitive(owner, name, create_stat(value));
     } else if (stats->count < VOLLEY_STATS_MAX) {
@@ -194,21 +219,29 @@ static void add_stat(void *context, const char *name, int seat, double value) {
     }
 }
 
-static void describe_stats(cJSON *result, const struct match_entry *entry) {
+// Returns whether the result has every stat that the game would have given.
+static bool describe_stats(cJSON *result, const struct match_entry *entry) {
     cJSON *tree = cJSON_AddObjectToObject(result, "stats");
     struct stats stats = {.team = cJSON_AddObjectToObject(tree, "team")};
     stats.seats = cJSON_AddArrayToObject(tree, "seats");
     for (int seat = 0; seat < count_seats(entry); seat++)
         cJSON_AddItemToArray(stats.seats, cJSON_CreateObject());
-    if (!entry->match) return;
+    if (!entry->match) return false;
     stats.most_seats = (int)rules_most_seats(entry->game->rules);
-    timeline_stats(match_timeline(entry_enter_game(entry)), add_stat, &stats);
-    if (stats.refused == 0) return;
-
-    volley_error warning;
-    volley_fail(&warning, "%d of the game's stats cannot be in its result. The first: %s",
-                stats.refused, stats.first_fault.message);
-    entry_log_warning(entry, warning.message);
+    volley_error trap, warning;
+    const bool has_returned =
+        timeline_stats(match_timeline(entry_enter_game(entry)), add_stat, &stats, &trap);
+    if (stats.rounding.message[0]) entry_log_warning(entry, stats.rounding.message);
+    if (!has_returned) {
+        volley_fail(&warning, "the result lacks stats: %s", trap.message);
+        entry_log_warning(entry, warning.message);
+    }
+    if (stats.refused > 0) {
+        volley_fail(&warning, "%d of the game's stats cannot be in its result. The first: %s",
+                    stats.refused, stats.first_fault.message);
+        entry_log_warning(entry, warning.message);
+    }
+    return has_returned && stats.refused == 0;
 }
 
 // ---- A match that has ended ----
@@ -235,7 +268,7 @@ cJSON *describe_result(const struct match_entry *entry, const char *why) {
     for (size_t i = 0; i < record->participant_count; i++)
         cJSON_AddItemToArray(participants, participant_to_json(&record->participants[i]));
     cJSON_AddNumberToObject(tree, "desyncs", record->desyncs);
-    describe_stats(tree, entry);
+    cJSON_AddBoolToObject(tree, "has_all_stats", describe_stats(tree, entry));
     char replay[FILE_NAME_BYTES + sizeof REPLAY_SUFFIX];
     snprintf(replay, sizeof replay, "%s" REPLAY_SUFFIX, record->file_name);
     if (record->has_started) cJSON_AddStringToObject(tree, "replay", replay);

@@ -26,6 +26,9 @@ char *describe_summary(const struct match_entry *entry);
 cJSON *describe_for_admin(const struct peers *peers, const char *summary, bool in_detail,
                           const struct match_record *record, const struct endpoints *owner);
 
+// Writes what a player is told of a match that is over. Returns false if its result has no reason.
+bool describe_why_over(const char *summary, volley_error *text);
+
 // For a match that is over. It calls the game's `stats`.
 cJSON *describe_result(const struct match_entry *entry, const char *why);
 

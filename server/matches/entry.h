@@ -143,7 +143,7 @@ void entry_begin_restoring(struct match_entry *entry, struct write_answer *taken
 void entry_go_on_restoring(struct match_entry *entry);
 void entry_stop_restoring(struct match_entry *entry);
 
-// While it is restoring: whether a thread has it, and whether a try has failed.
+// While it is restoring: whether a thread or the store has it, and whether a try has failed.
 bool entry_is_being_rerun(const struct match_entry *entry);
 bool entry_is_stalled(const struct match_entry *entry);
 

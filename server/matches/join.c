@@ -5,8 +5,10 @@
 // gets it back without the store, so neither a slow disk nor an outage keeps them out.
 #include "server/matches/connection.h"
 
+#include "server/common/log.h"
 #include "server/common/wall_clock.h"
 #include "server/matches/capacity.h"
+#include "server/matches/describe.h"
 #include "server/matches/routing.h"
 #include "sim/hash/hash.h"
 
@@ -77,6 +79,27 @@ static struct admission_request gather_facts(const struct pending_join *join,
     };
 }
 
+// A server with a key, or with --seed, sets a match up in its own way. The client is let in all the
+// same, since one program may play on open servers too, and its welcome says how the match is.
+static void log_ignored_setup(const struct match_entry *entry, const struct match_request *asked) {
+    const struct match_identity *identity = &entry->record.identity;
+    const struct match_setup *setup = &identity->setup;
+    const char *fields[5];
+    int count = 0;
+    if (asked->pack[0] && strcmp(asked->pack, identity->pack) != 0) fields[count++] = "pack";
+    if (asked->has_seed && asked->seed != setup->seed) fields[count++] = "seed";
+    if (asked->settings[0] && strcmp(asked->settings, setup->settings) != 0)
+        fields[count++] = "settings";
+    if (asked->seats && asked->seats != setup->seats) fields[count++] = "seats";
+    if (asked->min_players && asked->min_players != setup->min_players)
+        fields[count++] = "min_players";
+    if (count == 0) return;
+    cJSON *line = log_begin("setup_ignored");
+    describe_key(line, &entry->key);
+    cJSON_AddItemToObject(line, "fields", cJSON_CreateStringArray(fields, count));
+    log_end(line);
+}
+
 static void let_in(struct pending_join *join, struct match_entry *entry,
                    const struct admission_request *request, const struct admission *admission) {
     struct connection *connection = join->connection;
@@ -99,6 +122,8 @@ static void let_in(struct pending_join *join, struct match_entry *entry,
         return;
     }
     entry_offer_servers(entry, connection);
+    if ((claims || request->is_creator) && join->hello.instance != entry->key.instance)
+        log_ignored_setup(entry, &join->hello.request);
     if (!claims) return;
     struct used_token use = {.history = {true, entry->record.has_started, entry->key.instance},
                              .expires_unix_s = claims->expires_unix_s};
@@ -128,6 +153,19 @@ static struct match_plan plan_match(const struct pending_join *join, volley_erro
     return plan;
 }
 
+// A client that was not there when its match ended is told the reason, as it is after a crash.
+static void refuse(const struct pending_join *join, const struct admission *admission) {
+    const struct lookup_answer *found = &join->lookup.answer;
+    const bool is_gone =
+        admission->refusal == REFUSAL_NO_MATCH || admission->refusal == REFUSAL_OVER;
+    volley_error why;
+    if (is_gone && found->summary && found->instance == join->lookup.key.instance &&
+        describe_why_over(found->summary, &why))
+        connection_refuse(join->connection, REFUSAL_OVER, why.message);
+    else
+        connection_refuse(join->connection, admission->refusal, admission->text);
+}
+
 // A match that this creates is joined once it has its name.
 static void admit(struct pending_join *join, struct match_entry *entry,
                   uint64_t displaced_instance) {
@@ -153,7 +191,7 @@ static void admit(struct pending_join *join, struct match_entry *entry,
     if (admission.verdict == ADMIT_SEAT || admission.verdict == ADMIT_SPECTATOR)
         let_in(join, entry, &request, &admission);
     else
-        connection_refuse(join->connection, admission.refusal, admission.text);
+        refuse(join, &admission);
 }
 
 // ---- A match that is not ----

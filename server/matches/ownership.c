@@ -135,7 +135,7 @@ static void make_request(struct match_entry *entry) {
     const bool is_for_fleet = lifecycle->is_replicated && store->is_reachable &&
                               what->action != ACTION_TAKE && what->action != ACTION_CONFIRM;
     char *record = is_for_fleet && what->parts & PART_RECORD ? entry_write_record(entry) : NULL;
-    char *summary = is_for_fleet ? describe_summary(entry) : NULL;
+    char *summary = is_for_fleet || what->action == ACTION_END ? describe_summary(entry) : NULL;
     if (what->action == ACTION_END) entry_compose_result_webhook(entry);
     write->request = (struct store_request){.done = take_answer, .context = entry};
     write->key = entry->key;

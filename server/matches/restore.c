@@ -15,6 +15,7 @@
 #include "server/games/helper_tasks.h"
 #include "server/matches/describe.h"
 #include "server/store/salvage.h"
+#include "server/store/supply_job.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -24,13 +25,17 @@ enum {
     STALLED_KEPT_S = 3600,
     FIRST_RETRY_US = 1000000,
     RETRY_MAX_US = 64000000,
+    LOOKUP_INTERVAL_US = 1000000,
 };
 
 struct restoration {
-    struct work work;
+    struct supply_job supply;
     struct match_entry *entry;
-    bool is_running, is_adopted;
+    bool is_running; // A thread or the store has it.
+    bool is_adopted;
     uint64_t retry_us, retry_wait_us; // The wait is 0 until a try has failed.
+    struct match_lookup lookup;
+    uint64_t lookup_us;
 
     // The thread for reruns has these while it `is_running`, and reads nothing of the entry.
     const struct data_folder *folder;
@@ -46,14 +51,11 @@ struct restoration {
     struct snapshot snapshot;
     volley_error error;
 
-    // A match that has not begun may need its save, and one that has, the files of its packs. What
-    // the server lacks of those is fetched from the store, one file between each try and the next.
+    // A match that has not begun may need its save, and one that has, the files of its packs.
     bool needs_save;
     uint8_t save_digest[DIGEST_BYTES];
     struct blob *save;
     struct buffer whole_bytes; // The replay for the helper, if that would lack files otherwise.
-    char missing[DIGEST_TEXT_BYTES];
-    struct list_request fetch;
 
     char *fleet_record;
 };
@@ -86,41 +88,22 @@ static void read_replay(struct restoration *job) {
     job->fleet_journal_size = 0;
 }
 
-static void note_missing(struct restoration *job, const uint8_t *digest, const char *what) {
-    digest_to_text(digest, job->missing);
-    volley_fail(&job->error, "the file %s, which is %s, cannot be had", job->missing, what);
-}
-
-static void find_save(struct restoration *job) {
-    struct buffer *bytes = &job->fetch.bytes;
-    if (bytes->size == 0) *bytes = shared_file_read(job->folder->path, job->save_digest);
-    job->save = blob_create(bytes->bytes, bytes->size);
-    if (job->save && digests_are_equal(job->save->digest, job->save_digest)) return;
-    blob_release(job->save);
-    job->save = NULL;
-    note_missing(job, job->save_digest, "its save");
-}
-
 static bool find_pack_files(struct restoration *job) {
     struct replay *replay = &job->replay;
     served_game_supply(job->game, replay);
     if (!replay_missing_file(replay)) return true;
-    replay_supply_bytes(replay, &job->fetch.bytes);
-    replay_supply_from_data_folder(replay, job->folder->path);
-    const struct pack_entry *missing = replay_missing_file(replay);
-    if (missing) note_missing(job, missing->digest, missing->name);
-    if (missing) return false;
+    if (!supply_job_fill_replay(&job->supply, replay, &job->error)) return false;
     return replay_write_whole(replay, job->bytes.bytes, &job->whole_bytes) ||
            volley_fail(&job->error, "out of memory");
 }
 
-static void rerun(struct work *work) {
-    struct restoration *job = (struct restoration *)work;
+static void rerun(struct supply_job *supply) {
+    struct restoration *job = (struct restoration *)supply;
     job->outcome = HELPER_FAILED;
     if (job->helper->is_interrupted) return;
     if (job->replay.tick_count == 0) read_replay(job);
-    job->missing[0] = '\0';
-    if (job->replay.tick_count == 0 && job->needs_save && !job->save) find_save(job);
+    if (job->replay.tick_count == 0 && job->needs_save && !job->save)
+        job->save = supply_job_find_file(supply, job->save_digest, "its save", &job->error);
     if (job->replay.tick_count == 0 || !find_pack_files(job)) return;
     if (!job->game || (job->has_result && !job->replay.ended)) return;
     buffer_free(&job->snapshot.state);
@@ -289,35 +272,32 @@ static void stall(struct match_entry *entry, struct restoration *job) {
         entry_want_end(entry, RESULT_ABANDONED, "no server plays its game and version");
 }
 
-static void start_rerun(struct restoration *job);
-
-static void take_file(struct store_request *request) {
+static void take_lookup(struct store_request *request) {
     struct restoration *job = request->context;
-    cJSON_Delete(job->fetch.items);
     job->is_running = false;
-    if (*job->entry->table->server_state != SERVER_STOPPING) start_rerun(job);
+    if (job->lookup.answer.must_end) entry_want_end(job->entry, RESULT_DELETED, ENDED_BY_ADMIN);
+    lookup_answer_free(&job->lookup.answer);
+    entry_update(job->entry);
 }
 
-// Returns false if no file is missing, or the store has just been asked for that one.
-static bool fetch_missing_file(struct restoration *job) {
-    const bool is_new = job->missing[0] && strcmp(job->missing, job->fetch.name) != 0;
-    buffer_free(&job->fetch.bytes);
-    job->fetch = (struct list_request){{.done = take_file, .context = job}, LIST_SHARED_FILE};
-    if (!is_new) return false;
-    strcpy(job->fetch.name, job->missing);
+// A live match learns from the answers to its writes that it has been deleted through another
+// server. A stalled one has nothing to write, so it asks.
+static void look_up_when_due(struct match_entry *entry, struct restoration *job) {
+    if (!entry->lifecycle.is_replicated || entry->table->now_us < job->lookup_us) return;
+    job->lookup_us = entry->table->now_us + LOOKUP_INTERVAL_US;
+    job->lookup = (struct match_lookup){
+        {.done = take_lookup, .context = job}, entry->key, .wants_instance = true};
     job->is_running = true;
-    store_list(job->entry->table->store, &job->fetch);
-    return true;
+    store_find(entry->table->store, &job->lookup);
 }
 
-static void take_rerun(struct work *work) {
-    struct restoration *job = (struct restoration *)work;
+static void take_rerun(struct supply_job *supply) {
+    struct restoration *job = (struct restoration *)supply;
     struct match_entry *entry = job->entry;
     const struct match_record *record = &entry->record;
     job->is_running = false;
     if (*entry->table->server_state == SERVER_STOPPING) return;
     if (job->replay.tick_count > 0 && !job->is_adopted) adopt_replay(entry, job);
-    if (fetch_missing_file(job)) return;
     for (uint32_t i = 0; job->is_adopted && i < job->replay.pack_count; i++)
         entry_need_pack(entry, job->replay.packs[i]);
 
@@ -333,11 +313,6 @@ static void take_rerun(struct work *work) {
 }
 
 // ---- For the lifecycle ----
-
-static void start_rerun(struct restoration *job) {
-    job->work = (struct work){rerun, take_rerun};
-    job->is_running = work_queue_submit(job->entry->table->bundler->reruns, &job->work);
-}
 
 // A match whose record the fleet has lost is known only by its key, and gets its result as that.
 static void read_fleet_record(struct match_entry *entry, const struct write_answer *taken) {
@@ -368,14 +343,15 @@ void entry_begin_restoring(struct match_entry *entry, struct write_answer *taken
     }
     entry->game =
         catalog_find_game(table->catalog, record->identity.game, record->identity.version);
-    *job =
-        (struct restoration){.entry = entry,
-                             .folder = table->store->folder,
-                             .has_own_file = !is_from_fleet,
-                             .needs_save = record->identity.setup.continues && !record->has_started,
-                             .helper = table->bundler->helper,
-                             .game = record->fault[0] ? NULL : entry->game,
-                             .has_result = record->result != NULL};
+    *job = (struct restoration){
+        .supply = {.store = table->store, table->bundler->reruns, rerun, take_rerun},
+        .entry = entry,
+        .folder = table->store->folder,
+        .has_own_file = !is_from_fleet,
+        .needs_save = record->identity.setup.continues && !record->has_started,
+        .helper = table->bundler->helper,
+        .game = record->fault[0] ? NULL : entry->game,
+        .has_result = record->result != NULL};
     strcpy(job->file_name, record->file_name);
     memcpy(job->save_digest, record->save_digest, DIGEST_BYTES);
     if (taken) {
@@ -384,7 +360,7 @@ void entry_begin_restoring(struct match_entry *entry, struct write_answer *taken
         taken->replay = (struct buffer){0};
         if (!is_from_fleet && taken->record_text) job->fleet_record = strdup(taken->record_text);
     }
-    start_rerun(job);
+    job->is_running = supply_job_start(&job->supply);
 }
 
 void entry_go_on_restoring(struct match_entry *entry) {
@@ -400,9 +376,13 @@ void entry_go_on_restoring(struct match_entry *entry) {
         return;
     }
     const bool is_draining = *entry->table->server_state == SERVER_DRAINING;
-    if (entry->table->now_us < job->retry_us && !is_draining) return;
-    if ((job->is_adopted || !record->has_started) && entry_hand_over(entry)) return;
-    if (!is_draining) start_rerun(job);
+    const bool is_due = entry->table->now_us >= job->retry_us;
+    const bool may_move = job->is_adopted || !record->has_started;
+    if ((is_due || is_draining) && may_move && entry_hand_over(entry)) return;
+    if (is_due && !is_draining)
+        job->is_running = supply_job_start(&job->supply);
+    else
+        look_up_when_due(entry, job);
 }
 
 void entry_stop_restoring(struct match_entry *entry) {
@@ -414,7 +394,6 @@ void entry_stop_restoring(struct match_entry *entry) {
     buffer_free(&job->bytes);
     buffer_free(&job->snapshot.state);
     buffer_free(&job->whole_bytes);
-    buffer_free(&job->fetch.bytes);
     blob_release(job->save);
     free(job->fleet_record);
     free(job);

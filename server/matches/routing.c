@@ -40,7 +40,9 @@ struct route routing_decide(struct match_table *table, const struct match_lookup
     if (would_take && record) needs = needs_of_match(record);
     if (!would_take && plan->pack) needs = needs_of_plan(table, plan);
     const struct peer *peer = peers_find_room(&table->store->peers, &needs);
-    request.peer_has_room = peer != NULL;
+
+    // A peer may not know yet that creating a match of this name has crashed its game.
+    request.peer_has_room = peer && (would_take || !found->is_faulty_name);
     request.has_room = would_take ? has_room_to_take(table, &needs, peer != NULL)
                                   : !plan->pack || !capacity_why_not_ready(table, plan->pack);
 

@@ -13,10 +13,10 @@
 
 enum {
     BULK_BYTES_MAX = 2 * SNAPSHOT_RESERVE_BYTES,
-    BULK_BYTES_PER_PHASE = 16 << 10, // 16 MB/s of packs and snapshots, for the whole server.
-    RELEASED_KEPT_US = 250000,       // Its clients need this to hear where it has gone.
-    UNCONFIRMED_WAIT_US = 10000000,  // A drain waits this long for what is on the disk.
-    SAVE_BEFORE_RESTART_US = 300000,
+    BULK_BYTES_PER_PHASE = 16 << 10,  // 16 MB/s of packs and snapshots, for the whole server.
+    RELEASED_KEPT_US = 250000,        // Its clients need this to hear where it has gone.
+    UNCONFIRMED_WAIT_US = 10000000,   // A drain waits this long for what is on the disk.
+    SAVE_BEFORE_RESTART_US = 1200000, // A victory may be waiting behind a slow sync.
 
     // A client whose hello crashes the game tries again for a minute.
     FAULTY_NAME_KEPT_S = 120,

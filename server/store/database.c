@@ -46,7 +46,8 @@ static const char *const QUERIES[ROW_QUERY_COUNT] = {
     [ROW_BY_KEY] = SELECT("kind = ?1 AND key = ?2", "key"),
     [ROWS_AFTER_NUMBER] = SELECT("kind = ?1 AND number >= ?3", "number"),
     [ROWS_HIGHEST] = SELECT("kind = ?1", "number DESC"),
-    [ROWS_SHARED_AFTER] = SELECT("sequence >= ?3 AND char(kind) NOT IN ('s', 'm')", "sequence"),
+    [ROWS_SHARED_AFTER] =
+        SELECT("sequence >= ?3 AND char(kind) NOT IN ('s', 'm', 'e')", "sequence"),
 };
 
 // ---- Rows ----
@@ -378,11 +379,11 @@ void database_maintain(struct database *database, bool reserves_space) {
     if (reserves_space) reserve_space(database);
     char sql[512];
     snprintf(sql, sizeof sql,
-             "DELETE FROM disk.records WHERE kind IN (%d, %d, %d, %d) AND number < %" PRIu32 ";"
+             "DELETE FROM disk.records WHERE kind IN (%d, %d, %d, %d, %d) AND number < %" PRIu32 ";"
              "DELETE FROM disk.records WHERE kind = %d AND number <= (SELECT number FROM"
              " disk.records WHERE kind = %d ORDER BY number DESC LIMIT 1 OFFSET %d)",
-             ROW_DELIVERED, ROW_TOKEN, ROW_SET_UP_NAME, ROW_FAULTY_NAME, wall_clock_s(), ROW_RESULT,
-             ROW_RESULT, RESULTS_KEPT);
+             ROW_DELIVERED, ROW_TOKEN, ROW_SET_UP_NAME, ROW_FAULTY_NAME, ROW_ENDED_MATCH,
+             wall_clock_s(), ROW_RESULT, ROW_RESULT, RESULTS_KEPT);
     write_or_rebuild(database, sql);
 }
 

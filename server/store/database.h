@@ -25,6 +25,7 @@ enum row_kind {
     ROW_TOKEN = 't',       //   token's id    when to forget it, s  its use
     ROW_SET_UP_NAME = 'n', //   match's name  when to forget it, s
     ROW_FAULTY_NAME = 'f', //   match's name  when to forget it, s
+    ROW_ENDED_MATCH = 'e', //   match's name  when to forget it, s  its instance and its summary
 };
 
 // A list of these is one allocation for each.
@@ -45,7 +46,7 @@ enum row_query {
     ROW_BY_KEY,
     ROWS_AFTER_NUMBER, // The lowest numbers first.
     ROWS_HIGHEST,      // The highest numbers first.
-    ROWS_SHARED_AFTER, // Of all kinds but settings and matches, by sequence.
+    ROWS_SHARED_AFTER, // Of all kinds but settings and matches, ended too, by sequence.
     ROW_QUERY_COUNT,
 };
 

@@ -923,6 +923,7 @@ function operations.find(name, instance, wants_instance, token_id, must_end, wai
     known[3] and 1 or 0, outcome and outcome.began or 0, match.owner or '',
     lease_left_ms(match.owner or ''), advert_of(match.owner), match.instance,
     match.over and math.max(1, now_ms - match.over) or 0, texts[1] or '', texts[2] or '',
+    match.must_end,
   }
 end
 

@@ -29,7 +29,7 @@ static struct match_standing read_standing(const struct redis_store *fleet, cons
 
 static void take_lookup_reply(void *context, const redisReply *reply) {
     enum { REFILLING = 1, TOKEN, SET_UP, FAULTY, BEGAN, OWNER_ID, LEASE_LEFT, ADVERT, INSTANCE };
-    enum { OVER_MS = INSTANCE + 1, RECORD, SUMMARY };
+    enum { OVER_MS = INSTANCE + 1, RECORD, SUMMARY, MUST_END };
     struct match_lookup *lookup = context;
     struct lookup_answer *answer = &lookup->answer;
     const struct redis_store *fleet = fleet_of(&lookup->request);
@@ -52,6 +52,7 @@ static void take_lookup_reply(void *context, const redisReply *reply) {
         answer->instance = strtoull(reply_text(reply, INSTANCE), NULL, 16);
         answer->record_text = reply_copy_text(reply, RECORD);
         answer->summary = reply_copy_text(reply, SUMMARY);
+        answer->must_end = reply_number(reply, MUST_END) != 0;
     }
     lookup->request.done(&lookup->request);
 }

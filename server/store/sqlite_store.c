@@ -10,6 +10,8 @@
 
 #define DISK_UNREADABLE "the server cannot read its database"
 
+enum { ENDED_MATCH_KEPT_S = 60 }; // This is as in fleet.lua.
+
 static void fail(struct store_request *request, const char *why) {
     request->verdict = STORE_UNAVAILABLE;
     request->why = why;
@@ -69,6 +71,17 @@ static void end_match(struct work *work) {
     rows_free(rows);
 }
 
+// For a while a match that has ended can be found by its name, as it can in a fleet.
+static void keep_ended_match(struct store *store, const struct match_write *write) {
+    char *value;
+    if (!write->summary ||
+        asprintf(&value, "%016" PRIx64 " %s", write->key.instance, write->summary) < 0)
+        return;
+    store_add_rows(store, row_create(ROW_ENDED_MATCH, write->key.name,
+                                     wall_clock_s() + ENDED_MATCH_KEPT_S, value));
+    free(value);
+}
+
 static void take_match(struct work *work) {
     struct match_write *write = (struct match_write *)work;
     struct row *result = select_result(&write->request, write->key.instance);
@@ -81,7 +94,10 @@ static void write_match(struct store *store, struct match_write *write) {
     switch (write->what.action) {
     case ACTION_CREATE: store_run(store, work, create_match, store_call_done); break;
     case ACTION_TAKE: store_run(store, work, take_match, store_call_done); break;
-    case ACTION_END: store_run(store, work, end_match, store_call_done); break;
+    case ACTION_END:
+        keep_ended_match(store, write);
+        store_run(store, work, end_match, store_call_done);
+        break;
     case ACTION_SAVE: store_queue_answer(&write->request, STORE_ACCEPTED, NULL); break;
     case ACTION_HAND_OVER:
     case ACTION_CONFIRM:
@@ -126,8 +142,29 @@ void sqlite_store_look_up(struct work *work) {
     rows_free(result);
 }
 
+// Every match that has not ended is in the server's table.
+static void look_up_with_ended_match(struct work *work) {
+    struct match_lookup *lookup = (struct match_lookup *)work;
+    struct lookup_answer *answer = &lookup->answer;
+    sqlite_store_look_up(work);
+    struct row *row = select_rows(
+        &lookup->request, (struct row_filter){ROW_BY_KEY, ROW_ENDED_MATCH, lookup->key.name});
+    if (!row) return;
+    char *summary;
+    const uint64_t instance = strtoull(row->value, &summary, 16);
+    const uint64_t over_s = wall_clock_s() + ENDED_MATCH_KEPT_S - row->number;
+    if (over_s <= ENDED_MATCH_KEPT_S &&
+        (!lookup->wants_instance || instance == lookup->key.instance)) {
+        answer->instance = instance;
+        answer->standing.is_over = true;
+        answer->over_ms = 1000 * over_s;
+        answer->summary = strdup(summary + 1);
+    }
+    rows_free(row);
+}
+
 static void find_match(struct store *store, struct match_lookup *lookup) {
-    store_run(store, &lookup->request.work, sqlite_store_look_up, store_call_done);
+    store_run(store, &lookup->request.work, look_up_with_ended_match, store_call_done);
 }
 
 // ---- Lists ----

@@ -98,10 +98,11 @@ struct match_lookup {
         struct token_history token;
         bool instance_began;                 // The key's instance has ended, and had begun.
         bool is_set_up_name, is_faulty_name; // See `store_remember_name`.
+        bool must_end;                       // A backend has deleted the match.
         struct match_standing standing;
         uint64_t instance, over_ms;
         struct endpoints owner;
-        char *record_text, *summary; // NULL without a match.
+        char *record_text, *summary; // NULL without a match. One that is over has no record.
     } answer;
 };
 

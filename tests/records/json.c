@@ -46,6 +46,16 @@ START_TEST(a_number_that_json_does_not_have_is_refused) {
 }
 END_TEST
 
+START_TEST(a_key_that_appears_twice_is_refused_in_input_and_not_in_what_is_stored) {
+    static const char TWICE[] = "[{\"a\":{\"b\":1,\"c\":2,\"\\u0062\":3}}]";
+    static const char ONCE[] = "{\"a\":{\"a\":1,\"A\":2},\"b\":[{\"a\":3},{\"a\":4}]}";
+    ck_assert_ptr_null(json_parse_input(TWICE, strlen(TWICE), &error));
+    ASSERT_HAS(error.message, "\"b\" appears twice");
+    assert_prints(parse(TWICE), "[{\"a\":{\"b\":1,\"c\":2,\"b\":3}}]");
+    assert_prints(json_parse_input(ONCE, strlen(ONCE), &error), ONCE);
+}
+END_TEST
+
 START_TEST(an_integer_is_read_exactly_or_not_at_all) {
     cJSON *tree =
         parse("{\"most\":18446744073709551615,\"over\":18446744073709551616,\"short\":6e1,"
@@ -76,6 +86,7 @@ void test_suite(TCase *tests) {
                         sizeof UNCHANGED / sizeof *UNCHANGED);
     tcase_add_loop_test(tests, a_number_that_json_does_not_have_is_refused, 0,
                         sizeof REFUSED / sizeof *REFUSED);
+    tcase_add_test(tests, a_key_that_appears_twice_is_refused_in_input_and_not_in_what_is_stored);
     tcase_add_test(tests, an_integer_is_read_exactly_or_not_at_all);
     tcase_add_test(tests, a_result_has_exact_scores);
 }

@@ -181,9 +181,17 @@ describe('admission', { concurrency: true }, () => {
     assert.deepEqual([pack, settings], [basename(short), { lives: 7 }]);
 
     const keyed = await serve(...keyFlags(), '--pack', short, '--pack', ENDLESS);
-    bot(keyed, ...asked, '--token', tokenFor('m', 0, 'p'));
+    bot(keyed, ...asked, '--seats', 2, '--token', tokenFor('m', 0, 'p'));
     const started = await keyed.event('started');
     assert.deepEqual([started.pack, started.settings], [basename(ENDLESS), {}]);
+    assert.deepEqual((await keyed.event('setup_ignored')).fields, ['pack', 'settings']);
+    assert.equal(count(open, 'setup_ignored'), 0);
+  });
+
+  test("logs that --seed has overridden a creator's", async () => {
+    const server = await serve('--seed', 1);
+    bot(server, '--match-seed', 2);
+    assert.deepEqual((await server.event('setup_ignored')).fields, ['seed']);
   });
 
   for (const [protocol, side] of [[1, 'client'], [100, 'server']]) {

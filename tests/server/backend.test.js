@@ -95,7 +95,10 @@ describe('a backend', { concurrency: true }, () => {
       assert.match((await response.json()).error, pattern);
     }
     const repeated = await server.admin('matches', 'POST', '{"name": "a", "name": "b"}');
-    assert.match(await repeated.text(), /twice/);
+    assert.match((await repeated.json()).error, /"name" appears twice/);
+    const nested = '{"name": "a", "settings": {"b": [{"ticks": 1, "ticks": 2}]}}';
+    assert.match((await (await server.admin('matches', 'POST', nested)).json()).error,
+      /"ticks" appears twice/);
     assert.deepEqual(await server.ask('matches'), []);
     assert.equal((await server.create('m', { seed: '0xff' })).seed, '255');
   });
@@ -203,9 +206,12 @@ describe('webhooks', { concurrency: true }, () => {
     const hooks = await receiver();
     const server = await serveTally(['--data', folder(),
       ...webhookFlags(`http://localhost:${hooks.port}/hooks/volley?env=a%20b`)]);
-    const settings = { ticks: 120, pad: 'é'.repeat(490) };
+    const settings = { ticks: 1e6, pad: 'é'.repeat(490) };
     const { instance } = await server.create('é', { settings });
-    await agree(server.bot('é', '--player', 'ada'), server.bot('é', '--corrupt-at', 20));
+    const bots = [server.bot('é', '--player', 'ada'), server.bot('é', '--corrupt-at', 20)];
+    await hooks.took('match.desync');
+    await server.ask('matches/é', 'DELETE');
+    await agree(...bots);
     await until(() => hooks.taken.length === 7);
     assert.deepEqual(hooks.attempts.map(({ type }) => type), ['player.joined', 'player.joined',
       'match.started', 'match.desync', 'match.ended', 'player.left', 'player.left']);

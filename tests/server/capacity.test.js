@@ -15,7 +15,7 @@ describe('a server', { concurrency: true }, () => {
   const HEAVY = { TALLY_COST_US: 1000 };
 
   test('refuses most of 200 heavy matches that a backend asks for at once', async () => {
-    const server = await serveTally(['--max-matches', 600], HEAVY);
+    const server = await serveTally(['--max-matches', 600, '--busy-percent', 80], HEAVY);
     const statuses = [];
     while (statuses.length < 200) {
       statuses.push(...await Promise.all(Array.from({ length: 50 }, async (_, i) =>
@@ -45,7 +45,7 @@ describe('a server', { concurrency: true }, () => {
   });
 
   test('takes light matches up to --max-matches', async () => {
-    const server = await serveTally([]);
+    const server = await serveTally(['--busy-percent', 80]);
     for (let i = 0; i < 150; i++) {
       await until(async () => (await server.admin('matches', 'POST', { name: `m${i}` })).ok);
     }

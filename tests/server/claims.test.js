@@ -38,6 +38,7 @@ describe('a token', { concurrency: true }, () => {
     [/"instance" must be .*16 hex digits/, tokenWith({ instance: 'c0538df2' })],
     [/"instance" must be .*not all zero/, tokenWith({ instance: '0'.repeat(16) })],
     [/claims must be one JSON object/, signClaims(KEY, '{match: "m"}')],
+    [/"seat" appears twice/, signClaims(KEY, JSON.stringify(CLAIMS).replace('{', '{"seat":1,'))],
     [/must start with "v1\."/, tokenWith({}).replace('v1', 'v2')],
   ];
 
@@ -90,6 +91,7 @@ describe('a token', { concurrency: true }, () => {
     assert.match(claimsOf(token),
       /"private":\{"id":76561198012345677\}.*"instance":"c0538df25b535959"/);
     assert.doesNotMatch(claimsOf(await mint().output()), /instance|private/);
+    await mint('--data', '{"id": 1, "id": 2}').fails(2, /"id" appears twice/);
     await mint('--instance', 'c0538df2').fails(2, /--instance takes 16 hex digits/);
     await mint('--private', JSON.stringify(objectOf(1025)))
       .fails(2, /--private must be at most 1024/);

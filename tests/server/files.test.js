@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import {
-  existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSync,
+  existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:net';
 import { basename } from 'node:path';
@@ -13,8 +13,8 @@ import {
   until, volley, volleyd,
 } from '../support/processes.js';
 import {
-  ADMIN_SECRET, KEY, WEBHOOK_SECRET, count, filesIn, fillDisk, freeDisk, gameModule, isReady, pair,
-  receiver, serveAdmin, serveTally, tokenFor,
+  ADMIN_SECRET, KEY, WEBHOOK_SECRET, count, filesIn, fillDisk, freeDisk, gameModule, isReady,
+  keyFlags, pair, receiver, serveAdmin, serveTally, tokenFor,
 } from './support.js';
 
 after(stopAll);
@@ -35,8 +35,8 @@ describe('a pack', { concurrency: true }, () => {
       ['game.json', 'lib/used.bs', 'main.bs']);
 
     const data = folder();
-    const server = await serve('--pack', pack, '--key-file', `${pack}/key`, '--data', data,
-      '--min-players', 1);
+    const server = await serveAdmin(['--pack', pack, '--key-file', `${pack}/key`, '--data', data,
+      '--min-players', 1]);
     await server.bot('m', '--token', tokenFor('m', 0, 'p')).output();
     await server.stop('SIGTERM');
     const replay = readFileSync(`${data}/${filesIn(data, '.vrp')[0]}`);
@@ -82,6 +82,11 @@ describe('a pack', { concurrency: true }, () => {
     append(`${pack}/level.txt`, '!');
     await until(() => logged('pack_changed').length > 0);
     assert.deepEqual(logged('pack_changed').map((line) => line.files), [['level.txt']]);
+    writeFileSync(`${pack}/.new`, ADMIN_SECRET);
+    renameSync(`${pack}/.new`, `${pack}/notes`);
+    await until(() => logged('files_withheld').at(-1).files.includes('notes'));
+    assert.deepEqual(logged('files_withheld')[0].files.filter((name) => name !== 'data').sort(),
+      ['admin', 'config.json', 'copy of key', 'hook', 'key', 'link', 'server.log']);
     const [replay] = filesIn(`${pack}/data`, '.vrp');
     const status = async (name) => (await fetch(`http://127.0.0.1:${httpPort}/${name}`)).status;
     assert.equal(await status('level.txt'), 200);
@@ -94,6 +99,12 @@ describe('a pack', { concurrency: true }, () => {
     for (const text of [KEY, ADMIN_SECRET, 'whsec_', 'grace', '.env', 'server.log', 'lock']) {
       assert.ok(!stored.includes(text), text);
     }
+  });
+
+  test('that does not load without a withheld file says so', async () => {
+    const pack = folder({ 'level.txt': KEY, other: '' });
+    await volleyd(['--game', gameModule(), '--pack', pack, ...keyFlags()])
+      .fails(1, /no level\.txt.*level\.txt is withheld/s);
   });
 
   test('of a game that does not say has limits', async () => {

@@ -4,7 +4,9 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { after, test } from 'node:test';
 
-import { Process, folder, lastingPort, serve, stopAll, until } from '../support/processes.js';
+import {
+  Process, folder, lastingPort, serve, shortPack, stopAll, until,
+} from '../support/processes.js';
 import { pair } from './support.js';
 
 after(stopAll);
@@ -79,7 +81,7 @@ test('each alert fires alone for its fault, and none for a healthy server', asyn
 });
 
 test("every metric that they name exists, and each panel's query gives data", async () => {
-  const server = await serve();
+  const server = await serve('--pack', shortPack(30_000), '--busy-percent', 100);
   const metrics = await (await fetch(`${server.url}metrics`)).text();
   for (const name of (RULES + DASHBOARD).match(/volley_\w+/g))
     assert.match(metrics, new RegExp(`^${name}[ {]`, 'm'));

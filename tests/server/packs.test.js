@@ -6,8 +6,9 @@ import {
 } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
+import { finish, playOn } from '../fleet/support.js';
 import {
-  agree, folder, lastingPort, reached, stopAll, until, volley, volleyd,
+  folder, lastingPort, reached, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
 import { awaitResult, filesIn, serveShop, shopModule } from './support.js';
 
@@ -102,14 +103,14 @@ describe('a large pack', { concurrency: true }, () => {
     const [pack, data] = [newPack(), folder()];
     const args = ['--pack', pack, '--data', data, '--port', await lastingPort()];
     const server = await serveShop(args);
-    const bot = server.bot('m', '--seats', 1, '--settings', '{"steps":240}', '--pack-folder', pack);
-    await reached(bot, 60);
+    const bot = server.bot('m', '--seats', 1, '--pack-folder', pack);
+    await server.passes('m', 70);
     await until(() => existsSync(`${data}/files`) && filesIn(`${data}/files`, '').length === 2);
     await server.stop();
     writeFileSync(`${pack}/map`, randomBytes(MAP_BYTES));
-    await serveShop(args);
-    const [{ outcome, reconnects }] = await agree(bot);
-    assert.deepEqual([outcome, reconnects], ['victory', 1]);
+    const next = await serveShop(args);
+    await playOn([bot], 1);
+    await finish(next, [bot], 'm', ['--game', shopModule()]);
   });
 
   test('may have 64 MiB, and no byte more', async () => {

@@ -42,7 +42,7 @@ describe('a restarted server', { concurrency: true }, () => {
       await volley('replay', 'verify', '--game', gameModule(), replay).output();
       return (await volley('replay', 'info', '--json', replay).result()).keyframes;
     };
-    const [light, heavy] = await Promise.all([0, 4000].map(keyframesOf));
+    const [light, heavy] = await Promise.all([0, 10_000].map(keyframesOf));
     assert.ok(heavy >= 5 && light < heavy / 2, `${light} and ${heavy} keyframes`);
   });
 

@@ -2,10 +2,12 @@
 import assert from 'node:assert/strict';
 import { after, describe, test } from 'node:test';
 
-import { finish, playOn, startFleet } from '../fleet/support.js';
-import { agree, folder, lastingPort, stopAll, until } from '../support/processes.js';
 import {
-  awaitResult, botsWith, count, keyFlags, of, receiver, serveTally, webhookFlags,
+  acquainted, begin, finish, join, joinShooter, playOn, startFleet, startRedis,
+} from '../fleet/support.js';
+import { agree, folder, lastingPort, stopAll, until, volley } from '../support/processes.js';
+import {
+  awaitResult, botsWith, count, keyFlags, of, receiver, serveAdmin, serveTally, webhookFlags,
 } from './support.js';
 
 after(stopAll);
@@ -41,6 +43,7 @@ for (const [where, start] of Object.entries(DEPLOYMENTS)) {
         }
         assert.doesNotMatch(text, /\de\+/);
       }
+      assert.match((await servers[0].event('game_warning')).message, /"account" has reached 2\^53/);
       assert.ok((await hooks.took('player.joined')).body.includes(`"account":${LONG}`));
     });
 
@@ -60,7 +63,8 @@ for (const [where, start] of Object.entries(DEPLOYMENTS)) {
       ].map(async ([name, settings, kept, isLogged]) => {
         await servers[0].create(name, { settings: { ticks: 20, ...settings } });
         await servers[0].bot(name).output();
-        const { stats } = await awaitResult(servers.at(-1), name);
+        const { stats, has_all_stats: hasAll } = await awaitResult(servers.at(-1), name);
+        assert.equal(hasAll, !isLogged, name);
         const extra = Array.from({ length: kept }, (_, i) =>
           [`${i}`.padStart(settings.stat_name_size ?? 8, 0), i]);
         assert.deepEqual(stats.team,
@@ -80,6 +84,20 @@ for (const [where, start] of Object.entries(DEPLOYMENTS)) {
       assert.equal((await servers.at(-1).ask('matches/a%20b')).name, 'a b');
     });
 
+    test('a DELETE can be repeated once its match has gone, and changes nothing', async () => {
+      const servers = await start([]);
+      const { instance } = await servers[0].create('m');
+      const first = await servers[0].ask('matches/m', 'DELETE');
+      await until(async () => (await servers[0].ask('matches')).length === 0);
+      for (const method of ['DELETE', 'GET']) {
+        const again = await servers.at(-1).ask('matches/m', method);
+        assert.deepEqual([again.instance, again.phase, again.outcome, again.message],
+          [instance, 'over', 'abandoned', first.message]);
+      }
+      assert.match((await awaitResult(servers[0], 'm')).message, /admin API/);
+      assert.equal((await servers[0].admin('matches/other', 'DELETE')).status, 404);
+    });
+
     test('a parameter that a route does not have gets 400, and is named', async () => {
       const [server] = await start([]);
       await server.create('m');
@@ -97,13 +115,57 @@ for (const [where, start] of Object.entries(DEPLOYMENTS)) {
   });
 }
 
+test('a match that its server cannot resume can be deleted through another', async () => {
+  const [redis, data] = [await startRedis(), ['--data', folder()]];
+  const first = await join(redis, data);
+  const bots = await begin(first);
+  await first.passes('m', 70);
+  await Promise.all([first, ...bots].map((each) => each.stop()));
+
+  // These two lack its game. A dead server that still seemed to live would be handed the match.
+  const other = await joinShooter(redis);
+  await until(async () => await other.metric('fleet_peers') === 0);
+  const owner = await joinShooter(redis, data);
+  await owner.event('not_recovered');
+  await acquainted([owner, other]);
+  assert.equal((await other.ask('matches/m', 'DELETE')).outcome, 'abandoned');
+  assert.match((await owner.event('ended')).message, /admin API/);
+});
+
+test("a trap in a sandboxed game's `stats` shows in its result, and in the log", async () => {
+  const place = folder({ 'rules.c': `#include <volley/rules.h>
+    static void *create(const void *content, uint64_t seed) { static int game; return &game; }
+    static void destroy(void *game) {}
+    static bool step(void *game, const volley_step *step) { return ++*(int *)game; }
+    static volley_result result(const void *game) {
+      return (volley_result){*(const int *)game < 5 ? VOLLEY_RUNNING : VOLLEY_VICTORY};
+    }
+    static void list_gold(const void *game, volley_stat *add, void *to) {
+      add(to, "gold", VOLLEY_TEAM, 3);
+      __builtin_trap();
+    }
+    const volley_rules *volley_game(void) {
+      static const volley_rules RULES = {.abi = VOLLEY_RULES_ABI, .name = "g", .input_size = 1,
+        .create = create, .destroy = destroy, .step = step, .result = result, .stats = list_gold};
+      return &RULES;
+    }` });
+  await volley('build', '-o', `${place}/g`, `${place}/rules.c`).output();
+  const game = ['--game', `${place}/g.so`];
+  const server = await serveAdmin([...game, '--min-players', 1]);
+  await server.bot('m', ...game).output();
+  const { outcome, stats, has_all_stats: hasAll } = await awaitResult(server, 'm');
+  assert.deepEqual([outcome, stats.team, hasAll], ['victory', { gold: 3 }, false]);
+  assert.match((await server.event('game_warning')).message, /lacks stats: .*list_gold/);
+});
+
 test('a result lists all who played, each with their ticks, through a crash too', async () => {
   const args = ['--data', folder(), '--port', await lastingPort()];
   const first = await serveTally(args);
   const play = (server, player, seat, ...more) => server.bot('m', '--player', player,
     '--seat', seat, '--player-data', `{"hero":"${player}"}`, '--progress', ...more);
   const ada = play(first, 'ada', 0);
-  await play(first, 'bo', 1, '--ticks', 100).output();
+  const bo = play(first, 'bo', 1, '--ticks', 100);
+  await bo.output();
   const left = await first.event('left');
   await first.passes('m', left.tick + 70);
   await first.stop();
@@ -125,7 +187,13 @@ test('a result lists all who played, each with their ticks, through a crash too'
     [1, tick, 1, tick]);
   assert.ok(ofBo.last_tick >= 100 && ofBo.last_tick <= left.tick, JSON.stringify([ofBo, left]));
   assert.ok(ofCy.first_tick > joined.tick && ofCy.first_tick < tick);
-  for (const each of [ofBo, ofCy]) assert.equal(each.ticks, each.last_tick - each.first_tick + 1);
+
+  // A bot that the machine has held up for half a second has been away for a while.
+  for (const [each, bot] of [[ofBo, bo], [ofCy, cy]]) {
+    const { replaced_inputs: replaced, reconnects } = await bot.result();
+    const away = each.last_tick - each.first_tick + 1 - each.ticks;
+    assert.ok(away === 0 || (away > 0 && replaced + reconnects > 0), JSON.stringify(each));
+  }
 
   // The ticks for which ada was away after the crash are not hers.
   assert.ok(ofAda.ticks > ofBo.ticks + ofCy.ticks && ofAda.ticks < tick, JSON.stringify(ofAda));

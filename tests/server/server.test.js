@@ -21,10 +21,14 @@ after(stopAll);
 
 const replays = (data) => filesIn(data, '.vrp');
 
+// With the default pack and a random seed, bots could lose before a test is done with their match.
+const ENDLESS = ['--pack', shortPack(30_000)];
+
 describe('volleyd', { concurrency: true }, () => {
   test('takes flags before variables before the file, and names what is wrong', async () => {
     const files = folder({
       good: '\uFEFF{"pack": "embers"}\r\n', typo: '{"prot": 1}', type: '{"grace": "long"}',
+      twice: '{"grace": 1, "grace": 2}',
     });
     const packOf = async (args, env) =>
       (await volleyd(['--config', `${files}/good`, ...args], env).event('listening')).pack;
@@ -33,6 +37,7 @@ describe('volleyd', { concurrency: true }, () => {
     assert.equal(await packOf(['--pack', 'aurora'], { VOLLEY_PACK: 'destroids' }), 'aurora');
     await volleyd(['--config', `${files}/typo`]).fails(2, /prot/);
     await volleyd(['--config', `${files}/type`]).fails(2, /grace/);
+    await volleyd(['--config', `${files}/twice`]).fails(2, /"grace" appears twice/);
     await volleyd([], { VOLLEY_DEADLINE: '99' }).fails(2, /VOLLEY_DEADLINE/);
   });
 
@@ -56,7 +61,7 @@ describe('volleyd', { concurrency: true }, () => {
     const keyFile = `${folder()}/key`;
     await volley('token', '--new-key', '--key-file', keyFile).output();
     const key = readFileSync(keyFile, 'utf8').trim();
-    const server = await serveAdmin(['--key-file', keyFile]);
+    const server = await serveAdmin(['--key-file', keyFile, ...ENDLESS]);
     const expires = Math.round(Date.now() / 1e3) + 600;
     const claims = { match: 'm', seat: 1, player: 'two', expires };
     const second = mintToken(key, claims);
@@ -96,8 +101,8 @@ describe('volleyd', { concurrency: true }, () => {
 
   test('spends a token only on a join that succeeds', async () => {
     const key = 'ab'.repeat(32);
-    const server = await serve('--key-file', `${folder({ key })}/key`, '--max-matches', 1,
-      '--min-players', 1);
+    const server = await serveAdmin(['--key-file', `${folder({ key })}/key`, '--max-matches', 1,
+      '--min-players', 1, ...ENDLESS]);
     const [first, second] = ['a', 'b'].map((match) => mintToken(key,
       { match, seat: 0, player: 'p', expires: Math.round(Date.now() / 1e3) + 600 }));
     const player = server.bot('a', '--token', first);
@@ -114,7 +119,8 @@ describe('volleyd', { concurrency: true }, () => {
     const root = folder({ 'index.html': 'hello' });
     symlinkSync(`${secrets}/key`, `${root}/link`);
     const server = await serve('--data', data, '--web-root', root, '--admin-secret-file',
-      `${secrets}/admin`, '--key-file', `${secrets}/key`, '--max-matches', 1);
+      `${secrets}/admin`, '--key-file', `${secrets}/key`, '--max-matches', 1, ...ENDLESS,
+      '--busy-percent', 100);
     const admin = (path, method = 'GET', body = undefined, secret = 'hunter2') =>
       fetch(`${server.url}admin/${path}`, {
         method, body: body && JSON.stringify(body), headers: { authorization: `Bearer ${secret}` },
@@ -159,8 +165,8 @@ describe('volleyd', { concurrency: true }, () => {
   });
 
   test('drains on a signal, and saves its matches at the limit or on a second', async () => {
-    const args = ['--data', folder(), '--pack', shortPack(30_000), '--port', await lastingPort()];
-    let server = await serve(...args);
+    const args = ['--data', folder(), ...ENDLESS, '--port', await lastingPort()];
+    let server = await serveAdmin(args);
     const bots = pair(server, 'm');
     await reached(bots[0], 30);
     server.child.kill('SIGTERM');
@@ -182,7 +188,7 @@ describe('volleyd', { concurrency: true }, () => {
   test('loses no match to kill -9 at 20 random moments', async () => {
     const data = folder();
     const port = await lastingPort();
-    const args = ['--data', data, '--pack', shortPack(30_000), '--hash-logs', '--port', port];
+    const args = ['--data', data, ...ENDLESS, '--hash-logs', '--port', port];
     let server = await serveAdmin(args);
     const matches = ['a', 'b'].map((name) => pair(server, name));
     await Promise.all(matches.map(([bot]) => reached(bot, 30)));
@@ -225,7 +231,7 @@ describe('volleyd', { concurrency: true }, () => {
 
   test('leaves no gap in a replay when the disk is full for a while', async () => {
     const data = folder();
-    const server = await serveAdmin(['--data', data]);
+    const server = await serveAdmin(['--data', data, ...ENDLESS]);
     const bots = pair(server, 'm');
     await reached(bots[0], 30);
     fillDisk(server);
@@ -240,8 +246,9 @@ describe('volleyd', { concurrency: true }, () => {
 
   test('keeps a match that it cannot resume, for a later start', async () => {
     const data = folder();
-    const first = await serve('--data', data);
-    await reached(pair(first, 'm')[0], 60);
+    const first = await serveAdmin(['--data', data, ...ENDLESS]);
+    pair(first, 'm');
+    await first.passes('m', 70);
     await first.stop();
     const replay = `${data}/${replays(data)[0]}`;
     renameSync(replay, `${data}/aside`);
@@ -276,7 +283,7 @@ describe('volleyd', { concurrency: true }, () => {
   });
 
   test('plays on, in bounded memory, among junk and idle connections', async () => {
-    const server = await serve('--pack', shortPack(600), '--deadline', 30);
+    const server = await serveAdmin(['--pack', shortPack(600), '--deadline', 30]);
     const bots = pair(server, 'm', '--window', 120);
     await reached(bots[0], 30);
     const before = await server.metric('resident_memory_bytes');

@@ -96,7 +96,7 @@ describe('a match that was set up', { concurrency: true }, () => {
     assert.equal(await first.stop('SIGTERM'), 0);
     const second = await serveTally(args);
     assert.equal((await awaitResult(second, 'm')).instance, instance);
-    assert.equal((await second.admin('matches/m')).status, 404);
+    assert.deepEqual(await second.ask('matches'), []);
   });
 
   test('is refused on a full disk, and is taken and kept once there is room', async () => {

@@ -36,8 +36,13 @@ export function withAdmin(server) {
     body: typeof body === 'string' ? body : JSON.stringify(body),
     headers: { authorization: `Bearer ${ADMIN_SECRET}`, connection: 'close' },
   });
-  server.ask = async (...call) => {
-    const response = await server.admin(...call);
+
+  // A slow machine can make the store miss a deadline. Only a POST is not safe to repeat.
+  server.ask = async (path, method, body) => {
+    const response = await until(async () => {
+      const answer = await server.admin(path, method, body);
+      return (answer.status !== 503 || method === 'POST') && answer;
+    }, `an answer to ${path}`);
     assert.ok(response.ok, await response.clone().text());
     return response.json();
   };
@@ -56,10 +61,14 @@ export function withAdmin(server) {
   return server;
 }
 
-/** `wrapper` is a command that runs the server in its own place, as `setarch -R` does. */
+/**
+ * `wrapper` is a command that runs the server in its own place, as `setarch -R` does. However busy
+ * the machine is, the server has room, unless it is given --busy-percent.
+ */
 export function serveAdmin(args, env, wrapper = []) {
   const [path, ...rest] = [...wrapper, VOLLEYD, ...FREE_PORTS, ...adminFlags(), ...args];
-  return listening(new Process(path, rest, { env })).then(withAdmin);
+  const server = new Process(path, rest, { env: { VOLLEY_BUSY_PERCENT: 100, ...env } });
+  return listening(server).then(withAdmin);
 }
 
 /** A server for the game of tally.c, whose bots play it too. */
@@ -74,7 +83,7 @@ export async function serveTally(args, env, wrapper) {
 /** A seed with which tally.c fails in that call, in that way, in the server's own process. */
 export const faultySeed = (call, fault) => String(666_000
   + 10 * ['none', 'create', 'configure', 'step', 'restore', 'stats'].indexOf(call)
-  + ['crash', 'exit', 'hang', 'abort', 'overflow', 'block'].indexOf(fault));
+  + ['crash', 'exit', 'hang', 'abort', 'overflow', 'block', '_exit', 'quick_exit'].indexOf(fault));
 
 export const of = (match) => (line) => line.match === match;
 export const isReady = async (server) => (await fetch(`${server.url}readyz`)).ok;
@@ -159,7 +168,7 @@ export const FAKE_TIME = {
 /** A server for the game of tests/net/shop.c, whose bots play it too. */
 export const shopModule = (version = 1) => `${BUILD}/tests/net/shop-${version}.so`;
 export async function serveShop(args = [], module = shopModule()) {
-  const server = await serveAdmin(['--game', module, '--busy-percent', 100, ...args]);
+  const server = await serveAdmin(['--game', module, ...args]);
   const { bot } = server;
   server.bot = (match, ...rest) => bot(match, '--game', module, '--progress', ...rest);
   server.download = async (path) => {

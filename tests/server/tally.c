@@ -19,7 +19,16 @@ enum rerun_fault { RERUN_WELL, RERUN_CRASH, RERUN_HANG, RERUN_SLOWLY };
 // this because `create` is given no settings.
 enum { FAULTY_SEED = 666000, FAULTY_TICK = 90, STACK_FRAME_SIZE = 1024 };
 enum call { CALL_NONE, CALL_CREATE, CALL_CONFIGURE, CALL_STEP, CALL_RESTORE, CALL_STATS };
-enum fault { FAULT_CRASH, FAULT_EXIT, FAULT_HANG, FAULT_ABORT, FAULT_OVERFLOW, FAULT_BLOCK };
+enum fault {
+    FAULT_CRASH,
+    FAULT_EXIT,
+    FAULT_HANG,
+    FAULT_ABORT,
+    FAULT_OVERFLOW,
+    FAULT_BLOCK,
+    FAULT_BARE_EXIT,
+    FAULT_QUICK_EXIT
+};
 
 enum { STAT_NAME_MAX = 200 };
 
@@ -65,14 +74,15 @@ static int overflow_stack(const volatile char *caller) {
     return frame[0] ? overflow_stack(frame) + frame[1] : 0;
 }
 
-// The time of each fault goes to standard error, so that a test can see how soon the server is
-// back.
+// Each fault is announced on standard error, with its time.
 static void fail_if_faulty(const tally *game, enum call call) {
     if (game->faulty_call != call || !is_serving()) return;
     fprintf(stderr, "tally fails at %lld\n", (long long)time_us(CLOCK_REALTIME) / 1000);
     switch (game->fault) {
     case FAULT_CRASH: raise(SIGSEGV); break;
     case FAULT_EXIT: exit(0);
+    case FAULT_BARE_EXIT: _exit(0);
+    case FAULT_QUICK_EXIT: quick_exit(0);
     case FAULT_ABORT: abort();
     case FAULT_OVERFLOW: overflow_stack("x"); break;
     case FAULT_HANG:
@@ -167,6 +177,7 @@ static void stats(const void *played, volley_stat *add, void *to) {
         snprintf(name, sizeof name, "%0*d", (int)game->stat_name_size, (int)i);
         add(to, name, VOLLEY_TEAM, i);
     }
+    if (game->has_long_score) add(to, "account", VOLLEY_TEAM, 0x1p60);
     if (!game->has_invalid_stats) return;
     add(to, "not a number", VOLLEY_TEAM, NAN);
     add(to, "of nobody", VOLLEY_SEATS, 1);

@@ -91,9 +91,9 @@ test('journals, bundles, recovery, results, webhooks and the log have no data ra
 
 test('nor has a fleet, through a hang, a flush, a kill, a full disk and a drain', async () => {
   const [redis, hooks] = [await startRedis(), await flakyReceiver()];
-  const servers = await Promise.all([0, 1, 2].map(() => serveSanitized(
+  const servers = await Promise.all([0, 1, 2].map((index) => serveSanitized(
     ['--fleet', `redis://localhost:${redis.port}`, '--data', folder(), ...hooks.flags],
-    { TALLY_SERVER: process.pid })));
+    index === 1 ? { TALLY_SERVER: process.pid } : {})));
   const [killed, drained, last] = servers;
   await acquainted(servers);
   await mended(servers);

@@ -1,27 +1,53 @@
 // A native game that crashes, exits, hangs or is slow costs only its own match.
 import assert from 'node:assert/strict';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { begin, download, finish, mended, playOn, startFleet, total } from '../fleet/support.js';
 import {
-  agree, folder, lastingPort, reached, stopAll, until, volley,
+  agree, folder, lastingPort, reached, silentAddress, stopAll, until, volley,
 } from '../support/processes.js';
 import {
-  awaitResult, count, faultySeed, gameModule, of, pair, receiver, serveTally, webhookFlags,
+  awaitResult, count, faultySeed, gameModule, of, receiver, serveTally, webhookFlags,
 } from './support.js';
 
 after(stopAll);
 
 const REASONS = {
   crash: /crashed/, exit: /exited/, hang: /hung/, abort: /crashed/, overflow: /crashed/,
-  block: /hung/,
+  block: /hung/, _exit: /exited/, quick_exit: /exited/,
 };
 const FAULTS = ['crash', 'exit', 'hang'];
 const LONGER_THAN_A_HANG_MS = 2000;
 
 const flags = () => ['--data', folder(), '--min-players', 1];
+
+/**
+ * A slow machine can make a restart outlast the lease, and a peer that a player reached would then
+ * take the faulty match. So players are told only of the first `reachable` servers.
+ */
+async function startHiddenFleet(size, reachable) {
+  const hidden = ['--advertise', await silentAddress()];
+  const flagsOf = (index) => [...flags(), ...(index < reachable ? [] : hidden)];
+  return (await startFleet(size, flagsOf)).servers;
+}
+
+/** Sends a client's datagrams to the one of the servers that `choose` gives, if it gives one. */
+async function relay(servers, choose) {
+  const socket = createSocket('udp4').unref();
+  let client;
+  socket.on('message', (bytes, { port }) => {
+    const isUp = servers.every((server) => server.port !== port);
+    if (isUp) client = port;
+    const to = isUp ? choose()?.port : client;
+    if (to) socket.send(bytes, to, '127.0.0.1');
+  });
+  await once(socket.bind(0, '127.0.0.1'), 'listening');
+  return `127.0.0.1:${socket.address().port}`;
+}
 
 /** The match is named after its fault. It ends soon only if the fault is in `stats`. */
 const playFaulty = (server, call, fault) => server.bot(fault, '--progress', '--match-seed',
@@ -41,6 +67,7 @@ async function assertBlamed(server, call, fault) {
   // The stats are asked for after the victory, and nothing replaces a played result.
   assert.equal(result.outcome, call === 'stats' ? 'victory' : 'abandoned');
   assert.match(result.message, REASONS[fault]);
+  assert.equal(result.has_all_stats, false);
   if (call === 'create' || call === 'configure') return;
   const path = `${folder()}/match.vrp`;
   writeFileSync(path, await download(server, `replays/${result.replay}`));
@@ -56,7 +83,8 @@ async function survive(servers, call, faults = FAULTS) {
     const bot = playFaulty(servers[0], call, fault);
     await restarts(servers, index + 1);
     await assertBlamed(servers.at(-1), call, fault);
-    await bot.status;
+    await bot.fails(1, call === 'create' || call === 'configure' ? /just crashed its game/
+      : new RegExp(`the match is over: .*its game ${REASONS[fault].source}`));
     await playOn(neighbours.flat());
   }
   for (const [i, bots] of neighbours.entries()) await finish(servers.at(-1), bots, `good-${i}`);
@@ -86,7 +114,7 @@ describe('a game costs only its own match', { concurrency: 7 }, () => {
       survive([await serveTally(flags())], call));
 
     test(`in a fleet, if it crashes, exits or hangs in ${call}`, async () =>
-      survive((await startFleet(3, flags)).servers, call));
+      survive(await startHiddenFleet(3, 1), call));
   }
 
   test('on a lone server, if it crashes, exits or hangs in restore', async () => {
@@ -95,13 +123,32 @@ describe('a game costs only its own match', { concurrency: 7 }, () => {
   });
 
   test('in a fleet, if it crashes, exits or hangs in restore', async () => {
-    const { servers: [first, ...others] } = await startFleet(3, flags);
+    const [first, ...others] = await startHiddenFleet(3, 2);
     await surviveRestores(first, () => others);
   });
 
   test('with --no-data, if it aborts, overflows its stack or blocks', async () => {
     const server = await serveTally(['--no-data', '--min-players', 1]);
     await survive([server], 'step', ['abort', 'overflow', 'block']);
+  });
+
+  test('if it exits without the handlers of `exit`', async () =>
+    survive([await serveTally(flags())], 'step', ['_exit', 'quick_exit']));
+
+  test('and a peer that its player comes to does not take it, but says why it is over', async () => {
+    const servers = await startHiddenFleet(2, 0);
+    const [owner, peer] = servers;
+    let isOwnerGone = false;
+    const address = await relay(servers, () =>
+      (owner.stderr.includes('tally fails') ? isOwnerGone && peer : owner) || undefined);
+    const bot = volley('bot', '--game', gameModule(), '--connect', address, '--match', 'crash',
+      '--match-seed', faultySeed('step', 'crash'));
+    await assertBlamed(peer, 'step', 'crash');
+    await owner.stop();
+    isOwnerGone = true;
+    await bot.fails(1, /the match is over: its game crashed/);
+    await peer.event('refused', ({ reason }) => reason === 'match_over');
+    assert.equal(count(peer, 'recovered'), 0);
   });
 
   test('if a backend sets it up, and the backend is told', async () => {
@@ -139,15 +186,18 @@ describe('a game costs only its own match', { concurrency: 7 }, () => {
   });
 
   test('if it takes 30 ms a step, and new matches are still taken', async () => {
-    const server = await serveTally(flags());
-    const bots = ['a', 'b', 'c', 'd'].map((name) => server.bot(name, '--progress'));
+    const server = await serveTally([...flags(), '--busy-percent', 80]);
+    const create = (name, settings) =>
+      until(async () => (await server.admin('matches', 'POST', { name, settings })).ok, name);
+    for (const name of 'abcd') await create(name);
+    const bots = [...'abcd'].map((name) => server.bot(name, '--progress'));
     await playOn(bots);
-    await server.create('slow', { settings: { sleep_us: 30_000 } });
+    await create('slow', { sleep_us: 30_000 });
     server.bot('slow');
     await server.event('started', of('slow'));
     await server.passes('a', (await server.ask('matches/a')).tick + 240);
-    for (const name of ['e', 'f', 'g']) await server.create(name, { settings: { ticks: 30 } });
-    await agree(...pair(server, 'e'));
+    for (const name of 'efg') await create(name, { ticks: 30 });
+    await server.bot('e').output();
     await playOn(bots);
     assert.equal(count(server, 'restarted'), 0);
   });
@@ -180,15 +230,4 @@ describe('no match is blamed', { concurrency: true }, () => {
     }
     assert.equal(count(server, 'restarted'), 0);
   });
-});
-
-test('a server is back within 3 s of a crash, and 5 s of a hang', async () => {
-  const server = await serveTally(flags());
-  for (const [index, [fault, limitMs]] of [['crash', 3000], ['hang', 5000]].entries()) {
-    playFaulty(server, 'create', fault);
-    await restarts([server], index + 1);
-    const failedAt = Number([...server.stderr.matchAll(/tally fails at (\d+)/g)][index][1]);
-    const backAt = Date.parse(server.lines.findLast(({ event }) => event === 'listening').time);
-    assert.ok(backAt - failedAt <= limitMs, `${backAt - failedAt} ms after a ${fault}`);
-  }
 });

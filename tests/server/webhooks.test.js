@@ -1,14 +1,33 @@
 // How webhooks fare with receivers that are slow, wordy, overloaded, gone or behind a proxy.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import { connect } from 'node:net';
 import { after, describe, test } from 'node:test';
 
 import { Process, VOLLEYD, folder, stopAll, until } from '../support/processes.js';
+import { certificate } from './http-support.js';
 import { count, endMatches, receiver, serveTally, webhookFlags } from './support.js';
 
 after(stopAll);
+
+const LONGER_THAN_A_RETRY_MS = 2000;
+
+/** A proxy for HTTPS. Whatever host it is asked for, it opens a tunnel to this port of loopback. */
+async function tunnellingProxy(port) {
+  const proxy = { asked: [], isRefusing: false };
+  const server = createServer().unref().on('connect', (request, near) => {
+    proxy.asked.push([request.url, request.headers['proxy-authorization']]);
+    near.unref().on('error', () => {});
+    if (proxy.isRefusing) return void near.end('HTTP/1.1 407 No\r\ncontent-length: 0\r\n\r\n');
+    near.write('HTTP/1.1 200 OK\r\n\r\n');
+    near.pipe(connect(port, '127.0.0.1').unref().on('error', () => {})).pipe(near);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return Object.assign(proxy, { port: server.address().port });
+}
 
 const serveFor = (hooks, args = [], env = {}) =>
   serveTally([...webhookFlags(`http://127.0.0.1:${hooks.port}/`), ...args], env);
@@ -33,27 +52,37 @@ describe('a webhook', { concurrency: true }, () => {
     });
   }
 
-  for (const [status, asDate, othersWait] of [[429, false, true], [503, true, true], [500]]) {
-    test(`waits as Retry-After says after a ${status}, ${othersWait ? 'with' : 'but not'} others`,
-      async () => {
-        const hooks = await receiver({
-          answer: ({ response }) => {
-            if (hooks.attempts.length > 1) return 200;
-            const date = new Date(Date.now() + 7000).toUTCString();
-            response.setHeader('retry-after', asDate ? date : 5);
-            return status;
-          },
-        });
-        const server = await serveFor(hooks);
-        await endMatches(server, ['first']);
-        await server.event('webhook_error');
-        await endMatches(server, ['second']);
-        await delivered(server, 2);
-        const waited = hooks.taken.filter(({ time }) => time > hooks.attempts[0].time + 4900);
-        assert.deepEqual(waited.map(({ data }) => data.match).sort(),
-          othersWait ? ['first', 'second'] : ['first']);
-      });
+  /** The receiver refuses the first of two matches' results once, with this Retry-After. */
+  async function putOff(status, retryAfter) {
+    const hooks = await receiver({
+      answer: ({ response }) => {
+        if (hooks.attempts.length > 1) return 200;
+        response.setHeader('retry-after', retryAfter());
+        return status;
+      },
+    });
+    const server = await serveFor(hooks);
+    await endMatches(server, ['first']);
+    await server.event('webhook_error');
+    await endMatches(server, ['second']);
+    return { hooks, server };
   }
+
+  for (const [status, retryAfter] of
+    [[429, () => 5], [503, () => new Date(Date.now() + 7000).toUTCString()]]) {
+    test(`waits as Retry-After says after a ${status}, with all others`, async () => {
+      const { hooks, server } = await putOff(status, retryAfter);
+      await delivered(server, 2);
+      assert.ok(hooks.taken.every(({ time }) => time > hooks.attempts[0].time + 4900));
+    });
+  }
+
+  test('waits alone as Retry-After says after a 500', async () => {
+    const { hooks, server } = await putOff(500, () => 3600);
+    await delivered(server, 1);
+    await until(() => performance.now() > hooks.attempts[0].time + LONGER_THAN_A_RETRY_MS);
+    assert.deepEqual(hooks.attempts.map(({ data }) => data.match), ['first', 'second']);
+  });
 
   for (const status of [429, 502, 504]) {
     test(`and all the others slow down after a ${status}, and recover`, async () => {
@@ -113,5 +142,29 @@ describe('a webhook', { concurrency: true }, () => {
 
     await endMatches(await serveFor(hooks, [], { ...env, no_proxy: '127.0.0.1' }), ['direct']);
     assert.equal((await hooks.took('match.ended')).data.match, 'direct');
+  });
+
+  test('goes through the tunnel of https_proxy, whose own answers deliver nothing', async () => {
+    const { cert, key } = certificate();
+    const identity = { cert: readFileSync(cert), key: readFileSync(key) };
+    const hooks = await receiver({ create: (handle) => createSecureServer(identity, handle) });
+    const proxy = await tunnellingProxy(hooks.port);
+    const start = (trusted) => serveTally(webhookFlags(`https://127.0.0.1:${hooks.port}/`),
+      { https_proxy: `http://ada:pass@127.0.0.1:${proxy.port}`, SSL_CERT_FILE: trusted });
+
+    proxy.isRefusing = true;
+    const server = await start(cert);
+    await endMatches(server, ['m']);
+    assert.match((await server.event('webhook_error')).message, /407/);
+    proxy.isRefusing = false;
+    await delivered(server, 1);
+    assert.deepEqual(proxy.asked.at(-1), [`127.0.0.1:${hooks.port}`, `Basic ${btoa('ada:pass')}`]);
+    assert.equal(hooks.taken[0].request.headers['proxy-authorization'], undefined);
+    assert.doesNotMatch(server.stdout, /ada:pass/);
+
+    const wary = await start(certificate('other').cert);
+    await endMatches(wary, ['m']);
+    assert.match((await wary.event('webhook_error')).message, /certificate/);
+    assert.equal(hooks.attempts.length, 1);
   });
 });
