@@ -96,7 +96,7 @@ static bool parse_claims(const char *text, size_t size, struct claims *claims,
     const bool good =
         cJSON_IsObject(object)
             ? claims_read(object, claims, error)
-            : volley_fail(error, "its claims must be one JSON object, in UTF-8: %s", why.message);
+            : volley_fail(error, "its claims must be one JSON object: %s", why.message);
     cJSON_Delete(object);
     return good;
 }

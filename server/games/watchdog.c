@@ -221,8 +221,9 @@ bool watchdog_start(void (*save)(void *context, const struct match_key *blamed),
 
     // This comes after the games are loaded, so that it runs before their own handlers of `exit`.
     if (atexit(on_exit_call) != 0 || at_quick_exit(on_exit_call) != 0) return false;
-    redirect_calls("_exit", (uintptr_t)exit_without_handlers);
-    redirect_calls("_Exit", (uintptr_t)exit_without_handlers);
+    static const struct redirection EXITS[] = {{"_exit", (void (*)(void))exit_without_handlers},
+                                               {"_Exit", (void (*)(void))exit_without_handlers}};
+    redirect_calls(EXITS, sizeof EXITS / sizeof *EXITS);
     if (sem_init(&watchdog.wake, 0, 0) != 0) return false;
     watchdog.is_running = true;
     watchdog.is_running = pthread_create(&watchdog.thread, NULL, watch, NULL) == 0;

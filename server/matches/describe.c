@@ -34,7 +34,7 @@ static const struct match_seat_status *seats_of(const struct match_entry *entry)
     return entry->match ? match_status(entry->match)->seats : entry->record.seats;
 }
 
-cJSON *describe_for_lobby(const struct match_entry *entry) {
+static cJSON *describe_for_lobby(const struct match_entry *entry) {
     const struct match_seat_status *seats = seats_of(entry);
     const char *phase = entry->record.has_started ? "running" : "waiting";
     cJSON *tree = cJSON_CreateObject(), *names = cJSON_CreateArray();

@@ -12,9 +12,7 @@ void describe_key(cJSON *object, const struct match_key *key);
 // Adds "players": the name of each seat's last holder.
 void describe_players(cJSON *object, const struct match_record *record);
 
-cJSON *describe_for_lobby(const struct match_entry *entry);
-
-// The same, with the seats that are held for players who are not connected.
+// For the lobby, with the seats that are held for players who are not connected.
 cJSON *describe_open_match(const struct match_entry *entry);
 
 // A summary is what the admin API knows of a match, whichever server has it. It is two lines of

@@ -91,7 +91,7 @@ describe('a token', { concurrency: true }, () => {
     assert.match(claimsOf(token),
       /"private":\{"id":76561198012345677\}.*"instance":"c0538df25b535959"/);
     assert.doesNotMatch(claimsOf(await mint().output()), /instance|private/);
-    await mint('--data', '{"id": 1, "id": 2}').fails(2, /"id" appears twice/);
+    await mint('--data', '{"id": 1, "id": 2}').fails(1, /"id" appears twice/);
     await mint('--instance', 'c0538df2').fails(2, /--instance takes 16 hex digits/);
     await mint('--private', JSON.stringify(objectOf(1025)))
       .fails(2, /--private must be at most 1024/);
