@@ -23,7 +23,7 @@ BEGIN {
     may["server/store/"] = below " server/common/ server/games/"
     may["server/outbound/"] = below " server/common/"
     may["server/matches/"] = below " server/common/ server/games/ server/store/ server/outbound/"
-    may["server/http/"] = below " server/common/ server/outbound/ server/matches/"
+    may["server/http/"] = below " server/common/ server/store/ server/outbound/ server/matches/"
     may["server/transport/"] = below " server/common/ server/matches/ server/http/"
     may["server/"] = below
 

@@ -135,7 +135,7 @@ describe('a game costs only its own match', { concurrency: 7 }, () => {
   test('if it exits without the handlers of `exit`', async () =>
     survive([await serveTally(flags())], 'step', ['_exit', 'quick_exit']));
 
-  test('and a peer that its player comes to does not take it, but says why it is over', async () => {
+  test('and a peer that its player comes to only says why it is over', async () => {
     const servers = await startHiddenFleet(2, 0);
     const [owner, peer] = servers;
     let isOwnerGone = false;
