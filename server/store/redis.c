@@ -188,6 +188,14 @@ static void load_script(struct redis *redis) {
     send_words(redis, (const char *[]){"SCRIPT", "LOAD", redis->script}, take_script_hash);
 }
 
+// Before a login, Redis hangs up on a command as large as the script, and the reason for refusing
+// the login could be lost with the connection. So the script waits for the answers before it.
+static void end_greeting(void *context, const redisReply *reply) {
+    struct redis *redis = context;
+    check_eviction(redis, reply);
+    if (!redis->failure.message[0]) load_script(redis);
+}
+
 static void greet(struct redis *redis) {
     const struct redis_url *url = redis->url;
     if (url->password[0])
@@ -195,9 +203,8 @@ static void greet(struct redis *redis) {
     if (url->database[0])
         send_words(redis, (const char *[]){"SELECT", url->database, ""}, require_success);
     send_words(redis, (const char *[]){"INFO", "server", ""}, check_version);
-    send_words(redis, (const char *[]){"INFO", "memory", ""}, check_eviction);
     ask_for_nodes(redis);
-    load_script(redis);
+    send_words(redis, (const char *[]){"INFO", "memory", ""}, end_greeting);
 }
 
 // ---- Replies ----
@@ -236,7 +243,9 @@ static void hold(struct redis *redis, struct redis_request *request, const char 
     else
         TAILQ_INSERT_TAIL(&redis->held, request, link);
     if (!request->put_off_us) request->put_off_us = redis->updated_us;
-    if (redis->updated_us > request->put_off_us + SILENCE_US) note_failure(redis, error);
+    const bool is_slot_moving = begins_with(error, "ASK ") || begins_with(error, "TRYAGAIN ");
+    if (redis->updated_us > request->put_off_us + SILENCE_US)
+        note_failure(redis, is_slot_moving ? "the fleet's slot is being moved" : error);
     redis->resend_us = redis->updated_us + RESEND_US;
 }
 
@@ -274,13 +283,21 @@ static void receive(void *owner, const uint8_t *bytes, size_t size) {
 
 // ---- Dialling ----
 
+static const char *suggest_remedy(const struct redis *redis, const char *why) {
+    if (redis->script_hash[0]) return "";
+    if (!redis->tls && (strstr(why, "reset") || strstr(why, "closed")))
+        return "; if it needs TLS, use rediss://";
+    if (strstr(why, "certificate required")) return "; set its tls-auth-clients to no";
+    if (strstr(why, "self-signed") || strstr(why, "local issuer"))
+        return "; if a private CA has signed it, give that as --fleet-ca-file";
+    return "";
+}
+
 static void take_close(void *owner) {
     struct redis *redis = owner;
     const char *why = tcp_failure(redis->stream);
-    const bool may_want_tls =
-        !redis->tls && !redis->script_hash[0] && (strstr(why, "reset") || strstr(why, "closed"));
     volley_error error;
-    volley_fail(&error, "%s%s", why, may_want_tls ? "; if it needs TLS, use rediss://" : "");
+    volley_fail(&error, "%s%s", why, suggest_remedy(redis, why));
     note_failure(redis, error.message);
     redis->stream = NULL;
 }

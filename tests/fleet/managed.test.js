@@ -13,12 +13,14 @@ import {
 import { openFixture } from '../stored/support.js';
 import { agree, folder, lastingPort, stopAll, until, volleyd } from '../support/processes.js';
 import {
-  acquainted, begin, finish, join, joinShooter, mended, playOn, startFleet, startRedis, total,
+  acquainted, begin, finish, join, joinShooter, journaled, mended, playOn, startFleet, startRedis,
+  tokensSpent, total,
 } from './support.js';
 
 after(stopAll);
 
 const SHORT = ['--settings', '{"ticks":30}'];
+const tokensFor = (match) => [tokenFor(match, 0, 'ada'), tokenFor(match, 1, 'bo')];
 const statistic = (redis, name) =>
   Number(new RegExp(`^${name}:(\\d+)`, 'm').exec(redis.ask('info'))[1]);
 
@@ -54,15 +56,18 @@ async function startWithTls(options, ...more) {
   return Object.assign(await startRedis('--tls-port', tlsPort, ...options, ...more), { tlsPort });
 }
 
-/** The rules of the manual's two ACL commands. */
-const [LEAST_ACL, MIGRATION_ACL] = readFileSync('docs/fleet.md', 'utf8')
-  .match(/^ACL SETUSER volley .*(\n {4}.*)*/gm).map((command) => command.split(/\s+/).slice(3));
+/** The manual's two blocks of ACL commands. */
+const [LEAST_ACL, MIGRATION_ACL] =
+  readFileSync('docs/fleet.md', 'utf8').match(/^ACL SETUSER volley [^`]*/gm);
+
+const paste = (redis, input) => assert.match(
+  execFileSync('redis-cli', ['-p', redis.port], { input, encoding: 'utf8' }), /^(OK\n)+$/);
 
 describe('a Redis behind TLS', { concurrency: true }, () => {
   test('carries a match through a drain and a kill, for a user with the least ACL', async () => {
     const [ca, hooks] = [authority(), await receiver()];
     const redis = await startWithTls(ca.issue('DNS:localhost'));
-    assert.equal(redis.ask('acl', 'setuser', 'volley', ...LEAST_ACL), 'OK');
+    paste(redis, LEAST_ACL);
     const secure = { url: `rediss://volley:PASSWORD@localhost:${redis.tlsPort}/2` };
     const flags = ['--fleet-ca-file', ca.file, ...webhookFlags(`http://127.0.0.1:${hooks.port}`)];
     const servers = await Promise.all([0, 1].map(() => join(secure, flags)));
@@ -81,16 +86,18 @@ describe('a Redis behind TLS', { concurrency: true }, () => {
     assert.equal(redis.ask('acl', 'log'), '');
   });
 
-  test('must have a certificate that is trusted, and is for its host', async () => {
+  test('must have a trusted certificate for its host, and take the login', async () => {
     const [ca, other] = [authority(), authority()];
     const redis = await startWithTls(ca.issue('DNS:localhost'), '--requirepass', 'secret');
     const fleet = (host, port = redis.tlsPort) => ['--fleet', `rediss://:secret@${host}:${port}`];
     const trusting = ({ file }) => ['--fleet-ca-file', file];
     const cases = [
       [[...fleet('127.0.0.1'), ...trusting(ca)], /hostname mismatch/],
-      [fleet('localhost'), /self-signed certificate in certificate chain|local issuer/],
+      [fleet('localhost'), /(self-signed|local issuer).*--fleet-ca-file/],
       [[...fleet('localhost'), ...trusting(other)], /certificate/, { SSL_CERT_FILE: ca.file }],
       [['--fleet', `redis://127.0.0.1:${redis.tlsPort}`], /rediss:/],
+      [['--fleet', `rediss://:wrong@localhost:${redis.tlsPort}`, ...trusting(ca)], /WRONGPASS/],
+      [['--fleet', `rediss://localhost:${redis.tlsPort}`, ...trusting(ca)], /NOAUTH/],
     ];
     for (const [flags, reason, env] of cases) assert.match(await whyDown(flags, env), reason);
     assert.doesNotMatch(redis.ask('-a', 'secret', '--no-auth-warning', 'info', 'commandstats'),
@@ -112,27 +119,39 @@ describe('a Redis behind TLS', { concurrency: true }, () => {
 });
 
 describe("the manual's ACL", { concurrency: true }, () => {
-  test('has what the scripts call, all of which Redis 6.0 has', async () => {
-    const callsOf = (name) => readFileSync(`server/store/${name}.lua`, 'utf8')
+  test('has what the scripts call, and Redis 6.0 has each command and option', async () => {
+    const scriptOf = (name) => readFileSync(`server/store/${name}.lua`, 'utf8');
+    const callsOf = (name) => scriptOf(name)
       .match(/(?<=call\(')[A-Z]+/g).map((command) => `+${command.toLowerCase()}`);
     const commandsOf = (rules) => [...new Set(rules.filter((rule) => rule[0] === '+'))].sort();
     const least = [...callsOf('fleet'), '+evalsha', '+script|load', '+info', '+cluster|slots',
       '+select'];
     const all = commandsOf([...least, ...callsOf('fleet_migration'), '+eval']);
-    assert.deepEqual(commandsOf(LEAST_ACL), commandsOf(least));
-    assert.deepEqual(commandsOf([...LEAST_ACL, ...MIGRATION_ACL]), all);
+    assert.deepEqual(commandsOf(LEAST_ACL.split(/\s/)), commandsOf(least));
+    assert.deepEqual(commandsOf((LEAST_ACL + MIGRATION_ACL).split(/\s/)), all);
 
     const redis = await startRedis();
     const manual =
       JSON.parse(redis.ask('--json', 'command', 'docs', ...all.map((rule) => rule.slice(1))));
     assert.equal(Object.keys(manual).length, all.length);
-    for (const [name, { since }] of Object.entries(manual)) assert.ok(parseFloat(since) <= 6, name);
+    const isNewer = ({ since }) => parseFloat(since) > 6;
+    const newerOptionsOf = (part, isInNewer) => (part.arguments ?? []).flatMap((each) => {
+      const isNew = isInNewer || isNewer(each);
+      return [...isNew && each.token ? [each.token] : [], ...newerOptionsOf(each, isNew)];
+    });
+    assert.ok(newerOptionsOf(manual.zadd).includes('GT'));
+    const calls = (scriptOf('fleet') + scriptOf('fleet_migration')).split(/(?=call\(')/);
+    for (const [name, command] of Object.entries(manual)) {
+      const uses = calls.filter((call) => call.startsWith(`call('${name.toUpperCase()}'`)).join();
+      const used = newerOptionsOf(command).filter((option) => uses.includes(`'${option}'`));
+      assert.deepEqual([isNewer(command), used], [false, []], name);
+    }
   });
 
   test('lets the keys of 0.1.0 migrate, in a Redis that they have filled', async () => {
     const [fixture, redis] = [openFixture('fleet-1'), await startRedis()];
     fixture.loadRedis(redis);
-    redis.ask('acl', 'setuser', 'volley', ...LEAST_ACL, ...MIGRATION_ACL);
+    paste(redis, LEAST_ACL + MIGRATION_ACL);
     redis.ask('config', 'set', 'maxmemory', 1);
     const login = { url: redis.url.replace('//', '//volley:PASSWORD@') };
     const servers = await Promise.all([0, 1].map(() => joinShooter(login, [], fixture.env)));
@@ -245,6 +264,7 @@ describe('a Redis that is full', { concurrency: true }, () => {
     redis.ask('config', 'set', 'maxmemory', 0);
     await mended(servers);
     await until(() => stored() !== before);
+    await journaled(owner);
     assert.equal(total(servers, 'fleet_down'), 0);
     await owner.stop();
     await playOn(bots, 1);
@@ -255,10 +275,11 @@ describe('a Redis that is full', { concurrency: true }, () => {
     test(`and evicts by ${policy} keeps a result, and a used token used`, async () => {
       const { redis, servers } = await startFleet(2, keyFlags);
       const [owner, other] = servers;
-      const tokens = [tokenFor('m', 0, 'ada'), tokenFor('m', 1, 'bo')];
+      const tokens = tokensFor('m');
       await owner.create('m', { settings: { ticks: 30 } });
       await agree(...botsWith(owner, 'm', tokens));
       const { hash } = await awaitResult(other, 'm');
+      await tokensSpent(redis, tokens.length);
 
       // Only where Redis may evict a table must the server that saw the match put it back.
       if (policy.startsWith('volatile')) await owner.stop();
@@ -278,6 +299,11 @@ describe('a Redis that is full', { concurrency: true }, () => {
 });
 
 // ---- A cluster ----
+
+// A short one makes news and failovers quick, and a long one takes no slow node for dead.
+function setNodeTimeout(nodes, ms) {
+  for (const node of nodes) node.ask('config', 'set', 'cluster-node-timeout', ms);
+}
 
 /** Three primaries, the first with the default fleet's slot, and a replica of the second. */
 async function startCluster() {
@@ -299,6 +325,7 @@ async function startCluster() {
   await until(() => nodes.every((node) => node.ask('cluster', 'info').includes('state:ok')
     && node.ask('cluster', 'nodes').includes('slave')));
   await until(() => nodes[3].ask('info', 'replication').includes('link_status:up'));
+  setNodeTimeout(nodes, 60_000);
   return { nodes, slot };
 }
 
@@ -307,30 +334,37 @@ describe('in a cluster', { concurrency: true }, () => {
     async () => {
       const { nodes, slot } = await startCluster();
       const [source, target, , replica] = nodes;
-      const servers = await Promise.all([0, 1].map(() => join(target)));
+      const servers = await Promise.all([0, 1].map(() => join(target, keyFlags())));
       const [owner, other] = servers;
       await acquainted(servers);
-      const bots = await begin(owner);
+      await owner.create('m', { settings: { ticks: 1e6 } });
+      const bots = botsWith(owner, 'm', tokensFor('m'));
+      await playOn(bots);
       await endMatches(await join(target, ['--fleet-name', 'other']), ['m']);
       await endMatches(other, ['before']);
+      await awaitResult(other, 'before');
+      await owner.create('during', { settings: { ticks: 30 } });
       assert.equal(total(servers, 'fleet_down'), 0);
 
       target.ask('cluster', 'setslot', slot, 'importing', source.id);
       source.ask('cluster', 'setslot', slot, 'migrating', target.id);
       const keys = source.ask('cluster', 'getkeysinslot', slot, 100).split('\n');
-      for (const half of [keys.slice(0, 3), keys.slice(3)]) {
-        assert.equal(source.ask('migrate', '127.0.0.1', target.port, '', 0, 5000, 'keys', ...half),
-          'OK');
-        await playOn(bots);
-      }
+      const migrate = (some) => assert.equal(
+        source.ask('migrate', '127.0.0.1', target.port, '', 0, 60_000, 'keys', ...some), 'OK');
+      migrate(keys.slice(0, 3));
+      await agree(...botsWith(owner, 'during', tokensFor('during')));
+      assert.match((await owner.event('fleet_down')).message, /slot is being moved/);
+      migrate(keys.slice(3));
+      await playOn(bots);
       for (const node of [target, source]) node.ask('cluster', 'setslot', slot, 'node', target.id);
       await until(() => nodes.every((node) => node.ask('cluster', 'nodes').includes(` 0-${slot}`)));
-      await awaitResult(other, 'before');
+      assert.equal((await awaitResult(other, 'during')).outcome, 'victory');
       await mended(servers);
       await endMatches(other, ['between']);
       assert.equal(total(servers, 'fleet_refilling'), 0);
 
       const joins = total([owner], 'fleet_up');
+      setNodeTimeout(nodes, 2000);
       await target.process.stop();
       await until(() => total([owner], 'fleet_up') > joins);
       await mended(servers);
@@ -339,6 +373,7 @@ describe('in a cluster', { concurrency: true }, () => {
       assert.equal(total(servers, 'recovered') + total(servers, 'fenced'), 0);
       await acquainted(servers);
       await playOn(bots);
+      await journaled(owner);
       await owner.stop();
       await playOn(bots, 1);
       await finish(other, bots);

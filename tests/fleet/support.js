@@ -9,7 +9,7 @@ import {
   awaitResult, count, gameModule, isReady, pair, serveAdmin, serveShop, serveTally,
 } from '../server/support.js';
 import {
-  Process, agree, folder, lastingPort, reached, until, volley,
+  Process, agree, folder, lastingPort, reached, shortPack, until, volley,
 } from '../support/processes.js';
 
 const REDIS_SERVER = process.env.REDIS_SERVER ?? 'redis-server';
@@ -49,7 +49,14 @@ export async function cable(redis) {
 }
 
 // However busy the machine is, these servers have room.
-const flags = (redis, args) => ['--fleet', redis.url, '--busy-percent', 100, ...args];
+const NEVER_BUSY = ['--busy-percent', 100];
+const flags = (redis, args) => ['--fleet', redis.url, ...NEVER_BUSY, ...args];
+
+/** A server of the test game that need not be in a fleet. */
+export const serveWithRoom = (args, env) => serveTally([...NEVER_BUSY, ...args], env);
+
+/** Flags for a shooter whose players can neither win nor lose while a test lasts. */
+export const endlessPackFlags = () => ['--pack', shortPack(30_000)];
 
 /** A server of the test game, which is in the fleet by the time that this returns. */
 export async function join(redis, args = [], env = {}, wrapper = []) {
@@ -79,12 +86,35 @@ export const acquainted = (servers) => until(async () =>
 export const mended = (servers) => until(async () =>
   (await Promise.all(servers.map(isReady))).every(Boolean), 'the fleet to mend');
 
+/** Waits until Redis has the ticks that the server has journaled so far. */
+export const journaled = (server) =>
+  until(async () => await server.metric('fleet_unwritten_bytes') === 0, 'the journals');
+
+/** Waits until Redis knows that this many tokens have got into a match which began. */
+export const tokensSpent = (redis, tokens) => until(() =>
+  redis.ask('hvals', 'volley:{default}:ledger').match(/^\w+ \d+ \w{16} 1 /gm)?.length >= tokens);
+
+/**
+ * Waits until each server, all of which must live, has seen how the others are now. The first
+ * renewal may be on its way already. The second writes each advert, the third reads the others',
+ * and the fourth is sent only after that answer.
+ */
+export async function advertsSpread(redis) {
+  const leases = () => redis.ask('zrange', 'volley:{default}:leases', 0, -1, 'withscores')
+    .match(/.+\n\d+/g);
+  for (let round = 0; round < 4; round++) {
+    const before = leases();
+    await until(() => leases().every((lease) => !before.includes(lease)), 'renewals');
+  }
+}
+
 /** `argsOf` is called for each server, so that each can have a folder of its own. */
 export async function startFleet(size, argsOf = () => [], start = join) {
   const redis = await startRedis();
   const servers = await Promise.all(Array.from({ length: size }, (_, index) =>
     start(redis, argsOf(index))));
   await acquainted(servers);
+  await mended(servers);
   return { redis, servers };
 }
 
@@ -123,6 +153,7 @@ export async function begin(server, name = 'm') {
   await server.create(name, ENDLESS);
   const bots = pair(server, name);
   await Promise.all(bots.map((bot) => reached(bot, 60)));
+  await journaled(server);
   return bots;
 }
 
