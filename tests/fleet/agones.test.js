@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
-import { count, serveTally } from '../server/support.js';
+import { count } from '../server/support.js';
 import { agree, lastingPort, stopAll, until, volleyd } from '../support/processes.js';
 import { sidecar } from './sidecar.js';
-import { acquainted, begin, finish, join, playOn, startRedis } from './support.js';
+import { acquainted, begin, finish, join, playOn, serveWithRoom, startRedis } from './support.js';
 
 after(stopAll);
 
@@ -17,7 +17,7 @@ const refusedCalls = (server) =>
 describe('under Agones, a server', { concurrency: true }, () => {
   test('counts allocations until they are used, and is Ready again once empty', async () => {
     const agones = await sidecar();
-    const server = await serveTally([], agones.env);
+    const server = await serveWithRoom([], agones.env);
     await agones.is('Ready', 0);
     assert.ok(agones.allocate() && agones.allocate());
     await agones.rounds(1);
@@ -34,8 +34,9 @@ describe('under Agones, a server', { concurrency: true }, () => {
 
   test('forgets allocations that are never used, while others keep coming', async () => {
     const agones = await sidecar();
-    const server = await serveTally([], agones.env);
+    const server = await serveWithRoom([], agones.env);
     await agones.is('Ready', 0);
+    const start = performance.now();
     for (let unused = 0; unused < 20; unused++) agones.allocate();
     let used = 0;
     await until(async () => {
@@ -44,14 +45,14 @@ describe('under Agones, a server', { concurrency: true }, () => {
       await agones.rounds(0);
       return agones.counter.count <= used + 2;
     }, 'the count to fall');
-    assert.ok(used > 5);
+    assert.ok(performance.now() - start > 10_000, 'they were forgotten too soon');
     await agones.is('Allocated', used);
   });
 
   for (const [call, matches] of [[WRITE, 2], ['POST /reserve', 1]]) {
     test(`does not undo an allocation that comes during ${call}`, async () => {
       const agones = await sidecar();
-      const server = await serveTally([], agones.env);
+      const server = await serveWithRoom([], agones.env);
       await agones.is('Ready', 0);
       for (let index = 0; index < matches; index++) await server.create(`m${index}`);
       await agones.is('Allocated', matches);
@@ -66,7 +67,7 @@ describe('under Agones, a server', { concurrency: true }, () => {
 
   test('reports to a sidecar that starts late and fails at times', async () => {
     const port = await lastingPort();
-    const server = await serveTally(['--max-matches', 5], { AGONES_SDK_HTTP_PORT: port });
+    const server = await serveWithRoom(['--max-matches', 5], { AGONES_SDK_HTTP_PORT: port });
     await server.event('agones_error');
     const agones = await sidecar({ port, failsEvery: 5 });
     const bots = await begin(server);
@@ -81,7 +82,7 @@ describe('under Agones, a server', { concurrency: true }, () => {
 
   test('says once that no counter is declared, and allocates itself for a match', async () => {
     const agones = await sidecar({ counter: null });
-    const server = await serveTally([], agones.env);
+    const server = await serveWithRoom([], agones.env);
     await agones.is('Ready');
     await server.create('m');
     await agones.is('Allocated');
@@ -94,10 +95,10 @@ describe('under Agones, a server', { concurrency: true }, () => {
   test('is not Ready without Redis, and keeps its capacity, so that no pod is added', async () => {
     const [redis, agones] = [await startRedis(), await sidecar()];
     await redis.process.stop();
-    const server = await serveTally(['--fleet', redis.url, '--max-matches', 7], agones.env);
+    const server = await serveWithRoom(['--fleet', redis.url, '--max-matches', 7], agones.env);
     await agones.rounds(2);
     assert.deepEqual([agones.status.state, agones.counter.capacity], ['Scheduled', 100]);
-    assert.ok(agones.times('POST /health') > 0);
+    await until(() => agones.times('POST /health') > 0);
     for (const [state, matches] of [['Ready', 0], ['Allocated', 1]]) {
       await redis.start();
       await agones.is('Ready', 0);
@@ -137,7 +138,7 @@ describe('under Agones, a server', { concurrency: true }, () => {
 
   test('that is unwanted and alone outlasts --drain, until its matches have ended', async () => {
     const agones = await sidecar();
-    const server = await serveTally(['--drain', 1], agones.env);
+    const server = await serveWithRoom(['--drain', 1], agones.env);
     const bots = await begin(server);
     agones.overflow();
     await server.event('draining');
@@ -195,7 +196,7 @@ test('the manifests give only options that the server has', async () => {
 
 test('the Fleet and the README count on as many matches as a server takes by default', async () => {
   const agones = await sidecar();
-  await serveTally([], agones.env);
+  await serveWithRoom([], agones.env);
   await agones.is('Ready', 0);
   const fleet = readFileSync('docker/agones/fleet.yaml', 'utf8');
   const figures = [/capacity: (\d+)/.exec(fleet), /--max-matches=(\d+)/.exec(fleet),

@@ -7,7 +7,7 @@ import { until } from '../support/processes.js';
 import {
   PATIENT_FLAGS, endlessPack, gameBrowser, passes, playsOn, shows, status,
 } from '../web/support.js';
-import { firstTo, joinShooter, startFleet, total } from './support.js';
+import { firstTo, joinShooter, journaled, startFleet, total } from './support.js';
 
 const browser = await gameBrowser();
 
@@ -21,6 +21,7 @@ test('a page finds its match, and follows it through a kill, a reload and a drai
   await passes(page, 60);
   const isBack = (server) => server.event('rejoined', ({ seat }) => seat === 1);
 
+  await journaled(owner);
   await owner.stop();
   const [newOwner] = await firstTo(others, 'recovered');
   await isBack(newOwner);

@@ -12,7 +12,8 @@ import {
   agree, folder, lastingPort, reached, stopAll, until, volley,
 } from '../support/processes.js';
 import {
-  acquainted, begin, cable, download, finish, join, mended, playOn, startFleet, startRedis, total,
+  acquainted, advertsSpread, begin, cable, download, finish, join, journaled, mended, playOn,
+  startFleet, startRedis, total,
 } from './support.js';
 
 after(stopAll);
@@ -41,6 +42,7 @@ async function winWhileCutOff(otherArgs = []) {
   const ticketFile = `${folder()}/ticket`;
   const bots = [owner.bot('m', '--progress', '--ticket-file', ticketFile), owner.bot('m')];
   await reached(bots[0], 60);
+  await journaled(owner);
   const ticket = readFileSync(ticketFile);
   link.cut = true;
   const [{ hash, outcome }] = await agree(...bots);
@@ -155,6 +157,7 @@ describe('a server', { concurrency: true }, () => {
     await acquainted([second, other]);
     await playOn(bots, 1);
     await playOn(bots);
+    await journaled(second);
     await second.stop();
     await playOn(bots, 2);
     const { replay } = await finish(other, bots);
@@ -209,16 +212,14 @@ describe('a server whose disk is', { concurrency: true }, () => {
   }
 
   test('full advertises no room, and still saves the match of a peer that dies', async () => {
-    const { servers: [owner, peer] } =
+    const { redis, servers: [owner, peer] } =
       await startFleet(2, () => [...withData(), '--max-matches', 2]);
     const [bots] = await Promise.all([begin(owner), begin(peer, 'own')]);
     await owner.create('filler');
     fillDisk(peer);
     await peer.event('disk_error');
-    assert.equal(await isReady(peer), false);
-
-    // Each of the two renews its lease once a second, and so the owner learns of it.
-    await owner.passes('m', (await owner.ask('matches/m')).tick + 180);
+    await until(async () => !await isReady(peer));
+    await advertsSpread(redis);
     assert.equal((await owner.admin('matches', 'POST', { name: 'new' })).status, 503);
 
     await owner.stop();
@@ -255,7 +256,8 @@ describe('a match that waits for its players', { concurrency: true }, () => {
     const { servers: [owner, other] } = await startFleet(2, withData);
     await owner.create('waiting');
     const bots = pair(owner, 'begun', '--progress');
-    await reached(bots[0], 90);
+    await reached(bots[0], 60);
+    await journaled(owner);
     await Promise.all([owner, ...bots].map((each) => each.stop()));
     await until(async () => (await other.admin('matches', 'POST', { name: 'begun' })).ok);
     assert.equal((await other.admin('matches', 'POST', { name: 'waiting' })).status, 409);

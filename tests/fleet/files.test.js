@@ -6,7 +6,10 @@ import { after, describe, test } from 'node:test';
 
 import { awaitResult, shopModule } from '../server/support.js';
 import { agree, folder, reached, stopAll, until, volley } from '../support/processes.js';
-import { acquainted, download, finish, joinShop, mended, playOn, startRedis } from './support.js';
+import {
+  acquainted, download, finish, firstTo, joinShop, journaled, mended, playOn, startFleet,
+  startRedis,
+} from './support.js';
 
 after(stopAll);
 
@@ -19,11 +22,17 @@ const storedBytes = (redis) => Number(redis.ask('eval', `local size = 0
   end
   return size`, 0));
 
+/** Has the time of the one finished replay run out. */
+function expireReplay(redis) {
+  const [entry] = redis.ask('zrange', 'volley:{default}:finished', 0, -1).match(/replays:.*/);
+  redis.ask('zadd', 'volley:{default}:finished', 0, entry);
+}
+
 describe('in a fleet', { concurrency: true }, () => {
   test('a large pack is kept once, moves with a match, and goes with its last replay', async () => {
     const [redis, pack] = [await startRedis(), folder({ map: randomBytes(MAP_BYTES), rules: 'x' })];
     const owner = await joinShop(redis, ['--pack', pack]);
-    const other = await joinShop(redis, ['--pack', folder({ rules: 'y' }), '--fleet-keep', 3]);
+    const other = await joinShop(redis, ['--pack', folder({ rules: 'y' })]);
     await acquainted([owner, other]);
     const bots = ['a', 'b'].map((match) =>
       owner.bot(match, '--seats', 1, '--pack-folder', pack));
@@ -33,13 +42,17 @@ describe('in a fleet', { concurrency: true }, () => {
     await until(() => storedBytes(redis) === MAP_BYTES + 1);
     await mended([owner, other]);
     await acquainted([owner, other]);
+    await journaled(owner);
 
     await owner.stop();
     await playOn(bots, 1);
     await other.ask('matches/a', 'DELETE');
+    await awaitResult(other, 'a');
+    expireReplay(redis);
     await until(async () => (await other.ask('replays')).length === 1);
     assert.equal(storedBytes(redis), MAP_BYTES + 1);
     await finish(await joinShop(redis), bots.slice(1), 'b', GAME);
+    expireReplay(redis);
     await until(() => keysOf(redis, 'file').length + keysOf(redis, 'journal').length === 0);
     assert.equal(redis.ask('zcard', 'volley:{default}:index'), '1');
   });
@@ -61,18 +74,14 @@ describe('in a fleet', { concurrency: true }, () => {
     await until(() => !redis.ask('zrange', 'volley:{default}:expiries', 0, -1).includes('l:'));
     await verify(`replays/${replay}`);
 
-    const entry = redis.ask('zrange', 'volley:{default}:finished', 0, -1).match(/replays:.*/)[0];
-    redis.ask('zadd', 'volley:{default}:finished', 0, entry);
+    expireReplay(redis);
     await until(() => keysOf(redis, 'journal').length === 0);
     await verify(`bundles/${bundle}/match.vrp`);
   });
 
   test('a save comes from any server, and its match outlives the server that it was set up on',
     async () => {
-      const redis = await startRedis();
-      const servers = await Promise.all([0, 1, 2].map(() => joinShop(redis)));
-      const [first, second, third] = servers;
-      await acquainted(servers);
+      const { redis, servers: [first, second, third] } = await startFleet(3, () => [], joinShop);
       await first.create('run', { seats: 1, settings: { steps: 200 } });
       await first.bot('run', '--ticks', 60).output();
       const saved = await awaitResult(second, 'run');
@@ -89,22 +98,20 @@ describe('in a fleet', { concurrency: true }, () => {
     });
 
   test('each command of four seats runs once, through a hand-over and a kill', async () => {
-    const redis = await startRedis();
-    const servers = await Promise.all([0, 1].map(() => joinShop(redis)));
-    await acquainted(servers);
+    const { servers } = await startFleet(3, () => [], joinShop);
     await servers[0].create('m', { seats: 4, settings: { steps: 600 } });
     const bots = [[0, 0], [1, 0], [2, 1]].map(([seat, guests]) =>
       servers[0].bot('m', '--seat', seat, '--guests', guests));
     const seatsOfBots = [[0], [1], [2, 3]];
     await Promise.all(bots.map((bot) => reached(bot, 60)));
     assert.equal(await servers[0].stop('SIGTERM'), 0);
-    servers.push(await joinShop(redis));
-    await acquainted(servers.slice(1));
+    const [newOwner] = await firstTo(servers, 'recovered');
+    const last = servers.slice(1).find((server) => server !== newOwner);
     await playOn(bots, 1);
-    await servers[1].stop();
+    await newOwner.stop();
     await playOn(bots, 2);
     const sent = (await agree(...bots)).map(({ commands }) => commands);
-    const { scores } = await awaitResult(servers[2], 'm');
+    const { scores } = await awaitResult(last, 'm');
 
     // A seat's last command may be for a tick after the victory.
     for (const [index, seats] of seatsOfBots.entries()) {

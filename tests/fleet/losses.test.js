@@ -6,7 +6,7 @@ import {
   awaitResult, botsWith, endMatches, keyFlags, of, pair, tokenFor, tryResults,
 } from '../server/support.js';
 import { agree, folder, reached, stopAll, until } from '../support/processes.js';
-import { acquainted, join, mended, startRedis, total } from './support.js';
+import { acquainted, join, journaled, mended, startRedis, total } from './support.js';
 
 after(stopAll);
 
@@ -105,6 +105,7 @@ describe('when Redis', { concurrency: true }, () => {
       for (const name of names) await first.create(name, { settings: { ticks: 240 } });
       const matches = names.map((name) => pair(first, name));
       await Promise.all(matches.flat().map((bot) => reached(bot, 60)));
+      await journaled(first);
       await first.stop();
       const hashes = await Promise.all(matches.map(async (bots) => (await agree(...bots))[0].hash));
       for (const name of names) await awaitResult(other, name);

@@ -3,13 +3,13 @@ import assert from 'node:assert/strict';
 import { readdirSync, rmSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
-import { count, filesIn, receiver, serveTally, webhookFlags } from '../server/support.js';
+import { count, filesIn, receiver, serveAdmin, webhookFlags } from '../server/support.js';
 import {
-  agree, folder, lastingPort, reached, serve, stopAll, until, volley,
+  agree, folder, lastingPort, reached, stopAll, until, volley,
 } from '../support/processes.js';
 import {
-  acquainted, begin, cable, finish, firstTo, join, joinShooter, mended, onlyResult, playOn,
-  startFleet, startRedis, tickOf, total,
+  acquainted, begin, cable, endlessPackFlags, finish, firstTo, join, joinShooter, journaled, mended,
+  onlyResult, playOn, serveWithRoom, startFleet, startRedis, tickOf, total,
 } from './support.js';
 
 after(stopAll);
@@ -17,7 +17,9 @@ after(stopAll);
 describe('a match', { concurrency: 4 }, () => {
   test('outlives a killed server and its disk, and then a drained one', async () => {
     const folders = [folder(), folder(), folder()];
-    const { servers } = await startFleet(3, (index) => ['--data', folders[index]], joinShooter);
+    const pack = endlessPackFlags();
+    const { servers } =
+      await startFleet(3, (index) => ['--data', folders[index], ...pack], joinShooter);
     const [first, ...others] = servers;
     const bots = [first, others[0]].map((server) => server.bot('m', '--progress'));
     await Promise.all(bots.map((bot) => reached(bot, 90)));
@@ -25,20 +27,22 @@ describe('a match', { concurrency: 4 }, () => {
     const left = servers.filter((server) => server !== owner);
 
     const seen = Math.max(...bots.map(tickOf));
+    await journaled(owner);
     await owner.stop();
     rmSync(folders[servers.indexOf(owner)], { recursive: true });
-    const [heir, { tick }] = await firstTo(left, 'recovered');
-    assert.ok(tick >= seen - 60, `resumed at ${tick}, after ${seen}`);
+    const [newOwner, { tick }] = await firstTo(left, 'recovered');
+    assert.ok(tick >= seen - 30, `resumed at ${tick}, after ${seen}`);
     await playOn(bots, 1);
 
-    assert.equal(await heir.stop('SIGTERM'), 0);
-    const [last] = left.filter((server) => server !== heir);
-    const handed = await heir.event('handed_over');
+    assert.equal(await newOwner.stop('SIGTERM'), 0);
+    const [last] = left.filter((server) => server !== newOwner);
+    const handed = await newOwner.event('handed_over');
     assert.deepEqual([handed.to, handed.tick],
       [last.address, (await last.event('recovered')).tick]);
-    assert.deepEqual(filesIn(folders[servers.indexOf(heir)], '.vrp'), []);
+    assert.deepEqual(filesIn(folders[servers.indexOf(newOwner)], '.vrp'), []);
     await playOn(bots, 2);
     await finish(last, bots, 'm', []);
+    await last.event('ended');
     assert.equal(total(servers, 'ended'), 1);
   });
 
@@ -117,8 +121,9 @@ describe('a match', { concurrency: 4 }, () => {
 
   test('comes into a fleet from the disk of a server that ran alone', async () => {
     const place = ['--port', await lastingPort(), '--data', folder()];
-    const alone = await serveTally(place);
+    const alone = await serveWithRoom(place);
     const bots = await begin(alone);
+    await alone.passes('m', 60);
     await alone.stop();
     const redis = await startRedis();
     const [again, other] = [await join(redis, place), await join(redis)];
@@ -140,6 +145,7 @@ describe('a match', { concurrency: 4 }, () => {
     await again.event('fenced');
     await until(() => !readdirSync(data).some((name) => name.startsWith('match-')));
     await finish(again, bots);
+    await other.event('ended');
     assert.deepEqual([count(again, 'ended'), count(other, 'ended')], [0, 1]);
   });
 
@@ -194,8 +200,8 @@ describe('a match', { concurrency: 4 }, () => {
 });
 
 describe('volley load', { concurrency: true }, () => {
-  const load = (server) => volley('load', '--connect', server.address, '--matches', 6,
-    '--seconds', 600, '--json', '--match-ticks', 6000);
+  const load = (server, pack) => volley('load', '--connect', server.address, '--matches', 6,
+    '--seconds', 600, '--json', ...pack);
   const playing = (servers) => until(async () => {
     const players = await Promise.all(servers.map((server) => server.metric('players')));
     return players.reduce((sum, each) => sum + each) === 12;
@@ -206,10 +212,12 @@ describe('volley load', { concurrency: true }, () => {
   };
 
   test('follows its matches through a kill and a drain', async () => {
-    const { servers } = await startFleet(3, () => [], joinShooter);
-    const players = load(servers[0]);
+    const pack = endlessPackFlags();
+    const { servers } = await startFleet(3, () => pack, joinShooter);
+    const players = load(servers[0], pack);
     await until(() => count(servers[0], 'started') === 6);
     await ticksOn(servers[0]);
+    await journaled(servers[0]);
     await servers[0].stop();
     await playing(servers.slice(1));
     await servers[1].stop('SIGTERM');
@@ -223,13 +231,14 @@ describe('volley load', { concurrency: true }, () => {
   });
 
   test('takes its seats back from a lone server that restarts', async () => {
-    const place = ['--port', await lastingPort(), '--data', folder(), '--busy-percent', 100];
-    const first = await serve(...place);
-    const players = load(first);
+    const [pack, port] = [endlessPackFlags(), await lastingPort()];
+    const place = ['--port', port, '--data', folder(), '--busy-percent', 100, ...pack];
+    const first = await serveAdmin(place);
+    const players = load(first, pack);
     await until(() => count(first, 'started') === 6);
-    await ticksOn(first);
+    for (const { name } of await first.ask('matches')) await first.passes(name, 60);
     await first.stop();
-    const second = await serve(...place);
+    const second = await serveAdmin(place);
     await until(() => count(second, 'rejoined') >= 12);
     await ticksOn(second);
     await players.stop('SIGTERM');

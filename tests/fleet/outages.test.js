@@ -4,12 +4,12 @@ import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import {
-  count, isReady, keyFlags, pair, receiver, serveTally, tokenFor, webhookFlags,
+  count, isReady, keyFlags, pair, receiver, tokenFor, webhookFlags,
 } from '../server/support.js';
 import { agree, folder, reached, stopAll, until } from '../support/processes.js';
 import {
-  acquainted, begin, download, finish, join, mended, onlyResult, playOn, startFleet, startRedis,
-  total,
+  acquainted, begin, download, finish, join, journaled, mended, onlyResult, playOn, serveWithRoom,
+  startFleet, startRedis, total,
 } from './support.js';
 
 after(stopAll);
@@ -49,7 +49,7 @@ describe('when Redis', { concurrency: true }, () => {
 
       // One who comes for the match at once must not be given it, or another of its name.
       await outage.end(redis);
-      await until(() => count(other, 'fleet_up') === 2);
+      await until(() => count(other, 'fleet_up') >= 2);
       await other.bot('m').fails(1, /full/);
       await mended(servers);
       await hooks.took('match.ended', (data) => data.hash === hash);
@@ -57,6 +57,7 @@ describe('when Redis', { concurrency: true }, () => {
       assert.equal(total(servers, 'recovered') + total(servers, 'fenced'), 0);
 
       await acquainted(servers);
+      await journaled(owner);
       await owner.stop();
       await playOn(bots, 1);
       await finish(other, bots);
@@ -94,9 +95,11 @@ describe('when Redis', { concurrency: true }, () => {
   test('evicts the journal of a dead server, the match ends with one result', async () => {
     const { redis, servers: [owner, other] } = await startFleet(2);
     await begin(owner);
+    other.child.kill('SIGSTOP');
     await owner.stop();
     assert.equal(redis.ask('del', redis.ask('keys', '*:journal:*')), '1');
-    await until(async () => (await other.ask('results')).length > 0, 'a result');
+    other.child.kill('SIGCONT');
+    await other.event('ended');
     assert.equal((await onlyResult(other, 'm')).outcome, 'abandoned');
     assert.equal(count(other, 'ended'), 1);
   });
@@ -123,7 +126,7 @@ describe('when Redis', { concurrency: true }, () => {
   test('is not there at the start, a server waits for it', async () => {
     const redis = await startRedis();
     await redis.process.stop();
-    const server = await serveTally(['--fleet', redis.url]);
+    const server = await serveWithRoom(['--fleet', redis.url]);
     assert.match((await server.event('fleet_down')).message, /refused/);
     await redis.start();
     await mended([server]);

@@ -11,7 +11,8 @@ import {
   Process, VOLLEYD, agree, folder, reached, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
 import {
-  acquainted, begin, download, finish, join, onlyResult, playOn, startFleet, startRedis, total,
+  acquainted, advertsSpread, begin, download, finish, join, journaled, onlyResult, playOn,
+  startFleet, startRedis, tokensSpent, total,
 } from './support.js';
 
 after(stopAll);
@@ -37,8 +38,10 @@ describe('a fleet', { concurrency: 4 }, () => {
   test('places a match where there is room, and a client where its game is played', async () => {
     const redis = await startRedis();
     const [full, roomy] = [await join(redis, ['--max-matches', 1]), await join(redis)];
-    const older = await serveAdmin(['--game', gameModule('tally-1'), '--fleet', redis.url]);
+    const older = await serveAdmin(
+      ['--game', gameModule('tally-1'), '--fleet', redis.url, '--busy-percent', 100]);
     await acquainted([full, roomy, older]);
+    await advertsSpread(redis);
     assert.equal((await full.create('first')).address, full.address);
     const { address, url } = await full.create('second');
     assert.deepEqual([address, url], [roomy.address, roomy.url.replace('http', 'ws')]);
@@ -52,7 +55,7 @@ describe('a fleet', { concurrency: 4 }, () => {
   });
 
   test('takes a token once, on whichever server, and through a kill', async () => {
-    const { servers } = await startFleet(3, keyFlags);
+    const { redis, servers } = await startFleet(3, keyFlags);
     const [first, second, third] = servers;
     const tokens =
       [tokenFor('m', 0, 'ada'), tokenFor('m', 1, 'bo'), tokenFor('m', 'spectator', 'cy')];
@@ -65,13 +68,12 @@ describe('a fleet', { concurrency: 4 }, () => {
     await withToken(third, tokens[0]).fails(1, /already used/);
 
     await playOn(bots);
+    await Promise.all([journaled(first), tokensSpent(redis, tokens.length)]);
     await first.stop();
     await playOn(bots, 1);
     await second.bot('m', '--token', tokens[2], '--spectate').fails(1, /already used/);
     await finish(second, bots);
-    const url = first.child.spawnargs.find((word) => word.startsWith('redis:'));
-    const late = await join({ url },
-      keyFlags());
+    const late = await join(redis, keyFlags());
     await withToken(late, tokens[1]).fails(1, /already used/);
     assert.equal(count(late, 'joined'), 0);
   });
@@ -130,7 +132,11 @@ describe('a fleet', { concurrency: 4 }, () => {
     const { redis, servers: [first, second] } = await startFleet(2, () => ['--fleet-keep', 1]);
     const bots = await begin(first);
     await Promise.all([first, ...bots].map((each) => each.stop()));
-    assert.equal((await second.ask('matches/m', 'DELETE')).outcome, 'abandoned');
+    const ended = await until(async () => {
+      const response = await second.admin('matches/m', 'DELETE');
+      return response.status !== 503 && response.json();
+    });
+    assert.equal(ended.outcome, 'abandoned');
     await until(async () => (await second.ask('replays')).length === 0);
     const sizeOf = (table) => redis.ask('zcard', `volley:{default}:${table}`);
     await until(() => sizeOf('leases') === '1' && sizeOf('index') === '1');
@@ -144,11 +150,12 @@ describe('a fleet', { concurrency: 4 }, () => {
       await startFleet(2, () => webhookFlags(`http://127.0.0.1:${hooks.port}`));
     await agree(...pair(first, 'm', ...SHORT));
     const { hash } = await first.event('ended');
-    const owed = () => redis.ask('zlexcount', 'volley:{default}:webhooks', '(', '+');
-    await until(() => hooks.taken.length === 2 && owed() === '4');
+    const owed = () =>
+      redis.ask('zrange', 'volley:{default}:webhooks', 0, -1).match(/(?<="type":")[a-z.]+/g) ?? [];
+    await until(() => owed().length === 4 && !owed().includes('player.joined'));
     await first.stop();
     hooks.answer = () => 204;
-    await until(() => hooks.taken.length >= 6 && owed() === '0');
+    await until(() => hooks.taken.length >= 6 && owed().length === 0);
     assert.deepEqual(hooks.taken.map(({ type }) => type).sort(), ['match.ended', 'match.started',
       'player.joined', 'player.joined', 'player.left', 'player.left']);
     assert.equal((await hooks.took('match.ended')).data.hash, hash);
