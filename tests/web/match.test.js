@@ -237,7 +237,7 @@ test("a page that stalls does not take that for the server's silence", async () 
         for (const end = performance.now() + ms; performance.now() < end;);
         isHeld = true;
         const before = window.dials;
-        setTimeout(() => (isHeld = false, deliver(), done(before)));
+        setTimeout(() => (isHeld = false, deliver(), done(before)), 30);
       });
     }),
   });
