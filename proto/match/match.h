@@ -40,6 +40,11 @@ struct match_options {
 // Files leave this much of `bulk_bytes` to snapshots, so that no download delays a resync.
 enum { SNAPSHOT_RESERVE_BYTES = 64 << 10 };
 
+// The most that a host lets `bulk_bytes` hold. Beyond the reserve, that pays for compressing a
+// piece of a file and for a period's chunks; with less, a download would lose a period to each
+// piece.
+enum { BULK_BYTES_MAX = SNAPSHOT_RESERVE_BYTES + FILE_PIECE_BYTES + FILE_PIECE_BYTES / 2 };
+
 // One for all the matches of a server.
 struct match_shared {
     // Bytes of packs and snapshots that may be made or sent now. Matches take from it, and may

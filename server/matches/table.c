@@ -12,7 +12,6 @@
 #include <string.h>
 
 enum {
-    BULK_BYTES_MAX = 2 * SNAPSHOT_RESERVE_BYTES,
     BULK_BYTES_PER_PHASE = 16 << 10,  // 16 MB/s of packs and snapshots, for the whole server.
     RELEASED_KEPT_US = 250000,        // Its clients need this to hear where it has gone.
     UNCONFIRMED_WAIT_US = 10000000,   // A drain waits this long for what is on the disk.

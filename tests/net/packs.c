@@ -79,6 +79,17 @@ START_TEST(a_download_goes_on_after_a_new_connection) {
 }
 END_TEST
 
+START_TEST(a_lone_download_has_its_full_pace_on_a_servers_budget) {
+    create(shop_rules());
+    sim->has_servers_budget = true;
+    a->weather = (struct weather){2};
+    RUN_UNTIL(a->session && a->status->downloaded_bytes > 0);
+    sim_run(sim, SECOND_MS);
+    ck_assert_uint_gt(a->status->downloaded_bytes, 1800000);
+    sim_destroy(sim);
+}
+END_TEST
+
 START_TEST(a_built_in_file_is_not_downloaded) {
     volley_rules rules = *shop_rules();
     rules.packs = (const volley_pack *const[]){&FILES, NULL};
@@ -217,6 +228,7 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, a_download_reports_its_progress_and_fetches_each_file_once);
     tcase_add_test(tests, a_download_leaves_the_budget_of_snapshots_alone);
     tcase_add_loop_test(tests, a_download_goes_on_after_a_new_connection, 0, 2);
+    tcase_add_test(tests, a_lone_download_has_its_full_pace_on_a_servers_budget);
     tcase_add_test(tests, a_built_in_file_is_not_downloaded);
     tcase_add_test(tests, only_what_the_host_lacks_is_downloaded);
     tcase_add_test(tests, a_reload_sends_and_records_only_what_has_changed);

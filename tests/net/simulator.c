@@ -320,7 +320,7 @@ void sim_run(struct simulator *sim, uint32_t ms) {
         for (struct connection *link = sim->connections; link; link = link->next)
             for (struct packet *p; (p = take(link, &link->up)); free(p))
                 server_receive(sim, link, p);
-        sim->shared.bulk_bytes = 1 << 20;
+        sim->shared.bulk_bytes = sim->has_servers_budget ? BULK_BYTES_MAX : 1 << 20;
         if (sim->now_us >= sim->due_us) sim->due_us = match_update(sim->match, sim->now_us);
     }
 }

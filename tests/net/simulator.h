@@ -67,6 +67,7 @@ struct simulator {
 
     struct match *match;
     struct match_shared shared;
+    bool has_servers_budget; // For packs and snapshots; otherwise it is ample.
     uint64_t due_us;
     uint32_t reports[MATCH_ENDED + 1], evidence_count;
     char details[MATCH_ENDED + 1][256]; // Of the last report of each kind.
