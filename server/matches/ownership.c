@@ -251,6 +251,12 @@ static void update_ending(struct match_entry *entry) {
         entry_announce_result(entry);
 }
 
+// The record says which servers can serve the match. More can once it has begun, for instance.
+static void take_changed_record(struct match_entry *entry) {
+    entry_save_record(entry);
+    if (entry->match) match_each_connection(entry->match, entry_offer_servers, entry);
+}
+
 void entry_update(struct match_entry *entry) {
     const struct lifecycle *lifecycle = &entry->lifecycle;
     if (entry->table->is_closed) return;
@@ -268,7 +274,7 @@ void entry_update(struct match_entry *entry) {
     if (lifecycle->state == STATE_ENDING)
         update_ending(entry);
     else if (entry->record_changed && !entry_is_being_rerun(entry))
-        entry_save_record(entry);
+        take_changed_record(entry);
     entry_write_files(entry);
     make_request(entry);
 }

@@ -6,7 +6,9 @@ import {
 } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
-import { finish, playOn } from '../fleet/support.js';
+import {
+  acquainted, finish, joinShop, journaled, playOn, startRedis,
+} from '../fleet/support.js';
 import {
   folder, lastingPort, reached, stopAll, until, volley, volleyd,
 } from '../support/processes.js';
@@ -120,4 +122,15 @@ describe('a large pack', { concurrency: true }, () => {
     writeFileSync(`${pack}/one more`, 'x');
     await volleyd(['--game', shopModule(), '--pack', pack]).fails(1, /at most 67108864 bytes/);
   });
+});
+
+test('once a match has begun, its players know of a server that lacks its pack', async () => {
+  const [redis, pack] = [await startRedis(), folder({ rules: 'x' })];
+  const [owner, other] = [await joinShop(redis, ['--pack', pack]), await joinShop(redis)];
+  await acquainted([owner, other]);
+  const bot = owner.bot('m', '--seats', 1);
+  await reached(bot, 60);
+  await journaled(owner);
+  await owner.stop();
+  await other.event('rejoined');
 });
