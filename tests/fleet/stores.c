@@ -179,6 +179,32 @@ START_TEST(a_copy_of_a_match_that_has_its_result_cannot_be_taken) {
 }
 END_TEST
 
+// Redis has the match as an earlier process's, under the fence 3. This server has a copy of it.
+START_TEST(only_a_later_owner_is_put_back_when_it_asks_about_a_move) {
+    const bool is_later = _i;
+    begin(true);
+    struct match_write write = {.key = {"m", 5},
+                                .what = {ACTION_SAVE, 3},
+                                .record = &(struct match_record){0},
+                                .journal = &(struct buffer){0},
+                                .keyframe = &(struct buffer){0}};
+    run_for(SECOND_US / 10); // A renewal would offer the match to the table, which has no entry.
+    ASK(store_write, &write);
+    ck_assert_int_eq(write.request.verdict, STORE_ACCEPTED);
+    server_kill(&server);
+    run_for(4 * SECOND_US + SECOND_US / 10);
+
+    write.what = (struct lifecycle_request){ACTION_CONFIRM, is_later ? 4 : 2};
+    ASK(store_write, &write);
+    ck_assert_int_eq(write.request.verdict, is_later ? STORE_REFUSED : STORE_ACCEPTED);
+    struct match_lookup lookup = {.key = {"m", 5}, .wants_instance = true};
+    ASK(store_find, &lookup);
+    ck_assert_int_eq(lookup.answer.standing.owner, is_later ? OWNER_SELF : OWNER_LAPSED);
+    lookup_answer_free(&lookup.answer);
+    server_destroy(&server);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_unchecked_fixture(tests, simulated_redis_start, simulated_redis_stop);
     tcase_add_loop_test(tests, only_a_final_result_replaces_one_that_is_not, 0, 2);
@@ -188,4 +214,5 @@ void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, tokens_names_and_ended_instances_are_remembered_for_their_time, 0,
                         2);
     tcase_add_loop_test(tests, a_copy_of_a_match_that_has_its_result_cannot_be_taken, 0, 2);
+    tcase_add_loop_test(tests, only_a_later_owner_is_put_back_when_it_asks_about_a_move, 0, 2);
 }
