@@ -237,6 +237,11 @@ typedef struct bs_laser_view {
 BS_API bs_bullet_view bs_bullets(bs_vm *vm);
 BS_API bs_laser_view bs_lasers(bs_vm *vm);
 
+// A cheaper view for testing hits, since most ticks of a rollback are never drawn. It may also have
+// rows of dead actors, whose `flags` are 0, and its `age` is NULL. Besides a change to the VM,
+// bs_bullets, a clone, a snapshot or a hash makes it invalid.
+BS_API bs_bullet_view bs_uncompacted_bullets(const bs_vm *vm);
+
 // The name of a kind or of an emit, or NULL. Numbers are small, and they and their strings last as
 // long as the VM, through loads and restores. Another VM has other numbers: save names instead.
 BS_API const char *bs_symbol_name(const bs_vm *vm, uint32_t symbol);

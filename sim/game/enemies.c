@@ -1,6 +1,7 @@
 // Enemies as the game knows them: their health, and the shots and ships that meet them.
 #include "sim/game/clamp.h"
 #include "sim/game/game.h"
+#include "sim/rules/flag_search.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,18 +44,13 @@ static void follow_position(shooter *game, uint32_t at, float x, float y) {
 }
 
 static size_t next_host(const bs_bullet_view *b, size_t row) {
-    for (uint64_t eight; row + 8 <= b->count; row += 8) {
-        memcpy(&eight, b->flags + row, sizeof eight);
-        if (eight & 0x0101010101010101U * BS_FLAG_HOST) break;
-    }
-    while (row < b->count && !(b->flags[row] & BS_FLAG_HOST)) row++;
-    return row;
+    return find_flag(b->flags, row, b->count, BS_FLAG_HOST);
 }
 
 // Both lists are in order of id, and whatever is new comes last.
 void enemies_follow(shooter *game) {
     enemies *e = &game->enemies;
-    bs_bullet_view b = bs_bullets(game->vm);
+    bs_bullet_view b = bs_uncompacted_bullets(game->vm);
     uint32_t kept = 0, old = 0;
     for (size_t row = next_host(&b, 0); row < b.count; row = next_host(&b, row + 1)) {
         while (old < e->count && e->id[old] < b.ids[row]) old++;

@@ -243,7 +243,7 @@ static void meet_bullets(shooter *game, int seat, const bs_bullet_view *b) {
 }
 
 void ships_meet_bullets(shooter *game) {
-    bs_bullet_view bullets = bs_bullets(game->vm);
+    bs_bullet_view bullets = bs_uncompacted_bullets(game->vm);
     bs_laser_view lasers = bs_lasers(game->vm);
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) {
         const ship *s = &game->ships[seat];

@@ -1,6 +1,8 @@
 // The birth and death of actors.
 #include "sim/vm/vm.h"
 
+enum { DEAD_ONE_IN = 8 }; // Of the bullets' rows, at most, when a tick begins.
+
 const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
     world *w = &vm->world;
     bool lasers = t == &w->lasers;
@@ -15,6 +17,7 @@ const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
     COLUMNS(X)
 #undef X
     for (uint32_t i = 0; i < count; i++) t->id[t->count + i] = w->next_id + i;
+    for (uint32_t i = 0; i < count; i++) t->age[t->count + i] = -t->pending_age;
     w->next_id += count;
     t->count += count;
     return NULL;
@@ -79,6 +82,7 @@ static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
 #undef X
     ghosts->flags[ghost.row] &= BS_FLAG_HOST;
     ghosts->delay[ghost.row] = 0;
+    ghosts->age[ghost.row] = table_age(dead.table, dead.row);
 
     bs_call call;
     call_start(&call, vm, NULL);
@@ -86,6 +90,20 @@ static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
     bs_event *event = event_add(vm, BS_EVENT_ERROR, ghost);
     if (event) call_describe_failure(&call, event);
     actor_despawn(vm, ghost, DESPAWN_QUIETLY);
+}
+
+static void end_tasks(bs_vm *vm, actor dead, bool runs_handler) {
+    record *r = actor_record(&vm->world, dead);
+    value handler = r->on_death;
+    uint64_t random = r->death_random;
+    r->on_death = VALUE_NIL;
+
+    // The running actor's tasks are still in use; the scheduler releases them.
+    if (vm->running.table != dead.table || vm->running.row != dead.row) actor_release(vm, dead);
+    if (handler == VALUE_NIL) return;
+    assert(vm->world.task_count > 0 && "a handler counts as a task from when it is set");
+    vm->world.task_count--;
+    if (runs_handler) raise_ghost(vm, dead, handler, random);
 }
 
 void actor_despawn(bs_vm *vm, actor a, int reason) {
@@ -103,19 +121,8 @@ void actor_despawn(bs_vm *vm, actor a, int reason) {
         bs_event *event = event_add(vm, BS_EVENT_DESPAWNED, a);
         if (event) event->reason = (uint8_t)reason;
     }
-
-    record *r = actor_record(&vm->world, a);
-    if (!r) return;
-    value handler = r->on_death;
-    uint64_t random = r->death_random;
-    r->on_death = VALUE_NIL;
-
-    // The running actor's tasks are still in use; the scheduler releases them.
-    if (vm->running.table != t || vm->running.row != a.row) actor_release(vm, a);
-    if (handler == VALUE_NIL) return;
-    assert(vm->world.task_count > 0 && "a handler counts as a task from when it is set");
-    vm->world.task_count--;
-    if (reason != DESPAWN_QUIETLY) raise_ghost(vm, a, handler, random);
+    if (t->record[a.row]) end_tasks(vm, a, reason != DESPAWN_QUIETLY);
+    t->flags[a.row] = 0;
 }
 
 // Shots and lasers go in one order of spawning.
@@ -140,6 +147,15 @@ uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all) {
 
 void actors_compact(bs_vm *vm) {
     table_compact(&vm->world.bullets, vm->kernel->shift);
+    table_compact(&vm->world.lasers, vm->kernel->shift);
+    table_compact(&vm->world.ghosts, vm->kernel->shift);
+}
+
+// A compaction costs about as much after several ticks as after one, so the ticks of a rollback
+// share one.
+void actors_compact_if_sparse(bs_vm *vm) {
+    table *bullets = &vm->world.bullets;
+    if (bullets->dead > bullets->count / DEAD_ONE_IN) table_compact(bullets, vm->kernel->shift);
     table_compact(&vm->world.lasers, vm->kernel->shift);
     table_compact(&vm->world.ghosts, vm->kernel->shift);
 }

@@ -12,11 +12,16 @@ enum { DOWN = 270 };
         if (arg_actor(call, 0, &a)) call->result = value_of_number(a.table->column[a.row]); \
     }
 
-COLUMN_READER(age)
 COLUMN_READER(x)
 COLUMN_READER(y)
 COLUMN_READER(heading)
 COLUMN_READER(speed)
+
+static void read_age(bs_call *call) {
+    actor a;
+    if (!call_needs_interpreter(call)) return;
+    if (arg_actor(call, 0, &a)) call->result = value_of_number(table_age(a.table, a.row));
+}
 
 static void read_id(bs_call *call) {
     actor a;

@@ -137,19 +137,26 @@ void bs_clear_beat(bs_vm *vm) {
 
 // ---- Views ----
 
+bs_bullet_view bs_uncompacted_bullets(const bs_vm *vm) {
+    if (!vm) return (bs_bullet_view){0};
+    const table *t = &vm->world.bullets;
+    return (bs_bullet_view){t->count, t->id,    t->x,     t->y,    t->heading, t->speed, NULL,
+                            t->kind,  t->flags, t->delay, t->tags, t->vx,      t->vy};
+}
+
 bs_bullet_view bs_bullets(bs_vm *vm) {
     if (!vm) return (bs_bullet_view){0};
-    actors_compact(vm);
-    const table *t = &vm->world.bullets;
-    return (bs_bullet_view){t->count, t->id,    t->x,     t->y,    t->heading, t->speed, t->age,
-                            t->kind,  t->flags, t->delay, t->tags, t->vx,      t->vy};
+    table_compact(&vm->world.bullets, vm->kernel->shift);
+    bs_bullet_view view = bs_uncompacted_bullets(vm);
+    view.age = vm->world.bullets.age;
+    return view;
 }
 
 bs_laser_view bs_lasers(bs_vm *vm) {
     if (!vm) return (bs_laser_view){0};
     float_mode mode;
     float_mode_enter(&mode);
-    actors_compact(vm);
+    table_compact(&vm->world.lasers, vm->kernel->shift);
     bs_laser_view view = lasers_view(vm);
     float_mode_leave(&mode);
     return view;

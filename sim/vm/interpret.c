@@ -342,7 +342,7 @@ X:           READER(x);
 Y:           READER(y);
 DIR:         READER(heading);
 SPEED:       READER(speed);
-AGE:         READER(age);
+AGE:         SHORT_CUT(self->table, value_of_number(table_age(self->table, self->row)));
 SIN:         WAVE(0);
 COS:         WAVE(1);
 LESS:        COMPARISON(<);

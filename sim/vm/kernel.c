@@ -7,7 +7,6 @@ uint32_t kernel_move_scalar(const table *t, uint32_t start, uint32_t end, box bo
     uint32_t count = 0;
     for (uint32_t row = start; row < end; row++) {
         float x = t->x[row] += t->vx[row], y = t->y[row] += t->vy[row];
-        t->age[row]++;
         if (x < bounds.min_x || x > bounds.max_x || y < bounds.min_y || y > bounds.max_y)
             outside[count++] = row;
     }

@@ -17,8 +17,8 @@ typedef struct aims {
     uint32_t row[AIMS_MAX], count;
 } aims;
 
-// Moves and ages the rows from `start` to `end`. Lists those that are then outside `bounds` in
-// `outside`, in order, and returns how many there are.
+// Moves the rows from `start` to `end`. Lists those that are then outside `bounds` in `outside`, in
+// order, and returns how many there are.
 typedef uint32_t move_kernel(const table *t, uint32_t start, uint32_t end, box bounds,
                              uint32_t *outside);
 

@@ -62,7 +62,6 @@ static inline uint32_t lanes_outside(boxes b, box bounds) {
 static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, uint32_t *outside) {
     float *xs = t->x, *ys = t->y;
     const float *vxs = t->vx, *vys = t->vy;
-    uint32_t *ages = t->age;
 
     // A store that straddles two cache lines costs double, and all these columns align together.
     uint32_t row = start + (uint32_t)(-(uintptr_t)(xs + start) % sizeof(floats) / sizeof(float));
@@ -73,11 +72,9 @@ static uint32_t move(const table *t, uint32_t start, uint32_t end, box bounds, u
     for (; row + BLOCK <= end; row += BLOCK) {
         floats *x = (floats *)(xs + row), *y = (floats *)(ys + row);
         const floats *vx = (const floats *)(vxs + row), *vy = (const floats *)(vys + row);
-        wholes *age = (wholes *)(ages + row);
         boxes all;
         for (size_t i = 0; i < BLOCK / LANES; i++) {
             floats new_x = x[i] += vx[i], new_y = y[i] += vy[i];
-            age[i] += 1;
             all = i == 0 ? (boxes){new_x, new_y, new_x, new_y} : widen(all, new_x, new_y);
         }
         if (!lanes_outside(all, bounds)) continue;

@@ -13,7 +13,7 @@ static beam *beam_at(const world *w, uint32_t row) {
 
 static uint8_t beam_phase(const world *w, uint32_t row, float *progress) {
     const beam *b = beam_at(w, row);
-    uint32_t age = w->lasers.age[row], spans[] = {b->warn, b->active, b->fade};
+    uint32_t age = table_age(&w->lasers, row), spans[] = {b->warn, b->active, b->fade};
     *progress = 0;
     if (b->point_limit > 0) return w->lasers.delay[row] > 0 ? BS_LASER_WARN : BS_LASER_ACTIVE;
     uint8_t phase = BS_LASER_WARN;
@@ -54,7 +54,7 @@ void lasers_step(bs_vm *vm) {
         if (b->point_limit > 0) {
             if (!extend_trail(b, t->x[a.row], t->y[a.row], w->bounds))
                 actor_despawn(vm, a, BS_DESPAWN_CULLED);
-        } else if (t->age[a.row] >= b->warn + b->active + b->fade) {
+        } else if (table_age(t, a.row) >= b->warn + b->active + b->fade) {
             actor_despawn(vm, a, BS_DESPAWN_FINISHED);
         }
     }

@@ -122,8 +122,7 @@ bs_status bs_tick(bs_vm *vm) {
         float_mode mode;
         float_mode_enter(&mode);
         prefetch_state(vm);
-        // Rows that the host killed count towards what a `cancel` costs, unless they are gone.
-        actors_compact(vm);
+        actors_compact_if_sparse(vm);
         if (w->tick % TRIM_TICKS == TRIM_TICKS - 1) trim_memory(vm);
         vm_begin_pass(vm, w->tick + 1);
         schedule_run_due(vm);
@@ -131,7 +130,6 @@ bs_status bs_tick(bs_vm *vm) {
         w->tick++;
         if (!vm->out_of_memory) motion_step(vm, &w->bullets, w->bounds);
         if (!vm->out_of_memory) lasers_step(vm);
-        actors_compact(vm);
         float_mode_leave(&mode);
     }
     return vm->out_of_memory ? vm_fail(vm, "out of memory") : BS_OK;

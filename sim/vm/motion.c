@@ -139,17 +139,28 @@ static bool steer(bs_vm *vm, actor a) {
     return true;
 }
 
+// A dead row moves on until the next compaction, and would be listed as outside on every tick.
+static void cull(bs_vm *vm, actor a, box bounds) {
+    actor_despawn(vm, a, BS_DESPAWN_CULLED);
+    a.table->x[a.row] = bounds.min_x;
+    a.table->y[a.row] = bounds.min_y;
+    a.table->vx[a.row] = a.table->vy[a.row] = 0;
+}
+
 // An actor whose life ends stays where it is on that tick.
 void motion_step(bs_vm *vm, table *t, box bounds) {
     for (actor a = {t, 0}; (a.row = table_seek(t, t->status, a.row, ROW_STEERED)) < t->count;
          a.row++)
         if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
     motion_settle(vm);
-    for (uint32_t start = 0; start < t->count; start += ROWS_AT_ONCE) {
+    t->pending_age++;
+
+    // Each part but the first starts on a cache line.
+    for (uint32_t start = 0, end; start < t->count; start = end) {
         uint32_t outside[ROWS_AT_ONCE];
-        uint32_t end = t->count - start < ROWS_AT_ONCE ? t->count : start + ROWS_AT_ONCE;
+        end = start + ROWS_AT_ONCE - (t->offset + start) % ROWS_AT_ONCE;
+        if (end > t->count) end = t->count;
         uint32_t count = vm->kernel->move(t, start, end, bounds, outside);
-        for (uint32_t i = 0; i < count; i++)
-            actor_despawn(vm, (actor){t, outside[i]}, BS_DESPAWN_CULLED);
+        for (uint32_t i = 0; i < count; i++) cull(vm, (actor){t, outside[i]}, bounds);
     }
 }

@@ -1,5 +1,6 @@
 // The fields of actors and of their tasks. The file is compiled once for each WALK_MODE, and its
 // one function is then called WALK_ACTORS.
+#include "sim/rules/flag_search.h"
 #include "sim/vm/walker.h"
 
 #include <stdio.h>
@@ -90,7 +91,7 @@ static void walk_beam(walker *w, record *r) {
     }
     walk_u32(w, "points", &b->point_count, limit);
     if (!walk_is(w, WALK_DESCRIBE)) {
-        walk_floats(w, "point", b->points, 2 * b->point_count, -FLT_MAX, FLT_MAX);
+        walk_floats(w, "point", b->points, 2 * b->point_count);
         return;
     }
     for (uint32_t i = 0; i < 2 * b->point_count; i++) {
@@ -164,26 +165,49 @@ WALK_LOOP void walk_records(walker *original, const table *walked) {
     *original = copy;
 }
 
-static void check_columns(walker *w, const table *t) {
-    uint32_t count = t->count, unordered = 0;
-    uint8_t flags = 0, stray = 0;
+// Each column is checked as soon as it has been read, while it is in the cache.
+static void walk_ids(walker *w, table *t) {
+    walk_values(w, "id", BS_FIELD_U32, t->id, t->count);
+    if (!walk_is(w, WALK_READ) || t == &w->world->ghosts) return;
+    uint32_t unordered = 0;
+    for (size_t row = 1; row < t->count; row++) unordered |= -(t->id[row] <= t->id[row - 1]);
+    walk_require(w, !unordered && t->id[0] > 0 && t->id[t->count - 1] < w->world->next_id, "id");
+}
+
+static void walk_headings(walker *w, table *t) {
+    walk_values(w, "heading", BS_FIELD_F32, t->heading, t->count);
+    if (!walk_is(w, WALK_READ)) return;
+    int within = -1;
+    WALK_UNROLLED
+    for (size_t row = 0; row < t->count; row++)
+        within &= -(t->heading[row] >= 0) & -(t->heading[row] < 360);
+    walk_require(w, within, "heading");
+}
+
+static void walk_tags(walker *w, table *t) {
+    walk_values(w, "tags", BS_FIELD_U64, t->tags, t->count);
+    if (!walk_is(w, WALK_READ) || w->world->tag_count == TAGS_MAX) return;
     uint64_t tags = 0;
-    for (uint32_t row = 1; row < count; row++) unordered |= t->id[row] <= t->id[row - 1];
-    for (uint32_t row = 0; row < count; row++) tags |= t->tags[row];
-    for (uint32_t row = 0; row < count; row++) {
-        flags |= t->flags[row];
+    WALK_UNROLLED
+    for (size_t row = 0; row < t->count; row++) tags |= t->tags[row];
+    walk_require(w, tags >> w->world->tag_count == 0, "tags");
+}
+
+// Most tables have no delayed shot, which one column shows.
+static void check_flags_and_delays(walker *w, const table *t) {
+    uint8_t flags = 0, stray = 0;
+    uint16_t delays = 0;
+    for (size_t row = 0; row < t->count; row++) flags |= t->flags[row];
+    for (size_t row = 0; row < t->count; row++) delays |= t->delay[row];
+    for (size_t row = 0; delays && row < t->count; row++)
         stray |= (t->delay[row] > 0) & (t->status[row] != ROW_STEERED);
-        stray |= ((t->flags[row] & BS_FLAG_SCRIPTED) != 0) & (t->record[row] == 0);
-    }
-    if (t != &w->world->ghosts)
-        walk_require(w, !unordered && t->id[0] > 0 && t->id[count - 1] < w->world->next_id, "id");
     walk_require(w, flags <= ALL_FLAGS && !stray, "flags");
-    walk_require(w, w->world->tag_count == TAGS_MAX || tags >> w->world->tag_count == 0, "tags");
 }
 
 static void walk_table(walker *w, const char *section, table *t, uint32_t limit) {
     bool reading = walk_is(w, WALK_READ);
     uint32_t count = t->count;
+    assert(t->dead == 0 && t->pending_age == 0 && "a table is compacted before it is walked");
     walk_section(w, section);
     walk_count(w, "count", &count, limit, ROW_BYTES);
     if (count == 0) return;
@@ -198,22 +222,22 @@ static void walk_table(walker *w, const char *section, table *t, uint32_t limit)
 #undef X
     }
     walk_row(w, t->id, 0);
-    walk_values(w, "id", BS_FIELD_U32, t->id, count);
-    walk_floats(w, "x", t->x, count, -FLT_MAX, FLT_MAX);
-    walk_floats(w, "y", t->y, count, -FLT_MAX, FLT_MAX);
-    walk_floats(w, "vx", t->vx, count, -FLT_MAX, FLT_MAX);
-    walk_floats(w, "vy", t->vy, count, -FLT_MAX, FLT_MAX);
-    walk_floats(w, "heading", t->heading, count, 0, 0x1.67fffep8F);
-    walk_floats(w, "speed", t->speed, count, -FLT_MAX, FLT_MAX);
+    walk_ids(w, t);
+    walk_floats(w, "x", t->x, count);
+    walk_floats(w, "y", t->y, count);
+    walk_floats(w, "vx", t->vx, count);
+    walk_floats(w, "vy", t->vy, count);
+    walk_headings(w, t);
+    walk_floats(w, "speed", t->speed, count);
     walk_values(w, "age", BS_FIELD_U32, t->age, count);
-    walk_values(w, "tags", BS_FIELD_U64, t->tags, count);
+    walk_tags(w, t);
     walk_names(w, "kind", t->kind, count);
     walk_values(w, "delay", BS_FIELD_U16, t->delay, count);
     walk_values(w, "flags", BS_FIELD_U8, t->flags, count);
 
     walk_section(w, section);
     walk_records(w, t);
-    if (reading) check_columns(w, t);
+    if (reading) check_flags_and_delays(w, t);
 }
 
 // ---- Tasks ----
@@ -327,6 +351,7 @@ static void read_tasks_of(walker *w, actor a, record *r) {
 
 static void walk_tasks_of(walker *w, actor a) {
     record *r = actor_record(w->world, a);
+    if (!walk_require(w, r != NULL, "flags")) return;
     walk_row(w, r->first ? &r->first->id : NULL, 0);
     if (a.table->flags[a.row] & BS_FLAG_HOST) walk_u32(w, "script", &r->script, UINT32_MAX);
     if (walk_is(w, WALK_READ)) {
@@ -341,15 +366,8 @@ static void walk_tasks_of(walker *w, actor a) {
     }
 }
 
-// The next row from `row` that has a task, sought eight rows at a time; or `count`.
 static uint32_t next_scripted(const table *t, uint32_t row) {
-    if (row < t->count && t->flags[row] & BS_FLAG_SCRIPTED) return row;
-    for (uint64_t eight; row + 8 <= t->count; row += 8) {
-        memcpy(&eight, t->flags + row, sizeof eight);
-        if (eight & 0x0101010101010101U * BS_FLAG_SCRIPTED) break;
-    }
-    while (row < t->count && !(t->flags[row] & BS_FLAG_SCRIPTED)) row++;
-    return row;
+    return (uint32_t)find_flag(t->flags, row, t->count, BS_FLAG_SCRIPTED);
 }
 
 // Tasks are scattered, so a writer asks for each some scripted rows ahead. Returns the row after

@@ -2,11 +2,12 @@
 #include "sim/vm/table.h"
 
 #include "sim/rules/byte_order.h"
+#include "sim/rules/prefetch.h"
 
 #include <assert.h>
 
 // Columns start a cache line apart modulo the page size, so that they do not evict each other.
-enum { ROWS_MIN = 64, ROWS_MAX = 1 << 24, STAGGER_BYTES = 64, GAPS_AT_ONCE = 256 };
+enum { ROWS_MIN = 64, ROWS_MAX = 1 << 24, STAGGER_BYTES = CACHE_LINE_BYTES, GAPS_AT_ONCE = 256 };
 
 static size_t block_size(uint32_t capacity) {
     size_t size = 0;
@@ -16,9 +17,10 @@ static size_t block_size(uint32_t capacity) {
     return size;
 }
 
-// Points the columns at the start of `block`, and brings the rows along.
+// Points the columns at the first cache line of `block`, and brings the rows along. The last
+// column's stagger leaves room for that.
 static void move_to_block(table *t, uint8_t *block, uint32_t capacity) {
-    uint8_t *at = block;
+    uint8_t *at = block + -(uintptr_t)block % CACHE_LINE_BYTES;
 #define X(type, name)                                                \
     if (t->count > 0) memmove(at, t->name, t->count * sizeof(type)); \
     t->name = (type *)(void *)at;                                    \
@@ -135,7 +137,15 @@ static uint32_t close_before(table *t, uint32_t end, run_mover *move_runs) {
     return kept;
 }
 
+static void add_pending_age(table *t) {
+    uint32_t *ages = t->age;
+    const uint32_t ticks = t->pending_age, count = t->count;
+    for (uint32_t row = 0; row < count; row++) ages[row] += ticks;
+    t->pending_age = 0;
+}
+
 void table_compact(table *t, run_mover *move_runs) {
+    if (t->pending_age > 0) add_pending_age(t);
     if (t->dead == 0) return;
     run anchor = find_anchor(t);
     uint32_t end = close_after(t, anchor.from + anchor.count, move_runs);
@@ -150,7 +160,7 @@ void table_compact(table *t, run_mover *move_runs) {
 }
 
 void table_clear(table *t) {
-    t->count = t->dead = 0;
+    t->count = t->dead = t->pending_age = 0;
     if (t->block) move_to_block(t, t->block, t->capacity);
 }
 

@@ -46,6 +46,7 @@ typedef struct table {
     COLUMNS(X)
 #undef X
     uint32_t count, dead;
+    uint32_t pending_age;      // Ticks that have yet to be added to each row's `age`.
     uint32_t offset, capacity; // Of the window in the block, and of the block, in rows.
     uint32_t recent_peak;      // The most rows that it has needed since `table_trim`.
     uint8_t *block;
@@ -53,6 +54,10 @@ typedef struct table {
 
 static inline uint8_t wake_mark_for(uint64_t tick) {
     return (uint8_t)(tick | 0x80);
+}
+
+static inline uint32_t table_age(const table *t, uint32_t row) {
+    return t->age[row] + t->pending_age;
 }
 
 // Makes room for `more` rows. Row numbers stay as they are; pointers into the columns do not.
@@ -92,7 +97,7 @@ typedef struct run {
 
 typedef void run_mover(const table *t, const run *runs, uint32_t count);
 
-// Removes the dead rows, and keeps the order of the others.
+// Removes the dead rows, keeps the order of the others, and brings their ages up to date.
 void table_compact(table *t, run_mover *move_runs);
 void table_clear(table *t);
 void table_free(table *t, memory *from);

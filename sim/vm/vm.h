@@ -37,6 +37,7 @@ struct bs_vm {
     // A pass is a tick, a load or an eval.
     uint64_t pass;
     int64_t budget;     // Instructions left in this pass.
+    uint32_t old_dead;  // Rows that died before this pass, which a peer may have removed already.
     uint64_t next_tick; // On which `(wait 1)` resumes.
     actor running;      // `running.table` is NULL between tasks, and during a load.
     task *running_task;
@@ -134,6 +135,7 @@ void actor_release(bs_vm *vm, actor a);
 void actor_release_if_plain(bs_vm *vm, actor a); // So that a snapshot need not look at its record.
 uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all);
 void actors_compact(bs_vm *vm);
+void actors_compact_if_sparse(bs_vm *vm);
 
 // ---- motion.c ----
 

@@ -104,10 +104,13 @@ void walk_hosted_names(walker *w) {
 
 void walk_translate_names(const walker *w, uint16_t *names, size_t count) {
     const program *p = &w->vm->program;
-    if (greatest(names, count) < p->same_count) return;
-    for (size_t i = 0; i < count; i++) {
-        if (names[i] < p->same_count) continue;
-        names[i] = names[i] < p->symbol_count ? (uint16_t)p->symbols[names[i]].name
-                                              : w->notes->hosted[names[i] - p->symbol_count];
+    for (size_t start = 0; start < count; start += NAMES_AT_ONCE) {
+        const size_t size = count - start < NAMES_AT_ONCE ? count - start : NAMES_AT_ONCE;
+        if (greatest(names + start, size) < p->same_count) continue;
+        for (uint16_t *name = names + start; name < names + start + size; name++) {
+            if (*name < p->same_count) continue;
+            *name = *name < p->symbol_count ? (uint16_t)p->symbols[*name].name
+                                            : w->notes->hosted[*name - p->symbol_count];
+        }
     }
 }

@@ -60,6 +60,7 @@ static inline bool walk_is(const walker *w, walk_mode mode) {
 
 #define WALK_INLINE __attribute__((always_inline)) static inline
 #define WALK_LOOP __attribute__((flatten, noinline)) static // All that it calls is inlined.
+#define WALK_UNROLLED _Pragma("GCC unroll 4")
 
 void walk_section(walker *w, const char *name);
 void walk_set_prefix(walker *w, const char *format, ...) PRINTF(2, 3);
@@ -163,13 +164,19 @@ WALK_INLINE void walk_count(walker *w, const char *name, uint32_t *count, uint32
     if (!walk_require(w, (uint64_t)*count * item_bytes <= w->size - w->offset, name)) *count = 0;
 }
 
-WALK_INLINE void walk_floats(walker *w, const char *name, float *values, size_t count, float min,
-                             float max) {
+// Only a finite number less itself is zero.
+WALK_INLINE void walk_floats(walker *w, const char *name, float *values, size_t count) {
     walk_values(w, name, BS_FIELD_F32, values, count);
     if (!walk_is(w, WALK_READ)) return;
-    int within = 1;
-    for (size_t i = 0; i < count; i++) within &= (values[i] >= min) & (values[i] <= max);
-    walk_require(w, within, name);
+    uint32_t any_bits = 0;
+    WALK_UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        const float difference = values[i] - values[i];
+        uint32_t bits;
+        memcpy(&bits, &difference, sizeof bits);
+        any_bits |= bits;
+    }
+    walk_require(w, any_bits == 0, name);
 }
 
 // Whether a value that was read could be in this state. Counts an object at its first mention.

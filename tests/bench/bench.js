@@ -8,7 +8,7 @@ import { cpus } from 'node:os';
 import { benchFleet } from '../fleet/bench.js';
 import { stopAll } from '../support/processes.js';
 import { benchJoin } from '../transport/join-bench.js';
-import { benchClient } from './client.js';
+import { benchClient, benchFrames } from './client.js';
 import { benchGames } from './games.js';
 import { plot } from './plot.js';
 import { benchProgram } from './programs.js';
@@ -24,6 +24,7 @@ const PARTS = {
   games: benchGames,
   sandbox: benchSandbox,
   net: () => ({ net: execFileSync(benchProgram('net'), { encoding: 'utf8' }) }),
+  frames: benchFrames,
   client: benchClient,
   join: benchJoin,
   server: benchServer,

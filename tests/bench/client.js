@@ -5,7 +5,8 @@ import {
   FREE_PORTS, Process, VOLLEY, VOLLEYD, folder, listening, reached, volley,
 } from '../support/processes.js';
 import { benchProgram } from './programs.js';
-import { FRAME_US, percent, table, us } from './table.js';
+import { FRAME_US, percent, table, times, us } from './table.js';
+import { bestOfTurns } from './turns.js';
 
 const [FRAME_TURNS, FRAME_TRIES, FRAME_SAMPLES_MIN] = [4, 5, 50];
 const ROLLBACK_DELAY_MS = 55; // Each way. With the waits for a frame, that makes 8 ticks.
@@ -51,10 +52,12 @@ async function frameCost(script) {
 }
 
 /** @param {string} script */
-async function meanFrameCost(script) {
+async function frameRow(script) {
   let mean = 0;
   for (let turn = 0; turn < FRAME_TURNS; turn++) mean += await frameCost(script) / FRAME_TURNS;
-  return mean;
+  const [, peer] = bestOfTurns({ ffi: ['luajit', 'tests/bench/peer_ffi.lua', script] }).ffi;
+  return [`\`${script}.bs\``, us(mean), `${times(mean, peer)}, of ${us(peer)}`,
+    percent(mean / FRAME_US)];
 }
 
 /** @param {string} program @param {string} address @param {number} seat @param {string[]} more */
@@ -98,17 +101,19 @@ async function traffic(tool, [program, ...args]) {
   return ['bytes_up', 'bytes_down'].map((way) => (last[way] - first[way]) / seconds / 1000);
 }
 
+export async function benchFrames() {
+  return {
+    frames: table(['a frame with an 8-tick rollback, of', 'Volley', 'ticks of LuaJIT with FFI',
+      'of a frame at 60 Hz'], [await frameRow('field'), await frameRow('swarm')]),
+  };
+}
+
 export async function benchClient() {
   /** @param {string} what @param {number} cost @param {number} budget @param {Function} text */
   const row = (what, cost, budget, text) =>
     [what, text(cost), text(budget), percent(cost / budget)];
-  const rows = [];
-  for (const script of ['field', 'swarm']) {
-    rows.push(row(`a frame with an 8-tick rollback, of \`${script}.bs\``,
-      await meanFrameCost(script), FRAME_US, us));
-  }
-  rows.push(row("a bot's peak memory, in a match of `field.bs`", await botMemory(),
-    MEMORY_BUDGET_MB, (megabytes) => `${megabytes.toFixed(0)} MB`));
+  const rows = [row("a bot's peak memory, in a match of `field.bs`", await botMemory(),
+    MEMORY_BUDGET_MB, (megabytes) => `${megabytes.toFixed(0)} MB`)];
 
   const sticks = benchProgram('sticks');
   for (const [game, tool, serve] of

@@ -1,6 +1,7 @@
 // Usage: bench-frames HOST:PORT MATCH
 // Plays both seats, and changes both inputs on every tick, so that every prediction is wrong.
 // Prints how many updates rolled back by 8 ticks, and the median of their microseconds of CPU.
+#include "bs.h"
 #include "tests/bench/measure.h"
 #include "volley/client.h"
 #include "volley/shooter.h"
@@ -16,12 +17,15 @@ static void wander(void *user, void *game, uint32_t tick, uint8_t *input) {
     input[0] = (uint8_t)(tick % 16);
 }
 
-// Returns the client's tick.
+// Returns the client's tick. The VM leaves some work until a front end asks for its bullets, so that
+// is part of a frame.
 static uint32_t update(volley_client *client) {
     const volley_status *status = volley_session_status(volley_client_session(client));
     uint32_t rollbacks = status->rollbacks, tick = status->tick;
     double start_us = thread_cpu_us();
     volley_client_update(client);
+    void *game = volley_session_game(volley_client_session(client));
+    if (game) bs_bullets(volley_shooter_look(game)->vm);
     double spent_us = thread_cpu_us() - start_us;
     if (status->phase >= VOLLEY_OVER || status->desyncs > 0) give_up("the match did not go on");
 
