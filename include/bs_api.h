@@ -237,9 +237,12 @@ typedef struct bs_laser_view {
 BS_API bs_bullet_view bs_bullets(bs_vm *vm);
 BS_API bs_laser_view bs_lasers(bs_vm *vm);
 
-// A cheaper view for testing hits, since most ticks of a rollback are never drawn. It may also have
-// rows of dead actors, whose `flags` are 0, and its `age` is NULL. Besides a change to the VM,
-// bs_bullets, a clone, a snapshot or a hash makes it invalid.
+// Most ticks of a rollback are never drawn. With lazy compaction, which clones inherit, a tick may
+// leave its dead rows for bs_bullets, a clone, a snapshot or a hash to remove. No hash changes.
+BS_API void bs_set_lazy_compaction(bs_vm *vm, bool on);
+
+// A view for testing hits, which removes no rows and so is valid only until one of those calls.
+// A dead actor's `flags` are 0. `age` is NULL.
 BS_API bs_bullet_view bs_uncompacted_bullets(const bs_vm *vm);
 
 // The name of a kind or of an emit, or NULL. Numbers are small, and they and their strings last as

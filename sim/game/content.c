@@ -125,6 +125,7 @@ static bs_vm *create_vm(const game_config *config) {
     bs_vm *vm = bs_vm_new(0, &limits);
     const field_config *field = &config->field;
     bs_set_despawn_events(vm, false);
+    bs_set_lazy_compaction(vm, true);
     bs_set_bounds(vm, -field->margin, -field->margin, field->width + field->margin,
                   field->height + field->margin);
     bool ready = vm && content_add_builtins(vm);

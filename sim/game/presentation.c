@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KINDS_CACHED = 4096, HURT_TICKS = 3, ORIGINS = 1 << 15, ORIGIN_BYTES = 96 };
+enum { HURT_TICKS = 3, ORIGINS = 1 << 15, ORIGIN_BYTES = 96 };
 
 typedef struct drawing {
     volley_shooter_picture picture;
@@ -22,7 +22,8 @@ typedef struct origin {
 } origin;
 
 struct presentation {
-    uint8_t kinds[KINDS_CACHED]; // By symbol: an index plus one, or 0.
+    uint8_t *kinds; // By symbol: an index plus one, or 0.
+    uint32_t kind_capacity;
     char error[512];
     uint32_t error_tick;
     bool has_been_full[POOL_COUNT];
@@ -36,22 +37,39 @@ presentation *presentation_create(void) {
 
 void presentation_destroy(presentation *shown) {
     if (!shown) return;
+    free(shown->kinds);
     free(shown->drawing);
     free(shown->origins);
     free(shown);
 }
 
+static bool is_cached(const presentation *shown, uint32_t symbol) {
+    return symbol < shown->kind_capacity && shown->kinds[symbol];
+}
+
+// Without memory for the cache, a kind is looked up each time.
+static void cache_kind(presentation *shown, uint32_t symbol, uint32_t kind) {
+    if (symbol >= shown->kind_capacity) {
+        const uint32_t capacity = 2 * symbol + 1;
+        uint8_t *kinds = realloc(shown->kinds, capacity);
+        if (!kinds) return;
+        memset(kinds + shown->kind_capacity, 0, capacity - shown->kind_capacity);
+        shown->kinds = kinds;
+        shown->kind_capacity = capacity;
+    }
+    shown->kinds[symbol] = (uint8_t)(kind + 1);
+}
+
 uint32_t presentation_kind(shooter *game, uint32_t symbol) {
-    uint8_t *cached = symbol < KINDS_CACHED ? &game->presentation->kinds[symbol] : NULL;
-    if (cached && *cached) return *cached - 1U;
+    if (is_cached(game->presentation, symbol)) return game->presentation->kinds[symbol] - 1U;
     const char *name = bs_symbol_name(game->vm, symbol);
     uint32_t kind = config_find_kind(game->config, name ? name : "");
-    if (cached && name) *cached = (uint8_t)(kind + 1);
+    if (name) cache_kind(game->presentation, symbol, kind);
     return kind;
 }
 
 uint32_t presentation_enemy_kind(shooter *game, uint32_t symbol) {
-    bool first = symbol < KINDS_CACHED && !game->presentation->kinds[symbol];
+    bool first = !is_cached(game->presentation, symbol);
     uint32_t kind = presentation_kind(game, symbol);
     if (!first || kind < game->config->kind_count || !game->step->warn) return kind;
     const char *name = bs_symbol_name(game->vm, symbol);

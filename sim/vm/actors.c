@@ -1,7 +1,7 @@
 // The birth and death of actors.
 #include "sim/vm/vm.h"
 
-enum { DEAD_ONE_IN = 8 }; // Of the bullets' rows, at most, when a tick begins.
+enum { DEAD_ONE_IN = 8 }; // Of the bullets' rows, at most, after a tick that compacts lazily.
 
 const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
     world *w = &vm->world;
@@ -153,9 +153,10 @@ void actors_compact(bs_vm *vm) {
 
 // A compaction costs about as much after several ticks as after one, so the ticks of a rollback
 // share one.
-void actors_compact_if_sparse(bs_vm *vm) {
+void actors_compact_after_tick(bs_vm *vm) {
     table *bullets = &vm->world.bullets;
-    if (bullets->dead > bullets->count / DEAD_ONE_IN) table_compact(bullets, vm->kernel->shift);
+    if (!vm->compacts_lazily || bullets->dead > bullets->count / DEAD_ONE_IN)
+        table_compact(bullets, vm->kernel->shift);
     table_compact(&vm->world.lasers, vm->kernel->shift);
     table_compact(&vm->world.ghosts, vm->kernel->shift);
 }

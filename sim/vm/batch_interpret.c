@@ -227,7 +227,8 @@ static void read_own(batch *b, uint32_t slot, opcode op) {
     value *results = write_slot(b, slot);
     uint32_t lanes = b->lanes;
     if (op == OP_AGE) {
-        for (uint32_t i = 0; i < lanes; i++) results[i] = value_of_number(table_age(shots, b->row[i]));
+        for (uint32_t i = 0; i < lanes; i++)
+            results[i] = value_of_number(table_age(shots, b->row[i]));
     } else if (op == OP_X || op == OP_Y) {
         const float *column = op == OP_X ? shots->x : shots->y;
         for (uint32_t i = 0; i < lanes; i++) results[i] = value_of_number(column[b->row[i]]);

@@ -138,7 +138,7 @@ static actor add_shots(bs_call *call, table *t, const shot *s, uint32_t count, d
         t->delay[a.row] = s->delay;
         t->flags[a.row] = s->flags;
         motion_aim(vm, a);
-        if (s->motion.parts) motion_start(vm, a, &s->motion);
+        if (s->motion.parts) motion_start(vm, &vm->world, a, &s->motion);
     }
     if (count > 0) call->result = value_of_number(t->id[first]);
     return (actor){t, first};

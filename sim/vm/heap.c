@@ -47,7 +47,7 @@ static uint32_t collect(bs_vm *vm) {
     numbering *c = &vm->numbering;
     assert(c->count == 0 && "each use of the numbering clears it");
     mark(c, w->globals, vm->program.global_count);
-    if (!vm->running.table) mark_task(vm, vm->running_task);
+    if (vm->running_task && !vm->running.table) mark_task(vm, vm->running_task);
     for (uint32_t i = 1; i <= w->records.highest; i++) {
         mark(c, &record_at(w, i)->on_death, 1);
         for (const task *t = record_at(w, i)->first; t; t = t->next) mark_task(vm, t);
@@ -68,6 +68,11 @@ static uint32_t collect(bs_vm *vm) {
     numbering_clear(c);
     w->heap.search_from = 0;
     return live;
+}
+
+void heap_free_garbage(bs_vm *vm) {
+    assert(!vm->running_task);
+    collect(vm);
 }
 
 // A collection that comes in its turn is paid for by the allocations before it. One that the limit

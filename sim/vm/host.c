@@ -146,7 +146,7 @@ bs_bullet_view bs_uncompacted_bullets(const bs_vm *vm) {
 
 bs_bullet_view bs_bullets(bs_vm *vm) {
     if (!vm) return (bs_bullet_view){0};
-    table_compact(&vm->world.bullets, vm->kernel->shift);
+    actors_compact(vm);
     bs_bullet_view view = bs_uncompacted_bullets(vm);
     view.age = vm->world.bullets.age;
     return view;

@@ -98,3 +98,9 @@ bs_laser_view lasers_view(bs_vm *vm) {
     return (bs_laser_view){count,    t->id,   t->kind, width,  phase,  progress,
                            t->flags, t->tags, start,   length, points, used};
 }
+
+void lasers_free_view(bs_vm *vm) {
+    bs_memory_free(&vm->memory, vm->laser_view, vm->laser_view_capacity);
+    vm->laser_view = NULL;
+    vm->laser_view_capacity = 0;
+}

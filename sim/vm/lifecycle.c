@@ -2,7 +2,7 @@
 #include "sim/rules/float_mode.h"
 #include "sim/vm/builtins.h"
 
-enum { TRIM_TICKS = 512 };
+enum { TRIM_TICKS = 256, TRIM_EVENTS_TICKS = 64 };
 
 bs_limits bs_default_limits(void) {
     return (bs_limits){.max_actors = 1 << 18,
@@ -69,6 +69,7 @@ bs_vm *bs_clone(bs_vm *vm) {
     bs_set_simd(copy, vm->simd);
     bs_set_resolver(copy, vm->resolver, vm->resolver_context);
     copy->user = vm->user;
+    copy->compacts_lazily = vm->compacts_lazily;
     copy->core_builtins = vm->core_builtins;
     copy->events.spawns = vm->events.spawns;
     copy->events.despawns = vm->events.despawns;
@@ -89,7 +90,7 @@ void bs_vm_free(bs_vm *vm) {
     bs_memory_free(from, vm->events.events, vm->events.capacity * sizeof *vm->events.events);
     bs_memory_free(from, vm->siblings, vm->sibling_capacity * sizeof *vm->siblings);
     bs_memory_free(from, vm->scratch, vm->scratch_capacity);
-    bs_memory_free(from, vm->laser_view, vm->laser_view_capacity);
+    lasers_free_view(vm);
     memory last = *from;
     bs_memory_free(&last, vm, sizeof *vm);
 }
@@ -103,7 +104,8 @@ static void prefetch_state(const bs_vm *vm) {
     COLUMNS(X)
 #undef X
     prefetch_bytes(w->records.items, 4 * CACHE_LINE_BYTES);
-    prefetch_bytes(w->motions.items, 2 * CACHE_LINE_BYTES);
+    prefetch_bytes(w->motions.items, 8 * CACHE_LINE_BYTES);
+    __builtin_prefetch(&vm->program.units[vm->program.unit_count - 1]);
     prefetch_bytes(w->globals, 2 * CACHE_LINE_BYTES);
     __builtin_prefetch(w->inputs);
     __builtin_prefetch(w->heap.objects);
@@ -111,8 +113,12 @@ static void prefetch_state(const bs_vm *vm) {
 
 // A server has hundreds of games, each of which needs much memory only now and then.
 static void trim_memory(bs_vm *vm) {
-    table_trim(&vm->world.bullets, &vm->memory);
-    events_trim(vm);
+    world *w = &vm->world;
+    table_trim(&w->bullets, &vm->memory);
+    table_trim(&w->lasers, &vm->memory);
+    table_trim(&w->ghosts, &vm->memory);
+    if (w->lasers.capacity == 0) lasers_free_view(vm);
+    heap_free_garbage(vm);
 }
 
 bs_status bs_tick(bs_vm *vm) {
@@ -122,14 +128,15 @@ bs_status bs_tick(bs_vm *vm) {
         float_mode mode;
         float_mode_enter(&mode);
         prefetch_state(vm);
-        actors_compact_if_sparse(vm);
         if (w->tick % TRIM_TICKS == TRIM_TICKS - 1) trim_memory(vm);
+        if (w->tick % TRIM_EVENTS_TICKS == 0) events_trim(vm);
         vm_begin_pass(vm, w->tick + 1);
         schedule_run_due(vm);
         motion_settle(vm);
         w->tick++;
         if (!vm->out_of_memory) motion_step(vm, &w->bullets, w->bounds);
         if (!vm->out_of_memory) lasers_step(vm);
+        actors_compact_after_tick(vm);
         float_mode_leave(&mode);
     }
     return vm->out_of_memory ? vm_fail(vm, "out of memory") : BS_OK;
@@ -145,6 +152,10 @@ bool bs_out_of_memory(const bs_vm *vm) {
 
 void bs_reseed(bs_vm *vm, uint64_t seed) {
     if (vm) vm->world.random = seed;
+}
+
+void bs_set_lazy_compaction(bs_vm *vm, bool on) {
+    if (vm) vm->compacts_lazily = on;
 }
 
 bool bs_set_simd(bs_vm *vm, bs_simd level) {

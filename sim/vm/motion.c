@@ -2,8 +2,6 @@
 #include "sim/vm/trig.h"
 #include "sim/vm/vm.h"
 
-#include <math.h>
-
 enum { ROWS_AT_ONCE = 2048 };
 
 double ease_apply(ease curve, double fraction) {
@@ -36,7 +34,10 @@ motion *motion_need(bs_vm *vm, world *w, actor a) {
 
 // A snapshot tells the two zeros apart.
 static bool is_identical(float first, float second) {
-    return first == second && !signbit(first) == !signbit(second);
+    uint32_t first_bits, second_bits;
+    memcpy(&first_bits, &first, sizeof first_bits);
+    memcpy(&second_bits, &second, sizeof second_bits);
+    return first_bits == second_bits;
 }
 
 static bool can_share(const motion *held, const motion *model) {
@@ -47,8 +48,7 @@ static bool can_share(const motion *held, const motion *model) {
                                                   is_identical(held->max_speed, model->max_speed));
 }
 
-void motion_start(bs_vm *vm, actor a, const motion *model) {
-    world *w = &vm->world;
+bool motion_start(bs_vm *vm, world *w, actor a, const motion *model) {
     table *t = a.table;
     assert(model->parts != 0 && !t->motion[a.row]);
     const actor before = {t, a.row - 1};
@@ -56,12 +56,13 @@ void motion_start(bs_vm *vm, actor a, const motion *model) {
         actor_motion(w, before)->users++;
         t->motion[a.row] = t->motion[before.row];
         t->status[a.row] = ROW_STEERED;
-        return;
+        return true;
     }
     motion *own = motion_need(vm, w, a);
-    if (!own) return;
+    if (!own) return false;
     *own = *model;
     own->users = 1;
+    return true;
 }
 
 void motion_settle(bs_vm *vm) {
@@ -85,6 +86,12 @@ static float advance(const world *w, actor a, motion_part part) {
     return (float)(t->from + ((double)t->to - t->from) * fraction);
 }
 
+static inline float accelerate(const motion *m, float speed) {
+    speed += m->accel;
+    if (speed < m->min_speed) return m->min_speed;
+    return speed > m->max_speed ? m->max_speed : speed;
+}
+
 static inline void steer_velocity(bs_vm *vm, const motion *m, actor a) {
     const world *w = &vm->world;
     const uint16_t parts = m->parts;
@@ -93,14 +100,7 @@ static inline void steer_velocity(bs_vm *vm, const motion *m, actor a) {
     if (parts & PART(TWEEN_HEADING)) heading = trig_heading(advance(w, a, TWEEN_HEADING));
     if (parts & PART(TWEEN_SPEED)) speed = advance(w, a, TWEEN_SPEED);
     if (parts & PART(PART_TURN)) heading = trig_heading((double)heading + m->turn);
-    if (parts & PART(PART_ACCEL)) {
-        speed += m->accel;
-        if (speed < m->min_speed) {
-            speed = m->min_speed;
-        } else if (speed > m->max_speed) {
-            speed = m->max_speed;
-        }
-    }
+    if (parts & PART(PART_ACCEL)) speed = accelerate(m, speed);
     a.table->heading[a.row] = heading;
     a.table->speed[a.row] = speed;
     if (heading != old_heading || speed != old_speed || parts & PART(PART_LAUNCH))
@@ -139,6 +139,24 @@ static bool steer(bs_vm *vm, actor a) {
     return true;
 }
 
+// Returns the first row from `row` that steering may change, or `count`. A shot that has reached
+// the limit of its acceleration keeps its motion, and most steered shots are such.
+static uint32_t next_steered(const world *w, const table *t, uint32_t row) {
+    const motion *motions = w->motions.items;
+    for (; (row = table_seek(t, t->status, row, ROW_STEERED)) < t->count; row++) {
+        const motion *m = &motions[t->motion[row]];
+        if (m->parts != PART(PART_ACCEL) || t->delay[row] > 0) break;
+        const float speed = t->speed[row];
+        if (!is_identical(accelerate(m, speed), speed)) break;
+
+        // The rest of its volley is mostly alike.
+        while (row + 1 < t->count && t->motion[row + 1] == t->motion[row] &&
+               is_identical(t->speed[row + 1], speed) && t->delay[row + 1] == 0)
+            row++;
+    }
+    return row;
+}
+
 // A dead row moves on until the next compaction, and would be listed as outside on every tick.
 static void cull(bs_vm *vm, actor a, box bounds) {
     actor_despawn(vm, a, BS_DESPAWN_CULLED);
@@ -149,8 +167,7 @@ static void cull(bs_vm *vm, actor a, box bounds) {
 
 // An actor whose life ends stays where it is on that tick.
 void motion_step(bs_vm *vm, table *t, box bounds) {
-    for (actor a = {t, 0}; (a.row = table_seek(t, t->status, a.row, ROW_STEERED)) < t->count;
-         a.row++)
+    for (actor a = {t, 0}; (a.row = next_steered(&vm->world, t, a.row)) < t->count; a.row++)
         if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
     motion_settle(vm);
     t->pending_age++;

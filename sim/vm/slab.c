@@ -16,7 +16,7 @@ static bool next_chunk(slab *s, memory *backing, size_t size) {
     if (chunk) {
         *found = chunk->next;
     } else {
-        size_t room = !s->current ? CHUNK_MIN : 2 * s->current->size;
+        size_t room = !s->current ? CHUNK_MIN : s->current->size + s->current->size / 8;
         if (room > CHUNK_MAX) room = CHUNK_MAX;
         if (room < size) room = size;
         chunk = bs_memory_resize(backing, NULL, 0, sizeof *chunk + room);

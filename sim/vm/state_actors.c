@@ -28,11 +28,6 @@ static record *record_of(walker *w, actor a) {
     return require_memory(w, actor_need_record(w->vm, w->world, a));
 }
 
-static motion *motion_of(walker *w, actor a) {
-    if (!walk_is(w, WALK_READ)) return actor_motion(w->world, a);
-    return require_memory(w, motion_need(w->vm, w->world, a));
-}
-
 static void walk_tweens(walker *w, actor a, uint16_t parts) {
     static const char *const TWEENS[] = {"set-dir",   "set-speed", "move-to-x",
                                          "move-to-y", "drift-x",   "drift-y"};
@@ -54,10 +49,9 @@ static void walk_tweens(walker *w, actor a, uint16_t parts) {
 }
 
 static void walk_motion(walker *w, actor a) {
-    motion *m = motion_of(w, a);
-    if (!m) return;
+    motion *m = walk_is(w, WALK_READ) ? &(motion){0} : actor_motion(w->world, a);
     walk_u16(w, "motion", &m->parts, PART(PART_COUNT) - 1);
-    walk_require(w, m->parts != 0, "motion");
+    if (!walk_require(w, m->parts != 0, "motion")) return;
     if (m->parts & PART(PART_ACCEL)) {
         walk_f32(w, "accel", &m->accel);
         walk_f32(w, "min-speed", &m->min_speed);
@@ -69,6 +63,7 @@ static void walk_motion(walker *w, actor a) {
         walk_f32(w, "drift-y", &m->drift[1]);
     }
     if (m->parts & PART(PART_LIFE)) walk_u32(w, "life", &m->life, DURATION_MAX);
+    if (walk_is(w, WALK_READ) && !motion_start(w->vm, w->world, a, m)) require_memory(w, NULL);
     if (m->parts & TWEEN_PARTS) walk_tweens(w, a, m->parts);
 }
 
@@ -140,6 +135,30 @@ static uint32_t next_listed(const world *s, const table *t, uint32_t row, uint8_
     return row;
 }
 
+static bool has_only_motion(const table *t, uint32_t row, uint32_t index) {
+    return row < t->count && t->motion[row] == index && !t->record[row];
+}
+
+// The shots of a volley share a motion, so each has the same bytes as the one before it, which
+// begin at `offset`. Returns the last row that has been written.
+static uint32_t repeat_shared_motion(walker *w, const table *t, uint32_t row, size_t offset) {
+    enum { LINK_BYTES = sizeof(uint32_t), ROOM_BYTES = 24 };
+    const uint32_t shared = t->motion[row];
+    const size_t size = LINK_BYTES + w->offset - offset;
+    if (t->record[row] || !has_only_motion(t, row + 1, shared)) return row;
+    if (w->offset + ROOM_BYTES > w->size) return row;
+    assert(size <= ROOM_BYTES && "only a constant motion is shared");
+
+    // One size for every copy is faster. What comes next writes over the excess.
+    uint8_t bytes[ROOM_BYTES] = {0};
+    memcpy(bytes + LINK_BYTES, w->bytes + offset, ROOM_BYTES - LINK_BYTES);
+    for (; has_only_motion(t, row + 1, shared) && w->offset + ROOM_BYTES <= w->size; row++) {
+        memcpy(w->bytes + w->offset, bytes, ROOM_BYTES);
+        w->offset += size;
+    }
+    return row;
+}
+
 // Each listed row gives the distance to the next one; the last gives the distance to the end.
 WALK_LOOP void walk_records(walker *original, const table *walked) {
     walker copy = *original, *w = &copy;
@@ -156,11 +175,13 @@ WALK_LOOP void walk_records(walker *original, const table *walked) {
 
         actor a = {t, row};
         walk_row(w, &t->id[row], 0);
+        const size_t offset = w->offset;
         walk_u8(w, "parts", &has, HAS_BEAM * 2 - 1);
         bool scripted = t->flags[row] & BS_FLAG_SCRIPTED;
         bool fits = has != 0 && lasers == ((has & HAS_BEAM) != 0) &&
                     scripted == ((has & HAS_TASKS) != 0) && (!ghosts || has == HAS_TASKS);
         if (walk_require(w, fits, "parts")) walk_parts(w, a, has);
+        if (walk_is(w, WALK_WRITE)) row = repeat_shared_motion(w, t, row, offset);
     }
     *original = copy;
 }

@@ -33,7 +33,7 @@ static void move_to_block(table *t, uint8_t *block, uint32_t capacity) {
 }
 
 static uint32_t capacity_for(uint32_t needed) {
-    return (needed + needed / 2 + ROWS_MIN) / ROWS_MIN * ROWS_MIN;
+    return (needed + needed / 3 + ROWS_MIN) / ROWS_MIN * ROWS_MIN;
 }
 
 static bool move_to_new_block(table *t, memory *from, uint32_t capacity) {
@@ -62,7 +62,10 @@ bool table_reserve(table *t, memory *from, uint32_t more) {
 void table_trim(table *t, memory *from) {
     assert(t->count <= t->recent_peak);
     const uint32_t capacity = capacity_for(t->recent_peak);
-    if (capacity + capacity / 2 <= t->capacity) move_to_new_block(t, from, capacity);
+    if (t->recent_peak == 0)
+        table_free(t, from);
+    else if (capacity + capacity / 4 <= t->capacity)
+        move_to_new_block(t, from, capacity);
     t->recent_peak = t->count;
 }
 

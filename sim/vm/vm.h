@@ -30,7 +30,7 @@ struct bs_vm {
     memory memory;
     const kernel *kernel;
     bs_simd simd;
-    bool out_of_memory;
+    bool out_of_memory, compacts_lazily;
     event_queue events;
     diagnostics diagnostics;
 
@@ -135,7 +135,7 @@ void actor_release(bs_vm *vm, actor a);
 void actor_release_if_plain(bs_vm *vm, actor a); // So that a snapshot need not look at its record.
 uint32_t actors_cancel(bs_vm *vm, uint64_t tags, bool all);
 void actors_compact(bs_vm *vm);
-void actors_compact_if_sparse(bs_vm *vm);
+void actors_compact_after_tick(bs_vm *vm);
 
 // ---- motion.c ----
 
@@ -145,8 +145,9 @@ double ease_apply(ease curve, double fraction);
 // it is until another actor needs one.
 motion *motion_need(bs_vm *vm, world *w, actor a);
 
-// Gives a copy of `model`, which has parts, to an actor that has no motion.
-void motion_start(bs_vm *vm, actor a, const motion *model);
+// Gives a copy of `model`, which has parts, to an actor that has no motion. Returns false when out
+// of memory.
+bool motion_start(bs_vm *vm, world *w, actor a, const motion *model);
 void motion_place(world *w, actor a, float x, float y);
 void motion_step(bs_vm *vm, table *t, box bounds);
 
@@ -196,12 +197,16 @@ size_t beam_size(uint32_t point_limit);
 void laser_refresh(const world *w, uint32_t row);
 void lasers_step(bs_vm *vm);
 bs_laser_view lasers_view(bs_vm *vm);
+void lasers_free_view(bs_vm *vm);
 
 // ---- heap.c ----
 
 // Returns the new object with its cells unwritten, and sets the call's result; or fails the call.
 object *heap_make(bs_call *call, object_kind kind, size_t count);
 object *heap_add(bs_vm *vm, world *w, object_kind kind, uint32_t count, uint32_t *index);
+
+// Between passes. As with a restore, `cells` still counts the garbage, so no script can tell.
+void heap_free_garbage(bs_vm *vm);
 
 // Whether this many more cells start no collection.
 static inline bool heap_has_room(const bs_vm *vm, uint64_t cells) {

@@ -17,8 +17,8 @@ static void wander(void *user, void *game, uint32_t tick, uint8_t *input) {
     input[0] = (uint8_t)(tick % 16);
 }
 
-// Returns the client's tick. The VM leaves some work until a front end asks for its bullets, so that
-// is part of a frame.
+// Returns the client's tick. The VM leaves some work until a front end asks for its bullets, so
+// that is part of a frame.
 static uint32_t update(volley_client *client) {
     const volley_status *status = volley_session_status(volley_client_session(client));
     uint32_t rollbacks = status->rollbacks, tick = status->tick;

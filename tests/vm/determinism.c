@@ -156,6 +156,17 @@ START_TEST(the_memory_of_a_burst_is_given_back) {
 }
 END_TEST
 
+START_TEST(garbage_is_freed_before_a_script_would_collect_it) {
+    bs_vm *vm = vm_running("(defn main [] (forever (len [(tick)]) (wait 30)))", NULL);
+    vm_run(vm, 600);
+    const bs_usage before = bs_get_usage(vm);
+    vm_run(vm, 5000);
+    ck_assert_uint_gt(bs_get_usage(vm).heap_cells, before.heap_cells + 700);
+    ck_assert_uint_eq(bs_get_usage(vm).bytes, before.bytes);
+    bs_vm_free(vm);
+}
+END_TEST
+
 START_TEST(a_million_allocating_ticks_take_no_new_memory) {
     static uint8_t bytes[1 << 16];
     bs_vm *vm = vm_running("(defn main [] (forever (let [v [(tick) [1]]] (fire :speed 90 :turn 1 "
@@ -283,7 +294,7 @@ static void act(bs_vm *vm, uint32_t choice, uint32_t number) {
     bs_clear_events(vm);
 }
 
-START_TEST(a_vm_that_moves_through_snapshots_matches_one_that_does_not) {
+START_TEST(snapshots_and_lazy_compaction_change_no_generated_program) {
     static char text[1 << 18];
     uint64_t random = (uint64_t)_i;
     char *at = stpcpy(text, "(defvar g 1) (defvar h []) (defn f [a] (wait 1)");
@@ -299,12 +310,17 @@ START_TEST(a_vm_that_moves_through_snapshots_matches_one_that_does_not) {
                         .max_tick_instructions = 4000,
                         .max_events = 50,
                         .max_stack_cells = 3000};
-    bs_vm *stayed = vm_loaded(text, &limits), *moved = vm_loaded(text, &limits);
+    bs_vm *stayed = vm_loaded(text, &limits), *moved = vm_loaded(text, &limits),
+          *lazy = vm_loaded(text, &limits);
+    bs_set_lazy_compaction(lazy, true);
     for (int tick = 0; tick < 150; tick++) {
         uint32_t choice = draw(&random, 20), number = draw(&random, 120);
         act(stayed, choice, number);
         act(moved, choice, number);
-        if (bs_state_hash(stayed) != bs_state_hash(moved))
+        act(lazy, choice, number);
+        if (bs_state_hash(stayed) != bs_state_hash(moved) ||
+            bs_get_usage(stayed).instructions != bs_get_usage(lazy).instructions ||
+            (tick % 50 == 49 && bs_state_hash(stayed) != bs_state_hash(lazy)))
             ck_abort_msg("seed %d, tick %d: %s", _i, tick, text);
         if (draw(&random, 6) > 0) continue;
         bs_vm *fresh = vm_loaded(text, &limits);
@@ -314,6 +330,7 @@ START_TEST(a_vm_that_moves_through_snapshots_matches_one_that_does_not) {
     }
     bs_vm_free(stayed);
     bs_vm_free(moved);
+    bs_vm_free(lazy);
 }
 END_TEST
 
@@ -326,7 +343,8 @@ void test_suite(TCase *tests) {
     tcase_add_test(tests, names_that_one_host_used_change_no_hash_and_keep_their_numbers);
     tcase_add_test(tests, clones_on_threads_and_later_vms_agree);
     tcase_add_test(tests, the_memory_of_a_burst_is_given_back);
+    tcase_add_test(tests, garbage_is_freed_before_a_script_would_collect_it);
     tcase_add_test(tests, a_million_allocating_ticks_take_no_new_memory);
     tcase_add_test(tests, running_out_of_memory_is_never_quiet);
-    tcase_add_loop_test(tests, a_vm_that_moves_through_snapshots_matches_one_that_does_not, 0, 200);
+    tcase_add_loop_test(tests, snapshots_and_lazy_compaction_change_no_generated_program, 0, 200);
 }

@@ -2,6 +2,7 @@ check_programs += {
   'vm/scripts': [bs_dep],
   'vm/api': [bs_dep],
   'vm/inspect': [bs_dep],
+  'vm/columns': [bs_dep],
   'vm/determinism': [bs_dep, dependency('threads')],
   'vm/layout': [bs_dep],
   'vm/limits': [bs_dep],
