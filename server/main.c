@@ -326,6 +326,7 @@ static bool admits_admin(const void *secrets, const char *token) {
 
 static bool open_store(struct process *process, volley_error *error) {
     const struct settings *settings = &process->settings;
+    process->compressor.has_low_priority = true;
     if (!work_queue_start(&process->reruns, QUEUE_BYTES_MAX) ||
         (settings_join_fleet(settings) && !work_queue_start(&process->compressor, QUEUE_BYTES_MAX)))
         return volley_fail(error, "cannot start a thread");

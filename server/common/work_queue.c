@@ -4,6 +4,9 @@
 #include "host/system/clock.h"
 
 #include <assert.h>
+#include <sys/resource.h>
+
+enum { LOW_PRIORITY_NICE = 5 }; // Beside a loop that never sleeps, it gets a quarter of the core.
 
 void work_nothing(struct work *work) {
     (void)work;
@@ -24,6 +27,10 @@ static void run_one(struct work_queue *queue, struct work *work) {
 
 static void serve(void *context) {
     struct work_queue *queue = context;
+
+    // On Linux this changes only the calling thread. It is of no harm if it fails.
+    if (queue->has_low_priority)
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOW_PRIORITY_NICE);
     uv_mutex_lock(&queue->mutex);
     bool wants_nap = false;
     while (queue->unfinished > 0 || !queue->stopping) {
@@ -43,7 +50,8 @@ static void serve(void *context) {
 }
 
 bool work_queue_start(struct work_queue *queue, size_t bytes_max) {
-    *queue = (struct work_queue){.bytes_max = bytes_max};
+    *queue =
+        (struct work_queue){.has_low_priority = queue->has_low_priority, .bytes_max = bytes_max};
     if (uv_mutex_init(&queue->mutex) != 0) return false;
     if (uv_cond_init(&queue->submitted) != 0 || uv_cond_init(&queue->idle) != 0) return false;
     queue->started = uv_thread_create(&queue->thread, serve, queue) == 0;

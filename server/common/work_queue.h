@@ -46,6 +46,10 @@ static inline struct work *work_list_pop(struct work_list *list) {
 
 // All zero has not started, and may be collected, waited for and stopped.
 struct work_queue {
+    // Set this before the start for a thread that compresses. On the loop's core, it would
+    // otherwise hold up ticks for a whole time slice.
+    bool has_low_priority;
+
     bool started;
     uv_thread_t thread;
     uv_mutex_t mutex; // Guards all that follows.
