@@ -143,6 +143,7 @@ void match_prefetch_peer(const struct match_peer *peer) {
     const struct match *match = peer->match;
     prefetch_peer(peer);
     __builtin_prefetch(&match->status);
+    __builtin_prefetch(&match->timeline.setup.seats);
     __builtin_prefetch(match_past(match, match->timeline.tick));
     SEATS_EACH(peer->seats, index) {
         const struct seat *seat = &match->seats[index];
@@ -162,6 +163,7 @@ void match_prefetch(const struct match *match) {
     SEATS_EACH(match_seats(match), index) {
         const struct seat *seat = &match->seats[index];
         prefetch_bytes(seat, sizeof *seat);
+        __builtin_prefetch(&match->status.seats[index]);
         if (seat->peer) prefetch_peer(seat->peer);
     }
 }

@@ -8,11 +8,11 @@
 struct match_setup {
     uint64_t instance; // Random, and never 0: tells this match from others of its name.
     uint64_t seed;
-    char settings[VOLLEY_SETTINGS_MAX + 1]; // As `json_object_compact` leaves it.
-
     uint32_t seats;       // A timeline takes 0 for the usual number.
     uint32_t min_players; // The match starts when this many seats are ready; with 0, when all are.
     uint64_t continues;   // The instance from whose save the match began, or 0.
+
+    char settings[VOLLEY_SETTINGS_MAX + 1]; // As `json_object_compact` leaves it.
 };
 
 // One more player at the machine of the one who connects.

@@ -69,6 +69,7 @@ void entry_prefetch(const struct match_entry *entry) {
     PREFETCH_MEMBERS(entry, must_move, journal.batch.inputs);
     prefetch_bytes(&entry->journal.batch.inputs[entry->journal.batch.count], 2 * CACHE_LINE_BYTES);
     __builtin_prefetch(&entry->journal.batch.hashes[entry->journal.batch.count]);
+    __builtin_prefetch(&entry->record.identity.setup.seats);
     for (size_t i = 0; i < entry->record.participant_count && i < VOLLEY_SEATS_MAX; i++)
         __builtin_prefetch(&entry->record.participants[i]);
     if (entry->match) match_prefetch(entry->match);

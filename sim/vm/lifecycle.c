@@ -109,6 +109,8 @@ static void prefetch_state(const bs_vm *vm) {
     prefetch_bytes(w->globals, 2 * CACHE_LINE_BYTES);
     __builtin_prefetch(w->inputs);
     __builtin_prefetch(w->heap.objects);
+    __builtin_prefetch(vm->numbering.numbers);
+    __builtin_prefetch(vm->numbering.order);
 }
 
 // A server has hundreds of games, each of which needs much memory only now and then.

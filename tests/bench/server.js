@@ -17,7 +17,7 @@ import { count, percent, table, times, us } from './table.js';
 const MATCH_SECONDS = 261;
 const RAMP_SECONDS = Number(process.env.BENCH_RAMP_SECONDS ?? MATCH_SECONDS);
 const HOLD_SECONDS = RAMP_SECONDS / 7;
-const LOADS = [100, 150, 200, 300, 400];
+const LOADS = [100, 200, 300, 400];
 const COMPARED_LOAD = 200;
 const LATENESS_BOUNDS_MS = [2, 4, 8, 16];
 const TRANSPORT_LOAD = 50;
@@ -33,16 +33,21 @@ const pinned = (core, ...command) =>
 const cpuUs = ({ child: { pid } }) => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) =>
   sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000, 0);
 
+/** Its clock ticks in user code and in the kernel. @param {Process} running */
+const clockTicks = ({ child: { pid } }) =>
+  readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 15).map(Number);
+
 async function echoCost() {
   const command = [benchProgram('echo'), 2 * COMPARED_LOAD];
   const echo = pinned(SERVER_CORE, ...command);
   const peers = pinned(PEER_CORE, ...command, (await echo.event('listening')).port);
   await sleep(3000);
-  const before = cpuUs(echo);
+  const read = () => [cpuUs(echo), ...clockTicks(echo)];
+  const before = read();
   await sleep(10_000);
-  const cost = (cpuUs(echo) - before) / (COMPARED_LOAD * 600);
+  const [cpu, user, kernel] = read().map((now, index) => now - before[index]);
   await Promise.all([echo.stop(), peers.stop()]);
-  return cost;
+  return { cost: cpu / (COMPARED_LOAD * 600), kernelShare: kernel / (user + kernel), turn: 0 };
 }
 
 /** How many arrivals the loads have timed, and how many were on time. @param {Process[]} loads */
@@ -59,16 +64,18 @@ function arrivals(loads) {
  * @param {any} server @param {Process[]} loads @param {number} seconds
  */
 async function hold(server, loads, seconds) {
-  const names = ['ticks_total', 'tick_lateness_seconds_count',
+  const names = ['ticks_total', 'tick_seconds_sum', 'tick_lateness_seconds_count',
     ...LATENESS_BOUNDS_MS.map((bound) => `tick_lateness_seconds_bucket{le="${bound / 1000}"}`)];
-  const read = async () => [cpuUs(server), ...arrivals(loads),
+  const read = async () => [cpuUs(server), ...clockTicks(server), ...arrivals(loads),
     ...await Promise.all(names.map((name) => server.metric(name)))];
   const before = await read();
   await sleep(seconds * 1000);
-  const [cpu, arrived, arrivedOnTime, ticks, timed, ...within] =
+  const [cpu, user, kernel, arrived, arrivedOnTime, ticks, turnSeconds, timed, ...within] =
     (await read()).map((now, index) => now - before[index]);
   return {
     cost: cpu / ticks,
+    kernelShare: kernel / (user + kernel),
+    turn: turnSeconds * 1e6 / ticks,
     busy: cpu / seconds / 1e6,
     arrivedOnTime: arrivedOnTime / arrived,
     onTime: within.map((number) => number / timed),
@@ -109,15 +116,17 @@ async function measureLoads(loads) {
 export async function benchServer() {
   const echoBefore = await echoCost();
   const steps = await measureLoads(LOADS);
-  const echo = Math.min(echoBefore, await echoCost());
+  const echoAfter = await echoCost();
+  const echo = echoAfter.cost < echoBefore.cost ? echoAfter : echoBefore;
   const fullest = steps[steps.length - 1];
-  const { cost: own } = steps[LOADS.indexOf(COMPARED_LOAD)];
+  const own = steps[LOADS.indexOf(COMPARED_LOAD)];
 
   return {
     server: table([`${COMPARED_LOAD} matches on a core`, 'CPU for a match and tick',
-      'times the echo'],
+      'times the echo', 'in the kernel', "in the match's turn"],
     Object.entries({ Volley: own, 'a bare ENet echo': echo })
-      .map(([name, cost]) => [name, us(cost), times(cost, echo)])),
+      .map(([name, { cost, kernelShare, turn }]) => [name, us(cost), times(cost, echo.cost),
+        us(cost * kernelShare), turn ? us(turn) : ''])),
     loads: `${table(['matches', 'of a core', 'CPU for a match and tick',
       ...LATENESS_BOUNDS_MS.map((bound) => `ticks within ${bound} ms`), 'arrived within 4 ms'],
     steps.map(({ matches, busy, cost, onTime, arrivedOnTime }) => [matches, percent(busy), us(cost),
