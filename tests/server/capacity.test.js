@@ -61,9 +61,10 @@ describe('a server', { concurrency: true }, () => {
     await bot.stop();
   });
 
-  // Each tick is 50 ms later than the last, so no speed of the machine makes it less late.
+  // Each tick is 50 ms later than the last, so no speed of the machine makes it less late. The
+  // game sleeps, since a crowded machine could stretch as much work until it counted as a hang.
   test('that is seconds late is reported so by volley load', async () => {
-    const server = await serveTally(['--seed', 1], { TALLY_COST_US: 67_000 });
+    const server = await serveTally(['--seed', 1], { TALLY_SLEEP_US: 67_000 });
     const load = volley('load', '--game', gameModule(), '--connect', server.address,
       '--matches', 1, '--seconds', 600, '--json');
     await server.passes((await server.event('started')).match, 130);

@@ -47,7 +47,7 @@ typedef struct tally {
 
 static bool is_server;
 static pid_t server_parent;
-static int32_t cost_us;
+static int32_t cost_us, default_sleep_us;
 
 static void each_field(volley_state *state, tally *game) {
     volley_state_section(state, "tally");
@@ -97,7 +97,10 @@ static void *create(const void *content, uint64_t seed) {
     (void)content;
     tally *game = malloc(sizeof *game);
     if (!game) return NULL;
-    *game = (tally){.sums = {seed % 1000}, .length_ticks = INT32_MAX, .stat_name_size = 8};
+    *game = (tally){.sums = {seed % 1000},
+                    .length_ticks = INT32_MAX,
+                    .sleep_us = default_sleep_us,
+                    .stat_name_size = 8};
     if (seed / 100 == FAULTY_SEED / 100) {
         game->faulty_call = (enum call)(seed / 10 % 10);
         game->fault = (enum fault)(seed % 10);
@@ -214,6 +217,8 @@ const volley_rules *volley_game(void) {
     };
     const char *cost = getenv("TALLY_COST_US");
     cost_us = cost ? (int32_t)strtol(cost, NULL, 10) : 0;
+    const char *delay = getenv("TALLY_SLEEP_US");
+    default_sleep_us = delay ? (int32_t)strtol(delay, NULL, 10) : 0;
     const char *parent = getenv("TALLY_SERVER");
     is_server = parent != NULL;
     server_parent = parent ? (pid_t)strtol(parent, NULL, 10) : 0;
