@@ -186,13 +186,35 @@ WALK_LOOP void walk_records(walker *original, const table *walked) {
     *original = copy;
 }
 
-// Each column is checked as soon as it has been read, while it is in the cache.
-static void walk_ids(walker *w, table *t) {
-    walk_values(w, "id", BS_FIELD_U32, t->id, t->count);
-    if (!walk_is(w, WALK_READ) || t == &w->world->ghosts) return;
+static bool has_possible_ids(const world *s, const table *t) {
+    if (t == &s->ghosts) return true;
     uint32_t unordered = 0;
     for (size_t row = 1; row < t->count; row++) unordered |= -(t->id[row] <= t->id[row - 1]);
-    walk_require(w, !unordered && t->id[0] > 0 && t->id[t->count - 1] < w->world->next_id, "id");
+    return !unordered && t->id[0] > 0 && t->id[t->count - 1] < s->next_id;
+}
+
+static bool has_possible_tags(const world *s, const table *t) {
+    uint64_t tags = 0;
+    WALK_UNROLLED
+    for (size_t row = 0; row < t->count; row++) tags |= t->tags[row];
+    return s->tag_count == TAGS_MAX || tags >> s->tag_count == 0;
+}
+
+static uint32_t next_scripted(const table *t, uint32_t row) {
+    return (uint32_t)find_flag(t->flags, row, t->count, BS_FLAG_SCRIPTED);
+}
+
+// Most tables have no delayed shot, which one column shows.
+static bool has_possible_flags(const table *t) {
+    uint8_t flags = 0, stray = 0;
+    uint16_t delays = 0;
+    for (size_t row = 0; row < t->count; row++) flags |= t->flags[row];
+    for (size_t row = 0; row < t->count; row++) delays |= t->delay[row];
+    for (size_t row = 0; delays && row < t->count; row++)
+        stray |= (t->delay[row] > 0) & (t->status[row] != ROW_STEERED);
+    for (uint32_t row = 0; (row = next_scripted(t, row)) < t->count; row++)
+        stray |= t->record[row] == 0;
+    return flags <= ALL_FLAGS && !stray;
 }
 
 static void walk_headings(walker *w, table *t) {
@@ -205,26 +227,7 @@ static void walk_headings(walker *w, table *t) {
     walk_require(w, within, "heading");
 }
 
-static void walk_tags(walker *w, table *t) {
-    walk_values(w, "tags", BS_FIELD_U64, t->tags, t->count);
-    if (!walk_is(w, WALK_READ) || w->world->tag_count == TAGS_MAX) return;
-    uint64_t tags = 0;
-    WALK_UNROLLED
-    for (size_t row = 0; row < t->count; row++) tags |= t->tags[row];
-    walk_require(w, tags >> w->world->tag_count == 0, "tags");
-}
-
-// Most tables have no delayed shot, which one column shows.
-static void check_flags_and_delays(walker *w, const table *t) {
-    uint8_t flags = 0, stray = 0;
-    uint16_t delays = 0;
-    for (size_t row = 0; row < t->count; row++) flags |= t->flags[row];
-    for (size_t row = 0; row < t->count; row++) delays |= t->delay[row];
-    for (size_t row = 0; delays && row < t->count; row++)
-        stray |= (t->delay[row] > 0) & (t->status[row] != ROW_STEERED);
-    walk_require(w, flags <= ALL_FLAGS && !stray, "flags");
-}
-
+// A column is looked at as soon as it has been read, while it is in the cache.
 static void walk_table(walker *w, const char *section, table *t, uint32_t limit) {
     bool reading = walk_is(w, WALK_READ);
     uint32_t count = t->count;
@@ -243,7 +246,8 @@ static void walk_table(walker *w, const char *section, table *t, uint32_t limit)
 #undef X
     }
     walk_row(w, t->id, 0);
-    walk_ids(w, t);
+    walk_values(w, "id", BS_FIELD_U32, t->id, count);
+    const bool ids_are_possible = !reading || has_possible_ids(w->world, t);
     walk_floats(w, "x", t->x, count);
     walk_floats(w, "y", t->y, count);
     walk_floats(w, "vx", t->vx, count);
@@ -251,14 +255,17 @@ static void walk_table(walker *w, const char *section, table *t, uint32_t limit)
     walk_headings(w, t);
     walk_floats(w, "speed", t->speed, count);
     walk_values(w, "age", BS_FIELD_U32, t->age, count);
-    walk_tags(w, t);
+    walk_values(w, "tags", BS_FIELD_U64, t->tags, count);
+    const bool tags_are_possible = !reading || has_possible_tags(w->world, t);
     walk_names(w, "kind", t->kind, count);
     walk_values(w, "delay", BS_FIELD_U16, t->delay, count);
     walk_values(w, "flags", BS_FIELD_U8, t->flags, count);
 
     walk_section(w, section);
     walk_records(w, t);
-    if (reading) check_flags_and_delays(w, t);
+    walk_require(w, ids_are_possible, "id");
+    walk_require(w, !reading || has_possible_flags(t), "flags");
+    walk_require(w, tags_are_possible, "tags");
 }
 
 // ---- Tasks ----
@@ -372,7 +379,6 @@ static void read_tasks_of(walker *w, actor a, record *r) {
 
 static void walk_tasks_of(walker *w, actor a) {
     record *r = actor_record(w->world, a);
-    if (!walk_require(w, r != NULL, "flags")) return;
     walk_row(w, r->first ? &r->first->id : NULL, 0);
     if (a.table->flags[a.row] & BS_FLAG_HOST) walk_u32(w, "script", &r->script, UINT32_MAX);
     if (walk_is(w, WALK_READ)) {
@@ -385,10 +391,6 @@ static void walk_tasks_of(walker *w, actor a) {
         walk_task(w, t, &parent);
         walk_bool(w, "has-sibling", &more);
     }
-}
-
-static uint32_t next_scripted(const table *t, uint32_t row) {
-    return (uint32_t)find_flag(t->flags, row, t->count, BS_FLAG_SCRIPTED);
 }
 
 // Tasks are scattered, so a writer asks for each some scripted rows ahead. Returns the row after

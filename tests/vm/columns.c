@@ -70,7 +70,7 @@ static const struct damage {
     {"tags", 8, 1, "bullets.tags"},
     {"delay", 2, 1, "bullets.flags"},
     {"flags", 1, 16, "bullets.flags"},
-    {"flags", 1, BS_FLAG_SCRIPTED, "tasks.flags"},
+    {"flags", 1, BS_FLAG_SCRIPTED, "bullets.flags"},
 };
 
 struct damaged_state {
