@@ -4,7 +4,13 @@
 #include "proto/sandbox/words.h"
 
 // The dirty map is searched this many bytes at a time. Its size is a multiple.
-enum { CHUNK_BYTES = 256 };
+enum { CHUNK_BYTES = 256, CHUNKS_MAX = (SANDBOX_STATE - SANDBOX_DIRTY) / CHUNK_BYTES };
+
+// The numbers of the chunks that have a mark, in rising order.
+struct marked_chunks {
+    uint32_t count;
+    uint16_t numbers[CHUNKS_MAX];
+};
 
 static const uint8_t ZEROS[SANDBOX_BLOCK_BYTES];
 
@@ -50,19 +56,28 @@ static bool has_marks(const uint8_t *chunk) {
     return any;
 }
 
+static void find_marked_chunks(struct sandbox_machine *machine, struct marked_chunks *chunks) {
+    chunks->count = 0;
+    if (!machine->is_dirty) return;
+    const uint32_t limit = block_limit(machine);
+    const uint8_t *map = machine->engine->view(machine->instance, SANDBOX_DIRTY, limit);
+    for (uint32_t start = 0; start < limit; start += CHUNK_BYTES)
+        if (has_marks(map + start))
+            chunks->numbers[chunks->count++] = (uint16_t)(start / CHUNK_BYTES);
+}
+
 typedef void block_visit(struct sandbox_machine *machine, uint32_t number, void *context);
 
 // Clears the map, and visits in rising order each block that may have been written.
-static void visit_dirty(struct sandbox_machine *machine, block_visit *visit, void *context) {
+static void visit_chunks(struct sandbox_machine *machine, const struct marked_chunks *chunks,
+                         block_visit *visit, void *context) {
     const struct sandbox_engine *engine = machine->engine;
     uint32_t limit = block_limit(machine), unvisited = 0;
-    for (uint32_t start = 0; machine->is_dirty && start < limit; start += CHUNK_BYTES) {
-        const uint8_t *map = engine->view(machine->instance, SANDBOX_DIRTY + start, limit - start);
-        for (; start < limit && !has_marks(map); start += CHUNK_BYTES) map += CHUNK_BYTES;
-        if (start == limit) break;
-
+    for (uint32_t index = 0; index < chunks->count; index++) {
+        const uint32_t start = (uint32_t)chunks->numbers[index] * CHUNK_BYTES;
         uint8_t marks[CHUNK_BYTES];
-        memcpy(marks, map, CHUNK_BYTES);
+        memcpy(marks, engine->view(machine->instance, SANDBOX_DIRTY + start, CHUNK_BYTES),
+               CHUNK_BYTES);
         engine->write(machine->instance, SANDBOX_DIRTY + start, ZEROS, CHUNK_BYTES);
         for (uint32_t i = 0; i < CHUNK_BYTES; i++) {
             if (!marks[i]) continue;
@@ -72,6 +87,12 @@ static void visit_dirty(struct sandbox_machine *machine, block_visit *visit, voi
         }
     }
     machine->is_dirty = false;
+}
+
+static void visit_dirty(struct sandbox_machine *machine, block_visit *visit, void *context) {
+    struct marked_chunks chunks;
+    find_marked_chunks(machine, &chunks);
+    visit_chunks(machine, &chunks, visit, context);
 }
 
 // ---- From the state to the memory ----
@@ -136,20 +157,13 @@ static void commit_block(struct sandbox_machine *machine, uint32_t number, void 
         !checkpoint_set_block(&machine->state, number, unless_in_image(machine, number, bytes));
 }
 
-// No fewer than `visit_dirty` would visit.
-static uint32_t estimate_dirty_blocks(struct sandbox_machine *machine) {
-    uint32_t limit = block_limit(machine), count = 0;
-    const uint8_t *map = machine->engine->view(machine->instance, SANDBOX_DIRTY, limit);
-    for (uint32_t start = 0; start < limit; start += CHUNK_BYTES)
-        count += has_marks(map + start) ? CHUNK_BYTES + 1 : 0;
-    return count;
-}
-
 // To keep the old state is to copy what could be overwritten, so that is done only near the limit.
 bool machine_commit(struct sandbox_machine *machine) {
-    uint32_t most = checkpoint_block_count(machine->state) + estimate_dirty_blocks(machine);
+    struct marked_chunks chunks;
+    find_marked_chunks(machine, &chunks);
+    uint32_t most = checkpoint_block_count(machine->state) + chunks.count * (CHUNK_BYTES + 1);
     volley_checkpoint *old = most > SNAPSHOT_BLOCKS_MAX ? checkpoint_retain(machine->state) : NULL;
-    visit_dirty(machine, commit_block, NULL);
+    visit_chunks(machine, &chunks, commit_block, NULL);
     bool fits = !old || checkpoint_block_count(machine->state) <= SNAPSHOT_BLOCKS_MAX;
     if (!fits) machine_rewind(machine, old);
     checkpoint_release(old);

@@ -16,13 +16,14 @@ enum {
     DIVISION_FUEL = 24, // Or a square root.
 };
 
-// The locals that are added after the function's own.
-enum scratch { SCRATCH_DEPTH, SCRATCH_ADDRESS, SCRATCH_VALUE }; // A value of each type, I32 first.
+// The locals that are added after the function's own. There is a value of each type, I32 first.
+enum scratch { SCRATCH_FUEL, SCRATCH_DEPTH, SCRATCH_ADDRESS, SCRATCH_VALUE };
 
 struct body {
     const struct rewriting *rewriting;
     const struct wasm_module *module;
     struct wire in, *out;
+    const struct function_facts *facts;
     uint8_t result;
     uint32_t local_count, *bases, next_base;
     struct operands operands;
@@ -40,6 +41,16 @@ void body_open_label(struct body *body, uint32_t opcode, bool has_result);
 void rewrite_control(struct body *body, const struct instruction *instruction);
 void rewrite_call(struct body *body, const struct instruction *instruction);
 bool call_may_unwind(const struct rewriting *rewriting, const struct instruction *instruction);
+
+// ---- fuel.c ----
+
+void fuel_emit_use(const struct body *body, uint32_t amount);
+void fuel_emit_check(const struct body *body);
+
+// A function begins with the first and ends with the second. Each of its calls is the third.
+void fuel_emit_load(const struct body *body);
+void fuel_emit_store(const struct body *body);
+void fuel_emit_call(const struct body *body, enum opcode opcode, uint32_t index);
 
 // ---- values.c ----
 

@@ -29,7 +29,7 @@ void body_open_label(struct body *body, uint32_t opcode, bool has_result) {
 
 static void charge_fuel_if_large(struct body *body) {
     if (body->uncharged_fuel < UNCHARGED_FUEL_MAX) return;
-    emit_use_fuel(body->rewriting, body->out, body->uncharged_fuel);
+    fuel_emit_use(body, body->uncharged_fuel);
     body->uncharged_fuel = 0;
 }
 
@@ -78,8 +78,8 @@ void rewrite_control(struct body *body, const struct instruction *instruction) {
     if (!falls_through || opcode == OP_LOOP) body->uncharged_fuel = 0;
     if (opcode != OP_LOOP) return;
     operands_merge(&body->operands, 0); // A later turn may have changed any local.
-    emit_use_fuel(body->rewriting, body->out, LOOP_FUEL);
-    emit_check_fuel(body->rewriting, body->out);
+    fuel_emit_use(body, LOOP_FUEL);
+    fuel_emit_check(body);
 }
 
 bool call_may_unwind(const struct rewriting *rewriting, const struct instruction *instruction) {
@@ -95,8 +95,8 @@ void rewrite_call(struct body *body, const struct instruction *instruction) {
                    type->result != WASM_VOID);
     body->uncharged_fuel += CALL_FUEL;
     if (!is_direct) emit_set_cause(body->out, CAUSE_CALL);
-    emit_with(body->out, instruction->opcode,
-              is_direct ? new_function_index(instruction->index) : instruction->index);
+    fuel_emit_call(body, instruction->opcode,
+                   is_direct ? new_function_index(instruction->index) : instruction->index);
     if (!call_may_unwind(body->rewriting, instruction)) return;
 
     emit_with(body->out, OP_GLOBAL_GET, global_index(body->rewriting, GLOBAL_UNWINDING));

@@ -30,15 +30,17 @@ static bool find_facts_of(struct rewriting *rewriting, uint32_t function) {
     const struct wasm_bytes *body = &rewriting->module->functions[function].body;
     struct function_facts *facts = &rewriting->facts[function];
     struct wire in = wire_reader(body->bytes, body->size);
+    if (facts->may_unwind) return false;
     read_locals(&in);
-    while (wire_has_more(&in) && !facts->may_unwind) {
+    while (wire_has_more(&in)) {
         const struct instruction instruction = instruction_read(&in, rewriting->module);
         if (in.failed) break;
         facts->makes_calls |=
             instruction.opcode == OP_CALL || instruction.opcode == OP_CALL_INDIRECT;
-        if (call_may_unwind(rewriting, &instruction)) return facts->may_unwind = true;
+        facts->has_loop |= instruction.opcode == OP_LOOP;
+        facts->may_unwind |= call_may_unwind(rewriting, &instruction);
     }
-    return false;
+    return facts->may_unwind;
 }
 
 void function_find_facts(struct rewriting *rewriting) {
@@ -70,12 +72,14 @@ static void rewrite_instruction(struct body *body, const struct instruction *ins
 
 static void rewrite_locals(struct body *body, const struct wasm_type *type) {
     struct wire runs = body->in;
-    emit_count(body->out, wasm_read_count(&runs, WASM_LOCALS_MAX) + 4);
+    emit_count(body->out, wasm_read_count(&runs, WASM_LOCALS_MAX) + 5);
     body->local_count = (uint32_t)type->parameters.size + read_locals(&body->in);
     if (body->in.failed) return;
     emit_bytes(body->out, (struct wasm_bytes){runs.source + runs.at, body->in.at - runs.at});
+    emit_count(body->out, 1);
+    emit_byte(body->out, WASM_I64);
     for (uint8_t added = WASM_I32; added >= WASM_F64; added--) {
-        emit_count(body->out, added == WASM_I32 ? SCRATCH_VALUE + 1 : 1);
+        emit_count(body->out, added == WASM_I32 ? SCRATCH_VALUE - SCRATCH_FUEL : 1);
         emit_byte(body->out, added);
     }
 }
@@ -95,19 +99,21 @@ static void emit_prologue(struct body *body, uint32_t function, uint32_t frame_v
     emit_i32(out, length);
     emit_opcode(out, OP_I32_ADD);
     emit_access(out, OP_I32_STORE, SANDBOX_DEPTH);
-    if (body->rewriting->facts[function].makes_calls) {
+    fuel_emit_load(body);
+    if (body->facts->makes_calls) {
         emit_with(out, OP_LOCAL_GET, depth);
         emit_i32(out, SANDBOX_DEPTH_MAX);
         emit_opcode(out, OP_I32_GT_U);
         emit_trap_if(out, CAUSE_STACK);
-        emit_use_fuel(body->rewriting, out, CALL_FUEL);
-        emit_check_fuel(body->rewriting, out);
+        fuel_emit_use(body, CALL_FUEL);
+        fuel_emit_check(body);
     }
     emit_with(out, OP_BLOCK, body->result);
     body_open_label(body, OP_BLOCK, body->result != WASM_VOID);
 }
 
 static void emit_epilogue(const struct body *body) {
+    fuel_emit_store(body);
     emit_i32(body->out, 0);
     emit_with(body->out, OP_LOCAL_GET, body->local_count + SCRATCH_DEPTH);
     emit_access(body->out, OP_I32_STORE, SANDBOX_DEPTH);
@@ -119,8 +125,9 @@ static bool rewrite_body(const struct rewriting *rewriting, uint32_t function, s
                          uint32_t *frame_values, volley_error *error) {
     const struct wasm_function *source = &rewriting->module->functions[function];
     const struct wasm_type *type = wasm_type_of(rewriting->module, function);
-    struct body body = {rewriting, rewriting->module,
-                        wire_reader(source->body.bytes, source->body.size), out, type->result};
+    struct body body = {
+        rewriting, rewriting->module,           wire_reader(source->body.bytes, source->body.size),
+        out,       &rewriting->facts[function], type->result};
     rewrite_locals(&body, type);
     body.bases = calloc(body.local_count + 1, sizeof *body.bases);
     if (!body.bases) return volley_fail(error, "out of memory");

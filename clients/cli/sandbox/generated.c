@@ -19,22 +19,10 @@ void emit_trap_if(struct wire *out, enum sandbox_cause cause) {
     emit_opcode(out, OP_END);
 }
 
-void emit_use_fuel(const struct rewriting *rewriting, struct wire *out, uint32_t amount) {
-    emit_with(out, OP_GLOBAL_GET, global_index(rewriting, GLOBAL_FUEL));
-    emit_const(out, WASM_I64, amount);
-    emit_opcode(out, OP_I64_SUB);
-    emit_with(out, OP_GLOBAL_SET, global_index(rewriting, GLOBAL_FUEL));
-}
-
 static void emit_is_out_of_fuel(const struct rewriting *rewriting, struct wire *out) {
     emit_with(out, OP_GLOBAL_GET, global_index(rewriting, GLOBAL_FUEL));
     emit_const(out, WASM_I64, 0);
     emit_opcode(out, OP_I64_LT_S);
-}
-
-void emit_check_fuel(const struct rewriting *rewriting, struct wire *out) {
-    emit_is_out_of_fuel(rewriting, out);
-    emit_trap_if(out, CAUSE_FUEL);
 }
 
 static void emit_shift_right(struct wire *out, uint32_t bits) {
@@ -226,7 +214,8 @@ static void generate_bulk(const struct rewriting *rewriting, enum opcode opcode,
     emit_opcode(out, OP_I64_EXTEND_I32_U);
     emit_opcode(out, OP_I64_SUB);
     emit_with(out, OP_GLOBAL_SET, global_index(rewriting, GLOBAL_FUEL));
-    emit_check_fuel(rewriting, out);
+    emit_is_out_of_fuel(rewriting, out);
+    emit_trap_if(out, CAUSE_FUEL);
 
     // One mark is enough for as many bytes as a block has.
     emit_with(out, OP_LOCAL_GET, TO);

@@ -2,6 +2,7 @@
 cli_sources += files(
   'build.c',
   'control.c',
+  'fuel.c',
   'function.c',
   'generated.c',
   'instrument.c',

@@ -24,7 +24,7 @@ enum stub { STUB_HOST, STUB_INVOKE, STUB_UNWIND };
 struct function_facts {
     enum stub stub;             // Of an import.
     enum sandbox_import import; // Of STUB_HOST.
-    bool makes_calls, may_unwind;
+    bool makes_calls, has_loop, may_unwind;
 };
 
 struct rewriting {
@@ -70,7 +70,7 @@ bool link_map_read(const char *text, size_t memory_bytes, struct buffer *variabl
 
 // ---- function.c ----
 
-// Finds which of the game's functions make calls, and which a `longjmp` may pass through.
+// Finds which of the game's functions make calls or loop, and which a `longjmp` may pass through.
 void function_find_facts(struct rewriting *rewriting);
 
 // Writes the new body of one of the game's functions.
@@ -86,8 +86,6 @@ void generate_helper(const struct rewriting *rewriting, enum helper helper, stru
 // Each writes a few instructions. `emit_trap_if` takes a condition from the stack.
 void emit_set_cause(struct wire *out, enum sandbox_cause cause);
 void emit_trap_if(struct wire *out, enum sandbox_cause cause);
-void emit_use_fuel(const struct rewriting *rewriting, struct wire *out, uint32_t amount);
-void emit_check_fuel(const struct rewriting *rewriting, struct wire *out);
 
 // Takes one of the game's addresses from the stack, and marks its block.
 void emit_mark(struct wire *out);

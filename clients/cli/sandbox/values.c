@@ -27,17 +27,43 @@ static void canonicalize_top(struct body *body, uint8_t type) {
     emit_opcode(body->out, OP_SELECT);
 }
 
+static struct sum value_of_local(const struct body *body, uint32_t index) {
+    const struct sum own = {body->bases[index]},
+                     assigned =
+                         operands_find(&body->operands, (struct expression){OP_LOCAL_GET, own});
+    return assigned.base == BASE_UNKNOWN ? own : assigned;
+}
+
+// A compiler often computes an address again for each field. Equal expressions get equal bases
+// here, so that those stores share a mark.
+static struct sum value_of(struct body *body, struct expression expression) {
+    const struct sum first = expression.first, last = expression.last;
+    const uint32_t opcode = expression.opcode;
+    if (opcode == OP_I32_ADD && last.base == BASE_ZERO)
+        return (struct sum){first.base, first.addend + last.addend};
+    if ((opcode != OP_I32_ADD && opcode != OP_I32_MUL && opcode != OP_I32_SHL) ||
+        first.base == BASE_UNKNOWN || last.base == BASE_UNKNOWN)
+        return (struct sum){BASE_UNKNOWN};
+    struct sum value = operands_find(&body->operands, expression);
+    if (value.base != BASE_UNKNOWN) return value;
+    value = (struct sum){body->next_base++};
+    operands_note(&body->operands, expression, value, body->position);
+    return value;
+}
+
 static void rewrite_variable(struct body *body, const struct instruction *instruction) {
     uint32_t opcode = instruction->opcode, index = instruction->index;
     bool is_local = opcode <= OP_LOCAL_TEE,
          is_get = opcode == OP_LOCAL_GET || opcode == OP_GLOBAL_GET;
     if (!wire_require(&body->in, !is_local || index < body->local_count)) return;
     struct operand value = is_get ? (struct operand){0} : operands_pop(&body->operands);
-    if (is_local && !is_get) body->bases[index] = body->next_base++;
-    if (is_get || opcode == OP_LOCAL_TEE)
-        operands_push(&body->operands,
-                      (struct operand){is_local ? body->bases[index] : BASE_UNKNOWN, 0,
-                                       value.has_exact_bits, value.is_difference});
+    if (is_local && !is_get) {
+        body->bases[index] = body->next_base++;
+        operands_note(&body->operands, (struct expression){OP_LOCAL_GET, {body->bases[index]}},
+                      value.sum, body->position);
+    }
+    if (is_local) value.sum = value_of_local(body, index);
+    if (is_get || opcode == OP_LOCAL_TEE) operands_push(&body->operands, value);
     emit_bytes(body->out, instruction->bytes);
     if (opcode != OP_GLOBAL_SET || index != 0 || !has_stack_pointer(body->module) ||
         !value.is_difference)
@@ -51,7 +77,7 @@ static void rewrite_variable(struct body *body, const struct instruction *instru
 }
 
 // Why the instruction may trap, or CAUSE_MEMORY if it cannot.
-static enum sandbox_cause cause_of(uint32_t opcode, struct operand last) {
+static enum sandbox_cause cause_of(uint32_t opcode, struct sum last) {
     bool is_safe_divisor = last.base == BASE_ZERO && last.addend != 0 && last.addend != UINT32_MAX;
     if (is_between(opcode, OP_I32_DIV_S, OP_I32_REM_U) ||
         is_between(opcode, OP_I64_DIV_S, OP_I64_REM_U))
@@ -66,10 +92,8 @@ static void rewrite_arithmetic(struct body *body, const struct instruction *inst
     uint32_t opcode = instruction->opcode;
     struct operand last = operands_pop(&body->operands), first = {0};
     if (instruction_operand_count(opcode) == 2) first = operands_pop(&body->operands);
-    struct operand result = {.is_difference = opcode == OP_I32_SUB};
-    if (opcode == OP_I32_ADD && last.base == BASE_ZERO)
-        result = (struct operand){first.base, first.addend + last.addend};
-    operands_push(&body->operands, result);
+    const struct sum result = value_of(body, (struct expression){opcode, first.sum, last.sum});
+    operands_push(&body->operands, (struct operand){result, .is_difference = opcode == OP_I32_SUB});
 
     if (!last.has_exact_bits && (opcode == OP_I32_REINTERPRET_F32 || opcode == OP_F32_COPYSIGN))
         canonicalize_top(body, WASM_F32);
@@ -80,7 +104,7 @@ static void rewrite_arithmetic(struct body *body, const struct instruction *inst
         opcode == OP_F64_DIV)
         body->uncharged_fuel += DIVISION_FUEL;
 
-    enum sandbox_cause cause = cause_of(opcode, last);
+    enum sandbox_cause cause = cause_of(opcode, last.sum);
     if (cause != CAUSE_MEMORY) emit_set_cause(body->out, cause);
     emit_bytes(body->out, instruction->bytes);
     if (cause == CAUSE_MEMORY) return;
@@ -107,7 +131,8 @@ static void rewrite_store(struct body *body, const struct instruction *instructi
     uint32_t offset = instruction->index, marked_offset = offset & ~(uint32_t)SHARED_OFFSET_MASK;
     uint32_t address_local = body->local_count + SCRATCH_ADDRESS,
              value_local = scratch_value(body, type);
-    struct operand value = operands_pop(&body->operands), address = operands_pop(&body->operands);
+    struct operand value = operands_pop(&body->operands);
+    const struct sum address = operands_pop(&body->operands).sum;
     emit_with(out, OP_LOCAL_SET, value_local);
     emit_with(out, OP_LOCAL_TEE, address_local);
     emit_with(out, OP_LOCAL_GET, value_local);
@@ -124,11 +149,9 @@ static void rewrite_store(struct body *body, const struct instruction *instructi
         emit_opcode(out, OP_END);
     }
 
-    if (operands_is_marked(&body->operands,
-                           (struct operand){address.base, address.addend + offset}))
+    if (operands_is_marked(&body->operands, (struct sum){address.base, address.addend + offset}))
         return;
-    operands_add_mark(&body->operands,
-                      (struct operand){address.base, address.addend + marked_offset},
+    operands_add_mark(&body->operands, (struct sum){address.base, address.addend + marked_offset},
                       body->position);
     emit_with(out, OP_LOCAL_GET, address_local);
     if (marked_offset > 0) {
@@ -147,14 +170,15 @@ static void rewrite_other(struct body *body, const struct instruction *instructi
         emit_access(body->out, OP_I32_LOAD, SANDBOX_STATE + HEADER_PAGES);
     } else if (opcode == OP_MEMORY_GROW) {
         operands_apply(operands, 1, true);
-        emit_with(body->out, OP_CALL, helper_index(body->rewriting, HELPER_GROW));
+        fuel_emit_call(body, OP_CALL, helper_index(body->rewriting, HELPER_GROW));
     } else if (opcode == OP_MEMORY_FILL || opcode == OP_MEMORY_COPY) {
         operands_apply(operands, 3, false);
-        emit_with(
-            body->out, OP_CALL,
+        fuel_emit_call(
+            body, OP_CALL,
             helper_index(body->rewriting, opcode == OP_MEMORY_FILL ? HELPER_FILL : HELPER_COPY));
     } else if (is_between(opcode, OP_I32_CONST, OP_F64_CONST)) {
-        operands_push(operands, (struct operand){BASE_ZERO, (uint32_t)instruction->constant, true});
+        operands_push(operands,
+                      (struct operand){{BASE_ZERO, (uint32_t)instruction->constant}, true});
         emit_bytes(body->out, instruction->bytes);
     } else {
         operands_apply(operands, opcode == OP_DROP ? 1 : 3, opcode != OP_DROP);
