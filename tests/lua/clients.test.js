@@ -76,9 +76,12 @@ test('in a window', async () => {
   const xdotool = (...args) => run('xdotool', args, { env });
   await screen.shows('lua-window', has(BLUE, RED));
   await xdotool('search', '--sync', '--name', 'Volley', 'windowfocus', '--sync');
-  await until(async () => {
+  const ping = await until(async () => {
     await xdotool('mousemove', 100, 360, 'click', 1);
-    return new Float32Array(new Uint8Array(readFileSync(sound)).buffer).some((sample) => sample);
+    const left = new Float32Array(new Uint8Array(readFileSync(sound)).buffer)
+      .filter((_, index) => index % 2 === 0);
+    const start = left.findIndex((sample) => Math.abs(sample) > 0.01);
+    return start >= 0 && start + 3000 <= left.length && left.slice(start, start + 3000);
   }, 'a sound');
   await screen.shows('lua-window', has(GREEN, RED));
   await xdotool('keydown', 'Right');
@@ -87,9 +90,6 @@ test('in a window', async () => {
   await window.output();
   await screen.close();
 
-  const left = new Float32Array(new Uint8Array(readFileSync(sound)).buffer)
-    .filter((_, index) => index % 2 === 0);
-  const start = left.findIndex((sample) => Math.abs(sample) > 0.01);
-  const { pitch } = measure(left.slice(start, start + 3000), 44100);
+  const { pitch } = measure(ping, 44100);
   assert.ok(Math.abs(pitch / 880 - 1) < 0.03, `the ping is at ${pitch} Hz`);
 });

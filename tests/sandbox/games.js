@@ -20,7 +20,8 @@ export const inMatch = (name) => (line) => line.match === name;
 /** A server whose bots reach it with a round trip of 100 ms, jitter and 5% loss. */
 export async function serveGame(module, ...args) {
   const data = args.includes('--data') ? [] : ['--data', folder()];
-  const server = await serveAdmin(['--game', module, '--busy-percent', 100, ...data, ...args]);
+  const server =
+    await serveAdmin(['--game', module, '--busy-percent', 100, '--seed', 1, ...data, ...args]);
   const { port } = await volley('relay', '--port', 0, '--connect', server.address)
     .event('listening');
   const badLink = `127.0.0.1:${port}`;

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
 import { acquainted, playOn, startRedis, tickOf } from '../fleet/support.js';
+import { filesIn } from '../server/support.js';
 import { folder, lastingPort, reached, stopAll, until, volley } from '../support/processes.js';
 import { LUA, SWARM, assertInStep, buildGame, inMatch, resultOf, serveGame } from './games.js';
 
@@ -26,6 +27,16 @@ async function begin(server) {
   return bots;
 }
 
+/** The quicker the machine, the later a replay's first keyframe comes: by tick 1,800 at most. */
+async function awaitKeyframe(server, bot) {
+  const { data } = await server.event('listening');
+  const replay = `${data}/${filesIn(data, '.vrp')[0]}`;
+  await until(async () => {
+    await reached(bot, tickOf(bot) + 30);
+    return (await volley('replay', 'info', '--json', replay).result()).keyframes > 0;
+  });
+}
+
 async function finish(server, bots) {
   await server.ask('matches/m', 'DELETE');
   return assertInStep(server, 'm', bots);
@@ -42,13 +53,12 @@ for (const [name, module] of Object.entries(modules)) {
       const latecomers = [server.bot('m', '--seed', 2), server.bot('m', '--spectate')];
       await until(() => latecomers.every((bot) => tickOf(bot) > 0));
       await reached(first, Math.max(tickOf(first) + 180, 660));
+      await awaitKeyframe(server, first);
       const { figures, stats, replay } = await finish(server, [first, ...latecomers]);
       assert.ok(figures[0].rollbacks > 0 && figures[1].rollbacks > 0);
       for (const stat of GAMES[name]) assert.ok(stats.team[stat] > 0, stat);
       assert.ok(figures[1].bytes_down < MAPS_BYTES / 10, `a join took ${figures[1].bytes_down}`);
 
-      const { keyframes } = await volley('replay', 'info', '--json', replay).result();
-      assert.ok(keyframes > 0, 'the replay has no keyframe to seek to');
       const logged = readFileSync(log, 'utf8').trim().split('\n').map(JSON.parse);
       for (const line of [logged[1], logged[140], logged.at(-30)]) {
         const state = volley('replay', 'state', '--game', module, '--tick', line.tick, replay);

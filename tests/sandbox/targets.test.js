@@ -38,14 +38,13 @@ async function assertRunner(chosen, run) {
 }
 
 /** Builds the runner and the games for a target. Lua is left out, since it is slow to compile. */
-async function assertTarget(target, buildFlags, run) {
+async function assertTarget(target, runnerFlags, buildFlags, run) {
   const build = `${BUILD}/targets/${target}`;
   const chosen = matches.filter(({ name }) => name !== 'swarm');
   const built = new Map(chosen.map(({ module }) => [module, `${folder()}/game`]));
   await Promise.all([
-    new Process('sim/cross-build', [build, 'targets-module-runner', '-Doptimization=2',
-      `-Dwerror=${target !== 'mingw'}`, '-Dweb=disabled', '-Ddesktop=disabled',
-      '--cross-file', `tests/targets/${target}.ini`]),
+    new Process('sim/cross-build', [build, 'targets-module-runner', ...runnerFlags,
+      '-Dweb=disabled', '-Ddesktop=disabled', '--cross-file', `tests/targets/${target}.ini`]),
     ...[...built].map(([module, to]) => volley('build', '-o', to, wasmOf(module), ...buildFlags)),
   ].map((each) => each.output()));
   await assertRunner(chosen, (module, options) =>
@@ -55,15 +54,19 @@ async function assertTarget(target, buildFlags, run) {
 test('on x86-64', () => assertRunner(matches, (module, options) =>
   new Process(`${BUILD}/tests/targets/module-runner`, [module], options)));
 
-test('on aarch64', () => assertTarget('aarch64', ['--cc', 'aarch64-linux-gnu-gcc'],
+// tests/targets/compare goes on with this build of the runner, and needs it optimized.
+test('on aarch64', () => assertTarget('aarch64', ['-Doptimization=2', '-Dwerror=true'],
+  ['--cc', 'aarch64-linux-gnu-gcc'],
   (runner, game, options) =>
     new Process('qemu-aarch64', ['-L', '/usr/aarch64-linux-gnu', runner, `${game}.so`], options)));
 
+// The game and its hashes are in the DLL, so the runner is built the quickest way.
 test('on Windows', async () => {
   const wine = await startWine(`${BUILD}/targets/wine`);
   try {
-    await assertTarget('mingw', ['--windows'], (runner, game, options) =>
-      wine.run(`${runner}.exe`, ['game.dll'], { ...options, cwd: dirname(game) }));
+    await assertTarget('mingw', ['-Doptimization=0', '-Ddebug=false', '-Dwerror=false'],
+      ['--windows', '--wasm-only'], (runner, game, options) =>
+        wine.run(`${runner}.exe`, ['game.dll'], { ...options, cwd: dirname(game) }));
   } finally {
     await wine.close();
   }

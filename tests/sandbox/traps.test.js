@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { after, describe, test } from 'node:test';
 
 import { count } from '../server/support.js';
-import { reached, stopAll, volley } from '../support/processes.js';
+import { reached, stopAll, until, volley } from '../support/processes.js';
 import { assertInStep, buildGame, inMatch, playMatch, serveGame } from './games.js';
 
 after(stopAll);
@@ -43,14 +43,21 @@ describe('a trap ends only its match, and names its function', { concurrency: 3 
 });
 
 test('a wrong prediction that traps is rolled back like any other', async () => {
-  const { outcome, tick } =
-    await playMatch(server, 'guess', { settings: { hazard: 'wrong_prediction' } });
+  // The server too repeats an input that is very late, and then the match may truly trap.
+  let tries = 0;
+  const { outcome, tick } = await until(async () => {
+    const result =
+      await playMatch(server, `guess-${++tries}`, { settings: { hazard: 'wrong_prediction' } });
+    const wasLate = result.figures.some((bot) => bot.replaced_inputs > 0);
+    return (result.outcome === 'victory' || !wasLate) && result;
+  });
   assert.deepEqual([outcome, tick], ['victory', 180]);
 });
 
-test('what a game prints reaches the log, once', () => {
+test('what a game prints reaches the log, once', async () => {
+  await server.event('ended', inMatch('guess-1'));
   const printed = (line) => JSON.stringify(line).includes('one tick is left before tick 60');
-  assert.equal(server.lines.filter(inMatch('guess')).filter(printed).length, 1);
+  assert.equal(server.lines.filter(inMatch('guess-1')).filter(printed).length, 1);
 });
 
 test('the server and its other match have played on through all of that', async () => {
