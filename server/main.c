@@ -115,6 +115,9 @@ static void log_listening(const struct process *process) {
     for (size_t i = 0; i < catalog->game_count; i++)
         cJSON_AddItemToArray(games, describe_game(&catalog->games[i]));
     log_end(line);
+    for (size_t at = 0; at < catalog->problems.size; at += sizeof(volley_error))
+        log_message("warning", "%s",
+                    ((const volley_error *)(catalog->problems.bytes + at))->message);
     if (keyring->count == 0)
         log_message(
             "warning",
@@ -435,7 +438,9 @@ static bool load_games(struct process *process, const volley_rules *rules, volle
                                           settings->games.count,
                                           settings->packs.count,
                                           settings->watch,
-                                          secrets_pack_filter(&process->secrets)};
+                                          secrets_pack_filter(&process->secrets),
+                                          process->note->temporary_folder[0] ? NULL
+                                                                             : process->data_path};
     if (!catalog_open(&process->catalog, &games, error)) return false;
     const uint32_t seats = catalog_most_seats(&process->catalog);
     if (settings->max_matches * seats > PEERS_MAX - UNJOINED_MAX)

@@ -30,6 +30,7 @@ server_lib = static_library(
   'games/catalog.c',
   'games/helper.c',
   'games/helper_tasks.c',
+  'games/kept_modules.c',
   'games/watch.c',
   'games/watchdog.c',
   'http/admin_files.c',

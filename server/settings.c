@@ -169,6 +169,7 @@ struct match_policy settings_match_policy(const struct settings *settings) {
                                  .busy_percent = (uint32_t)settings->busy_percent,
                                  .has_seed = settings->seeded,
                                  .logs_hashes = settings->hash_logs,
+                                 .is_watched = settings->watch,
                                  .seed = settings->seed,
                                  .drain_ends_waiting = settings->drain_s > 0};
 }

@@ -16,12 +16,16 @@ struct module {
     const char *path;          // As the user gave it. The caller keeps it alive.
     const volley_rules *rules; // Checked, and valid until the module is closed.
     struct library *library;
+    struct library *kept; // A kept module, whose translation `library` runs; or NULL.
 };
 
 // The path "lua" is the game of that name. Errors begin with the path. On failure the module is
 // closed.
 bool module_open(struct module *module, const char *path, volley_error *error);
 void module_close(struct module *module);
+
+// As `module_open`, for a kept copy of the `lua` game, whatever its name: see stock.h.
+bool module_open_kept(struct module *module, const char *path, volley_error *error);
 
 // As `module_open`, for a name such as "gems": see `library_open_named`.
 bool module_open_named(struct module *module, const char *name, volley_error *error);
@@ -44,6 +48,10 @@ struct module_list {
 
 // Opens one more. A hello could not choose between two of one name and version, so that fails.
 bool module_list_add(struct module_list *list, const char *path, volley_error *error);
+
+// The same for one that is open, which is closed on failure.
+bool module_list_take(struct module_list *list, struct module *added, volley_error *error);
+
 void module_list_close(struct module_list *list);
 
 #endif

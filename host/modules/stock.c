@@ -36,3 +36,7 @@ bool stock_find_lua(char *path, volley_error *error) {
     return volley_fail(error, VOLLEY_SCRIPT_GAME ": this Volley was built without that game; build "
                                                  "it with -Dlua=enabled, as `./run install` does");
 }
+
+bool stock_is_kept_path(const char *path) {
+    return fnmatch(KEPT_MODULE_PATTERN, file_base_name(path), 0) == 0;
+}

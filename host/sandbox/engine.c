@@ -30,6 +30,8 @@ struct instance {
 // A signal handler reads this, on any thread, so reading it must not allocate.
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct instance *running;
 
+static const struct translation *translation;
+
 static uint8_t *memory_of(const struct instance *instance) {
     return instance->start + TRANSLATED_MEMORY_OFFSET;
 }
@@ -44,17 +46,17 @@ void engine_trap(void) {
     LONG_JUMP(running->on_trap);
 }
 
-void engine_serve(void *host, uint32_t import) {
+static void serve(void *host, uint32_t import) {
     sandbox_serve(((struct instance *)host)->machine, import);
 }
 
 static void instantiate(struct instance *instance, uint32_t unused) {
     (void)unused;
-    translated_open(instance->start, instance);
+    translation->open(instance->start, instance);
 }
 
 static void call_export(struct instance *instance, uint32_t function) {
-    translated_enter(instance->start, function);
+    translation->enter(instance->start, function);
 }
 
 // Returns false if the work traps.
@@ -76,7 +78,7 @@ static bool run(struct instance *instance, void (*work)(struct instance *, uint3
 static void close_instance(void *opened) {
     struct instance *instance = opened;
     if (instance->start) {
-        translated_close(instance->start);
+        translation->close(instance->start);
         system_release(instance->start, RESERVED_BYTES);
     }
     free(instance);
@@ -118,14 +120,23 @@ static const volley_rules *rules;
 
 static void open_rules(void) {
     volley_error error = {"faults cannot be caught"};
-    translated_initialize();
+    if (!translation) translation = volley_translation_1();
+    translation->initialize(&(struct translation_imports){serve, engine_trap});
     if (system_catch_faults())
-        rules = sandbox_open(&ENGINE, (const uint8_t *)translated_manifest,
-                             translated_manifest_size, &error);
+        rules = sandbox_open(&ENGINE, (const uint8_t *)translation->manifest,
+                             translation->manifest_size, &error);
     if (!rules) fprintf(stderr, "volley_game: %s\n", error.message);
 }
 
 const volley_rules *volley_game(void) {
     system_once(open_rules);
     return rules;
+}
+
+// In place of the first `volley_game`: runs another module's translation, and not this one's.
+VOLLEY_EXPORT const volley_rules *volley_game_of_translation(const struct translation *other);
+
+const volley_rules *volley_game_of_translation(const struct translation *other) {
+    translation = other;
+    return volley_game();
 }

@@ -1,6 +1,5 @@
 // system.h for Linux.
 #include "host/sandbox/system.h"
-#include "host/sandbox/translated.h"
 
 #include <pthread.h>
 #include <signal.h>

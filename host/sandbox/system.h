@@ -11,6 +11,7 @@ void system_once(void (*function)(void));
 // would have gone.
 bool system_catch_faults(void);
 bool engine_owns(const void *address);
+_Noreturn void engine_trap(void);
 
 // Reserves `reserved` bytes, of which the first `usable` are zeros. Returns NULL on failure.
 uint8_t *system_reserve(size_t reserved, size_t usable);

@@ -33,18 +33,18 @@ uint32_t wasm_rt_register_func_type(uint32_t parameter_count, uint32_t result_co
     return index + 1;
 }
 
-void translated_initialize(void) {
-    Z_game_init_module();
-}
 #else
-void translated_initialize(void) {
+static void Z_game_init_module(void) {
 }
 #endif
+
+static struct translation_imports imports;
 
 _Static_assert(sizeof(w2c_game) <= TRANSLATED_MEMORY_OFFSET, "the instance lies before its memory");
 
 void wasm_rt_trap(wasm_rt_trap_t trap) {
-    engine_trap();
+    imports.trap();
+    __builtin_unreachable();
 }
 
 // A table that memory is lacking for has no entries, and filling it in then traps.
@@ -64,19 +64,36 @@ wasm_rt_memory_t *w2c_volley_memory(struct w2c_volley *host) {
 }
 
 void w2c_volley_host(struct w2c_volley *host, u32 import) {
-    engine_serve(host, import);
+    imports.serve(host, import);
 }
 
-void translated_open(void *instance, void *host) {
+static void translated_initialize(const struct translation_imports *given) {
+    imports = *given;
+    Z_game_init_module();
+}
+
+static void translated_open(void *instance, void *host) {
     wasm2c_game_instantiate(instance, host);
 }
 
-void translated_close(void *instance) {
+static void translated_close(void *instance) {
     wasm2c_game_free(instance);
 }
 
-void translated_enter(void *instance, uint32_t function) {
+static void translated_enter(void *instance, uint32_t function) {
     w2c_game_enter(instance, function);
+}
+
+// `volley build` writes the wasm's manifest into this file, as a string.
+static const char MANIFEST[] =
+#include "manifest.inc"
+    ;
+
+const struct translation *volley_translation_1(void) {
+    static const struct translation TRANSLATION = {
+        MANIFEST,        sizeof MANIFEST - 1, translated_initialize,
+        translated_open, translated_close,    translated_enter};
+    return &TRANSLATION;
 }
 
 #endif

@@ -1,6 +1,5 @@
 // host/sandbox/system.h for Windows.
 #include "host/sandbox/system.h"
-#include "host/sandbox/translated.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -80,6 +80,9 @@ struct volley_sandbox {
 
     // As the rules' `stats`, but returns false, and says why, if that traps.
     bool (*stats)(const void *game, volley_stat *add, void *result, volley_error *why);
+
+    // As the rules' `create`. In a watched match, a failure that a reload could cure ends nothing.
+    void *(*create)(const void *content, uint64_t seed, uint32_t seats, bool is_watched);
 };
 
 #ifdef __cplusplus

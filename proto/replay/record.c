@@ -39,6 +39,8 @@ void wire_replay_setup(struct wire *wire, uint32_t format, struct replay_header 
     wire_setup(wire, &header->setup);
     wire_game_build(wire, &header->build);
     if (format >= 3) wire_setup_seats(wire, &header->setup);
+    if (format >= 3 && (wire->reading ? wire_has_more(wire) : header->setup.is_watched))
+        wire_bool(wire, &header->setup.is_watched);
 }
 
 void wire_tick_batch(struct wire *wire, struct input_shape shape, struct tick_batch *batch) {

@@ -1,6 +1,8 @@
 // Runs a game through a replay.
 #include "proto/replay/replay.h"
 
+#include "volley/script.h"
+
 #include <string.h>
 
 static bool check_rules(const struct replay_header *header, const volley_rules *rules,
@@ -8,6 +10,14 @@ static bool check_rules(const struct replay_header *header, const volley_rules *
     if (strcmp(header->rules, rules->name) != 0)
         return volley_fail(error, "this replay is of the game '%s', not '%s'", header->rules,
                            rules->name);
+    if (header->rules_version != rules->version && rules->sandbox &&
+        strcmp(rules->name, VOLLEY_SCRIPT_GAME) == 0)
+        return volley_fail(
+            error,
+            "this replay is from version %u of the lua game, and this is version %u; its server's "
+            "data folder has that version, so if you trust the folder, give --game "
+            "DATA/kept-games/lua-%u.so",
+            header->rules_version, rules->version, header->rules_version);
     if (header->rules_version != rules->version && rules->sandbox)
         return volley_fail(
             error,

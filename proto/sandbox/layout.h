@@ -48,9 +48,10 @@ enum {
     HEADER_GAME = 4,    // 32 bits: what `volley_create` returned.
     HEADER_STEPS = 8,   // 64 bits: the clock.
     HEADER_RANDOM = 16, // 64 bits
-    HEADER_TRAP = 24,   // A `struct trap`, as 32-bit words.
+    HEADER_TRAP = 24,   // The numbers of a `struct trap`, as 32-bit words.
     HEADER_GLOBALS = 128,
     HEADER_GLOBAL_COUNT = 64, // 64 bits each.
+    HEADER_TRAP_PLACE = 640,  // A text, with zeros up to the end of the block.
 };
 
 // These numbers are stored in the header.
@@ -120,7 +121,7 @@ enum sandbox_import {
     X(STEP, "volley_step", "i:i")                 \
     X(RELOAD, "volley_reload", "i:i")             \
     X(RESULT, "volley_result", "i:i")             \
-    X(ON_TRAP, "volley_on_trap", ":")             \
+    X(ON_TRAP, "volley_on_trap", ":i")            \
     X(FAILURE, "volley_failure", "i:i")           \
     X(POSITION, "volley_position", "ii:i")        \
     X(BOT, "volley_bot", "iiIi:")                 \
@@ -128,7 +129,8 @@ enum sandbox_import {
     X(COMMAND, "volley_command", "ii:")           \
     X(BOT_COMMAND, "volley_bot_command", "iiIi:") \
     X(WRITE_SAVE, "volley_write_save", "i:")      \
-    X(READ_SAVE, "volley_read_save", "i:i")
+    X(READ_SAVE, "volley_read_save", "i:i")       \
+    X(SEATS, "volley_seats", "i:")
 
 enum sandbox_entry {
 #define X(id, name, signature) ENTRY_##id,

@@ -69,8 +69,8 @@ bool machine_call(struct sandbox_machine *machine, int export, enum budget budge
     machine->call = NULL;
 
     call->slots[0] = load_u64(machine->engine->view(machine->instance, SANDBOX_SLOTS, 8));
-    call->reply = (struct span){machine->reply.bytes, machine->reply.size};
     if (!returned) call->trap = trap_take(machine, export);
+    call->reply = (struct span){machine->reply.bytes, machine->reply.size};
     return returned;
 }
 
@@ -92,6 +92,12 @@ bool machine_write(struct sandbox_machine *machine, uint64_t address, const void
     return true;
 }
 
+void machine_write_header(struct sandbox_machine *machine, uint32_t field, const void *bytes,
+                          size_t size) {
+    assert(field + size <= SANDBOX_BLOCK_BYTES);
+    write_state(machine, field, bytes, size);
+}
+
 uint64_t machine_header(struct sandbox_machine *machine, uint32_t field, size_t width) {
     const uint8_t *bytes = machine->engine->view(machine->instance, SANDBOX_STATE + field, width);
     return width == 4 ? load_u32(bytes) : load_u64(bytes);
@@ -101,5 +107,5 @@ void machine_set_header(struct sandbox_machine *machine, uint32_t field, size_t 
                         uint64_t value) {
     uint8_t bytes[sizeof value];
     copy_little(bytes, &value, 1, sizeof value);
-    write_state(machine, field, bytes, width);
+    machine_write_header(machine, field, bytes, width);
 }

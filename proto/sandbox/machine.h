@@ -21,8 +21,9 @@ struct program {
 
 struct trap {
     uint32_t cause;
-    uint32_t frame_count;             // 0 if there was no trap.
-    uint32_t frames[TRAP_FRAMES_MAX]; // Functions, the innermost first.
+    uint32_t frame_count;                                // 0 if there was no trap.
+    uint32_t frames[TRAP_FRAMES_MAX];                    // Functions, the innermost first.
+    char place[SANDBOX_BLOCK_BYTES - HEADER_TRAP_PLACE]; // From `volley_on_trap`, or "".
 };
 
 // A call's fuel, in percent of the manifest's. A tick has several queries. Loading may build a
@@ -68,6 +69,8 @@ struct sandbox_machine {
     struct buffer reply, events, warnings;
     struct buffer output; // What the game has printed.
     bool lost_output;
+
+    bool is_watched; // A failure that the game reports then holds the match, and does not end it.
 };
 
 // ---- machine.c ----
@@ -86,6 +89,9 @@ bool machine_call(struct sandbox_machine *machine, int export, enum budget budge
 const uint8_t *machine_view(struct sandbox_machine *machine, uint64_t address, uint64_t size);
 bool machine_write(struct sandbox_machine *machine, uint64_t address, const void *bytes,
                    size_t size);
+
+void machine_write_header(struct sandbox_machine *machine, uint32_t field, const void *bytes,
+                          size_t size);
 
 // These take a field of the header, of `width` 4 or 8 bytes, in the memory as it is now.
 uint64_t machine_header(struct sandbox_machine *machine, uint32_t field, size_t width);
@@ -110,7 +116,8 @@ bool machine_restore(struct sandbox_machine *machine, const uint8_t *bytes, size
 
 // ---- trap.c ----
 
-// Reads the cause and the frames from the registers, after `enter` has trapped in this export.
+// After `enter` has trapped in this export, reads the cause and the frames from the registers, and
+// asks the game where it was.
 struct trap trap_take(struct sandbox_machine *machine, int export);
 
 // A trap that has no frames but the export's own function.

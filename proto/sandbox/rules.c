@@ -50,7 +50,9 @@ static bool call_fallible_entry(struct sandbox_machine *machine, enum sandbox_en
     if ((uint32_t)call->slots[0]) return true;
     const struct span why =
         call->reply.size ? call->reply : span_of_text("the game gives no reason");
-    return volley_fail(error, "%.*s", (int)why.size, (const char *)why.bytes);
+    volley_fail(error, "%.*s", (int)why.size, (const char *)why.bytes);
+    if (error) text_mend(error->message);
+    return false;
 }
 
 // Readies a call that takes the game first. Returns false if the game has ended in a trap.
@@ -64,8 +66,6 @@ static bool prepare_call(struct sandbox_machine *machine, struct call *call) {
 // Makes what an entry wrote part of the state, or else its trap. Returns false when out of memory.
 static bool commit_or_store_trap(struct sandbox_machine *machine, enum sandbox_entry entry,
                                  struct call *call) {
-    if (call->trap.frame_count > 0 && has_entry(ENTRY_ON_TRAP))
-        machine_call(machine, program.entries[ENTRY_ON_TRAP], BUDGET_QUERY, &(struct call){0});
     if (call->trap.frame_count > 0) machine_undo(machine);
     if (!machine_commit(machine))
         call->trap = trap_of_export(&program, program.entries[entry], CAUSE_STATE);
@@ -183,18 +183,26 @@ static void gather(volley_ask *ask, void *folder) {
 
 // ---- The timeline's calls ----
 
-static void *create(const void *loaded, uint64_t seed) {
+static void *create_for_match(const void *loaded, uint64_t seed, uint32_t seats, bool is_watched) {
     const struct content *content = loaded;
     struct sandbox_machine *machine = machine_open(&program, &content->image);
     if (!machine) return NULL;
     buffer_assign(&machine->output, content->output.bytes, content->output.size);
     machine_set_header(machine, HEADER_RANDOM, 8, seed);
-    struct call call = {.slots = {seed}};
-    require_entry(machine, ENTRY_CREATE, &call);
+    machine->is_watched = is_watched && has_entry(ENTRY_RELOAD) && has_entry(ENTRY_FAILURE);
+    struct call call = {.slots = {seats}};
+    const bool is_told = !has_entry(ENTRY_SEATS) ||
+                         machine_call(machine, program.entries[ENTRY_SEATS], BUDGET_STEP, &call);
+    call.slots[0] = is_told ? seed : 0;
+    if (is_told) require_entry(machine, ENTRY_CREATE, &call);
     machine_set_header(machine, HEADER_GAME, 4, call.slots[0]);
     if (commit_or_store_trap(machine, ENTRY_CREATE, &call)) return machine;
     machine_close(machine);
     return NULL;
+}
+
+static void *create(const void *loaded, uint64_t seed) {
+    return create_for_match(loaded, seed, VOLLEY_SEATS, false);
 }
 
 static void destroy(void *game) {
@@ -272,12 +280,18 @@ static void take_reply(const struct call *call, void *values, size_t count, size
         copy_little(values, call->reply.bytes, replied < count ? replied : count, width);
 }
 
+// What `volley_result` has returned, as the match takes it.
+static uint32_t outcome_of(const struct sandbox_machine *machine, const struct call *call) {
+    const uint32_t outcome = (uint32_t)call->slots[0];
+    return outcome == VOLLEY_ABANDONED && machine->is_watched ? VOLLEY_RUNNING : outcome;
+}
+
 static volley_result result(const void *game) {
     struct call call = {0};
     uint64_t scores[1 + VOLLEY_SEATS_MAX] = {0};
     bool returned = query(game, ENTRY_RESULT, &call);
     if (returned) take_reply(&call, scores, 1 + VOLLEY_SEATS_MAX, sizeof *scores);
-    volley_result reported = {returned ? (uint32_t)call.slots[0] : VOLLEY_RUNNING, scores[0]};
+    volley_result reported = {returned ? outcome_of(game, &call) : VOLLEY_RUNNING, scores[0]};
     memcpy(reported.score, scores + 1, sizeof reported.score);
     if (call.trap.frame_count > 0) reported.outcome = VOLLEY_ABANDONED;
     return reported;
@@ -298,7 +312,7 @@ static bool read_failure(void *game, volley_error *why) {
 static bool trapped(void *game, volley_error *why) {
     struct call call = {0};
     if (prepare_call(game, &call) && query(game, ENTRY_RESULT, &call))
-        return (uint32_t)call.slots[0] == VOLLEY_ABANDONED && read_failure(game, why);
+        return outcome_of(game, &call) == VOLLEY_ABANDONED && read_failure(game, why);
     if (call.trap.frame_count > 0) trap_fail(&program, &call.trap, why);
     return call.trap.frame_count > 0;
 }
@@ -390,6 +404,7 @@ static const struct volley_sandbox SANDBOX = {
     .call = front_end_call,
     .read = front_end_read,
     .write = front_end_write,
+    .create = create_for_match,
 };
 
 // ---- Opening ----

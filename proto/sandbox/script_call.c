@@ -2,6 +2,7 @@
 #include "proto/sandbox/script_call.h"
 
 #include "proto/sandbox/words.h"
+#include "proto/wire/text.h"
 #include "volley/sandbox.h"
 
 #include <string.h>
@@ -48,9 +49,9 @@ bool script_ask(const volley_rules *rules, void *game, const struct script_reque
 
     volley_error why = {""};
     size_t size = answer->size < sizeof why.message ? answer->size : sizeof why.message - 1;
-    if (volley_sandbox_read(rules, game, answer->address, why.message, size, error))
-        volley_fail(error, "%s", why.message);
-    return false;
+    if (!volley_sandbox_read(rules, game, answer->address, why.message, size, error)) return false;
+    text_mend(why.message);
+    return volley_fail(error, "%s", why.message);
 }
 
 size_t volley_script_call(const volley_rules *rules, void *game, const char *function,

@@ -43,7 +43,10 @@ static bool create_game(struct timeline *timeline, const void *content, volley_e
     const char *settings = timeline->setup.settings;
     if (settings[0] && !rules->configure)
         return volley_fail(error, "the game '%s' takes no settings", rules->name);
-    timeline->game = rules->create(content, timeline->setup.seed);
+    const struct match_setup *setup = &timeline->setup;
+    timeline->game = rules->sandbox ? rules->sandbox->create(content, setup->seed, setup->seats,
+                                                             setup->is_watched)
+                                    : rules->create(content, setup->seed);
     if (!timeline->game) return volley_fail(error, "out of memory");
 
     volley_error why = {"the game gives no reason"};

@@ -27,6 +27,7 @@ static void wire_welcome(struct wire *wire, struct welcome *welcome) {
     wire_u8(wire, &welcome->kept_seats);
     wire_count(wire, &welcome->packs_kept, REVISIONS_MAX + 1);
     wire_resumes(wire, &welcome->resumes);
+    wire_bool(wire, &welcome->setup.is_watched);
 }
 
 static void wire_snapshot_header(struct wire *wire, struct snapshot_header *header) {

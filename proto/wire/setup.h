@@ -11,6 +11,7 @@ struct match_setup {
     uint32_t seats;       // A timeline takes 0 for the usual number.
     uint32_t min_players; // The match starts when this many seats are ready; with 0, when all are.
     uint64_t continues;   // The instance from whose save the match began, or 0.
+    bool is_watched;      // Its server reloads the pack when that changes.
 
     char settings[VOLLEY_SETTINGS_MAX + 1]; // As `json_object_compact` leaves it.
 };

@@ -1,8 +1,10 @@
 // The games that the server plays, and the packs that it has for each.
 #include "server/games/catalog.h"
 
+#include "host/modules/stock.h"
 #include "proto/wire/text.h"
 #include "server/common/log.h"
+#include "server/games/kept_modules.h"
 #include "server/games/watchdog.h"
 
 #include <assert.h>
@@ -165,14 +167,16 @@ static bool add_pack(struct served_game *game, struct served_pack loaded, const 
 static bool offer_pack(struct catalog *catalog, const char *name, volley_error *error) {
     volley_error reasons = {""};
     bool taken = false;
+    size_t given_count = 0;
+    for (size_t i = 0; i < catalog->game_count; i++) given_count += !catalog->games[i].is_kept;
     for (size_t i = 0; i < catalog->game_count; i++) {
         struct served_game *game = &catalog->games[i];
         volley_error why;
         const struct served_pack loaded = load_pack(catalog, game->rules, name, &why);
         if (loaded.pack && !add_pack(game, loaded, name, error)) return false;
-        taken |= loaded.pack != NULL;
-        if (loaded.pack) continue;
-        if (catalog->game_count > 1)
+        taken |= loaded.pack && !game->is_kept;
+        if (loaded.pack || game->is_kept) continue;
+        if (given_count > 1)
             append(&reasons, "%s%s version %u: ", reasons.message[0] ? "\n" : "", game->rules->name,
                    game->rules->version);
         append(&reasons, "%s", why.message);
@@ -201,23 +205,33 @@ static bool add_built_in_packs(const struct catalog *catalog, struct served_game
 
 // ---- Opening ----
 
-static void add_game(struct catalog *catalog, const volley_rules *rules) {
+static void add_game(struct catalog *catalog, const volley_rules *rules, bool is_kept) {
     struct served_game *game = &catalog->games[catalog->game_count++];
+    game->is_kept = is_kept;
+    if (is_kept)
+        snprintf(game->kept_wasm, sizeof game->kept_wasm, KEPT_MODULES_FOLDER "/" KEPT_NAME_FORMAT,
+                 rules->version, "wasm");
     game->rules = rules;
     game->build = module_build(rules);
 }
 
 static bool open_games(struct catalog *catalog, const struct catalog_options *options,
                        volley_error *error) {
-    catalog->games = calloc(options->game_count + 1, sizeof *catalog->games);
+    struct module_list *modules = &catalog->modules;
+    for (size_t i = 0; i < options->game_count; i++)
+        if (!module_list_add(modules, options->games[i], error)) return false;
+    if (options->data_folder) kept_modules_add(modules, options->data_folder, &catalog->problems);
+    catalog->games = calloc(modules->count + 1, sizeof *catalog->games);
     if (!catalog->games) return volley_fail(error, "out of memory");
-    for (size_t i = 0; i < options->game_count; i++) {
-        if (!module_list_add(&catalog->modules, options->games[i], error)) return false;
-        add_game(catalog, catalog->modules.items[i].rules);
-    }
+
+    // The kept versions go first, so that none is taken for the newest.
+    for (size_t i = modules->count; i-- > options->game_count;)
+        add_game(catalog, modules->items[i].rules, true);
+    for (size_t i = 0; i < options->game_count; i++)
+        add_game(catalog, modules->items[i].rules, false);
     if (options->game_count > 0) return true;
     if (!rules_check(options->linked_rules, error)) return false;
-    add_game(catalog, options->linked_rules);
+    add_game(catalog, options->linked_rules, false);
     return true;
 }
 
@@ -231,7 +245,8 @@ bool catalog_open(struct catalog *catalog, const struct catalog_options *options
     bool any_folder = false;
     for (size_t i = 0; i < catalog->game_count; i++) {
         struct served_game *game = &catalog->games[i];
-        if (game->pack_count == 0 && !add_built_in_packs(catalog, game, error)) return false;
+        if (game->pack_count == 0 && !game->is_kept && !add_built_in_packs(catalog, game, error))
+            return false;
         for (size_t k = 0; k < game->pack_count; k++) any_folder |= game->packs[k].folder != NULL;
     }
     if (!options->needs_folder || any_folder) return true;
@@ -243,5 +258,6 @@ void catalog_close(struct catalog *catalog) {
         for (size_t k = 0; k < catalog->games[i].pack_count; k++)
             release_pack(&catalog->games[i].packs[k]);
     free(catalog->games);
+    buffer_free(&catalog->problems);
     module_list_close(&catalog->modules);
 }

@@ -2,6 +2,7 @@
 //
 // Without --game there is one game: the rules that the program was linked with. Each --pack goes to
 // every game that loads it, and a game that is left with none has its built-in packs.
+// With `lua` come its earlier versions from the data folder, which may be left with no pack at all.
 #ifndef SERVER_GAMES_CATALOG_H
 #define SERVER_GAMES_CATALOG_H
 
@@ -30,6 +31,8 @@ struct served_game {
     struct build build;
     struct served_pack packs[GAME_PACKS_MAX], *default_pack;
     size_t pack_count;
+    bool is_kept;       // It is from the data folder: see kept_modules.h.
+    char kept_wasm[64]; // Its wasm's path in that folder, if so.
 };
 
 // Once open, games and packs stay where they are.
@@ -38,6 +41,7 @@ struct catalog {
     struct module_list modules;
     struct served_game *games;
     size_t game_count;
+    struct buffer problems; // A `volley_error` for each that opening went past, for the log.
 };
 
 struct catalog_options {
@@ -46,6 +50,7 @@ struct catalog_options {
     size_t game_count, pack_count;
     bool needs_folder;         // Fail if every pack is built in.
     struct pack_filter filter; // It keeps the server's own files and secrets out of packs.
+    const char *data_folder;   // NULL if it ends with the server.
 };
 
 // Close it on failure too.

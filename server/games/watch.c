@@ -62,9 +62,10 @@ static void take(const struct pack_watch *watch, struct reading *reading) {
     if (pack)
         pack_supply_from(pack, served->pack); // Revisions share the files that have not changed.
     const bool is_new = pack && !is_same && pack_load(pack, reading->game->rules, &reading->error);
-    if (is_same || is_new)
+    const bool is_logged = !reading->game->is_kept; // The installed version has the same to say.
+    if (is_logged && (is_same || is_new))
         log_change(reading->game, &served->pack->files, &pack->files);
-    else
+    else if (is_logged)
         log_message("pack_error", "%s", reading->error.message);
     if (is_new) {
         pack->game_calls = served->pack->game_calls;

@@ -1,6 +1,7 @@
 // Finds the route that a request is for, checks who asks and what they sent, and has it answered.
 #include "server/http/handlers.h"
 
+#include "host/system/file.h"
 #include "volley/script.h"
 
 #include <string.h>
@@ -136,6 +137,19 @@ static bool is_lua_page(const struct api *api, const char *path) {
     return strcmp(catalog_default_game(api->table->catalog)->rules->name, VOLLEY_SCRIPT_GAME) == 0;
 }
 
+// A match that began before an upgrade goes on in its own version of the `lua` game. A page that
+// names such a match in the query gets that version's wasm.
+static struct response answer_with_file(const struct api *api, const struct request *request) {
+    if (is_lua_page(api, request->path)) return response_page("/lua.html");
+    const char *name = strcmp(file_base_name(request->path), "lua.wasm") == 0
+                           ? request_query(request, "match")
+                           : NULL;
+    const struct match_entry *entry = name ? matches_find_name(api->table, name) : NULL;
+    if (!entry || !entry->game || !entry->game->is_kept || lifecycle_is_over(&entry->lifecycle))
+        return response_page(request->path);
+    return response_file(api->table->store->folder->path, entry->game->kept_wasm);
+}
+
 struct response api_answer(void *context, const struct request *request) {
     struct api *api = context;
     const bool is_admin = is_admin_path(request->path);
@@ -154,5 +168,5 @@ struct response api_answer(void *context, const struct request *request) {
     }
     if (is_admin && !path_is_known) return response_error(404, "there is no such route");
     if (path_is_known || strcmp(request->method, "GET") != 0) return refuse_method(request->path);
-    return response_page(is_lua_page(api, request->path) ? "/lua.html" : request->path);
+    return answer_with_file(api, request);
 }

@@ -118,6 +118,7 @@ bool matches_complete_setup(const struct match_table *table, const struct served
                             struct match_setup *setup, volley_error *error) {
     const struct match_policy *policy = &table->policy;
     const uint32_t most = rules_most_seats(game->rules);
+    setup->is_watched = policy->is_watched;
     if (setup->seats == 0) setup->seats = policy->seats < most ? policy->seats : most;
     if (setup->min_players == 0 && policy->min_players < setup->seats)
         setup->min_players = policy->min_players;

@@ -31,7 +31,7 @@ struct match_policy {
     struct match_options options;
     uint32_t seats, min_players; // For a match that does not say. The latter is 0 for all.
     uint32_t max_matches, busy_percent;
-    bool has_seed, logs_hashes;
+    bool has_seed, logs_hashes, is_watched;
     uint64_t seed;
     bool drain_ends_waiting; // A drain ends a match that has not begun and has nowhere to go.
 };

@@ -4,6 +4,7 @@
 #include "host/records/replay_file.h"
 #include "host/system/file.h"
 #include "server/common/wall_clock.h"
+#include "server/games/kept_modules.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -97,7 +98,7 @@ void folder_path(const struct data_folder *folder, const char *name, const char 
 bool folder_owns_name(const char *name) {
     static const char *const PATTERNS[] = {
         MATCH_PREFIX "*", BUNDLE_PREFIX "*",   PARTIAL_BUNDLE_PATTERN, DATABASE_NAME "*",
-        "lock",           SHARED_FILES_FOLDER, TEMPORARY_PATTERN,
+        "lock",           SHARED_FILES_FOLDER, TEMPORARY_PATTERN,      KEPT_MODULES_FOLDER,
     };
     for (size_t i = 0; i < sizeof PATTERNS / sizeof *PATTERNS; i++)
         if (fnmatch(PATTERNS[i], name, 0) == 0) return true;

@@ -5,6 +5,7 @@
 //     match-TIME-RANDOM.files   the hashes of the shared files that it needs; so too for a bundle
 //     files/HASH                such a file: see shared_files.h
 //     desync-TIME-RANDOM/       a bundle; partial-desync-* while it is written
+//     kept-games/               versions of the `lua` game: see server/games/kept_modules.h
 //     lock
 #ifndef SERVER_STORE_FOLDER_H
 #define SERVER_STORE_FOLDER_H

@@ -42,12 +42,6 @@ bool content_add_builtins(bs_vm *vm) {
 
 // ---- Scripts ----
 
-// Where a pack's files come from: the pack itself, or the folder that it is gathered from.
-struct source_of_files {
-    volley_ask *ask;
-    void *folder;
-};
-
 static const volley_file *find_file(void *folder, const char *name) {
     const volley_pack *pack = folder;
     for (size_t i = 0; i < pack->file_count; i++)
@@ -57,17 +51,6 @@ static const volley_file *find_file(void *folder, const char *name) {
 
 static struct source_of_files files_of(const volley_pack *pack) {
     return (struct source_of_files){find_file, (void *)pack};
-}
-
-static bool resolve(void *context, const char *path, const char *importer, bs_source *source) {
-    char name[BS_MAX_NAME_BYTES + 1];
-    pack_path_resolve(name, sizeof name, importer, path);
-    const struct source_of_files *files = context;
-    const volley_file *file = files->ask(files->folder, name);
-    source->problem = "the pack has no such file";
-    if (file)
-        *source = (bs_source){file->name, file->size ? (const char *)file->bytes : "", file->size};
-    return file != NULL;
 }
 
 static bool fail_with_errors(const bs_vm *vm, volley_error *error) {
@@ -89,7 +72,7 @@ static bool load_scripts(bs_vm *vm, const game_config *config, struct source_of_
                          bool restoring, volley_error *error) {
     const volley_file *script = files.ask(files.folder, config->script);
     if (!script) return volley_fail(error, "the pack has no %s", config->script);
-    bs_set_resolver(vm, resolve, &files);
+    bs_set_resolver(vm, pack_resolve_import, &files);
     bs_status status = (restoring ? bs_link_named : bs_load_named)(
         vm, script->name, BS_NUL_TERMINATED, script->size ? (const char *)script->bytes : "",
         script->size);

@@ -1,5 +1,7 @@
 // What passes between a script's `draw` and a stock client. Every field has one layout in wasm and
 // on each platform that runs a sandboxed game.
+//
+// Clients also show kept versions of the game (host/modules/stock.h), so only append to all this.
 #ifndef SIM_LUA_FRAME_H
 #define SIM_LUA_FRAME_H
 

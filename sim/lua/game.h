@@ -58,11 +58,12 @@ extern bool is_dry_run;
 // Replaces the interpreter with a new one, which has the libraries and has run no script.
 void interpreter_open(void);
 
-// Calls `body` with `context` as its one argument. An error comes back with its traceback.
+// Calls `body` with `context` as its one argument. An error comes back with its traceback, and with
+// any bytes that a script has put in it. The sandbox mends those on their way out.
 bool interpreter_protect(lua_CFunction body, void *context, volley_error *error);
 
-// Prints where the scripts are. It is for after a trap, and leaves the interpreter unusable.
-void interpreter_print_traceback(void);
+// Says where the scripts are, or "". It is for after a trap, and leaves the interpreter unusable.
+const char *interpreter_locate(void);
 
 // Pushes a function of program.lua.
 void interpreter_push_runtime(lua_State *lua, const char *name);
@@ -81,8 +82,11 @@ void interpreter_set_effects(lua_State *lua, const luaL_Reg *functions);
 // A message handler for `lua_pcall`.
 int traceback_add(lua_State *lua);
 
-// Prints the traceback of a thread, or of the coroutine that it is running.
-void traceback_print(lua_State *running);
+// Lua's `coroutine.wrap`, but for an error's traceback, which begins inside the coroutine.
+int traceback_wrap_coroutine(lua_State *lua);
+
+// The frames of a thread, after those of the coroutines that it is running; or "".
+const char *traceback_locate(lua_State *lua);
 
 // ---- match.c ----
 
@@ -91,6 +95,9 @@ void match_open_library(lua_State *lua);
 
 // Gives a seat its name and its data, and pushes its table.
 void match_seat_player(lua_State *lua, int seat, const volley_player *player);
+
+// For `interpreter_protect`, with the address of an int.
+int match_set_seats(lua_State *lua);
 
 void match_begin_step(lua_State *lua, const volley_step *step);
 void match_send_events(const volley_step *step);

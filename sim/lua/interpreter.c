@@ -1,6 +1,5 @@
 // The Lua state: its libraries, the parts of the game that are in Lua, and protected calls.
 #include "sim/lua/game.h"
-#include "sim/rules/utf8.h"
 
 #include <lualib.h>
 #include <string.h>
@@ -107,6 +106,10 @@ static void open_libraries(lua_State *lua) {
     lua_pushglobaltable(lua);
     lua_getfield(lua, -1, "print");
     wrap_effect(lua, "print");
+    lua_getfield(lua, -1, LUA_COLIBNAME);
+    lua_pushcfunction(lua, traceback_wrap_coroutine);
+    lua_setfield(lua, -2, "wrap");
+    lua_pop(lua, 1);
 
     match_open_library(lua);
     patterns_open_library(lua);
@@ -131,29 +134,19 @@ void interpreter_open(void) {
 
 // ---- Calls ----
 
-// A script can put any bytes into a message, and a long one is cut.
-static void mend(char *text) {
-    for (size_t size = strlen(text), at = 0;
-         (at += utf8_valid_length(text + at, size - at)) < size;)
-        text[at] = '?';
-}
-
 bool interpreter_protect(lua_CFunction body, void *context, volley_error *error) {
     lua_State *lua = interpreter;
     lua_pushcfunction(lua, traceback_add);
     lua_pushcfunction(lua, body);
     lua_pushlightuserdata(lua, context);
     const bool good = lua_pcall(lua, 1, 0, 1) == LUA_OK;
-    if (!good) {
-        volley_fail(error, "%s", lua_tostring(lua, -1));
-        mend(error->message);
-    }
+    if (!good) volley_fail(error, "%s", lua_tostring(lua, -1));
     lua_settop(lua, 0);
     return good;
 }
 
-void interpreter_print_traceback(void) {
-    traceback_print(interpreter);
+const char *interpreter_locate(void) {
+    return interpreter ? traceback_locate(interpreter) : "";
 }
 
 void interpreter_push_runtime(lua_State *lua, const char *name) {

@@ -136,6 +136,11 @@ static void describe_step(lua_State *lua, int seats) {
     lua_pop(lua, 1);
 }
 
+int match_set_seats(lua_State *lua) {
+    describe_step(lua, *(const int *)lua_touserdata(lua, 1));
+    return 0;
+}
+
 // The table of a seat that stays empty is left as it is.
 void match_begin_step(lua_State *lua, const volley_step *step) {
     static volley_presence last_presence[VOLLEY_SEATS_MAX];
@@ -263,5 +268,5 @@ void match_open_library(lua_State *lua) {
     lua_setfield(lua, -2, "players");
     lua_pushvalue(lua, -1);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &library_key);
-    describe_step(lua, 0);
+    describe_step(lua, VOLLEY_SEATS);
 }

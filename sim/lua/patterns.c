@@ -21,15 +21,13 @@ static uint32_t newest_row;
 
 // ---- Loading ----
 
-static bool resolve(void *context, const char *path, const char *importer, bs_source *source) {
-    (void)context;
-    char name[BS_MAX_NAME_BYTES + 1];
-    pack_path_resolve(name, sizeof name, importer, path);
+static const volley_file *find_import(void *found, const char *name) {
     const struct pack_file *file = files_find(name);
-    source->problem = "the pack has no such file";
-    if (file) *source = (bs_source){file->name, (const char *)file->bytes, file->size};
-    return file != NULL;
+    if (file) *(volley_file *)found = (volley_file){file->name, file->bytes, file->size};
+    return file ? found : NULL;
 }
+
+static struct source_of_files imports = {find_import, &(volley_file){0}};
 
 static bool is_pattern_file(const struct pack_file *file) {
     const char *suffix = strrchr(file->name, '.');
@@ -42,7 +40,7 @@ bool patterns_load(uint32_t first_id, volley_error *error) {
         if (file->id < first_id || !is_pattern_file(file)) continue;
         if (!patterns) {
             patterns = bs_vm_new(match_seed, NULL);
-            bs_set_resolver(patterns, resolve, NULL);
+            bs_set_resolver(patterns, pack_resolve_import, &imports);
             bs_set_despawn_events(patterns, false);
         }
         if (bs_load_named(patterns, file->name, BS_NUL_TERMINATED, (const char *)file->bytes,

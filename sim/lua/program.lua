@@ -180,6 +180,7 @@ program.reseed = randomseed
 function program.dry_run(old)
     local match_random = native.exchange_bytes(random_state, first_random)
     local version = new_version(deep_copy(unchanged_libraries))
+    version.globals.volley.seats = volley.seats
     run_main(version)
 
     -- The match may have required more since it began, and such a module may need the match's state.

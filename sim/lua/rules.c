@@ -1,21 +1,25 @@
 // The `lua` game as a `volley_rules`: each function calls the one of its name in main.lua's table.
 //
 // An error in a script stops its match, which then ends as abandoned with the error as its message.
-// A match that has taken a reload is being worked on, so it waits for the next reload instead.
+// Under --watch the sandbox keeps the match open, and a reload lets it go on.
 #include "sim/lua/game.h"
 
 #include <string.h>
 
 static volley_error failure;
-static bool has_reloaded, has_warned;
 
 const char *rules_failure(void) {
     return failure.message;
 }
 
+// The error is printed, since a match that stays open has no result in which to tell of it.
+static void run_or_fail(lua_CFunction body, void *context) {
+    if (!interpreter_protect(body, context, &failure)) puts(failure.message);
+}
+
 // Runs a part of the timeline, unless an error has stopped the match.
 static void advance(lua_CFunction body, void *context) {
-    if (!failure.message[0]) interpreter_protect(body, context, &failure);
+    if (!failure.message[0]) run_or_fail(body, context);
 }
 
 // A query cannot change the match, so its error is only printed.
@@ -101,12 +105,14 @@ static bool reload(void *game, const volley_pack *pack, bool restoring, volley_e
     bool good = interpreter_protect(merge_pack, (void *)pack, error);
     is_dry_run = false;
     failure.message[0] = '\0';
-    has_reloaded = true;
-    has_warned = false;
     return good;
 }
 
 // ---- The timeline ----
+
+EXPORT(void, volley_seats, (int count)) {
+    advance(match_set_seats, &count);
+}
 
 static void *create(const void *content, uint64_t seed) {
     patterns_seed(seed);
@@ -145,7 +151,7 @@ static int call_join(lua_State *lua) {
 // A stopped match still takes its players, who are there when a reload lets it go on.
 static void join(void *game, int seat, const volley_player *player) {
     (void)game;
-    interpreter_protect(call_join, &(struct message){seat, player}, &failure);
+    run_or_fail(call_join, &(struct message){seat, player});
 }
 
 static int call_command(lua_State *lua) {
@@ -180,10 +186,6 @@ static bool step(void *game, const volley_step *inputs) {
     (void)game;
     advance(call_step, (void *)inputs);
     match_send_events(inputs);
-    if (!failure.message[0] || !has_reloaded || has_warned) return true;
-    has_warned = true;
-    puts(failure.message);
-    if (inputs->warn) inputs->warn(inputs->listener, failure.message);
     return true;
 }
 
@@ -192,7 +194,7 @@ static bool step(void *game, const volley_step *inputs) {
 static volley_result result(const void *game) {
     (void)game;
     volley_result current = match_result();
-    if (failure.message[0] && !has_reloaded) current.outcome = VOLLEY_ABANDONED;
+    if (failure.message[0]) current.outcome = VOLLEY_ABANDONED;
     return current;
 }
 
@@ -201,8 +203,8 @@ EXPORT(const char *, volley_failure, (const void *game)) {
     return failure.message;
 }
 
-EXPORT(void, volley_on_trap, (void)) {
-    interpreter_print_traceback();
+EXPORT(const char *, volley_on_trap, (void)) {
+    return interpreter_locate();
 }
 
 struct report {

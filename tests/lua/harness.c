@@ -10,6 +10,7 @@ enum { FILES_MAX = 8 };
 const volley_rules *rules;
 void *game;
 volley_error error;
+bool is_watched;
 volley_step inputs = {{VOLLEY_SEAT_PLAYING, VOLLEY_SEAT_PLAYING}, .seats = 2};
 
 static const volley_pack *pack_of(const char *const *texts) {
@@ -23,7 +24,8 @@ static const volley_pack *pack_of(const char *const *texts) {
 
 bool try_start_pack(const volley_pack *pack, uint64_t seed) {
     const void *content = rules->load(pack, &error);
-    game = content ? rules->create(content, seed) : NULL;
+    game =
+        content ? rules->sandbox->create(content, seed, (uint32_t)inputs.seats, is_watched) : NULL;
     return game;
 }
 
@@ -67,6 +69,17 @@ const char *failure(void) {
     const bool has_failed = rules->sandbox->trapped(game, &error);
     ck_assert_int_eq(rules->result(game).outcome == VOLLEY_ABANDONED, has_failed);
     return has_failed ? error.message : "";
+}
+
+static void keep_line(void *lines, const char *line) {
+    strcat(strcat(lines, line), "\n");
+}
+
+const char *output(void) {
+    static char lines[16384];
+    lines[0] = '\0';
+    rules->sandbox->take_output(game, keep_line, lines);
+    return lines;
 }
 
 static void open_game(void) {

@@ -21,6 +21,9 @@ extern volley_error error;
 // What the next steps are given. Two seats are playing at first.
 extern volley_step inputs;
 
+// Whether the next match is one of a server with --watch.
+extern bool is_watched;
+
 // Each returns false, and sets `error`, if the pack is refused.
 bool try_start(const char *const *files, uint64_t seed);
 bool try_start_pack(const volley_pack *pack, uint64_t seed);
@@ -37,6 +40,9 @@ const char *call(const char *function);
 
 // Why the match has been abandoned, or "".
 const char *failure(void);
+
+// What has been printed since the last call.
+const char *output(void);
 
 void add_rules_tests(TCase *tests);
 void add_reload_tests(TCase *tests);

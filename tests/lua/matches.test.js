@@ -10,14 +10,16 @@ import { folder, reached, stopAll, until, volley } from '../support/processes.js
 after(stopAll);
 
 describe('the lua game', { concurrency: 2 }, () => {
-  test('`volley new --lua` writes a game that bots win', async () => {
+  test('`volley new --lua` writes a game that bots play in step', async () => {
     const pack = `${folder()}/my game`;
     await volley('new', '--lua', pack).output();
     assert.ok(existsSync(`${pack}/.types/volley.lua`));
     assert.doesNotMatch(await volley('check', pack).output(), /volley\.lua/);
     const server = await serveGame('lua', '--pack', pack);
-    const result = await playMatch(server, 'm', { settings: { waves: 1 }, seed: '1' });
-    assert.deepEqual([result.outcome, result.team_score], ['victory', 1200]);
+    const bots = [1, 2].map((seed) => server.bot('m', '--seed', seed));
+    await until(() => bots.every((bot) => bot.lines.at(-1)?.team_score > 0));
+    await server.ask('matches/m', 'DELETE');
+    assert.ok((await assertInStep(server, 'm', bots)).team_score > 0);
   });
 
   test('ordinary Lua rolls back', () =>
@@ -54,7 +56,7 @@ describe('the lua game', { concurrency: 2 }, () => {
     const bots = [server.bot('m'), server.bot('m')];
     await reached(bots[0], 30);
     writeFileSync(`${pack}/main.lua`, script('+'));
-    assert.match((await server.event('pack_error')).message, /main\.lua:2: /);
+    await server.event('pack_error', ({ message }) => /main\.lua:2: /.test(message));
     writeFileSync(`${pack}/main.lua`, script(1e6));
     await server.event('reloaded');
     bots.push(server.bot('m', '--spectate'));
@@ -62,6 +64,19 @@ describe('the lua game', { concurrency: 2 }, () => {
     await server.ask('matches/m', 'DELETE');
     const { team_score: score, tick } = await assertInStep(server, 'm', bots);
     assert.equal(Math.floor(score / 1e6) + (score % 1e6), tick, 'each tick has counted once');
+  });
+
+  test('under --watch, an error waits for its fix, also before any reload', async () => {
+    const script = (amount) => `return { step = function()
+      volley.set_score(volley.seats + ${amount}) volley.finish('victory') end }`;
+    const pack = folder({ 'main.lua': script('typo') });
+    const server = await serveGame('lua', '--pack', pack, '--watch', '--seats', 1);
+    const bot = server.bot('m');
+    await server.event('game_output', ({ message }) => /main\.lua:2: .*typo/.test(message));
+    await reached(bot, 10);
+    writeFileSync(`${pack}/main.lua`, script(6));
+    const { outcome, team_score: score } = await assertInStep(server, 'm', [bot]);
+    assert.deepEqual([outcome, score], ['victory', 7]);
   });
 
   test("a script's save outlives it, and a script with none saves its state", async () => {
@@ -95,6 +110,22 @@ describe('the lua game', { concurrency: 2 }, () => {
     await server.ask('matches/again', 'DELETE');
     const { team_score: score, tick } = await resultOf(server, 'again');
     assert.equal(score, wholeScore + tick);
+  });
+
+  test("the page's decoded files have a limit, and idle ones give way", async ({ mock }) => {
+    const { DecodedFiles } = await import('../../clients/web/lua/files.js');
+    const [released, problems] = [[], []];
+    const decode = async ({ id }) =>
+      ({ value: id, size: 300 << 20, release: () => released.push(id) });
+    const files = new DecodedFiles('PNG', decode, (problem) => problems.push(problem));
+    const file = (id) => ({ id, read: () => ({ id }) });
+    let nowMs = 0;
+    mock.method(performance, 'now', () => nowMs);
+    const decodeAll = (...ids) => Promise.all(ids.map((id) => files.whenDecoded(file(id))));
+    assert.deepEqual(await decodeAll(1, 2, 3), [1, 2, undefined]);
+    assert.deepEqual(problems, ['the PNGs in use take over 512 MiB']);
+    nowMs = 5000;
+    assert.deepEqual([await decodeAll(2, 3), released], [[2, 3], [1]]);
   });
 
   test('`volley check` names each syntax error', async () => {

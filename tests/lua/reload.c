@@ -158,24 +158,28 @@ START_TEST(a_bad_edit_changes_nothing) {
     ck_assert_uint_eq(rules->sandbox->hash(game), hash);
 }
 
-static void keep_warning(void *count, const char *text) {
-    assert_has(text, "late.lua:1: attempt to perform arithmetic");
-    ++*(int *)count;
-}
-
-START_TEST(after_a_reload_an_error_holds_the_match_until_the_next) {
-    int warnings = 0;
-    inputs.warn = keep_warning;
-    inputs.listener = &warnings;
-    start(PACK(USER, "late.lua", LATE("1")));
+START_TEST(in_a_watched_match_an_error_holds_it_until_a_reload) {
+    is_watched = true;
+    start(PACK(USER, "late.lua", LATE("typo")));
     run_steps(1);
-    reload(PACK(USER, "late.lua", LATE("typo")));
+    assert_has(output(), "late.lua:1: attempt to perform arithmetic");
     run_steps(5);
-    ck_assert_int_eq(warnings, 1);
+    ck_assert_str_eq(output(), "");
     ck_assert_str_eq(failure(), "");
     reload(PACK(USER, "late.lua", LATE("10")));
     run_steps(1);
-    ck_assert_str_eq(call("get"), "11");
+    ck_assert_str_eq(call("get"), "10");
+}
+
+START_TEST(the_top_level_knows_the_seats_and_so_does_its_edit) {
+#define SHARE(total)       \
+    "local share = " total \
+    " // volley.seats return { step = print, get = function() return share end }"
+    inputs.seats = 3;
+    start(PACK(SHARE("12")));
+    ck_assert_str_eq(call("get"), "4");
+    reload(PACK(SHARE("18")));
+    ck_assert_str_eq(call("get"), "6");
 }
 
 START_TEST(a_pattern_is_reloaded) {
@@ -217,7 +221,8 @@ void add_reload_tests(TCase *tests) {
     tcase_add_test(tests, a_late_module_that_needs_the_match_blocks_no_other_edit);
     tcase_add_test(tests, a_reload_leaves_the_random_numbers_alone);
     tcase_add_test(tests, a_bad_edit_changes_nothing);
-    tcase_add_test(tests, after_a_reload_an_error_holds_the_match_until_the_next);
+    tcase_add_test(tests, in_a_watched_match_an_error_holds_it_until_a_reload);
+    tcase_add_test(tests, the_top_level_knows_the_seats_and_so_does_its_edit);
     tcase_add_test(tests, a_pattern_is_reloaded);
     tcase_add_test(tests, large_files_stay_out_of_the_state);
 }

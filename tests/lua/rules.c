@@ -1,4 +1,5 @@
 // What a script is given, what it gives back, and what becomes of its errors.
+#include "host/records/pack_file.h"
 #include "tests/lua/harness.h"
 
 #include <stdio.h>
@@ -179,12 +180,16 @@ static const struct {
     {"local function f() return 1 + f() end f()", "fault.lua:2: stack overflow"},
     {"local function f() string.gsub('a', 'a', f) end f()", "stack overflow"},
     {"local function f() coroutine.wrap(f)() end f()", "fault.lua:2: fault.lua:2: "},
-    {"coroutine.wrap(function()\nerror('deep') end)()", "fault.lua:3: deep"},
+    {"local function inner()\nerror('deep') "
+     "end\ncoroutine.wrap(function()\ncoroutine.wrap(inner)() end)()",
+     "fault.lua:3: deep\nstack traceback:\n  [C]: in function 'error'\n  fault.lua:3: in function "
+     "<fault.lua:2>\n"
+     "  fault.lua:5: in function <fault.lua:4>\n  fault.lua:4: in function 'fault'\n"},
     {"error('bad \\255 byte')", "fault.lua:2: bad ? byte"},
     {"volley.set_score(-1)", "fault.lua:2: bad argument #1 to 'set_score'"},
     {"volley.graphics.color(0)", "fault.lua:2: only `draw` can draw"},
     {"volley.patterns.spawn('bad', 0, 0)", "p.bs:1:"},
-    {"while true do end", "an endless loop"},
+    {"while true do end", "an endless loop or too much work near:\n  fault.lua:"},
     {"keep = 'x' for _ = 1, 24 do keep = keep .. keep end", "memory"},
 };
 
@@ -200,17 +205,48 @@ START_TEST(an_error_ends_the_match_and_names_its_place) {
     assert_has(failure(), FAULTS[_i].message);
 }
 
-static void keep_line(void *lines, const char *line) {
-    strcat(lines, line);
-}
-
 START_TEST(an_endless_loop_in_a_coroutine_is_located) {
-    char lines[256] = "";
     start(PACK(GAME("game.step = coroutine.wrap(function() require('spin')() end)"), "spin.lua",
                "\nreturn function() while true do end end"));
     run_steps(1);
-    rules->sandbox->take_output(game, keep_line, lines);
-    assert_has(lines, "near:  spin.lua:2: in function 'spin'  main.lua:2:");
+    assert_has(failure(), "too much work near:\n  spin.lua:2: in function 'spin'\n  main.lua:2:");
+}
+
+START_TEST(a_wrapped_coroutine_behaves_as_in_lua) {
+    start(PACK(
+        GAME("function game.get() local closed, self\n"
+             "  local sum = coroutine.wrap(function(a, b) return coroutine.yield(a + b, 'y') end)\n"
+             "  local raise = coroutine.wrap(function() error { 7 } end)\n"
+             "  local close = coroutine.wrap(function()\n"
+             "    local _ <close> = setmetatable({}, { __close = function(_, why) closed = why "
+             "error('b', 0) end })\n"
+             "    error('a', 0) end)\n"
+             "  self = coroutine.wrap(function() return pcall(self) end)\n"
+             "  return { { sum(1, 2) }, { sum(4, 5) }, { pcall(sum) }, { pcall(raise) }, { "
+             "pcall(raise) },\n"
+             "    { pcall(close) }, closed, { self() } } end")));
+    ck_assert_str_eq(call("get"),
+                     "[[3,\"y\"],[4,5],[false,\"cannot resume dead coroutine\"],[false,[7]],"
+                     "[false,\"cannot resume dead coroutine\"],[false,\"b\"],\"a\","
+                     "[false,\"cannot resume non-suspended coroutine\"]]");
+}
+
+// Over a network, what the bots do would depend on when their inputs arrive.
+START_TEST(starfall_s_bots_win_its_first_wave) {
+    static const struct pack *pack;
+    pack = pack_read(rules, STARFALL, &error);
+    ck_assert_msg(pack && try_start_pack(&pack->files, 1) &&
+                      rules->configure(game, "{\"waves\":1}", &error),
+                  "%s", error.message);
+    for (int seat = 0; seat < inputs.seats; seat++)
+        rules->join(game, seat, &(volley_player){"bot", "{}"});
+    for (uint32_t tick = 1; tick < 3600 && rules->result(game).outcome == VOLLEY_RUNNING; tick++) {
+        for (int seat = 0; seat < inputs.seats; seat++)
+            rules->bot(game, seat, 1, tick, inputs.input[seat]);
+        run_steps(1);
+    }
+    ck_assert_int_eq(rules->result(game).outcome, VOLLEY_VICTORY);
+    ck_assert_uint_eq(rules->result(game).team_score, 1200);
 }
 
 START_TEST(a_front_end_s_call_changes_nothing) {
@@ -232,7 +268,7 @@ START_TEST(a_front_end_s_call_changes_nothing) {
     assert_has(call("code"), "not a function");
     assert_has(call("absent"), "has no function `absent`");
     assert_has(call_with("bump", "[1,"), "this is not JSON");
-    assert_has(call("spin"), "an endless loop");
+    assert_has(call("spin"), "an endless loop or too much work near:\n  main.lua:");
     ck_assert_uint_eq(rules->sandbox->hash(game), hash);
     ck_assert_str_eq(failure(), "");
 }
@@ -310,6 +346,8 @@ void add_rules_tests(TCase *tests) {
     tcase_add_loop_test(tests, an_error_ends_the_match_and_names_its_place, 0,
                         sizeof FAULTS / sizeof *FAULTS);
     tcase_add_test(tests, an_endless_loop_in_a_coroutine_is_located);
+    tcase_add_test(tests, a_wrapped_coroutine_behaves_as_in_lua);
+    tcase_add_test(tests, starfall_s_bots_win_its_first_wave);
     tcase_add_test(tests, a_front_end_s_call_changes_nothing);
     tcase_add_test(tests, patterns_spawn_aim_and_hit);
     tcase_add_test(tests, a_loop_can_kill_thousands_of_bullets);

@@ -129,19 +129,15 @@ static bool make_wasm(struct job *job) {
 
 // A string compiles far faster than a list of numbers.
 static bool write_manifest_source(struct job *job, struct wasm_bytes manifest) {
-    static const char START[] = "#include \"host/sandbox/translated.h\"\n"
-                                "const char translated_manifest[] = \"";
-    static const char END[] =
-        "\";\nconst size_t translated_manifest_size = sizeof translated_manifest - 1;\n";
     struct wire text = wire_appender(&(struct buffer){0});
-    wire_bytes(&text, (void *)START, sizeof START - 1);
+    wire_u8(&text, &(uint8_t){'"'});
     for (const uint8_t *byte = manifest.bytes; byte < manifest.bytes + manifest.size; byte++)
         wire_bytes(&text, (char[]){'\\', '0' + *byte / 64, '0' + *byte / 8 % 8, '0' + *byte % 8},
                    4);
-    wire_bytes(&text, (void *)END, sizeof END - 1);
-    bool written = wire_done(&text) ? write_temporary(job, "manifest_bytes.c", text.buffer->bytes,
-                                                      text.buffer->size)
-                                    : volley_fail(&job->error, "out of memory");
+    wire_u8(&text, &(uint8_t){'"'});
+    bool written = wire_done(&text)
+                       ? write_temporary(job, "manifest.inc", text.buffer->bytes, text.buffer->size)
+                       : volley_fail(&job->error, "out of memory");
     buffer_free(text.buffer);
     return written;
 }

@@ -64,15 +64,18 @@ function showStatus(status, problem) {
 }
 
 const canvas = /** @type {HTMLCanvasElement} */ (element('screen'));
+const options = readOptions();
+// A match that began before an upgrade has a version of its own, which the server then gives.
+const wasm = `../volley-web/lua.wasm?${new URLSearchParams({ match: options.match })}`;
 const [game, view] = await Promise.all([
-  loadGame(new URL('../volley-web/lua.wasm', import.meta.url)),
+  loadGame(new URL(wasm, import.meta.url)),
   View.open(canvas, (command) => {
     if (session.status.phase === 'playing' && !session.status.spectating) session.command(command);
   }),
 ]);
 
 const session = game.connect({
-  ...readOptions(),
+  ...options,
   input: (input) => view.takeInput().forEach((byte, index) => input.setUint8(index, byte)),
   onUpdate(status) {
     view.noteUpdate(status);

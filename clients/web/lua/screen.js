@@ -20,8 +20,13 @@ export class Screen {
     const gl = canvas.getContext('webgl2', { alpha: false, antialias: false, depth: false });
     if (!gl) throw new Error('it needs WebGL 2, which this browser lacks or has turned off');
     /** @param {ArrayBuffer} bytes */
-    const decode = async (bytes) => uploadTexture(gl, await createImageBitmap(new Blob([bytes]),
-      { premultiplyAlpha: 'none', colorSpaceConversion: 'none' }));
+    const decode = async (bytes) => {
+      const bitmap = await createImageBitmap(new Blob([bytes]),
+        { premultiplyAlpha: 'none', colorSpaceConversion: 'none' });
+      const [value, size] = [uploadTexture(gl, bitmap), 4 * bitmap.width * bitmap.height];
+      bitmap.close();
+      return { value, size, release: () => gl.deleteTexture(value) };
+    };
     const prepare = () => ({
       size: prepareQuads(gl),
       atlas: uploadTexture(gl, atlas),

@@ -14,8 +14,10 @@ export function openSpeaker(report) {
   let audio;
   /** The oldest is first. @type {Set<AudioBufferSourceNode>} */
   const voices = new Set();
-  const sounds = new DecodedFiles('WAV file',
-    (bytes) => /** @type {AudioContext} */ (audio).decodeAudioData(bytes), report);
+  const sounds = new DecodedFiles('WAV file', async (bytes) => {
+    const value = await /** @type {AudioContext} */ (audio).decodeAudioData(bytes);
+    return { value, size: 4 * value.length * value.numberOfChannels };
+  }, report);
 
   for (const gesture of ['keydown', 'pointerup']) {
     addEventListener(gesture, () => {
@@ -27,7 +29,9 @@ export function openSpeaker(report) {
 
   return async (file, gain) => {
     if (audio?.state !== 'running') return;
-    const voice = new AudioBufferSourceNode(audio, { buffer: await sounds.whenDecoded(file) });
+    const buffer = await sounds.whenDecoded(file);
+    if (!buffer) return;
+    const voice = new AudioBufferSourceNode(audio, { buffer });
     if (voices.size >= VOICES) [...voices].at(-VOICES)?.stop();
     voices.add(voice);
     voice.onended = () => voices.delete(voice);
