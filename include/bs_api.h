@@ -49,7 +49,8 @@ BS_API void bs_vm_free(bs_vm *vm);
 
 // A copy that shares the compiled code, or NULL when out of memory. The copy has the same state,
 // kind numbers, builtins, resolver, user pointer and settings, and no events. Threads may clone one
-// VM at the same time, if the last thing done to it was a load or a tick.
+// VM at the same time, if the last thing done to it was a load or a tick. With lazy compaction,
+// call bs_bullets after that.
 BS_API bs_vm *bs_clone(bs_vm *vm);
 
 // Restarts the stream from which bs_spawn seeds its scripts: compile once, then clone and reseed.
@@ -242,8 +243,9 @@ BS_API bs_laser_view bs_lasers(bs_vm *vm);
 BS_API void bs_set_lazy_compaction(bs_vm *vm, bool on);
 
 // A view for testing hits, which removes no rows and so is valid only until one of those calls.
-// A dead actor's `flags` are 0. `age` is NULL.
-BS_API bs_bullet_view bs_uncompacted_bullets(const bs_vm *vm);
+// `age` is NULL. Test each row for the flag that you need: a dead row has none, and its other
+// columns mean nothing.
+BS_API bs_bullet_view bs_uncompacted_bullets(bs_vm *vm);
 
 // The name of a kind or of an emit, or NULL. Numbers are small, and they and their strings last as
 // long as the VM, through loads and restores. Another VM has other numbers: save names instead.

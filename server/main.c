@@ -329,9 +329,9 @@ static bool admits_admin(const void *secrets, const char *token) {
 
 static bool open_store(struct process *process, volley_error *error) {
     const struct settings *settings = &process->settings;
-    process->compressor.has_low_priority = true;
-    if (!work_queue_start(&process->reruns, QUEUE_BYTES_MAX) ||
-        (settings_join_fleet(settings) && !work_queue_start(&process->compressor, QUEUE_BYTES_MAX)))
+    if (!work_queue_start(&process->reruns, QUEUE_BYTES_MAX, WORK_NORMAL_PRIORITY) ||
+        (settings_join_fleet(settings) &&
+         !work_queue_start(&process->compressor, QUEUE_BYTES_MAX, WORK_LOW_PRIORITY)))
         return volley_fail(error, "cannot start a thread");
     if (!folder_open(&process->folder, process->data_path, error) ||
         !store_open(&process->store, &process->folder, error))

@@ -13,7 +13,8 @@ struct match_setup {
     uint64_t continues;   // The instance from whose save the match began, or 0.
     bool is_watched;      // Its server reloads the pack when that changes.
 
-    char settings[VOLLEY_SETTINGS_MAX + 1]; // As `json_object_compact` leaves it.
+    // As `json_object_compact` leaves them. They come last, since each tick reads `seats`.
+    char settings[VOLLEY_SETTINGS_MAX + 1];
 };
 
 // One more player at the machine of the one who connects.

@@ -64,7 +64,7 @@ static void write_line(struct work *work) {
 
 bool log_start(void) {
     tzset(); // The first date would otherwise have the loop's thread read the time zone's file.
-    return work_queue_start(&writer, WAITING_BYTES_MAX);
+    return work_queue_start(&writer, WAITING_BYTES_MAX, WORK_NORMAL_PRIORITY);
 }
 
 void log_flush(uint64_t timeout_us) {

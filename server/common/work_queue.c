@@ -29,7 +29,7 @@ static void serve(void *context) {
     struct work_queue *queue = context;
 
     // On Linux this changes only the calling thread. It is of no harm if it fails.
-    if (queue->has_low_priority)
+    if (queue->priority == WORK_LOW_PRIORITY)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOW_PRIORITY_NICE);
     uv_mutex_lock(&queue->mutex);
     bool wants_nap = false;
@@ -49,9 +49,8 @@ static void serve(void *context) {
     uv_mutex_unlock(&queue->mutex);
 }
 
-bool work_queue_start(struct work_queue *queue, size_t bytes_max) {
-    *queue =
-        (struct work_queue){.has_low_priority = queue->has_low_priority, .bytes_max = bytes_max};
+bool work_queue_start(struct work_queue *queue, size_t bytes_max, enum work_priority priority) {
+    *queue = (struct work_queue){.priority = priority, .bytes_max = bytes_max};
     if (uv_mutex_init(&queue->mutex) != 0) return false;
     if (uv_cond_init(&queue->submitted) != 0 || uv_cond_init(&queue->idle) != 0) return false;
     queue->started = uv_thread_create(&queue->thread, serve, queue) == 0;

@@ -44,13 +44,14 @@ static inline struct work *work_list_pop(struct work_list *list) {
     return work;
 }
 
+// A thread that compresses, as the disk's does, has low priority. On the loop's core, it would
+// otherwise hold up ticks for a whole time slice.
+enum work_priority { WORK_NORMAL_PRIORITY, WORK_LOW_PRIORITY };
+
 // All zero has not started, and may be collected, waited for and stopped.
 struct work_queue {
-    // Set this before the start for a thread that compresses. On the loop's core, it would
-    // otherwise hold up ticks for a whole time slice.
-    bool has_low_priority;
-
     bool started;
+    enum work_priority priority;
     uv_thread_t thread;
     uv_mutex_t mutex; // Guards all that follows.
     uv_cond_t submitted, idle;
@@ -59,7 +60,7 @@ struct work_queue {
     bool napping, stopping;
 };
 
-bool work_queue_start(struct work_queue *queue, size_t bytes_max);
+bool work_queue_start(struct work_queue *queue, size_t bytes_max, enum work_priority priority);
 
 // From any thread. Returns false, and leaves the work with the caller, if it would pass the limit.
 bool work_queue_submit(struct work_queue *queue, struct work *work);

@@ -22,16 +22,16 @@ enum {
     REST_MAX_US = 400000,
 
     // Waking costs time, and a batch of datagrams saves some. So a phase that the loop does not
-    // wake for yet gets a match only once the others each take nearly all of their time.
+    // wake for yet gets a match only once the others each take nearly a whole phase.
     FULL_PHASE_US = 1000,
 
     OUTLIER_FACTOR = 4, // An outlier costs this many times what its pack did when it was tried.
     PACK_COST_SAMPLES = 256, // What a pack's matches cost is averaged over this many turns.
 };
 
-// Phases come into use in this order, so that one that overruns is followed by a free one.
-static const uint8_t SPREAD_PHASES[] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
-static_assert(sizeof SPREAD_PHASES == PHASES_PER_TICK, "each phase is listed");
+// Phases come into use in this order, which keeps those in use as far apart as they can be.
+static const uint8_t PHASE_ORDER[] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
+static_assert(sizeof PHASE_ORDER == PHASES_PER_TICK, "each phase is listed");
 
 // A trial has the processor's caches to itself.
 #define COLD_CACHE_FACTOR 1.25
@@ -91,7 +91,7 @@ uint32_t capacity_choose_phase(const struct match_table *table) {
     }
     uint32_t lightest = 0;
     for (uint32_t i = 1; i < PHASES_PER_TICK; i++) {
-        const uint32_t phase = SPREAD_PHASES[i];
+        const uint32_t phase = PHASE_ORDER[i];
         if (shares[phase] == 0 && phase % PHASES_PER_PASS != 0)
             shares[phase] = share_of_tick(FULL_PHASE_US);
         if (shares[phase] < shares[lightest]) lightest = phase;

@@ -110,8 +110,7 @@ static void run_job(struct work *work) {
 }
 
 bool disk_start(struct disk *disk) {
-    disk->queue.has_low_priority = true;
-    return work_queue_start(&disk->queue, DISK_QUEUE_BYTES_MAX);
+    return work_queue_start(&disk->queue, DISK_QUEUE_BYTES_MAX, WORK_LOW_PRIORITY);
 }
 
 void disk_stop(struct disk *disk) {

@@ -55,7 +55,9 @@ bool folder_open(struct data_folder *folder, const char *path, volley_error *err
     remove_all(folder, "", TEMPORARY_PATTERN);
     remove_all(folder, SHARED_FILES_FOLDER "/", TEMPORARY_PATTERN);
     remove_all(folder, "", PARTIAL_BUNDLE_PATTERN);
-    if (disk_start(&folder->disk) && work_queue_start(&folder->scans, SIZE_MAX)) return true;
+    if (disk_start(&folder->disk) &&
+        work_queue_start(&folder->scans, SIZE_MAX, WORK_NORMAL_PRIORITY))
+        return true;
     return volley_fail(error, "cannot start a thread");
 }
 

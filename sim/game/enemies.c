@@ -44,7 +44,7 @@ static void follow_position(shooter *game, uint32_t at, float x, float y) {
 }
 
 static size_t next_host(const bs_bullet_view *b, size_t row) {
-    return find_flag(b->flags, row, b->count, BS_FLAG_HOST);
+    return flag_search_next(b->flags, row, b->count, BS_FLAG_HOST);
 }
 
 // Both lists are in order of id, and whatever is new comes last.

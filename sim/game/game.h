@@ -78,6 +78,13 @@ typedef struct director {
 // What is not state: it depends on this peer's history, or is made from the state for a caller.
 typedef struct presentation presentation;
 
+// Empty between steps.
+typedef struct step_output {
+    struct output_item *items;
+    size_t count, capacity;
+    bool has_lost_items; // For want of memory.
+} step_output;
+
 typedef struct shooter {
     uint32_t tick;
     uint8_t outcome;
@@ -95,6 +102,7 @@ typedef struct shooter {
     const game_config *config; // The pack's, or `own_config`.
     game_config *own_config;   // A copy that the match's settings have changed, or NULL.
     const volley_step *step;   // During one.
+    step_output output;
     presentation *presentation;
 } shooter;
 
@@ -115,10 +123,15 @@ bool kinds_check(const void *loaded, const volley_pack *pack, volley_error *erro
 extern const char *const SAMPLE_SETTINGS[];
 bool settings_apply(void *played, const char *settings, volley_error *error);
 
-// ---- shooter.c ----
+// ---- step_output.c ----
 
-void game_emit(const shooter *game, uint32_t type, uint32_t id, int seat, float x, float y,
-               float value);
+void game_emit(shooter *game, uint32_t type, uint32_t id, int seat, float x, float y, float value);
+void game_warn(shooter *game, const char *text);
+
+// Calls the step's listener. Returns false if memory ran out.
+bool game_deliver_output(shooter *game);
+
+// ---- shooter.c ----
 
 // The same offset, or across the edge if that is shorter in a field that wraps.
 static inline float game_offset(const shooter *game, float offset, float extent) {

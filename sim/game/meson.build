@@ -15,6 +15,7 @@ shooter_lib = static_library(
   'settings.c',
   'ships.c',
   'shooter.c',
+  'step_output.c',
   pack_sources['aurora'],
   pack_sources['embers'],
   pack_sources['destroids'],

@@ -78,7 +78,7 @@ uint32_t presentation_enemy_kind(shooter *game, uint32_t symbol) {
              "a script spawned the kind `%s`, which " CONFIG_FILE
              " does not list: nobody can see or hit it",
              name);
-    if (strcmp(name, "emitter") != 0) game->step->warn(game->step->listener, text);
+    if (strcmp(name, "emitter") != 0) game_warn(game, text);
     return kind;
 }
 
@@ -92,13 +92,13 @@ void presentation_note_full(shooter *game, pool which) {
     };
     if (game->presentation->has_been_full[which] || !game->step->warn) return;
     game->presentation->has_been_full[which] = true;
-    game->step->warn(game->step->listener, TEXTS[which]);
+    game_warn(game, TEXTS[which]);
 }
 
 void presentation_note_error(shooter *game, const char *text) {
     snprintf(game->presentation->error, sizeof game->presentation->error, "%s", text);
     game->presentation->error_tick = game->tick;
-    if (game->step->warn) game->step->warn(game->step->listener, text);
+    game_warn(game, text);
 }
 
 // ---- The picture ----
@@ -155,6 +155,7 @@ const volley_shooter_picture *volley_shooter_look(void *played) {
     if (!shown->drawing) shown->drawing = malloc(sizeof *shown->drawing);
     drawing *d = shown->drawing;
     if (!d) return NULL;
+    bs_bullets(game->vm); // This compacts the VM, so that the caller need not know that it is lazy.
 
     const game_config *c = game->config;
     const shots *s = &game->shots;

@@ -9,12 +9,6 @@
 
 extern const volley_pack aurora_pack, embers_pack, destroids_pack;
 
-void game_emit(const shooter *game, uint32_t type, uint32_t id, int seat, float x, float y,
-               float value) {
-    if (game->step->emit)
-        game->step->emit(game->step->listener, &(volley_event){type, id, seat, x, y, value});
-}
-
 float game_wrap(float position, float extent) {
     if (position >= 0 && position < extent) return position;
     position = fmodf(position, extent);
@@ -155,11 +149,7 @@ static void prefetch_columns(const shooter *game) {
         prefetch_bytes(columns[i], 2 * CACHE_LINE_BYTES);
 }
 
-static bool step(void *played, const volley_step *given) {
-    shooter *game = played;
-    if (game->outcome != VOLLEY_RUNNING) return true;
-    prefetch_columns(game);
-    game->step = given;
+static bool run_tick(shooter *game) {
     game->tick++;
     ships_fly(game);
     show_ships(game);
@@ -177,6 +167,15 @@ static bool step(void *played, const volley_step *given) {
     return !bs_out_of_memory(game->vm);
 }
 
+static bool step(void *played, const volley_step *given) {
+    shooter *game = played;
+    if (game->outcome != VOLLEY_RUNNING) return true;
+    prefetch_columns(game);
+    game->step = given;
+    const bool has_run = run_tick(game);
+    return game_deliver_output(game) && has_run;
+}
+
 // ---- The table ----
 
 static void destroy(void *played) {
@@ -184,6 +183,7 @@ static void destroy(void *played) {
     if (!game) return;
     bs_vm_free(game->vm);
     presentation_destroy(game->presentation);
+    free(game->output.items);
     free(game->own_config);
     free(game);
 }

@@ -12,7 +12,8 @@ static inline uint64_t flags_of_eight_rows(const uint8_t *flags) {
 }
 
 // Returns the first row from `row` that has the flag, or `count`.
-static inline size_t find_flag(const uint8_t *flags, size_t row, size_t count, uint8_t flag) {
+static inline size_t flag_search_next(const uint8_t *flags, size_t row, size_t count,
+                                      uint8_t flag) {
     const uint64_t in_each_row = UINT64_C(0x0101010101010101) * flag;
     if (row < count && flags[row] & flag) return row;
     for (; row + 64 <= count; row += 64) {

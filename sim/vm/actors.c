@@ -1,7 +1,8 @@
 // The birth and death of actors.
 #include "sim/vm/vm.h"
 
-enum { DEAD_ONE_IN = 8 }; // Of the bullets' rows, at most, after a tick that compacts lazily.
+// A lazy tick compacts once more than an eighth of the rows are dead.
+enum { ROWS_PER_DEAD_ROW_MIN = 8 };
 
 const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
     world *w = &vm->world;
@@ -17,6 +18,8 @@ const char *actors_add(bs_vm *vm, table *t, uint32_t count) {
     COLUMNS(X)
 #undef X
     for (uint32_t i = 0; i < count; i++) t->id[t->count + i] = w->next_id + i;
+
+    // The pending ticks came before these rows, whose ages then wrap round to 0.
     for (uint32_t i = 0; i < count; i++) t->age[t->count + i] = -t->pending_age;
     w->next_id += count;
     t->count += count;
@@ -92,7 +95,7 @@ static void raise_ghost(bs_vm *vm, actor dead, value handler, uint64_t random) {
     actor_despawn(vm, ghost, DESPAWN_QUIETLY);
 }
 
-static void end_tasks(bs_vm *vm, actor dead, bool runs_handler) {
+static void release_and_start_handler(bs_vm *vm, actor dead, bool runs_handler) {
     record *r = actor_record(&vm->world, dead);
     value handler = r->on_death;
     uint64_t random = r->death_random;
@@ -121,8 +124,8 @@ void actor_despawn(bs_vm *vm, actor a, int reason) {
         bs_event *event = event_add(vm, BS_EVENT_DESPAWNED, a);
         if (event) event->reason = (uint8_t)reason;
     }
-    if (t->record[a.row]) end_tasks(vm, a, reason != DESPAWN_QUIETLY);
-    t->flags[a.row] = 0;
+    if (t->record[a.row]) release_and_start_handler(vm, a, reason != DESPAWN_QUIETLY);
+    t->flags[a.row] = 0; // Only now, since the event and the ghost have copied them.
 }
 
 // Shots and lasers go in one order of spawning.
@@ -155,7 +158,7 @@ void actors_compact(bs_vm *vm) {
 // share one.
 void actors_compact_after_tick(bs_vm *vm) {
     table *bullets = &vm->world.bullets;
-    if (!vm->compacts_lazily || bullets->dead > bullets->count / DEAD_ONE_IN)
+    if (!vm->compacts_lazily || bullets->dead > bullets->count / ROWS_PER_DEAD_ROW_MIN)
         table_compact(bullets, vm->kernel->shift);
     table_compact(&vm->world.lasers, vm->kernel->shift);
     table_compact(&vm->world.ghosts, vm->kernel->shift);

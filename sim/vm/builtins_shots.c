@@ -247,7 +247,7 @@ static void vanish(bs_call *call) {
 static void cancel(bs_call *call) {
     const world *w = &call->vm->world;
     uint64_t tags = arg_tags(call, 0, false);
-    uint32_t rows = w->bullets.count + w->lasers.count - call->vm->old_dead;
+    uint32_t rows = w->bullets.count + w->lasers.count - call->vm->dead_rows_before_pass;
     if (!call_needs_actor(call) || !call_charge(call, rows / ROWS_PER_INSTRUCTION)) return;
     give_number(call, actors_cancel(call->vm, tags, arg(call, 0) == VALUE_NIL));
     stop_if_dead(call);

@@ -72,7 +72,7 @@ static uint32_t collect(bs_vm *vm) {
 
 void heap_free_garbage(bs_vm *vm) {
     assert(!vm->running_task);
-    collect(vm);
+    if (vm->world.heap.count > 0) collect(vm);
 }
 
 // A collection that comes in its turn is paid for by the allocations before it. One that the limit

@@ -137,7 +137,7 @@ void bs_clear_beat(bs_vm *vm) {
 
 // ---- Views ----
 
-bs_bullet_view bs_uncompacted_bullets(const bs_vm *vm) {
+bs_bullet_view bs_uncompacted_bullets(bs_vm *vm) {
     if (!vm) return (bs_bullet_view){0};
     const table *t = &vm->world.bullets;
     return (bs_bullet_view){t->count, t->id,    t->x,     t->y,    t->heading, t->speed, NULL,

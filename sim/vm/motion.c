@@ -141,7 +141,7 @@ static bool steer(bs_vm *vm, actor a) {
 
 // Returns the first row from `row` that steering may change, or `count`. A shot that has reached
 // the limit of its acceleration keeps its motion, and most steered shots are such.
-static uint32_t next_steered(const world *w, const table *t, uint32_t row) {
+static uint32_t next_row_to_steer(const world *w, const table *t, uint32_t row) {
     const motion *motions = w->motions.items;
     for (; (row = table_seek(t, t->status, row, ROW_STEERED)) < t->count; row++) {
         const motion *m = &motions[t->motion[row]];
@@ -157,7 +157,7 @@ static uint32_t next_steered(const world *w, const table *t, uint32_t row) {
     return row;
 }
 
-// A dead row moves on until the next compaction, and would be listed as outside on every tick.
+// Stops the dead row inside the bounds, so that later ticks do not list it again.
 static void cull(bs_vm *vm, actor a, box bounds) {
     actor_despawn(vm, a, BS_DESPAWN_CULLED);
     a.table->x[a.row] = bounds.min_x;
@@ -167,12 +167,12 @@ static void cull(bs_vm *vm, actor a, box bounds) {
 
 // An actor whose life ends stays where it is on that tick.
 void motion_step(bs_vm *vm, table *t, box bounds) {
-    for (actor a = {t, 0}; (a.row = next_steered(&vm->world, t, a.row)) < t->count; a.row++)
+    for (actor a = {t, 0}; (a.row = next_row_to_steer(&vm->world, t, a.row)) < t->count; a.row++)
         if (!steer(vm, a)) actor_despawn(vm, a, BS_DESPAWN_EXPIRED);
     motion_settle(vm);
     t->pending_age++;
 
-    // Each part but the first starts on a cache line.
+    // Each range of rows but the first starts on a cache line.
     for (uint32_t start = 0, end; start < t->count; start = end) {
         uint32_t outside[ROWS_AT_ONCE];
         end = start + ROWS_AT_ONCE - (t->offset + start) % ROWS_AT_ONCE;

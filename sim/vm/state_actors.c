@@ -86,7 +86,7 @@ static void walk_beam(walker *w, record *r) {
     }
     walk_u32(w, "points", &b->point_count, limit);
     if (!walk_is(w, WALK_DESCRIBE)) {
-        walk_floats(w, "point", b->points, 2 * b->point_count);
+        walk_finite_floats(w, "point", b->points, 2 * b->point_count);
         return;
     }
     for (uint32_t i = 0; i < 2 * b->point_count; i++) {
@@ -142,18 +142,18 @@ static bool has_only_motion(const table *t, uint32_t row, uint32_t index) {
 // The shots of a volley share a motion, so each has the same bytes as the one before it, which
 // begin at `offset`. Returns the last row that has been written.
 static uint32_t repeat_shared_motion(walker *w, const table *t, uint32_t row, size_t offset) {
-    enum { LINK_BYTES = sizeof(uint32_t), ROOM_BYTES = 24 };
+    enum { LINK_BYTES = sizeof(uint32_t), COPY_BYTES = 24 };
     const uint32_t shared = t->motion[row];
     const size_t size = LINK_BYTES + w->offset - offset;
     if (t->record[row] || !has_only_motion(t, row + 1, shared)) return row;
-    if (w->offset + ROOM_BYTES > w->size) return row;
-    assert(size <= ROOM_BYTES && "only a constant motion is shared");
+    if (w->offset + COPY_BYTES > w->size) return row;
+    assert(size <= COPY_BYTES && "only a constant motion is shared");
 
     // One size for every copy is faster. What comes next writes over the excess.
-    uint8_t bytes[ROOM_BYTES] = {0};
-    memcpy(bytes + LINK_BYTES, w->bytes + offset, ROOM_BYTES - LINK_BYTES);
-    for (; has_only_motion(t, row + 1, shared) && w->offset + ROOM_BYTES <= w->size; row++) {
-        memcpy(w->bytes + w->offset, bytes, ROOM_BYTES);
+    uint8_t bytes[COPY_BYTES] = {0};
+    memcpy(bytes + LINK_BYTES, w->bytes + offset, COPY_BYTES - LINK_BYTES);
+    for (; has_only_motion(t, row + 1, shared) && w->offset + COPY_BYTES <= w->size; row++) {
+        memcpy(w->bytes + w->offset, bytes, COPY_BYTES);
         w->offset += size;
     }
     return row;
@@ -201,11 +201,11 @@ static bool has_possible_tags(const world *s, const table *t) {
 }
 
 static uint32_t next_scripted(const table *t, uint32_t row) {
-    return (uint32_t)find_flag(t->flags, row, t->count, BS_FLAG_SCRIPTED);
+    return (uint32_t)flag_search_next(t->flags, row, t->count, BS_FLAG_SCRIPTED);
 }
 
 // Most tables have no delayed shot, which one column shows.
-static bool has_possible_flags(const table *t) {
+static bool has_possible_flags_and_delays(const table *t) {
     uint8_t flags = 0, stray = 0;
     uint16_t delays = 0;
     for (size_t row = 0; row < t->count; row++) flags |= t->flags[row];
@@ -248,12 +248,12 @@ static void walk_table(walker *w, const char *section, table *t, uint32_t limit)
     walk_row(w, t->id, 0);
     walk_values(w, "id", BS_FIELD_U32, t->id, count);
     const bool ids_are_possible = !reading || has_possible_ids(w->world, t);
-    walk_floats(w, "x", t->x, count);
-    walk_floats(w, "y", t->y, count);
-    walk_floats(w, "vx", t->vx, count);
-    walk_floats(w, "vy", t->vy, count);
+    walk_finite_floats(w, "x", t->x, count);
+    walk_finite_floats(w, "y", t->y, count);
+    walk_finite_floats(w, "vx", t->vx, count);
+    walk_finite_floats(w, "vy", t->vy, count);
     walk_headings(w, t);
-    walk_floats(w, "speed", t->speed, count);
+    walk_finite_floats(w, "speed", t->speed, count);
     walk_values(w, "age", BS_FIELD_U32, t->age, count);
     walk_values(w, "tags", BS_FIELD_U64, t->tags, count);
     const bool tags_are_possible = !reading || has_possible_tags(w->world, t);
@@ -264,7 +264,7 @@ static void walk_table(walker *w, const char *section, table *t, uint32_t limit)
     walk_section(w, section);
     walk_records(w, t);
     walk_require(w, ids_are_possible, "id");
-    walk_require(w, !reading || has_possible_flags(t), "flags");
+    walk_require(w, !reading || has_possible_flags_and_delays(t), "flags");
     walk_require(w, tags_are_possible, "tags");
 }
 

@@ -63,7 +63,8 @@ static inline uint32_t table_age(const table *t, uint32_t row) {
 // Makes room for `more` rows. Row numbers stay as they are; pointers into the columns do not.
 bool table_reserve(table *t, memory *from, uint32_t more);
 
-// Moves the rows to a smaller block, if it has needed far less than it has since the last call.
+// Moves the rows to a smaller block if that would have done since the last call, and frees the
+// block if there have been none.
 void table_trim(table *t, memory *from);
 
 // The first row from `start` whose byte in `column` is `wanted`, or `count`.

@@ -35,6 +35,6 @@ void vm_begin_pass(bs_vm *vm, uint64_t next_tick) {
     assert(vm->aims.count == 0 && "each pass settles its aims");
     vm->pass++;
     vm->budget = vm->batch_budget = vm->limits.max_tick_instructions;
-    vm->old_dead = vm->world.bullets.dead + vm->world.lasers.dead;
+    vm->dead_rows_before_pass = vm->world.bullets.dead + vm->world.lasers.dead;
     vm->next_tick = next_tick;
 }

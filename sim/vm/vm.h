@@ -36,10 +36,10 @@ struct bs_vm {
 
     // A pass is a tick, a load or an eval.
     uint64_t pass;
-    int64_t budget;     // Instructions left in this pass.
-    uint32_t old_dead;  // Rows that died before this pass, which a peer may have removed already.
-    uint64_t next_tick; // On which `(wait 1)` resumes.
-    actor running;      // `running.table` is NULL between tasks, and during a load.
+    int64_t budget;                 // Instructions left in this pass.
+    uint32_t dead_rows_before_pass; // Another peer may have removed these already.
+    uint64_t next_tick;             // On which `(wait 1)` resumes.
+    actor running;                  // `running.table` is NULL between tasks, and during a load.
     task *running_task;
     uint32_t running_live; // Registers of the running task's top frame, while it allocates.
 
@@ -205,7 +205,8 @@ void lasers_free_view(bs_vm *vm);
 object *heap_make(bs_call *call, object_kind kind, size_t count);
 object *heap_add(bs_vm *vm, world *w, object_kind kind, uint32_t count, uint32_t *index);
 
-// Between passes. As with a restore, `cells` still counts the garbage, so no script can tell.
+// Call this only between passes. As with a restore, `cells` still counts the garbage, so no script
+// can tell.
 void heap_free_garbage(bs_vm *vm);
 
 // Whether this many more cells start no collection.

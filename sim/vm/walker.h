@@ -164,8 +164,8 @@ WALK_INLINE void walk_count(walker *w, const char *name, uint32_t *count, uint32
     if (!walk_require(w, (uint64_t)*count * item_bytes <= w->size - w->offset, name)) *count = 0;
 }
 
-// Only a finite number less itself is zero.
-WALK_INLINE void walk_floats(walker *w, const char *name, float *values, size_t count) {
+// In the default rounding mode, x - x is +0 only if x is finite.
+WALK_INLINE void walk_finite_floats(walker *w, const char *name, float *values, size_t count) {
     walk_values(w, name, BS_FIELD_F32, values, count);
     if (!walk_is(w, WALK_READ)) return;
     uint32_t any_bits = 0;

@@ -171,8 +171,8 @@ void server_start(struct simulated_server *server, const struct restart_note *no
                   &process->bundler, &process->compressor, &process->webhooks, &process->metrics},
         .api = {&process->table, .admits = admits_anyone}};
     process->webhooks.options.context = process;
-    work_queue_start(&process->reruns, 0);
-    work_queue_start(&process->compressor, 0);
+    work_queue_start(&process->reruns, 0, WORK_NORMAL_PRIORITY);
+    work_queue_start(&process->compressor, 0, WORK_LOW_PRIORITY);
     const struct fleet_options fleet = {&URL, .keep_s = 3600, .orphan_s = ORPHAN_S,
                                         .sends_webhooks = true, .name = DEFAULT_FLEET_NAME};
     if (!folder_open(&process->folder, server->path, &error) ||

@@ -61,7 +61,8 @@ void work_nothing(struct work *work) {
     (void)work;
 }
 
-bool work_queue_start(struct work_queue *queue, size_t bytes_max) {
+bool work_queue_start(struct work_queue *queue, size_t bytes_max, enum work_priority priority) {
+    (void)priority;
     *queue = (struct work_queue){.started = true, .bytes_max = bytes_max};
     return true;
 }

@@ -242,11 +242,29 @@ START_TEST(a_pack_with_too_many_enemies_or_shots_is_warned_of_once) {
 }
 END_TEST
 
+static void look_at_bullets(void *context, const volley_event *event) {
+    count_event(context, event);
+    bs_bullets(volley_shooter_look(game.game)->vm);
+}
+
+// The bullet that grazes is followed by one that dies on that tick, and then by many others.
+START_TEST(a_listener_that_looks_at_the_game_changes_nothing) {
+    start(sim_pack("(defn main [] (wait 20) (fire :x 153.6 :y 90 :dir 270 :speed 10) "
+                   "(fire :speed 0 :life 1) (ring 40 :speed 0) (wait 99))",
+                   "\"ship\": {\"safe_ticks\": 10}"));
+    for (int tick = 0; tick < 21; tick++)
+        timeline_step(&game, &inputs, &(struct listener){look_at_bullets}, NULL);
+    ck_assert_uint_eq(volley_shooter_look(game.game)->ships[0].grazes, 1);
+    ck_assert_uint_eq(events[VOLLEY_SHOOTER_GRAZED], 1);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
     tcase_add_test(tests, ships_move_focus_and_stay_inside);
     tcase_add_test(tests, hits_safety_falling_reviving_and_defeat);
     tcase_add_test(tests, a_ship_that_is_away_is_neither_hit_nor_aimed_at);
     tcase_add_test(tests, a_bullet_grazes_once_and_a_bomb_turns_bullets_into_points);
+    tcase_add_test(tests, a_listener_that_looks_at_the_game_changes_nothing);
     tcase_add_test(tests, both_ships_wear_down_one_boss_whose_health_scripts_see);
     tcase_add_test(tests, bots_win_the_default_stage_which_is_long_and_dense);
     tcase_add_test(tests, embers_loops_and_flashes_on_each_sweep);

@@ -16,7 +16,7 @@ START_TEST(a_lazy_vm_has_the_same_living_rows_and_is_charged_the_same) {
         const bs_bullet_view wanted = bs_bullets(eager), got = bs_uncompacted_bullets(lazy);
         size_t living = 0;
         for (size_t row = 0; row < got.count; row++) {
-            if (got.flags[row] == 0) continue;
+            if (!(got.flags[row] & (BS_FLAG_HOST | BS_FLAG_CAN_HIT))) continue;
             if (got.ids[row] != wanted.ids[living] || got.x[row] != wanted.x[living++])
                 ck_abort_msg("tick %d, row %zu", tick, row);
         }
@@ -34,7 +34,7 @@ START_TEST(a_lazy_vm_has_the_same_living_rows_and_is_charged_the_same) {
 END_TEST
 
 START_TEST(a_state_is_written_whole_or_within_its_room) {
-    bs_vm *vm = vm_running(RINGS, NULL);
+    bs_vm *vm = vm_running(_i == 0 ? RINGS : "(defn main [] (ring 30 :turn 1))", NULL);
     vm_run(vm, 1);
     uint8_t whole[4096], bytes[sizeof whole];
     const size_t size = bs_write_state(vm, whole, sizeof whole);
@@ -100,7 +100,7 @@ END_TEST
 
 void test_suite(TCase *tests) {
     tcase_add_test(tests, a_lazy_vm_has_the_same_living_rows_and_is_charged_the_same);
-    tcase_add_test(tests, a_state_is_written_whole_or_within_its_room);
+    tcase_add_loop_test(tests, a_state_is_written_whole_or_within_its_room, 0, 2);
     tcase_add_loop_test(tests, an_impossible_value_in_a_column_is_refused_by_name, 0,
                         sizeof DAMAGES / sizeof *DAMAGES);
 }

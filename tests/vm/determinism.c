@@ -313,7 +313,8 @@ START_TEST(snapshots_and_lazy_compaction_change_no_generated_program) {
     bs_vm *stayed = vm_loaded(text, &limits), *moved = vm_loaded(text, &limits),
           *lazy = vm_loaded(text, &limits);
     bs_set_lazy_compaction(lazy, true);
-    for (int tick = 0; tick < 150; tick++) {
+    const int ticks = _i % 8 == 0 ? 600 : 150; // The longer runs also give memory back.
+    for (int tick = 0; tick < ticks; tick++) {
         uint32_t choice = draw(&random, 20), number = draw(&random, 120);
         act(stayed, choice, number);
         act(moved, choice, number);
