@@ -7,7 +7,7 @@
 #include "server/store/redis_store.h"
 
 // What one core holds of the default pack, with its matches at every stage: docs/performance.md.
-enum { DEFAULT_MAX_MATCHES = 150, DAY_S = 86400 };
+enum { DEFAULT_MAX_MATCHES = 300, DAY_S = 86400 };
 
 static bool add_value(void *context, const char *value, volley_error *error) {
     struct repeated *values = context;

@@ -1,4 +1,4 @@
-# Keeps room for 400 more matches than are running. That must last until a new pod is Ready.
+# Keeps room for 600 more matches than are running. That must last until a new pod is Ready.
 apiVersion: autoscaling.agones.dev/v1
 kind: FleetAutoscaler
 metadata:
@@ -9,8 +9,8 @@ spec:
     type: Counter
     counter:
       key: matches
-      bufferSize: 400
-      minCapacity: 600
+      bufferSize: 600
+      minCapacity: 900
       maxCapacity: 60000
   sync:
     type: FixedInterval

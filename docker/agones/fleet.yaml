@@ -26,7 +26,7 @@ spec:
         periodSeconds: 5
         failureThreshold: 3
       counters:
-        matches: { count: 0, capacity: 150 }
+        matches: { count: 0, capacity: 300 }
       # An evicted server hands its matches over. Without --fleet-file, make this Never.
       eviction:
         safe: Always
@@ -51,7 +51,7 @@ spec:
               # Put your own here: no registry has this image until you have pushed it.
               image: registry.example/volley:1
               args:
-                - --max-matches=150
+                - --max-matches=300
                 - --drain=540
                 - --fleet-file=/secrets/redis
                 - --key-file=/secrets/key

@@ -13,7 +13,7 @@
 #define SECONDS(count) ((uint64_t)(count)*1000000)
 #define MINUTES(count) SECONDS((count)*60)
 
-enum { STEP_US = 50000, MATCHES_MAX = 256, SET_UPS_MAX = 256, POD_START_S = 20 };
+enum { STEP_US = 50000, MATCHES_MAX = 512, SET_UPS_MAX = 256, POD_START_S = 20 };
 
 struct process {
     int serial; // Of its GameServer.
