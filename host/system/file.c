@@ -56,6 +56,14 @@ void *file_read(const char *path, size_t max_bytes, size_t *size, volley_error *
     return bytes;
 }
 
+bool file_has_bytes(const char *path, const void *bytes, size_t size) {
+    size_t found_size = 0;
+    void *found = file_read(path, size, &found_size, NULL);
+    const bool is_same = found && found_size == size && memcmp(found, bytes, size) == 0;
+    free(found);
+    return is_same;
+}
+
 bool file_join(char *path, const char *folder, const char *name, volley_error *error) {
     size_t length = strlen(folder);
     const char *slash = length == 0 || folder[length - 1] == '/' ? "" : "/";

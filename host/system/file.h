@@ -18,6 +18,9 @@ void *file_read(const char *path, size_t max_bytes, size_t *size, volley_error *
 void *file_read_stream(FILE *stream, const char *name, size_t max_bytes, size_t *size,
                        volley_error *error);
 
+// Whether the file can be read, and has just these bytes.
+bool file_has_bytes(const char *path, const void *bytes, size_t size);
+
 // Waits until standard input has bytes or has ended, and returns false if the time is up first.
 // Bytes in the stream's own buffer are not seen, so make it unbuffered.
 bool file_await_input(int timeout_ms);

@@ -42,14 +42,12 @@ static bool keep_file(const char *stock_module, const char *folder, uint32_t ver
     snprintf(from, sizeof from, "%.*s.%s", (int)(strrchr(stock_module, '.') - stock_module),
              stock_module, suffix);
     if (!name_file(to, folder, version, suffix, error)) return false;
-    size_t size = 0, kept_size = 0;
+    size_t size = 0;
     void *bytes = file_read(from, MODULE_BYTES_MAX, &size, error);
     if (!bytes) return false;
-    void *kept = file_read(to, MODULE_BYTES_MAX, &kept_size, NULL);
-    const bool is_same = kept && kept_size == size && memcmp(kept, bytes, size) == 0;
+    const bool is_same = file_has_bytes(to, bytes, size);
     const bool is_kept = (is_same && utimensat(AT_FDCWD, to, NULL, 0) == 0) ||
                          file_write(to, bytes, size, OWNER_WRITES, error);
-    free(kept);
     free(bytes);
     return is_kept;
 }

@@ -52,6 +52,7 @@ bool folder_open(struct data_folder *folder, const char *path, volley_error *err
     folder->lock = lock_folder(path, error);
     if (folder->lock < 0) return false;
     folder->path = path;
+    folder->opened_s = time(NULL);
     remove_all(folder, "", TEMPORARY_PATTERN);
     remove_all(folder, SHARED_FILES_FOLDER "/", TEMPORARY_PATTERN);
     remove_all(folder, "", PARTIAL_BUNDLE_PATTERN);

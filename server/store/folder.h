@@ -13,6 +13,7 @@
 #include "server/store/disk.h"
 
 #include <limits.h>
+#include <time.h>
 
 enum { FILE_NAME_BYTES = 96 };
 
@@ -26,6 +27,7 @@ enum { FILE_NAME_BYTES = 96 };
 struct data_folder {
     const char *path; // NULL until it is open.
     int lock;
+    time_t opened_s; // By the clock that dates its files.
     struct disk disk;
     struct work_queue scans; // For work that grows with the number of files.
 };

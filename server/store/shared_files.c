@@ -40,15 +40,20 @@ void blob_list_free(struct blob_list *list) {
 
 // ---- On the disk ----
 
-// A file that is there gets a new date, which keeps it from a round of pruning that has begun.
-static bool write_file(const char *place, const struct blob *blob, const char *hash,
-                       volley_error *error) {
-    char path[PATH_MAX];
+// A file whose date is later than the server's start has been written or compared since then.
+static bool is_stored(const struct data_folder *folder, const char *path, const struct blob *blob) {
     struct stat status;
+    if (stat(path, &status) != 0 || (size_t)status.st_size != blob->size) return false;
+    return status.st_mtime > folder->opened_s || file_has_bytes(path, blob->bytes, blob->size);
+}
+
+// A file that is there gets a new date, which keeps it from a round of pruning that has begun.
+static bool write_file(const struct data_folder *folder, const char *place, const struct blob *blob,
+                       volley_error *error) {
+    char hash[DIGEST_TEXT_BYTES], path[PATH_MAX];
+    digest_to_text(blob->digest, hash);
     if (!file_join(path, place, hash, error)) return false;
-    if (utimensat(AT_FDCWD, path, NULL, 0) == 0 && stat(path, &status) == 0 &&
-        (size_t)status.st_size == blob->size)
-        return true;
+    if (is_stored(folder, path, blob) && utimensat(AT_FDCWD, path, NULL, 0) == 0) return true;
     return file_write(path, blob->bytes, blob->size, FILE_SHARED, error);
 }
 
@@ -67,11 +72,8 @@ bool shared_files_write(const struct data_folder *folder, const char *name,
     folder_path(folder, SHARED_FILES_FOLDER, "", place);
     bool good = disk_append_whole(list_path, &lines, error) && file_make_folder(place, error);
     buffer_free(&lines);
-    for (size_t i = 0; good && i < files->count; i++) {
-        char hash[DIGEST_TEXT_BYTES];
-        digest_to_text(files->items[i]->digest, hash);
-        good = write_file(place, files->items[i], hash, error);
-    }
+    for (size_t i = 0; good && i < files->count; i++)
+        good = write_file(folder, place, files->items[i], error);
     return good;
 }
 

@@ -74,6 +74,24 @@ describe('a large pack', { concurrency: true }, () => {
     await until(() => readdirSync(`${data}/files`).length === 0);
   });
 
+  test('that is damaged on the disk is written again for the next match', async () => {
+    const [pack, data] = [newPack(), folder()];
+    const playOnce = async (match) => {
+      const server = await serveShop(['--pack', pack, '--data', data]);
+      await play(server, match, '--pack-folder', pack);
+      const { replay } = await awaitResult(server, match);
+      await server.stop('SIGTERM');
+      return `${data}/${replay}`;
+    };
+    const earlier = await playOnce('a');
+    for (const name of readdirSync(`${data}/files`)) {
+      const path = `${data}/files/${name}`;
+      writeFileSync(path, Buffer.alloc(statSync(path).size));
+    }
+    await verify(earlier).fails(1, /lacks its pack's file/);
+    for (const replay of [await playOnce('b'), earlier]) await verify(replay).output();
+  });
+
   test("counts towards the folder's limit, and is pruned with the replay", async () => {
     const [pack, data] = [newPack(), folder()];
     const server = await serveShop(['--pack', pack, '--data', data]);
