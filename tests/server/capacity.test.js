@@ -46,7 +46,7 @@ describe('a server', { concurrency: true }, () => {
 
   test('takes light matches up to --max-matches', async () => {
     const server = await serveTally(['--busy-percent', 80]);
-    for (let i = 0; i < 150; i++) {
+    for (let i = 0; i < 300; i++) {
       await until(async () => (await server.admin('matches', 'POST', { name: `m${i}` })).ok);
     }
     assert.equal((await server.admin('matches', 'POST', { name: 'more' })).status, 503);
