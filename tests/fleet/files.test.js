@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 
-import { awaitResult, shopModule } from '../server/support.js';
+import { awaitResult, count, shopModule } from '../server/support.js';
 import { agree, folder, reached, stopAll, until, volley } from '../support/processes.js';
 import {
   acquainted, download, finish, firstTo, joinShop, journaled, mended, playOn, startFleet,
@@ -100,8 +100,9 @@ describe('in a fleet', { concurrency: true }, () => {
   test('each command of four seats runs once, through a hand-over and a kill', async () => {
     const { servers } = await startFleet(3, () => [], joinShop);
     await servers[0].create('m', { seats: 4, settings: { steps: 600 } });
-    const bots = [[0, 0], [1, 0], [2, 1]].map(([seat, guests]) =>
-      servers[0].bot('m', '--seat', seat, '--guests', guests));
+    const bots = [0, 1].map((seat) => servers[0].bot('m', '--seat', seat));
+    await until(() => count(servers[0], 'joined') === 2); // A guest takes the first free seat.
+    bots.push(servers[0].bot('m', '--seat', 2, '--guests', 1));
     const seatsOfBots = [[0], [1], [2, 3]];
     await Promise.all(bots.map((bot) => reached(bot, 60)));
     assert.equal(await servers[0].stop('SIGTERM'), 0);

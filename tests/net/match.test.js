@@ -70,6 +70,14 @@ function unreliableNumbers(bytes) {
   return numbers;
 }
 
+/** How many datagrams the kernel has dropped, since this process did not read them in time. */
+function overflowsOf(socket) {
+  const port = socket.address().port.toString(16).toUpperCase().padStart(4, '0');
+  const row = readFileSync('/proc/net/udp', 'utf8').split('\n')
+    .map((line) => line.trim().split(/\s+/)).find((fields) => fields[1] === `0100007F:${port}`);
+  return Number(row.at(-1));
+}
+
 /**
  * One client's way to the server, whose delay and source port can be changed. It counts the
  * unreliable messages that it has seen, and those that either end queued and never sent.
@@ -77,23 +85,21 @@ function unreliableNumbers(bytes) {
 async function path(server) {
   const front = createSocket('udp4').unref();
   let back, client;
+  const [up, down] = [new Set(), new Set()];
+  const gapsIn = (numbers) => Math.max(...numbers) - Math.min(...numbers) + 1 - numbers.size;
   const link = {
     delayMs: 0,
-    seen: 0,
-    withheld: 0,
+    seen: () => up.size + down.size,
+    withheld: () => gapsIn(up) + gapsIn(down),
+    overflows: () => overflowsOf(front) + overflowsOf(back),
     changePort() {
       back?.removeAllListeners('message');
       back = createSocket('udp4').unref().bind(0, '127.0.0.1');
       back.on('message', (bytes) => pass(front, bytes, client.port));
     },
   };
-  const newest = new Map();
   function pass(socket, bytes, port) {
-    for (const number of unreliableNumbers(bytes)) {
-      link.seen++;
-      link.withheld += Math.max(0, number - 1 - (newest.get(port) ?? number));
-      newest.set(port, number);
-    }
+    for (const number of unreliableNumbers(bytes)) (socket === front ? down : up).add(number);
     setTimeout(() => socket.send(bytes, port, '127.0.0.1'), link.delayMs).unref();
   }
   front.on('message', (bytes, from) => {
@@ -177,15 +183,16 @@ describe('a match', { concurrency: true }, () => {
   test('keeps its datagrams through steps in the round trip, and a changed port', async () => {
     const server = await serveLong(longPack(), '--deadline', 30);
     const link = await path(server);
+    link.delayMs = 15; // ENet never throttles a connection whose round trip began near 0.
     const moved = volley('bot', '--connect', link.address, '--match', 'm', '--progress', '--json');
     const partner = server.bot('m', '--window', 120, '--progress');
-    for (const [tick, delayMs] of [[90, 15], [210, 100], [390, 0]]) {
+    for (const [tick, delayMs] of [[90, 100], [420, 0]]) {
       await reached(moved, tick);
       link.delayMs = delayMs;
     }
-    await reached(moved, 510);
-    assert.ok(link.seen > 200);
-    assert.equal(link.withheld, 0);
+    await reached(moved, 480);
+    assert.ok(link.seen() > 200);
+    assert.ok(link.withheld() === 0 || link.overflows() > 0, `${link.withheld()} were never sent`);
     const { reconnects } = moved.lines.at(-1);
     link.changePort();
     await until(() => moved.lines.at(-1).reconnects > reconnects);

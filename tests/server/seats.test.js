@@ -83,8 +83,9 @@ test('commands outlast a kill, and are in the replay and the hash logs', async (
   const args = ['--data', data, '--hash-logs', '--port', await lastingPort()];
   let server = await serveShop(args);
   await server.create('m', { seats: 3, settings: { steps: 330 } });
-  const bots = [server.bot('m', '--seat', 0, '--hash-log', `${logs}/0.jsonl`),
-    server.bot('m', '--seat', 1, '--guests', 1)];
+  const bots = [server.bot('m', '--seat', 0, '--hash-log', `${logs}/0.jsonl`)];
+  await server.event('joined'); // A guest takes the first seat that is free.
+  bots.push(server.bot('m', '--seat', 1, '--guests', 1));
   await reached(bots[0], 110);
   await server.stop();
   server = await serveShop(args);
