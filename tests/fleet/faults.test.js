@@ -12,8 +12,8 @@ import {
   agree, folder, lastingPort, reached, stopAll, until, volley,
 } from '../support/processes.js';
 import {
-  acquainted, advertsSpread, begin, cable, download, finish, join, journaled, mended, playOn,
-  startFleet, startRedis, total,
+  WON_BY_SECOND_PLAYER, acquainted, advertsSpread, begin, cable, download, finish, join, journaled,
+  mended, playOn, startFleet, startRedis, total,
 } from './support.js';
 
 after(stopAll);
@@ -38,14 +38,14 @@ async function startWithLink(otherArgs) {
 async function winWhileCutOff(otherArgs = []) {
   const fleet = await startWithLink(otherArgs);
   const { link, owner, other } = fleet;
-  const { instance } = await owner.create('m', { settings: { ticks: 300 } });
+  const { instance } = await owner.create('m', WON_BY_SECOND_PLAYER);
   const ticketFile = `${folder()}/ticket`;
-  const bots = [owner.bot('m', '--progress', '--ticket-file', ticketFile), owner.bot('m')];
-  await reached(bots[0], 60);
+  const first = owner.bot('m', '--progress', '--ticket-file', ticketFile);
+  await reached(first, 60);
   await journaled(owner);
   const ticket = readFileSync(ticketFile);
   link.cut = true;
-  const [{ hash, outcome }] = await agree(...bots);
+  const [{ hash, outcome }] = await agree(first, owner.bot('m'));
   assert.equal(outcome, 'victory');
   await until(async () => await other.metric('fleet_peers') === 0);
   return { ...fleet, instance, hash, ticket };
@@ -62,8 +62,8 @@ describe('a victory on a server that is cut off from Redis', { concurrency: true
       const page = await tryResults(owner);
       return page?.length >= 2 && page;
     });
-    assert.deepEqual(results.map(({ outcome, tick }) => [outcome, tick]).sort(),
-      [['victory', 30], ['victory', 300]]);
+    assert.deepEqual(results.map(({ outcome, tick }) => [outcome, tick === 30]).sort(),
+      [['victory', false], ['victory', true]]);
     assert.equal(results.find((result) => result.instance === instance).hash, hash);
   });
 

@@ -3,10 +3,12 @@ import assert from 'node:assert/strict';
 import { after, describe, test } from 'node:test';
 
 import {
-  awaitResult, botsWith, endMatches, keyFlags, of, pair, tokenFor, tryResults,
+  awaitResult, botsWith, endMatches, keyFlags, of, tokenFor, tryResults,
 } from '../server/support.js';
 import { agree, folder, reached, stopAll, until } from '../support/processes.js';
-import { acquainted, join, journaled, mended, startRedis, total } from './support.js';
+import {
+  WON_BY_SECOND_PLAYER, acquainted, join, journaled, mended, playOn, startRedis, total,
+} from './support.js';
 
 after(stopAll);
 
@@ -102,12 +104,14 @@ describe('when Redis', { concurrency: true }, () => {
     test(`restarts empty, stale files do not hide victories ${how}`, async () => {
       const { redis, args, servers: [first, other] } = await startTwo();
       const names = ['a', 'b'];
-      for (const name of names) await first.create(name, { settings: { ticks: 240 } });
-      const matches = names.map((name) => pair(first, name));
-      await Promise.all(matches.flat().map((bot) => reached(bot, 60)));
+      for (const name of names) await first.create(name, WON_BY_SECOND_PLAYER);
+      const bots = names.map((name) => first.bot(name, '--progress'));
+      await Promise.all(bots.map((bot) => reached(bot, 60)));
       await journaled(first);
       await first.stop();
-      const hashes = await Promise.all(matches.map(async (bots) => (await agree(...bots))[0].hash));
+      await playOn(bots, 1);
+      const hashes = await Promise.all(names.map(async (name, index) =>
+        (await agree(bots[index], other.bot(name)))[0].hash));
       for (const name of names) await awaitResult(other, name);
 
       if (isWinnerDown) await other.stop();

@@ -55,6 +55,9 @@ const flags = (redis, args) => ['--fleet', redis.url, ...NEVER_BUSY, ...args];
 /** A server of the test game that need not be in a fleet. */
 export const serveWithRoom = (args, env) => serveTally([...NEVER_BUSY, ...args], env);
 
+/** A set-up of the test game that one player begins, and that is won soon after a second comes. */
+export const WON_BY_SECOND_PLAYER = { min_players: 1, settings: { needs_both: true, ticks: 30 } };
+
 /** Flags for a shooter whose players can neither win nor lose while a test lasts. */
 export const endlessPackFlags = () => ['--pack', shortPack(30_000)];
 

@@ -43,6 +43,7 @@ typedef struct tally {
     // From the settings.
     int32_t length_ticks, sleep_us, rerun_fault, extra_stat_count, stat_name_size;
     bool has_long_score, has_invalid_stats;
+    bool needs_both; // It stands still unless both seats are played, so a test says when it is won.
 } tally;
 
 static bool is_server;
@@ -118,6 +119,7 @@ static bool configure(void *played, const char *settings, volley_error *error) {
            volley_json_integer(settings, "stat_name_size", 4, STAT_NAME_MAX, &game->stat_name_size,
                                error) &&
            volley_json_bool(settings, "invalid_stats", &game->has_invalid_stats, error) &&
+           volley_json_bool(settings, "needs_both", &game->needs_both, error) &&
            volley_json_bool(settings, "long_score", &game->has_long_score, error) &&
            volley_json_integer(settings, "sleep_us", 0, 999999, &game->sleep_us, error) &&
            volley_json_choice(settings, "rerun", FAULTS, &game->rerun_fault, error);
@@ -152,6 +154,8 @@ static void misbehave(const tally *game) {
 
 static bool step(void *played, const volley_step *tick) {
     tally *game = played;
+    for (int seat = 0; game->needs_both && seat < VOLLEY_SEATS; seat++)
+        if (tick->presence[seat] != VOLLEY_SEAT_PLAYING) return true;
     game->tick++;
     for (int seat = 0; seat < VOLLEY_SEATS; seat++) game->sums[seat] += tick->input[seat][0];
     if (is_server) misbehave(game);
