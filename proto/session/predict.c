@@ -206,9 +206,11 @@ static void ask_for_inputs(volley_session *session, uint32_t through) {
     }
 }
 
-// The furthest tick that may run: a spectator does not predict.
+// The furthest tick that may run. A spectator does not predict, and nor does a player before tick
+// 1 has said who is playing.
 static uint32_t prediction_limit(const volley_session *session) {
-    return session->known_tick + (session_is_player(session) ? session->options.window_ticks : 0);
+    const bool predicts = session_is_player(session) && session->known_tick > 0;
+    return session->known_tick + (predicts ? session->options.window_ticks : 0);
 }
 
 // Ticks that are due beyond the window count as stalled, once each, unless the player is still

@@ -138,9 +138,8 @@ static int64_t find_due_tick(const volley_session *session) {
     return session->has_ending && session->epoch != 0 ? session->ending.tick : session->due_tick;
 }
 
-static void show_phase(volley_session *session) {
+static void show_result(volley_session *session) {
     volley_status *status = &session->status;
-    status->phase = session->known_tick > 0 ? VOLLEY_PLAYING : VOLLEY_WAITING;
     status->result = timeline_result(&session->timeline);
     status->result.outcome = VOLLEY_RUNNING;
     if (!session->has_ending || status->confirmed_tick != session->ending.tick) return;
@@ -154,13 +153,16 @@ static void show_phase(volley_session *session) {
 static bool play(volley_session *session) {
     bool is_open = session->connection == CONNECTION_OPEN;
     if (!session->has_state || (is_open && session->epoch == 0)) return false;
+
+    // The phase comes first, since the callbacks of these ticks may depend on it.
+    if (is_open) session->status.phase = session->known_tick > 0 ? VOLLEY_PLAYING : VOLLEY_WAITING;
     int64_t due_tick = find_due_tick(session);
     bool due = due_tick != session->due_tick;
     volley_error error;
     if ((due || session->has_ending) && !predict_advance(session, due_tick, &error)) {
         session_fail(session, error.message);
     } else if (is_open) {
-        show_phase(session);
+        show_result(session);
     }
     return due;
 }

@@ -60,6 +60,30 @@ START_TEST(a_late_command_stays_in_the_prediction_until_it_is_confirmed) {
 }
 END_TEST
 
+static void command_with_first_input(void *user, void *game, uint32_t tick, uint8_t *input) {
+    (void)game, (void)tick, (void)input;
+    struct client *client = user;
+    const int seat = client->status->seat;
+    if (client->commands_sent[seat] == 0)
+        ck_assert_msg(sim_send_command(client, seat, 8), "%s", client->status->command_error);
+}
+
+// One update may both learn that the match is being played, and ask for an input.
+START_TEST(the_first_input_callback_may_send_a_command) {
+    for (int seed = 0; seed < seed_share(20); seed++) {
+        sim = sim_create(shop_rules(), NULL, (uint64_t)seed);
+        sim->setup.min_players = 1;
+        a = sim_add(sim, 0, (struct weather){300, 20, 25, 5});
+        a->options.input = command_with_first_input;
+        RUN_UNTIL(a->commands_sent[0] == 1);
+        b = sim_add(sim, 1, a->weather);
+        b->options.input = command_with_first_input;
+        RUN_UNTIL(b->commands_sent[1] == 1);
+        assert_all_ran_and_end();
+    }
+}
+END_TEST
+
 START_TEST(commands_run_once_and_in_order_through_loss) {
     for (int seed = 0; seed < seed_share(3); seed++) {
         start((uint64_t)seed, (struct weather){150, 20, 25, 3, 5});
@@ -258,6 +282,7 @@ END_TEST
 void test_suite(TCase *tests) {
     tcase_add_loop_test(tests, a_command_is_predicted_at_once_and_needs_no_rollback, 0, 2);
     tcase_add_test(tests, a_late_command_stays_in_the_prediction_until_it_is_confirmed);
+    tcase_add_test(tests, the_first_input_callback_may_send_a_command);
     tcase_add_test(tests, commands_run_once_and_in_order_through_loss);
     tcase_add_test(tests, short_commands_stall_nobody_on_a_lossy_link);
     tcase_add_loop_test(tests, commands_outlast_each_fault, 0, 5);
