@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { after, describe, test } from 'node:test';
 
-import { joinShooter, startFleet, total } from '../fleet/support.js';
+import { endlessPackFlags, joinShooter, startFleet, total } from '../fleet/support.js';
 import { certificate } from '../server/http-support.js';
 import {
-  SEEDED, folder, lastingPort, serve, stopAll, until, volley,
+  SEEDED, folder, lastingPort, serve, silentAddress, stopAll, until, volley,
 } from '../support/processes.js';
 
 after(stopAll);
@@ -46,7 +46,7 @@ describe('volley load plays one match after another', { concurrency: true }, () 
       const figures = await finish(players);
       assert.ok(figures.replaced_inputs < figures.ticks);
       assert.ok(figures.timed_arrivals > 0 && figures.within_4_ms > 0 && figures.within_4_ms <= 1);
-      assert.equal(figures.refusals, 0);
+      assert.deepEqual([figures.refusals, figures.most_matches], [0, MATCHES]);
     });
   }
 });
@@ -92,7 +92,8 @@ describe('the lateness of volley load', { concurrency: true }, () => {
   test('leaves out the start, if asked', async () => {
     const players = load((await serve(...SEEDED)).address, '--measure-after', 599, ...LONG);
     await reports(players, ({ ticks }) => ticks > MATCHES * 180);
-    assert.equal((await finish(players)).timed_arrivals, 0);
+    const figures = await finish(players);
+    assert.deepEqual([figures.timed_arrivals, figures.within_4_ms], [0, null]);
   });
 
   test('counts the ticks of a frozen server as late', async () => {
@@ -111,8 +112,8 @@ describe('volley load says why it cannot play', () => {
   test('with a wrong key, or none', async () => {
     const server = await serve(...SEEDED, ...KEY);
     for (const scheme of ['enet', 'ws']) {
-      await load(addressOf(server, scheme), ...newKey()).fails(1, /token/);
-      await load(addressOf(server, scheme)).fails(1, /token/);
+      await load(addressOf(server, scheme), ...newKey()).fails(1, /token.*--key-file/);
+      await load(addressOf(server, scheme)).fails(1, /token.*--key-file/);
     }
     assert.equal(total([server], 'started'), 0);
   });
@@ -142,6 +143,41 @@ describe('volley load says why it cannot play', () => {
     await players.fails(1, /no match started: .*status 404/);
   });
 
+  test('at the wrong port, or with the wrong scheme', async () => {
+    const [plain, secure] = await Promise.all([serve(...SEEDED), serve(...SEEDED, ...TLS.flags)]);
+    await Promise.all([
+      load(await silentAddress()).fails(1, /nothing answers.* UDP/),
+      load(addressOf(plain, 'wss')).fails(1, /without TLS takes ws:/),
+      load(addressOf(secure, 'ws')).fails(1, /has TLS takes wss:/),
+    ]);
+  });
+
+  test('with another pack than the server has', async () => {
+    const [open, keyed] = await Promise.all([serve(...SEEDED), serve(...SEEDED, ...KEY)]);
+    await load(open.address, ...endlessPackFlags()).fails(1, /pack/);
+    await load(keyed.address, ...KEY, '--pack', 'embers').fails(1, /the same --pack/);
+  });
+
+  test('on a server that has room for only some of the matches', async () => {
+    const players = load((await serve(...SEEDED, '--max-matches', 1)).address, ...LONG);
+    await reports(players, (line) => line.most_matches === 1 && line.refusals > 0);
+    await players.stop('SIGTERM');
+    await players.fails(1, /only 1 of 2 matches ran at once: .*no room/);
+  });
+
+  test('on a server that dies', async () => {
+    const server = await serve(...SEEDED);
+    const players = load(server.address, ...LONG);
+    await reports(players, (line) => line.most_matches === MATCHES);
+    await server.stop();
+
+    // Reports are a second apart, and a player gives a connection up after four at most.
+    const reported = players.lines.length;
+    await until(() => players.lines.length > reported + 5);
+    await players.stop('SIGTERM');
+    await players.fails(1, /seats were lost: 4/);
+  });
+
   test('with wrong options', async () => {
     for (const [flags, reason] of [
       [['http://127.0.0.1:1'], /must begin with ws/],
@@ -150,6 +186,7 @@ describe('volley load says why it cannot play', () => {
       [[`ws://127.0.0.1:1/${'a'.repeat(256)}`], /at most 256 bytes/],
       [['ws://127.0.0.1:1', '--ca-file', TLS.cert], /needs a wss/],
       [['127.0.0.1:1', '--measure-after', 600], /less than --seconds/],
+      [['127.0.0.1:1', '--ramp', 601], /at most --seconds/],
     ]) await load(...flags).fails(2, reason);
   });
 });

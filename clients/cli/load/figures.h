@@ -10,7 +10,8 @@
 struct figures {
     uint64_t ticks, finished, replaced, desyncs, refusals;
     uint64_t redirects, seats_regained, seats_lost, longest_gap_us, most_ticks_lost;
-    uint64_t on_time; // How many of `lateness` were within 4 ms.
+    uint64_t most_playing; // At one time.
+    uint64_t on_time;      // How many of `lateness` were within 4 ms.
     struct percentiles lateness;
 };
 

@@ -14,6 +14,9 @@
 // often than the players are updated, which bounds the error in a tick's time of arrival.
 enum { SLEEP_US = 150, UPDATE_US = 400, US_PER_S = 1000000 };
 
+// A server that was started beside the load has this long to begin a match.
+enum { FIRST_MATCH_US = 10 * US_PER_S };
+
 struct load_flags {
     const char *address, *pack, *key_file, *ca_file;
     int64_t matches, seats, seconds, ramp_s, measure_after_s, report_every_s, match_ticks;
@@ -38,13 +41,20 @@ static bool prepare(struct load *load, const volley_rules *rules, const struct l
     return players_create(load, (uint64_t)flags->ramp_s * US_PER_S, error);
 }
 
+// Whether more time could tell nothing more.
+static bool has_failed(const struct load *load, uint64_t elapsed_us) {
+    return load->has_given_up || load->figures.desyncs > 0 ||
+           (load->figures.ticks == 0 && elapsed_us > FIRST_MATCH_US);
+}
+
 static void play(struct load *load, const struct load_flags *flags) {
     struct transport *transport = load->transport;
     const uint64_t start_us = load->now_us, duration_us = (uint64_t)flags->seconds * US_PER_S;
     const uint64_t interval_us = (uint64_t)flags->report_every_s * US_PER_S;
     uint64_t updated_us = 0, reported_us = start_us;
     progress bar = {0};
-    for (; load->now_us - start_us < duration_us && !interrupted() && !load->has_given_up;
+    for (; load->now_us - start_us < duration_us && !interrupted() &&
+           !has_failed(load, load->now_us - start_us);
          clock_sleep_us(SLEEP_US), load->now_us = clock_now_us()) {
         transport->receive(transport);
         if (load->now_us - updated_us < UPDATE_US) continue;
@@ -65,14 +75,25 @@ static void play(struct load *load, const struct load_flags *flags) {
     transport->flush(transport);
 }
 
-static bool check_outcome(const struct load *load, const char *address, volley_error *error) {
-    const char *failure = load->last_failure.message;
+// A load has passed only if the server held all that it was asked to.
+static bool check_outcome(const struct load *load, const struct load_flags *flags,
+                          volley_error *error) {
+    const struct figures *figures = &load->figures;
+    const char *address = flags->address, *failure = load->last_failure.message;
+    const int64_t most_matches = (int64_t)(figures->most_playing / load->seats);
     if (load->has_given_up) return volley_fail(error, "%s: %s", address, failure);
-    if (load->figures.ticks == 0)
-        return volley_fail(error, "%s: no match started%s%s", address, failure[0] ? ": " : "",
-                           failure);
-    if (load->figures.desyncs == 0) return true;
-    return volley_fail(error, "the hashes differ: has the server the same --pack?");
+    if (figures->desyncs > 0)
+        return volley_fail(error, "the hashes differ: has the server the same --pack?");
+    if (figures->ticks == 0)
+        return volley_fail(error, "%s: no match started: %s", address,
+                           failure[0] ? failure
+                                      : "nothing answers. HOST:PORT is the server's UDP "
+                                        "port, and its HTTP port takes ws:// or wss://");
+    if (figures->seats_lost > 0)
+        return volley_fail(error, "%s: seats were lost: %" PRIu64, address, figures->seats_lost);
+    if (figures->refusals == 0 || most_matches == flags->matches) return true;
+    return volley_fail(error, "%s: only %" PRId64 " of %" PRId64 " matches ran at once: %s",
+                       address, most_matches, flags->matches, failure);
 }
 
 static int parse_flags(const command_call *call, struct load_flags *flags) {
@@ -94,7 +115,7 @@ static int parse_flags(const command_call *call, struct load_flags *flags) {
          .integer = &flags->ramp_s, .max = 86400},
         {"measure-after", "SECONDS", "Leave this much of the start out of the lateness",
          .integer = &flags->measure_after_s, .max = 86400},
-        {"match-ticks", "N", "Leave a match, and start another, after this many",
+        {"match-ticks", "N", "Leave a match, and start another, after this many: 200 or more",
          .integer = &flags->match_ticks, .min = 200, .max = 1e6},
         {"report-every", "SECONDS", "Also print the figures so far, this often",
          .integer = &flags->report_every_s, .max = 86400},
@@ -108,9 +129,12 @@ static int parse_flags(const command_call *call, struct load_flags *flags) {
         "player choose, so it needs the same --seed and --seats, and this --pack as its last.\n"
         "Lateness is measured where a tick arrives, so it includes the network's and this\n"
         "program's own. within_4_ms is the share of the timed arrivals that were no later.\n"
-        "Players follow a fleet's redirects, and come back for their seats, as real ones do.");
+        "Players follow a fleet's redirects, and come back for their seats, as real ones do.\n"
+        "It exits 1 on a desync, on a lost seat, and if the server has no room for every match.");
     if (status == OPTIONS_PARSED && flags->measure_after_s >= flags->seconds)
         return options_usage_error(call->program, "--measure-after must be less than --seconds");
+    if (status == OPTIONS_PARSED && flags->ramp_s > flags->seconds)
+        return options_usage_error(call->program, "--ramp must be at most --seconds");
     return status;
 }
 
@@ -139,7 +163,7 @@ int command_load(const command_call *call) {
         interrupt_catch();
         play(&load, &flags);
         figures_print(&load.figures, load.seats, flags.json);
-        good = check_outcome(&load, flags.address, &error);
+        good = check_outcome(&load, &flags, &error);
     }
     if (load.transport) load.transport->close(load.transport);
     players_free(&load);

@@ -124,6 +124,19 @@ static void lose_connection(struct load *load, struct player *player, uint64_t w
     break_connection(load, player, player->connection.state == CONNECTION_LEAVING ? 0 : wait_us);
 }
 
+// Some refusals show that the load and the server were started with flags that do not agree.
+static void note_refusal(struct load *load, const struct message *message) {
+    const enum refusal refusal = message->refusal;
+    const bool is_of_key = refusal == REFUSAL_TOKEN_MISSING || refusal == REFUSAL_TOKEN_INVALID;
+    char text[sizeof message->text + 64];
+    snprintf(text, sizeof text, "%s%s", message->text,
+             is_of_key ? "; give the server's key, if it has one, with --key-file" : "");
+    load->figures.refusals++;
+    note_failure(load, text,
+                 is_of_key || refusal == REFUSAL_PROTOCOL || refusal == REFUSAL_RULES ||
+                     refusal == REFUSAL_SETUP);
+}
+
 static void take_refusal(struct load *load, struct player *player, const struct message *message) {
     const bool was_open = player->connection.state == CONNECTION_OPEN;
     const bool moved = message->refusal == REFUSAL_MOVED;
@@ -134,10 +147,7 @@ static void take_refusal(struct load *load, struct player *player, const struct 
         return;
     }
     if (message->refusal == REFUSAL_RESUMING) return;
-    load->figures.refusals++;
-    note_failure(load, message->text,
-                 message->refusal == REFUSAL_TOKEN_MISSING ||
-                     message->refusal == REFUSAL_TOKEN_INVALID);
+    note_refusal(load, message);
     if (message->refusal == REFUSAL_TOKEN_EXPIRED || message->refusal == REFUSAL_TOKEN_REUSED)
         player->participation.token[0] = '\0';
     if (!refusal_is_final(message->refusal) || player->participation.known_tick == 0) return;
@@ -472,8 +482,14 @@ bool players_create(struct load *load, uint64_t ramp_us, volley_error *error) {
 
 void players_update(struct load *load) {
     load->dialling_count = 0;
-    for (size_t index = 0; index < load->player_count; index++)
-        load->dialling_count += load->players[index].connection.state == CONNECTION_DIALLING;
+    uint64_t playing = 0;
+    for (size_t index = 0; index < load->player_count; index++) {
+        const struct player *player = &load->players[index];
+        const enum connection_state state = player->connection.state;
+        load->dialling_count += state == CONNECTION_DIALLING;
+        playing += state == CONNECTION_OPEN && player->participation.known_tick > 0;
+    }
+    if (load->figures.most_playing < playing) load->figures.most_playing = playing;
     for (size_t index = 0; index < load->player_count; index++)
         update_player(load, &load->players[index]);
 }

@@ -160,6 +160,9 @@ static bool accept_answer(struct link *link) {
     int status = 0;
     if (buffer_append(&link->head, "", 1) && head_has(link, "HTTP/1.1 "))
         status = (int)strtol((const char *)link->head.bytes + strlen("HTTP/1.1 "), NULL, 10);
+    if (status == 400 && !BIO_find_type(link->stream, BIO_TYPE_SSL))
+        return volley_fail(&self->failure, "the WebSocket was not accepted: status 400; a server "
+                                           "that has TLS takes wss://");
     if (status != 101 || !head_has(link, link->proof))
         return volley_fail(&self->failure, "the WebSocket was not accepted: status %d", status);
     buffer_free(&link->head);
@@ -208,6 +211,8 @@ static void lose(struct link *link) {
     if (verdict != X509_V_OK)
         volley_fail(&self->failure, "the certificate is not trusted: %s; see --ca-file",
                     X509_verify_cert_error_string(verdict));
+    else if (tls && !SSL_is_init_finished(tls) && BIO_number_read(SSL_get_rbio(tls)) > 0)
+        volley_fail(&self->failure, "the TLS handshake failed; a server without TLS takes ws://");
     const struct link_failure failure = {link->framing ? NULL : self->failure.message,
                                          verdict != X509_V_OK};
     release(link);
