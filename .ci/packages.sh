@@ -16,7 +16,7 @@
         xz-utils firefox-esr rustc libstd-rust-dev-wasm32)
     windows=(gcc-mingw-w64-x86-64-win32 dpkg-dev make llvm zip)
     platforms=(clang-tidy wine wine64 unzip cmake love bsdutils)
-    bench=(luajit util-linux git g++ dpkg-dev wabt libc++-dev-wasm32)
+    bench=(luajit valgrind util-linux git g++ dpkg-dev wabt libc++-dev-wasm32)
     fleet=(redis-server jq curl)
     coverage=(gcovr)
     image=(chromium)

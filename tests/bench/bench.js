@@ -8,6 +8,7 @@ import { cpus } from 'node:os';
 import { benchFleet } from '../fleet/bench.js';
 import { stopAll } from '../support/processes.js';
 import { benchJoin } from '../transport/join-bench.js';
+import { benchCache } from './cache.js';
 import { benchClient, benchFrames } from './client.js';
 import { benchGames } from './games.js';
 import { plot } from './plot.js';
@@ -29,6 +30,7 @@ const PARTS = {
   join: benchJoin,
   server: benchServer,
   transports: benchTransports,
+  cache: benchCache,
   fleet: benchFleet,
 };
 

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import {
   FREE_PORTS, Process, VOLLEY, VOLLEYD, folder, listening, reached, volley,
 } from '../support/processes.js';
-import { benchProgram } from './programs.js';
+import { benchProgram, scriptPack } from './programs.js';
 import { FRAME_US, percent, table, times, us } from './table.js';
 import { bestOfTurns } from './turns.js';
 
@@ -16,16 +16,8 @@ const TRAFFIC_BUDGET_KB_S = 8; // 64 kbit/s, the narrowest link that the tests p
 const TRAFFIC_TICKS = [120, 1020];
 
 /** @param {string} script */
-function serveScript(script) {
-  const pack = folder({
-    'main.bs': readFileSync(`tests/bench/${script}.bs`),
-    'game.json': JSON.stringify({
-      playlist: [{ run: 'main', x: 192, y: 224 }], field: { margin: 32 },
-      ship: { safe_ticks: 36_000 },
-    }),
-  });
-  return listening(new Process(VOLLEYD, [...FREE_PORTS, '--pack', pack]));
-}
+const serveScript = (script) =>
+  listening(new Process(VOLLEYD, [...FREE_PORTS, '--pack', scriptPack(script)]));
 
 /** @param {{address: string}} server @param {number} delayMs */
 async function relayTo(server, delayMs) {

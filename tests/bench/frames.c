@@ -40,14 +40,6 @@ static int compare(const void *first, const void *second) {
     return (difference > 0) - (difference < 0);
 }
 
-// A game updates once a frame, so that one update holds all of a frame's work.
-static void await_frame(struct timespec *due) {
-    due->tv_nsec += 1000000000 / VOLLEY_TICK_HZ;
-    due->tv_sec += due->tv_nsec / 1000000000;
-    due->tv_nsec %= 1000000000;
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, due, NULL);
-}
-
 int main(int argc, char **argv) {
     if (argc < 3) give_up("expected a server and a match");
     volley_client *clients[VOLLEY_SEATS];
@@ -60,6 +52,8 @@ int main(int argc, char **argv) {
         clients[seat] = volley_client_open(volley_shooter_rules(), argv[1], &options, &error);
         if (!clients[seat]) give_up(error.message);
     }
+
+    // A game updates once a frame, so that one update holds all of a frame's work.
     struct timespec due;
     clock_gettime(CLOCK_MONOTONIC, &due);
     for (uint32_t tick = 0; sample_count < SAMPLES && tick < LAST_TICK; await_frame(&due))
