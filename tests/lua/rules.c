@@ -180,11 +180,12 @@ static const struct {
     {"local function f() return 1 + f() end f()", "fault.lua:2: stack overflow"},
     {"local function f() string.gsub('a', 'a', f) end f()", "stack overflow"},
     {"local function f() coroutine.wrap(f)() end f()", "fault.lua:2: fault.lua:2: "},
-    {"local function inner()\nerror('deep') "
-     "end\ncoroutine.wrap(function()\ncoroutine.wrap(inner)() end)()",
+    // Releases of Lua 5.4 disagree on the line of a call that spans several, so none here does.
+    {"local function inner()\nerror('deep') end\n"
+     "local function outer()\ncoroutine.wrap(inner)() end\ncoroutine.wrap(outer)()",
      "fault.lua:3: deep\nstack traceback:\n  [C]: in function 'error'\n  fault.lua:3: in function "
      "<fault.lua:2>\n"
-     "  fault.lua:5: in function <fault.lua:4>\n  fault.lua:4: in function 'fault'\n"},
+     "  fault.lua:5: in function <fault.lua:4>\n  fault.lua:6: in function 'fault'\n"},
     {"error('bad \\255 byte')", "fault.lua:2: bad ? byte"},
     {"volley.set_score(-1)", "fault.lua:2: bad argument #1 to 'set_score'"},
     {"volley.graphics.color(0)", "fault.lua:2: only `draw` can draw"},
