@@ -33,6 +33,21 @@ const pack = () => folder({
 const [RED, GREEN, BLUE] = [0xFF0000, 0x00FF00, 0x0000FF];
 const serveSolo = () => serve('--game', 'lua', '--pack', pack(), '--min-players', 1);
 
+// The canvas can be read only in the frame that has drawn it, so this wraps the page's next one.
+const readNextFrame = () => new Promise((resolve) => {
+  const request = window.requestAnimationFrame;
+  window.requestAnimationFrame = (draw) => {
+    window.requestAnimationFrame = request;
+    return request((now) => {
+      draw(now);
+      const pen = new OffscreenCanvas(9, 9).getContext('2d', { willReadFrequently: true });
+      pen.drawImage(document.querySelector('canvas'), 0, 0, 9, 9);
+      resolve([1, 4].map((at) => pen.getImageData(at, at, 1, 1).data)
+        .map(([red, green, blue]) => red << 16 | green << 8 | blue));
+    });
+  };
+});
+
 test('in the page', async () => {
   const server = await serveSolo();
   const page = await browser.open(server.url, {
@@ -45,14 +60,9 @@ test('in the page', async () => {
       };
     }),
   });
-  // The canvas can be read only in the frame that has drawn it.
-  const coloursAre = (...wanted) => until(async () => String(await page.evaluate(() =>
-    new Promise((resolve) => requestAnimationFrame(() => {
-      const pen = new OffscreenCanvas(9, 9).getContext('2d', { willReadFrequently: true });
-      pen.drawImage(document.querySelector('canvas'), 0, 0, 9, 9);
-      resolve([1, 4].map((at) => pen.getImageData(at, at, 1, 1).data)
-        .map(([red, green, blue]) => red << 16 | green << 8 | blue));
-    })))) === String(wanted), `the colours ${wanted}`);
+  const coloursAre = (...wanted) => until(
+    async () => String(await page.evaluate(readNextFrame)) === String(wanted),
+    `the colours ${wanted}`);
 
   await coloursAre(BLUE, RED);
   await until(() => page.evaluate(() => window.volley.session.status.phase === 'playing'));
