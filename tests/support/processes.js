@@ -138,16 +138,22 @@ export async function listening(server) {
 
 export const FREE_PORTS = ['--port', 0, '--http-port', 0];
 
-/** Whether no test has claimed this port. A claim is an abstract socket, and ends with its file. */
+const LASTING_PORTS = [10_000, 20_000];
+const CLAIM_OFFSET = 12_000;
+
+/**
+ * Whether no test has claimed this port. A claim is a socket on another port, and ends with its
+ * file. An abstract socket would not do: Debian 12's Node.js gives them all one name.
+ */
 async function claim(port) {
-  const socket = createServer().unref().listen(`\0volley-test-port-${port}`);
+  const socket = createSocket('udp4').unref().bind(port + CLAIM_OFFSET, '127.0.0.1');
   return once(socket, 'listening').then(() => true, () => false);
 }
 
 /** A free port below those that the system hands out, so it stays free while its server is down. */
 export async function lastingPort() {
   for (;;) {
-    const port = randomInt(10_000, 32_000);
+    const port = randomInt(...LASTING_PORTS);
     if (!await claim(port)) continue;
     const sockets =
       [createSocket('udp4').bind(port, '127.0.0.1'), createServer().listen(port, '127.0.0.1')];
