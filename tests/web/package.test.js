@@ -1,5 +1,6 @@
 // volley-wasm and the volley-web package as installed, in Node, with a game that misbehaves.
 import assert from 'node:assert/strict';
+import { webcrypto } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { after, test } from 'node:test';
@@ -109,6 +110,7 @@ test('an integer that a number cannot hold is a bigint, in settings and in a res
 
 test('wrong options and files are refused, with the reason', async () => {
   const game = await loadGame(wasm);
+  globalThis.crypto ??= webcrypto; // `connect` is for browsers, and Node.js 18 lacks this.
   const connect = (options) => () =>
     game.connect({ server: 'http://127.0.0.1/', match: 'm', ...options });
   assert.throws(() => game.playOffline({ settings: { ticks: 0 } }), /ticks/);

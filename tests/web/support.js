@@ -18,10 +18,10 @@ function drawSeldom() {
   window.requestAnimationFrame = (callback) => setTimeout(() => request(callback), 80);
 }
 
-// An offline game draws its seed as one 64-bit number.
+// An offline game draws its seed as 53 bits, so this makes it 1.
 function fixOfflineSeed() {
-  const draw = crypto.getRandomValues.bind(crypto);
-  crypto.getRandomValues = (list) => (list instanceof BigUint64Array ? list.fill(1n) : draw(list));
+  const draw = Math.random;
+  Math.random = () => (new Error().stack.includes('playOffline') ? 2 ** -53 : draw());
 }
 
 /** The folder of a pack called `endless`, which outlasts any test and in which no ship is hit. */

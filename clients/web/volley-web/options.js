@@ -58,7 +58,8 @@ export function connectNumbers(options) {
 
 /** The last arguments of `play_offline`. @param {api.OfflineOptions} options */
 export function offlineNumbers(options) {
-  const { partner = 'bot', seed = crypto.getRandomValues(new BigUint64Array(1))[0] } = options;
+  // This seed is no secret, and Node.js 18 has no global `crypto`.
+  const { partner = 'bot', seed = Math.floor(Math.random() * 2 ** 53) } = options;
   if (!PARTNERS.includes(partner)) throw new RangeError(`a partner is one of: ${PARTNERS}`);
   return [exactSeed(seed), PARTNERS.indexOf(partner)];
 }
