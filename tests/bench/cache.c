@@ -5,8 +5,7 @@
 // Warm work finishes with one game before it goes on to the next. Cold work gives each game one
 // piece, and then sleeps until the next tick is due. Callgrind counts what `do_piece` does.
 #include "bs.h"
-#include "host/records/pack_file.h"
-#include "proto/timeline/bot.h"
+#include "clients/cli/load/recording.h"
 #include "sim/hash/hash.h"
 #include "tests/bench/measure.h"
 #include "volley/shooter.h"
@@ -29,7 +28,7 @@ struct work {
     bool spans_match; // Its games are at every stage of the match.
 };
 
-static struct tick_inputs recorded[MATCH_TICKS_MAX + 1];
+static struct recording recording;
 static struct game games[SERVER_MATCHES];
 static volley_error error;
 static volatile uint64_t sink;
@@ -39,7 +38,7 @@ static void require(bool good) {
 }
 
 static void step(struct timeline *timeline) {
-    require(timeline_step(timeline, &recorded[timeline->tick + 1], NULL, &error));
+    require(timeline_step(timeline, &recording.ticks[timeline->tick + 1].inputs, NULL, &error));
 }
 
 // ---- The kinds of work ----
@@ -77,26 +76,14 @@ static const struct work WORKS[] = {
 
 // ---- Setting up ----
 
-// Bots play until the match ends or reaches `last_tick`. Returns the tick that it has reached.
-static uint32_t record_inputs(const struct timeline *model, uint32_t last_tick) {
-    struct timeline played;
-    require(timeline_open_like(&played, model, &error));
-    while (played.tick < last_tick && timeline_result(&played).outcome == VOLLEY_RUNNING) {
-        recorded[played.tick + 1] = recorded[played.tick];
-        bots_fill_inputs(&played, SEED, &recorded[played.tick + 1]);
-        step(&played);
-    }
-    const uint32_t reached = played.tick;
-    timeline_close(&played);
-    return reached;
-}
-
 static void open_games(const struct work *work, const char *pack) {
     enum { TICKS_USED = PIECES + ROLLBACK_TICKS + 1 };
+    const struct match_setup setup = {.instance = 1, .seed = SEED, .seats = VOLLEY_SEATS};
+    const uint32_t ticks_max = work->spans_match ? MATCH_TICKS_MAX : FIRST_FRAME_TICK + TICKS_USED;
     struct timeline model;
-    require(pack_start(volley_shooter_rules(), pack, SEED, &model, &error));
-    const uint32_t last_tick =
-        record_inputs(&model, work->spans_match ? MATCH_TICKS_MAX : FIRST_FRAME_TICK + TICKS_USED);
+    require(recording_make(&recording, volley_shooter_rules(), pack, &setup, ticks_max, &error) &&
+            timeline_open_like(&model, &recording.timeline, &error));
+    const uint32_t last_tick = recording.last_tick;
     if (last_tick < FIRST_FRAME_TICK + TICKS_USED) give_up("the match is too short");
 
     for (size_t i = 0; i < work->game_count; i++) {

@@ -2,7 +2,7 @@ foreach name, uses : {
   'vm': bs_dep,
   'game': shooter_dep,
   'frames': [client_dep, shooter_dep],
-  'cache': [host_dep, shooter_dep],
+  'cache': [cli_dep, shooter_dep],
   'sandbox': [host_dep, sandbox_dep, shooter_dep],
   'sticks': [cli_dep, server_dep],
 }
